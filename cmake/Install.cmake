@@ -1,0 +1,42 @@
+# Install rules and the .deb. Nothing installed names the prefix, so it can be moved.
+
+include(CMakePackageConfigHelpers)
+
+foreach(target lever lever_static)
+  target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+install(TARGETS lever lever_static EXPORT lever)
+install(TARGETS lever-functions DESTINATION ${CMAKE_INSTALL_LIBDIR}/lever)
+install(DIRECTORY include/lever TYPE INCLUDE)
+
+install(EXPORT lever NAMESPACE lever:: FILE lever-config.cmake
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/lever)
+write_basic_package_version_file(lever-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/lever-config-version.cmake
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/lever)
+
+file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/lever.pc.in lever.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lever.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+if(LEVER_TOOL)
+  install(TARGETS lever_tool)
+  install(FILES ${PROJECT_BINARY_DIR}/lever.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
+  install(FILES src/cli/completion.bash RENAME lever
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES README.md TYPE DOC)
+  install(DIRECTORY docs TYPE DOC)
+endif()
+
+if(LEVER_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The lever developers")
+  set(CPACK_PACKAGE_DESCRIPTION "A profiler for C, C++, Fortran and CUDA programs.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

@@ -1,0 +1,48 @@
+# liblever, shared and static, and the agents: everything that runs in a user's process.
+
+function(lever_in_process target)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  # A zone should cost the same in a user's debug build, whose warning flags are not ours to meet.
+  if(NOT LEVER_TOP_LEVEL)
+    target_compile_options(${target} PRIVATE -O2 -w -ULEVER_DISABLE)
+  endif()
+endfunction()
+
+file(GLOB wire_sources CONFIGURE_DEPENDS src/wire/*.c)
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
+
+add_library(lever_wire OBJECT ${wire_sources})
+lever_in_process(lever_wire)
+
+add_library(lever SHARED ${runtime_sources} $<TARGET_OBJECTS:lever_wire>)
+lever_in_process(lever)
+target_compile_definitions(lever PRIVATE LEVER_SHARED)
+target_link_libraries(lever PRIVATE Threads::Threads)
+# Never unloaded, as threads run its code when they exit. Bound at once, as a signal handler's
+# stack may be too small for the loader.
+target_link_options(lever PRIVATE LINKER:-z,nodelete LINKER:-z,now
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/runtime/liblever.map")
+set_target_properties(lever PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/runtime/liblever.map)
+add_library(lever::lever ALIAS lever)
+
+add_library(lever_static STATIC ${runtime_sources} src/agents/functions/hooks.c
+  $<TARGET_OBJECTS:lever_wire>)
+lever_in_process(lever_static)
+target_link_libraries(lever_static INTERFACE -pthread)
+set_target_properties(lever_static PROPERTIES OUTPUT_NAME lever EXPORT_NAME static)
+add_library(lever::static ALIAS lever_static)
+
+if(NOT LEVER_TOP_LEVEL AND NOT LEVER_INSTALL)
+  set_target_properties(lever_static PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+
+add_library(lever-functions MODULE src/agents/functions/hooks.c src/agents/functions/unload.c)
+lever_in_process(lever-functions)
+target_link_libraries(lever-functions PRIVATE lever ${CMAKE_DL_LIBS})
+set_target_properties(lever-functions PROPERTIES INSTALL_RPATH "$ORIGIN/.."
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lever")

@@ -1,0 +1,28 @@
+# The lever command and its man page.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8)
+
+file(GLOB core_sources CONFIGURE_DEPENDS
+  src/base/*.c src/model/*.c src/symbols/*.c src/import/*.c src/analyze/*.c src/export/*.c
+  src/control/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(RELATIVE_PATH agent_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lever)
+
+add_library(lever_core STATIC ${core_sources} $<TARGET_OBJECTS:lever_wire>)
+target_include_directories(lever_core PUBLIC src)
+target_compile_definitions(lever_core
+  PUBLIC LEVER_VERSION="${PROJECT_VERSION}"
+  PRIVATE LEVER_AGENT_DIR="${agent_dir}")
+# libstdc++ is for __cxa_demangle.
+target_link_libraries(lever_core PUBLIC PkgConfig::LEVER_DEPS Threads::Threads stdc++ m)
+
+add_executable(lever_tool ${cli_sources})
+target_link_libraries(lever_tool PRIVATE lever_core)
+set_target_properties(lever_tool PROPERTIES OUTPUT_NAME lever
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT lever.1 COMMAND lever_tool __man > lever.1 DEPENDS lever_tool)
+  add_custom_target(lever_man ALL DEPENDS lever.1)
+endif()

@@ -1,0 +1,25 @@
+/* Adds up counters and marks by name. */
+#ifndef LEVER_ANALYZE_POINTS_H
+#define LEVER_ANALYZE_POINTS_H
+
+#include "base/pattern.h"
+#include "model/table.h"
+#include "wire/catalog.h"
+#include "wire/event.h"
+
+/** Starts zeroed. */
+struct points {
+	struct intern keys; // Kind and name, in the order of `series`.
+	VECTOR(struct series) series;
+};
+
+void points_deinit(struct points *points);
+
+/** Take in an EVENT_COUNTER or an EVENT_MARK. */
+void points_add(struct points *points, const struct catalog *catalog, const struct event *event);
+
+/** Add the tables "counters" and "marks". */
+void points_tabulate(struct points *points, const struct catalog *catalog,
+		     const struct name_filter *names, size_t top, struct result *result);
+
+#endif

@@ -1,0 +1,162 @@
+#include "base/units.h"
+#include "cli/print.h"
+#include "control/child.h"
+#include "wire/pool.h"
+#include "wire/ticks.h"
+
+#include <errno.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+// From statfs(2); <linux/magic.h> lacks ZFS, which is not in the kernel.
+#define MAGIC_NFS 0x6969
+#define MAGIC_ZFS 0x2fc12fc1
+
+static const struct column columns[] = {
+	{ "check", "check", UNIT_PLAIN, 0, 0 },
+	{ "status", "status", UNIT_PLAIN, 0, 0 },
+	{ "detail", "detail", UNIT_PLAIN, 0, 0 },
+};
+
+/** `status` is "ok", "limited" or "missing". Takes `detail`, which says what to do unless ok. */
+static void add_check(struct table *table, const char *check, const char *status, char *detail)
+{
+	table_put_text(table, str_from(check));
+	table_put_text(table, str_from(status));
+	table_put_formatted(table, detail);
+}
+
+static void check_clock(struct table *table)
+{
+	const char *reason;
+	enum clock_kind clock = lvr_ticks_choose(&reason);
+	struct clock_sync span[2];
+	lvr_ticks_calibrate(clock, span);
+
+	// The best of several rounds, since any one may be interrupted.
+	const int reads = 10000;
+	int64_t best = INT64_MAX;
+	for (int round = 0; round < 10; round++) {
+		int64_t start = lvr_monotonic_ns();
+		for (int i = 0; i < reads; i++)
+			ticks_read(clock);
+		int64_t took = lvr_monotonic_ns() - start;
+		best = LESSER(best, took);
+	}
+	double cost = (double)best / reads;
+	if (clock == CLOCK_KIND_COUNTER)
+		add_check(table, "clock", "ok",
+			  format("%s at %.0f MHz; %.0f ns a read", reason,
+				 1e3 * (double)(span[1].ticks - span[0].ticks) /
+					 (double)(span[1].ns - span[0].ns),
+				 cost));
+	else
+		add_check(
+			table, "clock", "limited",
+			format("clock_gettime at %.0f ns a read, as %s; times are right, but zones "
+			       "cost more",
+			       cost, reason));
+}
+
+/** Really start a trace here, and take a buffer in it. */
+static int try_recording(void)
+{
+	AUTO_FREE char *path = format(".lever-doctor-%d", getpid());
+	struct live_file file;
+	int error = lvr_file_open(&file, path, FILE_NEW, &(struct file_options){ 0 });
+	if (error)
+		return error;
+	if (!lvr_pool_acquire(&file, 0, false))
+		error = file.header->write_errno ? (int)file.header->write_errno : ENOMEM;
+	unlink(file.path);
+	lvr_file_close(&file);
+	lvr_pool_deinit(&file);
+	lvr_file_deinit(&file);
+	return error;
+}
+
+static void check_folder(struct table *table)
+{
+	struct statfs disk = { 0 };
+	int error = try_recording();
+	statfs(".", &disk);
+	struct shown room = show_bytes(disk.f_bavail * (uint64_t)disk.f_bsize);
+
+	if (error)
+		add_check(table, "recording", "missing",
+			  format("not in this folder: %s; choose another with -o",
+				 lvr_file_strerror(error)));
+	else if (disk.f_type == MAGIC_ZFS)
+		add_check(table, "recording", "limited",
+			  format("ZFS cannot reserve space, so if its %s run out a recording "
+				 "program gets SIGBUS; choose another folder with -o",
+				 room.text));
+	else if (disk.f_type == MAGIC_NFS)
+		add_check(
+			table, "recording", "limited",
+			format("on NFS only one machine may record to a file; %s free", room.text));
+	else
+		add_check(table, "recording", "ok",
+			  format("works in this folder; %s free", room.text));
+}
+
+static void check_agent(struct table *table)
+{
+	CLEANUP(strings_deinit) struct strings environment = { 0 };
+	struct error *err = environment_preload(&environment, "functions");
+	add_check(
+		table, "functions", err ? "missing" : "ok",
+		format("%s", err ? err->message :
+				   "compile with -g -finstrument-functions, then use --functions"));
+	error_destroy(err);
+}
+
+static void check_tool(struct table *table, const char *check, const char *const *commands_wanted,
+		       const char *package)
+{
+	for (; *commands_wanted; commands_wanted++) {
+		int status;
+		struct error *err = child_check(*commands_wanted, &status);
+		bool found = !err;
+		error_destroy(err);
+		if (found) {
+			add_check(table, check, "ok",
+				  format("%s is on the PATH", *commands_wanted));
+			return;
+		}
+	}
+	add_check(table, check, "missing",
+		  format("no compiler on the PATH; on Debian and Ubuntu: apt install %s", package));
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	CLEANUP(result_deinit)
+	struct result result = { .headline = format("lever " LEVER_VERSION) };
+	struct print_options print;
+	(void)status;
+	struct error *err = print_flags_read(arguments, &print);
+	if (err)
+		return err;
+
+	struct table *table = result_add_table(&result, "checks");
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	survive_file_size_limit();
+	check_clock(table);
+	check_folder(table);
+	check_agent(table);
+	check_tool(table, "c", (const char *[]){ "cc", "gcc", "clang", NULL }, "gcc");
+	check_tool(table, "c++", (const char *[]){ "c++", "g++", "clang++", NULL }, "g++");
+	check_tool(table, "fortran", (const char *[]){ "gfortran", "flang", "nvfortran", NULL },
+		   "gfortran");
+	table->cells.count = table_limit(table, table_rows(table), print.top) * ARRAY_SIZE(columns);
+	return print_result(&result, &print);
+}
+
+const struct command command_doctor = {
+	.name = "doctor",
+	.operands = "",
+	.summary = "Say what works on this machine, and how to get the rest",
+	.flags = { print_flags },
+	.run = run,
+};

@@ -1,0 +1,170 @@
+#include "base/units.h"
+#include "cli/flags.h"
+#include "cli/print.h"
+#include "control/child.h"
+#include "control/recorder.h"
+#include "model/trace.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define DEFAULT_OUTPUT "trace.lever"
+
+static const struct flag flags[] = {
+	{ "output", 'o', "FILE", "Where to save the trace (default: " DEFAULT_OUTPUT ")" },
+	{ "keep-last", 0, "SIZE",
+	  "Keep only the newest events, in a file of this size, such as 100M" },
+	{ "functions", 0, NULL, "Record the functions of code built with -finstrument-functions" },
+	{ "depth", 0, "N", "Record at most N functions deep; 0 is no limit" },
+	{ 0 },
+};
+
+static struct error *read_flags(const struct arguments *arguments, struct file_options *options,
+				struct name_filter *functions)
+{
+	const char *size = arguments_get(arguments, "keep-last");
+	if (size && !lvr_keep_last_parse(size, &options->keep_last))
+		return error_usage("--keep-last: '%s' is not " KEEP_LAST_RULE, size);
+
+	uint64_t depth = 0;
+	struct error *err = flag_read_count(arguments, "depth", UINT32_MAX, &depth);
+	if (!err)
+		err = name_flags_read(arguments, functions);
+	if (err)
+		return err;
+	options->max_depth = (uint32_t)depth;
+	options->flags = name_filter_is_set(functions) ? FILE_FILTERED : 0;
+	if (arguments_get(arguments, "functions"))
+		options->flags |= FILE_FUNCTIONS;
+	else if (options->flags || depth)
+		return error_usage(
+			"--depth, --filter and --exclude choose among functions, so they "
+			"need --functions; 'lever summary' can filter zones");
+	return NULL;
+}
+
+static struct error *check_output(const char *path)
+{
+	static const char *const exports[] = { ".json", ".json.gz", ".pftrace" };
+	for (size_t i = 0; i < ARRAY_SIZE(exports); i++) {
+		if (str_ends_with(str_from(path), str_from(exports[i])))
+			return error_usage("-o %s: a recording is a .lever file; make a %s of it "
+					   "afterwards with 'lever export'",
+					   path, exports[i]);
+	}
+	return NULL;
+}
+
+static void give_account(const char *path, const struct child *child, const struct account *account)
+{
+	CLEANUP(result_deinit) struct result result = { 0 };
+	losses_report(&account->losses, path, &result);
+	print_warnings(&result);
+
+	AUTO_FREE char *ending = child->signal ?
+					 format("; the program was killed by signal %d (%s)",
+						child->signal, strsignal(child->signal)) :
+					 format("%s", "");
+	if (!account->events) {
+		say("recorded no zones in %s%s", path, ending);
+		if (account->losses.count[LOSS_DROPPED])
+			say("next: make room, or choose another place with -o");
+		else if (!account->losses.count[LOSS_STILL_RECORDING])
+			say("next: %s", recording_advice(&account->header));
+		return;
+	}
+	AUTO_FREE char *processes =
+		account->processes > 1 ?
+			format(" of %s processes", show_count(account->processes).text) :
+			format("%s", "");
+	AUTO_FREE char *quoted = shell_quote(path);
+	say("recorded %s zone%s on %s thread%s%s in %s (%s)%s",
+	    show_count((int64_t)account->zones).text, plural(account->zones),
+	    show_count(account->threads).text, plural(account->threads), processes, path,
+	    show_bytes(account->bytes).text, ending);
+	say("next: lever summary %s", quoted);
+}
+
+static struct error *cannot_record(const char *path, int error)
+{
+	return error_failed("cannot record to %s: %s; choose another place with -o", path,
+			    lvr_file_strerror(error));
+}
+
+/** A full disk is no reason to keep the program from its work. */
+static struct error *run_unrecorded(const struct arguments *arguments, struct child *child,
+				    struct strings *environment, const char *path, int error)
+{
+	if (error != ENOSPC && error != EDQUOT && error != EFBIG)
+		return cannot_record(path, error);
+	struct error *err = child_start(child, arguments->operands, environment);
+	if (err)
+		return err;
+	child_wait(child);
+	return cannot_record(path, error);
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	const char *path = arguments_get(arguments, "output");
+	path = path ? path : DEFAULT_OUTPUT;
+	struct file_options options = { 0 };
+	CLEANUP(name_filter_deinit) struct name_filter functions = { 0 };
+	CLEANUP(strings_deinit) struct strings environment;
+	environment_init(&environment);
+
+	struct error *err = read_flags(arguments, &options, &functions);
+	if (!err)
+		err = check_output(path);
+	if (!err)
+		err = child_check(arguments->operands[0], status);
+	if (!err && options.flags & FILE_FUNCTIONS)
+		err = environment_preload(&environment, "functions");
+	if (err)
+		return err;
+
+	struct child child;
+	struct recorder recorder;
+	child_init(&child);
+	int error = recorder_init(&recorder, path, &options, &functions);
+	if (error) {
+		err = run_unrecorded(arguments, &child, &environment, path, error);
+		*status = child.status;
+		return err;
+	}
+
+	AUTO_FREE char *address = recorder_address(&recorder);
+	environment_set(&environment, RECORDING_VARIABLE, address);
+	err = child_start(&child, arguments->operands, &environment);
+	if (err) {
+		recorder_cancel(&recorder);
+		*status = child.status;
+		return err;
+	}
+	recorder_start(&recorder);
+	child_wait(&child);
+	*status = child.status;
+
+	struct account account;
+	err = recorder_finish(&recorder, child.pid, &account);
+	if (err)
+		return err;
+	give_account(path, &child, &account);
+	if (!*status && !account.events && account.losses.count[LOSS_DROPPED])
+		*status = EXIT_FAILED;
+	return NULL;
+}
+
+const struct command command_record = {
+	.name = "record",
+	.operands = "-- COMMAND [ARGUMENT]...",
+	.summary = "Run a program and save a trace",
+	.details = "Every thread and every process that the command starts goes into one trace,\n"
+		   "which survives a crash of the program or of lever. The previous trace is kept\n"
+		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n",
+	.flags = { flags, name_flags },
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.runs_program = true,
+	.run = run,
+};

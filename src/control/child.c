@@ -1,0 +1,182 @@
+#include "control/child.h"
+
+#include "wire/sys.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void environment_init(struct strings *environment)
+{
+	*environment = (struct strings){ 0 };
+	for (char **entry = environ; *entry; entry++)
+		VECTOR_PUSH(environment, format("%s", *entry));
+}
+
+static char **find_variable(const struct strings *environment, const char *name)
+{
+	size_t size = strlen(name);
+	for (size_t i = 0; i < environment->count; i++) {
+		if (strncmp(environment->items[i], name, size) == 0 &&
+		    environment->items[i][size] == '=')
+			return &environment->items[i];
+	}
+	return NULL;
+}
+
+void environment_set(struct strings *environment, const char *name, const char *value)
+{
+	char **found = find_variable(environment, name), *entry = format("%s=%s", name, value);
+	if (found) {
+		free(*found);
+		*found = entry;
+	} else {
+		VECTOR_PUSH(environment, entry);
+	}
+}
+
+void environment_prepend(struct strings *environment, const char *name, const char *value)
+{
+	char **found = find_variable(environment, name);
+	const char *rest = found ? *found + strlen(name) + 1 : "";
+	AUTO_FREE char *joined = format("%s%s%s", value, *rest ? ":" : "", rest);
+	environment_set(environment, name, joined);
+}
+
+char *agent_path(const char *name)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	char *path =
+		format("%s/%s/liblever-%s.so", self ? dirname(self) : ".", LEVER_AGENT_DIR, name);
+	char *plain = realpath(path, NULL);
+	if (!plain)
+		return path;
+	free(path);
+	return plain;
+}
+
+struct error *environment_preload(struct strings *environment, const char *agent)
+{
+	AUTO_FREE char *path = agent_path(agent);
+	if (access(path, R_OK) != 0)
+		return error_failed("%s: %s; install lever again", path, strerror(errno));
+	if (strpbrk(path, ":;"))
+		return error_failed("%s: the loader cannot use a path with ':' or ';' in it; "
+				    "install lever elsewhere",
+				    path);
+
+	if (strchr(path, ' ')) {
+		// LD_PRELOAD is split at spaces, but the search path is not.
+		environment_prepend(environment, "LD_PRELOAD", strrchr(path, '/') + 1);
+		environment_prepend(environment, "LD_LIBRARY_PATH", dirname(path));
+	} else {
+		environment_prepend(environment, "LD_PRELOAD", path);
+	}
+	// AddressSanitizer refuses to start unless it was loaded first.
+	environment_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	return NULL;
+}
+
+static int check_program(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return errno;
+	return S_ISDIR(status.st_mode) ? EISDIR : access(path, X_OK) == 0 ? 0 : errno;
+}
+
+static struct error *cannot_run(const char *command, int error, int *ret_status)
+{
+	*ret_status = error == ENOENT ? 127 : 126;
+	if (error != ENOENT || strchr(command, '/'))
+		return error_failed("%s: cannot run it: %s", command, strerror(error));
+	if (check_program(command) == 0)
+		return error_failed("%s: command not found; did you mean ./%s?", command, command);
+	return error_failed("%s: command not found", command);
+}
+
+struct error *child_check(const char *command, int *ret_status)
+{
+	int error = ENOENT;
+	const char *folders = getenv("PATH");
+	if (strchr(command, '/'))
+		error = check_program(command);
+	else if (!folders)
+		error = 0;
+
+	while (error && !strchr(command, '/') && folders) {
+		int size = (int)strcspn(folders, ":");
+		AUTO_FREE char *path = format("%.*s%s%s", size, folders, size ? "/" : "", command);
+		int found = check_program(path);
+		error = !found || found == EACCES ? found : error;
+		folders = folders[size] ? folders + size + 1 : NULL;
+	}
+	return error ? cannot_run(command, error, ret_status) : NULL;
+}
+
+void child_init(struct child *child)
+{
+	// Faults are our own, and job control has to stop lever too.
+	static const int kept[] = { SIGSEGV, SIGBUS,  SIGILL,  SIGFPE, SIGTRAP,
+				    SIGSYS,  SIGTSTP, SIGTTIN, SIGTTOU };
+	*child = (struct child){ 0 };
+	sigfillset(&child->relayed);
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+		sigdelset(&child->relayed, kept[i]);
+	sigprocmask(SIG_BLOCK, &child->relayed, &child->original_mask);
+}
+
+struct error *child_start(struct child *child, char *const *argv, struct strings *environment)
+{
+	int report[2], error = 0;
+	if (pipe2(report, O_CLOEXEC) != 0)
+		return cannot_run(argv[0], errno, &child->status);
+	VECTOR_RESERVE(environment, environment->count + 1);
+	environment->items[environment->count] = NULL;
+
+	// With SIGCHLD ignored, there would be no exit status to wait for.
+	struct sigaction inherited;
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited);
+	child->pid = fork();
+	if (child->pid == 0) {
+		sigaction(SIGCHLD, &inherited, NULL);
+		sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+		execvpe(argv[0], argv, environment->items);
+		error = errno;
+		lvr_write(report[1], &error, sizeof(error), -1);
+		_exit(127);
+	}
+	if (child->pid < 0)
+		error = errno;
+	close(report[1]);
+	if (read(report[0], &error, sizeof(error)) == sizeof(error))
+		waitpid(child->pid, NULL, 0);
+	close(report[0]);
+	return error ? cannot_run(argv[0], error, &child->status) : NULL;
+}
+
+/** Whether the command would miss this signal unless we passed it on. */
+static bool is_only_ours(const struct child *child, const siginfo_t *info)
+{
+	// The terminal signals the whole process group, except that a hang-up goes to the leader.
+	if (info->si_code > 0)
+		return info->si_signo == SIGHUP && getsid(0) == getpid();
+	return info->si_pid != child->pid && info->si_pid != getpid();
+}
+
+void child_wait(struct child *child)
+{
+	int status = 0;
+	while (waitpid(child->pid, &status, WNOHANG) == 0) {
+		siginfo_t info;
+		if (sigwaitinfo(&child->relayed, &info) > 0 && info.si_signo != SIGCHLD &&
+		    is_only_ours(child, &info))
+			kill(child->pid, info.si_signo);
+	}
+	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	child->status = child->signal ? 128 + child->signal : WEXITSTATUS(status);
+}

@@ -1,0 +1,237 @@
+#include "export/perfetto.h"
+
+#include "base/memory.h"
+#include "export/proto.h"
+#include "wire/lookahead.h"
+
+// Field numbers and values, from protos/perfetto/trace/ in Perfetto's source.
+enum { TRACE_PACKET = 1 };
+enum {
+	PACKET_TIMESTAMP = 8,
+	PACKET_SEQUENCE_ID = 10,
+	PACKET_TRACK_EVENT = 11,
+	PACKET_INTERNED_DATA = 12,
+	PACKET_SEQUENCE_FLAGS = 13,
+	PACKET_TRACK_DESCRIPTOR = 60,
+};
+enum { SEQUENCE_STATE_CLEARED = 1, SEQUENCE_NEEDS_STATE = 2 };
+enum {
+	TRACK_UUID = 1,
+	TRACK_NAME = 2,
+	TRACK_PROCESS = 3,
+	TRACK_THREAD = 4,
+	TRACK_PARENT_UUID = 5,
+	TRACK_COUNTER = 8,
+};
+enum { PROCESS_PID = 1, PROCESS_NAME = 6, PROCESS_LABELS = 8 };
+enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
+enum {
+	TRACK_EVENT_CATEGORY_IIDS = 3,
+	TRACK_EVENT_ANNOTATIONS = 4,
+	TRACK_EVENT_LEGACY = 6,
+	TRACK_EVENT_TYPE = 9,
+	TRACK_EVENT_NAME_IID = 10,
+	TRACK_EVENT_TRACK_UUID = 11,
+	TRACK_EVENT_SOURCE_IID = 34,
+	TRACK_EVENT_DOUBLE_VALUE = 44,
+};
+enum { TYPE_SLICE_BEGIN = 1, TYPE_SLICE_END = 2, TYPE_INSTANT = 3, TYPE_COUNTER = 4 };
+enum { INTERNED_CATEGORIES = 1, INTERNED_NAMES = 2, INTERNED_SOURCES = 4 };
+enum { ENTRY_IID = 1, ENTRY_TEXT = 2, SOURCE_LINE = 4 };
+enum { ANNOTATION_BOOL = 2, ANNOTATION_JSON = 9, ANNOTATION_NAME = 10 };
+enum { LEGACY_PHASE = 2, LEGACY_UNSCOPED_ID = 6, LEGACY_BIND_TO_ENCLOSING = 12 };
+
+enum track_kind { KIND_PROCESS, KIND_THREAD, KIND_COUNTER };
+
+struct perfetto {
+	struct sink sink;
+	struct out *out;
+	const struct catalog *catalog;
+	int64_t origin;
+	struct buffer packet;
+	struct intern uuids;
+	struct buffer sites_seen; // A byte each.
+	uint32_t track;
+	uint64_t track_uuid;
+};
+
+static size_t open_packet(struct perfetto *writer, unsigned flags)
+{
+	size_t opened = proto_open(&writer->packet, TRACE_PACKET);
+	proto_integer(&writer->packet, PACKET_SEQUENCE_ID, 1);
+	if (flags)
+		proto_integer(&writer->packet, PACKET_SEQUENCE_FLAGS, flags);
+	return opened;
+}
+
+static void close_packet(struct perfetto *writer, size_t opened)
+{
+	proto_close(&writer->packet, opened);
+	out_bytes(writer->out, writer->packet.data, writer->packet.size);
+	writer->packet.size = 0;
+}
+
+static void put_string(struct perfetto *writer, unsigned field, uint32_t string)
+{
+	if (string)
+		proto_string(&writer->packet, field, catalog_string(writer->catalog, string));
+}
+
+/** Number a track, and describe it if it is new. `id` is a thread's track or a counter's name. */
+static uint64_t describe(struct perfetto *writer, enum track_kind kind, uint64_t parent,
+			 uint32_t id)
+{
+	const struct track *track = catalog_track(writer->catalog, writer->track);
+	const struct process *process = catalog_process(writer->catalog, track->process);
+	uint32_t key[3] = { kind, track->process, id }, known = intern_count(&writer->uuids);
+	uint32_t index = lvr_intern_add(&writer->uuids, STR_OF(key));
+	must(index != INTERN_NONE);
+	if (index < known)
+		return (uint64_t)index + 1;
+
+	struct buffer *packet = &writer->packet;
+	size_t opened = open_packet(writer, 0);
+	size_t descriptor = proto_open(packet, PACKET_TRACK_DESCRIPTOR), detail;
+	proto_integer(packet, TRACK_UUID, (uint64_t)index + 1);
+	if (kind == KIND_PROCESS) {
+		detail = proto_open(packet, TRACK_PROCESS);
+		proto_integer(packet, PROCESS_PID, (uint64_t)process->pid);
+		put_string(writer, PROCESS_NAME, process->name);
+		put_string(writer, PROCESS_LABELS, process->session);
+	} else if (kind == KIND_THREAD) {
+		detail = proto_open(packet, TRACK_THREAD);
+		proto_integer(packet, THREAD_PID, (uint64_t)process->pid);
+		proto_integer(packet, THREAD_TID, (uint64_t)track->tid);
+		put_string(writer, THREAD_NAME, track->name);
+	} else {
+		proto_integer(packet, TRACK_PARENT_UUID, parent);
+		put_string(writer, TRACK_NAME, id);
+		detail = proto_open(packet, TRACK_COUNTER);
+	}
+	proto_close(packet, detail);
+	proto_close(packet, descriptor);
+	close_packet(writer, opened);
+	return (uint64_t)index + 1;
+}
+
+static void intern_entry(struct perfetto *writer, unsigned field, uint32_t site, uint32_t text,
+			 uint32_t line)
+{
+	size_t entry = proto_open(&writer->packet, field);
+	proto_integer(&writer->packet, ENTRY_IID, (uint64_t)site + 1);
+	proto_string(&writer->packet, ENTRY_TEXT, catalog_string(writer->catalog, text));
+	if (line)
+		proto_integer(&writer->packet, SOURCE_LINE, line);
+	proto_close(&writer->packet, entry);
+}
+
+/** A site's name, category and source line are sent once, all under its number plus 1. */
+static void intern_site(struct perfetto *writer, uint32_t id)
+{
+	if (id >= writer->sites_seen.size)
+		must(lvr_buffer_resize(&writer->sites_seen, (size_t)id + 1));
+	if (writer->sites_seen.data[id])
+		return;
+	writer->sites_seen.data[id] = 1;
+
+	const struct site *site = catalog_site(writer->catalog, id);
+	size_t interned = proto_open(&writer->packet, PACKET_INTERNED_DATA);
+	intern_entry(writer, INTERNED_NAMES, id, site->name, 0);
+	if (site->category)
+		intern_entry(writer, INTERNED_CATEGORIES, id, site->category, 0);
+	if (site->file)
+		intern_entry(writer, INTERNED_SOURCES, id, site->file, site->line);
+	proto_close(&writer->packet, interned);
+}
+
+static void put_named(struct perfetto *writer, const struct event *event)
+{
+	const struct site *site = catalog_site(writer->catalog, event->site);
+	struct buffer *packet = &writer->packet;
+	uint64_t iid = (uint64_t)event->site + 1;
+
+	proto_integer(packet, TRACK_EVENT_NAME_IID, iid);
+	if (site->category)
+		proto_integer(packet, TRACK_EVENT_CATEGORY_IIDS, iid);
+	if (site->file)
+		proto_integer(packet, TRACK_EVENT_SOURCE_IID, iid);
+	if (event->unfinished) {
+		size_t annotation = proto_open(packet, TRACK_EVENT_ANNOTATIONS);
+		proto_string(packet, ANNOTATION_NAME, STR("unfinished"));
+		proto_integer(packet, ANNOTATION_BOOL, 1);
+		proto_close(packet, annotation);
+	}
+}
+
+/** The newer flow ids go on a slice's beginning, which may come before the flow leaves its source.
+ */
+static void put_flow(struct buffer *packet, const struct event *event)
+{
+	size_t legacy = proto_open(packet, TRACK_EVENT_LEGACY);
+	proto_integer(packet, LEGACY_PHASE, event->kind == EVENT_FLOW_OUT ? 's' : 'f');
+	proto_integer(packet, LEGACY_UNSCOPED_ID, event->flow);
+	proto_integer(packet, LEGACY_BIND_TO_ENCLOSING, 1);
+	proto_close(packet, legacy);
+}
+
+static void put_event(struct perfetto *writer, const struct event *event)
+{
+	static const uint8_t types[] = { [EVENT_BEGIN] = TYPE_SLICE_BEGIN,
+					 [EVENT_END] = TYPE_SLICE_END,
+					 [EVENT_MARK] = TYPE_INSTANT,
+					 [EVENT_COUNTER] = TYPE_COUNTER };
+	struct buffer *packet = &writer->packet;
+	bool named = event->kind == EVENT_BEGIN || event->kind == EVENT_MARK;
+	uint64_t uuid = writer->track_uuid;
+	if (event->kind == EVENT_COUNTER)
+		uuid = describe(writer, KIND_COUNTER, describe(writer, KIND_PROCESS, 0, 0),
+				catalog_site(writer->catalog, event->site)->name);
+
+	size_t opened = open_packet(writer, SEQUENCE_NEEDS_STATE);
+	proto_integer(packet, PACKET_TIMESTAMP, (uint64_t)(event->time - writer->origin));
+	if (named)
+		intern_site(writer, event->site);
+	size_t body = proto_open(packet, PACKET_TRACK_EVENT);
+	proto_integer(packet, TRACK_EVENT_TRACK_UUID, uuid);
+	if (event->kind < ARRAY_SIZE(types))
+		proto_integer(packet, TRACK_EVENT_TYPE, types[event->kind]);
+	else
+		put_flow(packet, event);
+	if (named)
+		put_named(writer, event);
+	if (event->kind == EVENT_COUNTER)
+		proto_double(packet, TRACK_EVENT_DOUBLE_VALUE, event->value);
+	proto_close(packet, body);
+	close_packet(writer, opened);
+}
+
+static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct perfetto *writer = CONTAINER_OF(sink, struct perfetto, sink);
+	if (track != writer->track) {
+		writer->track = track;
+		writer->track_uuid =
+			describe(writer, KIND_THREAD, describe(writer, KIND_PROCESS, 0, 0), track);
+	}
+	for (size_t i = 0; i < count; i++)
+		put_event(writer, &events[i]);
+	sink->stop = writer->out->error;
+}
+
+int perfetto_write(struct out *out, const struct catalog *catalog, struct source *source,
+		   struct losses *losses)
+{
+	struct perfetto writer = {
+		.sink.take = take,
+		.out = out,
+		.catalog = catalog,
+		.origin = source->start,
+		.track = UINT32_MAX,
+	};
+	close_packet(&writer, open_packet(&writer, SEQUENCE_STATE_CLEARED));
+	int error = lvr_lookahead_replay(source, &writer.sink, losses);
+	lvr_buffer_deinit(&writer.packet);
+	lvr_buffer_deinit(&writer.sites_seen);
+	lvr_intern_deinit(&writer.uuids);
+	return error;
+}

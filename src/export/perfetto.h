@@ -1,0 +1,16 @@
+#ifndef LEVER_EXPORT_PERFETTO_H
+#define LEVER_EXPORT_PERFETTO_H
+
+#include "wire/catalog.h"
+#include "wire/event.h"
+#include "wire/loss.h"
+#include "wire/out.h"
+
+/**
+ * Write Perfetto's TrackEvent protobuf, with times counted from the source's start. Returns 0 or an
+ * errno value from reading; those from writing are in `out`.
+ */
+int perfetto_write(struct out *out, const struct catalog *catalog, struct source *source,
+		   struct losses *losses);
+
+#endif

@@ -1,0 +1,63 @@
+#include "export/proto.h"
+
+#include "base/memory.h"
+#include "export/text.h"
+
+enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2 };
+
+#define VARINT_MAX 10
+
+static size_t encode_varint(char *to, uint64_t value)
+{
+	size_t size = 0;
+	for (; value >= 0x80; value >>= 7)
+		to[size++] = (char)(value | 0x80);
+	to[size++] = (char)value;
+	return size;
+}
+
+static void put_varint(struct buffer *message, uint64_t value)
+{
+	if (message->size + VARINT_MAX > message->capacity)
+		must(lvr_buffer_reserve(message, message->size + VARINT_MAX));
+	message->size += encode_varint(message->data + message->size, value);
+}
+
+void proto_integer(struct buffer *message, unsigned field, uint64_t value)
+{
+	put_varint(message, field << 3 | WIRE_VARINT);
+	put_varint(message, value);
+}
+
+void proto_double(struct buffer *message, unsigned field, double value)
+{
+	put_varint(message, field << 3 | WIRE_FIXED64);
+	must(BUFFER_PUSH(message, value));
+}
+
+void proto_string(struct buffer *message, unsigned field, struct str text)
+{
+	AUTO_FREE char *valid = text_escape(text, ESCAPE_INVALID);
+	size_t opened = proto_open(message, field);
+	must(lvr_buffer_append(message, valid, strlen(valid)));
+	proto_close(message, opened);
+}
+
+size_t proto_open(struct buffer *message, unsigned field)
+{
+	put_varint(message, field << 3 | WIRE_BYTES);
+	put_varint(message, 0);
+	return message->size;
+}
+
+void proto_close(struct buffer *message, size_t opened)
+{
+	// One byte was left for the length, which is nearly always enough.
+	char length[VARINT_MAX];
+	size_t size = message->size - opened, more = encode_varint(length, size) - 1;
+	if (more) {
+		must(lvr_buffer_resize(message, message->size + more));
+		memmove(message->data + opened + more, message->data + opened, size);
+	}
+	memcpy(message->data + opened - 1, length, more + 1);
+}

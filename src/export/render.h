@@ -1,0 +1,22 @@
+/* A result in each of the formats that --format names. */
+#ifndef LEVER_EXPORT_RENDER_H
+#define LEVER_EXPORT_RENDER_H
+
+#include "model/table.h"
+#include "wire/out.h"
+
+struct terminal {
+	size_t width; // 0: any.
+	bool colour;
+	bool unicode;
+};
+
+/** For programs: columns' names, and numbers as they are. CSV has room for one table. */
+void render_csv(struct out *out, const struct table *table);
+void render_json(struct out *out, const struct result *result);
+
+/** For people: headings and units. Only Markdown, which gets passed on, includes the warnings. */
+void render_terminal(struct out *out, const struct result *result, const struct terminal *terminal);
+void render_markdown(struct out *out, const struct result *result);
+
+#endif

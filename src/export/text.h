@@ -1,0 +1,23 @@
+/* Users' text, made safe to show without making two texts look alike. */
+#ifndef LEVER_EXPORT_TEXT_H
+#define LEVER_EXPORT_TEXT_H
+
+#include "wire/intern.h"
+
+enum escaping {
+	ESCAPE_INVALID, // Only bytes that are not UTF-8, as \xNN.
+	ESCAPE_CONTROLS, // Also controls, and characters that reorder text; not tabs or newlines.
+	ESCAPE_ALL, // Those too, so that it stays on one line.
+};
+
+/** To be freed. A NUL is always escaped. */
+char *text_escape(struct str text, enum escaping escaping);
+
+/** How many columns escaped text takes on a terminal. */
+size_t text_width(const char *text);
+
+/** Escaped text, with its middle left out so that it takes at most `width`, 5 or more. To be freed.
+ */
+char *text_shorten(const char *text, size_t width, const char *ellipsis);
+
+#endif

@@ -1,0 +1,17 @@
+/* Finds traces, and opens each with the reader that its content calls for. */
+#ifndef LEVER_IMPORT_IMPORT_H
+#define LEVER_IMPORT_IMPORT_H
+
+#include "model/trace.h"
+
+struct import {
+	struct catalog *catalog;
+	struct result *result; // For warnings about what was skipped.
+	/** Takes the trace. */
+	struct error *(*take)(struct import *import, struct trace *trace);
+};
+
+/** Open each trace in turn. A path is a file, "-" for stdin, or a folder to search. */
+struct error *import_paths(struct import *import, char *const *paths, size_t count);
+
+#endif

@@ -1,0 +1,38 @@
+/* One opened trace, whatever its format. */
+#ifndef LEVER_MODEL_TRACE_H
+#define LEVER_MODEL_TRACE_H
+
+#include "base/error.h"
+#include "model/table.h"
+#include "wire/catalog.h"
+#include "wire/event.h"
+#include "wire/format.h"
+#include "wire/loss.h"
+
+struct trace {
+	char *path;
+	struct source *source;
+	struct losses *losses; // Complete after a replay.
+	struct strings warnings; // Beyond the losses.
+	const char *why_empty; // What to try if it has no zones.
+	void (*destroy)(struct trace *trace); // Frees what the format's reader added, and `trace`.
+};
+
+void trace_destroy(struct trace *trace);
+
+/** What a replay returned, as an error or NULL. */
+struct error *trace_error(const struct trace *trace, int error);
+
+/** Add the trace's losses and warnings to a result, each naming the file. */
+void trace_report(const struct trace *trace, struct result *result);
+
+/** Add losses to a result. `subject` names what they are about. */
+void losses_report(const struct losses *losses, const char *subject, struct result *result);
+
+/** Why a recording may have no zones, and what to do about it. */
+const char *recording_advice(const struct file_header *header);
+
+/** "name (tid)", to be freed. */
+char *track_label(const struct catalog *catalog, uint32_t track);
+
+#endif

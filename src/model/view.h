@@ -1,0 +1,35 @@
+/* A part of a source: some of its threads, over some of its time. */
+#ifndef LEVER_MODEL_VIEW_H
+#define LEVER_MODEL_VIEW_H
+
+#include "base/pattern.h"
+#include "wire/catalog.h"
+#include "wire/event.h"
+
+#define VIEW_UNBOUNDED INT64_MAX
+
+struct view_options {
+	int64_t from, to; // From the source's start. Zones that cross either are clipped.
+	struct patterns threads; // Matched against a thread's name, and its id. None: all.
+};
+
+struct view {
+	struct source source; // Its start is that of the whole, so that times do not shift.
+	struct source *whole;
+	const struct catalog *catalog;
+	const struct view_options *options;
+	int64_t from, to;
+};
+
+/** Everything passed in is borrowed. */
+void view_init(struct view *view, struct source *whole, const struct catalog *catalog,
+	       const struct view_options *options);
+
+bool view_options_are_set(const struct view_options *options);
+
+static inline void view_options_deinit(struct view_options *options)
+{
+	patterns_deinit(&options->threads);
+}
+
+#endif

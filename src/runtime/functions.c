@@ -1,0 +1,265 @@
+#include "runtime/functions.h"
+
+#include "runtime/guard.h"
+#include "runtime/modules.h"
+#include "runtime/zone.h"
+#include "wire/pool.h"
+
+#include <errno.h>
+
+#define FILTERED_OUT 1 // No site has this code.
+// The recorder may first have to load a large program's symbols.
+#define ANSWER_PATIENCE_NS (10 * NS_PER_S)
+
+/** Addresses to site codes. Read without the lock, so an outgrown one is never freed. */
+struct table {
+	size_t mask, count;
+	struct entry {
+		uintptr_t address;
+		uint32_t code; // 0: not known, or no longer.
+	} entries[];
+};
+
+/** A thread's instrumented calls, recorded or not. */
+struct calls {
+	uint32_t count;
+	uint32_t too_deep; // Calls beyond those that the stack has room for.
+	struct call {
+		void *function, *caller, *hook;
+		uintptr_t frame;
+		uint32_t zone_depth; // 0 if it is not recorded.
+		uint32_t recorded; // Calls that are, up to and including this.
+	} stack[];
+};
+
+#define CALLS_MAX ((CALLS_BYTES - sizeof(struct calls)) / sizeof(struct call))
+
+static struct table *table;
+static enum { MODE_UNKNOWN, MODE_OFF, MODE_ON } mode;
+static uint32_t max_depth;
+
+static struct entry *probe(struct table *in, uintptr_t address)
+{
+	for (size_t i = address * 0x9e3779b97f4a7c15ull >> 32;; i++) {
+		struct entry *entry = &in->entries[i & in->mask];
+		uintptr_t found = LOAD(&entry->address);
+		if (found == address || !found)
+			return entry;
+	}
+}
+
+static inline uint32_t look_up(uintptr_t address)
+{
+	struct table *in = LOAD(&table);
+	struct entry *entry = in ? probe(in, address) : NULL;
+	return entry && LOAD(&entry->address) == address ? LOAD(&entry->code) : 0;
+}
+
+static bool make_room(void)
+{
+	if (table && table->count < table->mask / 2)
+		return true;
+	size_t size = table ? (table->mask + 1) * 4 : 1024;
+	struct table *grown = lvr_pages(sizeof(*grown) + size * sizeof(struct entry));
+	if (!grown)
+		return false;
+	grown->mask = size - 1;
+	for (size_t i = 0; table && i <= table->mask; i++) {
+		if (table->entries[i].code) {
+			*probe(grown, table->entries[i].address) = table->entries[i];
+			grown->count++;
+		}
+	}
+	STORE(&table, grown);
+	return true;
+}
+
+/** Only the recorder can read names, so it applies the filters to the definition at `offset`. */
+static bool passes_filters(struct live_file *file, uint64_t offset)
+{
+	struct file_header *header = file->header;
+	if (!(header->flags & FILE_FILTERED))
+		return true;
+	while (offset && LOAD(&header->recorder)) {
+		uint32_t seen = LOAD(&header->progress);
+		uint64_t answer = LOAD(&header->answer);
+		if ((answer & ~1ull) == offset)
+			return answer & 1;
+		// Another process may have put its own question in the place of ours.
+		STORE(&header->question, offset);
+		lvr_pool_await_recorder(file, seen, ANSWER_PATIENCE_NS);
+	}
+	file_tally(file, TALLY_UNFILTERED, 1);
+	return true;
+}
+
+static uint32_t define(uintptr_t address)
+{
+	struct recording *recording = lvr_recordings[WAY_RECORDER];
+	if (!recording || !make_room())
+		return 0;
+
+	const struct module *module = lvr_modules_find(address);
+	struct str build_id =
+		module ? (struct str){ module->build_id, module->build_id_size } : STR("");
+	uint32_t code =
+		lvr_sites_add(BLOCK_FUNCTION, build_id, str_from(module ? module->path : ""),
+			      address - (module ? module->bias : 0));
+	if (code && !passes_filters(&recording->file, lvr_process_announce()))
+		code = FILTERED_OUT;
+
+	struct entry *entry = probe(table, address);
+	table->count += !entry->address;
+	STORE(&entry->code, code);
+	STORE(&entry->address, address);
+	return code;
+}
+
+__attribute__((noinline)) static uint32_t define_slowly(uintptr_t address)
+{
+	struct guard guard;
+	uint32_t code = 0;
+	if (lvr_process_enter(&guard)) {
+		code = look_up(address);
+		if (!code)
+			code = define(address);
+		lvr_process_leave(&guard);
+	}
+	if (!code)
+		lvr_process_tally(TALLY_UNTRACKED);
+	return code;
+}
+
+void lever_private_functions_unloaded(void)
+{
+	struct guard guard;
+	if (!LOAD(&table) || !lvr_process_enter(&guard))
+		return;
+	for (uintptr_t start, end; lvr_modules_take_unloaded(&start, &end);) {
+		for (size_t i = 0; i <= table->mask; i++) {
+			if (table->entries[i].address >= start && table->entries[i].address < end)
+				STORE(&table->entries[i].code, 0);
+		}
+	}
+	lvr_process_leave(&guard);
+}
+
+/** The calling thread's stack of calls, or NULL if functions are not being recorded. */
+__attribute__((noinline)) static struct calls *first_call(void)
+{
+	struct guard guard;
+	if (LOAD(&mode) == MODE_OFF || lvr_self.inside)
+		return NULL;
+	bool recording = lvr_process_is_recording();
+	if (!lvr_process_enter(&guard))
+		return NULL;
+
+	const struct recording *recorder = recording ? lvr_recordings[WAY_RECORDER] : NULL;
+	bool on = recorder && recorder->file.header->flags & FILE_FUNCTIONS;
+	if (on && mode == MODE_UNKNOWN)
+		max_depth = recorder->file.header->max_depth;
+	STORE(&mode, on ? MODE_ON : MODE_OFF);
+	if (on && !lvr_self.calls && lvr_thread_adopt())
+		lvr_self.calls = lvr_pages(CALLS_BYTES);
+	lvr_process_leave(&guard);
+	if (on && !lvr_self.calls)
+		lvr_process_tally(TALLY_UNTRACKED);
+	return lvr_self.calls;
+}
+
+/** Drop the calls above the first `keep`, which were left by longjmp() or an exception. */
+static void drop_calls(struct calls *calls, uint32_t keep)
+{
+	for (uint32_t i = keep; i < calls->count; i++) {
+		if (calls->stack[i].zone_depth) {
+			lvr_thread_abandon(calls->stack[i].zone_depth - 1);
+			break;
+		}
+	}
+	if (keep < calls->count)
+		calls->too_deep = 0;
+	calls->count = keep;
+}
+
+/** How many of the calls are still running, given where on the stack a new one is. */
+static inline uint32_t survivors(const struct calls *calls, const struct call *new)
+{
+	uint32_t keep = calls->count;
+	for (uint32_t i = keep; i > 0 && calls->stack[i - 1].frame <= new->frame; i--) {
+		// An inlined function has the caller and the frame of the one that it is in.
+		if (calls->stack[i - 1].caller != new->caller ||
+		    calls->stack[i - 1].hook == new->hook)
+			keep = i - 1;
+	}
+	return keep;
+}
+
+/** There, a frame's address says nothing about the calls on the thread's own stack. */
+__attribute__((noinline)) static bool on_handler_stack(void)
+{
+	stack_t stack;
+	int saved_errno = errno;
+	bool on = sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
+	errno = saved_errno;
+	return on;
+}
+
+void lever_private_function_enter(void *function, void *caller, void *hook, void *frame)
+{
+	struct calls *calls = LIKELY(lvr_self.calls) ? lvr_self.calls : first_call();
+	if (!calls)
+		return;
+	struct call call = { function, caller, hook, (uintptr_t)frame, 0, 0 };
+	uint32_t keep = survivors(calls, &call);
+	if (UNLIKELY(keep < calls->count) && !on_handler_stack())
+		drop_calls(calls, keep);
+
+	uint32_t index = calls->count;
+	if (UNLIKELY(index >= CALLS_MAX)) {
+		lvr_thread_tally(TALLY_UNTRACKED);
+		// Its exit must not be taken for that of an earlier call of the same function.
+		calls->too_deep++;
+		return;
+	}
+	call.recorded = index ? calls->stack[index - 1].recorded : 0;
+	// Twice: a handler that runs before the count rises uses the same place.
+	calls->stack[index] = call;
+	SIGNAL_FENCE();
+	calls->count = index + 1;
+	SIGNAL_FENCE();
+	calls->stack[index] = call;
+	if (max_depth && call.recorded >= max_depth)
+		return;
+
+	uint32_t code = look_up((uintptr_t)function);
+	if (UNLIKELY(!code))
+		code = define_slowly((uintptr_t)function);
+	if (code > FILTERED_OUT) {
+		calls->stack[index].recorded++;
+		calls->stack[index].zone_depth = (uint32_t)zone_begin(code);
+	}
+}
+
+void lever_private_function_exit(void *function, void *caller)
+{
+	struct calls *calls = lvr_self.calls;
+	if (!calls)
+		return;
+	if (UNLIKELY(calls->too_deep)) {
+		calls->too_deep--;
+		return;
+	}
+	uint32_t count = calls->count;
+	while (count && UNLIKELY(calls->stack[count - 1].function != function ||
+				 calls->stack[count - 1].caller != caller))
+		count--;
+	if (!count)
+		return;
+	if (UNLIKELY(count < calls->count))
+		drop_calls(calls, count);
+
+	uint32_t depth = calls->stack[count - 1].zone_depth;
+	if (depth)
+		zone_end((lvr_self.top & ~(uint64_t)UINT32_MAX) | depth);
+	calls->count = count - 1;
+}

@@ -1,0 +1,149 @@
+#include "runtime/zone.h"
+
+#include "wire/out.h"
+
+static uint64_t open_zone(struct record *record)
+{
+	record->open = (uint32_t)lvr_self.top - 1;
+	if (lvr_process_is_recording() && lvr_thread_record(record))
+		return lvr_self.top;
+	lvr_self.top--;
+	return 0;
+}
+
+__attribute__((noinline)) uint64_t lvr_zone_begin_slowly(uint32_t code)
+{
+	return open_zone(&(struct record){ .code = code });
+}
+
+/** A site's code. If it has none, the event is counted as lost. */
+static uint32_t code_of(struct lever_site *site)
+{
+	uint32_t code = lvr_process_define(site);
+	if (!code)
+		lvr_process_tally(lvr_self.inside ? TALLY_UNTRACKED : TALLY_DROPPED);
+	return code;
+}
+
+__attribute__((noinline)) static uint64_t begin_new_site(struct lever_site *site)
+{
+	uint32_t code = lvr_process_is_recording() ? code_of(site) : 0;
+	return code ? zone_begin(code) : 0;
+}
+
+uint64_t lever_zone_begin(struct lever_site *site)
+{
+	uint32_t code = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
+	return LIKELY(code) ? zone_begin(code) : begin_new_site(site);
+}
+
+__attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
+{
+	uint32_t depth = (uint32_t)token, open = (uint32_t)lvr_self.top;
+	if (!token)
+		return;
+	if (token >> 32 != lvr_self.top >> 32 || !depth || depth > open) {
+		lvr_process_tally(TALLY_UNMATCHED_END);
+		return;
+	}
+	struct record record = { .type = depth < open ? RECORD_UNWIND : 0,
+				 .value = depth,
+				 .open = open };
+	lvr_thread_record(&record);
+	lvr_self.top = token - 1;
+}
+
+void lever_zone_end(uint64_t token)
+{
+	zone_end(token);
+}
+
+static struct record named(enum record_type type, struct str name)
+{
+	if (UNLIKELY(name.size > LEVER_NAME_MAX)) {
+		name.size = lvr_utf8_shorten(name, LEVER_NAME_MAX);
+		lvr_process_tally(TALLY_SHORTENED_NAME);
+	}
+	return (struct record){ .type = type | RECORD_NAMED, .name = name };
+}
+
+uint64_t lever_zone_begin_named(struct lever_site *site, const char *name, size_t size)
+{
+	if (!lvr_process_is_recording())
+		return 0;
+	struct record record =
+		named(RECORD_ZONE, name ? (struct str){ name, size } : STR("(null)"));
+	record.code = site ? lvr_process_define(site) : 0;
+	lvr_self.top++;
+	return open_zone(&record);
+}
+
+void lever_begin(const char *name)
+{
+	if (lvr_process_is_recording())
+		lever_zone_begin_named(NULL, name, name ? strlen(name) : 0);
+}
+
+void lever_end(void)
+{
+	// Within a guard, the matching lever_begin() was dropped.
+	if (LIKELY((uint32_t)lvr_self.top) && !lvr_self.inside)
+		zone_end(lvr_self.top);
+	else if (!lvr_self.inside && lvr_process_is_recording())
+		lvr_process_tally(TALLY_UNMATCHED_END);
+}
+
+static void put(struct record record, uint64_t value)
+{
+	record.value = value;
+	record.open = (uint32_t)lvr_self.top;
+	lvr_thread_record(&record);
+}
+
+static void put_at(enum record_type type, struct lever_site *site, uint64_t value)
+{
+	uint32_t code = lvr_process_is_recording() ? code_of(site) : 0;
+	if (code)
+		put((struct record){ .type = type, .code = code }, value);
+}
+
+static uint64_t bits_of(double value)
+{
+	uint64_t bits;
+	memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+void lever_mark(const char *name)
+{
+	if (lvr_process_is_recording())
+		put(named(RECORD_MARK, str_from(name)), 0);
+}
+
+void lever_mark_at(struct lever_site *site)
+{
+	put_at(RECORD_MARK, site, 0);
+}
+
+void lever_counter(const char *name, double value)
+{
+	if (lvr_process_is_recording())
+		put(named(RECORD_COUNTER, str_from(name)), bits_of(value));
+}
+
+void lever_counter_at(struct lever_site *site, double value)
+{
+	put_at(RECORD_COUNTER, site, bits_of(value));
+}
+
+void lever_flow_begin(uint64_t id)
+{
+	if (lvr_process_is_recording())
+		put((struct record){ .type = RECORD_FLOW_BEGIN }, id);
+}
+
+void lever_flow_end(uint64_t id)
+{
+	if (lvr_process_is_recording())
+		put((struct record){ .type = RECORD_FLOW_END }, id);
+}

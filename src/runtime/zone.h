@@ -1,0 +1,47 @@
+/* The hot path: no lock, no allocation, no system call and no atomic read-modify-write. */
+#ifndef LEVER_RUNTIME_ZONE_H
+#define LEVER_RUNTIME_ZONE_H
+
+#include "runtime/thread.h"
+#include "wire/ticks.h"
+
+/** Write a zone's beginning, or with a code of 0 an end, in the usual case. False in any other. */
+static inline __attribute__((always_inline)) bool zone_put_fast(uint32_t code)
+{
+	if (UNLIKELY(lvr_self.level))
+		return false;
+	lvr_self.level = 1;
+	SIGNAL_FENCE();
+	const struct thread *thread = lvr_self.thread;
+	bool done = LIKELY(thread->fast_generation ==
+			   __atomic_load_n(&lvr_generation, __ATOMIC_RELAXED)) &&
+		    writer_put(thread->fast, counter_read(), &(struct record){ .code = code });
+	SIGNAL_FENCE();
+	lvr_self.level = 0;
+	return done;
+}
+
+/** Finish opening a zone that lvr_self.top already counts. Returns its token, or 0. */
+uint64_t lvr_zone_begin_slowly(uint32_t code);
+void lvr_zone_end_slowly(uint64_t token);
+
+/*
+ * The depth rises before a beginning is written and falls after an end is. If a handler jumps out
+ * in between, it is then too high, and the next end of an outer zone puts the trace right again.
+ */
+
+static inline __attribute__((always_inline)) uint64_t zone_begin(uint32_t code)
+{
+	uint64_t token = ++lvr_self.top;
+	return LIKELY(zone_put_fast(code)) ? token : lvr_zone_begin_slowly(code);
+}
+
+static inline __attribute__((always_inline)) void zone_end(uint64_t token)
+{
+	if (LIKELY(token == lvr_self.top && (uint32_t)token && zone_put_fast(0)))
+		lvr_self.top = token - 1;
+	else
+		lvr_zone_end_slowly(token);
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* What every reader produces and every analysis and writer consumes. */
+#ifndef LEVER_WIRE_EVENT_H
+#define LEVER_WIRE_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/** Times lie within this of zero, so that the difference of two never overflows. */
+#define TIME_MAX ((1ll << 62) - 1)
+#define EVENT_BATCH 512
+
+enum event_kind {
+	EVENT_BEGIN,
+	EVENT_END,
+	EVENT_MARK,
+	EVENT_COUNTER,
+	EVENT_FLOW_OUT, // Flows attach to the innermost open zone.
+	EVENT_FLOW_IN,
+};
+
+struct event {
+	int64_t time;
+	union {
+		int64_t end; // EVENT_BEGIN, after a lookahead.
+		double value;
+		uint64_t flow; // Unique within the catalog, though it may be used again later.
+	};
+	const char *args; // A JSON object that lasts as long as the source, or NULL.
+	uint32_t site; // In the catalog. An EVENT_END repeats its EVENT_BEGIN's.
+	uint8_t kind;
+	bool unfinished; // EVENT_END: the real end is unknown. On EVENT_BEGIN after a lookahead.
+	bool clipped; // EVENT_END: a time range cut part of the zone off.
+};
+
+/**
+ * Takes events one track after another, in time order within each, at most EVENT_BATCH at a time.
+ * Zones nest properly, and every one is ended before its track's events stop. A sink may change the
+ * events that it is handed.
+ */
+struct sink {
+	void (*take)(struct sink *sink, uint32_t track, struct event *events, size_t count);
+	bool stop; // Set by the sink to end the replay early.
+};
+
+/** Something that can give the same events, in the same batches, again and again. */
+struct source {
+	/** Returns 0 or an errno value. */
+	int (*replay)(struct source *source, struct sink *sink);
+	int64_t start, end; // Of all its events; both 0 if there are none.
+};
+
+/** Collects single events for a sink. */
+struct batch {
+	struct sink *sink;
+	uint32_t track;
+	uint32_t count;
+	struct event events[EVENT_BATCH];
+};
+
+static inline void batch_flush(struct batch *batch)
+{
+	if (batch->count && !batch->sink->stop)
+		batch->sink->take(batch->sink, batch->track, batch->events, batch->count);
+	batch->count = 0;
+}
+
+static inline void batch_add(struct batch *batch, struct event event)
+{
+	batch->events[batch->count++] = event;
+	if (batch->count == EVENT_BATCH)
+		batch_flush(batch);
+}
+
+#endif
