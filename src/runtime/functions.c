@@ -8,6 +8,7 @@
 #include <errno.h>
 
 #define FILTERED_OUT 1 // No site has this code.
+#define FRAME_SEARCH_WORDS 64
 // The recorder may first have to load a large program's symbols.
 #define ANSWER_PATIENCE_NS (10 * NS_PER_S)
 
@@ -181,14 +182,32 @@ static void drop_calls(struct calls *calls, uint32_t keep)
 	calls->count = keep;
 }
 
+/** Near the top of a call's frame: where its return address is, or else the bottom. */
+__attribute__((no_sanitize("address"))) static inline uintptr_t frame_top(void *const *frame,
+									  const void *caller)
+{
+#ifdef __x86_64__
+	// The address is in the frame, so this never reads past it. A stale copy only stops it
+	// early.
+	for (size_t i = 0; i < FRAME_SEARCH_WORDS; i++) {
+		if (frame[i] == caller)
+			return (uintptr_t)&frame[i];
+	}
+#endif
+	(void)caller;
+	return (uintptr_t)frame;
+}
+
 /** How many of the calls are still running, given where on the stack a new one is. */
-static inline uint32_t survivors(const struct calls *calls, const struct call *new)
+static inline uint32_t survivors(const struct calls *calls, const struct call *new, uintptr_t top)
 {
 	uint32_t keep = calls->count;
-	for (uint32_t i = keep; i > 0 && calls->stack[i - 1].frame <= new->frame; i--) {
-		// An inlined function has the caller and the frame of the one that it is in.
-		if (calls->stack[i - 1].caller != new->caller ||
-		    calls->stack[i - 1].hook == new->hook)
+	for (uint32_t i = keep; i > 0 && calls->stack[i - 1].frame <= top; i--) {
+		// An inlined function has the caller of the one that it is in, and about its frame.
+		const struct call *old = &calls->stack[i - 1];
+		bool inlined = i > 1 && old[-1].caller == old->caller;
+		if ((old->caller != new->caller || old->hook == new->hook) &&
+		    (old->frame <= new->frame || !inlined))
 			keep = i - 1;
 	}
 	return keep;
@@ -210,7 +229,7 @@ void lever_private_function_enter(void *function, void *caller, void *hook, void
 	if (!calls)
 		return;
 	struct call call = { function, caller, hook, (uintptr_t)frame, 0, 0 };
-	uint32_t keep = survivors(calls, &call);
+	uint32_t keep = survivors(calls, &call, frame_top(frame, caller));
 	if (UNLIKELY(keep < calls->count) && !on_handler_stack())
 		drop_calls(calls, keep);
 

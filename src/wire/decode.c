@@ -130,9 +130,7 @@ static inline void begin_zone(struct replay *replay, uint32_t site)
 	if (UNLIKELY(!BUFFER_PUSH(&replay->open, site)))
 		replay->exhausted = true;
 	else
-		batch_add(
-			&replay->batch,
-			(struct event){ .time = replay->time, .kind = EVENT_BEGIN, .site = site });
+		batch_add_edge(&replay->batch, EVENT_BEGIN, replay->time, site, false);
 }
 
 static void end_unseen(struct replay *replay)
@@ -152,10 +150,7 @@ static inline void end_zone(struct replay *replay, bool unfinished)
 	replay->open.size -= sizeof(uint32_t);
 	uint32_t site =
 		BUFFER_ITEMS(&replay->open, uint32_t)[BUFFER_COUNT(&replay->open, uint32_t)];
-	batch_add(&replay->batch, (struct event){ .time = replay->time,
-						  .kind = EVENT_END,
-						  .site = site,
-						  .unfinished = unfinished });
+	batch_add_edge(&replay->batch, EVENT_END, replay->time, site, unfinished);
 }
 
 static uint64_t depth(const struct replay *replay)

@@ -65,6 +65,22 @@ static inline void batch_flush(struct batch *batch)
 	batch->count = 0;
 }
 
+/** Add a zone's beginning or end. Copying one that was just put together would stall the CPU. */
+static inline void batch_add_edge(struct batch *batch, enum event_kind kind, int64_t time,
+				  uint32_t site, bool unfinished)
+{
+	struct event *event = &batch->events[batch->count++];
+	event->time = time;
+	event->end = 0;
+	event->args = NULL;
+	event->site = site;
+	event->kind = (uint8_t)kind;
+	event->unfinished = unfinished;
+	event->clipped = false;
+	if (batch->count == EVENT_BATCH)
+		batch_flush(batch);
+}
+
 static inline void batch_add(struct batch *batch, struct event event)
 {
 	batch->events[batch->count++] = event;

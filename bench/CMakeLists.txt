@@ -1,0 +1,11 @@
+add_executable(bench_zones zones.c)
+target_include_directories(bench_zones PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench_zones PRIVATE lever::lever Threads::Threads)
+
+add_executable(bench_calls zones.c calls.c)
+target_include_directories(bench_calls PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(bench_calls PRIVATE LEVER_DISABLE CALLS)
+target_link_libraries(bench_calls PRIVATE Threads::Threads)
+set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS -finstrument-functions)
+
+add_executable(bench_measure measure.c)

@@ -1,0 +1,51 @@
+  $ . "$TESTDIR/../env.sh"
+  $ profile() { "$1/bin/lever" record -- "$2" 2>/dev/null && "$1/bin/lever" summary --format csv trace.lever | tail -n +2 | cut -d, -f1,2; }
+  $ try_prefix() {
+  >   export PKG_CONFIG_PATH=$1/lib/pkgconfig
+  >   cc "$TESTDIR/outside/main.c" $(pkg-config --cflags --libs lever) -o by_pc && profile "$1" ./by_pc
+  >   rm -rf found; cmake -S "$TESTDIR/outside" -B found -DCMAKE_PREFIX_PATH="$1" >/dev/null
+  >   cmake --build found >/dev/null && profile "$1" found/with_lever && profile "$1" found/with_static
+  > }
+
+An installation can be moved, and then serves pkg-config and find_package.
+
+  $ cmake --install "$BUILD" --prefix "$PWD/first" >/dev/null; mv first moved
+  $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort)
+  ./bin/lever
+  ./include/lever/lever.f90
+  ./include/lever/lever.h
+  ./lib/cmake/lever/lever-config.cmake
+  ./lib/lever/liblever-functions.so
+  ./lib/liblever.a
+  ./lib/liblever.so
+  ./lib/liblever.so.0
+  ./lib/liblever.so.0.* (glob)
+  ./lib/pkgconfig/lever.pc
+  ./share/bash-completion/completions/lever
+  ./share/man/man1/lever.1
+  $ try_prefix "$PWD/moved"
+  outside,1
+  outside,1
+  outside,1
+
+It finds its agent, even with a space in its path.
+
+  $ echo 'int main(void) { return 0; }' | cc -xc -finstrument-functions - -o plain
+  $ mv moved 'a b'; 'a b/bin/lever' record --functions -- ./plain 2>/dev/null; counts trace.lever
+  main,1,0
+
+The man page is sound, and has the options.
+
+  $ groff -man -ww -Tascii -P-cbou 'a b/share/man/man1/lever.1' | grep -c -e '^ *--keep-last SIZE'
+  1
+
+The .deb holds the same, and names what it needs.
+
+  $ command -v dpkg-shlibdeps >/dev/null || exit 80
+  $ cpack --config "$BUILD/CPackConfig.cmake" -B deb >/dev/null 2>&1
+  $ dpkg-deb -f deb/*.deb Depends | grep -o -e libdw1 -e libpcre2 | xargs
+  libdw1 libpcre2
+  $ dpkg-deb -x deb/*.deb root; try_prefix "$PWD/root/usr"
+  outside,1
+  outside,1
+  outside,1

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.16)
+project(outside C)
+
+if(LEVER_URL)
+  include(FetchContent)
+  FetchContent_Declare(lever GIT_REPOSITORY ${LEVER_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(lever)
+else()
+  find_package(lever 0.1 REQUIRED)
+endif()
+
+foreach(library lever static)
+  add_executable(with_${library} main.c)
+  target_link_libraries(with_${library} PRIVATE lever::${library})
+endforeach()

@@ -1,0 +1,7 @@
+#include <lever/lever.h>
+
+int main(void)
+{
+	LEVER_ZONE("outside");
+	return 0;
+}

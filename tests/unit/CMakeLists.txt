@@ -1,0 +1,10 @@
+pkg_check_modules(UNIT_DEPS REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+foreach(source ${units})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(unit_${name} ${source})
+  target_link_libraries(unit_${name} PRIVATE lever_core PkgConfig::UNIT_DEPS)
+  target_compile_definitions(unit_${name} PRIVATE DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  add_test(NAME unit/${name} COMMAND unit_${name})
+endforeach()
