@@ -16,8 +16,9 @@ function(lever_test_program name kind library)
     RUNTIME_OUTPUT_DIRECTORY ${programs} LIBRARY_OUTPUT_DIRECTORY ${programs})
   if(CMAKE_CROSSCOMPILING AND kind STREQUAL "program")
     list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
-    file(GENERATE OUTPUT emulated/${name} FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-      CONTENT "#!/bin/sh\nexec ${emulator} '${programs}/${name}' \"$@\"\n")
+    set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/emulated/${name})
+    file(WRITE ${wrapper} "#!/bin/sh\nexec ${emulator} '${programs}/${name}' \"$@\"\n")
+    execute_process(COMMAND chmod +x ${wrapper})
   endif()
 endfunction()
 

@@ -8,10 +8,11 @@
 static const struct {
 	const char *before, *noun, *after;
 } wording[LOSS_KINDS] = {
-	[LOSS_STILL_RECORDING] = { "still being recorded; this is the trace so far" },
+	[LOSS_STILL_RECORDING] = { "still being recorded; this is the trace so far", NULL, NULL },
 	[LOSS_CUT_BYTES] = { "cut off: the file lacks its last ", "byte",
 			     "; showing the events that are whole" },
-	[LOSS_DAMAGED_HEADER] = { "damaged header: what the recording itself lost is unknown" },
+	[LOSS_DAMAGED_HEADER] = { "damaged header: what the recording itself lost is unknown", NULL,
+				  NULL },
 	[LOSS_DAMAGED_BYTES] = { "damaged: skipped ", "byte",
 				 "; showing the events that are whole" },
 	[LOSS_MISSING_BLOCKS] = { "missing ", "block", " of events or names" },

@@ -23,7 +23,7 @@ TEST(shortening_goes_by_width_on_screen)
 	assert_int_equal(text_width("a日本e\xcc\x81"), 6);
 	assert_made(text_shorten("abcdefgh", 8, ".."), "abcdefgh");
 	assert_made(text_shorten("abcdefghi", 8, ".."), "abc..ghi");
-	assert_made(text_shorten("日本語日本語", 7, "…"), "日…語");
+	assert_made(text_shorten("日本語日本語", 7, "…"), "日…本語");
 }
 
 TEST(quantities_round_into_the_next_unit)
