@@ -148,8 +148,10 @@ bool lvr_file_is_live(int fd)
 /** When this process started, in clock ticks since boot. An exec does not change it. */
 static uint64_t own_start(void)
 {
-	char text[1024];
-	if (!lvr_read_text("/proc/self/stat", text, sizeof(text)))
+	// Not /proc/self/stat, which qemu-user makes up.
+	char path[48], text[1024];
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", getpid());
+	if (!lvr_read_text(path, text, sizeof(text)))
 		return 0;
 	const char *field = strrchr(text, ')');
 	for (int i = 0; i < 20 && field; i++)

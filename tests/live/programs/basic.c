@@ -249,13 +249,18 @@ static void *live_briefly(void *unused)
 	return unused;
 }
 
-static long statm_pages(void)
+static long mapped_pages(void)
 {
-	char line[256] = "";
-	FILE *statm = fopen("/proc/self/statm", "r");
-	CHECK(statm && fgets(line, sizeof(line), statm));
-	fclose(statm);
-	return strtol(line, NULL, 10);
+	FILE *maps = fopen("/proc/self/maps", "r");
+	unsigned long bytes = 0;
+	CHECK(maps);
+	for (char line[4096], *rest; fgets(line, sizeof(line), maps);) {
+		unsigned long start = strtoul(line, &rest, 16);
+		// The trace's own buffers are bounded, but are added as they are needed.
+		bytes += strstr(line, "rw-s") ? 0 : strtoul(rest + 1, NULL, 16) - start;
+	}
+	fclose(maps);
+	return (long)(bytes / 4096);
 }
 
 /** Prints by how many pages the address space grew, for each hundred threads. */
@@ -265,9 +270,9 @@ static void brief_threads(void)
 	long before = 0;
 	for (long i = 0; i < number; i += 4) {
 		run_threads(4, live_briefly);
-		before = i == 200 ? statm_pages() : before;
+		before = i == 200 ? mapped_pages() : before;
 	}
-	printf("%ld\n", (statm_pages() - before) * 100 / number);
+	printf("%ld\n", (mapped_pages() - before) * 100 / number);
 }
 
 static pthread_barrier_t all_here;
