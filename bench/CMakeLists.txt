@@ -9,3 +9,15 @@ target_link_libraries(bench_calls PRIVATE Threads::Threads)
 set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS -finstrument-functions)
 
 add_executable(bench_measure measure.c)
+add_executable(bench_nested_json nested_json.c)
+
+add_executable(bench_workload workload.c)
+target_link_libraries(bench_workload PRIVATE lever::lever Threads::Threads)
+
+enable_language(CXX)
+find_package(simdjson REQUIRED)
+add_executable(bench_simdjson simdjson_pass.cpp)
+target_compile_features(bench_simdjson PRIVATE cxx_std_17)
+# On-Demand picks its instructions when it is compiled.
+target_compile_options(bench_simdjson PRIVATE -O3 -march=native)
+target_link_libraries(bench_simdjson PRIVATE simdjson::simdjson)

@@ -1,7 +1,7 @@
 # The lever command and its man page.
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8)
+pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8 zlib libzstd sqlite3)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
   src/base/*.c src/model/*.c src/symbols/*.c src/import/*.c src/analyze/*.c src/export/*.c

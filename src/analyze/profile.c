@@ -1,7 +1,7 @@
 #include "analyze/profile.h"
 
 struct profile_frame {
-	int64_t start, children_ns;
+	struct self_time time;
 	uint32_t node;
 };
 
@@ -63,23 +63,27 @@ static inline void begin_zone(struct profile *profile, uint32_t track, const str
 	}
 	uint32_t node = profile->cache[i].node;
 	profile->nodes.items[node].active++;
-	VECTOR_PUSH(&profile->stack, (struct profile_frame){ event->time, 0, node });
+	VECTOR_RESERVE(&profile->stack, profile->stack.count + 1);
+	struct profile_frame *frame = &profile->stack.items[profile->stack.count++];
+	self_time_begin(&frame->time, event->time);
+	frame->node = node;
 }
 
 static inline void end_zone(struct profile *profile, const struct event *event)
 {
 	const struct profile_frame *frame = &profile->stack.items[--profile->stack.count];
 	struct profile_node *node = &profile->nodes.items[frame->node];
-	int64_t ns = event->time - frame->start;
+	int64_t ns = event->time - frame->time.start;
+	int64_t self_ns = self_time_end(&frame->time, event->time);
 
 	node->count++;
-	node->self_ns = add_ns(node->self_ns, ns - frame->children_ns);
+	node->self_ns = add_ns(node->self_ns, self_ns);
+	profile->self_ns = add_ns(profile->self_ns, self_ns);
 	if (--node->active == 0)
 		node->total_ns = add_ns(node->total_ns, ns);
 	if (profile->stack.count)
-		VECTOR_LAST(&profile->stack).children_ns += ns;
-	else
-		profile->self_ns = add_ns(profile->self_ns, ns);
+		self_time_add_child(&VECTOR_LAST(&profile->stack).time, frame->time.start,
+				    event->time);
 
 	if (LIKELY(!event->unfinished && !event->clipped)) {
 		histogram_add(&node->durations, ns);

@@ -5,7 +5,8 @@
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
 	struct summary *summary = CONTAINER_OF(sink, struct summary, sink);
-	summary->tracks += track != summary->track;
+	summary->tracks +=
+		track != summary->track && !catalog_track(summary->catalog, track)->async;
 	summary->track = track;
 	summary->first = LESSER(summary->first, events[0].time);
 	summary->last = GREATER(summary->last, events[count - 1].time);

@@ -178,8 +178,9 @@ static void put_zone(struct table *table, const struct profile *profile,
 static void put_thread(struct table *table, const struct catalog *catalog, uint32_t id)
 {
 	const struct track *track = catalog_track(catalog, id);
-	table_put_integer(table, catalog_process(catalog, track->process)->pid);
-	table_put_integer(table, track->tid);
+	const struct process *process = catalog_process(catalog, track->process);
+	table_put_id(table, catalog, process->pid, process->pid_text);
+	table_put_id(table, catalog, track->tid, track->tid_text);
 	table_put_text(table, catalog_string(catalog, track->name));
 	table_put_formatted(table, track_label(catalog, id));
 }

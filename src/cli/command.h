@@ -40,8 +40,8 @@ struct command {
 	struct error *(*run)(const struct arguments *arguments, int *status);
 };
 
-extern const struct command command_record, command_summary, command_export, command_doctor,
-	command_help;
+extern const struct command command_record, command_summary, command_diff, command_sql,
+	command_export, command_doctor, command_help;
 
 /** Ends with NULL. */
 extern const struct command *const commands[];

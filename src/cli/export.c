@@ -1,19 +1,26 @@
+#include "analyze/zones.h"
 #include "cli/flags.h"
+#include "cli/meter.h"
 #include "cli/print.h"
+#include "cli/whole.h"
+#include "export/database.h"
+#include "export/folded.h"
+#include "export/gzip.h"
 #include "export/perfetto.h"
-#include "import/import.h"
 #include "wire/chrome.h"
 #include "wire/file.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum target { TARGET_JSON, TARGET_PERFETTO };
+enum target { TARGET_JSON, TARGET_JSON_GZ, TARGET_PERFETTO, TARGET_SQLITE, TARGET_FOLDED };
 
 static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "Where to write; - is stdout" },
-	{ "to", 0, "json|pftrace", "The format (default: by the end of the file's name)" },
+	{ "to", 0, "json|json.gz|pftrace|sqlite|folded",
+	  "The format (default: by the end of the file's name)" },
 	{ 0 },
 };
 
@@ -21,26 +28,12 @@ static const struct {
 	const char *ending;
 	enum target target;
 } endings[] = {
-	{ ".json", TARGET_JSON },
-	{ ".pftrace", TARGET_PERFETTO },
-	{ ".perfetto-trace", TARGET_PERFETTO },
+	{ ".json", TARGET_JSON },	 { ".json.gz", TARGET_JSON_GZ },
+	{ ".pftrace", TARGET_PERFETTO }, { ".perfetto-trace", TARGET_PERFETTO },
+	{ ".sqlite", TARGET_SQLITE },	 { ".sqlite3", TARGET_SQLITE },
+	{ ".db", TARGET_SQLITE },	 { ".folded", TARGET_FOLDED },
+	{ ".collapsed", TARGET_FOLDED },
 };
-
-struct job {
-	struct import import;
-	struct trace *trace;
-};
-
-static struct error *take(struct import *import, struct trace *trace)
-{
-	struct job *job = CONTAINER_OF(import, struct job, import);
-	if (!job->trace) {
-		job->trace = trace;
-		return NULL;
-	}
-	trace_destroy(trace);
-	return error_usage("export takes one trace");
-}
 
 static struct error *choose_target(const struct arguments *arguments, const char *path,
 				   enum target *ret)
@@ -51,8 +44,8 @@ static struct error *choose_target(const struct arguments *arguments, const char
 			target = (int)endings[i].target;
 	}
 	if (target < 0)
-		return error_usage("cannot tell a format from the name '%s'; end it in .json or "
-				   ".pftrace, or use --to",
+		return error_usage("cannot tell a format from the name '%s'; end it in .json, "
+				   ".json.gz, .pftrace, .sqlite or .folded, or use --to",
 				   path);
 	*ret = (enum target)target;
 	return NULL;
@@ -79,79 +72,122 @@ static int open_output(const char *path)
 					lvr_out_create(&output, path);
 }
 
-static bool is_same_file(const char *a, const char *b)
+static struct error *check_not_input(const struct merge *merge, const char *path)
 {
-	struct stat one, other;
-	return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
-	       one.st_ino == other.st_ino;
+	struct stat out, in;
+	for (size_t i = 0; i < merge->parts.count && stat(path, &out) == 0; i++) {
+		if (stat(merge->parts.items[i].trace->path, &in) == 0 && in.st_dev == out.st_dev &&
+		    in.st_ino == out.st_ino)
+			return error_usage("%s is the input; choose another name for the output",
+					   path);
+	}
+	return NULL;
 }
 
-static struct error *write_trace(struct job *job, struct source *source, enum target target,
-				 const char *path)
+static struct error *write_json(struct whole *whole)
 {
-	struct result *result = job->import.result;
-	struct trace *trace = job->trace;
-	if (is_same_file(trace->path, path))
-		return error_usage("%s is the input; choose another name for the output", path);
-	int error = open_output(path);
-	if (error)
-		return error_failed("cannot write %s: %s", path, lvr_file_strerror(error));
-
-	error = (target == TARGET_JSON ? lvr_chrome_write : perfetto_write)(
-		&output, job->import.catalog, source, trace->losses);
-	trace_report(trace, result);
-	if (!catalog_track_count(job->import.catalog))
-		result_warn(result, "no zones: %s", trace->why_empty);
-	for (size_t i = 0; i < result->warnings.count && target == TARGET_JSON; i++)
-		lvr_chrome_add_warning(&output, str_from(result->warnings.items[i]));
-	if (target == TARGET_JSON)
-		lvr_chrome_finish(&output);
-
-	struct error *err = trace_error(trace, error);
-	if (error)
-		output.error = error;
-	error = lvr_out_close(&output);
-	print_warnings(result);
-	if (!err && error)
-		err = error_failed("cannot write %s: %s", path, lvr_file_strerror(error));
+	merge_renumber(&whole->merge);
+	struct error *err =
+		whole_conclude(whole, lvr_chrome_write(&output, &whole->catalog,
+						       &whole->view.source, &whole->losses));
+	for (size_t i = 0; i < whole->result.warnings.count; i++)
+		lvr_chrome_add_warning(&output, str_from(whole->result.warnings.items[i]));
+	lvr_chrome_finish(&output);
 	return err;
+}
+
+static struct error *write_json_gz(struct whole *whole)
+{
+	gzip_begin(&output);
+	struct error *err = write_json(whole);
+	gzip_end(&output);
+	return err;
+}
+
+static struct error *write_perfetto(struct whole *whole)
+{
+	merge_renumber(&whole->merge);
+	return whole_conclude(whole, perfetto_write(&output, &whole->catalog, &whole->view.source,
+						    &whole->losses));
+}
+
+static struct error *write_sqlite(struct whole *whole)
+{
+	if (!output.temporary[0])
+		return error_usage("a database cannot go to a pipe or a device; give -o a file");
+	struct database *database;
+	struct error *err = database_create(output.temporary, &database);
+	if (!err)
+		err = whole_conclude(whole, database_fill(database, &whole->catalog,
+							  &whole->view.source, &whole->losses));
+	if (!err)
+		err = database_finish(database, &whole->result.warnings);
+	database_destroy(database);
+	return err;
+}
+
+static struct error *write_folded(struct whole *whole)
+{
+	CLEANUP(profile_cleanup)
+	struct profile *profile = profile_create(&whole->catalog, PROFILE_BY_PATH);
+	struct source *source = &whole->view.source;
+	struct error *err = whole_conclude(whole, source->replay(source, &profile->sink));
+	if (err)
+		return err;
+	struct table *tree = result_add_table(&whole->result, "tree");
+	zones_tabulate(profile, &(struct zones_options){ .order = ORDER_NAME }, tree);
+	folded_write(&output, tree);
+	return NULL;
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	CLEANUP(result_deinit) struct result result = { 0 };
-	CLEANUP(view_options_deinit) struct view_options options = { 0 };
-	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
-	must(lvr_catalog_init(&catalog));
-	struct job job = { .import = { .catalog = &catalog, .result = &result, .take = take } };
-	(void)status;
-
+	static struct error *(*const writers[])(struct whole *) = {
+		write_json, write_json_gz, write_perfetto, write_sqlite, write_folded,
+	};
 	const char *path = arguments_get(arguments, "output");
 	if (!path)
 		return error_usage("export needs -o FILE, such as -o trace.json");
+	(void)status;
+
+	CLEANUP(whole_deinit) struct whole whole;
 	enum target target = TARGET_JSON;
-	struct error *err = choose_target(arguments, path, &target);
+	struct error *err = whole_init(&whole, arguments);
 	if (!err)
-		err = view_flags_read(arguments, &options);
+		err = choose_target(arguments, path, &target);
+	if (err)
+		return err;
+	// The output first, so that a bad place for it costs no wait.
+	int error = open_output(path);
+	if (error)
+		return error_failed("cannot write %s: %s", path, lvr_file_strerror(error));
+
+	if (output.temporary[0] || !isatty(output.fd))
+		meter_start();
+	err = whole_load(&whole, arguments->operands, arguments->operand_count,
+			 target != TARGET_FOLDED);
 	if (!err)
-		err = import_paths(&job.import, arguments->operands, arguments->operand_count);
-	if (!err) {
-		struct view view;
-		view_init(&view, job.trace->source, &catalog, &options);
-		err = write_trace(&job, &view.source, target, path);
-	}
-	trace_destroy(job.trace);
-	return err;
+		err = check_not_input(&whole.merge, path);
+	if (!err)
+		err = writers[target](&whole);
+	if (err)
+		output.error = ECANCELED;
+	error = lvr_out_close(&output);
+	print_warnings(&whole.result);
+	return err || !error ? err :
+			       error_failed("cannot write %s: %s", path, lvr_file_strerror(error));
 }
 
 const struct command command_export = {
 	.name = "export",
-	.operands = "TRACE -o FILE",
-	.summary = "Convert a trace for another tool",
-	.details = "Open a .json in chrome://tracing or ui.perfetto.dev, and a .pftrace in the\n"
-		   "latter. The file appears whole or not at all.\n",
-	.flags = { flags, view_flags },
+	.operands = "TRACE... -o FILE",
+	.summary = "Convert, merge or cut down traces for another tool",
+	.details =
+		"'lever help formats' says what each format is for. A time range, threads and a\n"
+		"least duration cut a trace down to what a viewer can take. The file appears\n"
+		"whole or not at all.\n",
+	.flags = { flags, view_flags, whole_flags },
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = SIZE_MAX,
 	.run = run,
 };

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "cli/help.h"
+#include "cli/meter.h"
 #include "cli/print.h"
 
 #include <errno.h>
@@ -46,6 +47,7 @@ int main(int argc, char **argv)
 {
 	int status = EXIT_DONE;
 	struct error *err = dispatch(argc, argv, &status);
+	meter_stop();
 	if (!err && fflush(stdout) != 0)
 		err = error_failed("cannot write to stdout: %s", strerror(errno));
 	if (err) {

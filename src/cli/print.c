@@ -1,6 +1,7 @@
 #include "cli/print.h"
 
 #include "cli/flags.h"
+#include "cli/meter.h"
 #include "export/render.h"
 #include "export/text.h"
 
@@ -33,6 +34,7 @@ void say(const char *pattern, ...)
 	AUTO_FREE char *raw = format_list(pattern, args);
 	va_end(args);
 	AUTO_FREE char *text = text_escape(str_from(raw), ESCAPE_ALL);
+	meter_stop();
 	fprintf(stderr, "lever: %s\n", text);
 }
 
@@ -112,6 +114,7 @@ struct error *print_result(struct result *result, const struct print_options *op
 	if (err)
 		return err;
 
+	meter_stop();
 	struct terminal terminal = describe_terminal();
 	struct out out;
 	must(lvr_out_open_fd(&out, STDOUT_FILENO) == 0);

@@ -1,5 +1,6 @@
 #include "analyze/summary.h"
 #include "cli/flags.h"
+#include "cli/meter.h"
 #include "cli/print.h"
 #include "import/import.h"
 
@@ -53,6 +54,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = name_flags_read(arguments, &zones.names);
 	if (!err)
 		err = view_flags_read(arguments, &job.view);
+	meter_start();
 	if (!err)
 		err = import_paths(&job.import, arguments->operands, arguments->operand_count);
 	if (!err) {

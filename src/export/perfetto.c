@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "export/proto.h"
+#include "model/args.h"
 #include "wire/lookahead.h"
 
 // Field numbers and values, from protos/perfetto/trace/ in Perfetto's source.
@@ -38,10 +39,22 @@ enum {
 enum { TYPE_SLICE_BEGIN = 1, TYPE_SLICE_END = 2, TYPE_INSTANT = 3, TYPE_COUNTER = 4 };
 enum { INTERNED_CATEGORIES = 1, INTERNED_NAMES = 2, INTERNED_SOURCES = 4 };
 enum { ENTRY_IID = 1, ENTRY_TEXT = 2, SOURCE_LINE = 4 };
-enum { ANNOTATION_BOOL = 2, ANNOTATION_JSON = 9, ANNOTATION_NAME = 10 };
+enum {
+	ANNOTATION_BOOL = 2,
+	ANNOTATION_INT = 4,
+	ANNOTATION_DOUBLE = 5,
+	ANNOTATION_STRING = 6,
+	ANNOTATION_NAME = 10
+};
 enum { LEGACY_PHASE = 2, LEGACY_UNSCOPED_ID = 6, LEGACY_BIND_TO_ENCLOSING = 12 };
 
-enum track_kind { KIND_PROCESS, KIND_THREAD, KIND_COUNTER };
+enum track_kind { KIND_PROCESS, KIND_THREAD, KIND_COUNTER, KIND_LANE };
+
+/** Slices on one of Perfetto's tracks must nest, so one that overlaps another gets a lane. */
+struct lane {
+	uint64_t uuid;
+	int64_t busy_until;
+};
 
 struct perfetto {
 	struct sink sink;
@@ -52,7 +65,9 @@ struct perfetto {
 	struct intern uuids;
 	struct buffer sites_seen; // A byte each.
 	uint32_t track;
-	uint64_t track_uuid;
+	VECTOR(struct lane) lanes; // Of this track. The first is its own.
+	VECTOR(size_t) open; // The lane of each open slice.
+	uint32_t lanes_made;
 };
 
 static size_t open_packet(struct perfetto *writer, unsigned flags)
@@ -77,7 +92,8 @@ static void put_string(struct perfetto *writer, unsigned field, uint32_t string)
 		proto_string(&writer->packet, field, catalog_string(writer->catalog, string));
 }
 
-/** Number a track, and describe it if it is new. `id` is a thread's track or a counter's name. */
+/** Number a track, and describe it if it is new. `id` is a thread's track, a counter's name or a
+ * lane's number. */
 static uint64_t describe(struct perfetto *writer, enum track_kind kind, uint64_t parent,
 			 uint32_t id)
 {
@@ -105,10 +121,11 @@ static uint64_t describe(struct perfetto *writer, enum track_kind kind, uint64_t
 		put_string(writer, THREAD_NAME, track->name);
 	} else {
 		proto_integer(packet, TRACK_PARENT_UUID, parent);
-		put_string(writer, TRACK_NAME, id);
-		detail = proto_open(packet, TRACK_COUNTER);
+		put_string(writer, TRACK_NAME, kind == KIND_COUNTER ? id : track->name);
+		detail = kind == KIND_COUNTER ? proto_open(packet, TRACK_COUNTER) : 0;
 	}
-	proto_close(packet, detail);
+	if (detail)
+		proto_close(packet, detail);
 	proto_close(packet, descriptor);
 	close_packet(writer, opened);
 	return (uint64_t)index + 1;
@@ -144,6 +161,22 @@ static void intern_site(struct perfetto *writer, uint32_t id)
 	proto_close(&writer->packet, interned);
 }
 
+static void put_arg(void *packet, const struct arg *arg)
+{
+	size_t annotation = proto_open(packet, TRACK_EVENT_ANNOTATIONS);
+	proto_string(packet, ANNOTATION_NAME, arg->key);
+	if (arg->kind == ARG_TEXT)
+		proto_string(packet, ANNOTATION_STRING, arg->text);
+	else if (arg->kind == ARG_NULL)
+		proto_string(packet, ANNOTATION_STRING, STR("null"));
+	else if (arg->kind == ARG_REAL)
+		proto_double(packet, ANNOTATION_DOUBLE, arg->real);
+	else
+		proto_integer(packet, arg->kind == ARG_BOOLEAN ? ANNOTATION_BOOL : ANNOTATION_INT,
+			      (uint64_t)arg->integer);
+	proto_close(packet, annotation);
+}
+
 static void put_named(struct perfetto *writer, const struct event *event)
 {
 	const struct site *site = catalog_site(writer->catalog, event->site);
@@ -155,12 +188,35 @@ static void put_named(struct perfetto *writer, const struct event *event)
 		proto_integer(packet, TRACK_EVENT_CATEGORY_IIDS, iid);
 	if (site->file)
 		proto_integer(packet, TRACK_EVENT_SOURCE_IID, iid);
-	if (event->unfinished) {
-		size_t annotation = proto_open(packet, TRACK_EVENT_ANNOTATIONS);
-		proto_string(packet, ANNOTATION_NAME, STR("unfinished"));
-		proto_integer(packet, ANNOTATION_BOOL, 1);
-		proto_close(packet, annotation);
+	args_visit(event->args, put_arg, packet);
+	if (event->unfinished)
+		args_visit("{\"unfinished\":true}", put_arg, packet);
+}
+
+static void add_lane(struct perfetto *writer, enum track_kind kind, uint64_t parent)
+{
+	uint64_t uuid = describe(writer, kind, parent,
+				 kind == KIND_LANE ? writer->lanes_made++ : writer->track);
+	VECTOR_PUSH(&writer->lanes, (struct lane){ uuid, INT64_MIN });
+}
+
+static uint64_t lane_of(struct perfetto *writer, const struct event *event)
+{
+	size_t lane = writer->open.count ? VECTOR_LAST(&writer->open) : 0;
+	if (event->kind == EVENT_BEGIN && event->time < writer->lanes.items[lane].busy_until) {
+		while (lane < writer->lanes.count &&
+		       event->time < writer->lanes.items[lane].busy_until)
+			lane++;
+		if (lane == writer->lanes.count)
+			add_lane(writer, KIND_LANE, writer->lanes.items[0].uuid);
 	}
+	if (event->kind == EVENT_BEGIN)
+		VECTOR_PUSH(&writer->open, lane);
+	if (event->kind == EVENT_END) {
+		writer->open.count--;
+		writer->lanes.items[lane].busy_until = event->time;
+	}
+	return writer->lanes.items[lane].uuid;
 }
 
 /** The newer flow ids go on a slice's beginning, which may come before the flow leaves its source.
@@ -182,7 +238,7 @@ static void put_event(struct perfetto *writer, const struct event *event)
 					 [EVENT_COUNTER] = TYPE_COUNTER };
 	struct buffer *packet = &writer->packet;
 	bool named = event->kind == EVENT_BEGIN || event->kind == EVENT_MARK;
-	uint64_t uuid = writer->track_uuid;
+	uint64_t uuid = lane_of(writer, event);
 	if (event->kind == EVENT_COUNTER)
 		uuid = describe(writer, KIND_COUNTER, describe(writer, KIND_PROCESS, 0, 0),
 				catalog_site(writer->catalog, event->site)->name);
@@ -210,8 +266,10 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	struct perfetto *writer = CONTAINER_OF(sink, struct perfetto, sink);
 	if (track != writer->track) {
 		writer->track = track;
-		writer->track_uuid =
-			describe(writer, KIND_THREAD, describe(writer, KIND_PROCESS, 0, 0), track);
+		writer->lanes.count = 0;
+		add_lane(writer,
+			 catalog_track(writer->catalog, track)->async ? KIND_LANE : KIND_THREAD,
+			 describe(writer, KIND_PROCESS, 0, 0));
 	}
 	for (size_t i = 0; i < count; i++)
 		put_event(writer, &events[i]);
@@ -233,5 +291,7 @@ int perfetto_write(struct out *out, const struct catalog *catalog, struct source
 	lvr_buffer_deinit(&writer.packet);
 	lvr_buffer_deinit(&writer.sites_seen);
 	lvr_intern_deinit(&writer.uuids);
+	free(writer.lanes.items);
+	free(writer.open.items);
 	return error;
 }

@@ -108,6 +108,11 @@ static void put_omitted(struct out *out, const struct table *table, const char *
 	out_text(out, line);
 }
 
+static bool is_elastic(const struct shown_column *shown)
+{
+	return shown->is_text && shown->column->flags & COLUMN_ELASTIC;
+}
+
 static char *terminal_cell(const struct layout *layout, size_t row,
 			   const struct shown_column *shown, const struct terminal *terminal,
 			   size_t width)
@@ -116,7 +121,7 @@ static char *terminal_cell(const struct layout *layout, size_t row,
 	size_t depth = depth_of(layout, row, shown), room = LESSER(INDENT_MAX, width / 2) & ~1ul;
 	AUTO_FREE char *indent = depth * 2 > room ? format("%*s%zu> ", (int)room, "", depth) :
 						    format("%*s", (int)depth * 2, "");
-	if (!terminal->width || !(shown->column->flags & COLUMN_ELASTIC))
+	if (!terminal->width || !is_elastic(shown))
 		return format("%s%s", indent, text);
 	AUTO_FREE char *shortened =
 		text_shorten(text, GREATER(width, strlen(indent) + 5) - strlen(indent),
@@ -141,8 +146,7 @@ static void squeeze(struct layout *layout, size_t width, size_t least)
 		struct shown_column *widest = NULL;
 		for (size_t i = 0; i < layout->columns.count; i++) {
 			struct shown_column *shown = &layout->columns.items[i];
-			if (shown->column->flags & COLUMN_ELASTIC &&
-			    shown->width > (widest ? widest->width : least))
+			if (is_elastic(shown) && shown->width > (widest ? widest->width : least))
 				widest = shown;
 		}
 		if (!widest)

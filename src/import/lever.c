@@ -52,6 +52,7 @@ struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog
 	self->trace = (struct trace){
 		.path = format("%s", path),
 		.source = &self->reader.source,
+		.events = self->reader.events + self->reader.zones,
 		.losses = &self->reader.losses,
 		.why_empty = recording_advice(&self->reader.header),
 		.destroy = destroy,

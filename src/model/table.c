@@ -7,6 +7,7 @@ void result_deinit(struct result *result)
 		free(table->columns.items);
 		free(table->cells.items);
 		lvr_intern_deinit(&table->texts);
+		strings_deinit(&table->owned);
 		free(table);
 	}
 	free(result->tables.items);

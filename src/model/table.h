@@ -45,6 +45,7 @@ struct table {
 	VECTOR(struct cell) cells; // Row by row.
 	size_t omitted; // Rows that --top left out.
 	struct intern texts;
+	struct strings owned; // Columns' names that were made at run time.
 };
 
 /** Starts zeroed. The first table is the main one. */

@@ -1,5 +1,6 @@
 #include "model/trace.h"
 
+#include "base/progress.h"
 #include "wire/file.h"
 
 void trace_destroy(struct trace *trace)
@@ -9,6 +10,36 @@ void trace_destroy(struct trace *trace)
 	free(trace->path);
 	strings_deinit(&trace->warnings);
 	trace->destroy(trace);
+}
+
+struct meter {
+	struct sink sink;
+	struct sink *next;
+	uint64_t events;
+};
+
+static void count_events(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct meter *meter = CONTAINER_OF(sink, struct meter, sink);
+	meter->next->take(meter->next, track, events, count);
+	sink->stop = meter->next->stop;
+	progress_advance(meter->events += count);
+}
+
+static int replay_metered(struct source *source, struct sink *sink)
+{
+	struct trace *trace = CONTAINER_OF(source, struct trace, metered);
+	struct meter meter = { .sink.take = count_events, .next = sink };
+	progress_step("going through", trace->path, GREATER(trace->events, 1));
+	return trace->unmetered->replay(trace->unmetered, &meter.sink);
+}
+
+void trace_meter(struct trace *trace)
+{
+	trace->unmetered = trace->source;
+	trace->metered =
+		(struct source){ replay_metered, trace->source->start, trace->source->end };
+	trace->source = &trace->metered;
 }
 
 struct error *trace_error(const struct trace *trace, int error)
@@ -32,13 +63,25 @@ void trace_report(const struct trace *trace, struct result *result)
 	losses_report(trace->losses, trace->path, result);
 }
 
+void table_put_id(struct table *table, const struct catalog *catalog, int64_t number, uint32_t text)
+{
+	if (text)
+		table_put_text(table, catalog_string(catalog, text));
+	else
+		table_put_integer(table, number);
+}
+
 char *track_label(const struct catalog *catalog, uint32_t id)
 {
 	const struct track *track = catalog_track(catalog, id);
+	char *tid = track->async    ? format("async") :
+		    track->tid_text ? format("%s", catalog_string(catalog, track->tid_text).data) :
+				      format("%lld", (long long)track->tid);
 	if (!track->name)
-		return format("%lld", (long long)track->tid);
-	return format("%s (%lld)", catalog_string(catalog, track->name).data,
-		      (long long)track->tid);
+		return tid;
+	char *label = format("%s (%s)", catalog_string(catalog, track->name).data, tid);
+	free(tid);
+	return label;
 }
 
 const char *recording_advice(const struct file_header *header)

@@ -12,13 +12,19 @@
 struct trace {
 	char *path;
 	struct source *source;
+	uint64_t events; // About how many a replay gives.
 	struct losses *losses; // Complete after a replay.
 	struct strings warnings; // Beyond the losses.
 	const char *why_empty; // What to try if it has no zones.
 	void (*destroy)(struct trace *trace); // Frees what the format's reader added, and `trace`.
+
+	struct source metered, *unmetered;
 };
 
 void trace_destroy(struct trace *trace);
+
+/** From now on, replays report their progress. */
+void trace_meter(struct trace *trace);
 
 /** What a replay returned, as an error or NULL. */
 struct error *trace_error(const struct trace *trace, int error);
@@ -31,6 +37,10 @@ void losses_report(const struct losses *losses, const char *subject, struct resu
 
 /** Why a recording may have no zones, and what to do about it. */
 const char *recording_advice(const struct file_header *header);
+
+/** A pid or tid: the number, or the string that the trace has instead. */
+void table_put_id(struct table *table, const struct catalog *catalog, int64_t number,
+		  uint32_t text);
 
 /** "name (tid)", to be freed. */
 char *track_label(const struct catalog *catalog, uint32_t track);

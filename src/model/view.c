@@ -1,5 +1,7 @@
 #include "model/view.h"
 
+#include "wire/lookahead.h"
+
 #include <stdio.h>
 
 struct clipper {
@@ -10,6 +12,7 @@ struct clipper {
 	VECTOR(struct event) open;
 	size_t shown; // Of the open zones, how many have been passed on.
 	size_t clipped; // Of those, how many began before the range.
+	size_t short_depth; // Open zones that are too short.
 	struct batch batch;
 };
 
@@ -59,6 +62,17 @@ static void clip(struct clipper *clipper, struct event event)
 		batch_add(&clipper->batch, event);
 }
 
+static bool is_too_short(struct clipper *clipper, const struct event *event)
+{
+	int64_t least = clipper->view->options->min_duration;
+	if (event->kind == EVENT_BEGIN && least &&
+	    (clipper->short_depth || event->end - event->time < least))
+		clipper->short_depth++;
+	bool within = clipper->short_depth > 0;
+	clipper->short_depth -= within && event->kind == EVENT_END;
+	return within && event->kind != EVENT_MARK && event->kind != EVENT_COUNTER;
+}
+
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
 	struct clipper *clipper = CONTAINER_OF(sink, struct clipper, sink);
@@ -66,27 +80,32 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 		clipper->track = clipper->batch.track = track;
 		clipper->wanted = wants_track(clipper->view, track);
 	}
-	for (size_t i = 0; i < count && clipper->wanted; i++)
-		clip(clipper, events[i]);
+	for (size_t i = 0; i < count && clipper->wanted; i++) {
+		if (!is_too_short(clipper, &events[i]))
+			clip(clipper, events[i]);
+	}
 	batch_flush(&clipper->batch);
 	sink->stop = clipper->batch.sink->stop;
 }
 
 bool view_options_are_set(const struct view_options *options)
 {
-	return options->from || options->to != VIEW_UNBOUNDED || options->threads.list.count;
+	return options->from || options->min_duration || options->to != VIEW_UNBOUNDED ||
+	       options->threads.list.count;
 }
 
 static int replay(struct source *source, struct sink *sink)
 {
-	const struct view *view = CONTAINER_OF(source, struct view, source);
+	struct view *view = CONTAINER_OF(source, struct view, source);
 	if (!view_options_are_set(view->options))
 		return view->whole->replay(view->whole, sink);
 
 	struct clipper clipper = {
 		.sink.take = take, .view = view, .track = UINT32_MAX, .batch.sink = sink
 	};
-	int error = view->whole->replay(view->whole, &clipper.sink);
+	int error = view->options->min_duration ?
+			    lvr_lookahead_replay(view->whole, &clipper.sink, &view->losses) :
+			    view->whole->replay(view->whole, &clipper.sink);
 	free(clipper.open.items);
 	return error;
 }

@@ -5,11 +5,13 @@
 #include "base/pattern.h"
 #include "wire/catalog.h"
 #include "wire/event.h"
+#include "wire/loss.h"
 
 #define VIEW_UNBOUNDED INT64_MAX
 
 struct view_options {
 	int64_t from, to; // From the source's start. Zones that cross either are clipped.
+	int64_t min_duration; // Of a zone, before any clipping. Its flows go with it.
 	struct patterns threads; // Matched against a thread's name, and its id. None: all.
 };
 
@@ -19,6 +21,7 @@ struct view {
 	const struct catalog *catalog;
 	const struct view_options *options;
 	int64_t from, to;
+	struct losses losses; // Flows that had no partner, if a least duration is set.
 };
 
 /** Everything passed in is borrowed. */

@@ -16,6 +16,7 @@ struct process {
 	int64_t pid;
 	uint32_t name;
 	uint32_t session; // The name given to lever_session_begin().
+	uint32_t pid_text; // The id, if the trace has a string for it.
 };
 
 /** One thread's timeline. Two tracks have the same tid if the system used it twice. */
@@ -23,6 +24,8 @@ struct track {
 	int64_t tid;
 	uint32_t process;
 	uint32_t name;
+	uint32_t tid_text; // The id, if the trace has a string for it.
+	bool async; // No thread, but one operation that began on this one.
 };
 
 struct catalog {

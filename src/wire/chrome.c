@@ -11,6 +11,7 @@ struct chrome {
 	struct losses *losses;
 	int64_t origin;
 	uint32_t track;
+	bool async;
 	struct buffer processes_seen, sites_seen; // A byte each.
 	bool exhausted;
 };
@@ -77,7 +78,9 @@ static void begin_track(struct chrome *chrome, uint32_t id)
 		put_metadata(chrome, ",\"name\":\"process_labels\",\"args\":{\"labels\":",
 			     process->session);
 	}
-	put_metadata(chrome, ",\"name\":\"thread_name\",\"args\":{\"name\":", track->name);
+	chrome->async = track->async;
+	if (!track->async)
+		put_metadata(chrome, ",\"name\":\"thread_name\",\"args\":{\"name\":", track->name);
 }
 
 /** The format has no place for a source line. Once a site, as metadata, costs no space. */
@@ -100,8 +103,12 @@ static void open_timed(const struct chrome *chrome, char phase, const struct eve
 	open_event(chrome, phase);
 	put_microseconds(chrome->out, ",\"ts\":", event->time - chrome->origin);
 	put_string(chrome, ",\"name\":", site->name);
-	if (site->category)
+	if (site->category || chrome->async)
 		put_string(chrome, ",\"cat\":", site->category);
+	if (chrome->async) {
+		out_text(chrome->out, ",\"id\":");
+		lvr_out_int(chrome->out, (int64_t)chrome->track + 1);
+	}
 }
 
 static void put_args(struct out *out, const struct event *event)
@@ -130,21 +137,25 @@ static void put_event(struct chrome *chrome, const struct event *event)
 	switch (event->kind) {
 	case EVENT_BEGIN:
 		put_source(chrome, event->site);
-		open_timed(chrome, event->unfinished ? 'B' : 'X', event);
-		if (!event->unfinished)
+		open_timed(chrome,
+			   (char)(chrome->async	    ? 'b' :
+				  event->unfinished ? 'B' :
+						      'X'),
+			   event);
+		if (!chrome->async && !event->unfinished)
 			put_microseconds(out, ",\"dur\":", event->end - event->time);
 		put_args(out, event);
 		break;
 	case EVENT_END:
-		if (!event->unfinished)
+		if (!chrome->async && !event->unfinished)
 			return;
-		// Left open, it would swallow whatever the thread did next.
-		open_timed(chrome, 'E', event);
-		out_text(out, ",\"args\":{\"unfinished\":true}");
+		// Left open, an unfinished zone would swallow whatever the thread did next.
+		open_timed(chrome, chrome->async ? 'e' : 'E', event);
+		out_text(out, event->unfinished ? ",\"args\":{\"unfinished\":true}" : "");
 		break;
 	case EVENT_MARK:
-		open_timed(chrome, 'i', event);
-		out_text(out, ",\"s\":\"t\"");
+		open_timed(chrome, chrome->async ? 'n' : 'i', event);
+		out_text(out, chrome->async ? "" : ",\"s\":\"t\"");
 		put_args(out, event);
 		break;
 	case EVENT_COUNTER:

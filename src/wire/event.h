@@ -36,7 +36,8 @@ struct event {
 /**
  * Takes events one track after another, in time order within each, at most EVENT_BATCH at a time.
  * Zones nest properly, and every one is ended before its track's events stop. A sink may change the
- * events that it is handed.
+ * events that it is handed. There is one exception to time order: of two zones that overlap, the
+ * second begins, as a sibling, after the first has ended.
  */
 struct sink {
 	void (*take)(struct sink *sink, uint32_t track, struct event *events, size_t count);
@@ -49,6 +50,31 @@ struct source {
 	int (*replay)(struct source *source, struct sink *sink);
 	int64_t start, end; // Of all its events; both 0 if there are none.
 };
+
+/** Works out a zone's self time from its children, which may overlap. */
+struct self_time {
+	int64_t start, covered_until, covered_ns;
+};
+
+static inline void self_time_begin(struct self_time *zone, int64_t start)
+{
+	zone->start = zone->covered_until = start;
+	zone->covered_ns = 0;
+}
+
+static inline void self_time_add_child(struct self_time *zone, int64_t start, int64_t end)
+{
+	if (end > zone->covered_until) {
+		zone->covered_ns +=
+			end - (start > zone->covered_until ? start : zone->covered_until);
+		zone->covered_until = end;
+	}
+}
+
+static inline int64_t self_time_end(const struct self_time *zone, int64_t end)
+{
+	return end - zone->start - zone->covered_ns;
+}
 
 /** Collects single events for a sink. */
 struct batch {

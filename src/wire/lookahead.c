@@ -19,6 +19,7 @@ struct endpoint {
 	uint32_t edges;
 	bool out;
 	bool in_zone;
+	uint8_t rank; // At one time: flows leave, then arrive, then those that just arrived go on.
 };
 
 struct lookahead {
@@ -50,6 +51,13 @@ static bool survey_event(struct lookahead *ahead, const struct event *event)
 			.out = event->kind == EVENT_FLOW_OUT,
 			.in_zone = ahead->open.size > 0,
 		};
+		const struct endpoint *before =
+			endpoint.order ? &BUFFER_ITEMS(&ahead->endpoints,
+						       struct endpoint)[endpoint.order - 1] :
+					 NULL;
+		bool goes_on = before && !before->out && before->flow == endpoint.flow &&
+			       before->time == endpoint.time;
+		endpoint.rank = !endpoint.out ? 1 : goes_on ? 2 : 0;
 		return BUFFER_PUSH(&ahead->endpoints, endpoint);
 	}
 	return true;
@@ -81,7 +89,7 @@ static int by_flow(const void *left, const void *right)
 		return COMPARE(a->flow, b->flow);
 	if (a->time != b->time)
 		return COMPARE(a->time, b->time);
-	return a->out != b->out ? COMPARE(b->out, a->out) : COMPARE(a->order, b->order);
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->order, b->order);
 }
 
 static int by_order(const void *left, const void *right)

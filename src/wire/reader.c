@@ -244,14 +244,17 @@ static int add_stream(struct reader *reader, struct reader_stream stream, struct
 	if (!process)
 		return ENOMEM;
 	if (!process->in_catalog) {
-		struct process entry = { process->pid, process->name, process->session };
+		struct process entry = { .pid = process->pid,
+					 .name = process->name,
+					 .session = process->session };
 		process->in_catalog = lvr_catalog_add_process(catalog, entry) + 1;
 		process->start = start;
 		reader->process_count++;
 	}
 	struct str name = { (const char *)(block + 1), block->name_size };
-	struct track track = { block->tid, process->in_catalog - 1,
-			       lvr_catalog_add_string(catalog, name) };
+	struct track track = { .tid = block->tid,
+			       .process = process->in_catalog - 1,
+			       .name = lvr_catalog_add_string(catalog, name) };
 	stream.process = block->process;
 	stream.track = lvr_catalog_add_track(catalog, track);
 

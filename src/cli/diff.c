@@ -1,0 +1,2 @@
+#include "cli/command.h"
+const struct command command_diff = { .name = "diff", .operands = "", .summary = "" };

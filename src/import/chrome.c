@@ -1,0 +1,211 @@
+#include "import/chrome.h"
+
+// Two times and two durations, each rounded by up to half a nanosecond.
+#define ROUNDING_NS 2
+
+struct chrome_trace {
+	struct trace trace;
+	struct source source;
+	struct store store;
+	uint32_t *sites; // From the store's to the catalog's.
+	uint32_t first_track;
+};
+
+struct open_slice {
+	int64_t end;
+	uint32_t site;
+	bool unfinished;
+};
+
+struct replay {
+	struct chrome_trace *chrome;
+	VECTOR(struct open_slice) open;
+	VECTOR(uint32_t) waiting; // Flows that arrive at the next slice.
+	struct batch batch;
+};
+
+static inline void end_slice(struct replay *replay)
+{
+	const struct open_slice *slice = &replay->open.items[--replay->open.count];
+	batch_add_edge(&replay->batch, EVENT_END, slice->end, slice->site, slice->unfinished);
+}
+
+static const char *args_of(const struct replay *replay, const struct entry *entry)
+{
+	return entry->args ? intern_get(&replay->chrome->store.args, entry->args - 1u).data : NULL;
+}
+
+static void add_flow(struct replay *replay, enum event_kind kind, int64_t time, uint32_t number)
+{
+	uint64_t flow = (uint64_t)replay->chrome->first_track << 32 | number;
+	batch_add(&replay->batch, (struct event){ .time = time, .kind = kind, .flow = flow });
+}
+
+static inline void begin_slice(struct replay *replay, const struct entry *entry)
+{
+	struct store *store = &replay->chrome->store;
+	int64_t end = entry->time + entry->span, slack = store->rounded ? ROUNDING_NS : 0;
+
+	// End the slices that do not contain this one. One that it overlaps becomes its sibling.
+	while (replay->open.count) {
+		int64_t outer_end = VECTOR_LAST(&replay->open).end;
+		if (entry->time < outer_end && end - slack <= outer_end) {
+			end = LESSER(end, outer_end);
+			break;
+		}
+		store->losses.count[LOSS_OVERLAP] += entry->time + slack < outer_end;
+		end_slice(replay);
+	}
+
+	uint32_t site = replay->chrome->sites[entry->site];
+	VECTOR_RESERVE(&replay->open, replay->open.count + 1);
+	struct open_slice *slice = &replay->open.items[replay->open.count++];
+	slice->end = end;
+	slice->site = site;
+	slice->unfinished = entry->kind == ENTRY_UNFINISHED;
+	if (entry->args)
+		batch_add(&replay->batch, (struct event){ .time = entry->time,
+							  .kind = EVENT_BEGIN,
+							  .site = site,
+							  .args = args_of(replay, entry) });
+	else
+		batch_add_edge(&replay->batch, EVENT_BEGIN, entry->time, site, false);
+	while (UNLIKELY(replay->waiting.count))
+		add_flow(replay, EVENT_FLOW_IN, entry->time,
+			 replay->waiting.items[--replay->waiting.count]);
+}
+
+static void add_point(struct replay *replay, const struct entry *entry)
+{
+	while (replay->open.count && VECTOR_LAST(&replay->open).end < entry->time)
+		end_slice(replay);
+
+	if (entry->kind == ENTRY_FLOW_NEXT) {
+		VECTOR_PUSH(&replay->waiting, entry->site);
+	} else if (entry->kind == ENTRY_FLOW_IN || entry->kind == ENTRY_FLOW_OUT) {
+		add_flow(replay, entry->kind == ENTRY_FLOW_IN ? EVENT_FLOW_IN : EVENT_FLOW_OUT,
+			 entry->time, entry->site);
+	} else {
+		bool counter = entry->kind == ENTRY_COUNTER;
+		batch_add(&replay->batch,
+			  (struct event){ .time = entry->time,
+					  .kind = counter ? EVENT_COUNTER : EVENT_MARK,
+					  .value = counter ? entry->value : 0,
+					  .site = replay->chrome->sites[entry->site],
+					  .args = args_of(replay, entry) });
+	}
+}
+
+static void replay_track(struct replay *replay, const struct entries *entries)
+{
+	for (size_t i = 0; i < entries->count && !replay->batch.sink->stop; i++) {
+		if (LIKELY(entries->items[i].kind <= ENTRY_UNFINISHED))
+			begin_slice(replay, &entries->items[i]);
+		else
+			add_point(replay, &entries->items[i]);
+	}
+	while (replay->open.count)
+		end_slice(replay);
+	// No slice came for these. Outside any, they are counted with the other unlinked flows.
+	while (replay->waiting.count)
+		add_flow(replay, EVENT_FLOW_IN, replay->chrome->source.end,
+			 replay->waiting.items[--replay->waiting.count]);
+	batch_flush(&replay->batch);
+}
+
+static int replay_all(struct source *source, struct sink *sink)
+{
+	struct chrome_trace *chrome = CONTAINER_OF(source, struct chrome_trace, source);
+	struct replay replay = { .chrome = chrome, .batch.sink = sink };
+	chrome->store.losses.count[LOSS_OVERLAP] = 0;
+	for (size_t i = 0; i < chrome->store.tracks.count; i++) {
+		replay.batch.track = chrome->first_track + (uint32_t)i;
+		replay_track(&replay, &chrome->store.tracks.items[i]);
+	}
+	free(replay.open.items);
+	free(replay.waiting.items);
+	return 0;
+}
+
+static void destroy(struct trace *trace)
+{
+	struct chrome_trace *chrome = CONTAINER_OF(trace, struct chrome_trace, trace);
+	store_deinit(&chrome->store);
+	free(chrome->sites);
+	free(chrome);
+}
+
+struct error *chrome_load(struct input *input, const struct chrome_options *options,
+			  struct trace **ret)
+{
+	struct chrome_trace *chrome = allocate(1, sizeof(*chrome));
+	struct store *store = &chrome->store;
+	store_init(store, options->keep_args);
+	struct error *err = chrome_read(input, options, store);
+	if (err) {
+		destroy(&chrome->trace);
+		return err;
+	}
+
+	chrome->source = (struct source){ replay_all, store->start, store->end };
+	chrome->trace = (struct trace){
+		.path = format("%s", input->name),
+		.source = &chrome->source,
+		.events = 2 * store->entries,
+		.losses = &store->losses,
+		.warnings = store->warnings,
+		.why_empty = "the trace has no X, B/E or async events",
+		.destroy = destroy,
+	};
+	store->warnings = (struct strings){ 0 };
+	*ret = &chrome->trace;
+	return NULL;
+}
+
+static uint32_t adopt_string(struct catalog *catalog, const struct store *store, uint32_t id)
+{
+	return id ? lvr_catalog_add_string(catalog, catalog_string(&store->catalog, id)) : 0;
+}
+
+static uint32_t adopt_site(struct catalog *catalog, const struct store *store, uint32_t id)
+{
+	const struct site *own = catalog_site(&store->catalog, id);
+	struct store_name name = { 0 };
+	if (own->name < BUFFER_COUNT(&store->names, struct store_name))
+		name = BUFFER_ITEMS(&store->names, struct store_name)[own->name];
+	struct site site = { .line = name.line };
+	site.name = own->name ? adopt_string(catalog, store, own->name) :
+				lvr_catalog_add_string(catalog, STR("(unnamed)"));
+	site.file = adopt_string(catalog, store, name.file);
+	site.category = adopt_string(catalog, store, own->category);
+	return lvr_catalog_add_site(catalog, site);
+}
+
+void chrome_adopt(struct trace *trace, struct catalog *catalog)
+{
+	struct chrome_trace *chrome = CONTAINER_OF(trace, struct chrome_trace, trace);
+	struct store *store = &chrome->store;
+	uint32_t first_process = catalog_process_count(catalog);
+	chrome->first_track = catalog_track_count(catalog);
+
+	chrome->sites = allocate(intern_count(&store->catalog.sites), sizeof(uint32_t));
+	for (uint32_t i = 0; i < intern_count(&store->catalog.sites); i++)
+		chrome->sites[i] = adopt_site(catalog, store, i);
+	for (uint32_t i = 0; i < catalog_process_count(&store->catalog); i++) {
+		struct process process = *catalog_process(&store->catalog, i);
+		process.name = adopt_string(catalog, store, process.name);
+		process.session = adopt_string(catalog, store, process.session);
+		process.pid_text = adopt_string(catalog, store, process.pid_text);
+		lvr_catalog_add_process(catalog, process);
+	}
+	for (uint32_t i = 0; i < catalog_track_count(&store->catalog); i++) {
+		struct track track = *catalog_track(&store->catalog, i);
+		track.process += first_process;
+		track.name = adopt_string(catalog, store, track.name);
+		track.tid_text = adopt_string(catalog, store, track.tid_text);
+		lvr_catalog_add_track(catalog, track);
+	}
+	must(!catalog->exhausted);
+	lvr_catalog_deinit(&store->catalog);
+	lvr_buffer_deinit(&store->names);
+}

@@ -1,0 +1,187 @@
+/* Puts a store's tracks in order: by time, and at one time the longer slice first. */
+#include "import/chrome_store.h"
+
+static inline int64_t span_of(const struct entry *entry)
+{
+	return entry->kind == ENTRY_COUNTER ? SPAN_POINT : entry->span;
+}
+
+/** Negative if `a` must come first, and 0 if the file's order decides. */
+static inline int compare(const struct entry *a, const struct entry *b, bool by_time_only)
+{
+	if (a->time != b->time || by_time_only)
+		return COMPARE(a->time, b->time);
+	if (span_of(a) != span_of(b))
+		return COMPARE(span_of(b), span_of(a));
+	return COMPARE(a->kind > ENTRY_UNFINISHED, b->kind > ENTRY_UNFINISHED);
+}
+
+/** Stable; quick where long stretches are in order. `spare` has room for half the items. */
+static void merge_sort(struct entry *items, size_t count, struct entry *spare, bool by_time_only)
+{
+	if (count < 2)
+		return;
+	size_t half = count / 2, left = 0, right = half, to = 0;
+	merge_sort(items, half, spare, by_time_only);
+	merge_sort(items + half, count - half, spare, by_time_only);
+	if (compare(&items[half - 1], &items[half], by_time_only) <= 0)
+		return;
+
+	memcpy(spare, items, half * sizeof(*items));
+	while (left < half && right < count) {
+		bool overtakes = compare(&items[right], &spare[left], by_time_only) < 0;
+		items[to++] = overtakes ? items[right++] : spare[left++];
+	}
+	memcpy(items + to, spare + left, (half - left) * sizeof(*items));
+}
+
+static void sort_fully(struct entries *entries, bool by_time_only)
+{
+	AUTO_FREE struct entry *spare = reallocate(NULL, entries->count / 2, sizeof(*spare));
+	merge_sort(entries->items, entries->count, spare, by_time_only);
+}
+
+/**
+ * Whether the writer put children before their parents, as clang does. That decides which of two
+ * slices with the same start and duration is the parent.
+ */
+static bool has_children_first(const struct entries *entries)
+{
+	int64_t votes = 0;
+	for (size_t i = 1; i < entries->count && votes > -1000 && votes < 1000; i++) {
+		const struct entry *a = &entries->items[i - 1], *b = a + 1;
+		if (a->kind != ENTRY_SLICE || b->kind != ENTRY_SLICE || !a->span || !b->span)
+			continue;
+		votes += b->time <= a->time && b->time + b->span >= a->time + a->span;
+		votes -= a->time <= b->time && a->time + a->span >= b->time + b->span;
+	}
+	return votes > 0;
+}
+
+/**
+ * One pass backwards, holding each parent back until its children are through, sorts a track that
+ * has parents first or children first. Returns whether it did.
+ */
+static bool sort_by_stack(struct entries *entries, bool children_first)
+{
+	VECTOR(struct entry) held = { 0 };
+	struct entry *items = entries->items;
+	size_t to = entries->count;
+	bool sorted = true;
+
+	for (size_t from = entries->count; to > 0;) {
+		int order = !held.count ? -1 :
+			    !from	? 1 :
+					  compare(&VECTOR_LAST(&held), &items[from - 1], false);
+		if (order < 0 ||
+		    (order == 0 && children_first && items[from - 1].kind == ENTRY_SLICE)) {
+			from--;
+			VECTOR_PUSH(&held, items[from]);
+			continue;
+		}
+		items[--to] = held.items[--held.count];
+		sorted &=
+			to + 1 == entries->count || compare(&items[to], &items[to + 1], false) <= 0;
+	}
+	free(held.items);
+	return sorted;
+}
+
+#define NO_ENTRY SIZE_MAX
+
+struct pairing {
+	struct store *store;
+	struct entry *items;
+	VECTOR(struct opened) open; // One that was closed from under others stays until they are.
+	size_t *innermost; // By name: its place in `open`, plus 1.
+};
+
+struct opened {
+	size_t entry; // NO_ENTRY once it is closed.
+	size_t outer; // The next one out with the same name, plus 1.
+};
+
+static uint32_t name_of(const struct pairing *pairing, const struct entry *entry)
+{
+	return catalog_site(&pairing->store->catalog, entry->site)->name;
+}
+
+static void close_at(struct pairing *pairing, size_t place, int64_t time, bool unfinished)
+{
+	struct opened *opened = &pairing->open.items[place];
+	struct entry *begin = &pairing->items[opened->entry];
+	begin->kind = unfinished ? ENTRY_UNFINISHED : ENTRY_SLICE;
+	begin->span = time - begin->time;
+	pairing->innermost[name_of(pairing, begin)] = opened->outer;
+	opened->entry = NO_ENTRY;
+	while (pairing->open.count && VECTOR_LAST(&pairing->open).entry == NO_ENTRY)
+		pairing->open.count--;
+}
+
+/** An end closes the nearest open slice of its name, or without a name the innermost. */
+static void take_end(struct pairing *pairing, struct entry end)
+{
+	struct store *store = pairing->store;
+	uint32_t name = name_of(pairing, &end);
+	size_t place = name ? pairing->innermost[name] : pairing->open.count;
+	if (!place) {
+		store->losses.count[LOSS_STRAY_END]++;
+		return;
+	}
+	struct entry *begin = &pairing->items[pairing->open.items[place - 1].entry];
+	if (end.args && end.args != begin->args)
+		begin->args = begin->args ?
+				      store_add_args(store, begin->args,
+						     intern_get(&store->args, end.args - 1u)) :
+				      end.args;
+	close_at(pairing, place - 1, end.time, end.kind == ENTRY_END_UNFINISHED);
+}
+
+static void pair(struct pairing *pairing, struct entries *entries)
+{
+	sort_fully(entries, true);
+	pairing->items = entries->items;
+	size_t kept = 0;
+	for (size_t i = 0; i < entries->count; i++) {
+		struct entry entry = entries->items[i];
+		if (entry.kind == ENTRY_END || entry.kind == ENTRY_END_UNFINISHED) {
+			take_end(pairing, entry);
+			continue;
+		}
+		if (entry.kind == ENTRY_UNFINISHED)
+			entry.span = pairing->store->end - entry.time;
+		if (entry.kind == ENTRY_BEGIN) {
+			size_t *innermost = &pairing->innermost[name_of(pairing, &entry)];
+			VECTOR_PUSH(&pairing->open, (struct opened){ kept, *innermost });
+			*innermost = pairing->open.count;
+		}
+		entries->items[kept++] = entry;
+	}
+	entries->count = kept;
+	while (pairing->open.count)
+		close_at(pairing, pairing->open.count - 1, pairing->store->end, true);
+}
+
+void store_finish(struct store *store)
+{
+	struct pairing pairing = {
+		.store = store,
+		.innermost = allocate(intern_count(&store->catalog.strings), sizeof(size_t)),
+	};
+	for (size_t i = 0; i < store->tracks.count; i++) {
+		struct entries *entries = &store->tracks.items[i];
+		bool children_first = has_children_first(entries);
+		if (entries->needs_pairing)
+			pair(&pairing, entries);
+		if (!sort_by_stack(entries, children_first))
+			sort_fully(entries, false);
+	}
+	free(pairing.open.items);
+	free(pairing.innermost);
+
+	if (!store->entries)
+		store->start = store->end = 0;
+	lvr_intern_deinit(&store->process_keys);
+	lvr_intern_deinit(&store->track_keys);
+	lvr_intern_deinit(&store->flow_keys);
+}

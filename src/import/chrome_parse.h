@@ -1,0 +1,71 @@
+/* Parses a run of Chrome trace events. It has no effect outside the parser, so it can be a guess.
+ */
+#ifndef LEVER_IMPORT_CHROME_PARSE_H
+#define LEVER_IMPORT_CHROME_PARSE_H
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "wire/out.h"
+
+#define CHROME_NAME_MAX (4u << 20)
+#define CHROME_PADDING 16 // Text to parse is followed by this many NULs.
+
+enum parsed_flag {
+	PARSED_TS = 1 << 0,
+	PARSED_DUR = 1 << 1,
+	PARSED_PID_TEXT = 1 << 2, // The id is a string's number.
+	PARSED_TID_TEXT = 1 << 3,
+	PARSED_LOCAL_ID = 1 << 4, // `id` holds within the process only.
+	PARSED_BIND_ENCLOSING = 1 << 5,
+	PARSED_FLOW_IN = 1 << 6,
+	PARSED_FLOW_OUT = 1 << 7,
+	PARSED_ROUNDED = 1 << 8, // A time had digits below the nanosecond.
+	PARSED_REPAIRED = 1 << 9, // A string had an invalid escape.
+};
+
+/** Strings are numbers in the parser's `strings`, where 0 is the empty one. */
+struct parsed_event {
+	int64_t ts, dur;
+	int64_t pid, tid;
+	uint32_t name, category, id, scope, bind_id;
+	uint32_t args, args_size; // In the parser's `args`, as standard JSON with a NUL after it.
+	uint16_t flags;
+	char phase;
+};
+
+struct parser {
+	bool keep_args; // Else only those that give an event its meaning.
+	VECTOR(struct parsed_event) events;
+	struct buffer args;
+	struct intern strings;
+	struct buffer global; // For the taker: what each string is there, plus 1.
+	struct buffer scratch;
+	struct out out; // To `args`.
+};
+
+enum parse_reason {
+	PARSE_END,
+	PARSE_INCOMPLETE, // An object starts at `start`, and the text ends in it.
+	PARSE_MALFORMED, // It goes wrong at `at`.
+	PARSE_TOO_DEEP,
+	PARSE_TOO_LONG,
+	PARSE_WRAPPER, // It has "traceEvents", whose elements start at `at`.
+	PARSE_STRANGER, // It ends at `at`, and is no event.
+	PARSE_OTHER, // What is at `start` is no object.
+};
+
+struct parse_stop {
+	enum parse_reason reason;
+	const char *start, *at;
+};
+
+void parser_init(struct parser *parser, bool keep_args);
+void parser_deinit(struct parser *parser);
+
+/** Replace the parser's events by those from `p` on, with or without commas between them. */
+struct parse_stop parser_run(struct parser *parser, const char *p, const char *end);
+
+/** The first place after `p` that looks like the start of an event, or NULL. */
+const char *find_likely_event(const char *p, const char *end);
+
+#endif

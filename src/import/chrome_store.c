@@ -1,0 +1,421 @@
+#include "import/chrome_store.h"
+
+#include "wire/event.h"
+
+#define UNFINISHED_DUR (-1000) // "dur": -1
+#define ARGS_MAX ((1u << 28) - 1)
+
+/** A parsed event on its way in. */
+struct arrival {
+	struct store *store;
+	struct parser *parser;
+	const struct parsed_event *event;
+};
+
+void store_init(struct store *store, bool keep_args)
+{
+	*store = (struct store){ .keep_args = keep_args, .start = INT64_MAX, .end = INT64_MIN };
+	must(lvr_catalog_init(&store->catalog));
+}
+
+void store_deinit(struct store *store)
+{
+	for (size_t i = 0; i < store->tracks.count; i++)
+		free(store->tracks.items[i].items);
+	free(store->tracks.items);
+	lvr_catalog_deinit(&store->catalog);
+	lvr_intern_deinit(&store->args);
+	lvr_intern_deinit(&store->process_keys);
+	lvr_intern_deinit(&store->track_keys);
+	lvr_intern_deinit(&store->flow_keys);
+	lvr_buffer_deinit(&store->names);
+	strings_deinit(&store->warnings);
+}
+
+static uint64_t intern_bytes(const struct intern *intern)
+{
+	return intern->bytes.size + intern->spans.size + intern->table.size;
+}
+
+uint64_t store_bytes(const struct store *store)
+{
+	// Names and tracks are copied once more, into the catalog that all inputs share.
+	return store->entries * sizeof(struct entry) + intern_bytes(&store->args) +
+	       2 * (intern_bytes(&store->catalog.strings) + intern_bytes(&store->catalog.sites)) +
+	       3 * intern_bytes(&store->track_keys) + intern_bytes(&store->flow_keys);
+}
+
+static uint32_t number_of(struct intern *intern, struct str key)
+{
+	uint32_t id = lvr_intern_add(intern, key);
+	must(id != INTERN_NONE);
+	return id;
+}
+
+uint32_t store_add_args(struct store *store, uint32_t first, struct str args)
+{
+	must(intern_count(&store->args) < ARGS_MAX);
+	if (!first)
+		return number_of(&store->args, args) + 1;
+	struct str before = intern_get(&store->args, first - 1);
+	AUTO_FREE char *both = format("%.*s,%s", (int)before.size - 1, before.data, args.data + 1);
+	return number_of(&store->args, str_from(both)) + 1;
+}
+
+/** A string of the parser's, in the store. */
+static inline uint32_t string_of(const struct arrival *in, uint32_t local)
+{
+	uint32_t *global = &BUFFER_ITEMS(&in->parser->global, uint32_t)[local];
+	if (UNLIKELY(!*global))
+		*global = lvr_catalog_add_string(&in->store->catalog,
+						 intern_get(&in->parser->strings, local)) +
+			  1;
+	return *global - 1;
+}
+
+static inline struct store_name *name_of(struct store *store, uint32_t string)
+{
+	if (UNLIKELY(string >= BUFFER_COUNT(&store->names, struct store_name)))
+		must(lvr_buffer_resize(&store->names,
+				       ((size_t)string + 1) * sizeof(struct store_name)));
+	return &BUFFER_ITEMS(&store->names, struct store_name)[string];
+}
+
+static inline uint32_t site_named(const struct arrival *in, uint32_t name)
+{
+	uint32_t category = string_of(in, in->event->category);
+	struct store_name *known = name_of(in->store, name);
+	if (UNLIKELY(!known->site || known->category != category)) {
+		struct site site = { .name = name, .category = category };
+		known->category = category;
+		known->site = lvr_catalog_add_site(&in->store->catalog, site) + 1;
+	}
+	return known->site - 1;
+}
+
+static inline uint32_t site_of(const struct arrival *in)
+{
+	return site_named(in, string_of(in, in->event->name));
+}
+
+static inline int64_t id_of(const struct arrival *in, int64_t id, enum parsed_flag text_flag)
+{
+	return in->event->flags & text_flag ? string_of(in, (uint32_t)id) : id;
+}
+
+static uint32_t process_of(const struct arrival *in)
+{
+	struct store *store = in->store;
+	bool text = in->event->flags & PARSED_PID_TEXT;
+	int64_t key[2] = { id_of(in, in->event->pid, PARSED_PID_TEXT), text };
+	uint32_t id = number_of(&store->process_keys, STR_OF(key));
+	if (id == catalog_process_count(&store->catalog))
+		lvr_catalog_add_process(
+			&store->catalog,
+			(struct process){ .pid = text ? 0 : key[0],
+					  .pid_text = text ? (uint32_t)key[0] : 0 });
+	must(!store->catalog.exhausted);
+	return id;
+}
+
+static uint32_t track_for(const struct arrival *in, const struct track_key *key, bool async)
+{
+	struct store *store = in->store;
+	uint32_t id = number_of(&store->track_keys, STR_OF(*key));
+	if (id < store->tracks.count)
+		return id;
+
+	bool text = in->event->flags & PARSED_TID_TEXT;
+	int64_t tid = id_of(in, in->event->tid, PARSED_TID_TEXT);
+	struct track track = {
+		.process = process_of(in),
+		.tid = text ? 0 : tid,
+		.tid_text = text ? (uint32_t)tid : 0,
+		.name = async ? string_of(in, in->event->name) : 0,
+		.async = async,
+	};
+	lvr_catalog_add_track(&store->catalog, track);
+	must(!store->catalog.exhausted);
+	VECTOR_PUSH(&store->tracks, (struct entries){ 0 });
+	return id;
+}
+
+static inline uint32_t thread_of(const struct arrival *in)
+{
+	const struct parsed_event *event = in->event;
+	int64_t pid = id_of(in, event->pid, PARSED_PID_TEXT),
+		tid = id_of(in, event->tid, PARSED_TID_TEXT);
+	uint32_t text_flags = event->flags & (PARSED_PID_TEXT | PARSED_TID_TEXT);
+
+	size_t i = ((uint64_t)tid + (uint64_t)pid * 31) * 0x9e3779b97f4a7c15ull >> 32 &
+		   (STORE_CACHE - 1);
+	struct track_key *key = &in->store->track_cache[i].key;
+	uint32_t *track = &in->store->track_cache[i].track;
+	if (UNLIKELY(!*track || key->tid != tid || key->pid != pid ||
+		     key->text_flags != text_flags)) {
+		*key = (struct track_key){ .pid = pid, .tid = tid, .text_flags = text_flags };
+		*track = track_for(in, key, false) + 1;
+	}
+	return *track - 1;
+}
+
+/** What an async event or a flow is keyed by. Its process matters only if its id says so. */
+static struct track_key key_of(const struct arrival *in, uint32_t id)
+{
+	const struct parsed_event *event = in->event;
+	bool local = event->flags & PARSED_LOCAL_ID;
+	return (struct track_key){
+		.pid = local ? process_of(in) + 1 : 0,
+		.text_flags = UINT32_MAX,
+		.category = string_of(in, event->category),
+		.id = string_of(in, id),
+		.scope = string_of(in, event->scope),
+	};
+}
+
+static uint32_t async_track_of(const struct arrival *in, bool by_name)
+{
+	struct track_key key = key_of(in, in->event->id);
+	key.tid = by_name ? string_of(in, in->event->name) + 1 : 0;
+	return track_for(in, &key, true);
+}
+
+static struct str args_of(const struct arrival *in)
+{
+	const struct parsed_event *event = in->event;
+	return event->args_size > 2 ?
+		       (struct str){ in->parser->args.data + event->args, event->args_size } :
+		       STR("");
+}
+
+/** Built in place: copying an entry that was just put together would stall the CPU. */
+static inline struct entry *add(const struct arrival *in, uint32_t track, enum entry_kind kind,
+				uint32_t site, int64_t span)
+{
+	struct store *store = in->store;
+	struct entries *entries = &store->tracks.items[track];
+	int64_t time = in->event->ts;
+	bool has_args =
+		store->keep_args && (kind <= ENTRY_END || kind == ENTRY_MARK) && args_of(in).size;
+
+	VECTOR_RESERVE(entries, entries->count + 1);
+	struct entry *entry = &entries->items[entries->count++];
+	entry->time = time;
+	entry->span = span;
+	entry->site = site;
+	entry->kind = kind;
+	entry->args = has_args ? store_add_args(store, 0, args_of(in)) : 0;
+	entries->needs_pairing |= kind >= ENTRY_UNFINISHED && kind <= ENTRY_END_UNFINISHED;
+	store->entries++;
+	store->start = LESSER(store->start, time);
+	store->end = GREATER(store->end, kind == ENTRY_SLICE ? time + span : time);
+	return entry;
+}
+
+static void add_flow(const struct arrival *in, enum entry_kind kind, struct track_key key,
+		     int64_t span)
+{
+	add(in, thread_of(in), kind, number_of(&in->store->flow_keys, STR_OF(key)), span);
+}
+
+/** Flows that a slice carries itself. */
+static void add_bound_flows(const struct arrival *in, int64_t span)
+{
+	struct track_key key = { .id = string_of(in, in->event->bind_id) };
+	if (in->event->flags & PARSED_FLOW_IN)
+		add_flow(in, ENTRY_FLOW_IN, key, span);
+	if (in->event->flags & PARSED_FLOW_OUT)
+		add_flow(in, ENTRY_FLOW_OUT, key, span);
+}
+
+static inline void add_complete(const struct arrival *in)
+{
+	const struct parsed_event *event = in->event;
+	bool unfinished = event->dur == UNFINISHED_DUR;
+	if (UNLIKELY(!(event->flags & PARSED_DUR) || (event->dur < 0 && !unfinished) ||
+		     event->ts + event->dur > TIME_MAX)) {
+		in->store->losses.count[LOSS_BAD_DURATION]++;
+		return;
+	}
+	add(in, thread_of(in), unfinished ? ENTRY_UNFINISHED : ENTRY_SLICE, site_of(in),
+	    event->dur);
+	if (UNLIKELY(event->bind_id))
+		add_bound_flows(in, unfinished ? SPAN_POINT : event->dur);
+}
+
+static void add_end(const struct arrival *in, uint32_t track)
+{
+	bool unfinished = str_equal(args_of(in), STR("{\"unfinished\":true}"));
+	add(in, track, unfinished ? ENTRY_END_UNFINISHED : ENTRY_END, site_of(in), 0);
+}
+
+/** A string of standard JSON, decoded. To be freed. Any other value is taken as it is written. */
+static char *decode(const char *p, const char *end, size_t *ret_size)
+{
+	char *text = allocate((size_t)(end - p) + 1, 1);
+	bool repaired;
+	*ret_size = *p == '"' ? json_unescape(p + 1, (size_t)(end - p - 2), text, &repaired) :
+				(size_t)((char *)mempcpy(text, p, (size_t)(end - p)) - text);
+	return text;
+}
+
+static uint32_t string_arg(const struct arrival *in, const char *quoted_key)
+{
+	struct str args = args_of(in), key = str_from(quoted_key);
+	struct json_member member;
+	for (const char *p = args.data; json_next_member(&p, args.data + args.size, &member);) {
+		if (str_equal(key,
+			      (struct str){ member.key, (size_t)(member.key_end - member.key) })) {
+			size_t size;
+			AUTO_FREE char *text = decode(member.value, member.value_end, &size);
+			return lvr_catalog_add_string(&in->store->catalog,
+						      (struct str){ text, size });
+		}
+	}
+	return 0;
+}
+
+/** "NAME KEY", as Perfetto has it, but just NAME for a key of "value". An id goes in brackets. */
+static uint32_t counter_name(const struct arrival *in, const struct json_member *member)
+{
+	size_t size;
+	AUTO_FREE char *key = decode(member->key, member->key_end, &size);
+	bool plain = strcmp(key, "value") == 0, has_id = in->event->id;
+	if (plain && !has_id)
+		return string_of(in, in->event->name);
+	const struct intern *strings = &in->parser->strings;
+	AUTO_FREE char *name = format("%s%s%s%s%s%s", intern_get(strings, in->event->name).data,
+				      has_id ? "[" : "", intern_get(strings, in->event->id).data,
+				      has_id ? "]" : "", plain ? "" : " ", plain ? "" : key);
+	return lvr_catalog_add_string(&in->store->catalog, str_from(name));
+}
+
+static void add_counters(const struct arrival *in)
+{
+	struct str args = args_of(in);
+	struct json_member member;
+	bool any = false;
+	for (const char *p = args.data; json_next_member(&p, args.data + args.size, &member);) {
+		bool quoted = *member.value == '"';
+		char *end;
+		double value = strtod(member.value + quoted, &end);
+		if (end != member.value_end - quoted || end == member.value + quoted)
+			continue;
+		uint32_t site = site_named(in, counter_name(in, &member));
+		add(in, thread_of(in), ENTRY_COUNTER, site, 0)->value = value;
+		any = true;
+	}
+	in->store->losses.count[LOSS_EMPTY_COUNTER] += !any;
+}
+
+static void add_source(const struct arrival *in)
+{
+	const struct catalog *catalog = &in->store->catalog;
+	uint32_t file = string_arg(in, "\"file\""), line_text = string_arg(in, "\"line\"");
+	uint32_t line = (uint32_t)strtoul(catalog_string(catalog, line_text).data, NULL, 10);
+	struct store_name *name = name_of(in->store, string_arg(in, "\"zone\""));
+	// Of several, the one that a summary shows.
+	int order = strcmp(catalog_string(catalog, file).data,
+			   catalog_string(catalog, name->file).data);
+	if (!name->file || order < 0 || (order == 0 && line < name->line)) {
+		name->file = file;
+		name->line = line;
+	}
+}
+
+static void add_metadata(const struct arrival *in)
+{
+	struct catalog *catalog = &in->store->catalog;
+	const char *what = intern_get(&in->parser->strings, in->event->name).data;
+
+	if (strcmp(what, "thread_name") == 0) {
+		uint32_t name = string_arg(in, "\"name\"");
+		catalog_track(catalog, thread_of(in))->name = name;
+	} else if (strcmp(what, "process_name") == 0) {
+		uint32_t name = string_arg(in, "\"name\"");
+		catalog_process(catalog, process_of(in))->name = name;
+	} else if (strcmp(what, "process_labels") == 0) {
+		uint32_t labels = string_arg(in, "\"labels\"");
+		catalog_process(catalog, process_of(in))->session = labels;
+	} else if (strcmp(what, "lever_source") == 0) {
+		add_source(in);
+	} else if (strcmp(what, "lever_warning") == 0 && in->store->warnings.count < LOSS_KINDS) {
+		uint32_t text = string_arg(in, "\"text\"");
+		VECTOR_PUSH(&in->store->warnings,
+			    format("when it was exported: %s", catalog_string(catalog, text).data));
+	}
+}
+
+static void add_other(const struct arrival *in)
+{
+	const struct parsed_event *event = in->event;
+	char phase = event->phase;
+
+	switch (phase) {
+	case 'B':
+		add(in, thread_of(in), ENTRY_BEGIN, site_of(in), 0);
+		if (event->bind_id)
+			add_bound_flows(in, SPAN_POINT);
+		break;
+	case 'E':
+		add_end(in, thread_of(in));
+		break;
+	case 'b':
+	case 'S':
+		add(in, async_track_of(in, phase == 'S'), ENTRY_BEGIN, site_of(in), 0);
+		break;
+	case 'e':
+	case 'F':
+		add_end(in, async_track_of(in, phase == 'F'));
+		break;
+	case 'n':
+	case 'T':
+	case 'p':
+		add(in, async_track_of(in, phase != 'n'), ENTRY_MARK, site_of(in), SPAN_POINT);
+		break;
+	case 'i':
+	case 'I':
+	case 'R':
+		add(in, thread_of(in), ENTRY_MARK, site_of(in), SPAN_POINT);
+		break;
+	case 'C':
+		add_counters(in);
+		break;
+	case 's':
+	case 't':
+	case 'f':
+		if (phase == 'f' && !(event->flags & PARSED_BIND_ENCLOSING))
+			add_flow(in, ENTRY_FLOW_NEXT, key_of(in, event->id), INT64_MAX);
+		else if (phase != 's')
+			add_flow(in, ENTRY_FLOW_IN, key_of(in, event->id), SPAN_POINT);
+		if (phase != 'f')
+			add_flow(in, ENTRY_FLOW_OUT, key_of(in, event->id), SPAN_POINT);
+		break;
+	default:
+		in->store->losses.count[LOSS_UNSUPPORTED]++;
+		break;
+	}
+}
+
+void store_add(struct store *store, struct parser *parser)
+{
+	must(lvr_buffer_resize(&parser->global, intern_count(&parser->strings) * sizeof(uint32_t)));
+	unsigned flags = 0;
+	for (size_t i = 0; i < parser->events.count; i++) {
+		const struct arrival in = { store, parser, &parser->events.items[i] };
+		flags |= in.event->flags;
+		if (UNLIKELY(in.event->flags & PARSED_REPAIRED))
+			store->losses.count[LOSS_BAD_ESCAPE]++;
+
+		if (LIKELY(in.event->phase == 'X' && in.event->flags & PARSED_TS))
+			add_complete(&in);
+		else if (in.event->phase == 'M')
+			add_metadata(&in);
+		else if (in.event->flags & PARSED_TS)
+			add_other(&in);
+		else
+			store->losses.count[LOSS_BAD_TIME]++;
+	}
+	store->rounded |= (flags & PARSED_ROUNDED) != 0;
+	must(!store->catalog.exhausted);
+}
