@@ -69,7 +69,14 @@ static inline void begin_zone(struct profile *profile, uint32_t track, const str
 	frame->node = node;
 }
 
-static inline void end_zone(struct profile *profile, const struct event *event)
+struct duration {
+	uint32_t node;
+	int64_t ns;
+};
+
+/** Returns whether the zone is whole, and then its duration. */
+static inline bool end_zone(struct profile *profile, const struct event *event,
+			    struct duration *ret)
 {
 	const struct profile_frame *frame = &profile->stack.items[--profile->stack.count];
 	struct profile_node *node = &profile->nodes.items[frame->node];
@@ -85,13 +92,15 @@ static inline void end_zone(struct profile *profile, const struct event *event)
 		self_time_add_child(&VECTOR_LAST(&profile->stack).time, frame->time.start,
 				    event->time);
 
-	if (LIKELY(!event->unfinished && !event->clipped)) {
-		histogram_add(&node->durations, ns);
-	} else {
-		node->unfinished += event->unfinished;
-		node->longest_partial_ns = GREATER(node->longest_partial_ns, ns);
-		node->shortest_partial_ns = LESSER(node->shortest_partial_ns, ns);
-	}
+	ret->node = frame->node;
+	ret->ns = ns;
+	histogram_prefetch(&node->durations, ns);
+	if (LIKELY(!event->unfinished && !event->clipped))
+		return true;
+	node->unfinished += event->unfinished;
+	node->longest_partial_ns = GREATER(node->longest_partial_ns, ns);
+	node->shortest_partial_ns = LESSER(node->shortest_partial_ns, ns);
+	return false;
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -99,12 +108,16 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	struct profile *profile = CONTAINER_OF(sink, struct profile, sink);
 	if (!(profile->grouping & PROFILE_BY_THREAD))
 		track = PROFILE_NONE;
+	struct duration durations[EVENT_BATCH];
+	size_t whole = 0;
 	for (const struct event *event = events; event < events + count; event++) {
 		if (event->kind == EVENT_BEGIN)
 			begin_zone(profile, track, event);
 		else if (event->kind == EVENT_END)
-			end_zone(profile, event);
+			whole += end_zone(profile, event, &durations[whole]);
 	}
+	for (size_t i = 0; i < whole; i++)
+		histogram_add(&profile->nodes.items[durations[i].node].durations, durations[i].ns);
 }
 
 struct profile *profile_create(const struct catalog *catalog, unsigned grouping)

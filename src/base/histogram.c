@@ -7,6 +7,7 @@
 void histogram_deinit(struct histogram *histogram)
 {
 	free(histogram->cells);
+	free(histogram->values);
 	*histogram = (struct histogram){ 0 };
 }
 
@@ -18,24 +19,43 @@ static void include(struct histogram *histogram, int64_t min, int64_t max)
 		histogram->max = max;
 }
 
+static uint64_t count_in(const struct histogram *histogram, uint32_t cell)
+{
+	return histogram->cells[cell] + (histogram->values ? histogram->values[cell] : 0);
+}
+
+static void add_to(struct histogram *histogram, uint32_t bucket, uint64_t count)
+{
+	uint32_t cell = bucket - histogram->first;
+	count += histogram->cells[cell];
+	histogram->cells[cell] = count > UINT16_MAX ? 0 : (uint16_t)count;
+	if (count <= UINT16_MAX)
+		return;
+	if (!histogram->values)
+		histogram->values = allocate(histogram->buckets, sizeof(uint64_t));
+	histogram->values[cell] += count;
+}
+
+static void add_buckets(struct histogram *into, const struct histogram *from)
+{
+	for (uint32_t i = 0; i < from->buckets; i++)
+		add_to(into, from->first + i, count_in(from, i));
+	for (uint64_t i = 0; !from->buckets && i < from->count; i++)
+		add_to(into, histogram_bucket((int64_t)from->values[i]), 1);
+}
+
 /** Have buckets for everything from min to max, in whole powers of two. */
 static void cover(struct histogram *histogram)
 {
-	uint32_t first = histogram_bucket(histogram->min) & ~63u;
-	uint32_t buckets = (histogram_bucket(histogram->max) | 63) + 1 - first;
-	if (first == histogram->first && buckets == histogram->buckets)
+	struct histogram narrow = *histogram;
+	histogram->first = histogram_bucket(histogram->min) & ~63u;
+	histogram->buckets = (histogram_bucket(histogram->max) | 63) + 1 - histogram->first;
+	if (histogram->buckets == narrow.buckets)
 		return;
-
-	uint64_t *cells = allocate(buckets, sizeof(*cells));
-	if (histogram->buckets)
-		memcpy(cells + (histogram->first - first), histogram->cells,
-		       histogram->buckets * sizeof(*cells));
-	for (uint64_t i = 0; !histogram->buckets && i < histogram->count; i++)
-		cells[histogram_bucket((int64_t)histogram->cells[i]) - first]++;
-	free(histogram->cells);
-	histogram->cells = cells;
-	histogram->first = first;
-	histogram->buckets = buckets;
+	histogram->cells = allocate(histogram->buckets, sizeof(uint16_t));
+	histogram->values = NULL;
+	add_buckets(histogram, &narrow);
+	histogram_deinit(&narrow);
 }
 
 void histogram_add_slowly(struct histogram *histogram, int64_t value)
@@ -44,12 +64,12 @@ void histogram_add_slowly(struct histogram *histogram, int64_t value)
 	include(histogram, value, value);
 	if (count < HISTOGRAM_EXACT) {
 		if ((count & (count - 1)) == 0)
-			histogram->cells =
-				reallocate(histogram->cells, count * 2, sizeof(uint64_t));
-		histogram->cells[count] = (uint64_t)value;
+			histogram->values =
+				reallocate(histogram->values, count * 2, sizeof(uint64_t));
+		histogram->values[count] = (uint64_t)value;
 	} else {
 		cover(histogram);
-		histogram->cells[histogram_bucket(value) - histogram->first]++;
+		add_to(histogram, histogram_bucket(value), 1);
 	}
 	histogram->count++;
 }
@@ -58,13 +78,12 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	if (!from->buckets) {
 		for (uint64_t i = 0; i < from->count; i++)
-			histogram_add(into, (int64_t)from->cells[i]);
+			histogram_add(into, (int64_t)from->values[i]);
 		return;
 	}
 	include(into, from->min, from->max);
 	cover(into);
-	for (uint32_t i = 0; i < from->buckets; i++)
-		into->cells[from->first + i - into->first] += from->cells[i];
+	add_buckets(into, from);
 	into->count += from->count;
 }
 
@@ -83,14 +102,14 @@ int64_t histogram_percentile(const struct histogram *histogram, unsigned percent
 
 	if (!histogram->buckets) {
 		uint64_t sorted[HISTOGRAM_EXACT];
-		memcpy(sorted, histogram->cells, histogram->count * sizeof(*sorted));
+		memcpy(sorted, histogram->values, histogram->count * sizeof(*sorted));
 		qsort(sorted, histogram->count, sizeof(*sorted), ascending);
 		return (int64_t)sorted[rank - 1];
 	}
 
 	uint32_t cell = 0;
-	for (; rank > histogram->cells[cell]; cell++)
-		rank -= histogram->cells[cell];
+	for (; rank > count_in(histogram, cell); cell++)
+		rank -= count_in(histogram, cell);
 	uint32_t bucket = histogram->first + cell, shift = bucket < 64 ? 0 : bucket / 64 - 1;
 	int64_t middle = ((int64_t)(bucket - shift * 64) << shift) + ((1ll << shift) >> 1);
 	return middle < histogram->min ? histogram->min :

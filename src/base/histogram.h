@@ -14,7 +14,10 @@
 struct histogram {
 	uint64_t count;
 	int64_t min, max;
-	uint64_t *cells; // The values, or the counts of the buckets from `first` on.
+	// The counts of the buckets from `first` on. Small, so that many histograms fit the cache.
+	uint16_t *cells;
+	uint64_t
+		*values; // While it is exact, the values; then what overflowed `cells`, if any has.
 	uint32_t first, buckets; // No buckets while it is exact.
 };
 
@@ -32,10 +35,19 @@ static inline uint32_t histogram_bucket(int64_t value)
 	return (uint32_t)(shift * 64) + (uint32_t)(value >> shift);
 }
 
+/** Start fetching what adding this value will need. With many histograms, that misses the cache. */
+static inline void histogram_prefetch(const struct histogram *histogram, int64_t value)
+{
+	uint32_t cell = histogram_bucket(value) - histogram->first;
+	if (cell < histogram->buckets)
+		__builtin_prefetch(&histogram->cells[cell], 1);
+}
+
 static inline void histogram_add(struct histogram *histogram, int64_t value)
 {
 	uint32_t cell = histogram_bucket(value) - histogram->first;
-	if (__builtin_expect(cell >= histogram->buckets, 0)) {
+	if (__builtin_expect(cell >= histogram->buckets || histogram->cells[cell] == UINT16_MAX,
+			     0)) {
 		histogram_add_slowly(histogram, value);
 		return;
 	}

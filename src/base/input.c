@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -54,11 +55,8 @@ static size_t hold(struct input *input, struct layer *layer, size_t least)
 
 static size_t produce_file(struct input *input, struct layer *layer, char *to, size_t size)
 {
-	ssize_t got;
+	ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, to, size));
 	(void)layer;
-	do {
-		got = read(input->fd, to, size);
-	} while (got < 0 && errno == EINTR);
 	if (got < 0) {
 		input->error = error_failed("%s: %s", input->name, strerror(errno));
 		return 0;
@@ -200,6 +198,10 @@ void input_init(struct input *input, int fd, const char *name)
 	push(input, produce_file);
 	for (int layers = 1; layers < LAYERS_MAX && unwrap(input);)
 		layers++;
+	struct stat status;
+	input->seekable = input_is_plain(input) && fstat(fd, &status) == 0 &&
+			  S_ISREG(status.st_mode) &&
+			  lseek(fd, 0, SEEK_CUR) == (off_t)input->consumed;
 }
 
 void input_deinit(struct input *input)
@@ -241,6 +243,20 @@ size_t input_read(struct input *input, char *to, size_t size)
 		got = got < size - done ? got : size - done;
 		memcpy(to + done, layer->held + layer->start, got);
 		layer->start += got;
+	}
+	return done;
+}
+
+size_t input_read_at(struct input *input, char *to, size_t size, uint64_t offset)
+{
+	size_t done = 0;
+	for (ssize_t got = 1; done < size && got > 0; done += got > 0 ? (size_t)got : 0) {
+		got = TEMP_FAILURE_RETRY(
+			pread(input->fd, to + done, size - done, (off_t)(offset + done)));
+		if (got < 0)
+			error_destroy(__atomic_exchange_n(
+				&input->error, error_failed("%s: %s", input->name, strerror(errno)),
+				__ATOMIC_SEQ_CST));
 	}
 	return done;
 }

@@ -19,6 +19,7 @@ struct input {
 	const char *name;
 	int fd;
 	struct layer *top;
+	bool seekable; // A plain file, read from its start: input_read_at() works.
 	uint64_t consumed; // Bytes of the file itself.
 	struct error *error; // Reading failed; what came before is not to be trusted as complete.
 	char *damage; // Compressed data was cut off or corrupt; what came before is good.
@@ -36,6 +37,9 @@ size_t input_peek(struct input *input, const char **ret);
 
 /** Returns less than `size` only at the end or on failure. */
 size_t input_read(struct input *input, char *to, size_t size);
+
+/** Instead of input_read(), and from any number of threads at once. */
+size_t input_read_at(struct input *input, char *to, size_t size, uint64_t offset);
 
 /** The caller then owns the error, if there is one. */
 struct error *input_take_error(struct input *input);

@@ -1,5 +1,8 @@
 /* Puts a store's tracks in order: by time, and at one time the longer slice first. */
+#include "base/machine.h"
 #include "import/chrome_store.h"
+
+#define ENTRIES_PER_THREAD 100000
 
 static inline int64_t span_of(const struct entry *entry)
 {
@@ -162,7 +165,23 @@ static void pair(struct pairing *pairing, struct entries *entries)
 		close_at(pairing, pairing->open.count - 1, pairing->store->end, true);
 }
 
-void store_finish(struct store *store)
+struct sorting {
+	struct store *store;
+	size_t next_track;
+};
+
+static void *sort_tracks(void *argument)
+{
+	struct sorting *sorting = argument;
+	for (size_t i; (i = FETCH_ADD(&sorting->next_track, 1)) < sorting->store->tracks.count;) {
+		struct entries *entries = &sorting->store->tracks.items[i];
+		if (!sort_by_stack(entries, entries->children_first))
+			sort_fully(entries, false);
+	}
+	return NULL;
+}
+
+void store_finish(struct store *store, unsigned threads)
 {
 	struct pairing pairing = {
 		.store = store,
@@ -170,14 +189,19 @@ void store_finish(struct store *store)
 	};
 	for (size_t i = 0; i < store->tracks.count; i++) {
 		struct entries *entries = &store->tracks.items[i];
-		bool children_first = has_children_first(entries);
+		entries->children_first = has_children_first(entries);
 		if (entries->needs_pairing)
 			pair(&pairing, entries);
-		if (!sort_by_stack(entries, children_first))
-			sort_fully(entries, false);
 	}
 	free(pairing.open.items);
 	free(pairing.innermost);
+
+	struct sorting sorting = { .store = store };
+	struct crew crew = { 0 };
+	crew_start(&crew, (unsigned)LESSER(threads - 1, store->entries / ENTRIES_PER_THREAD),
+		   sort_tracks, &sorting);
+	sort_tracks(&sorting);
+	crew_join(&crew);
 
 	if (!store->entries)
 		store->start = store->end = 0;

@@ -52,6 +52,7 @@ static void forget_strings(struct parser *parser)
 {
 	lvr_intern_deinit(&parser->strings);
 	parser->global.size = 0;
+	memset(parser->short_strings, 0, sizeof(parser->short_strings));
 	must(lvr_intern_add(&parser->strings, STR("")) == 0);
 }
 
@@ -96,14 +97,14 @@ static struct str unescape(struct object *object, struct str raw)
 {
 	struct buffer *scratch = &object->parser->scratch;
 	bool repaired = false;
-	must(lvr_buffer_reserve(scratch, raw.size));
+	must(lvr_buffer_reserve(scratch, raw.size + CHROME_PADDING));
 	size_t size = json_unescape(raw.data, raw.size, scratch->data, &repaired);
 	object->event->flags |= repaired ? PARSED_REPAIRED : 0;
 	return (struct str){ scratch->data, size };
 }
 
 /** A string's meaning, or any other value as it is written; null is empty. */
-static inline const char *parse_text(struct object *object, const char *p, struct str *ret)
+static ALWAYS_INLINE const char *parse_text(struct object *object, const char *p, struct str *ret)
 {
 	if (UNLIKELY(*p != '"')) {
 		const char *after = skip(object, p);
@@ -121,11 +122,32 @@ static inline const char *parse_text(struct object *object, const char *p, struc
 	return close + 1;
 }
 
-static uint32_t number_of(struct parser *parser, struct str text)
+static uint32_t intern_string(struct parser *parser, struct str text)
 {
 	uint32_t id = lvr_intern_add(&parser->strings, text);
 	must(id != INTERN_NONE);
 	return id;
+}
+
+/** `text` is followed by padding. Most names are short, and are found without a loop. */
+static inline uint32_t number_of(struct parser *parser, struct str text)
+{
+	static const uint8_t mask[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
+					  255, 255, 255, 255, 255, 255, 255, 255 };
+	uint64_t words[2], masks[2];
+	if (text.size >= sizeof(words))
+		return intern_string(parser, text);
+	memcpy(words, text.data, sizeof(words));
+	memcpy(masks, mask + sizeof(words) - text.size, sizeof(masks));
+	uint64_t low = words[0] & masks[0],
+		 high = (words[1] & masks[1]) | (uint64_t)text.size << 56;
+
+	uint64_t hash = (low * 0x9e3779b97f4a7c15ull + high) * 0xbf58476d1ce4e5b9ull;
+	struct short_string *known =
+		&parser->short_strings[hash / (UINT64_MAX / SHORT_STRINGS + 1)];
+	if (UNLIKELY(known->words[0] != low || known->words[1] != high))
+		*known = (struct short_string){ { low, high }, intern_string(parser, text) };
+	return known->id;
 }
 
 static const char *parse_name(struct object *object, const char *p, uint32_t *ret)
@@ -161,8 +183,8 @@ static const char *parse_decimal(struct object *object, const char *p, int scale
 	return after;
 }
 
-static inline const char *parse_time(struct object *object, const char *p, enum parsed_flag flag,
-				     int64_t *ret)
+static ALWAYS_INLINE const char *parse_time(struct object *object, const char *p,
+					    enum parsed_flag flag, int64_t *ret)
 {
 	static const uint64_t scales[] = { 1000, 100, 10, 1 };
 	struct parsed_event *event = object->event;
@@ -190,8 +212,8 @@ static inline const char *parse_time(struct object *object, const char *p, enum 
 }
 
 /** An id is opaque. It is kept as a number if it is one, so that "7" and 7 are the same. */
-static inline const char *parse_id(struct object *object, const char *p, enum parsed_flag text_flag,
-				   int64_t *ret)
+static ALWAYS_INLINE const char *parse_id(struct object *object, const char *p,
+					  enum parsed_flag text_flag, int64_t *ret)
 {
 	uint64_t value = 0;
 	const char *after = parse_digits(p, &value);
@@ -313,14 +335,17 @@ __attribute__((noinline)) static const char *parse_rare_key(struct object *objec
 /** A key and its colon. The usual ones are each known by one load and one comparison. */
 static inline const char *parse_key(struct object *object, const char *p, enum key *ret)
 {
-#define IS(literal, key)                                                            \
-	do {                                                                        \
-		uint64_t wanted = 0;                                                \
-		memcpy(&wanted, "\"" literal "\":", sizeof(literal) + 2);           \
-		if ((word & ~0ull >> (64 - 8 * (sizeof(literal) + 2))) == wanted) { \
-			*ret = key;                                                 \
-			return p + sizeof(literal) + 2;                             \
-		}                                                                   \
+#define IS(literal, key)                                                \
+	do {                                                            \
+		static const union {                                    \
+			char text[9];                                   \
+			uint64_t word;                                  \
+		} wanted = { "\"" literal "\":" };                      \
+		const size_t size = sizeof(literal) + 2;                \
+		if ((word & ~0ull >> (64 - 8 * size)) == wanted.word) { \
+			*ret = key;                                     \
+			return p + size;                                \
+		}                                                       \
 	} while (0)
 
 	uint64_t word;

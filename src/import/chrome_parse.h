@@ -8,6 +8,7 @@
 #include "wire/out.h"
 
 #define CHROME_NAME_MAX (4u << 20)
+#define SHORT_STRINGS 4096
 #define CHROME_PADDING 16 // Text to parse is followed by this many NULs.
 
 enum parsed_flag {
@@ -39,6 +40,10 @@ struct parser {
 	struct buffer args;
 	struct intern strings;
 	struct buffer global; // For the taker: what each string is there, plus 1.
+	struct short_string {
+		uint64_t words[2]; // Up to 15 bytes, zeros, and the size in the last byte.
+		uint32_t id;
+	} short_strings[SHORT_STRINGS];
 	struct buffer scratch;
 	struct out out; // To `args`.
 };

@@ -2,384 +2,142 @@
 
 #include "base/machine.h"
 #include "base/progress.h"
-#include "base/units.h"
+#include "import/chrome_text.h"
 
-// Reading and storing are serial, so more threads than this would only wait.
+// Storing is serial, so more threads than this would only wait.
 #define THREADS_MAX 8
-// After this many things that are no event, and none that is, it is some other JSON.
-#define PATIENCE 100
-#define RESYNC_LOOKBEHIND 1024
+// A thread that is done out of turn leaves its segment for another to store, and takes the next.
+#define SLOTS_PER_THREAD 2
 
-/** What the text so far has opened. */
-enum place {
-	PLACE_TOP,
-	PLACE_ARRAY,
-	PLACE_WRAPPED, // In the array of an object's "traceEvents".
-	PLACE_TAIL, // In the rest of that object.
-};
-
-struct reading {
-	struct input *input;
-	const struct chrome_options *options;
-	size_t segment;
-	pthread_mutex_t lock;
-	uint64_t tickets;
-	bool input_ended;
-	struct crew crew;
-
-	pthread_mutex_t turn_lock;
-	pthread_cond_t turn_changed;
-	uint64_t turn;
-
-	// The rest belongs to whoever has the turn.
-	struct store *store;
+struct slot {
+	struct segment segment;
 	struct parser parser;
-	struct buffer carry; // Text that is not yet understood.
-	uint64_t carry_offset;
-	size_t retry_size; // A long event is parsed again only when the carry has doubled.
-	enum place place;
-	bool lost; // After malformed text, looking for the next event.
-	uint64_t tail_depth;
-	bool tail_in_string;
-	bool recognised, cut;
-	uint64_t doubts, malformed, first_malformed, cut_offset;
-	struct error *error;
+	bool parsed;
 };
 
-static uint64_t offset_of(const struct reading *reading, const char *p)
+struct pipeline {
+	struct reading reading;
+	struct crew crew;
+	size_t slot_count;
+	struct slot slots[THREADS_MAX * SLOTS_PER_THREAD]; // Segment N is in slot N % slot_count.
+	pthread_mutex_t stream_lock; // A stream is read in the order of the segments' numbers.
+
+	pthread_mutex_t lock;
+	pthread_cond_t slot_freed;
+	uint64_t started, stored;
+	bool storing;
+	bool input_ended; // No more segments are to be started.
+	bool text_ended; // No more are to be stored.
+};
+
+/** The number of a segment to work on, or false if there is no more to do. */
+static bool claim(struct pipeline *pipeline, uint64_t *ret)
 {
-	return reading->carry_offset + (uint64_t)(p - reading->carry.data);
+	pthread_mutex_lock(&pipeline->lock);
+	while (!pipeline->input_ended &&
+	       pipeline->started - pipeline->stored == pipeline->slot_count)
+		pthread_cond_wait(&pipeline->slot_freed, &pipeline->lock);
+	bool more = !pipeline->input_ended;
+	*ret = pipeline->started;
+	pipeline->started += more;
+	pthread_mutex_unlock(&pipeline->lock);
+	return more;
 }
 
-static const char *offset_note(const struct reading *reading)
+static struct slot *read_segment(struct pipeline *pipeline, uint64_t *ret_number)
 {
-	return input_is_plain(reading->input) ? "" : " of the decoded text";
-}
+	const struct chrome_options *options = pipeline->reading.options;
+	struct input *input = pipeline->reading.input;
+	struct slot *slot = NULL;
 
-static struct error *not_a_trace(const struct reading *reading)
-{
-	const char *name = reading->input->name;
-	if (reading->malformed)
-		return error_create(
-			ERROR_NOT_A_TRACE,
-			"%s: no trace events, and malformed or other JSON at byte %llu%s; "
-			"see 'lever help formats'",
-			name, (unsigned long long)reading->first_malformed, offset_note(reading));
-	return error_create(ERROR_NOT_A_TRACE, "%s: %s; see 'lever help formats'", name,
-			    reading->cut ?
-				    "JSON that is cut off before any whole trace event" :
-				    "JSON, but no trace: it has no \"traceEvents\" array, and "
-				    "no events with a \"ph\"");
-}
-
-static void refuse(struct reading *reading, const char *p, char *what)
-{
-	reading->error = error_create(
-		reading->recognised ? ERROR_FAILED : ERROR_NOT_A_TRACE,
-		"%s: %s, at byte %llu%s; see 'lever help limits'", reading->input->name, what,
-		(unsigned long long)offset_of(reading, p), offset_note(reading));
-	free(what);
-}
-
-static void take_events(struct reading *reading, struct parser *parser)
-{
-	struct store *store = reading->store;
-	reading->recognised |= parser->events.count > 0;
-	store_add(store, parser);
-	if (intern_count(&store->catalog.strings) > CHROME_NAMES_MAX)
-		refuse(reading, reading->carry.data,
-		       format("more than %s distinct names and ids",
-			      show_count(CHROME_NAMES_MAX).text));
-	else if (store_bytes(store) > reading->options->memory)
-		refuse(reading, reading->carry.data,
-		       format("needs more than %s, which is half the memory here",
-			      show_bytes(reading->options->memory).text));
-}
-
-static void doubt(struct reading *reading)
-{
-	if (++reading->doubts > PATIENCE && !reading->recognised)
-		reading->error = not_a_trace(reading);
-}
-
-/** Returns where to look for the next event: inside this one, which may have swallowed it. */
-static const char *give_up_on(struct reading *reading, struct parse_stop stop)
-{
-	if (!reading->malformed++)
-		reading->first_malformed = offset_of(reading, stop.at);
-	reading->lost = true;
-	doubt(reading);
-	return stop.start;
-}
-
-/** Skip what follows "traceEvents". It may be huge, and nothing in it is needed. */
-static const char *skip_tail(struct reading *reading, const char *p, const char *end)
-{
-	for (; p < end && reading->tail_depth; p++) {
-		if (reading->tail_in_string) {
-			p = simd.find_quote(p, end);
-			if (p == end || (*p == '\\' && p + 1 == end))
-				return p;
-			reading->tail_in_string = *p == '\\';
-			p += *p == '\\';
-		} else {
-			reading->tail_in_string = *p == '"';
-			reading->tail_depth +=
-				(uint64_t)((*p == '{' || *p == '[') - (*p == '}' || *p == ']'));
+	if (!input->seekable)
+		pthread_mutex_lock(&pipeline->stream_lock);
+	if (claim(pipeline, ret_number)) {
+		slot = &pipeline->slots[*ret_number % pipeline->slot_count];
+		struct segment *segment = &slot->segment;
+		if (!segment->text) {
+			segment->text = reallocate(NULL, options->segment + CHROME_PADDING, 1);
+			parser_init(&slot->parser, options->keep_args);
 		}
+		uint64_t offset = *ret_number * options->segment;
+		segment->size =
+			input->seekable ?
+				input_read_at(input, segment->text, options->segment, offset) :
+				input_read(input, segment->text, options->segment);
+		memset(segment->text + segment->size, 0, CHROME_PADDING);
+		if (options->reports_progress)
+			progress_advance(input->seekable ? offset : input->consumed);
 	}
-	if (!reading->tail_depth)
-		reading->place = PLACE_TOP;
-	return p;
+	if (!input->seekable)
+		pthread_mutex_unlock(&pipeline->stream_lock);
+	return slot;
 }
 
-/** Something other than an object. Returns where to go on, or NULL to wait for more text. */
-static const char *take_other(struct reading *reading, struct parse_stop stop, const char *end,
-			      bool final)
+/** Hand a parsed slot in, and store all that are due unless another thread is at it. */
+static void hand_in(struct pipeline *pipeline, struct slot *slot)
 {
-	const char *p = stop.start;
-	if (*p == '[') {
-		// Within an array, this is a new run that was appended to one that never closed it.
-		reading->doubts += reading->place != PLACE_TOP && !reading->recognised;
-		reading->place = PLACE_ARRAY;
-		return p + 1;
-	}
-	if (*p == ']' && reading->place != PLACE_TOP) {
-		reading->place = reading->place == PLACE_WRAPPED ? PLACE_TAIL : PLACE_TOP;
-		reading->tail_depth = 1;
-		return p + 1;
-	}
-	if (*p == '\xef' && end - p < 3 && !final)
-		return NULL;
-	if (memcmp(p, "\xef\xbb\xbf", 3) == 0)
-		return p + 3;
-	// DOS ends a text file with Ctrl-Z.
-	return *p == '\x1a' ? p + 1 : give_up_on(reading, stop);
-}
+	size_t full = pipeline->reading.options->segment;
+	pthread_mutex_lock(&pipeline->lock);
+	slot->parsed = true;
+	pipeline->input_ended |= slot->segment.size < full;
 
-/** Returns where to go on, or NULL to wait for more text. */
-static const char *take_stop(struct reading *reading, struct parse_stop stop, const char *end,
-			     bool final)
-{
-	bool is_object = stop.reason != PARSE_END && stop.reason != PARSE_OTHER;
-	if (is_object &&
-	    (stop.reason == PARSE_INCOMPLETE ? end : stop.at) - stop.start > CHROME_EVENT_MAX) {
-		refuse(reading, stop.start,
-		       format("one value of more than %s", show_bytes(CHROME_EVENT_MAX).text));
-		return end;
+	while (!pipeline->storing &&
+	       (slot = &pipeline->slots[pipeline->stored % pipeline->slot_count])->parsed) {
+		pipeline->storing = true;
+		pthread_mutex_unlock(&pipeline->lock);
+		if (!pipeline->text_ended)
+			reading_take(&pipeline->reading, &slot->segment, &slot->parser);
+		// A file that is still being written may have grown since its end was seen.
+		pipeline->text_ended |= slot->segment.size < full || pipeline->reading.error;
+		pthread_mutex_lock(&pipeline->lock);
+		pipeline->input_ended |= pipeline->text_ended;
+		pipeline->storing = slot->parsed = false;
+		pipeline->stored++;
+		pthread_cond_broadcast(&pipeline->slot_freed);
 	}
-
-	switch (stop.reason) {
-	case PARSE_INCOMPLETE:
-		if (!final)
-			return NULL;
-		reading->cut = true;
-		reading->cut_offset = offset_of(reading, stop.start);
-		// An unclosed bracket may have swallowed whole events; else this finds none.
-		reading->lost = true;
-		return reading->doubts++ < PATIENCE ? stop.start : end;
-	case PARSE_MALFORMED:
-		return give_up_on(reading, stop);
-	case PARSE_TOO_DEEP:
-		refuse(reading, stop.at, format("JSON nested more than %d deep", JSON_DEPTH_MAX));
-		return end;
-	case PARSE_TOO_LONG:
-		refuse(reading, stop.at,
-		       format("a name of more than %s", show_bytes(CHROME_NAME_MAX).text));
-		return end;
-	case PARSE_WRAPPER:
-		reading->recognised = true;
-		reading->place = PLACE_WRAPPED;
-		return stop.at;
-	case PARSE_STRANGER:
-		// Some writers end with {}, so that every real event can be followed by a comma.
-		if (json_skip_space(stop.start + 1) + 1 != stop.at) {
-			reading->store->losses.count[LOSS_NOT_AN_EVENT] += !reading->cut;
-			doubt(reading);
-		} else if (reading->place == PLACE_TOP) {
-			doubt(reading);
-		}
-		return stop.at;
-	case PARSE_OTHER:
-		return take_other(reading, stop, end, final);
-	default:
-		return end;
-	}
-}
-
-static void digest(struct reading *reading, bool final)
-{
-	struct buffer *carry = &reading->carry;
-	must(lvr_buffer_reserve(carry, carry->size + CHROME_PADDING));
-	memset(carry->data + carry->size, 0, CHROME_PADDING);
-	const char *p = carry->data, *end = p + carry->size, *next = p;
-
-	while (next && p < end && !reading->error) {
-		if (reading->place == PLACE_TAIL) {
-			p = skip_tail(reading, p, end);
-			next = reading->place == PLACE_TAIL ? NULL : p;
-		} else if (reading->lost) {
-			next = find_likely_event(p, end);
-			reading->lost = !next;
-			p = next ? next : end - LESSER(end - p, RESYNC_LOOKBEHIND);
-		} else {
-			struct parse_stop stop = parser_run(&reading->parser, p, end);
-			take_events(reading, &reading->parser);
-			next = reading->error ? end : take_stop(reading, stop, end, final);
-			p = next ? next : stop.start;
-		}
-	}
-	reading->carry_offset = offset_of(reading, p);
-	carry->size = (size_t)(end - p);
-	memmove(carry->data, p, carry->size);
-	reading->retry_size =
-		carry->size > reading->segment ? LESSER(2 * carry->size, CHROME_EVENT_MAX + 1) : 0;
-}
-
-static void feed(struct reading *reading, const char *from, const char *to)
-{
-	if (reading->error)
-		return;
-	must(lvr_buffer_append(&reading->carry, from, (size_t)(to - from)));
-	if (reading->carry.size >= reading->retry_size)
-		digest(reading, false);
-}
-
-/** `guess` may be NULL. Else `parser` holds the events from there up to `guess_end`. */
-static void commit(struct reading *reading, struct str text, const char *guess,
-		   const char *guess_end, struct parser *parser)
-{
-	const char *p = text.data;
-	if (guess) {
-		feed(reading, p, guess);
-		p = guess;
-		if (!reading->error && !reading->carry.size && !reading->lost &&
-		    reading->place != PLACE_TAIL) {
-			reading->carry_offset += (uint64_t)(guess_end - guess);
-			take_events(reading, parser);
-			p = guess_end;
-		}
-	}
-	feed(reading, p, text.data + text.size);
-}
-
-/** Returns the segment's size, or 0 if there is no more to do. */
-static size_t take_segment(struct reading *reading, char *text, uint64_t *ret_ticket)
-{
-	size_t size = 0;
-	pthread_mutex_lock(&reading->lock);
-	if (!LOAD(&reading->input_ended)) {
-		size = input_read(reading->input, text, reading->segment);
-		if (size < reading->segment)
-			STORE(&reading->input_ended, true);
-		*ret_ticket = reading->tickets;
-		reading->tickets += size > 0;
-		if (reading->options->reports_progress)
-			progress_advance(reading->input->consumed);
-	}
-	pthread_mutex_unlock(&reading->lock);
-	memset(text + size, 0, CHROME_PADDING);
-	return size;
+	pthread_mutex_unlock(&pipeline->lock);
 }
 
 static void *work(void *argument)
 {
-	struct reading *reading = argument;
-	AUTO_FREE char *text = reallocate(NULL, reading->segment + CHROME_PADDING, 1);
-	CLEANUP(parser_deinit) struct parser parser;
-	parser_init(&parser, reading->options->keep_args);
+	struct pipeline *pipeline = argument;
+	uint64_t number;
+	for (struct slot *slot; (slot = read_segment(pipeline, &number));) {
+		struct segment *segment = &slot->segment;
+		// Only the first thread sees this segment, and a small file needs no others.
+		if (number == 0 && segment->size == pipeline->reading.options->segment)
+			crew_start(&pipeline->crew,
+				   (unsigned)(pipeline->slot_count - 1) / SLOTS_PER_THREAD, work,
+				   pipeline);
 
-	uint64_t ticket;
-	for (size_t size; (size = take_segment(reading, text, &ticket));) {
-		// Only the first thread sees this ticket, and a small file needs no others.
-		if (ticket == 0 && size == reading->segment)
-			crew_start(&reading->crew,
-				   LESSER(reading->options->threads, THREADS_MAX) - 1, work,
-				   reading);
-		const char *guess = find_likely_event(text, text + size);
-		const char *guess_end =
-			guess ? parser_run(&parser, guess, text + size).start : NULL;
-
-		pthread_mutex_lock(&reading->turn_lock);
-		while (reading->turn != ticket)
-			pthread_cond_wait(&reading->turn_changed, &reading->turn_lock);
-		pthread_mutex_unlock(&reading->turn_lock);
-
-		commit(reading, (struct str){ text, size }, guess, guess_end, &parser);
-		if (reading->error)
-			STORE(&reading->input_ended, true);
-
-		pthread_mutex_lock(&reading->turn_lock);
-		reading->turn++;
-		pthread_cond_broadcast(&reading->turn_changed);
-		pthread_mutex_unlock(&reading->turn_lock);
+		const char *end = segment->text + segment->size;
+		segment->guess = find_likely_event(segment->text, end);
+		if (segment->guess)
+			segment->guess_end = parser_run(&slot->parser, segment->guess, end).start;
+		hand_in(pipeline, slot);
 	}
-	return NULL;
-}
-
-/** What there is to say once all the text is through. */
-static struct error *conclude(struct reading *reading)
-{
-	struct store *store = reading->store;
-	struct input *input = reading->input;
-	bool unclosed =
-		!reading->lost && (reading->place == PLACE_WRAPPED || reading->place == PLACE_TAIL);
-
-	if (!store->entries && input->damage)
-		return error_failed("%s: %s; it has no whole event", input->name, input->damage);
-	if (!reading->recognised && reading->doubts)
-		return not_a_trace(reading);
-	if (!store->entries && reading->malformed)
-		return error_failed("%s: malformed JSON at byte %llu%s, and no whole event",
-				    input->name, (unsigned long long)reading->first_malformed,
-				    offset_note(reading));
-
-	if (input->damage)
-		VECTOR_PUSH(&store->warnings, format("%s", input->damage));
-	if (reading->malformed)
-		VECTOR_PUSH(&store->warnings,
-			    format("malformed JSON at byte %llu%s; skipped %s damaged place%s, and "
-				   "kept the events that are whole",
-				   (unsigned long long)reading->first_malformed,
-				   offset_note(reading),
-				   show_count((int64_t)reading->malformed).text,
-				   plural(reading->malformed)));
-	if (reading->cut)
-		VECTOR_PUSH(
-			&store->warnings,
-			format("cut off within the event at byte %llu%s; showing those that are whole",
-			       (unsigned long long)reading->cut_offset, offset_note(reading)));
-	else if (unclosed)
-		VECTOR_PUSH(
-			&store->warnings,
-			format("cut off before its closing brace; showing the events that are whole"));
 	return NULL;
 }
 
 struct error *chrome_read(struct input *input, const struct chrome_options *options,
 			  struct store *store)
 {
-	struct reading reading = {
-		.input = input,
-		.options = options,
-		.segment = options->segment ? options->segment : CHROME_SEGMENT,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
-		.turn_changed = PTHREAD_COND_INITIALIZER,
-		.store = store,
-	};
-	parser_init(&reading.parser, options->keep_args);
-	work(&reading);
-	crew_join(&reading.crew);
-	if (!reading.error)
-		digest(&reading, true);
-	parser_deinit(&reading.parser);
-	lvr_buffer_deinit(&reading.carry);
+	AUTO_FREE struct pipeline *pipeline = allocate(1, sizeof(*pipeline));
+	reading_init(&pipeline->reading, input, options, store);
+	pipeline->slot_count =
+		options->threads > 1 ? LESSER(options->threads, THREADS_MAX) * SLOTS_PER_THREAD : 1;
+	pthread_mutex_init(&pipeline->stream_lock, NULL);
+	pthread_mutex_init(&pipeline->lock, NULL);
+	pthread_cond_init(&pipeline->slot_freed, NULL);
 
-	struct error *err = reading.error ? reading.error : input_take_error(input);
+	work(pipeline);
+	crew_join(&pipeline->crew);
+	for (size_t i = 0; i < pipeline->slot_count && pipeline->slots[i].segment.text; i++) {
+		free(pipeline->slots[i].segment.text);
+		parser_deinit(&pipeline->slots[i].parser);
+	}
+	struct error *err = reading_finish(&pipeline->reading);
 	if (!err)
-		err = conclude(&reading);
-	if (!err)
-		store_finish(store);
+		store_finish(store, options->threads);
 	return err;
 }

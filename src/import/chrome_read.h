@@ -19,7 +19,7 @@ struct chrome_options {
 	bool keep_args;
 	bool reports_progress;
 	unsigned threads;
-	size_t segment; // Bytes; 0 for CHROME_SEGMENT.
+	size_t segment; // Bytes: CHROME_SEGMENT, except in tests.
 	uint64_t memory; // That the store may take.
 };
 

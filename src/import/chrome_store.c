@@ -140,7 +140,7 @@ static uint32_t track_for(const struct arrival *in, const struct track_key *key,
 	return id;
 }
 
-static inline uint32_t thread_of(const struct arrival *in)
+static ALWAYS_INLINE uint32_t thread_of(const struct arrival *in)
 {
 	const struct parsed_event *event = in->event;
 	int64_t pid = id_of(in, event->pid, PARSED_PID_TEXT),
@@ -189,8 +189,8 @@ static struct str args_of(const struct arrival *in)
 }
 
 /** Built in place: copying an entry that was just put together would stall the CPU. */
-static inline struct entry *add(const struct arrival *in, uint32_t track, enum entry_kind kind,
-				uint32_t site, int64_t span)
+static ALWAYS_INLINE struct entry *add(const struct arrival *in, uint32_t track,
+				       enum entry_kind kind, uint32_t site, int64_t span)
 {
 	struct store *store = in->store;
 	struct entries *entries = &store->tracks.items[track];
@@ -198,13 +198,16 @@ static inline struct entry *add(const struct arrival *in, uint32_t track, enum e
 	bool has_args =
 		store->keep_args && (kind <= ENTRY_END || kind == ENTRY_MARK) && args_of(in).size;
 
+	// First, so that both bit-fields are one store. Reading a fresh page would fault it twice.
+	uint32_t args = has_args ? store_add_args(store, 0, args_of(in)) : 0;
+
 	VECTOR_RESERVE(entries, entries->count + 1);
 	struct entry *entry = &entries->items[entries->count++];
 	entry->time = time;
 	entry->span = span;
 	entry->site = site;
 	entry->kind = kind;
-	entry->args = has_args ? store_add_args(store, 0, args_of(in)) : 0;
+	entry->args = args;
 	entries->needs_pairing |= kind >= ENTRY_UNFINISHED && kind <= ENTRY_END_UNFINISHED;
 	store->entries++;
 	store->start = LESSER(store->start, time);

@@ -39,7 +39,7 @@ struct entry {
 struct entries {
 	struct entry *items;
 	size_t count, capacity;
-	bool needs_pairing;
+	bool needs_pairing, children_first;
 };
 
 struct track_key {
@@ -84,7 +84,7 @@ void store_add(struct store *store, struct parser *parser);
 uint64_t store_bytes(const struct store *store);
 
 /** Pair beginnings with ends, and put each track in order. */
-void store_finish(struct store *store);
+void store_finish(struct store *store, unsigned threads);
 
 /** Add args, or with `first` not 0, those and then these. Returns their number plus 1. */
 uint32_t store_add_args(struct store *store, uint32_t first, struct str args);

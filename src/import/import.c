@@ -219,6 +219,7 @@ struct error *import_paths(struct import *import, char *const *paths, size_t cou
 	struct queue queue = {
 		.options = { .keep_args = import->keep_args,
 			     .reports_progress = true,
+			     .segment = CHROME_SEGMENT,
 			     .threads = machine_threads(),
 			     .memory = machine_memory() / 2 },
 		.lock = PTHREAD_MUTEX_INITIALIZER,

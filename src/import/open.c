@@ -58,7 +58,7 @@ struct opened_file file_open(const char *path, const struct chrome_options *opti
 	} else if (kind == FILE_IS_OTHER) {
 		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; see 'lever help formats'",
 					  file.name, looks);
-	} else if (S_ISREG(status.st_mode) && input_is_plain(&input)) {
+	} else if (input.seekable) {
 		file.lever_fd = fd;
 		return file;
 	} else {

@@ -73,8 +73,8 @@ static inline uint8_t *put_site_code(uint8_t *p, uint32_t code)
 }
 
 /** Write an event that happened at `now`. False if it needs a new chunk. */
-static inline __attribute__((always_inline)) bool writer_put(struct writer *writer, uint64_t now,
-							     const struct record *record)
+static ALWAYS_INLINE bool writer_put(struct writer *writer, uint64_t now,
+				     const struct record *record)
 {
 	size_t name_size = record->type & RECORD_NAMED ? record->name.size : 0;
 	if (record->type & RECORD_NAMED) {

@@ -6,7 +6,7 @@
 #include "wire/ticks.h"
 
 /** Write a zone's beginning, or with a code of 0 an end, in the usual case. False in any other. */
-static inline __attribute__((always_inline)) bool zone_put_fast(uint32_t code)
+static ALWAYS_INLINE bool zone_put_fast(uint32_t code)
 {
 	if (UNLIKELY(lvr_self.level))
 		return false;
@@ -30,13 +30,13 @@ void lvr_zone_end_slowly(uint64_t token);
  * in between, it is then too high, and the next end of an outer zone puts the trace right again.
  */
 
-static inline __attribute__((always_inline)) uint64_t zone_begin(uint32_t code)
+static ALWAYS_INLINE uint64_t zone_begin(uint32_t code)
 {
 	uint64_t token = ++lvr_self.top;
 	return LIKELY(zone_put_fast(code)) ? token : lvr_zone_begin_slowly(code);
 }
 
-static inline __attribute__((always_inline)) void zone_end(uint64_t token)
+static ALWAYS_INLINE void zone_end(uint64_t token)
 {
 	if (LIKELY(token == lvr_self.top && (uint32_t)token && zone_put_fast(0)))
 		lvr_self.top = token - 1;

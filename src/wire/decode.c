@@ -29,8 +29,7 @@ static inline const uint8_t *parse_site(const uint8_t *p, uint32_t *ret)
 }
 
 /** Returns where the event ends, which is past `end` if it is not whole. */
-static inline __attribute__((always_inline)) const uint8_t *
-parse(const uint8_t *p, const uint8_t *end, struct stored *ret)
+static ALWAYS_INLINE const uint8_t *parse(const uint8_t *p, const uint8_t *end, struct stored *ret)
 {
 	unsigned size = head_size(*p);
 	uint64_t head = load(p, size);

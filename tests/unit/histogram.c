@@ -43,10 +43,26 @@ TEST(percentiles_are_within_one_percent_and_merging_changes_none)
 	}
 }
 
+TEST(a_bucket_holds_more_than_its_cell_does)
+{
+	struct histogram histogram = { 0 }, twice = { 0 };
+	for (int i = 0; i < 1000000; i++)
+		histogram_add(&histogram, i < 490000 ? 10 : i < 990000 ? 100 : 1000);
+	histogram_merge(&twice, &histogram);
+	histogram_merge(&twice, &histogram);
+	assert_int_equal(histogram_percentile(&twice, 49), 10);
+	assert_int_equal(histogram_percentile(&twice, 50), 100);
+	assert_int_equal(histogram_percentile(&twice, 99), 100);
+	assert_int_equal(histogram_percentile(&twice, 100), 1000);
+	histogram_deinit(&histogram);
+	histogram_deinit(&twice);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(percentiles_are_within_one_percent_and_merging_changes_none),
+		cmocka_unit_test(a_bucket_holds_more_than_its_cell_does),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

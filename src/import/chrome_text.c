@@ -1,0 +1,279 @@
+#include "import/chrome_text.h"
+
+#include "base/units.h"
+
+// After this many things that are no event, and none that is, it is some other JSON.
+#define PATIENCE 100
+#define RESYNC_LOOKBEHIND 1024
+
+static uint64_t offset_of(const struct reading *reading, const char *p)
+{
+	return reading->carry_offset + (uint64_t)(p - reading->carry.data);
+}
+
+static const char *offset_note(const struct reading *reading)
+{
+	return input_is_plain(reading->input) ? "" : " of the decoded text";
+}
+
+static struct error *not_a_trace(const struct reading *reading)
+{
+	const char *name = reading->input->name;
+	if (reading->malformed)
+		return error_create(
+			ERROR_NOT_A_TRACE,
+			"%s: no trace events, and malformed or other JSON at byte %llu%s; "
+			"see 'lever help formats'",
+			name, (unsigned long long)reading->first_malformed, offset_note(reading));
+	return error_create(ERROR_NOT_A_TRACE, "%s: %s; see 'lever help formats'", name,
+			    reading->cut ?
+				    "JSON that is cut off before any whole trace event" :
+				    "JSON, but no trace: it has no \"traceEvents\" array, and "
+				    "no events with a \"ph\"");
+}
+
+static void refuse(struct reading *reading, const char *p, char *what)
+{
+	reading->error = error_create(
+		reading->recognised ? ERROR_FAILED : ERROR_NOT_A_TRACE,
+		"%s: %s, at byte %llu%s; see 'lever help limits'", reading->input->name, what,
+		(unsigned long long)offset_of(reading, p), offset_note(reading));
+	free(what);
+}
+
+static void take_events(struct reading *reading, struct parser *parser)
+{
+	struct store *store = reading->store;
+	reading->recognised |= parser->events.count > 0;
+	store_add(store, parser);
+	if (intern_count(&store->catalog.strings) > CHROME_NAMES_MAX)
+		refuse(reading, reading->carry.data,
+		       format("more than %s distinct names and ids",
+			      show_count(CHROME_NAMES_MAX).text));
+	else if (store_bytes(store) > reading->options->memory)
+		refuse(reading, reading->carry.data,
+		       format("needs more than %s, which is half the memory here",
+			      show_bytes(reading->options->memory).text));
+}
+
+static void doubt(struct reading *reading)
+{
+	if (++reading->doubts > PATIENCE && !reading->recognised)
+		reading->error = not_a_trace(reading);
+}
+
+/** Returns where to look for the next event: inside this one, which may have swallowed it. */
+static const char *give_up_on(struct reading *reading, struct parse_stop stop)
+{
+	if (!reading->malformed++)
+		reading->first_malformed = offset_of(reading, stop.at);
+	reading->lost = true;
+	doubt(reading);
+	return stop.start;
+}
+
+/** Skip what follows "traceEvents". It may be huge, and nothing in it is needed. */
+static const char *skip_tail(struct reading *reading, const char *p, const char *end)
+{
+	for (; p < end && reading->tail_depth; p++) {
+		if (reading->tail_in_string) {
+			p = simd.find_quote(p, end);
+			if (p == end || (*p == '\\' && p + 1 == end))
+				return p;
+			reading->tail_in_string = *p == '\\';
+			p += *p == '\\';
+		} else {
+			reading->tail_in_string = *p == '"';
+			reading->tail_depth +=
+				(uint64_t)((*p == '{' || *p == '[') - (*p == '}' || *p == ']'));
+		}
+	}
+	if (!reading->tail_depth)
+		reading->place = PLACE_TOP;
+	return p;
+}
+
+/** Something other than an object. Returns where to go on, or NULL to wait for more text. */
+static const char *take_other(struct reading *reading, struct parse_stop stop, const char *end,
+			      bool final)
+{
+	const char *p = stop.start;
+	if (*p == '[') {
+		// Within an array, this is a new run that was appended to one that never closed it.
+		reading->doubts += reading->place != PLACE_TOP && !reading->recognised;
+		reading->place = PLACE_ARRAY;
+		return p + 1;
+	}
+	if (*p == ']' && reading->place != PLACE_TOP) {
+		reading->place = reading->place == PLACE_WRAPPED ? PLACE_TAIL : PLACE_TOP;
+		reading->tail_depth = 1;
+		return p + 1;
+	}
+	if (*p == '\xef' && end - p < 3 && !final)
+		return NULL;
+	if (memcmp(p, "\xef\xbb\xbf", 3) == 0)
+		return p + 3;
+	// DOS ends a text file with Ctrl-Z.
+	return *p == '\x1a' ? p + 1 : give_up_on(reading, stop);
+}
+
+/** Returns where to go on, or NULL to wait for more text. */
+static const char *take_stop(struct reading *reading, struct parse_stop stop, const char *end,
+			     bool final)
+{
+	bool is_object = stop.reason != PARSE_END && stop.reason != PARSE_OTHER;
+	if (is_object &&
+	    (stop.reason == PARSE_INCOMPLETE ? end : stop.at) - stop.start > CHROME_EVENT_MAX) {
+		refuse(reading, stop.start,
+		       format("one value of more than %s", show_bytes(CHROME_EVENT_MAX).text));
+		return end;
+	}
+
+	switch (stop.reason) {
+	case PARSE_INCOMPLETE:
+		if (!final)
+			return NULL;
+		reading->cut = true;
+		reading->cut_offset = offset_of(reading, stop.start);
+		// An unclosed bracket may have swallowed whole events; else this finds none.
+		reading->lost = true;
+		return reading->doubts++ < PATIENCE ? stop.start : end;
+	case PARSE_MALFORMED:
+		return give_up_on(reading, stop);
+	case PARSE_TOO_DEEP:
+		refuse(reading, stop.at, format("JSON nested more than %d deep", JSON_DEPTH_MAX));
+		return end;
+	case PARSE_TOO_LONG:
+		refuse(reading, stop.at,
+		       format("a name of more than %s", show_bytes(CHROME_NAME_MAX).text));
+		return end;
+	case PARSE_WRAPPER:
+		reading->recognised = true;
+		reading->place = PLACE_WRAPPED;
+		return stop.at;
+	case PARSE_STRANGER:
+		// Some writers end with {}, so that every real event can be followed by a comma.
+		if (json_skip_space(stop.start + 1) + 1 != stop.at) {
+			reading->store->losses.count[LOSS_NOT_AN_EVENT] += !reading->cut;
+			doubt(reading);
+		} else if (reading->place == PLACE_TOP) {
+			doubt(reading);
+		}
+		return stop.at;
+	case PARSE_OTHER:
+		return take_other(reading, stop, end, final);
+	default:
+		return end;
+	}
+}
+
+static void digest(struct reading *reading, bool final)
+{
+	struct buffer *carry = &reading->carry;
+	must(lvr_buffer_reserve(carry, carry->size + CHROME_PADDING));
+	memset(carry->data + carry->size, 0, CHROME_PADDING);
+	const char *p = carry->data, *end = p + carry->size, *next = p;
+
+	while (next && p < end && !reading->error) {
+		if (reading->place == PLACE_TAIL) {
+			p = skip_tail(reading, p, end);
+			next = reading->place == PLACE_TAIL ? NULL : p;
+		} else if (reading->lost) {
+			next = find_likely_event(p, end);
+			reading->lost = !next;
+			p = next ? next : end - LESSER(end - p, RESYNC_LOOKBEHIND);
+		} else {
+			struct parse_stop stop = parser_run(&reading->parser, p, end);
+			take_events(reading, &reading->parser);
+			next = reading->error ? end : take_stop(reading, stop, end, final);
+			p = next ? next : stop.start;
+		}
+	}
+	reading->carry_offset = offset_of(reading, p);
+	carry->size = (size_t)(end - p);
+	memmove(carry->data, p, carry->size);
+	reading->retry_size = carry->size > reading->options->segment ?
+				      LESSER(2 * carry->size, CHROME_EVENT_MAX + 1) :
+				      0;
+}
+
+static void feed(struct reading *reading, const char *from, const char *to)
+{
+	if (reading->error)
+		return;
+	must(lvr_buffer_append(&reading->carry, from, (size_t)(to - from)));
+	if (reading->carry.size >= reading->retry_size)
+		digest(reading, false);
+}
+
+void reading_take(struct reading *reading, const struct segment *segment, struct parser *parser)
+{
+	const char *p = segment->text;
+	if (segment->guess) {
+		feed(reading, p, segment->guess);
+		p = segment->guess;
+		if (!reading->error && !reading->carry.size && !reading->lost &&
+		    reading->place != PLACE_TAIL) {
+			reading->carry_offset += (uint64_t)(segment->guess_end - segment->guess);
+			take_events(reading, parser);
+			p = segment->guess_end;
+		}
+	}
+	feed(reading, p, segment->text + segment->size);
+}
+
+/** What there is to say once all the text is through. */
+static struct error *conclude(struct reading *reading)
+{
+	struct store *store = reading->store;
+	struct input *input = reading->input;
+	bool unclosed =
+		!reading->lost && (reading->place == PLACE_WRAPPED || reading->place == PLACE_TAIL);
+
+	if (!store->entries && input->damage)
+		return error_failed("%s: %s; it has no whole event", input->name, input->damage);
+	if (!reading->recognised && reading->doubts)
+		return not_a_trace(reading);
+	if (!store->entries && reading->malformed)
+		return error_failed("%s: malformed JSON at byte %llu%s, and no whole event",
+				    input->name, (unsigned long long)reading->first_malformed,
+				    offset_note(reading));
+
+	if (input->damage)
+		VECTOR_PUSH(&store->warnings, format("%s", input->damage));
+	if (reading->malformed)
+		VECTOR_PUSH(&store->warnings,
+			    format("malformed JSON at byte %llu%s; skipped %s damaged place%s, and "
+				   "kept the events that are whole",
+				   (unsigned long long)reading->first_malformed,
+				   offset_note(reading),
+				   show_count((int64_t)reading->malformed).text,
+				   plural(reading->malformed)));
+	if (reading->cut)
+		VECTOR_PUSH(
+			&store->warnings,
+			format("cut off within the event at byte %llu%s; showing those that are whole",
+			       (unsigned long long)reading->cut_offset, offset_note(reading)));
+	else if (unclosed)
+		VECTOR_PUSH(
+			&store->warnings,
+			format("cut off before its closing brace; showing the events that are whole"));
+	return NULL;
+}
+
+void reading_init(struct reading *reading, struct input *input,
+		  const struct chrome_options *options, struct store *store)
+{
+	*reading = (struct reading){ .input = input, .options = options, .store = store };
+	parser_init(&reading->parser, options->keep_args);
+}
+
+struct error *reading_finish(struct reading *reading)
+{
+	if (!reading->error)
+		digest(reading, true);
+	parser_deinit(&reading->parser);
+	lvr_buffer_deinit(&reading->carry);
+	struct error *err = reading->error ? reading->error : input_take_error(reading->input);
+	return err ? err : conclude(reading);
+}
