@@ -13,9 +13,6 @@ static const struct column zone_columns[] = {
 	{ "max_ns", "max", UNIT_NS, COLUMN_SPARE, 2 },
 	{ "unfinished", "unfinished", UNIT_COUNT, COLUMN_QUIET, 2 },
 	{ "share", "share", UNIT_SHARE, 0, 1 },
-	{ "file", NULL, UNIT_PLAIN, 0, 0 },
-	{ "line", NULL, UNIT_PLAIN, 0, 0 },
-	{ NULL, "source", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, 3 },
 };
 
 static const struct column thread_columns[] = {
@@ -133,26 +130,6 @@ static void order_depth_first(const struct profile *profile, uint32_t *rows, siz
 	free(links);
 }
 
-static void put_source(struct table *table, const struct catalog *catalog,
-		       const struct profile_node *node)
-{
-	const struct site *site = catalog_site(catalog, node->site);
-	if (!node->sources) {
-		table_put_null(table);
-		table_put_null(table);
-		table_put_null(table);
-		return;
-	}
-	struct str file = catalog_string(catalog, site->file);
-	table_put_text(table, file);
-	table_put_integer(table, site->line);
-
-	const char *slash = strrchr(file.data, '/'), *name = slash ? slash + 1 : file.data;
-	table_put_formatted(table, node->sources > 1 ? format("%s:%u (+%u)", name, site->line,
-							      node->sources - 1) :
-						       format("%s:%u", name, site->line));
-}
-
 static void put_zone(struct table *table, const struct profile *profile,
 		     const struct profile_node *node)
 {
@@ -172,7 +149,7 @@ static void put_zone(struct table *table, const struct profile *profile,
 
 	int64_t part = profile->grouping & PROFILE_BY_PATH ? node->total_ns : node->self_ns;
 	table_put_real(table, profile->self_ns ? (double)part / (double)profile->self_ns : 0);
-	put_source(table, profile->catalog, node);
+	table_put_source(table, profile->catalog, node->site, node->sources);
 }
 
 static void put_thread(struct table *table, const struct catalog *catalog, uint32_t id)
@@ -191,6 +168,7 @@ void zones_tabulate(const struct profile *profile, const struct zones_options *o
 	bool threads = profile->grouping & PROFILE_BY_THREAD,
 	     tree = profile->grouping & PROFILE_BY_PATH;
 	table_add_columns(table, zone_columns, ARRAY_SIZE(zone_columns));
+	table_add_source_columns(table);
 	table_add_columns(table, thread_columns, threads ? ARRAY_SIZE(thread_columns) : 0);
 	table_add_columns(table, tree_columns, tree ? ARRAY_SIZE(tree_columns) : 0);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <string.h>
 
 void histogram_deinit(struct histogram *histogram)
@@ -93,26 +94,50 @@ static int ascending(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-int64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+static int64_t middle_of(const struct histogram *histogram, uint32_t cell)
 {
-	if (!histogram->count)
-		return 0;
-	uint64_t rank = (histogram->count * percent + 99) / 100;
-	rank += rank == 0;
+	uint32_t bucket = histogram->first + cell, shift = bucket < 64 ? 0 : bucket / 64 - 1;
+	int64_t middle = ((int64_t)(bucket - shift * 64) << shift) + ((1LL << shift) >> 1);
+	return middle < histogram->min ? histogram->min :
+	       middle > histogram->max ? histogram->max :
+					 middle;
+}
 
+int64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank)
+{
 	if (!histogram->buckets) {
 		uint64_t sorted[HISTOGRAM_EXACT];
 		memcpy(sorted, histogram->values, histogram->count * sizeof(*sorted));
 		qsort(sorted, histogram->count, sizeof(*sorted), ascending);
 		return (int64_t)sorted[rank - 1];
 	}
-
 	uint32_t cell = 0;
 	for (; rank > count_in(histogram, cell); cell++)
 		rank -= count_in(histogram, cell);
-	uint32_t bucket = histogram->first + cell, shift = bucket < 64 ? 0 : bucket / 64 - 1;
-	int64_t middle = ((int64_t)(bucket - shift * 64) << shift) + ((1ll << shift) >> 1);
-	return middle < histogram->min ? histogram->min :
-	       middle > histogram->max ? histogram->max :
-					 middle;
+	return middle_of(histogram, cell);
+}
+
+int64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+	uint64_t rank = (histogram->count * percent + 99) / 100;
+	return histogram->count ? histogram_at_rank(histogram, rank ? rank : 1) : 0;
+}
+
+double histogram_variation(const struct histogram *histogram)
+{
+	// From the least value, so that a small spread is not lost between two large sums.
+	double count = (double)histogram->count, sum = 0, squares = 0;
+	for (uint32_t i = 0; i < (histogram->buckets ? histogram->buckets : histogram->count);
+	     i++) {
+		int64_t value = histogram->buckets ? middle_of(histogram, i) :
+						     (int64_t)histogram->values[i];
+		double above = (double)(value - histogram->min);
+		double times = histogram->buckets ? (double)count_in(histogram, i) : 1;
+		sum += times * above;
+		squares += times * above * above;
+	}
+	if (sum == 0)
+		return 0;
+	return sqrt(fmax(0, squares - sum * sum / count) / (count - 1)) /
+	       ((double)histogram->min + sum / count);
 }

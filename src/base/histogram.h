@@ -27,6 +27,12 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 /** The smallest value that at least `percent` of them do not exceed; 0 if there are none. */
 int64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
 
+/** The value that would be at `rank`, from 1 to the count, if they were in order. */
+int64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank);
+
+/** The standard deviation over the mean; 0 unless there are two values or more. */
+double histogram_variation(const struct histogram *histogram);
+
 void histogram_add_slowly(struct histogram *histogram, int64_t value);
 
 static inline uint32_t histogram_bucket(int64_t value)

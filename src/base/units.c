@@ -41,6 +41,21 @@ struct shown show_count(int64_t count)
 	return shown;
 }
 
+struct shown show_change(double fraction)
+{
+	struct shown shown;
+	snprintf(shown.text, sizeof(shown.text), "%+.*f%%", fabs(fraction) < 1 ? 1 : 0,
+		 fraction * 100);
+	return shown;
+}
+
+bool parse_percent(const char *text, double *ret)
+{
+	char *end;
+	*ret = strtod(text, &end) / 100;
+	return isdigit((unsigned char)text[text[0] == '.']) && isfinite(*ret) && !end[*end == '%'];
+}
+
 bool parse_ns(const char *text, int64_t *ret)
 {
 	static const struct {

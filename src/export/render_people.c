@@ -34,6 +34,8 @@ static char *show_real(double value, enum unit unit)
 {
 	if (unit == UNIT_SHARE)
 		return format("%.1f%%", value * 100);
+	if (unit == UNIT_CHANGE)
+		return format("%s", show_change(value).text);
 	if (unit == UNIT_COUNT && fabs(value) >= 1000 && fabs(value) < 1e18)
 		return format("%s", show_count(llround(value)).text);
 	return format(unit == UNIT_PLAIN ? "%.15g" : "%.4g", value);
@@ -51,7 +53,8 @@ static char *show_cell(const struct layout *layout, size_t row, const struct sho
 	case CELL_INTEGER:
 		if (unit == UNIT_PLAIN)
 			return format("%lld", (long long)cell->integer);
-		return format("%s", (unit == UNIT_NS ? show_ns : show_count)(cell->integer).text);
+		return format("%s%s", unit == UNIT_NS_CHANGE && cell->integer > 0 ? "+" : "",
+			      (unit == UNIT_COUNT ? show_count : show_ns)(cell->integer).text);
 	default:
 		return format("%s", "");
 	}

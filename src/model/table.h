@@ -11,6 +11,8 @@ enum unit {
 	UNIT_COUNT,
 	UNIT_NS,
 	UNIT_SHARE, // A fraction, shown as a percentage with a bar.
+	UNIT_NS_CHANGE, // With its sign.
+	UNIT_CHANGE, // A fraction, shown as a percentage with its sign.
 };
 
 enum column_flag {

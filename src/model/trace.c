@@ -63,6 +63,36 @@ void trace_report(const struct trace *trace, struct result *result)
 	losses_report(trace->losses, trace->path, result);
 }
 
+void table_add_source_columns(struct table *table)
+{
+	static const struct column columns[] = {
+		{ "file", NULL, UNIT_PLAIN, 0, 0 },
+		{ "line", NULL, UNIT_PLAIN, 0, 0 },
+		{ NULL, "source", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, INT_MAX },
+	};
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+}
+
+void table_put_source(struct table *table, const struct catalog *catalog, uint32_t id,
+		      uint32_t sources)
+{
+	if (!sources) {
+		table_put_null(table);
+		table_put_null(table);
+		table_put_null(table);
+		return;
+	}
+	const struct site *site = catalog_site(catalog, id);
+	struct str file = catalog_string(catalog, site->file);
+	table_put_text(table, file);
+	table_put_integer(table, site->line);
+
+	const char *slash = strrchr(file.data, '/'), *name = slash ? slash + 1 : file.data;
+	table_put_formatted(table, sources > 1 ?
+					   format("%s:%u (+%u)", name, site->line, sources - 1) :
+					   format("%s:%u", name, site->line));
+}
+
 void table_put_id(struct table *table, const struct catalog *catalog, int64_t number, uint32_t text)
 {
 	if (text)

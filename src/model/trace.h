@@ -38,6 +38,12 @@ void losses_report(const struct losses *losses, const char *subject, struct resu
 /** Why a recording may have no zones, and what to do about it. */
 const char *recording_advice(const struct file_header *header);
 
+/** The columns "file" and "line", which people see as one, and last. */
+void table_add_source_columns(struct table *table);
+/** Fill them with the first of as many `sources`, which may be none. */
+void table_put_source(struct table *table, const struct catalog *catalog, uint32_t site,
+		      uint32_t sources);
+
 /** A pid or tid: the number, or the string that the trace has instead. */
 void table_put_id(struct table *table, const struct catalog *catalog, int64_t number,
 		  uint32_t text);

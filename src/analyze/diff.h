@@ -1,0 +1,37 @@
+/* What changed between a baseline's runs and the current ones? */
+#ifndef LEVER_ANALYZE_DIFF_H
+#define LEVER_ANALYZE_DIFF_H
+
+#include "base/pattern.h"
+#include "model/table.h"
+#include "wire/catalog.h"
+#include "wire/event.h"
+
+enum side { SIDE_BASELINE, SIDE_CURRENT };
+
+/** Starts zeroed but for the catalog. */
+struct diff {
+	const struct catalog *catalog;
+	size_t runs[2];
+	struct intern names; // Their numbers in the catalog, in the order of `zones`.
+	VECTOR(struct compared) zones;
+};
+
+struct diff_options {
+	struct name_filter names;
+	double threshold; // A fraction; a smaller change is noise. NaN for the default.
+	double gate; // A fraction, or infinite.
+	bool with_noise; // Rows for the zones that did not change.
+	size_t top;
+};
+
+void diff_deinit(struct diff *diff);
+
+/** Returns 0 or an errno value. `ret_names` is how many zone names the run has. */
+int diff_add_run(struct diff *diff, enum side side, struct source *source, size_t *ret_names);
+
+/** Add the table "changes". Returns which zones are worse by more than the gate, or NULL; free it.
+ */
+char *diff_tabulate(struct diff *diff, const struct diff_options *options, struct result *result);
+
+#endif
