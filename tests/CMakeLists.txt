@@ -49,7 +49,7 @@ foreach(script ${scripts})
   add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-cram ${CRAM} ${path} ${script})
   set(environment SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} PROGRAMS=${programs}
-    SANITIZED=${LEVER_SANITIZE} EMULATED=${emulated} ASAN_OPTIONS=handle_segv=0)
+    SANITIZED=${LEVER_SANITIZE} EMULATED=${emulated} ASAN_OPTIONS=handle_segv=0:handle_sigbus=0)
   set_tests_properties(${script} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 80 ENVIRONMENT "${environment}")
 endforeach()
 

@@ -90,8 +90,13 @@ LEVER_CALL_ uint64_t lever_zone_begin_named(struct lever_site *site, const char 
  */
 LEVER_CALL_ void lever_zone_end(uint64_t token);
 
-/** Open a zone whose name is made at run time, and close the calling thread's innermost zone. */
+/**
+ * Open a zone that needs no token. lever_end() closes it, if it is then the calling thread's
+ * innermost; an end that finds some other kind of zone there is ignored, and counted.
+ */
 LEVER_CALL_ void lever_begin(const char *name);
+LEVER_CALL_ void lever_begin_sized(const char *name, size_t size);
+LEVER_CALL_ void lever_begin_at(struct lever_site *site);
 LEVER_CALL_ void lever_end(void);
 
 /** Record an instant, or a value over time. Counters of one name and process share a graph. */
@@ -162,6 +167,8 @@ static LEVER_INLINE_ uint64_t lever_zone_begin_named(struct lever_site *s LEVER_
 	const char *n LEVER_UNUSED_, size_t z LEVER_UNUSED_) { return 0; }
 static LEVER_INLINE_ void lever_zone_end(uint64_t t LEVER_UNUSED_) {}
 static LEVER_INLINE_ void lever_begin(const char *n LEVER_UNUSED_) {}
+static LEVER_INLINE_ void lever_begin_sized(const char *n LEVER_UNUSED_, size_t z LEVER_UNUSED_) {}
+static LEVER_INLINE_ void lever_begin_at(struct lever_site *s LEVER_UNUSED_) {}
 static LEVER_INLINE_ void lever_end(void) {}
 static LEVER_INLINE_ void lever_mark(const char *n LEVER_UNUSED_) {}
 static LEVER_INLINE_ void lever_mark_at(struct lever_site *s LEVER_UNUSED_) {}
@@ -199,7 +206,7 @@ static LEVER_INLINE_ int64_t lever_timer_stop(struct lever_timer *t LEVER_UNUSED
 #define LEVER_ZONE_DYNAMIC(text) LEVER_ZONE_DYNAMIC_(text, __COUNTER__)
 
 /** Open and close a zone that no scope fits. Pairs must nest, on one thread. */
-#define LEVER_BEGIN(name) LEVER_AT_(name, lever_enter_(&lever_site_))
+#define LEVER_BEGIN(name) LEVER_AT_(name, if (LEVER_ARMED_()) lever_begin_at(&lever_site_))
 #define LEVER_END() (LEVER_ARMED_() ? lever_end() : LEVER_NOTHING_)
 
 #define LEVER_MARK(name) LEVER_AT_(name, if (LEVER_ARMED_()) lever_mark_at(&lever_site_))
@@ -252,7 +259,11 @@ static LEVER_INLINE_ int64_t lever_timer_stop(struct lever_timer *t LEVER_UNUSED
 #define LEVER_THREAD_NAME(text) LEVER_IGNORE_(*(text))
 #define LEVER_TIMER(text) LEVER_IGNORE_(*(text))
 #define LEVER_TIMER_AS(variable, text) LEVER_IGNORE_(*(text))
-#define LEVER_TIMER_STOP(variable) LEVER_NOTHING_
+#ifdef __CUDA_ARCH__
+#define LEVER_TIMER_STOP(variable) __extension__({ INT64_C(0); })
+#else
+#define LEVER_TIMER_STOP(variable) lever_timer_stop(LEVER_NULL_)
+#endif
 
 #endif
 #endif

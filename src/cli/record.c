@@ -59,6 +59,8 @@ static void give_account(const char *path, const struct child *child, const stru
 {
 	CLEANUP(result_deinit) struct result result = { 0 };
 	losses_report(&account->losses, path, &result);
+	if (account->events && account->header.flags & FILE_FUNCTIONS && !account->functions)
+		result_warn(&result, "no functions: %s", recording_advice(&account->header));
 	print_warnings(&result);
 
 	AUTO_FREE char *ending = child->signal ?
@@ -108,7 +110,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 {
 	const char *path = arguments_get(arguments, "output");
 	path = path ? path : DEFAULT_OUTPUT;
-	struct file_options options = { 0 };
+	struct file_options options = { .creator = lvr_proc_self() };
 	CLEANUP(name_filter_deinit) struct name_filter functions = { 0 };
 	CLEANUP(strings_deinit) struct strings environment;
 	environment_init(&environment);

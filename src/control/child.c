@@ -5,10 +5,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// timeout(1) signals its command and then the group; both should count as one.
+#define WITNESS_WAIT_NS (10 * NS_PER_MS)
 
 void environment_init(struct strings *environment)
 {
@@ -118,6 +124,55 @@ struct error *child_check(const char *command, int *ret_status)
 	return error ? cannot_run(command, error, ret_status) : NULL;
 }
 
+/**
+ * The kernel does not say whether a signal was sent to us or to our whole process group, which the
+ * command is in too. So an idle process stands in the group, and is asked whether it got one.
+ */
+static _Noreturn void be_witness(int socket)
+{
+	prctl(PR_SET_NAME, "signal-witness");
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fd != socket)
+			close(fd);
+	}
+	for (int number; read(socket, &number, sizeof(number)) == sizeof(number);) {
+		sigset_t set;
+		sigemptyset(&set);
+		sigaddset(&set, number);
+		number = sigtimedwait(&set, NULL, &(struct timespec){ 0, WITNESS_WAIT_NS });
+		send(socket, &number, sizeof(number), MSG_NOSIGNAL);
+	}
+	_exit(0);
+}
+
+static int start_witness(void)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return -1;
+	// Twice, so that the command stays our only child, for those who look it up by its parent.
+	pid_t between = fork();
+	if (between == 0) {
+		close(ends[0]);
+		if (fork() == 0)
+			be_witness(ends[1]);
+		_exit(0);
+	}
+	close(ends[1]);
+	if (between > 0)
+		waitpid(between, NULL, 0);
+	return ends[0];
+}
+
+static bool reached_group(const struct child *child, int number)
+{
+	struct pollfd answer = { child->witness, POLLIN, 0 };
+	int got = 0;
+	return send(child->witness, &number, sizeof(number), MSG_NOSIGNAL) > 0 &&
+	       poll(&answer, 1, 1000) > 0 && read(child->witness, &got, sizeof(got)) > 0 &&
+	       got == number;
+}
+
 void child_init(struct child *child)
 {
 	// Faults are our own, and job control has to stop lever too.
@@ -128,6 +183,7 @@ void child_init(struct child *child)
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
 		sigdelset(&child->relayed, kept[i]);
 	sigprocmask(SIG_BLOCK, &child->relayed, &child->original_mask);
+	child->witness = start_witness();
 }
 
 struct error *child_start(struct child *child, char *const *argv, struct strings *environment)
@@ -162,9 +218,11 @@ struct error *child_start(struct child *child, char *const *argv, struct strings
 /** Whether the command would miss this signal unless we passed it on. */
 static bool is_only_ours(const struct child *child, const siginfo_t *info)
 {
-	// The terminal signals the whole process group, except that a hang-up goes to the leader.
+	if (reached_group(child, info->si_signo))
+		return false;
+	// Of what the kernel sends, only a hang-up is meant for whoever leads the session.
 	if (info->si_code > 0)
-		return info->si_signo == SIGHUP && getsid(0) == getpid();
+		return info->si_signo == SIGHUP;
 	return info->si_pid != child->pid && info->si_pid != getpid();
 }
 

@@ -26,6 +26,7 @@ struct error *child_check(const char *command, int *ret_status);
 struct child {
 	pid_t pid;
 	sigset_t original_mask, relayed;
+	int witness; // A socket to it, or -1.
 	int status; // As a shell would give it.
 	int signal; // That ended it, or 0.
 };

@@ -4,6 +4,7 @@
 #include "wire/out.h"
 #include "wire/pool.h"
 #include "wire/scan.h"
+#include "wire/ticks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define IDLE_NS (100 * NS_PER_MS)
+#define WATCH_NS (20 * NS_PER_MS)
 #define FUNCTION_BLOCK_MAX (8u << 10)
 
 int recorder_init(struct recorder *recorder, const char *path, const struct file_options *options,
@@ -56,9 +57,9 @@ static void *serve(void *argument)
 	struct recorder *recorder = argument;
 	struct file_header *header = recorder->file.header;
 
-	for (;;) {
+	for (int64_t watched = 0;;) {
 		uint32_t seen = LOAD(&header->doorbell);
-		if (LOAD(&recorder->stopping))
+		if (LOAD(&recorder->stopping) || !lvr_file_is_sound(&recorder->file))
 			return NULL;
 		uint64_t question = __atomic_exchange_n(&header->question, 0, __ATOMIC_SEQ_CST);
 		if (question) {
@@ -67,7 +68,10 @@ static void *serve(void *argument)
 		}
 		// While the disk is full, waiting for us would only hold the program up.
 		STORE(&header->recorder, lvr_pool_drain(&recorder->file) == 0);
-		lvr_futex_wait(&header->doorbell, seen, IDLE_NS);
+		int64_t now = lvr_monotonic_ns();
+		if (now - watched >= WATCH_NS)
+			lvr_pool_reclaim(&recorder->file, watched = now);
+		lvr_futex_wait(&header->doorbell, seen, WATCH_NS);
 	}
 }
 
@@ -93,7 +97,7 @@ struct naming {
 	struct scan scan;
 	struct resolver *resolver;
 	struct buffer blocks;
-	uint64_t count;
+	uint64_t functions, count; // All, and those with names.
 };
 
 static void name_function(struct scan *scan, const struct found_block *found)
@@ -101,6 +105,7 @@ static void name_function(struct scan *scan, const struct found_block *found)
 	struct naming *naming = CONTAINER_OF(scan, struct naming, scan);
 	const struct site_block *function = (const void *)found->block;
 	struct site_text text;
+	naming->functions += found->block->type == BLOCK_FUNCTION;
 	if (found->block->type != BLOCK_FUNCTION ||
 	    !naming->resolver->resolve(naming->resolver, function, &text))
 		return;
@@ -124,7 +129,7 @@ static void name_function(struct scan *scan, const struct found_block *found)
 }
 
 /** Store names and lines, so that the trace opens after a rebuild and on another machine. */
-static void name_functions(struct recorder *recorder)
+static uint64_t name_functions(struct recorder *recorder)
 {
 	struct naming naming = {
 		.scan = { .fd = lvr_file_fd(&recorder->file),
@@ -137,6 +142,7 @@ static void name_functions(struct recorder *recorder)
 		lvr_file_append(&recorder->file, naming.blocks.data, naming.blocks.size,
 				naming.count, NULL);
 	lvr_buffer_deinit(&naming.blocks);
+	return naming.functions;
 }
 
 /** Read the trace back, so that the account is of what is really there. */
@@ -165,14 +171,15 @@ static int take_account(struct recorder *recorder, uint64_t id, struct account *
 struct error *recorder_finish(struct recorder *recorder, pid_t pid, struct account *ret)
 {
 	struct live_file *file = &recorder->file;
-	lvr_file_append_exit(file, 0, (uint32_t)pid);
+	lvr_file_append_exit(file, 0, (uint32_t)pid, lvr_ticks_sync(file->header->clock));
 	stop_serving(recorder);
-	if (file->header->flags & FILE_FUNCTIONS)
-		name_functions(recorder);
+	lvr_pool_reclaim(file, 0);
+	uint64_t functions = file->header->flags & FILE_FUNCTIONS ? name_functions(recorder) : 0;
 	lvr_file_finish(file, true);
 	lvr_file_close(file);
 
-	int error = take_account(recorder, file->header->id, ret);
+	int error = take_account(recorder, file->id, ret);
+	ret->functions = functions;
 	struct error *err =
 		error ? error_failed("%s: the trace is not where it was being written: %s",
 				     file->path, lvr_file_strerror(error)) :

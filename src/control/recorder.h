@@ -20,7 +20,7 @@ struct recorder {
 struct account {
 	struct file_header header;
 	struct losses losses;
-	uint64_t zones, events, bytes;
+	uint64_t zones, events, functions, bytes;
 	uint32_t threads, processes;
 };
 

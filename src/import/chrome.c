@@ -154,7 +154,8 @@ struct error *chrome_load(struct input *input, const struct chrome_options *opti
 		.events = 2 * store->entries,
 		.losses = &store->losses,
 		.warnings = store->warnings,
-		.why_empty = "the trace has no X, B/E or async events",
+		.why_empty =
+			"the trace has no X, B/E or async events; lever does not read its samples or its systemTraceEvents",
 		.destroy = destroy,
 	};
 	store->warnings = (struct strings){ 0 };

@@ -49,8 +49,12 @@ static struct error *list_folder(struct queue *queue, char *folder)
 		} else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
 			err = error_failed("%s: %s", entry->fts_path, strerror(entry->fts_errno));
 		} else if (entry->fts_info == FTS_F) {
-			// What an earlier run left would count that program twice.
-			bool old = str_ends_with(str_from(entry->fts_name), STR(".old"));
+			// An earlier run, or JSON beside the recording that it is from, would count
+			// twice.
+			AUTO_FREE char *recording = format("%s.lever", entry->fts_path);
+			bool old = str_ends_with(str_from(entry->fts_name), STR(".old")) ||
+				   (str_ends_with(str_from(entry->fts_name), STR(".json")) &&
+				    access(recording, F_OK) == 0);
 			VECTOR_PUSH(&queue->files,
 				    (struct file){ .path = format("%s", entry->fts_path),
 						   .folder = folder,
@@ -165,8 +169,8 @@ static struct error *close_folder(const char *folder, struct folder_count tally,
 		return error_failed("%s: no traces among its %zu file%s; see 'lever help formats'",
 				    folder, tally.skipped, plural(tally.skipped));
 	if (tally.skipped)
-		result_warn(result, "%s: skipped %zu file%s (no trace, or .old): %s%s", folder,
-			    tally.skipped, plural(tally.skipped), tally.example,
+		result_warn(result, "%s: skipped %zu file%s (no trace, .old, or a copy): %s%s",
+			    folder, tally.skipped, plural(tally.skipped), tally.example,
 			    tally.skipped == 1 ? "" : ", ...");
 	return NULL;
 }

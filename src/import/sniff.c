@@ -80,6 +80,12 @@ enum file_kind sniff(struct str head, const char **ret_looks)
 			return FILE_IS_OTHER;
 	}
 
+	// A .lever trace whose first bytes are damaged.
+	const uint32_t block[] = { BLOCK_MAGIC, BLOCK_CHUNK };
+	if (has_binary((struct str){ head.data, LESSER(head.size, sizeof(struct file_header)) }) &&
+	    memmem(head.data, head.size, block, sizeof(block)))
+		return FILE_IS_LEVER;
+
 	size_t at = 0;
 	while (head.size >= at + 3 && memcmp(head.data + at, "\xef\xbb\xbf", 3) == 0)
 		at += 3;

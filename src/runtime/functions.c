@@ -28,7 +28,7 @@ struct calls {
 	struct call {
 		void *function, *caller, *hook;
 		uintptr_t frame;
-		uint32_t zone_depth; // 0 if it is not recorded.
+		uint64_t token; // 0 if it is not recorded.
 		uint32_t recorded; // Calls that are, up to and including this.
 	} stack[];
 };
@@ -172,8 +172,8 @@ __attribute__((noinline)) static struct calls *first_call(void)
 static void drop_calls(struct calls *calls, uint32_t keep)
 {
 	for (uint32_t i = keep; i < calls->count; i++) {
-		if (calls->stack[i].zone_depth) {
-			lvr_thread_abandon(calls->stack[i].zone_depth - 1);
+		if (calls->stack[i].token) {
+			lvr_thread_abandon((uint32_t)calls->stack[i].token - 1);
 			break;
 		}
 	}
@@ -255,7 +255,7 @@ void lever_private_function_enter(void *function, void *caller, void *hook, void
 		code = define_slowly((uintptr_t)function);
 	if (code > FILTERED_OUT) {
 		calls->stack[index].recorded++;
-		calls->stack[index].zone_depth = (uint32_t)zone_begin(code);
+		calls->stack[index].token = zone_begin(code, 0);
 	}
 }
 
@@ -277,8 +277,7 @@ void lever_private_function_exit(void *function, void *caller)
 	if (UNLIKELY(count < calls->count))
 		drop_calls(calls, count);
 
-	uint32_t depth = calls->stack[count - 1].zone_depth;
-	if (depth)
-		zone_end((lvr_self.top & ~(uint64_t)UINT32_MAX) | depth);
+	if (calls->stack[count - 1].token)
+		zone_end(calls->stack[count - 1].token);
 	calls->count = count - 1;
 }

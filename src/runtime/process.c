@@ -1,6 +1,8 @@
 #include "runtime/process.h"
 
 #include "runtime/thread.h"
+#include "wire/pool.h"
+#include "wire/shield.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -18,53 +20,64 @@
 // Armed until the environment has been read, so that a zone in an earlier constructor reads it.
 #define ARMED_UNDECIDED 2
 uint32_t lever_armed = ARMED_UNDECIDED;
-uint32_t lvr_generation = 1;
 struct recording *lvr_recordings[WAYS];
 
-/** Zero again in the child of a fork, even one that runs no pthread_atfork() handlers. */
-static struct wiped {
-	uint32_t lock;
-	bool settled;
-} * wiped;
+static struct wiped unused_yet;
+struct wiped *lvr_wiped = &unused_yet;
+uint32_t lvr_forks;
 
+static uint32_t generations;
 static bool started;
 static bool prepared;
 
 static void forked(void)
 {
 	// For systems without MADV_WIPEONFORK.
-	*wiped = (struct wiped){ 0 };
-	lvr_thread_forked();
+	*lvr_wiped = (struct wiped){ 0 };
+	// A signal handler forked, and will return into an event that is the parent's to finish.
+	for (enum way way = 0; way < WAYS && lvr_self.level; way++) {
+		if (lvr_recordings[way])
+			lvr_pool_detach(&lvr_recordings[way]->file);
+	}
+}
+
+static void next_generation(void)
+{
+	generations = generations % (GENERATION_NONE - 1) + 1;
+	STORE(&lvr_wiped->generation, generations);
 }
 
 bool lvr_process_lock(void)
 {
-	if (!LOAD(&wiped)) {
+	if (LOAD(&lvr_wiped) == &unused_yet) {
 		struct wiped *page = lvr_pages(sizeof(*page));
 		if (!page)
 			return false;
 		madvise(page, sizeof(*page), MADV_WIPEONFORK);
-		if (!SWAP_IF(&wiped, NULL, page))
+		if (!SWAP_IF(&lvr_wiped, &unused_yet, page))
 			munmap(page, sizeof(*page));
 	}
-	for (int tries = 0; !SWAP_IF(&LOAD(&wiped)->lock, 0, 1); tries++) {
+	for (int tries = 0; !SWAP_IF(&LOAD(&lvr_wiped)->lock, 0, 1); tries++) {
 		if (tries < 10)
 			sched_yield();
 		else
 			lvr_sleep(NS_PER_MS / 20);
 	}
 
-	for (enum way way = 0; way < WAYS && !wiped->settled; way++) {
-		if (lvr_recordings[way])
-			lvr_recording_forked(lvr_recordings[way]);
+	if (!process_generation()) {
+		for (enum way way = 0; way < WAYS; way++) {
+			if (lvr_recordings[way])
+				lvr_recording_forked(lvr_recordings[way]);
+		}
+		lvr_forks++;
+		next_generation();
 	}
-	wiped->settled = true;
 	return true;
 }
 
 void lvr_process_unlock(void)
 {
-	STORE(&wiped->lock, 0);
+	STORE(&lvr_wiped->lock, 0);
 }
 
 bool lvr_process_enter(struct guard *guard)
@@ -91,7 +104,7 @@ static void publish(enum way way, struct recording *recording)
 		lvr_thread_prepare();
 	}
 	STORE(&lvr_recordings[way], recording);
-	STORE(&lvr_generation, GREATER(lvr_generation + 1, 1));
+	next_generation();
 }
 
 static void rearm(void)
@@ -111,15 +124,18 @@ static int begin(enum way way, const char *session, const char *path)
 		}
 	}
 
-	uint64_t keep_last = 0;
+	struct file_options options = {
+		.creator =
+			way == WAY_VARIABLE ? lvr_proc_command(OUTPUT_VARIABLE) : lvr_proc_self(),
+	};
 	const char *size = secure_getenv(KEEP_LAST_VARIABLE);
-	if (size && *size && !lvr_keep_last_parse(size, &keep_last))
+	if (size && *size && !lvr_keep_last_parse(size, &options.keep_last))
 		lvr_say("lever: %s=%s is not %s; keeping everything", KEEP_LAST_VARIABLE, size,
 			KEEP_LAST_RULE);
 
 	struct recording *recording;
 	enum file_mode mode = way == WAY_VARIABLE ? FILE_NEW_OR_RESUME : FILE_NEW_OR_JOIN;
-	int error = lvr_recording_create(path, session, mode, keep_last, &recording);
+	int error = lvr_recording_create(path, session, mode, &options, &recording);
 	if (error)
 		lvr_say("lever: cannot record to %s: %s", path, lvr_file_strerror(error));
 	else
@@ -142,12 +158,19 @@ static void join_recorder(const char *value)
 
 static void begin_from_variable(const char *pattern)
 {
-	char path[PATH_MAX + 1];
-	const char *mark = strstr(pattern, "%p");
-	if (mark)
-		snprintf(path, sizeof(path), "%.*s%d%s", (int)(mark - pattern), pattern, getpid(),
-			 mark + 2);
-	begin(WAY_VARIABLE, NULL, mark ? path : pattern);
+	static char path[PATH_MAX + HOST_NAME_MAX + 1];
+	size_t size = 0;
+	for (; *pattern && size < PATH_MAX; pattern++) {
+		bool escape = pattern[0] == '%' && (pattern[1] == 'p' || pattern[1] == 'h');
+		if (!escape)
+			path[size] = *pattern;
+		else if (*++pattern == 'p')
+			snprintf(path + size, HOST_NAME_MAX, "%d", getpid());
+		else
+			gethostname(path + size, HOST_NAME_MAX);
+		size += strlen(path + size);
+	}
+	begin(WAY_VARIABLE, NULL, path);
 }
 
 __attribute__((constructor(101))) static void start(void)
@@ -218,6 +241,9 @@ static int end(enum way way)
 
 int lever_session_end(void)
 {
+	// No handler calls this, so any event that seems to be interrupted was jumped out of.
+	if (!lvr_self.inside)
+		lvr_self.level = 0;
 	return end(WAY_SESSION);
 }
 
@@ -251,14 +277,17 @@ static bool may_be_unloading(void)
 #endif
 }
 
-__attribute__((destructor(101))) static void stop(void)
+static void stop(int status, void *unused)
 {
 	struct guard guard;
+	(void)status;
+	(void)unused;
 	end(WAY_SESSION);
 	end(WAY_VARIABLE);
 	if (may_be_unloading()) {
 		end(WAY_RECORDER);
 		lvr_thread_unprepare();
+		lvr_shield_uninstall();
 	} else if (LOAD(&lvr_recordings[WAY_RECORDER])) {
 		// The recorder tidies up, so other threads can record until the very end.
 		lvr_thread_note_name();
@@ -269,10 +298,17 @@ __attribute__((destructor(101))) static void stop(void)
 	}
 }
 
+__attribute__((destructor(101))) static void stop_soon(void)
+{
+	// A handler that is added now runs after every library's destructors, which may have zones.
+	if (may_be_unloading() || !LOAD(&lever_armed) || on_exit(stop, NULL) != 0)
+		stop(0, NULL);
+}
+
 void lvr_process_tally(enum tally kind)
 {
 	struct guard guard;
-	if (lvr_self.thread->generation == LOAD(&lvr_generation) || !lvr_process_enter(&guard)) {
+	if (lvr_self.thread->generation == process_generation() || !lvr_process_enter(&guard)) {
 		lvr_thread_tally(kind);
 		return;
 	}

@@ -14,8 +14,26 @@ enum way { WAY_RECORDER, WAY_VARIABLE, WAY_SESSION, WAYS };
 /** Needs the lock. */
 extern struct recording *lvr_recordings[WAYS];
 
-/** Changes with lvr_recordings, and is never 0. */
-extern uint32_t lvr_generation __attribute__((visibility("hidden")));
+/**
+ * Zero again in the child of a fork, even one that runs no pthread_atfork() handlers. That keeps
+ * its threads out of their parent's buffers, and frees the lock.
+ */
+struct wiped {
+	uint32_t generation; // Changes with lvr_recordings.
+	uint32_t lock;
+};
+
+#define GENERATION_NONE UINT32_MAX
+
+extern struct wiped *lvr_wiped __attribute__((visibility("hidden")));
+
+/** How many forks lie between the first process and this one. Needs the lock. */
+extern uint32_t lvr_forks;
+
+static inline uint32_t process_generation(void)
+{
+	return __atomic_load_n(&LOAD(&lvr_wiped)->generation, __ATOMIC_RELAXED);
+}
 
 /** Whether anything is recording. The first call reads the environment. */
 bool lvr_process_is_recording(void);

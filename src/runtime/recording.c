@@ -5,11 +5,12 @@
 #include "wire/finish.h"
 #include "wire/pool.h"
 #include "wire/reader.h"
+#include "wire/ticks.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int opened(struct recording *recording, int error, struct recording **ret)
@@ -29,7 +30,7 @@ static int opened(struct recording *recording, int error, struct recording **ret
 }
 
 int lvr_recording_create(const char *path, const char *session, enum file_mode mode,
-			 uint64_t keep_last, struct recording **ret)
+			 const struct file_options *options, struct recording **ret)
 {
 	struct recording *recording = lvr_pages(sizeof(*recording));
 	if (!recording)
@@ -39,17 +40,18 @@ int lvr_recording_create(const char *path, const char *session, enum file_mode m
 	       lvr_utf8_shorten(name, sizeof(recording->session) - 1));
 
 	// JSON cannot be kept whole through a crash, so it is made at the end from PATH.lever.
-	char beside[PATH_MAX];
+	char *beside = recording->scratch;
 	int error = 0;
 	if (str_ends_with(str_from(path), STR(".json"))) {
 		error = lvr_file_resolve(path, recording->json_path);
-		if (snprintf(beside, sizeof(beside), "%s.lever", recording->json_path) >= PATH_MAX)
+		if (snprintf(beside, PATH_MAX, "%s.lever", recording->json_path) >= PATH_MAX)
 			error = ENAMETOOLONG;
 		path = beside;
 	}
 	if (!error)
-		error = lvr_file_open(&recording->file, path, mode,
-				      &(struct file_options){ .keep_last = keep_last });
+		error = lvr_file_open(&recording->file, path, mode, options);
+	recording->began = true;
+	recording->more_may_come = options->creator.pid != (uint32_t)getpid();
 	// After a crash, an earlier run's JSON would pass for this one's.
 	if (!error && recording->json_path[0] && recording->file.created)
 		lvr_file_keep_old(recording->json_path);
@@ -79,7 +81,7 @@ void lvr_recording_forked(struct recording *recording)
 		recording->inherited = lvr_sites_count();
 	}
 	recording->process = 0;
-	recording->announced = false;
+	recording->announced = recording->began = false;
 	recording->references = 1;
 	recording->movers = 0;
 }
@@ -93,17 +95,13 @@ static bool write_process(struct recording *recording)
 	struct str name = str_from(program_invocation_short_name);
 	struct str session = str_from(recording->session);
 	name.size = lvr_utf8_shorten(name, sizeof(recording->session));
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the auxiliary vector holds addresses so.
-	const void *random = (const void *)getauxval(AT_RANDOM);
 
 	block.head = (struct process_block){
 		.process = recording->process,
 		.pid = (uint32_t)getpid(),
 		.parent = recording->parent,
 		.inherited = recording->inherited,
-		// The stack protector comes from the same bytes, so give away only a few bits'
-		// worth.
-		.image = random ? lvr_hash(random, 16, 0) % 1000003 + 1 : 0,
+		.image = lvr_proc_image(),
 		.name_size = (uint32_t)name.size,
 		.session_size = (uint32_t)session.size,
 	};
@@ -130,13 +128,15 @@ void lvr_recording_note_exit(struct recording *recording)
 	if (!recording->announced)
 		return;
 	lvr_recording_announce(recording);
-	lvr_file_append_exit(&recording->file, recording->process, (uint32_t)getpid());
+	lvr_file_append_exit(&recording->file, recording->process, (uint32_t)getpid(),
+			     lvr_ticks_sync(recording->file.header->clock));
 }
 
 bool lvr_recording_enter(struct recording *recording)
 {
 	FETCH_ADD(&recording->movers, 1);
-	if (!__atomic_load_n(&recording->closed, __ATOMIC_SEQ_CST))
+	if (!__atomic_load_n(&recording->closed, __ATOMIC_SEQ_CST) &&
+	    lvr_file_is_sound(&recording->file))
 		return true;
 	lvr_recording_leave(recording);
 	return false;
@@ -191,17 +191,51 @@ static int write_json(struct recording *recording, bool finished)
 		error = lvr_chrome_write(&work->out, &work->catalog, &work->reader.source, losses);
 		report(recording->json_path, losses, &work->out);
 		lvr_chrome_finish(&work->out);
-		if (error)
-			work->out.error = error;
+		lvr_out_flush(&work->out);
+		// The last process may have overtaken us, and its JSON has all that ours has.
+		bool overtaken = !finished && LOAD(&recording->file.header->exported);
+		if (error || overtaken)
+			work->out.error = error ? error : EALREADY;
+		if (finished && !work->out.error)
+			STORE(&recording->file.header->exported, 1);
 		error = lvr_out_close(&work->out);
+		error = error == EALREADY ? 0 : error;
 	}
 	// Until the last process has left, the rest of the trace is still to come.
-	if (!error && finished)
+	if (!error && finished && !recording->more_may_come &&
+	    lvr_file_is_in_place(&recording->file))
 		unlink(recording->file.path);
 
 	lvr_reader_deinit(&work->reader);
 	lvr_catalog_deinit(&work->catalog);
 	munmap(work, sizeof(*work));
+	return error;
+}
+
+static bool is_removed(struct live_file *file)
+{
+	struct stat status;
+	return fstat(lvr_file_fd(file), &status) == 0 && !status.st_nlink;
+}
+
+static int conclude(struct recording *recording)
+{
+	struct live_file *file = &recording->file;
+	bool json = recording->json_path[0];
+	bool finished = lvr_file_finish(file, !json);
+	if (!finished && !recording->began)
+		return 0;
+
+	struct losses losses = { .write_errno = (int)LOAD(&file->header->write_errno) };
+	losses.count[LOSS_DROPPED] = LOAD(&file->header->tallies[TALLY_DROPPED]);
+	int error = json ? write_json(recording, finished) : 0;
+	if (error)
+		lvr_say("lever: cannot write %s: %s; 'lever export' can make it from %s",
+			recording->json_path, lvr_strerror(error), file->path);
+	if (!json)
+		report(file->path, &losses, NULL);
+	if (!error && losses.count[LOSS_DROPPED])
+		error = losses.write_errno ? losses.write_errno : ENOSPC;
 	return error;
 }
 
@@ -213,22 +247,14 @@ int lvr_recording_close(struct recording *recording)
 		lvr_sleep(NS_PER_MS / 10);
 
 	bool json = recording->json_path[0];
-	bool finished = lvr_file_finish(file, !json);
 	int error = 0;
-	if (json && (finished || file->created)) {
-		error = write_json(recording, finished);
-		if (error)
-			lvr_say("lever: cannot write %s: %s; 'lever export' can make it from %s",
-				recording->json_path, lvr_strerror(error), file->path);
+	if (!lvr_file_is_sound(file) || (!json && recording->began && is_removed(file))) {
+		lvr_say("lever: %s was emptied or removed while recording, so its events are lost",
+			file->path);
+		error = ESTALE;
+	} else {
+		error = conclude(recording);
 	}
-
-	struct losses losses = { .write_errno = (int)LOAD(&file->header->write_errno) };
-	losses.count[LOSS_DROPPED] = LOAD(&file->header->tallies[TALLY_DROPPED]);
-	if (!json && (finished || file->created))
-		report(file->path, &losses, NULL);
-	if (!error && losses.count[LOSS_DROPPED])
-		error = losses.write_errno ? losses.write_errno : ENOSPC;
-
 	lvr_file_close(file);
 	lvr_recording_release(recording);
 	return error;

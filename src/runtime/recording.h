@@ -17,13 +17,16 @@ struct recording {
 	uint32_t parent, inherited;
 	bool announced;
 	struct sites_cursor sites_written;
+	bool began; // This process asked for it, and is no mere child of one that did.
+	bool more_may_come; // The command that LEVER_OUTPUT was set for may start other programs.
 	char session[256];
+	char scratch[PATH_MAX]; // A thread's stack may be small.
 	char json_path[PATH_MAX]; // Empty unless a Chrome trace is wanted in the end.
 };
 
 /** Begin recording to `path`, as JSON if it is named so. These return 0 or an errno value. */
 int lvr_recording_create(const char *path, const char *session, enum file_mode mode,
-			 uint64_t keep_last, struct recording **ret);
+			 const struct file_options *options, struct recording **ret);
 
 /** Take part in the trace that `lever record` started. */
 int lvr_recording_join(const char *path, uint64_t id, struct recording **ret);

@@ -68,7 +68,7 @@ static void release_slot(struct stream *stream, bool full)
 static bool find_room(struct stream *stream, uint32_t need)
 {
 	struct recording *recording = stream->recording;
-	if (stream->slot && stream->fill + need <= slot_capacity(stream->slot))
+	if (stream->slot && stream->fill + need <= stream->capacity)
 		return true;
 
 	int64_t start = lvr_monotonic_ns();
@@ -86,6 +86,9 @@ static bool find_room(struct stream *stream, uint32_t need)
 	if (!stream->slot)
 		return false;
 	stream->fill = stream->slot->fill;
+	stream->capacity = slot_capacity(stream->slot);
+	if (!lvr_file_is_sound(&recording->file))
+		return false;
 	if (stream->busy)
 		file_tally(&recording->file, TALLY_STALL_NS,
 			   (uint64_t)(lvr_monotonic_ns() - start));
@@ -100,8 +103,7 @@ static void open_chunk(struct stream *stream, uint32_t level, struct clock_sync 
 	struct chunk_block *chunk = (struct chunk_block *)(slot_data(stream->slot) + stream->fill);
 
 	*chunk = (struct chunk_block){
-		.block = { BLOCK_MAGIC, BLOCK_CHUNK, slot_capacity(stream->slot) - stream->fill,
-			   0 },
+		.block = { BLOCK_MAGIC, BLOCK_CHUNK, stream->capacity - stream->fill, 0 },
 		.stream = stream->id,
 		.sequence = stream->sequence++,
 		.process = LOAD(&recording->process),
@@ -111,7 +113,7 @@ static void open_chunk(struct stream *stream, uint32_t level, struct clock_sync 
 		.start_ticks = now,
 		.sync = sync,
 	};
-	uint8_t *events = mempcpy(chunk + 1, stream->name, chunk->name_size);
+	uint8_t *events = mempcpy(chunk + 1, stream->name, strlen(stream->name));
 	FETCH_ADD(&stream->slot->chunks, 1);
 	FETCH_ADD(&header->blocks, 1);
 
@@ -124,7 +126,8 @@ static void open_chunk(struct stream *stream, uint32_t level, struct clock_sync 
 			now + ticks_in(recording, LESSER(GREATER(age, SYNC_MIN_NS), SYNC_MAX_NS)),
 		.events = events,
 		.live = &chunk->live,
-		.limit = chunk->block.size - (uint32_t)chunk_used(chunk, 0) - EVENT_ROOM + 1,
+		.limit = (uint32_t)(slot_data(stream->slot) + stream->capacity - (char *)events) -
+			 EVENT_ROOM + 1,
 	};
 	stream->chunk = chunk;
 	stream->chunk_level = level;
@@ -135,8 +138,10 @@ void lvr_stream_refill(struct stream *stream, uint32_t level, uint64_t now,
 {
 	struct recording *recording = stream->recording;
 	enum clock_kind clock = recording->file.header->clock;
-	if (!lvr_recording_enter(recording))
+	if (!lvr_recording_enter(recording)) {
+		stream->retry_ticks = UINT64_MAX;
 		return;
+	}
 	close_chunk(stream, level);
 	release_parked(stream, level);
 	memcpy(stream->name, name, strlen(name) + 1);
@@ -161,6 +166,14 @@ void lvr_stream_refill(struct stream *stream, uint32_t level, uint64_t now,
 	lvr_recording_leave(recording);
 }
 
+void lvr_stream_forget(struct stream *stream)
+{
+	// An interrupted writer still needs its pointers.
+	for (size_t i = 0; i < LEVELS; i++)
+		stream->writers[i].limit = 0;
+	memset(&stream->recording, 0, sizeof(*stream) - offsetof(struct stream, recording));
+}
+
 void lvr_stream_close(struct stream *stream, uint32_t level)
 {
 	struct recording *recording = stream->recording;
@@ -172,10 +185,8 @@ void lvr_stream_close(struct stream *stream, uint32_t level)
 		release_slot(stream, false);
 		lvr_recording_leave(recording);
 	}
-	// An interrupted writer still needs its pointers, and the mappings that they point into.
-	for (size_t i = 0; i < LEVELS; i++)
-		stream->writers[i].limit = 0;
-	memset(&stream->recording, 0, sizeof(*stream) - offsetof(struct stream, recording));
+	lvr_stream_forget(stream);
+	// An interrupted writer still needs the mappings.
 	if (level == 0)
 		lvr_recording_release(recording);
 }

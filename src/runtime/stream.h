@@ -43,6 +43,7 @@ struct stream {
 	struct recording *recording;
 	uint32_t id, sequence;
 	struct slot_block *slot;
+	uint32_t capacity;
 	uint32_t fill; // Where in the slot the open chunk is, or the next will be.
 	struct chunk_block *chunk;
 	uint32_t chunk_level;
@@ -131,5 +132,8 @@ void lvr_stream_refill(struct stream *stream, uint32_t level, uint64_t now,
 
 /** Give back the slots and the recording. The stream is then as new. */
 void lvr_stream_close(struct stream *stream, uint32_t level);
+
+/** The same without giving anything back, for what a forked child has from its parent. */
+void lvr_stream_forget(struct stream *stream);
 
 #endif

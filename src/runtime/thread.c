@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-static struct thread blank;
+static struct thread blank = { .generation = GENERATION_NONE, .fast_generation = GENERATION_NONE };
 __thread struct self lvr_self = { .thread = &blank };
 
 static pthread_key_t exit_key;
@@ -27,19 +27,13 @@ bool lvr_thread_adopt(void)
 		struct thread *thread = lvr_pages(sizeof(*thread));
 		if (!thread)
 			return false;
-		madvise(thread, sizeof(*thread), MADV_WIPEONFORK);
+		thread->generation = thread->fast_generation = GENERATION_NONE;
 		lvr_self.thread = thread;
 	}
 	if (!(lvr_self.top >> 32))
-		lvr_self.top |= (uint64_t)(FETCH_ADD(&serials, 1) % UINT32_MAX + 1) << 32;
+		lvr_self.top |= (uint64_t)(FETCH_ADD(&serials, 1) % UINT16_MAX + 1) << 48;
 	watch_exit();
 	return true;
-}
-
-void lvr_thread_forked(void)
-{
-	if (lvr_self.thread != &blank)
-		memset(lvr_self.thread, 0, sizeof(*lvr_self.thread));
 }
 
 void lvr_thread_refresh(uint32_t level)
@@ -48,7 +42,10 @@ void lvr_thread_refresh(uint32_t level)
 	struct recording *current[WAYS];
 	if (thread == &blank || !lvr_process_lock())
 		return;
-	uint32_t generation = lvr_generation;
+	uint32_t generation = process_generation();
+	for (enum way way = 0; way < WAYS && thread->forks != lvr_forks; way++)
+		lvr_stream_forget(&thread->streams[way]);
+	thread->forks = lvr_forks;
 	for (enum way way = 0; way < WAYS; way++) {
 		current[way] = lvr_recordings[way];
 		if (current[way] && current[way] != thread->streams[way].recording)
@@ -71,7 +68,7 @@ void lvr_thread_refresh(uint32_t level)
 		}
 	}
 	thread->generation = generation;
-	thread->fast_generation = count == 1 && counter ? generation : 0;
+	thread->fast_generation = count == 1 && counter ? generation : GENERATION_NONE;
 }
 
 static const char *current_name(char storage[16])
@@ -98,7 +95,9 @@ static void record_in(struct stream *stream, uint32_t level, const struct record
 	if (now < stream->retry_ticks) {
 		stream_count_dropped(recording, record);
 	} else if (lvr_guard_enter(&guard)) {
-		if (stream->recording)
+		// A handler may have forked since the caller looked.
+		if (stream->recording && lvr_self.thread->forks == lvr_forks &&
+		    process_generation())
 			lvr_stream_refill(stream, level, now, record, current_name(name));
 		lvr_guard_leave(&guard);
 	}
@@ -115,7 +114,7 @@ bool lvr_thread_record(const struct record *record)
 	SIGNAL_FENCE();
 
 	struct guard guard;
-	if (UNLIKELY(lvr_self.thread->generation != LOAD(&lvr_generation)) &&
+	if (UNLIKELY(lvr_self.thread->generation != process_generation()) &&
 	    lvr_guard_enter(&guard)) {
 		if (lvr_thread_adopt())
 			lvr_thread_refresh(level);
@@ -160,6 +159,8 @@ void lvr_thread_note_name(void)
 	if (lvr_self.thread == &blank || !lvr_guard_enter(&guard))
 		return;
 
+	lvr_thread_refresh(lvr_self.level - 1);
+
 	// Each chunk carries the name. A record that abandons nothing is enough to open one.
 	const char *name = current_name(storage);
 	const struct record nothing = { .type = RECORD_ABANDON,
@@ -186,7 +187,7 @@ static void thread_exit(void *unused)
 		watch_exit();
 		return;
 	}
-	if (thread->generation)
+	if (thread->generation != GENERATION_NONE)
 		lvr_thread_abandon(0);
 	lvr_thread_note_name();
 	if (thread == &blank || !lvr_guard_enter(&guard))

@@ -5,22 +5,31 @@
 #include "runtime/process.h"
 #include "runtime/stream.h"
 
-/** On a page of its own, which is zero again in the child of a fork. */
 struct thread {
-	uint32_t fast_generation; // lvr_generation, while `fast` is all that there is to write to.
 	uint32_t generation;
+	uint32_t fast_generation; // The same while `fast` is all that there is to write to.
+	uint32_t forks; // lvr_forks, when the streams were opened.
 	struct writer *fast;
 	struct stream streams[WAYS];
 	char name[THREAD_NAME_MAX + 1]; // From lever_thread_name().
 };
 
+/*
+ * A token is lvr_self.top as it was in the zone, with a tag in bits 32 to 47. The tag tells the
+ * zone from later ones at its depth, so that an end which comes too late cannot close one of those.
+ */
+#define TAGGED_DEPTHS 64
+#define TAG_EXPLICIT 1 // lever_end() may close it.
+#define TOKEN_TAG(token) ((uint16_t)((token) >> 32))
+
 /** Kept small: a library that is loaded late draws on a small reserve for this kind of TLS. */
 struct self {
 	struct thread *thread; // Never NULL: a blank one until the first event.
-	uint64_t top; // The innermost zone's token: a serial for the thread << 32 | the depth.
+	uint64_t top; // A serial for the thread << 48 | the depth.
 	uint32_t level; // How many of this thread's events are being written.
 	bool inside; // In a guard.
 	uint8_t exit_rounds;
+	uint16_t tags[TAGGED_DEPTHS]; // Of the latest zone at each depth.
 	struct calls *calls; // For -finstrument-functions.
 };
 
@@ -50,7 +59,5 @@ bool lvr_thread_adopt(void);
 /** Start and stop watching for threads' exits. */
 void lvr_thread_prepare(void);
 void lvr_thread_unprepare(void);
-
-void lvr_thread_forked(void);
 
 #endif

@@ -19,6 +19,8 @@ int64_t lever_timer_stop(struct lever_timer *timer)
 	struct guard guard;
 	if (!lvr_guard_enter(&guard))
 		return ns;
+	// stderr may be a full pipe.
+	lvr_guard_relax(&guard);
 	// In integers, since the program's locale may have a decimal comma.
 	long long unit = ns >= NS_PER_S ? NS_PER_S : ns >= NS_PER_MS ? NS_PER_MS : 1000;
 	const char *symbol = unit == NS_PER_S ? "s" : unit == NS_PER_MS ? "ms" : "us";

@@ -6,7 +6,7 @@ static uint64_t open_zone(struct record *record)
 {
 	record->open = (uint32_t)lvr_self.top - 1;
 	if (lvr_process_is_recording() && lvr_thread_record(record))
-		return lvr_self.top;
+		return token_at(lvr_self.top);
 	lvr_self.top--;
 	return 0;
 }
@@ -25,16 +25,26 @@ static uint32_t code_of(struct lever_site *site)
 	return code;
 }
 
-__attribute__((noinline)) static uint64_t begin_new_site(struct lever_site *site)
+__attribute__((noinline)) static uint64_t begin_new_site(struct lever_site *site, unsigned flags)
 {
 	uint32_t code = lvr_process_is_recording() ? code_of(site) : 0;
-	return code ? zone_begin(code) : 0;
+	return code ? zone_begin(code, flags) : 0;
+}
+
+static ALWAYS_INLINE uint64_t begin_at(struct lever_site *site, unsigned flags)
+{
+	uint32_t code = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
+	return LIKELY(code) ? zone_begin(code, flags) : begin_new_site(site, flags);
 }
 
 uint64_t lever_zone_begin(struct lever_site *site)
 {
-	uint32_t code = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
-	return LIKELY(code) ? zone_begin(code) : begin_new_site(site);
+	return begin_at(site, 0);
+}
+
+void lever_begin_at(struct lever_site *site)
+{
+	begin_at(site, TAG_EXPLICIT);
 }
 
 __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
@@ -42,7 +52,8 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 	uint32_t depth = (uint32_t)token, open = (uint32_t)lvr_self.top;
 	if (!token)
 		return;
-	if (token >> 32 != lvr_self.top >> 32 || !depth || depth > open) {
+	uint64_t top = lvr_self.top - open + depth;
+	if (!depth || depth > open || token != token_at(top)) {
 		lvr_process_tally(TALLY_UNMATCHED_END);
 		return;
 	}
@@ -50,7 +61,7 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 				 .value = depth,
 				 .open = open };
 	lvr_thread_record(&record);
-	lvr_self.top = token - 1;
+	lvr_self.top = top - 1;
 }
 
 void lever_zone_end(uint64_t token)
@@ -67,29 +78,42 @@ static struct record named(enum record_type type, struct str name)
 	return (struct record){ .type = type | RECORD_NAMED, .name = name };
 }
 
-uint64_t lever_zone_begin_named(struct lever_site *site, const char *name, size_t size)
+static uint64_t begin_named(struct lever_site *site, const char *name, size_t size, unsigned flags)
 {
 	if (!lvr_process_is_recording())
 		return 0;
 	struct record record =
 		named(RECORD_ZONE, name ? (struct str){ name, size } : STR("(null)"));
 	record.code = site ? lvr_process_define(site) : 0;
-	lvr_self.top++;
+	zone_push(flags);
 	return open_zone(&record);
+}
+
+uint64_t lever_zone_begin_named(struct lever_site *site, const char *name, size_t size)
+{
+	return begin_named(site, name, size, 0);
+}
+
+void lever_begin_sized(const char *name, size_t size)
+{
+	begin_named(NULL, name, size, TAG_EXPLICIT);
 }
 
 void lever_begin(const char *name)
 {
 	if (lvr_process_is_recording())
-		lever_zone_begin_named(NULL, name, name ? strlen(name) : 0);
+		begin_named(NULL, name, name ? strlen(name) : 0, TAG_EXPLICIT);
 }
 
 void lever_end(void)
 {
 	// Within a guard, the matching lever_begin() was dropped.
-	if (LIKELY((uint32_t)lvr_self.top) && !lvr_self.inside)
-		zone_end(lvr_self.top);
-	else if (!lvr_self.inside && lvr_process_is_recording())
+	if (UNLIKELY(lvr_self.inside))
+		return;
+	uint64_t token = token_at(lvr_self.top);
+	if (LIKELY(TOKEN_TAG(token) & TAG_EXPLICIT || (uint32_t)token >= TAGGED_DEPTHS))
+		zone_end(token);
+	else if (lvr_process_is_recording())
 		lvr_process_tally(TALLY_UNMATCHED_END);
 }
 

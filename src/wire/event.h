@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /** Times lie within this of zero, so that the difference of two never overflows. */
-#define TIME_MAX ((1ll << 62) - 1)
+#define TIME_MAX ((1LL << 62) - 1)
 #define EVENT_BATCH 512
 
 enum event_kind {

@@ -1,5 +1,6 @@
 #include "wire/file.h"
 
+#include "wire/shield.h"
 #include "wire/ticks.h"
 
 #include <errno.h>
@@ -17,7 +18,8 @@
 
 // Above the numbers that programs and shells choose for themselves, below the usual limit.
 #define FD_FLOOR 512
-#define LOCK_PATIENCE_MS 5000
+#define FILE_PATIENCE_MS 10000 // For whoever is packing or converting it.
+#define FOLDER_PATIENCE_MS 1000
 
 bool lvr_keep_last_parse(const char *text, uint64_t *ret)
 {
@@ -53,6 +55,8 @@ const char *lvr_file_strerror(int error)
 	switch (error) {
 	case EBUSY:
 		return "another process is recording to it";
+	case EXDEV:
+		return "another machine is recording to it";
 	case EINVAL:
 		return "not a regular file";
 	case ENODEV:
@@ -127,9 +131,9 @@ static int reopen(const struct live_file *file, const char *path)
 }
 
 /** False only if someone else keeps the lock. A file system without locks never does. */
-static bool lock_patiently(int fd, int operation)
+static bool lock_patiently(int fd, int operation, int patience_ms)
 {
-	for (int waited_ms = 0; waited_ms < LOCK_PATIENCE_MS; waited_ms++) {
+	for (int waited_ms = 0; waited_ms < patience_ms; waited_ms++) {
 		if (flock(fd, operation | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 			return true;
 		lvr_sleep(NS_PER_MS);
@@ -145,25 +149,25 @@ bool lvr_file_is_live(int fd)
 	return false;
 }
 
-/** When this process started, in clock ticks since boot. An exec does not change it. */
-static uint64_t own_start(void)
+bool lvr_file_is_sound(struct live_file *file)
 {
-	// Not /proc/self/stat, which qemu-user makes up.
-	char path[48], text[1024];
-	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", getpid());
-	if (!lvr_read_text(path, text, sizeof(text)))
-		return 0;
-	const char *field = strrchr(text, ')');
-	for (int i = 0; i < 20 && field; i++)
-		field = strchr(field + 1, ' ');
-	return field ? strtoull(field, NULL, 10) : 0;
+	if (file->header->id != file->id)
+		STORE(&file->broken, true);
+	return !LOAD(&file->broken);
+}
+
+bool lvr_file_is_in_place(const struct live_file *file)
+{
+	struct stat status;
+	return stat(file->path, &status) == 0 && status.st_dev == file->device &&
+	       status.st_ino == file->inode;
 }
 
 void lvr_file_forked(struct live_file *file)
 {
 	struct stat status;
 	uint64_t space = stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
-	file->self = space << 32 | (uint64_t)getpid() << 1 | 1;
+	file->self = space << 32 | (lvr_proc_image() & 0x1ff) << 23 | (uint64_t)getpid() << 1 | 1;
 	file->created = false;
 }
 
@@ -192,7 +196,7 @@ static int attach(struct live_file *file, int fd, const char *path)
 	file->lock_fd = reopen(file, path);
 
 	int error = file->lock_fd < 0 ? -file->lock_fd : 0;
-	if (!error && !lock_patiently(file->lock_fd, LOCK_SH))
+	if (!error && !lock_patiently(file->lock_fd, LOCK_SH, FILE_PATIENCE_MS))
 		error = EBUSY;
 	// Whoever had the lock before us may have put a packed copy in its place.
 	if (!error && (stat(path, &status) != 0 || status.st_ino != file->inode))
@@ -205,11 +209,14 @@ static int attach(struct live_file *file, int fd, const char *path)
 		error = header == MAP_FAILED ? errno : 0;
 		file->header = error ? NULL : header;
 	}
-	if (error)
+	if (error) {
 		lvr_file_close(file);
-	else
-		lvr_file_forked(file);
-	return error;
+		return error;
+	}
+	lvr_shield_add(file);
+	lvr_file_forked(file);
+	file->id = file->header->id;
+	return 0;
 }
 
 static bool read_header(int fd, struct file_header *ret)
@@ -231,6 +238,12 @@ static int join(struct live_file *file, uint64_t id)
 			close(fd);
 			return ESTALE;
 		}
+		// Memory is shared only within one machine, even where the file is on many.
+		uint64_t boot = lvr_proc_boot();
+		if (boot && header.boot && boot != header.boot) {
+			close(fd);
+			return EXDEV;
+		}
 		error = attach(file, fd, file->path);
 		if (error == ESTALE)
 			error = EAGAIN;
@@ -238,6 +251,7 @@ static int join(struct live_file *file, uint64_t id)
 	if (!error) {
 		STORE(&file->header->checksum, 0);
 		STORE(&file->header->packed, 0);
+		STORE(&file->header->exported, 0);
 	}
 	return error;
 }
@@ -265,8 +279,9 @@ static struct file_header new_header(const struct file_options *options)
 		.flags = options->flags,
 		.keep_last = options->keep_last,
 		.max_depth = options->max_depth,
-		.creator_pid = (uint32_t)getpid(),
-		.creator_start = own_start(),
+		.creator_pid = options->creator.pid,
+		.creator_start = options->creator.start,
+		.boot = lvr_proc_boot(),
 		.end = sizeof(header),
 		.written = sizeof(header),
 	};
@@ -290,8 +305,8 @@ static void forbid_copy_on_write(int fd)
 
 static int create(struct live_file *file, const struct file_options *options)
 {
-	char temporary[PATH_MAX];
-	int fd = lvr_create_beside(file->path, temporary, sizeof(temporary));
+	char *temporary = file->temporary;
+	int fd = lvr_create_beside(file->path, temporary, sizeof(file->temporary));
 	if (fd < 0)
 		return -fd;
 	forbid_copy_on_write(fd);
@@ -324,7 +339,7 @@ static int lock_folder(struct live_file *file)
 	int fd = open(file->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	*name = first;
 	if (fd >= 0)
-		lock_patiently(fd, LOCK_EX);
+		lock_patiently(fd, LOCK_EX, FOLDER_PATIENCE_MS);
 	return fd;
 }
 
@@ -342,20 +357,20 @@ int lvr_file_open(struct live_file *file, const char *path, enum file_mode mode,
 	if (fd >= 0) {
 		if (read_header(fd, &found)) {
 			live = lvr_file_is_live(fd);
-			own = mode == FILE_NEW_OR_RESUME &&
-			      found.creator_pid == (uint32_t)getpid() &&
-			      found.creator_start == own_start();
+			own = found.creator_pid == options->creator.pid &&
+			      found.creator_start == options->creator.start;
 		}
 		close(fd);
 	}
 
 	if (live && mode == FILE_NEW) {
 		error = EBUSY;
-	} else if (live || own) {
-		error = join(file, found.id);
-		file->created = own;
 	} else {
-		error = create(file, options);
+		bool joins = mode == FILE_NEW_OR_RESUME ? live || own : live && !own;
+		error = joins ? join(file, found.id) : ENOENT;
+		// Its last process may have finished with it since.
+		if (error == ENOENT || error == ESTALE)
+			error = create(file, options);
 	}
 	if (folder >= 0) {
 		flock(folder, LOCK_UN);
@@ -385,7 +400,7 @@ static int append(struct live_file *file, const void *head, size_t head_size, si
 	static char zeros[64 << 10];
 	struct file_header *header = file->header;
 
-	int fd = lvr_file_fd(file);
+	int fd = lvr_file_is_sound(file) ? lvr_file_fd(file) : -ESTALE;
 	int error = fd < 0 ? -fd : 0;
 	uint64_t offset = FETCH_ADD(&header->end, size);
 	if (!error)
@@ -430,13 +445,10 @@ int lvr_file_append_slot(struct live_file *file, uint32_t size, uint64_t *ret_of
 	return lvr_write(lvr_file_fd(file), &slot.block, sizeof(slot.block), (int64_t)*ret_offset);
 }
 
-void lvr_file_append_exit(struct live_file *file, uint32_t process, uint32_t pid)
+void lvr_file_append_exit(struct live_file *file, uint32_t process, uint32_t pid,
+			  struct clock_sync at)
 {
-	struct exit_block exit = {
-		.process = process,
-		.pid = pid,
-		.at = lvr_ticks_sync(file->header->clock),
-	};
+	struct exit_block exit = { .process = process, .pid = pid, .at = at };
 	lvr_block_seal(&exit.block, BLOCK_EXIT, sizeof(exit));
 	lvr_file_append(file, &exit, sizeof(exit), 1, NULL);
 }
@@ -464,6 +476,7 @@ void lvr_file_close(struct live_file *file)
 
 void lvr_file_deinit(struct live_file *file)
 {
+	lvr_shield_remove(file);
 	if (file->header)
 		munmap(file->header, sizeof(*file->header));
 	file->header = NULL;

@@ -6,7 +6,7 @@
 #define LEVER_WIRE_FILE_H
 
 #include "wire/format.h"
-#include "wire/sys.h"
+#include "wire/proc.h"
 
 #include <limits.h>
 
@@ -19,12 +19,21 @@ struct file_options {
 	uint32_t flags; // enum file_flag
 	uint32_t max_depth;
 	uint64_t keep_last;
+	struct process_identity creator;
 };
 
+/** What to do about a trace that is there already. */
 enum file_mode {
-	FILE_NEW, // Replace a finished trace; EBUSY if it is being recorded.
-	FILE_NEW_OR_JOIN, // Join it in that case.
-	FILE_NEW_OR_RESUME, // Also join one that this very process began, as before an exec.
+	FILE_NEW, // Replace it; EBUSY if it is being recorded.
+	FILE_NEW_OR_JOIN, // Join it if it is being recorded, and has another creator.
+	FILE_NEW_OR_RESUME, // Join it if it is being recorded, or has the same creator.
+};
+
+#define SLOTS_MAX 32768
+
+struct mapped_slot {
+	struct slot_block *slot;
+	uint32_t size;
 };
 
 struct live_file {
@@ -35,10 +44,13 @@ struct live_file {
 	dev_t device;
 	ino_t inode;
 	uint64_t self; // This process, as a slot's owner.
-	struct slot_block **slots; // Those mapped so far.
+	uint64_t id;
+	bool broken; // The file was emptied or overwritten under us.
+	struct mapped_slot *slots; // Those mapped so far.
 	bool created;
 	bool replaced; // Another file became PATH.old to make way for it.
 	char path[PATH_MAX];
+	char temporary[PATH_MAX]; // Here, since a thread's stack may be small.
 };
 
 /** Read a size that obeys KEEP_LAST_RULE. K, M and G are powers of 1024; B or iB may follow. */
@@ -60,6 +72,12 @@ int lvr_file_open(struct live_file *file, const char *path, enum file_mode mode,
 /** Add to the trace at `path`, finished or not. ESTALE unless it has this id. */
 int lvr_file_join(struct live_file *file, const char *path, uint64_t id);
 
+/** Whether the mappings still hold this trace. If not, nothing in them is to be trusted. */
+bool lvr_file_is_sound(struct live_file *file);
+
+/** Whether its path still leads to it. */
+bool lvr_file_is_in_place(const struct live_file *file);
+
 /** Call in the child of a fork. */
 void lvr_file_forked(struct live_file *file);
 
@@ -74,7 +92,8 @@ int lvr_file_append(struct live_file *file, const void *blocks, size_t size, uin
 int lvr_file_append_slot(struct live_file *file, uint32_t size, uint64_t *ret_offset);
 
 /** Record when a process stopped: `process`, or if that is 0 the last one with `pid`. */
-void lvr_file_append_exit(struct live_file *file, uint32_t process, uint32_t pid);
+void lvr_file_append_exit(struct live_file *file, uint32_t process, uint32_t pid,
+			  struct clock_sync at);
 
 /** Stop taking part. True if no one else is, and then no one can join until lvr_file_close(). */
 bool lvr_file_leave(struct live_file *file);
@@ -87,6 +106,10 @@ void lvr_file_close(struct live_file *file);
 
 /** Undo the header's mapping, after lvr_pool_deinit(). */
 void lvr_file_deinit(struct live_file *file);
+
+// A slot's owner is its pid namespace, 9 bits that an exec changes, its pid, and a 1.
+#define OWNER_SPACE(owner) ((owner) >> 32)
+#define OWNER_PID(owner) ((uint32_t)(owner) >> 1 & 0x3fffff)
 
 static inline void file_tally(const struct live_file *file, enum tally kind, uint64_t count)
 {

@@ -70,7 +70,7 @@ bool lvr_file_finish(struct live_file *file, bool may_pack)
 {
 	struct file_header *header = file->header;
 	uint64_t slot_bytes;
-	if (!lvr_file_leave(file) || !lvr_pool_seal(file, &slot_bytes))
+	if (!lvr_file_is_sound(file) || !lvr_file_leave(file) || !lvr_pool_seal(file, &slot_bytes))
 		return false;
 	STORE(&header->recorder, 0);
 	STORE(&header->checksum, lvr_header_checksum(header));

@@ -49,7 +49,9 @@ static uint32_t fold(uint64_t hash)
 uint32_t lvr_header_checksum(const struct file_header *header)
 {
 	const size_t from = offsetof(struct file_header, id);
-	return fold(lvr_hash((const char *)header + from, sizeof(*header) - from, 0));
+	struct file_header copy = *header;
+	copy.exported = 0; // Set after the file is closed.
+	return fold(lvr_hash((const char *)&copy + from, sizeof(copy) - from, 0));
 }
 
 uint32_t lvr_block_checksum(const struct block *block)

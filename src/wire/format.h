@@ -56,7 +56,7 @@ struct file_header {
 	uint64_t keep_last; // Bytes of slots to cycle through, or 0 to keep everything.
 	uint32_t max_depth; // Of recorded functions, or 0.
 	uint32_t creator_pid;
-	uint64_t creator_start; // With the pid, lets the creator know its file after an exec.
+	uint64_t creator_start; // With the pid, tells which command this is the trace of.
 	int64_t realtime_ns; // At calibration[0].
 	struct clock_sync calibration[2];
 
@@ -74,10 +74,10 @@ struct file_header {
 	uint32_t recorder; // Someone is emptying full slots.
 	uint32_t doorbell; // Futex: there is work for the recorder.
 	uint32_t progress; // Futex: the recorder did some.
-	uint32_t reserved;
+	uint32_t exported; // The last process has made its JSON.
 	uint64_t question; // Offset of a function block: should that function be recorded?
 	uint64_t answer; // The offset asked about, plus 1 for yes.
-	uint64_t spare;
+	uint64_t boot; // Which machine is recording, or 0. Set once.
 };
 
 enum block_type {
@@ -128,7 +128,7 @@ struct exit_block {
 	struct block block;
 	uint32_t process; // Or 0 for the last one with this pid.
 	uint32_t pid;
-	struct clock_sync at;
+	struct clock_sync at; // With no ticks, it is only when the process was last seen alive.
 };
 
 /** A run of one thread's events. Followed by the thread's name, then the events. */
@@ -158,9 +158,9 @@ struct chunk_block {
 /** A buffer that is used again and again. Followed by chunks. The checksum covers `block` alone. */
 struct slot_block {
 	struct block block;
-	uint64_t owner; // SLOT_FREE, SLOT_FULL, or the holder's pid namespace << 32 | pid << 1 | 1.
+	uint64_t owner; // SLOT_FREE, SLOT_FULL, or an odd number that names the process.
 	uint64_t next; // Offset of the next slot, or 0.
-	int64_t filled_ns;
+	int64_t filled_ns; // While it is held: when the recorder last saw its owner alive.
 	uint32_t chunks;
 	uint32_t fill; // Bytes that the chunks take, while no thread holds the slot.
 	uint64_t generation; // Rises each time the slot is emptied.

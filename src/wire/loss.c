@@ -70,8 +70,10 @@ bool lvr_loss_describe(const struct losses *losses, enum loss kind, char ret[LOS
 	if (kind == LOSS_DROPPED && losses->write_errno)
 		snprintf(ret + size, LOSS_TEXT_MAX - size, ": %s",
 			 lvr_strerror(losses->write_errno));
+	long long whole_ms = losses->whole_from_ns / NS_PER_MS + 1;
 	if (kind == LOSS_OVERWRITTEN && losses->whole_from_ns > 0)
-		snprintf(ret + size, LOSS_TEXT_MAX - size, "; every thread is whole from %lldus on",
-			 (long long)(losses->whole_from_ns + 999) / 1000);
+		snprintf(ret + size, LOSS_TEXT_MAX - size,
+			 "; every thread is whole from %lld.%03llds on", whole_ms / 1000,
+			 whole_ms % 1000);
 	return true;
 }

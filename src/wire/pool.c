@@ -1,14 +1,15 @@
 #include "wire/pool.h"
 
+#include "wire/shield.h"
+
 #include <errno.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define SLOTS_MAX 32768
 // Most threads record little, so each starts with a small slot.
 #define SMALL_SLOT (16u << 10)
 #define LARGE_SLOT (256u << 10)
+#define RING_SLOT_MIN (8u << 10)
 #define LARGE_SLOTS_MAX 64
 #define BACKLOG_MAX 64
 #define SCRAP_ROOM 1024
@@ -18,41 +19,41 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-static size_t page_lead(uint64_t position)
+#define TABLE_BYTES (SLOTS_MAX * sizeof(struct mapped_slot))
+
+static void unmap_slot(struct mapped_slot mapped)
 {
-	return position & (uint64_t)(sysconf(_SC_PAGESIZE) - 1);
+	size_t lead = lvr_page_lead((uintptr_t)mapped.slot);
+	munmap((char *)mapped.slot - lead, lead + mapped.size);
 }
 
-static void unmap_slot(struct slot_block *slot)
-{
-	size_t lead = page_lead((uintptr_t)slot);
-	munmap((char *)slot - lead, lead + slot->block.size);
-}
-
-static struct slot_block *map_slot(struct live_file *file, uint64_t offset)
+static void map_slot(struct live_file *file, uint64_t offset, struct mapped_slot *entry)
 {
 	struct block block;
 	int fd = lvr_file_fd(file);
 	if (lvr_read(fd, &block, sizeof(block), offset) != sizeof(block) ||
 	    block.type != BLOCK_SLOT || block.checksum != lvr_block_checksum(&block))
-		return NULL;
+		return;
 
-	size_t lead = page_lead(offset);
+	size_t lead = lvr_page_lead(offset);
 	char *pages = mmap(NULL, lead + block.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
 			   (off_t)(offset - lead));
 	if (pages == MAP_FAILED) {
 		STORE(&file->header->write_errno, (uint32_t)errno);
-		return NULL;
+		return;
 	}
-	return (struct slot_block *)(pages + lead);
+	struct mapped_slot mapped = { (struct slot_block *)(pages + lead), block.size };
+	STORE(&entry->size, mapped.size);
+	if (!SWAP_IF(&entry->slot, NULL, mapped.slot))
+		unmap_slot(mapped);
 }
 
-static struct slot_block **slot_table(struct live_file *file)
+static struct mapped_slot *slot_table(struct live_file *file)
 {
 	if (!LOAD(&file->slots)) {
-		struct slot_block **table = lvr_pages(SLOTS_MAX * sizeof(void *));
+		struct mapped_slot *table = lvr_pages(TABLE_BYTES);
 		if (table && !SWAP_IF(&file->slots, NULL, table))
-			munmap(table, SLOTS_MAX * sizeof(void *));
+			munmap(table, TABLE_BYTES);
 	}
 	return LOAD(&file->slots);
 }
@@ -60,31 +61,35 @@ static struct slot_block **slot_table(struct live_file *file)
 /** Where the offset of slot `i` is kept. The slots before it must have been visited. */
 static uint64_t *link_to(struct live_file *file, size_t i)
 {
-	return i ? &LOAD(&LOAD(&file->slots)[i - 1])->next : &file->header->first_slot;
+	return i ? &LOAD(&LOAD(&file->slots)[i - 1].slot)->next : &file->header->first_slot;
 }
 
 /** Slot `i`, or NULL past the last. The slots before it must have been visited. */
 static struct slot_block *slot_at(struct live_file *file, size_t i)
 {
-	struct slot_block **table = slot_table(file);
-	if (!table || i >= SLOTS_MAX)
+	struct mapped_slot *table = slot_table(file);
+	if (!table || i >= SLOTS_MAX || LOAD(&file->broken))
 		return NULL;
-	if (!LOAD(&table[i]) && LOAD(link_to(file, i))) {
-		struct slot_block *slot = map_slot(file, LOAD(link_to(file, i)));
-		if (slot && !SWAP_IF(&table[i], NULL, slot))
-			unmap_slot(slot);
-	}
-	return LOAD(&table[i]);
+	if (!LOAD(&table[i].slot) && LOAD(link_to(file, i)))
+		map_slot(file, LOAD(link_to(file, i)), &table[i]);
+	return LOAD(&table[i].slot);
 }
 
 void lvr_pool_deinit(struct live_file *file)
 {
-	if (!file->slots)
-		return;
-	for (size_t i = 0; i < SLOTS_MAX && file->slots[i]; i++)
-		unmap_slot(file->slots[i]);
-	munmap(file->slots, SLOTS_MAX * sizeof(void *));
-	file->slots = NULL;
+	struct mapped_slot *table = __atomic_exchange_n(&file->slots, NULL, __ATOMIC_SEQ_CST);
+	for (size_t i = 0; table && i < SLOTS_MAX && table[i].slot; i++)
+		unmap_slot(table[i]);
+	if (table)
+		munmap(table, TABLE_BYTES);
+}
+
+void lvr_pool_detach(struct live_file *file)
+{
+	for (size_t i = 0; file->slots && i < SLOTS_MAX && file->slots[i].slot; i++) {
+		lvr_shield_detach(file->slots[i].slot, file->slots[i].size);
+		file->slots[i].slot = NULL;
+	}
 }
 
 static struct slot_block *add_slot(struct live_file *file, uint32_t size, size_t count)
@@ -101,7 +106,7 @@ static struct slot_block *add_slot(struct live_file *file, uint32_t size, size_t
 	struct slot_block *slot = slot_at(file, i);
 	if (slot) {
 		// One call instead of a page fault in the middle of some zone every 4 KiB.
-		size_t lead = page_lead((uintptr_t)slot);
+		size_t lead = lvr_page_lead((uintptr_t)slot);
 		madvise((char *)slot - lead, lead + size, MADV_POPULATE_WRITE);
 	}
 	return slot;
@@ -140,6 +145,7 @@ static void empty(struct slot_block *slot)
 {
 	STORE(&slot->chunks, 0);
 	STORE(&slot->fill, 0);
+	STORE(&slot->filled_ns, 0);
 	FETCH_ADD(&slot->generation, 1);
 }
 
@@ -186,6 +192,7 @@ void lvr_pool_release(struct live_file *file, struct slot_block *slot, bool full
 {
 	STORE(&slot->fill, close_chunks(slot, false).bytes);
 	if (!full && slot_capacity(slot) - slot->fill >= SCRAP_ROOM) {
+		STORE(&slot->filled_ns, 0);
 		STORE(&slot->owner, SLOT_FREE);
 		return;
 	}
@@ -204,26 +211,33 @@ static bool held_elsewhere(const struct live_file *file, uint64_t owner)
 	return (owner & 1) && owner != file->self;
 }
 
-static bool is_dead(const struct live_file *file, uint64_t owner)
+static bool is_dead(const struct live_file *file, uint64_t owner, bool strict)
 {
-	// A pid means nothing outside its namespace.
-	return owner >> 32 == file->self >> 32 && kill((pid_t)((uint32_t)owner >> 1), 0) != 0 &&
-	       errno == ESRCH;
+	// A pid means nothing outside its namespace. Our own, in another owner, is from before an
+	// exec.
+	return OWNER_SPACE(owner) == OWNER_SPACE(file->self) &&
+	       (OWNER_PID(owner) == OWNER_PID(file->self) ||
+		lvr_proc_is_gone((pid_t)OWNER_PID(owner), strict));
 }
 
-/** Take back the slots of processes that are gone. */
-static bool reclaim(struct live_file *file)
+bool lvr_pool_reclaim(struct live_file *file, int64_t now_ns)
 {
 	bool any = false;
 	uint64_t alive = 0;
 	struct slot_block *slot;
 	for (size_t i = 0; (slot = slot_at(file, i)); i++) {
 		uint64_t owner = LOAD(&slot->owner);
-		if (!held_elsewhere(file, owner) || owner == alive)
+		if (!held_elsewhere(file, owner))
 			continue;
-		if (!is_dead(file, owner)) {
+		if (owner == alive || !is_dead(file, owner, false)) {
 			alive = owner;
+			if (now_ns && OWNER_SPACE(owner) == OWNER_SPACE(file->self))
+				STORE(&slot->filled_ns, now_ns);
 		} else if (SWAP_IF(&slot->owner, owner, file->self)) {
+			// As near as anyone knows to when its unfinished zones ended.
+			struct clock_sync seen = { .ns = LOAD(&slot->filled_ns) };
+			if (seen.ns)
+				lvr_file_append_exit(file, 0, OWNER_PID(owner), seen);
 			lvr_pool_release(file, slot, false);
 			any = true;
 		}
@@ -238,7 +252,7 @@ bool lvr_pool_seal(struct live_file *file, uint64_t *ret_bytes)
 	for (size_t i = 0; (slot = slot_at(file, i)); i++) {
 		// On overlayfs, a process that closes all descriptors loses its lock on the file.
 		uint64_t owner = LOAD(&slot->owner);
-		if (held_elsewhere(file, owner) && !is_dead(file, owner))
+		if (held_elsewhere(file, owner) && !is_dead(file, owner, true))
 			return false;
 		*ret_bytes += slot->block.size;
 	}
@@ -267,7 +281,7 @@ struct survey {
 	struct slot_block *other; // Free, with room.
 	struct slot_block *oldest_full;
 	size_t count, large, full;
-	uint64_t bytes;
+	uint64_t bytes, full_bytes;
 };
 
 static bool has_room(const struct slot_block *slot, uint32_t need)
@@ -290,6 +304,7 @@ static struct survey survey(struct live_file *file, uint32_t need, uint32_t size
 			    LOAD(&slot->filled_ns) < LOAD(&found.oldest_full->filled_ns))
 				found.oldest_full = slot;
 			found.full++;
+			found.full_bytes += slot->block.size;
 		}
 	}
 	return found;
@@ -305,22 +320,25 @@ static bool claim(struct live_file *file, struct slot_block *slot, uint32_t need
 	return false;
 }
 
-static struct slot_block *acquire_in_ring(struct live_file *file, uint32_t need)
+static struct slot_block *acquire_in_ring(struct live_file *file, uint32_t need, bool busy)
 {
 	const uint64_t budget = file->header->keep_last;
-	const uint32_t size = (uint32_t)LESSER(GREATER(budget / 128, 8192), BLOCK_SIZE_MAX) & ~7u;
+	const uint32_t size =
+		(uint32_t)LESSER(GREATER(busy ? budget / 128 : 0, RING_SLOT_MIN), BLOCK_SIZE_MAX) &
+		~7u;
 
 	for (;;) {
 		struct survey found = survey(file, need, size);
-		if (found.fitting) {
-			if (claim(file, found.fitting, need))
-				return found.fitting;
+		struct slot_block *unused = found.fitting ? found.fitting : found.other;
+		if (unused) {
+			if (claim(file, unused, need))
+				return unused;
 			continue;
 		}
-		if (reclaim(file))
+		if (lvr_pool_reclaim(file, 0))
 			continue;
-		// With more threads than the budget has slots, each still needs one.
-		if (found.bytes + size <= budget || !found.oldest_full) {
+		// Each live thread needs a slot, but together they may not squeeze the history out.
+		if (found.bytes + size <= budget || found.full_bytes < budget / 2) {
 			struct slot_block *slot = add_slot(file, size, found.count);
 			if (slot || !found.oldest_full)
 				return slot;
@@ -333,7 +351,7 @@ static struct slot_block *acquire_in_ring(struct live_file *file, uint32_t need)
 struct slot_block *lvr_pool_acquire(struct live_file *file, uint32_t need, bool busy)
 {
 	if (file->header->keep_last)
-		return acquire_in_ring(file, need);
+		return acquire_in_ring(file, need, busy);
 
 	for (;;) {
 		uint32_t seen = LOAD(&file->header->progress);
@@ -346,7 +364,7 @@ struct slot_block *lvr_pool_acquire(struct live_file *file, uint32_t need, bool 
 		bool recorder = LOAD(&file->header->recorder);
 		if (found.full && !recorder && drain(file, found.oldest_full) == 0)
 			continue;
-		if (reclaim(file))
+		if (lvr_pool_reclaim(file, 0))
 			continue;
 
 		bool may_grow = busy ? found.large < LARGE_SLOTS_MAX : found.full < BACKLOG_MAX;

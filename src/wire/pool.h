@@ -19,6 +19,12 @@ struct slot_block *lvr_pool_acquire(struct live_file *file, uint32_t need, bool 
 /** Give a slot back. It is emptied if `full`; else another thread may go on with it. */
 void lvr_pool_release(struct live_file *file, struct slot_block *slot, bool full);
 
+/**
+ * Take back the slots of processes that are gone; true if there were any. The recorder passes the
+ * time, to note that the others were still alive then; anyone else passes 0.
+ */
+bool lvr_pool_reclaim(struct live_file *file, int64_t now_ns);
+
 /** The recorder's work: empty every full slot. Returns 0 or an errno value. */
 int lvr_pool_drain(struct live_file *file);
 
@@ -35,6 +41,9 @@ bool lvr_pool_await_recorder(struct live_file *file, uint32_t seen, int64_t ns);
 bool lvr_pool_seal(struct live_file *file, uint64_t *ret_bytes);
 
 void lvr_pool_deinit(struct live_file *file);
+
+/** Leave plain memory where the slots are mapped, for a writer that must not reach them. */
+void lvr_pool_detach(struct live_file *file);
 
 static inline char *slot_data(struct slot_block *slot)
 {

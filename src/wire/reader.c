@@ -138,7 +138,7 @@ static void visit(struct scan *scan, const struct found_block *found)
 		break;
 	case BLOCK_EXIT:
 		kept = BUFFER_PUSH(&opening->exits, *exit) &&
-		       lvr_timebase_add(&reader->timebase, exit->at);
+		       (!exit->at.ticks || lvr_timebase_add(&reader->timebase, exit->at));
 		break;
 	default:
 		break;
@@ -284,36 +284,60 @@ static int add_streams(struct reader *reader)
 	return error;
 }
 
-static struct reader_process *last_with_pid(const struct reader *reader, uint32_t pid)
+static int by_pid(const void *left, const void *right)
 {
-	struct reader_process *processes = BUFFER_ITEMS(&reader->processes, struct reader_process);
-	for (size_t i = BUFFER_COUNT(&reader->processes, struct reader_process); i-- > 0;) {
-		if (processes[i].pid == pid)
-			return &processes[i];
+	const struct exit_block *a = left, *b = right;
+	return a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->at.ns, b->at.ns);
+}
+
+/** The latest that anyone else saw of a pid, or 0. The exits are in order. */
+static int64_t last_seen(const struct buffer *buffer, uint32_t pid)
+{
+	const struct exit_block *exits = BUFFER_ITEMS(buffer, struct exit_block);
+	size_t low = 0, high = BUFFER_COUNT(buffer, struct exit_block);
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (exits[middle].pid <= pid)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return NULL;
+	return low && exits[low - 1].pid == pid && !exits[low - 1].process ? exits[low - 1].at.ns :
+									     0;
+}
+
+static void end_at(struct reader_process *process, int64_t ns)
+{
+	if (ns <= TIME_MAX)
+		process->end = GREATER(process->end, ns);
 }
 
 static void end_processes(struct opening *opening)
 {
 	struct reader *reader = opening->reader;
+	lvr_buffer_sort(&opening->exits, sizeof(struct exit_block), by_pid);
 	const struct exit_block *exits = BUFFER_ITEMS(&opening->exits, struct exit_block);
 	for (size_t i = 0; i < BUFFER_COUNT(&opening->exits, struct exit_block); i++) {
 		struct reader_process *process =
-			exits[i].process ? lvr_reader_process(reader, exits[i].process) :
-					   last_with_pid(reader, exits[i].pid);
-		if (process && !process->exited && exits[i].at.ns <= TIME_MAX) {
-			process->end = GREATER(process->end, exits[i].at.ns);
+			exits[i].process ? lvr_reader_process(reader, exits[i].process) : NULL;
+		if (process) {
+			end_at(process, exits[i].at.ns);
 			process->exited = true;
 		}
 	}
 
-	const struct reader_process *processes =
-		BUFFER_ITEMS(&reader->processes, struct reader_process);
-	for (size_t i = 0; i < BUFFER_COUNT(&reader->processes, struct reader_process); i++) {
-		if (processes[i].in_catalog)
-			reader->source.end = GREATER(reader->source.end, processes[i].end);
+	// Backwards: what others saw of a pid is about the last process to have it.
+	struct intern pids = { 0 };
+	for (size_t i = BUFFER_COUNT(&reader->processes, struct reader_process); i-- > 0;) {
+		struct reader_process *process =
+			&BUFFER_ITEMS(&reader->processes, struct reader_process)[i];
+		uint32_t known = intern_count(&pids);
+		if (lvr_intern_add(&pids, STR_OF(process->pid)) == known && !process->exited)
+			end_at(process, last_seen(&opening->exits, process->pid));
+		if (process->in_catalog)
+			reader->source.end = GREATER(reader->source.end, process->end);
 	}
+	lvr_intern_deinit(&pids);
 }
 
 /** Count the processes that are really another copy of the runtime in an earlier one. */
@@ -385,7 +409,7 @@ static int read_header(struct reader *reader)
 	if (got < 0)
 		return (int)-got;
 	if (memcmp(header->magic, FILE_MAGIC, sizeof(header->magic)) != 0)
-		return EILSEQ;
+		return got == sizeof(*header) ? EILSEQ : ENODATA;
 	if ((size_t)got >= offsetof(struct file_header, checksum) &&
 	    header->version != FILE_VERSION)
 		return EPROTONOSUPPORT;
@@ -401,12 +425,15 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 	uint64_t *count = reader->losses.count;
 	struct stat status;
 
+	// Without its first bytes, it may still be a trace; that depends on what else is found.
 	int error = read_header(reader);
-	if (error)
+	bool headless = error == EILSEQ;
+	if (error && !headless)
 		return error;
 	if (fstat(fd, &status) != 0)
 		return errno;
-	bool damaged = header->checksum && header->checksum != lvr_header_checksum(header);
+	bool damaged =
+		headless || (header->checksum && header->checksum != lvr_header_checksum(header));
 	count[LOSS_DAMAGED_HEADER] = damaged;
 	count[LOSS_STILL_RECORDING] = !header->checksum && lvr_file_is_live(fd);
 	if (!damaged && header->written > (uint64_t)status.st_size)
@@ -419,6 +446,8 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 	opening.scan.live = count[LOSS_STILL_RECORDING];
 	opening.scan.salvage = count[LOSS_CUT_BYTES];
 	error = lvr_scan(&opening.scan);
+	if (!error && headless && !reader->chunks.size)
+		error = EILSEQ;
 	if (!error &&
 	    (opening.exhausted ||
 	     !lvr_timebase_finish(&reader->timebase, damaged ? NULL : header->calibration)))

@@ -37,6 +37,11 @@ void *lvr_pages(size_t size)
 	return pages == MAP_FAILED ? NULL : pages;
 }
 
+size_t lvr_page_lead(uint64_t position)
+{
+	return position & (uint64_t)(sysconf(_SC_PAGESIZE) - 1);
+}
+
 void lvr_futex_wait(uint32_t *word, uint32_t seen, int64_t ns)
 {
 	struct timespec span = to_timespec(ns);

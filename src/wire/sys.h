@@ -27,14 +27,17 @@
 		__atomic_compare_exchange_n(p, &from_, to, 0, __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE); \
 	})
 
-#define NS_PER_MS 1000000ll
-#define NS_PER_S 1000000000ll
+#define NS_PER_MS 1000000LL
+#define NS_PER_S 1000000000LL
 
 int64_t lvr_monotonic_ns(void);
 void lvr_sleep(int64_t ns);
 
 /** Zeroed private pages, or NULL. Only the pages that are touched take memory. */
 void *lvr_pages(size_t size);
+
+/** How far into its page an address or a file offset is. */
+size_t lvr_page_lead(uint64_t position);
 
 /** Sleep while `*word` is `seen`, for at most `ns`. Works across processes. */
 void lvr_futex_wait(uint32_t *word, uint32_t seen, int64_t ns);

@@ -37,7 +37,7 @@ static inline int64_t timebase_convert(const struct timebase_line **line, uint64
 	while (UNLIKELY(ticks > (*line)->until_ticks))
 		++*line;
 	double ns = (double)(int64_t)(ticks - (*line)->from.ticks) * (*line)->ns_per_tick;
-	if (UNLIKELY(!(__builtin_fabs(ns) < (double)(TIME_MAX / 2))))
+	if (UNLIKELY(!(__builtin_fabs(ns) < 0x1p61)))
 		ns = 0;
 	return (*line)->from.ns + (int64_t)ns;
 }

@@ -51,3 +51,10 @@ A trace may come through a pipe or from a folder, and an export never replaces i
   $ lever summary whole.lever > /dev/full
   lever: cannot write to stdout: No space left on device
   [1]
+
+Even without its first bytes, it is known by its blocks.
+
+  $ cp whole.lever bad.lever; dd if=/dev/zero of=bad.lever bs=256 count=1 conv=notrunc status=none
+  $ kept bad.lever
+  500000
+  lever: warning: bad.lever: damaged header: what the recording itself lost is unknown

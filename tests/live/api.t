@@ -72,11 +72,15 @@ With nothing recording, nothing is written or said.
 Mistakes are counted, and harm no other zone.
 
   $ record -- scenario misuse
-  lever: warning: trace.lever: ignored 2 zone ends with no open zone to match; zones must nest, and end on the thread that began them
+  lever: warning: trace.lever: ignored 4 zone ends with no open zone to match; zones must nest, and end on the thread that began them
   $ tree trace.lever 2>/dev/null
   bystander x1
   catcher x1
   | jumped over x1 (1 unfinished)
+  intact x1
+  | inner x1
+  | | crossing x1 (1 unfinished)
+  | step x1
   left open x1 (1 unfinished)
   migrant x1
   step x1

@@ -58,3 +58,21 @@ that it counted, and at most one more.
   >   extra=$((finished - $(od -An -td8 count)))
   >   ((extra == 0 || extra == 1)) || echo "round $round: $extra"
   > done
+
+Emptying the trace loses it, but harms neither the program nor the recorder.
+
+  $ for way in 'lever record -o e.lever --' 'env LEVER_OUTPUT=e.lever'; do
+  >   rm -f ready go done; $way scenario two-halves 200000 2>log &
+  >   await ready; : > e.lever; touch go; wait $!; echo $? done*; grep -c 'e.lever' log
+  > done
+  1 done
+  1
+  0 done
+  1
+  $ cat log
+  lever: */e.lever was emptied or removed while recording, so its events are lost (glob)
+
+A bus error of the program's own still ends it.
+
+  $ LEVER_OUTPUT=e.lever quietly scenario own-bus-error
+  [135]

@@ -68,3 +68,19 @@ Writing a buffer is no cancellation point.
 
   $ LEVER_OUTPUT=c.lever scenario cancelled 200000; columns 1 --table marks c.lever
   not cancelled by lever
+
+All that one command starts with LEVER_OUTPUT set goes into one trace, in turn or side by side. The
+next command starts another.
+
+  $ for round in 1 2; do seq 20 | LEVER_OUTPUT=many.lever xargs -P2 -n1 scenario steps; done
+  $ counts many.lever; counts many.lever.old
+  step,210,0
+  step,210,0
+  $ seq 3 | LEVER_OUTPUT=many.json xargs -n1 scenario steps; grep -c '"X"' many.json
+  6
+
+A second session on a path is a trace of its own, though a child from the first is still alive.
+
+  $ rm go; scenario session-again 0 again.json 2>/dev/null; grep -c '"X"' again.json again.json.old
+  again.json:2
+  again.json.old:1

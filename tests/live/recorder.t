@@ -40,3 +40,14 @@ Signals sent to lever reach the program, whose handler decides how it ends.
   > done
   15 handler,1,0
   10 handler,1,0
+
+One that is sent to the whole process group reaches it once, not twice.
+
+  $ rm ready; setsid -w sh -c 'echo $$ > group; exec lever record -- scenario await-signal' 2>log &
+  $ await ready; kill -USR1 -- -$(cat group); wait $!
+  [10]
+
+A zone that a process died in lasts until the recorder last saw it alive, even behind a wrapper.
+
+  $ record -- sh -c 'scenario hang 1500; true'
+  $ test "$(columns 3 trace.lever)" -gt 100000000

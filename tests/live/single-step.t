@@ -21,3 +21,11 @@ A handler may also jump out of them. The zone around is still ended rightly, so 
 
   $ LEVER_OUTPUT=out.lever scenario every-instruction 1 jump; tree out.lever | grep round
   round x600
+
+Or it may fork, and return in both processes. The child neither crashes nor harms its parent's events.
+
+  $ LEVER_OUTPUT=out.lever scenario every-instruction 1 fork
+  $ lever summary --by-thread --format json out.lever 2>/dev/null |
+  > jq -c '.tables.threads | (.[] | select(.name == "round").pid) as $parent
+  >   | map(select(.pid == $parent and (.name | test("step|round|^a name"))) | [.count, .unfinished]) | sort'
+  [[600,0],[600,0],[601,0]]

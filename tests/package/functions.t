@@ -97,3 +97,5 @@ Without the compiler's flag, lever says what is missing.
   $ lever record --functions -- true
   lever: recorded no zones in trace.lever
   lever: next: compile the program with -finstrument-functions; a static one also has to link liblever.a
+  $ gcc -I"$SOURCE/include" mixed.c -L"$BUILD/lib" -l:liblever.a -o mixed; record --functions -- ./mixed
+  lever: warning: no functions: compile the program with -finstrument-functions; * (glob)

@@ -16,7 +16,7 @@
   >   LEVER_THREAD_NAME(name);
   >   LEVER_END();
   >   LEVER_TIMER_STOP(early);
-  >   return 0;
+  >   return LEVER_TIMER_STOP(early) != 0;
   > }
   > EOF
   $ strict="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror -I$SOURCE/include"

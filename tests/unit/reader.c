@@ -66,7 +66,8 @@ TEST(no_changed_byte_changes_the_result_silently)
 		sample[at] ^= 0x10;
 		struct reading damaged = read_bytes(sample, sample_size);
 		sample[at] ^= 0x10;
-		assert_true(damaged.refused == (at < offsetof(struct file_header, checksum)));
+		assert_true(damaged.refused == (at >= offsetof(struct file_header, version) &&
+						at < offsetof(struct file_header, checksum)));
 		assert_true(damaged.refused || damaged.warned || damaged.digest == whole.digest);
 	}
 }

@@ -1,6 +1,7 @@
 #include "scenario.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -112,6 +113,17 @@ static void misuse(void)
 	CHECK(pthread_create(&thread, NULL, end_elsewhere, &token) == 0);
 	pthread_join(thread, NULL);
 	lever_zone_end(token);
+	{
+		// Neither late end may close the zone that is now at its depth.
+		LEVER_ZONE("intact");
+		lever_zone_end(token);
+		{
+			LEVER_ZONE("inner");
+			LEVER_BEGIN("crossing");
+		}
+		LEVER_END();
+		steps(1);
+	}
 	run_threads(1, leave_open);
 	steps(1);
 }
@@ -129,7 +141,7 @@ static long long now_ns(void)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ll + now.tv_nsec;
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
 /** Prints the least and the most that the zone can have lasted, then dies without tidying up. */
@@ -291,6 +303,43 @@ static void crowd(void)
 	run_threads((int)number, meet);
 }
 
+static void *idle(void *unused)
+{
+	steps(1);
+	pthread_barrier_wait(&all_here);
+	pause();
+	return unused;
+}
+
+static void among_idlers(void)
+{
+	pthread_t thread;
+	pthread_barrier_init(&all_here, NULL, 201);
+	for (int i = 0; i < 200; i++)
+		CHECK(pthread_create(&thread, NULL, idle, NULL) == 0);
+	pthread_barrier_wait(&all_here);
+	steps(number);
+	_exit(0);
+}
+
+static void *whole_session(void *unused)
+{
+	CHECK(lever_session_begin("small", text) == 0);
+	everything();
+	CHECK(lever_session_end() == 0);
+	return unused;
+}
+
+static void small_stack(void)
+{
+	pthread_t thread;
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	CHECK(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN) == 0);
+	CHECK(pthread_create(&thread, &attributes, whole_session, NULL) == 0);
+	pthread_join(thread, NULL);
+}
+
 static void numbered(void)
 {
 	LEVER_THREAD_NAME("named long ago");
@@ -333,5 +382,7 @@ const struct scenario basic_scenarios[] = {
 	{ "brief-threads", brief_threads },
 	{ "crowd", crowd },
 	{ "numbered", numbered },
+	{ "among-idlers", among_idlers },
+	{ "small-stack", small_stack },
 	{ 0 },
 };

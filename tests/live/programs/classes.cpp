@@ -6,7 +6,7 @@
 namespace app
 {
 struct Global {
-	Global()
+	Global() noexcept
 	{
 		LEVER_FUNCTION();
 	}

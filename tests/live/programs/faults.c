@@ -51,6 +51,20 @@ static void endless(void)
 	}
 }
 
+static void hang(void)
+{
+	LEVER_ZONE("hung");
+	usleep((useconds_t)number * 1000);
+	_exit(0);
+}
+
+static void own_bus_error(void)
+{
+	steps(1);
+	int fd = open("empty", O_RDWR | O_CREAT | O_TRUNC, 0666);
+	*(volatile char *)mmap(NULL, 1, PROT_WRITE, MAP_SHARED, fd, 0) = 1;
+}
+
 static void two_halves(void)
 {
 	steps(number);
@@ -116,6 +130,8 @@ static void unload(void)
 const struct scenario fault_scenarios[] = {
 	{ "crash", crash },
 	{ "endless", endless },
+	{ "hang", hang },
+	{ "own-bus-error", own_bus_error },
 	{ "two-halves", two_halves },
 	{ "close-everything", close_everything },
 	{ "cancelled", cancelled },

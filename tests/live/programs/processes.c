@@ -77,7 +77,25 @@ static void daemonize(void)
 	announce("done");
 }
 
+static void session_again(void)
+{
+	CHECK(lever_session_begin("first", text) == 0);
+	steps(1);
+	pid_t child = fork();
+	if (child == 0) {
+		await("go");
+		_exit(0);
+	}
+	CHECK(lever_session_end() == 0);
+	CHECK(lever_session_begin("second", text) == 0);
+	steps(2);
+	CHECK(lever_session_end() == 0);
+	announce("go");
+	reap(child);
+}
+
 const struct scenario process_scenarios[] = {
+	{ "session-again", session_again },
 	{ "forks", forks },
 	{ "fork-while-busy", fork_while_busy },
 	{ "exec", exec_self },

@@ -2,7 +2,9 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 
 static volatile long handled;
@@ -39,7 +41,7 @@ static void storm(void)
 static void say_signal(int number_)
 {
 	LEVER_ZONE("handler");
-	handled = number_;
+	handled += number_;
 }
 
 static void await_signal(void)
@@ -49,6 +51,8 @@ static void await_signal(void)
 	announce("ready");
 	for (int tries = 0; !handled && tries < 6000; tries++)
 		usleep(10000);
+	// Time for a second one to come, which must not.
+	usleep(200000);
 	exit((int)handled);
 }
 
@@ -57,6 +61,7 @@ static void await_signal(void)
 
 static volatile long countdown;
 static sigjmp_buf out;
+static volatile pid_t child = 1;
 
 static void on_step(int number_, siginfo_t *info, void *context)
 {
@@ -66,8 +71,11 @@ static void on_step(int number_, siginfo_t *info, void *context)
 	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
 	record_burst(number_);
 	// While it changes buffers, lever has signals blocked; no real one could come in there.
-	if (text && !sigismember(&((ucontext_t *)context)->uc_sigmask, SIGALRM))
+	if (!text || sigismember(&((ucontext_t *)context)->uc_sigmask, SIGALRM))
+		return;
+	if (strcmp(text, "jump") == 0)
 		siglongjmp(out, 1);
+	child = fork();
 }
 
 __attribute__((noinline)) static void single_step(void)
@@ -85,7 +93,7 @@ __attribute__((noinline)) static void single_step(void)
 
 /**
  * Interrupt two zones at each of their first 600 instructions in turn, with a handler that records
- * `number` zones and, given a text, jumps out.
+ * `number` zones and, given a text, jumps out or forks.
  */
 static void every_instruction(void)
 {
@@ -98,6 +106,11 @@ static void every_instruction(void)
 		countdown = instruction;
 		if (!sigsetjmp(out, 1))
 			single_step();
+		if (child == 0)
+			_exit(0);
+		int status = 0;
+		wait(&status);
+		CHECK(status == 0);
 	}
 }
 #endif
