@@ -6,6 +6,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" LEVER_TOP_LEV
 option(LEVER_TOOL "Build the lever command" ${LEVER_TOP_LEVEL})
 option(LEVER_INSTALL "Add install rules" ${LEVER_TOP_LEVEL})
 option(LEVER_TESTS "Build the tests" OFF)
+option(LEVER_FUZZ "With the tests, build the fuzz targets; needs clang" OFF)
 option(LEVER_BENCH "Build the benchmarks" OFF)
 option(LEVER_WERROR "Treat warnings as errors" OFF)
 set(LEVER_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")

@@ -47,8 +47,8 @@ uint64_t machine_memory(void)
 {
 	uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	struct rlimit limit;
-	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes)
-		bytes = limit.rlim_cur;
+	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / 2 < bytes)
+		bytes = limit.rlim_cur / 2; // Arrays reserve up to twice what they use.
 
 	bytes = within_limit(bytes, "/sys/fs/cgroup/memory/memory.limit_in_bytes");
 	AUTO_FREE char *group = read_line("/proc/self/cgroup", "0::");

@@ -8,7 +8,7 @@
 /** Threads worth starting: LEVER_THREADS, or else the cores that we may run on. */
 unsigned machine_threads(void);
 
-/** Bytes of memory, or the limit of our control group or address space if that is less. */
+/** Bytes of memory, or what our control group or address space allows if that is less. */
 uint64_t machine_memory(void);
 
 #define CREW_MAX 64

@@ -20,22 +20,40 @@ const struct topic topics[] = {
 	  "lever_session_begin(name, path) and lever_session_end(). With -DLEVER_DISABLE\n"
 	  "it all compiles to nothing.\n" },
 	{ "formats", "The files that lever reads and writes",
-	  "lever reads .lever traces, which it knows by content. A trace argument may be a\n"
-	  "file, a folder to search, or - for stdin.\n"
+	  "lever reads, by content and not by name:\n"
 	  "\n"
-	  "'lever export' writes:\n"
+	  "  .lever traces\n"
+	  "  Chrome's Trace Event Format: an array, an object or an event a line, in\n"
+	  "  UTF-8 or UTF-16\n"
 	  "\n"
-	  "  .json      Chrome's Trace Event Format, for chrome://tracing and Perfetto\n"
-	  "  .pftrace   Perfetto's protobuf, which is smaller and loads faster\n" },
+	  "Either may be compressed with gzip or zstd. A trace argument is a file, a folder\n"
+	  "to search, or - for stdin. 'lever export' writes:\n"
+	  "\n"
+	  "  .json, .json.gz  for chrome://tracing and ui.perfetto.dev\n"
+	  "  .pftrace         Perfetto's protobuf: smaller and faster, but not read back\n"
+	  "  .sqlite          the tables of 'lever sql'\n"
+	  "  .folded          stacks for flamegraph.pl and speedscope, in nanoseconds\n" },
+	{ "limits", "What is too large to read",
+	  "A Chrome trace is refused at the first of these that it passes:\n"
+	  "\n"
+	  "  1,000       levels of JSON within one event; zones may nest without limit\n"
+	  "  4 MiB       in one name\n"
+	  "  64 MiB      in one event, or in all that comes before \"traceEvents\"\n"
+	  "  10,000,000  distinct names and ids\n"
+	  "  200 times   its compressed size, once past 256 MiB; decompress it first\n"
+	  "  half        of the memory here, at 24 bytes an event and with args as text\n"
+	  "\n"
+	  "A .lever trace of any size is read in a few MiB.\n" },
 	{ "environment", "Variables that lever and its library obey",
 	  "  LEVER_OUTPUT=FILE      record to FILE: a Chrome trace if it ends in .json,\n"
-	  "                         else a .lever trace; %p becomes the process id\n"
+	  "                         else a .lever trace; %p becomes the pid, %h the host\n"
 	  "  LEVER_KEEP_LAST=SIZE   like --keep-last, for LEVER_OUTPUT and sessions\n"
 	  "  LEVER_CLOCK=monotonic  use clock_gettime(), not the processor's counter\n"
+	  "  LEVER_THREADS=N        read traces on N threads (default: one a core)\n"
 	  "  NO_COLOR=1             print no colour\n" },
 	{ "status", "Exit statuses",
 	  "  0  done\n"
-	  "  1  the job failed\n"
+	  "  1  the job failed, or --fail-over tripped\n"
 	  "  2  wrong usage\n"
 	  "\n"
 	  "'lever record' exits as the program did: 128 plus the signal if one ended it,\n"

@@ -52,7 +52,7 @@ static void take_events(struct reading *reading, struct parser *parser)
 			      show_count(CHROME_NAMES_MAX).text));
 	else if (store_bytes(store) > reading->options->memory)
 		refuse(reading, reading->carry.data,
-		       format("needs more than %s, which is half the memory here",
+		       format("needs more than %s, half of the memory here",
 			      show_bytes(reading->options->memory).text));
 }
 

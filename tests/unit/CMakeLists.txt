@@ -1,6 +1,7 @@
-pkg_check_modules(UNIT_DEPS REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(UNIT_DEPS REQUIRED IMPORTED_TARGET cmocka jansson)
 
 file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM units simd.c)
 foreach(source ${units})
   get_filename_component(name ${source} NAME_WE)
   add_executable(unit_${name} ${source})

@@ -1,0 +1,5 @@
+foreach(name chrome lever)
+  add_executable(fuzz_${name} ${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE lever_core)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,48 @@
+/* Puts a trace through all that takes one, so that a fuzzer finds what a reader let past. */
+#ifndef CONSUME_H
+#define CONSUME_H
+
+#include "../digest.h"
+#include "analyze/summary.h"
+#include "export/perfetto.h"
+#include "export/render.h"
+#include "model/view.h"
+#include "wire/chrome.h"
+
+static inline int discard(struct out *out, const char *data, size_t size)
+{
+	(void)out;
+	(void)data;
+	(void)size;
+	return 0;
+}
+
+static inline void consume(struct catalog *catalog, struct trace *trace, bool through_view)
+{
+	static struct out out = { .filter = discard };
+	static char storage[OUT_CAPACITY];
+	out.data = storage;
+
+	struct digest digest = { .catalog = catalog };
+	digest_trace(&digest, trace);
+
+	struct view_options options = { .to = VIEW_UNBOUNDED };
+	if (through_view)
+		options = (struct view_options){ .from = 2000, .to = 9000, .min_duration = 1000 };
+	struct view view;
+	view_init(&view, trace->source, catalog, &options);
+
+	CLEANUP(result_deinit) struct result result = { 0 };
+	CLEANUP(summary_deinit) struct summary summary;
+	summary_init(&summary, catalog, PROFILE_BY_PATH | PROFILE_BY_THREAD);
+	summary_add(&summary, &view.source);
+	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, &result);
+	render_terminal(&out, &result, &(struct terminal){ .width = 60, .unicode = true });
+	render_json(&out, &result);
+	lvr_chrome_write(&out, catalog, &view.source, trace->losses);
+	perfetto_write(&out, catalog, &view.source, trace->losses);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#endif

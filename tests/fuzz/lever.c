@@ -1,0 +1,30 @@
+#include "import/lever.h"
+#include "consume.h"
+
+/** Checksums would stop nearly every mutation at the door, so they are put right. */
+static void mend_checksums(char *bytes, size_t size)
+{
+	for (size_t at = sizeof(struct file_header); at + sizeof(struct chunk_block) <= size;
+	     at += 8) {
+		struct block *block = (struct block *)(bytes + at);
+		const struct chunk_block *chunk = (const void *)block;
+		if (block->magic == BLOCK_MAGIC && block->checksum &&
+		    block->size >= sizeof(*block) && block->size <= size - at &&
+		    (block->type != BLOCK_CHUNK || chunk_used(chunk, chunk->sealed) <= block->size))
+			block->checksum = lvr_block_checksum(block);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_FREE char *bytes = memcpy(allocate(size, 1), data, size);
+	mend_checksums(bytes, size);
+	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
+	must(lvr_catalog_init(&catalog));
+	struct trace *trace = NULL;
+	error_destroy(lever_trace_open("bytes", file_holding(bytes, size), &catalog, &trace));
+	if (trace)
+		consume(&catalog, trace, size % 2);
+	trace_destroy(trace);
+	return 0;
+}
