@@ -51,6 +51,7 @@ void diff_deinit(struct diff *diff)
 			histogram_deinit(&diff->zones.items[i].sides[side].durations);
 		}
 	}
+	profile_destroy(diff->run);
 	free(diff->zones.items);
 	lvr_intern_deinit(&diff->names);
 }
@@ -68,12 +69,20 @@ static void observe(struct observed *observed, const struct profile_node *node)
 	observed->count += (double)node->count;
 }
 
-int diff_add_run(struct diff *diff, enum side side, struct source *source, size_t *ret_names)
+int diff_add(struct diff *diff, struct source *source)
 {
-	CLEANUP(profile_cleanup) struct profile *profile = profile_create(diff->catalog, 0);
-	int error = source->replay(source, &profile->sink);
+	if (!diff->run)
+		diff->run = profile_create(diff->catalog, 0);
+	return source->replay(source, &diff->run->sink);
+}
+
+bool diff_end_run(struct diff *diff, enum side side)
+{
+	CLEANUP(profile_cleanup) struct profile *profile = diff->run;
+	diff->run = NULL;
+	if (!profile->nodes.count)
+		return false;
 	diff->runs[side]++;
-	*ret_names = profile->nodes.count;
 	for (size_t i = 0; i < profile->nodes.count; i++) {
 		const struct profile_node *node = &profile->nodes.items[i];
 		uint32_t id = lvr_intern_add(&diff->names, STR_OF(node->name));
@@ -88,7 +97,7 @@ int diff_add_run(struct diff *diff, enum side side, struct source *source, size_
 			zone->sources = node->sources;
 		}
 	}
-	return error;
+	return true;
 }
 
 static bool is_repeated(const struct diff *diff)
@@ -192,9 +201,12 @@ static void put_zone(struct table *table, const struct diff *diff, const struct 
 	table_put_source(table, diff->catalog, zone->site, zone->sources);
 }
 
-static char *headline(const struct diff *diff, const size_t tally[], size_t count, double threshold)
+static char *headline(const struct diff *diff, const size_t tally[], size_t count, double threshold,
+		      bool unjudged)
 {
-	char *text = format("%s", tally[VERDICT_NOISE] == count ? "No change beyond noise" : "");
+	const char *none =
+		unjudged ? "No change that can be told from noise" : "No change beyond noise";
+	char *text = format("%s", tally[VERDICT_NOISE] == count ? none : "");
 	for (enum verdict verdict = 0; verdict < VERDICT_NOISE; verdict++) {
 		if (!tally[verdict])
 			continue;
@@ -247,6 +259,10 @@ char *diff_tabulate(struct diff *diff, const struct diff_options *options, struc
 		if (name_filter_keeps(&options->names, name.data, name.size))
 			zones[count++] = &diff->zones.items[i];
 	}
+	diff->compared = count;
+	// A side with nothing in it is one run, from which everything is absent.
+	for (int side = 0; side < 2; side++)
+		diff->runs[side] = GREATER(diff->runs[side], 1);
 	double threshold = options->threshold;
 	if (isnan(threshold))
 		threshold = fmin(options->gate,
@@ -265,7 +281,7 @@ char *diff_tabulate(struct diff *diff, const struct diff_options *options, struc
 		     change->verdict == VERDICT_NOISE && change->noise == NOISE_UNKNOWN &&
 			     fabs(fraction(zones[i])) >= fmin(SUSPICIOUS, options->gate));
 	}
-	result->headline = headline(diff, tally, count, threshold);
+	result->headline = headline(diff, tally, count, threshold, unjudged.count);
 	// "No change" should not hide that the runs were too noisy to show a large one.
 	if (count && tally[VERDICT_NOISE] == count && isfinite(zones[0]->change.interval.high) &&
 	    impact(zones[0]) != 0) {

@@ -13,6 +13,8 @@ enum side { SIDE_BASELINE, SIDE_CURRENT };
 struct diff {
 	const struct catalog *catalog;
 	size_t runs[2];
+	size_t compared; // How many names diff_tabulate() compared.
+	struct profile *run;
 	struct intern names; // Their numbers in the catalog, in the order of `zones`.
 	VECTOR(struct compared) zones;
 };
@@ -27,8 +29,11 @@ struct diff_options {
 
 void diff_deinit(struct diff *diff);
 
-/** Returns 0 or an errno value. `ret_names` is how many zone names the run has. */
-int diff_add_run(struct diff *diff, enum side side, struct source *source, size_t *ret_names);
+/** Add a source to the run under way. Returns 0 or an errno value. */
+int diff_add(struct diff *diff, struct source *source);
+
+/** False, with the run left out, if it has no zones: it would pass for a great improvement. */
+bool diff_end_run(struct diff *diff, enum side side);
 
 /** Add the table "changes". Returns which zones are worse by more than the gate, or NULL; free it.
  */

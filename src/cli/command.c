@@ -92,8 +92,9 @@ static struct error *take_flags(struct arguments *arguments, int argc, char **ar
 			*ret_help = true;
 			return NULL;
 		}
-		if (number == 1) {
-			arguments->operands[arguments->operand_count++] = optarg;
+		// No option has a space after its dashes, but a comment in SQL does.
+		if (number == 1 || (!flag && strncmp(argv[word], "-- ", 3) == 0)) {
+			arguments->operands[arguments->operand_count++] = argv[word];
 			continue;
 		}
 		// An abbreviation would stop working once another option began the same way.

@@ -20,23 +20,43 @@ struct job {
 	struct view_options view;
 	struct diff diff;
 	enum side side;
-	size_t empty_runs; // A run with no zones would pass for a great improvement.
+	const char *operand; // Of this side.
+	char *run; // The path of the run under way: a trace, or a folder of them.
+	const char *why_empty;
+	bool doubtful; // Some run is empty or incomplete.
 };
+
+static void end_run(struct job *job)
+{
+	if (job->run && !diff_end_run(&job->diff, job->side)) {
+		result_warn(job->import.result, "%s: no zones: %s", job->run,
+			    view_options_are_set(&job->view) ? "none is left by the filters" :
+							       job->why_empty);
+		job->doubtful = true;
+	}
+	free(job->run);
+	job->run = NULL;
+}
 
 static struct error *take(struct import *import, struct trace *trace)
 {
 	struct job *job = CONTAINER_OF(import, struct job, import);
+	// Each thing directly within the side's folder is a run.
+	const char *name = trace->path + LESSER(strlen(job->operand), strlen(trace->path));
+	name += strspn(name, "/");
+	AUTO_FREE char *run =
+		format("%.*s", (int)(strchrnul(name, '/') - trace->path), trace->path);
+	if (!job->run || strcmp(job->run, run) != 0) {
+		end_run(job);
+		job->run = format("%s", run);
+	}
+
 	struct view view;
-	size_t zones = 0;
 	view_init(&view, trace->source, import->catalog, &job->view);
-	struct error *err =
-		trace_error(trace, diff_add_run(&job->diff, job->side, &view.source, &zones));
+	struct error *err = trace_error(trace, diff_add(&job->diff, &view.source));
 	trace_report(trace, import->result);
-	if (!err && !zones)
-		result_warn(import->result, "%s: no zones: %s", trace->path,
-			    view_options_are_set(&job->view) ? "none is left by the filters" :
-							       trace->why_empty);
-	job->empty_runs += !zones;
+	job->why_empty = trace->why_empty;
+	job->doubtful |= trace->incomplete;
 	trace_destroy(trace);
 	return err;
 }
@@ -84,16 +104,22 @@ static struct error *run(const struct arguments *arguments, int *status)
 
 	struct error *err = read_flags(arguments, &print, &options, &job.view);
 	meter_start();
-	for (job.side = SIDE_BASELINE; job.side <= SIDE_CURRENT && !err; job.side++)
+	for (job.side = SIDE_BASELINE; job.side <= SIDE_CURRENT && !err; job.side++) {
+		job.operand = arguments->operands[job.side];
 		err = import_paths(&job.import, &arguments->operands[job.side], 1);
+		end_run(&job);
+	}
 	if (!err) {
 		tripped = diff_tabulate(&job.diff, &options, &result);
 		err = print_result(&result, &print);
 	}
 	if (!err && tripped)
 		err = error_failed("worse by more than %g%%: %s", options.gate * 100, tripped);
-	if (!err && job.empty_runs && isfinite(options.gate))
-		err = error_failed("--fail-over cannot vouch for a run that has no zones");
+	if (!err && isfinite(options.gate) && job.doubtful)
+		err = error_failed(
+			"--fail-over cannot vouch for a run that is empty or has lost events");
+	if (!err && isfinite(options.gate) && !job.diff.compared)
+		err = error_failed("--fail-over has no zone to judge; check the filters");
 	diff_deinit(&job.diff);
 	view_options_deinit(&job.view);
 	name_filter_deinit(&options.names);
@@ -105,7 +131,7 @@ const struct command command_diff = {
 	.operands = "BASE CURRENT",
 	.summary = "Compare a trace with a baseline, telling change from noise",
 	.details =
-		"Each side is a trace, or a folder with one trace for each run. Five runs a\n"
+		"Each side is a trace, or a folder with a file or subfolder a run. Five runs a\n"
 		"side, taken in turn, let lever measure the noise between runs; with one, it has\n"
 		"only the spread of each zone's calls to go by. Zones are compared by name, on\n"
 		"their total time per run. An interval marked (typical) is for the count times\n"

@@ -61,5 +61,8 @@ struct error *whole_conclude(struct whole *whole, int error)
 		      &whole->result);
 	if (!merge->has_events)
 		result_warn(&whole->result, "no zones: %s", first->why_empty);
+	else if (view_options_are_set(&whole->options) && !whole->view.has_events)
+		result_warn(&whole->result,
+			    "no zones: none is left by the filters; try without them");
 	return trace_error(merge->failed ? merge->failed : first, error);
 }

@@ -56,6 +56,11 @@ struct lane {
 	int64_t busy_until;
 };
 
+struct placed {
+	size_t lane;
+	int64_t end; // Within its parent's.
+};
+
 struct perfetto {
 	struct sink sink;
 	struct out *out;
@@ -66,7 +71,7 @@ struct perfetto {
 	struct buffer sites_seen; // A byte each.
 	uint32_t track;
 	VECTOR(struct lane) lanes; // Of this track. The first is its own.
-	VECTOR(size_t) open; // The lane of each open slice.
+	VECTOR(struct placed) open;
 	uint32_t lanes_made;
 };
 
@@ -200,9 +205,12 @@ static void add_lane(struct perfetto *writer, enum track_kind kind, uint64_t par
 	VECTOR_PUSH(&writer->lanes, (struct lane){ uuid, INT64_MIN });
 }
 
-static uint64_t lane_of(struct perfetto *writer, const struct event *event)
+static uint64_t lane_of(struct perfetto *writer, struct event *event)
 {
-	size_t lane = writer->open.count ? VECTOR_LAST(&writer->open) : 0;
+	struct placed around =
+		writer->open.count ? VECTOR_LAST(&writer->open) : (struct placed){ 0, INT64_MAX };
+	size_t lane = around.lane;
+	event->time = LESSER(event->time, around.end);
 	if (event->kind == EVENT_BEGIN && event->time < writer->lanes.items[lane].busy_until) {
 		while (lane < writer->lanes.count &&
 		       event->time < writer->lanes.items[lane].busy_until)
@@ -211,7 +219,7 @@ static uint64_t lane_of(struct perfetto *writer, const struct event *event)
 			add_lane(writer, KIND_LANE, writer->lanes.items[0].uuid);
 	}
 	if (event->kind == EVENT_BEGIN)
-		VECTOR_PUSH(&writer->open, lane);
+		VECTOR_PUSH(&writer->open, (struct placed){ lane, LESSER(event->end, around.end) });
 	if (event->kind == EVENT_END) {
 		writer->open.count--;
 		writer->lanes.items[lane].busy_until = event->time;
@@ -230,7 +238,7 @@ static void put_flow(struct buffer *packet, const struct event *event)
 	proto_close(packet, legacy);
 }
 
-static void put_event(struct perfetto *writer, const struct event *event)
+static void put_event(struct perfetto *writer, struct event *event)
 {
 	static const uint8_t types[] = { [EVENT_BEGIN] = TYPE_SLICE_BEGIN,
 					 [EVENT_END] = TYPE_SLICE_END,

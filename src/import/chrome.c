@@ -1,7 +1,6 @@
 #include "import/chrome.h"
 
-// Two times and two durations, each rounded by up to half a nanosecond.
-#define ROUNDING_NS 2
+#include <math.h>
 
 struct chrome_trace {
 	struct trace trace;
@@ -9,6 +8,7 @@ struct chrome_trace {
 	struct store store;
 	uint32_t *sites; // From the store's to the catalog's.
 	uint32_t first_track;
+	int64_t slack; // How far rounding may leave a child past its parent.
 };
 
 struct open_slice {
@@ -44,15 +44,13 @@ static void add_flow(struct replay *replay, enum event_kind kind, int64_t time, 
 static inline void begin_slice(struct replay *replay, const struct entry *entry)
 {
 	struct store *store = &replay->chrome->store;
-	int64_t end = entry->time + entry->span, slack = store->rounded ? ROUNDING_NS : 0;
+	int64_t end = entry->time + entry->span, slack = replay->chrome->slack;
 
 	// End the slices that do not contain this one. One that it overlaps becomes its sibling.
 	while (replay->open.count) {
 		int64_t outer_end = VECTOR_LAST(&replay->open).end;
-		if (entry->time < outer_end && end - slack <= outer_end) {
-			end = LESSER(end, outer_end);
+		if (entry->time < outer_end && end - slack <= outer_end)
 			break;
-		}
 		store->losses.count[LOSS_OVERLAP] += entry->time + slack < outer_end;
 		end_slice(replay);
 	}
@@ -135,6 +133,16 @@ static void destroy(struct trace *trace)
 	free(chrome);
 }
 
+/** Two times and two durations may each be off by half a step: of a nanosecond, or of a double. */
+static int64_t slack_of(const struct store *store)
+{
+	double largest_us = (double)GREATER(store->end, -store->start) / 1000;
+	int64_t step = store->fractional ?
+			       (int64_t)((nextafter(largest_us, INFINITY) - largest_us) * 1000) :
+			       0;
+	return 2 * (step + store->rounded);
+}
+
 struct error *chrome_load(struct input *input, const struct chrome_options *options,
 			  struct trace **ret)
 {
@@ -147,6 +155,8 @@ struct error *chrome_load(struct input *input, const struct chrome_options *opti
 		return err;
 	}
 
+	chrome->slack = slack_of(store);
+	bool dropped = store->losses.count[LOSS_BAD_TIME] || store->losses.count[LOSS_BAD_DURATION];
 	chrome->source = (struct source){ replay_all, store->start, store->end };
 	chrome->trace = (struct trace){
 		.path = format("%s", input->name),
@@ -154,8 +164,12 @@ struct error *chrome_load(struct input *input, const struct chrome_options *opti
 		.events = 2 * store->entries,
 		.losses = &store->losses,
 		.warnings = store->warnings,
+		.clock_base = store->clock_base,
+		.incomplete = store->incomplete,
 		.why_empty =
-			"the trace has no X, B/E or async events; lever does not read its samples or its systemTraceEvents",
+			dropped ?
+				"its events have no usable times; ts and dur are microseconds" :
+				"the trace has no X, B/E or async events; lever does not read its samples or its systemTraceEvents",
 		.destroy = destroy,
 	};
 	store->warnings = (struct strings){ 0 };

@@ -127,7 +127,7 @@ static void take_end(struct pairing *pairing, struct entry end)
 	struct store *store = pairing->store;
 	uint32_t name = name_of(pairing, &end);
 	size_t place = name ? pairing->innermost[name] : pairing->open.count;
-	if (!place) {
+	if (!place || !pairing->open.count) {
 		store->losses.count[LOSS_STRAY_END]++;
 		return;
 	}
@@ -140,14 +140,81 @@ static void take_end(struct pairing *pairing, struct entry end)
 	close_at(pairing, place - 1, end.time, end.kind == ENTRY_END_UNFINISHED);
 }
 
+static bool is_end(const struct entry *entry)
+{
+	return entry->kind == ENTRY_END || entry->kind == ENTRY_END_UNFINISHED;
+}
+
+/** Whether slices, which are in order, nest without overlapping. Uses them up. */
+static bool nest(struct entries *slices)
+{
+	size_t depth = 0;
+	for (size_t i = 0; i < slices->count; i++) {
+		struct entry slice = slices->items[i];
+		while (depth &&
+		       slices->items[depth - 1].time + slices->items[depth - 1].span <= slice.time)
+			depth--;
+		if (depth && slices->items[depth - 1].time + slices->items[depth - 1].span <
+				     slice.time + slice.span)
+			return false;
+		slices->items[depth++] = slice;
+	}
+	return true;
+}
+
+/**
+ * Whether pairing in the file's order gives slices that nest. Time order then gives the same,
+ * except at ties, where it can only guess; as when each pair was written whole, as it ended.
+ */
+static bool pairs_as_written(const struct pairing *pairing, const struct entries *entries)
+{
+	struct entries slices = { 0 };
+	VECTOR(size_t) open = { 0 };
+	bool clean = true;
+	for (size_t i = 0; i < entries->count && clean; i++) {
+		const struct entry *entry = &entries->items[i];
+		if (entry->kind == ENTRY_BEGIN) {
+			VECTOR_PUSH(&open, slices.count);
+			VECTOR_PUSH(&slices,
+				    (struct entry){ .time = entry->time,
+						    .span = pairing->store->end - entry->time,
+						    .site = entry->site });
+		} else if (is_end(entry)) {
+			struct entry *slice =
+				open.count ? &slices.items[open.items[--open.count]] : NULL;
+			uint32_t name = name_of(pairing, entry);
+			clean = slice && entry->time >= slice->time &&
+				(!name || name == name_of(pairing, slice));
+			if (clean)
+				slice->span = entry->time - slice->time;
+		}
+	}
+	if (clean)
+		sort_fully(&slices, false);
+	clean = clean && nest(&slices);
+	free(open.items);
+	free(slices.items);
+	return clean;
+}
+
+static bool is_in_time_order(const struct entries *entries)
+{
+	for (size_t i = 1; i < entries->count; i++) {
+		if (entries->items[i].time < entries->items[i - 1].time)
+			return false;
+	}
+	return true;
+}
+
 static void pair(struct pairing *pairing, struct entries *entries)
 {
-	sort_fully(entries, true);
+	if (!is_in_time_order(entries) && !pairs_as_written(pairing, entries))
+		sort_fully(entries, true);
 	pairing->items = entries->items;
 	size_t kept = 0;
 	for (size_t i = 0; i < entries->count; i++) {
 		struct entry entry = entries->items[i];
-		if (entry.kind == ENTRY_END || entry.kind == ENTRY_END_UNFINISHED) {
+		if (is_end(&entry)) {
 			take_end(pairing, entry);
 			continue;
 		}

@@ -152,7 +152,7 @@ static inline uint32_t number_of(struct parser *parser, struct str text)
 
 static const char *parse_name(struct object *object, const char *p, uint32_t *ret)
 {
-	struct str text;
+	struct str text = STR("");
 	const char *after = parse_text(object, p, &text);
 	if (UNLIKELY(after && text.size > CHROME_NAME_MAX))
 		return fail(object, PARSE_TOO_LONG, p);
@@ -252,7 +252,7 @@ static const char *parse_id2(struct object *object, const char *p)
 static const char *parse_switch(struct object *object, const char *p, struct str on,
 				enum parsed_flag flag)
 {
-	struct str text;
+	struct str text = STR("");
 	p = parse_text(object, p, &text);
 	if (p && (str_equal(text, on) || str_equal(text, STR("1"))))
 		object->event->flags |= flag;
@@ -265,7 +265,7 @@ static inline const char *parse_phase(struct object *object, const char *p)
 		object->event->phase = p[1];
 		return p + 3;
 	}
-	struct str text;
+	struct str text = STR("");
 	p = parse_text(object, p, &text);
 	object->event->phase = (char)(p && text.size == 1 && text.data[0] ? text.data[0] : '?');
 	return p;
@@ -319,7 +319,7 @@ static inline const char *parse_value(struct object *object, enum key key, const
 __attribute__((noinline)) static const char *parse_rare_key(struct object *object, const char *p,
 							    enum key *ret)
 {
-	struct str text;
+	struct str text = STR("");
 	p = *p == '"' ? parse_text(object, p, &text) : fail(object, PARSE_MALFORMED, p);
 	if (!p)
 		return NULL;
@@ -384,7 +384,7 @@ static void keep_args(struct object *object)
 			p++;
 			continue;
 		}
-		struct str text;
+		struct str text = STR("");
 		const char *token = p;
 		p = parse_text(object, p, &text);
 		if (*token != '"' && json_is_standard_word(token, p))

@@ -3,6 +3,7 @@
 #include "wire/event.h"
 
 #define UNFINISHED_DUR (-1000) // "dur": -1
+#define ARGS_COMPARED_MAX 4096 // Keys are compared each with each; in longer args, both stay.
 #define ARGS_MAX ((1u << 28) - 1)
 
 /** A parsed event on its way in. */
@@ -52,13 +53,37 @@ static uint32_t number_of(struct intern *intern, struct str key)
 	return id;
 }
 
+/** The value for a key, which has its quotes, in args; or NULL data. */
+static struct str find_arg(struct str args, struct str key)
+{
+	struct json_member member;
+	for (const char *p = args.data; json_next_member(&p, args.data + args.size, &member);) {
+		if (str_equal(key,
+			      (struct str){ member.key, (size_t)(member.key_end - member.key) }))
+			return (struct str){ member.value,
+					     (size_t)(member.value_end - member.value) };
+	}
+	return (struct str){ NULL, 0 };
+}
+
 uint32_t store_add_args(struct store *store, uint32_t first, struct str args)
 {
 	must(intern_count(&store->args) < ARGS_MAX);
 	if (!first)
 		return number_of(&store->args, args) + 1;
+
 	struct str before = intern_get(&store->args, first - 1);
-	AUTO_FREE char *both = format("%.*s,%s", (int)before.size - 1, before.data, args.data + 1);
+	AUTO_FREE char *both = allocate(before.size + args.size, 1);
+	char *end = stpcpy(both, "{");
+	struct json_member member;
+	for (const char *p = before.data;
+	     json_next_member(&p, before.data + before.size, &member);) {
+		struct str key = { member.key, (size_t)(member.key_end - member.key) };
+		if (args.size > ARGS_COMPARED_MAX || !find_arg(args, key).data)
+			end = stpcpy(mempcpy(end, key.data, (size_t)(member.value_end - key.data)),
+				     ",");
+	}
+	stpcpy(end, args.data + 1);
 	return number_of(&store->args, str_from(both)) + 1;
 }
 
@@ -218,7 +243,16 @@ static ALWAYS_INLINE struct entry *add(const struct arrival *in, uint32_t track,
 static void add_flow(const struct arrival *in, enum entry_kind kind, struct track_key key,
 		     int64_t span)
 {
-	add(in, thread_of(in), kind, number_of(&in->store->flow_keys, STR_OF(key)), span);
+	// Of several slices that begin at its time, a flow belongs to the one that it was written
+	// after.
+	uint32_t track = thread_of(in);
+	const struct entries *entries = &in->store->tracks.items[track];
+	const struct entry *last = entries->count ? &VECTOR_LAST(entries) : NULL;
+	if (span == SPAN_POINT && last && last->time == in->event->ts &&
+	    (last->kind == ENTRY_SLICE || last->kind == ENTRY_FLOW_IN ||
+	     last->kind == ENTRY_FLOW_OUT))
+		span = last->span;
+	add(in, track, kind, number_of(&in->store->flow_keys, STR_OF(key)), span);
 }
 
 /** Flows that a slice carries itself. */
@@ -240,6 +274,8 @@ static inline void add_complete(const struct arrival *in)
 		in->store->losses.count[LOSS_BAD_DURATION]++;
 		return;
 	}
+	if (!in->store->fractional)
+		in->store->fractional = event->ts % 1000 || event->dur % 1000;
 	add(in, thread_of(in), unfinished ? ENTRY_UNFINISHED : ENTRY_SLICE, site_of(in),
 	    event->dur);
 	if (UNLIKELY(event->bind_id))
@@ -264,18 +300,12 @@ static char *decode(const char *p, const char *end, size_t *ret_size)
 
 static uint32_t string_arg(const struct arrival *in, const char *quoted_key)
 {
-	struct str args = args_of(in), key = str_from(quoted_key);
-	struct json_member member;
-	for (const char *p = args.data; json_next_member(&p, args.data + args.size, &member);) {
-		if (str_equal(key,
-			      (struct str){ member.key, (size_t)(member.key_end - member.key) })) {
-			size_t size;
-			AUTO_FREE char *text = decode(member.value, member.value_end, &size);
-			return lvr_catalog_add_string(&in->store->catalog,
-						      (struct str){ text, size });
-		}
-	}
-	return 0;
+	struct str value = find_arg(args_of(in), str_from(quoted_key));
+	if (!value.data)
+		return 0;
+	size_t size;
+	AUTO_FREE char *text = decode(value.data, value.data + value.size, &size);
+	return lvr_catalog_add_string(&in->store->catalog, (struct str){ text, size });
 }
 
 /** "NAME KEY", as Perfetto has it, but just NAME for a key of "value". An id goes in brackets. */

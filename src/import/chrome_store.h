@@ -55,7 +55,10 @@ struct store {
 	struct losses losses;
 	struct strings warnings;
 	bool keep_args;
-	bool rounded; // Times were rounded, so a child may stick out of its parent by as much.
+	bool rounded; // Some time had digits below the nanosecond.
+	bool fractional; // Some time is no whole microsecond.
+	bool incomplete;
+	int64_t clock_base;
 	int64_t start, end;
 	uint64_t entries;
 
@@ -86,7 +89,7 @@ uint64_t store_bytes(const struct store *store);
 /** Pair beginnings with ends, and put each track in order. */
 void store_finish(struct store *store, unsigned threads);
 
-/** Add args, or with `first` not 0, those and then these. Returns their number plus 1. */
+/** Add args, or with `first` not 0, those with these on top. Returns their number plus 1. */
 uint32_t store_add_args(struct store *store, uint32_t first, struct str args);
 
 #endif

@@ -1,10 +1,13 @@
 #include "import/chrome_text.h"
 
 #include "base/units.h"
+#include "wire/event.h"
 
 // After this many things that are no event, and none that is, it is some other JSON.
 #define PATIENCE 100
 #define RESYNC_LOOKBEHIND 1024
+#define RESCANS_MAX 4
+#define BASE_TEXT_MAX 64
 
 static uint64_t offset_of(const struct reading *reading, const char *p)
 {
@@ -62,18 +65,56 @@ static void doubt(struct reading *reading)
 		reading->error = not_a_trace(reading);
 }
 
-/** Returns where to look for the next event: inside this one, which may have swallowed it. */
-static const char *give_up_on(struct reading *reading, struct parse_stop stop)
+static void count_malformed(struct reading *reading, const char *at)
 {
 	if (!reading->malformed++)
-		reading->first_malformed = offset_of(reading, stop.at);
+		reading->first_malformed = offset_of(reading, at);
+}
+
+/** Where to look for the next event: in the damaged one, which may have swallowed it, if
+ * affordable. */
+static const char *resume_at(struct reading *reading, struct parse_stop stop)
+{
 	reading->lost = true;
-	doubt(reading);
+	uint64_t cost = (uint64_t)(stop.at - stop.start);
+	if (reading->rescanned + cost > RESCANS_MAX * offset_of(reading, stop.at))
+		return stop.at - 1;
+	reading->rescanned += cost;
 	return stop.start;
 }
 
-/** Skip what follows "traceEvents". It may be huge, and nothing in it is needed. */
-static const char *skip_tail(struct reading *reading, const char *p, const char *end)
+static const char *give_up_on(struct reading *reading, struct parse_stop stop)
+{
+	count_malformed(reading, stop.at);
+	doubt(reading);
+	return resume_at(reading, stop);
+}
+
+/** clang and PyTorch say what their times count from, in a key of the object around the events. */
+static void look_for_clock_base(struct reading *reading, const char *p, const char *end)
+{
+	static const struct {
+		const char *key;
+		int scale;
+	} bases[] = { { "\"beginningOfTime\"", 3 }, { "\"baseTimeNanoseconds\"", 0 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
+		const char *key = memmem(p, (size_t)(end - p), bases[i].key, strlen(bases[i].key));
+		const char *value = key ? json_skip_space(key + strlen(bases[i].key)) : "";
+		if (*value != ':')
+			continue;
+		value = json_skip_space(value + 1);
+		int64_t base;
+		bool rounded;
+		const char *after = value + strspn(value, "0123456789");
+		if (after <= end && json_decimal(value, after, bases[i].scale, &base, &rounded) &&
+		    base <= TIME_MAX)
+			reading->store->clock_base = base;
+	}
+}
+
+/** Skip what follows "traceEvents", which may be huge. Returns early to wait for more text. */
+static const char *skip_tail(struct reading *reading, const char *p, const char *end, bool final)
 {
 	for (; p < end && reading->tail_depth; p++) {
 		if (reading->tail_in_string) {
@@ -82,11 +123,25 @@ static const char *skip_tail(struct reading *reading, const char *p, const char 
 				return p;
 			reading->tail_in_string = *p == '\\';
 			p += *p == '\\';
-		} else {
-			reading->tail_in_string = *p == '"';
-			reading->tail_depth +=
-				(uint64_t)((*p == '{' || *p == '[') - (*p == '}' || *p == ']'));
+			continue;
 		}
+		bool key_is_due = reading->tail_depth == 1 && !reading->tail_after_colon;
+		if (key_is_due && *p == '{') {
+			// The array was closed too soon, or another run was appended.
+			count_malformed(reading, p);
+			reading->place = PLACE_WRAPPED;
+			return p;
+		}
+		if (key_is_due && *p == '"') {
+			if (end - p < BASE_TEXT_MAX && !final)
+				return p;
+			look_for_clock_base(reading, p, p + LESSER(end - p, BASE_TEXT_MAX));
+		}
+		reading->tail_in_string = *p == '"';
+		reading->tail_after_colon =
+			*p == ':' || (reading->tail_after_colon && json_is_space(*p));
+		reading->tail_depth +=
+			(uint64_t)((*p == '{' || *p == '[') - (*p == '}' || *p == ']'));
 	}
 	if (!reading->tail_depth)
 		reading->place = PLACE_TOP;
@@ -136,8 +191,8 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 		reading->cut = true;
 		reading->cut_offset = offset_of(reading, stop.start);
 		// An unclosed bracket may have swallowed whole events; else this finds none.
-		reading->lost = true;
-		return reading->doubts++ < PATIENCE ? stop.start : end;
+		reading->doubts++;
+		return resume_at(reading, stop);
 	case PARSE_MALFORMED:
 		return give_up_on(reading, stop);
 	case PARSE_TOO_DEEP:
@@ -148,6 +203,7 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 		       format("a name of more than %s", show_bytes(CHROME_NAME_MAX).text));
 		return end;
 	case PARSE_WRAPPER:
+		look_for_clock_base(reading, stop.start, stop.at);
 		reading->recognised = true;
 		reading->place = PLACE_WRAPPED;
 		return stop.at;
@@ -170,13 +226,13 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 static void digest(struct reading *reading, bool final)
 {
 	struct buffer *carry = &reading->carry;
-	must(lvr_buffer_reserve(carry, carry->size + CHROME_PADDING));
+	must(lvr_buffer_reserve(carry, carry->size + CHROME_PADDING) && carry->data);
 	memset(carry->data + carry->size, 0, CHROME_PADDING);
 	const char *p = carry->data, *end = p + carry->size, *next = p;
 
 	while (next && p < end && !reading->error) {
 		if (reading->place == PLACE_TAIL) {
-			p = skip_tail(reading, p, end);
+			p = skip_tail(reading, p, end, final);
 			next = reading->place == PLACE_TAIL ? NULL : p;
 		} else if (reading->lost) {
 			next = find_likely_event(p, end);
@@ -231,14 +287,17 @@ static struct error *conclude(struct reading *reading)
 		!reading->lost && (reading->place == PLACE_WRAPPED || reading->place == PLACE_TAIL);
 
 	if (!store->entries && input->damage)
-		return error_failed("%s: %s; it has no whole event", input->name, input->damage);
+		return error_create(ERROR_NOT_A_TRACE, "%s: %s; it has no whole event", input->name,
+				    input->damage);
 	if (!reading->recognised && reading->doubts)
 		return not_a_trace(reading);
 	if (!store->entries && reading->malformed)
-		return error_failed("%s: malformed JSON at byte %llu%s, and no whole event",
+		return error_create(ERROR_NOT_A_TRACE,
+				    "%s: malformed JSON at byte %llu%s, and no whole event",
 				    input->name, (unsigned long long)reading->first_malformed,
 				    offset_note(reading));
 
+	store->incomplete = input->damage || reading->malformed || reading->cut || unclosed;
 	if (input->damage)
 		VECTOR_PUSH(&store->warnings, format("%s", input->damage));
 	if (reading->malformed)

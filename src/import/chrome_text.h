@@ -23,7 +23,8 @@ struct reading {
 	enum place place;
 	bool lost; // After malformed text, looking for the next event.
 	uint64_t tail_depth;
-	bool tail_in_string;
+	bool tail_in_string, tail_after_colon;
+	uint64_t rescanned; // Bytes gone over again, in looking for events within damaged ones.
 	bool recognised, cut;
 	uint64_t doubts, malformed, first_malformed, cut_offset;
 	struct error *error; // There is no point in going on.

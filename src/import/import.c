@@ -181,7 +181,11 @@ static struct error *take_file(struct import *import, struct queue *queue, struc
 	struct trace *trace = NULL;
 	struct error *err =
 		file->old ? NULL : file_adopt(obtain(queue, file), import->catalog, &trace);
-	if (trace) {
+	// A stray "[]" is as good a trace as any, but no one means it as one.
+	if (trace && file->folder && !trace->events &&
+	    str_ends_with(str_from(file->path), STR(".json"))) {
+		trace_destroy(trace);
+	} else if (trace) {
 		tally->taken++;
 		trace_meter(trace);
 		return import->take(import, trace);

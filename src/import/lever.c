@@ -49,10 +49,14 @@ struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog
 		destroy(&self->trace);
 		return err;
 	}
+	const uint64_t *lost = self->reader.losses.count;
 	self->trace = (struct trace){
 		.path = format("%s", path),
 		.source = &self->reader.source,
 		.events = self->reader.events + self->reader.zones,
+		.incomplete = lost[LOSS_STILL_RECORDING] || lost[LOSS_CUT_BYTES] ||
+			      lost[LOSS_MISSING_BLOCKS] || lost[LOSS_DROPPED] ||
+			      lost[LOSS_DAMAGED_HEADER],
 		.losses = &self->reader.losses,
 		.why_empty = recording_advice(&self->reader.header),
 		.destroy = destroy,

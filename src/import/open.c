@@ -54,7 +54,8 @@ struct opened_file file_open(const char *path, const struct chrome_options *opti
 	} else if (kind == FILE_IS_JSON) {
 		file.error = chrome_load(&input, options, &file.chrome);
 	} else if (kind == FILE_IS_OTHER && input.damage && !head.size) {
-		file.error = error_failed("%s: %s; it has no whole event", file.name, input.damage);
+		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; it has no whole event",
+					  file.name, input.damage);
 	} else if (kind == FILE_IS_OTHER) {
 		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; see 'lever help formats'",
 					  file.name, looks);

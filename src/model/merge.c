@@ -19,6 +19,12 @@ static void shift(struct sink *sink, uint32_t track, struct event *events, size_
 	sink->stop = shifter->next->stop;
 }
 
+/** What is to be time 0 of a trace. */
+static int64_t origin_of(const struct merge *merge, const struct trace *trace)
+{
+	return merge->align ? trace->source->start : -trace->clock_base;
+}
+
 static int replay(struct source *source, struct sink *sink)
 {
 	struct merge *merge = CONTAINER_OF(source, struct merge, source);
@@ -26,9 +32,10 @@ static int replay(struct source *source, struct sink *sink)
 		struct source *part = merge->parts.items[i].trace->source;
 		struct shifter shifter = { .sink.take = shift,
 					   .next = sink,
-					   .origin = part->start };
+					   .origin =
+						   origin_of(merge, merge->parts.items[i].trace) };
 		progress_item(i, merge->parts.count);
-		int error = part->replay(part, merge->align ? &shifter.sink : sink);
+		int error = part->replay(part, shifter.origin ? &shifter.sink : sink);
 		if (error) {
 			merge->failed = merge->parts.items[i].trace;
 			return error;
@@ -54,8 +61,8 @@ void merge_add(struct merge *merge, struct trace *trace)
 	VECTOR_PUSH(&merge->parts, (struct merged){ trace, catalog_process_count(merge->catalog) });
 	if (!trace->events)
 		return;
-	int64_t origin = merge->align ? trace->source->start : 0;
-	int64_t start = trace->source->start - origin;
+	int64_t origin = origin_of(merge, trace);
+	int64_t start = LESSER(trace->source->start - origin, TIME_MAX);
 	int64_t end = LESSER(trace->source->end - origin, TIME_MAX);
 	merge->source.start = merge->has_events ? LESSER(merge->source.start, start) : start;
 	merge->source.end = merge->has_events ? GREATER(merge->source.end, end) : end;

@@ -13,6 +13,8 @@ struct trace {
 	char *path;
 	struct source *source;
 	uint64_t events; // About how many a replay gives.
+	int64_t clock_base; // What its times count from, where it says so.
+	bool incomplete; // Events are known to be missing.
 	struct losses *losses; // Complete after a replay.
 	struct strings warnings; // Beyond the losses.
 	const char *why_empty; // What to try if it has no zones.

@@ -6,7 +6,7 @@
 
 struct clipper {
 	struct sink sink;
-	const struct view *view;
+	struct view *view;
 	uint32_t track;
 	bool wanted;
 	VECTOR(struct event) open;
@@ -23,8 +23,10 @@ static bool wants_track(const struct view *view, uint32_t id)
 	struct str name = catalog_string(view->catalog, track->name);
 	char tid[24];
 	int size = snprintf(tid, sizeof(tid), "%lld", (long long)track->tid);
+	struct str id_text = track->tid_text ? catalog_string(view->catalog, track->tid_text) :
+					       (struct str){ tid, (size_t)size };
 	return !threads->list.count || patterns_match(threads, name.data, name.size) ||
-	       patterns_match(threads, tid, (size_t)size);
+	       patterns_match(threads, id_text.data, id_text.size);
 }
 
 /** Pass on the zones that began before the range, now that they are known to reach into it. */
@@ -58,6 +60,7 @@ static void clip(struct clipper *clipper, struct event event)
 		clipper->shown = LESSER(clipper->shown, depth);
 		clipper->clipped = LESSER(clipper->clipped, depth);
 	}
+	clipper->view->has_events |= within;
 	if (within)
 		batch_add(&clipper->batch, event);
 }

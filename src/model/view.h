@@ -21,6 +21,7 @@ struct view {
 	const struct catalog *catalog;
 	const struct view_options *options;
 	int64_t from, to;
+	bool has_events; // After a replay, if any option is set.
 	struct losses losses; // Flows that had no partner, if a least duration is set.
 };
 

@@ -192,9 +192,11 @@ static int write_json(struct recording *recording, bool finished)
 		report(recording->json_path, losses, &work->out);
 		lvr_chrome_finish(&work->out);
 		lvr_out_flush(&work->out);
-		// Another thread may have begun the next session here, which makes this the old one.
+		// Another thread may have begun the next session here, which makes this the old
+		// one.
 		size_t size = strlen(work->out.path);
-		if (access(recording->file.path, F_OK) == 0 && !lvr_file_is_in_place(&recording->file))
+		if (access(recording->file.path, F_OK) == 0 &&
+		    !lvr_file_is_in_place(&recording->file))
 			snprintf(work->out.path + size, sizeof(work->out.path) - size, ".old");
 		// The last process may have overtaken us, and its JSON has all that ours has.
 		bool overtaken = !finished && LOAD(&recording->file.header->exported);

@@ -32,6 +32,7 @@ static inline bool lvr_buffer_append(struct buffer *buffer, const void *data, si
 	if (UNLIKELY(buffer->size + size >= buffer->capacity) &&
 	    !lvr_buffer_reserve(buffer, buffer->size + size + 1))
 		return false;
+	// NOLINTNEXTLINE(clang-analyzer-unix.cstring.NullArg): with capacity, there is data.
 	__builtin_memcpy(buffer->data + buffer->size, data, size);
 	buffer->size += size;
 	return true;

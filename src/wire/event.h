@@ -36,8 +36,9 @@ struct event {
 /**
  * Takes events one track after another, in time order within each, at most EVENT_BATCH at a time.
  * Zones nest properly, and every one is ended before its track's events stop. A sink may change the
- * events that it is handed. There is one exception to time order: of two zones that overlap, the
- * second begins, as a sibling, after the first has ended.
+ * events that it is handed. There are two exceptions to time order: of two zones that overlap, the
+ * second begins, as a sibling, after the first has ended; and rounding may leave a zone's end a
+ * little past its parent's.
  */
 struct sink {
 	void (*take)(struct sink *sink, uint32_t track, struct event *events, size_t count);
@@ -73,7 +74,8 @@ static inline void self_time_add_child(struct self_time *zone, int64_t start, in
 
 static inline int64_t self_time_end(const struct self_time *zone, int64_t end)
 {
-	return end - zone->start - zone->covered_ns;
+	return (end > zone->covered_until ? end : zone->covered_until) - zone->start -
+	       zone->covered_ns;
 }
 
 /** Collects single events for a sink. */

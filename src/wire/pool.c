@@ -338,7 +338,8 @@ static struct slot_block *acquire_in_ring(struct live_file *file, uint32_t need,
 		if (lvr_pool_reclaim(file, 0))
 			continue;
 		// Each live thread needs a slot, but together they may not squeeze the history out.
-		if (found.bytes + size <= budget || found.full_bytes < budget / 2) {
+		if (!found.oldest_full || found.bytes + size <= budget ||
+		    found.full_bytes < budget / 2) {
 			struct slot_block *slot = add_slot(file, size, found.count);
 			if (slot || !found.oldest_full)
 				return slot;

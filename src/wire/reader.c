@@ -328,7 +328,8 @@ static void end_processes(struct opening *opening)
 
 	// Backwards: what others saw of a pid is about the last process to have it.
 	struct intern pids = { 0 };
-	for (size_t i = BUFFER_COUNT(&reader->processes, struct reader_process); i-- > 0;) {
+	for (size_t i = BUFFER_COUNT(&reader->processes, struct reader_process);
+	     reader->processes.data && i-- > 0;) {
 		struct reader_process *process =
 			&BUFFER_ITEMS(&reader->processes, struct reader_process)[i];
 		uint32_t known = intern_count(&pids);

@@ -75,3 +75,11 @@ Limits are refused at once, even when the input has no end.
   [1]
   $ [ -n "$SANITIZED" ] || (ulimit -v 400000; yes "$event" | LEVER_THREADS=1 lever summary - 2>&1 |
   >   grep -q '^lever: stdin: needs more than .* of the memory here')
+
+Events after a bracket that closes too soon are not lost, and nor is a run appended to a cut one.
+
+  $ for text in "{\"traceEvents\":[$event],$event]}" "{\"traceEvents\":[$event]\n{\"traceEvents\":[$event]}"; do
+  >   printf '%b' "$text" | counts - 2>&1 | cut -d';' -f1 | xargs
+  > done
+  lever: warning: stdin: malformed JSON at byte 54 a,2,0
+  lever: warning: stdin: malformed JSON at byte 54 a,2,0

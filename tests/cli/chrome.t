@@ -106,3 +106,20 @@ What is dropped or repaired is counted.
   lever: warning: stdin: ignored 1 event of kinds that lever does not read, such as samples, objects and memory dumps
   lever: warning: stdin: kept backslashes as they are in 1 event with an invalid escape
   C:\dir\new,1,0
+
+Pairs that were written whole, as they ended, keep their own durations where they tie in time.
+
+  $ echo "[$(e B '' 0 '"args":{"is":"child"}'), $(e E '' 5), $(e B '' 5 '"args":{"is":"old"}'), $(e E '' 7 '"args":{"is":"next"}'),
+  >   $(e B '' 0 '"args":{"is":"parent"}'), $(e E '' 900)]" > ties.json
+  $ lever sql --format csv ties.json 'select value, dur_ns, depth from slices join args on slice = id' | xargs
+  value,dur_ns,depth parent,900000,0 child,5000,1 next,2000,1
+
+A writer that held epoch microseconds in a double has steps of 250 ns, which make no overlap either.
+
+  $ echo "[$(x p 1700000000000000.0 100.1), $(x c 1700000000000000.2 100.0)]" | read_as
+  c,1,100000,100000,0 p,1,100100,200,0
+
+A thread may be chosen by an id that is text.
+
+  $ counts --thread stream tracks.json
+  text,1,0

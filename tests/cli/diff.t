@@ -54,7 +54,19 @@ The gate trips on a real slowdown that is large enough, and on a run with nothin
   [1]
   $ lever diff --fail-over 30 base now > /dev/null
   $ echo '[]' > empty.json; lever diff --fail-over 30 base empty.json 2>&1 > /dev/null | tail -n 1
-  lever: --fail-over cannot vouch for a run that has no zones
+  lever: --fail-over cannot vouch for a run that is empty or has lost events
+  $ head -c 100 base/0.json > cut.json; lever diff --fail-over 30 base cut.json 2>&1 > /dev/null | tail -n 1
+  lever: --fail-over cannot vouch for a run that is empty or has lost events
+  $ lever diff --fail-over 30 --filter nope base now 2>&1 > /dev/null | tail -n 1
+  lever: --fail-over has no zone to judge; check the filters
+
+A subfolder is one run, however many traces it has, and a stray empty file is none.
+
+  $ for i in 1 2 3; do for rank in 0 1; do
+  >   run job1/$i/$rank.json work:$((100 + rank * 900 + i)); run job2/$i/$rank.json work:$((200 + rank * 1800 + i))
+  > done; done; cp empty.json job2
+  $ lever diff --format csv job1 job2/ 2>/dev/null | tail -n 1 | cut -d, -f1-6
+  work,1104000,2204000,2,2,worse
 
 One run can be compared with several. With one a side, the spread of the calls has to do, and a zone
 that ran once has none.

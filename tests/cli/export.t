@@ -95,3 +95,18 @@ An export that is read again gives the same summary, with source lines and unfin
   $ counts --filter hung again.json
   lever: warning: again.json: when it was exported: trace.lever: ignored 4 zone ends * (glob)
   hung,1,1
+
+Where traces say what their clocks count from, as clang's and PyTorch's do, a merge follows that.
+
+  $ echo "{\"traceEvents\":$(cat 1.json),\"beginningOfTime\":1700000008000000}" > clang.json
+  $ echo "{\"baseTimeNanoseconds\": 1700000000000000000, \"traceEvents\":$(cat 1.json)}" > torch.json
+  $ lever sql --format csv clang.json torch.json '-- in order
+  >   select start_ns from slices' | xargs
+  start_ns 8000000000 0
+
+A flow stays with its slice, though a child begins at the same time.
+
+  $ echo '[{"ph":"X","name":"p","ts":0,"dur":9,"bind_id":1,"flow_out":true},{"ph":"X","name":"c","ts":0,"dur":1},
+  >   {"ph":"X","name":"q","ts":20,"dur":9,"bind_id":1,"flow_in":true},{"ph":"X","name":"d","ts":20,"dur":1}]' |
+  > lever export - --to json -o - | lever sql --format csv - 'select name from slices, edges where slices.id in (from_slice, to_slice)' | xargs
+  name p q

@@ -22,7 +22,7 @@ static inline uint64_t random_next(uint64_t *seed)
 
 static inline unsigned random_below(uint64_t *seed, unsigned bound)
 {
-	return (unsigned)(random_next(seed) % bound);
+	return bound ? (unsigned)(random_next(seed) % bound) : 0;
 }
 
 #endif
