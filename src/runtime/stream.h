@@ -28,9 +28,13 @@ struct writer {
 	uint32_t name_room; // What the event in flight may need beyond EVENT_ROOM.
 };
 
-/** An event to write. With neither type nor code, it ends a zone. */
+// Types for the two short forms, which have no type byte in the file.
+#define RECORD_SHORT_END 0x100
+#define RECORD_SHORT_BEGIN 0x101
+
+/** An event to write. */
 struct record {
-	unsigned type; // enum record_type; 0 for the two short forms.
+	unsigned type; // enum record_type, or one of the above.
 	uint32_t code;
 	uint64_t value;
 	struct str name; // With RECORD_NAMED.
@@ -62,9 +66,9 @@ struct stream {
 static inline uint64_t record_counts(const struct record *record)
 {
 	unsigned type = record->type & ~RECORD_NAMED;
-	if (type == RECORD_ZONE || (!type && record->code))
+	if (type == RECORD_ZONE || type == RECORD_SHORT_BEGIN)
 		return COMMIT_EVENT + COMMIT_ZONE;
-	return type && type < RECORD_UNWIND ? COMMIT_EVENT : 0;
+	return type < RECORD_UNWIND ? COMMIT_EVENT : 0;
 }
 
 static inline uint8_t *put_site_code(uint8_t *p, uint32_t code)
@@ -88,7 +92,7 @@ static ALWAYS_INLINE bool writer_put(struct writer *writer, uint64_t now,
 		return false;
 
 	uint8_t *const start = writer->events + COMMIT_BYTES(commit), *p = start;
-	bool has_site = record->type || record->code;
+	bool has_site = record->type != RECORD_SHORT_END, is_short = record->type >= RECORD_SHORT_END;
 	if (LIKELY(ticks < HEAD_SHORT_TICKS)) {
 		uint16_t head = (uint16_t)(ticks << 3 | (has_site ? HEAD_HAS_SITE : 0));
 		p = mempcpy(p, &head, sizeof(head));
@@ -97,13 +101,13 @@ static ALWAYS_INLINE bool writer_put(struct writer *writer, uint64_t now,
 		memcpy(p, &head, sizeof(head));
 		p += head_size(head);
 	}
-	if (record->type) {
+	if (!is_short) {
 		*p++ = 0;
 		*p++ = (uint8_t)record->type;
 	}
 	if (has_site)
 		p = put_site_code(p, record->code);
-	if ((record->type & ~RECORD_NAMED) >= RECORD_COUNTER)
+	if (!is_short && (record->type & ~RECORD_NAMED) >= RECORD_COUNTER)
 		p = mempcpy(p, &record->value, sizeof(record->value));
 	if (record->type & RECORD_NAMED) {
 		uint16_t size = (uint16_t)name_size;

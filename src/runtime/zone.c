@@ -13,7 +13,7 @@ static uint64_t open_zone(struct record *record)
 
 __attribute__((noinline)) uint64_t lvr_zone_begin_slowly(uint32_t code)
 {
-	return open_zone(&(struct record){ .code = code });
+	return open_zone(&(struct record){ .type = RECORD_SHORT_BEGIN, .code = code });
 }
 
 /** A site's code. If it has none, the event is counted as lost. */
@@ -57,7 +57,7 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 		lvr_process_tally(TALLY_UNMATCHED_END);
 		return;
 	}
-	struct record record = { .type = depth < open ? RECORD_UNWIND : 0,
+	struct record record = { .type = depth < open ? RECORD_UNWIND : RECORD_SHORT_END,
 				 .value = depth,
 				 .open = open };
 	lvr_thread_record(&record);

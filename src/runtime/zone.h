@@ -5,8 +5,8 @@
 #include "runtime/thread.h"
 #include "wire/ticks.h"
 
-/** Write a zone's beginning, or with a code of 0 an end, in the usual case. False in any other. */
-static ALWAYS_INLINE bool zone_put_fast(uint32_t code)
+/** Write a zone's beginning or end, in the usual case. False in any other. */
+static ALWAYS_INLINE bool zone_put_fast(unsigned type, uint32_t code)
 {
 	if (UNLIKELY(lvr_self.level))
 		return false;
@@ -14,7 +14,7 @@ static ALWAYS_INLINE bool zone_put_fast(uint32_t code)
 	SIGNAL_FENCE();
 	const struct thread *thread = lvr_self.thread;
 	bool done = LIKELY(thread->fast_generation == process_generation()) &&
-		    writer_put(thread->fast, counter_read(), &(struct record){ .code = code });
+		    writer_put(thread->fast, counter_read(), &(struct record){ .type = type, .code = code });
 	SIGNAL_FENCE();
 	lvr_self.level = 0;
 	return done;
@@ -50,13 +50,13 @@ static ALWAYS_INLINE uint64_t zone_push(unsigned flags)
 static ALWAYS_INLINE uint64_t zone_begin(uint32_t code, unsigned flags)
 {
 	uint64_t token = zone_push(flags);
-	return LIKELY(zone_put_fast(code)) ? token : lvr_zone_begin_slowly(code);
+	return LIKELY(zone_put_fast(RECORD_SHORT_BEGIN, code)) ? token : lvr_zone_begin_slowly(code);
 }
 
 static ALWAYS_INLINE void zone_end(uint64_t token)
 {
 	uint64_t top = lvr_self.top;
-	if (LIKELY(token == token_at(top) && (uint32_t)token && zone_put_fast(0)))
+	if (LIKELY(token == token_at(top) && (uint32_t)token && zone_put_fast(RECORD_SHORT_END, 0)))
 		lvr_self.top = top - 1;
 	else
 		lvr_zone_end_slowly(token);
