@@ -14,6 +14,7 @@
 
 #define LEVELS 8
 #define PARKED_MAX 8
+#define PREFETCH_BYTES 256
 
 /** Keeps the compiler from moving memory accesses across a point where a handler may run. */
 #define SIGNAL_FENCE() __asm__ volatile("" : : : "memory")
@@ -88,14 +89,17 @@ static ALWAYS_INLINE bool writer_put(struct writer *writer, uint64_t now,
 	}
 	uint64_t commit = writer->commit, ticks = now - writer->last_ticks;
 	if (UNLIKELY(COMMIT_BYTES(commit) + name_size >= writer->limit) ||
-	    UNLIKELY(ticks > writer->deadline_ticks - writer->last_ticks))
+	    UNLIKELY(now > writer->deadline_ticks))
 		return false;
 
 	uint8_t *const start = writer->events + COMMIT_BYTES(commit), *p = start;
-	bool has_site = record->type != RECORD_SHORT_END, is_short = record->type >= RECORD_SHORT_END;
+	bool has_site = record->type != RECORD_SHORT_END,
+	     is_short = record->type >= RECORD_SHORT_END;
 	if (LIKELY(ticks < HEAD_SHORT_TICKS)) {
 		uint16_t head = (uint16_t)(ticks << 3 | (has_site ? HEAD_HAS_SITE : 0));
 		p = mempcpy(p, &head, sizeof(head));
+	} else if (now < writer->last_ticks) {
+		return false;
 	} else {
 		uint64_t head = head_encode(ticks, has_site);
 		memcpy(p, &head, sizeof(head));
@@ -105,8 +109,11 @@ static ALWAYS_INLINE bool writer_put(struct writer *writer, uint64_t now,
 		*p++ = 0;
 		*p++ = (uint8_t)record->type;
 	}
-	if (has_site)
+	if (has_site) {
+		// The line was last in the cache of whichever core emptied the slot.
+		__builtin_prefetch(p + PREFETCH_BYTES, 1);
 		p = put_site_code(p, record->code);
+	}
 	if (!is_short && (record->type & ~RECORD_NAMED) >= RECORD_COUNTER)
 		p = mempcpy(p, &record->value, sizeof(record->value));
 	if (record->type & RECORD_NAMED) {

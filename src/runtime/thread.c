@@ -13,7 +13,6 @@ __thread struct self lvr_self = { .thread = &blank };
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
-static uint32_t serials;
 
 static void watch_exit(void)
 {
@@ -29,9 +28,10 @@ bool lvr_thread_adopt(void)
 			return false;
 		thread->generation = thread->fast_generation = GENERATION_NONE;
 		lvr_self.thread = thread;
+		// Each thread's tags start somewhere else.
+		static uint32_t threads;
+		lvr_self.top += FETCH_ADD(&threads, 1) * 0x4f1bbcddull * TAG_STEP;
 	}
-	if (!(lvr_self.top >> 32))
-		lvr_self.top |= (uint64_t)(FETCH_ADD(&serials, 1) % UINT16_MAX + 1) << 48;
 	watch_exit();
 	return true;
 }

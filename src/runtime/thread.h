@@ -15,21 +15,21 @@ struct thread {
 };
 
 /*
- * A token is lvr_self.top as it was in the zone, with a tag in bits 32 to 47. The tag tells the
- * zone from later ones at its depth, so that an end which comes too late cannot close one of those.
+ * A token is lvr_self.top as it was when the zone began. Its tag tells the zone from later ones at
+ * its depth and from other threads', so that an end which comes too late cannot close one of those.
  */
 #define TAGGED_DEPTHS 64
+#define TAG_STEP (2ull << 32)
 #define TAG_EXPLICIT 1 // lever_end() may close it.
-#define TOKEN_TAG(token) ((uint16_t)((token) >> 32))
 
 /** Kept small: a library that is loaded late draws on a small reserve for this kind of TLS. */
 struct self {
 	struct thread *thread; // Never NULL: a blank one until the first event.
-	uint64_t top; // A serial for the thread << 48 | the depth.
+	uint64_t top; // The latest tag << 32 | the depth.
 	uint32_t level; // How many of this thread's events are being written.
 	bool inside; // In a guard.
 	uint8_t exit_rounds;
-	uint16_t tags[TAGGED_DEPTHS]; // Of the latest zone at each depth.
+	uint16_t tags[TAGGED_DEPTHS]; // Of the latest zone at each depth from 1.
 	struct calls *calls; // For -finstrument-functions.
 };
 

@@ -2,18 +2,18 @@
 
 #include "wire/out.h"
 
-static uint64_t open_zone(struct record *record)
+static uint64_t open_zone(struct record *record, unsigned flags)
 {
 	record->open = (uint32_t)lvr_self.top - 1;
 	if (lvr_process_is_recording() && lvr_thread_record(record))
-		return token_at(lvr_self.top);
+		return zone_tag(lvr_self.top, flags);
 	lvr_self.top--;
 	return 0;
 }
 
-__attribute__((noinline)) uint64_t lvr_zone_begin_slowly(uint32_t code)
+__attribute__((noinline)) uint64_t lvr_zone_begin_slowly(uint32_t code, unsigned flags)
 {
-	return open_zone(&(struct record){ .type = RECORD_SHORT_BEGIN, .code = code });
+	return open_zone(&(struct record){ .type = RECORD_SHORT_BEGIN, .code = code }, flags);
 }
 
 /** A site's code. If it has none, the event is counted as lost. */
@@ -52,8 +52,7 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 	uint32_t depth = (uint32_t)token, open = (uint32_t)lvr_self.top;
 	if (!token)
 		return;
-	uint64_t top = lvr_self.top - open + depth;
-	if (!depth || depth > open || token != token_at(top)) {
+	if (depth > open || !zone_is_latest(token)) {
 		lvr_process_tally(TALLY_UNMATCHED_END);
 		return;
 	}
@@ -61,7 +60,7 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 				 .value = depth,
 				 .open = open };
 	lvr_thread_record(&record);
-	lvr_self.top = top - 1;
+	lvr_self.top -= open - depth + 1;
 }
 
 void lever_zone_end(uint64_t token)
@@ -85,8 +84,8 @@ static uint64_t begin_named(struct lever_site *site, const char *name, size_t si
 	struct record record =
 		named(RECORD_ZONE, name ? (struct str){ name, size } : STR("(null)"));
 	record.code = site ? lvr_process_define(site) : 0;
-	zone_push(flags);
-	return open_zone(&record);
+	lvr_self.top += TAG_STEP + 1;
+	return open_zone(&record, flags);
 }
 
 uint64_t lever_zone_begin_named(struct lever_site *site, const char *name, size_t size)
@@ -110,9 +109,10 @@ void lever_end(void)
 	// Within a guard, the matching lever_begin() was dropped.
 	if (UNLIKELY(lvr_self.inside))
 		return;
-	uint64_t token = token_at(lvr_self.top);
-	if (LIKELY(TOKEN_TAG(token) & TAG_EXPLICIT || (uint32_t)token >= TAGGED_DEPTHS))
-		zone_end(token);
+	uint32_t depth = (uint32_t)lvr_self.top;
+	uint64_t tag = depth - 1 < TAGGED_DEPTHS ? lvr_self.tags[depth - 1] : depth != 0;
+	if (LIKELY(tag & TAG_EXPLICIT))
+		zone_end(tag << 32 | depth);
 	else if (lvr_process_is_recording())
 		lvr_process_tally(TALLY_UNMATCHED_END);
 }

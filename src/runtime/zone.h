@@ -14,50 +14,53 @@ static ALWAYS_INLINE bool zone_put_fast(unsigned type, uint32_t code)
 	SIGNAL_FENCE();
 	const struct thread *thread = lvr_self.thread;
 	bool done = LIKELY(thread->fast_generation == process_generation()) &&
-		    writer_put(thread->fast, counter_read(), &(struct record){ .type = type, .code = code });
+		    writer_put(thread->fast, counter_read(),
+			       &(struct record){ .type = type, .code = code });
 	SIGNAL_FENCE();
 	lvr_self.level = 0;
 	return done;
 }
 
-/** Finish opening a zone that zone_push() counted. Returns its token or 0. */
-uint64_t lvr_zone_begin_slowly(uint32_t code);
+/** Finish opening a zone that lvr_self.top already counts. Returns its token or 0. */
+uint64_t lvr_zone_begin_slowly(uint32_t code, unsigned flags);
 void lvr_zone_end_slowly(uint64_t token);
-
-static ALWAYS_INLINE uint64_t token_at(uint64_t top)
-{
-	return LIKELY((uint32_t)top < TAGGED_DEPTHS) ?
-		       top | (uint64_t)lvr_self.tags[(uint32_t)top] << 32 :
-		       top;
-}
 
 /*
  * The depth rises before a beginning is written and falls after an end is. If a handler jumps out
  * in between, it is then too high, and the next end of an outer zone puts the trace right again.
  */
 
-static ALWAYS_INLINE uint64_t zone_push(unsigned flags)
+/** The token of the zone that has just begun, when lvr_self.top was `top`. */
+static ALWAYS_INLINE uint64_t zone_tag(uint64_t top, unsigned flags)
 {
-	uint64_t top = ++lvr_self.top;
-	SIGNAL_FENCE();
-	if (UNLIKELY((uint32_t)top >= TAGGED_DEPTHS))
-		return top;
-	uint16_t *tag = &lvr_self.tags[(uint32_t)top];
-	*tag = (uint16_t)((*tag | TAG_EXPLICIT) + 1 + flags);
-	return top | (uint64_t)*tag << 32;
+	uint64_t token = top | (uint64_t)flags << 32;
+	if (LIKELY((uint32_t)top - 1 < TAGGED_DEPTHS))
+		lvr_self.tags[(uint32_t)top - 1] = (uint16_t)(token >> 32);
+	return token;
 }
 
 static ALWAYS_INLINE uint64_t zone_begin(uint32_t code, unsigned flags)
 {
-	uint64_t token = zone_push(flags);
-	return LIKELY(zone_put_fast(RECORD_SHORT_BEGIN, code)) ? token : lvr_zone_begin_slowly(code);
+	uint64_t top = lvr_self.top += TAG_STEP + 1;
+	return LIKELY(zone_put_fast(RECORD_SHORT_BEGIN, code)) ? zone_tag(top, flags) :
+								 lvr_zone_begin_slowly(code, flags);
+}
+
+/** Whether this is the token of the latest zone at its depth. Beyond the tags, it is taken on
+ * trust. */
+static ALWAYS_INLINE bool zone_is_latest(uint64_t token)
+{
+	uint32_t depth = (uint32_t)token;
+	return LIKELY(depth - 1 < TAGGED_DEPTHS) ?
+		       lvr_self.tags[depth - 1] == (uint16_t)(token >> 32) :
+		       depth != 0;
 }
 
 static ALWAYS_INLINE void zone_end(uint64_t token)
 {
-	uint64_t top = lvr_self.top;
-	if (LIKELY(token == token_at(top) && (uint32_t)token && zone_put_fast(RECORD_SHORT_END, 0)))
-		lvr_self.top = top - 1;
+	if (LIKELY((uint32_t)token == (uint32_t)lvr_self.top && zone_is_latest(token) &&
+		   zone_put_fast(RECORD_SHORT_END, 0)))
+		lvr_self.top--;
 	else
 		lvr_zone_end_slowly(token);
 }
