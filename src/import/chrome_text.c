@@ -105,7 +105,7 @@ static void look_for_clock_base(struct reading *reading, const char *p, const ch
 			continue;
 		value = json_skip_space(value + 1);
 		int64_t base;
-		bool rounded;
+		bool rounded = false;
 		const char *after = value + strspn(value, "0123456789");
 		if (after <= end && json_decimal(value, after, bases[i].scale, &base, &rounded) &&
 		    base <= TIME_MAX)
