@@ -60,7 +60,28 @@ size_t text_width(const char *text)
 	return width;
 }
 
-char *text_shorten(const char *text, size_t width, const char *ellipsis)
+/** Leave out what is between outermost `brackets`, if they all match. To be freed. */
+static char *collapse(const char *text, const char brackets[2], const char *ellipsis)
+{
+	size_t depth = 0, room = strlen(ellipsis);
+	char *collapsed = allocate(strlen(text) + 1, 1), *to = collapsed;
+	const char *opened = text, *c = text;
+	for (; *c && (depth || *c != brackets[1]); c++) {
+		if (*c == brackets[1] && --depth == 0)
+			to = (size_t)(c - opened) > room ?
+				     stpcpy(to, ellipsis) :
+				     mempcpy(to, opened, (size_t)(c - opened));
+		if (!depth)
+			*to++ = *c;
+		if (*c == brackets[0] && depth++ == 0)
+			opened = c + 1;
+	}
+	if (depth || *c)
+		memcpy(collapsed, text, strlen(text) + 1);
+	return collapsed;
+}
+
+static char *cut_middle(const char *text, size_t width, const char *ellipsis)
 {
 	size_t rest = text_width(text), size;
 	if (rest <= width)
@@ -76,4 +97,16 @@ char *text_shorten(const char *text, size_t width, const char *ellipsis)
 	for (; rest > room; tail += size)
 		rest -= next_width(tail, &size);
 	return format("%.*s%s%s", (int)(head_end - text), text, ellipsis, tail);
+}
+
+char *text_shorten(const char *text, size_t width, const char *ellipsis)
+{
+	if (text_width(text) <= width)
+		return format("%s", text);
+	// A C++ name says most between its template arguments and before its parameters.
+	AUTO_FREE char *shorter = collapse(text, "<>", ellipsis);
+	if (text_width(shorter) <= width)
+		return format("%s", shorter);
+	AUTO_FREE char *shortest = collapse(shorter, "()", ellipsis);
+	return cut_middle(shortest, width, ellipsis);
 }

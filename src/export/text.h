@@ -16,7 +16,8 @@ char *text_escape(struct str text, enum escaping escaping);
 /** How many columns escaped text takes on a terminal. */
 size_t text_width(const char *text);
 
-/** Escaped text, with its middle left out so that it takes at most `width`, 5 or more. To be freed.
+/** Escaped text in at most `width`, 5 or more, by leaving out what is in brackets and then its
+ * middle. To be freed.
  */
 char *text_shorten(const char *text, size_t width, const char *ellipsis);
 

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-// Stalls are mentioned once they are this share of the recording, and this long.
-#define STALL_SHARE 20
-#define STALL_MIN_NS (20 * NS_PER_MS)
+// Stalls are mentioned once they are this long, and one part in this many of the threads' time.
+#define STALL_SHARE 5
+#define STALL_MIN_NS (100 * NS_PER_MS)
 
 struct site_key {
 	uint32_t process, id;
@@ -399,7 +399,7 @@ static void count_losses(const struct opening *opening)
 
 	uint64_t stall = header->tallies[TALLY_STALL_NS];
 	uint64_t span = (uint64_t)reader->source.end - (uint64_t)header->calibration[0].ns;
-	if (stall >= STALL_MIN_NS && stall >= span / STALL_SHARE)
+	if (stall >= STALL_MIN_NS && stall / GREATER(reader->threads, 1) >= span / STALL_SHARE)
 		count[LOSS_STALL_MS] = stall / NS_PER_MS;
 }
 

@@ -26,6 +26,14 @@ TEST(shortening_goes_by_width_on_screen)
 	assert_made(text_shorten("日本語日本語", 7, "…"), "日…本語");
 }
 
+TEST(a_long_signature_keeps_its_name)
+{
+	const char *name = "void map<pair<int, int>, T>::find<N>(const key<int> &)";
+	assert_made(text_shorten(name, 45, ".."), "void map<..>::find<N>(const key<..> &)");
+	assert_made(text_shorten(name, 30, ".."), "void map<..>::find<N>(..)");
+	assert_made(text_shorten("bool operator<(a, b)", 19, ".."), "bool operator<(..)");
+}
+
 TEST(quantities_round_into_the_next_unit)
 {
 	assert_string_equal(show_ns(999).text, "999 ns");
@@ -55,6 +63,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(overlong_forms_surrogates_and_reordering_are_escaped),
 		cmocka_unit_test(shortening_goes_by_width_on_screen),
+		cmocka_unit_test(a_long_signature_keeps_its_name),
 		cmocka_unit_test(quantities_round_into_the_next_unit),
 		cmocka_unit_test(times_and_sizes_are_read_as_typed),
 	};
