@@ -226,7 +226,7 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 static void digest(struct reading *reading, bool final)
 {
 	struct buffer *carry = &reading->carry;
-	must(lvr_buffer_reserve(carry, carry->size + CHROME_PADDING) && carry->data);
+	must(lvr_buffer_reserve(carry, carry->size + CHROME_PADDING));
 	memset(carry->data + carry->size, 0, CHROME_PADDING);
 	const char *p = carry->data, *end = p + carry->size, *next = p;
 
@@ -247,7 +247,7 @@ static void digest(struct reading *reading, bool final)
 	}
 	reading->carry_offset = offset_of(reading, p);
 	carry->size = (size_t)(end - p);
-	memmove(carry->data, p, carry->size);
+	memmove(carry->data, end - carry->size, carry->size);
 	reading->retry_size = carry->size > reading->options->segment ?
 				      LESSER(2 * carry->size, CHROME_EVENT_MAX + 1) :
 				      0;
