@@ -98,7 +98,7 @@ A zone lasts as long as CLOCK_MONOTONIC says, on either clock, with no tidy endi
 program brackets the zone from inside and outside; 5 us are allowed for reading the clocks.
 
   $ for clock in counter monotonic; do for ms in 0 40 400; do
-  >   read -r least most < <(LEVER_CLOCK=$clock LEVER_OUTPUT=out.lever scenario bracketed $ms)
+  >   read -r least most <<< "$(LEVER_CLOCK=$clock LEVER_OUTPUT=out.lever scenario bracketed $ms)"
   >   ns=$(columns 3 --filter sleep out.lever)
   >   ((ns > least - 5000 && ns < most + 5000)) || echo "$clock: $ns is not within $least..$most"
   > done; done
