@@ -133,7 +133,7 @@ static uint64_t name_functions(struct recorder *recorder)
 {
 	struct naming naming = {
 		.scan = { .fd = lvr_file_fd(&recorder->file),
-			  .skim = true,
+			  .skim = scan_may_skim(recorder->file.header),
 			  .visit = name_function },
 		.resolver = &recorder->symbolizer.resolver,
 	};

@@ -47,7 +47,9 @@ static void pack(struct live_file *file, int fd, mode_t mode)
 		out_bytes(out, &header, sizeof(header));
 		packer->size = sizeof(header);
 		// Names first, so that they survive if the file is ever cut off.
-		packer->scan = (struct scan){ .fd = fd, .visit = copy_block, .skim = true };
+		packer->scan = (struct scan){ .fd = fd,
+					      .visit = copy_block,
+					      .skim = scan_may_skim(&header) };
 		int error = lvr_scan(&packer->scan);
 		packer->want_chunks = true;
 		packer->scan.skim = false;

@@ -441,7 +441,9 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 		count[LOSS_CUT_BYTES] = header->written - (uint64_t)status.st_size;
 
 	struct opening opening = {
-		.scan = { .fd = fd, .visit = visit, .skim = skim && !count[LOSS_CUT_BYTES] },
+		.scan = { .fd = fd,
+			  .visit = visit,
+			  .skim = skim && scan_may_skim(header) && !count[LOSS_CUT_BYTES] },
 		.reader = reader,
 	};
 	opening.scan.live = count[LOSS_STILL_RECORDING];

@@ -27,6 +27,12 @@ struct scan {
 	int error;
 };
 
+/** A write that failed may have left a chunk's header with no whole chunk behind it. */
+static inline bool scan_may_skim(const struct file_header *header)
+{
+	return !header->write_errno;
+}
+
 /** Visit every block, those in slots included but not the slots. Returns 0 or an errno value. */
 int lvr_scan(struct scan *scan);
 
