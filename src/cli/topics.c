@@ -43,7 +43,7 @@ const struct topic topics[] = {
 	  "  200 times   its compressed size, once past 256 MiB; decompress it first\n"
 	  "  half        of the memory here, at 24 bytes an event and with args as text\n"
 	  "\n"
-	  "A .lever trace of any size is read in a few MiB.\n" },
+	  "Memory for a .lever trace follows its names and threads, not its length.\n" },
 	{ "environment", "Variables that lever and its library obey",
 	  "  LEVER_OUTPUT=FILE      record to FILE: a Chrome trace if it ends in .json,\n"
 	  "                         else a .lever trace; %p becomes the pid, %h the host\n"
