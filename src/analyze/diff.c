@@ -3,6 +3,7 @@
 #include "analyze/change.h"
 #include "analyze/profile.h"
 #include "base/units.h"
+#include "model/number.h"
 #include "model/trace.h"
 
 #include <math.h>
@@ -85,8 +86,7 @@ bool diff_end_run(struct diff *diff, enum side side)
 	diff->runs[side]++;
 	for (size_t i = 0; i < profile->nodes.count; i++) {
 		const struct profile_node *node = &profile->nodes.items[i];
-		uint32_t id = lvr_intern_add(&diff->names, STR_OF(node->name));
-		must(id != INTERN_NONE);
+		uint32_t id = intern_number(&diff->names, STR_OF(node->name));
 		if (id == diff->zones.count)
 			VECTOR_PUSH(&diff->zones, (struct compared){ .name = node->name });
 

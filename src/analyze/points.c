@@ -1,5 +1,7 @@
 #include "analyze/points.h"
 
+#include "model/number.h"
+
 #include <math.h>
 
 struct series {
@@ -32,8 +34,7 @@ void points_deinit(struct points *points)
 void points_add(struct points *points, const struct catalog *catalog, const struct event *event)
 {
 	uint32_t key[2] = { event->kind, catalog_site(catalog, event->site)->name };
-	uint32_t id = lvr_intern_add(&points->keys, STR_OF(key));
-	must(id != INTERN_NONE);
+	uint32_t id = intern_number(&points->keys, STR_OF(key));
 	if (id == points->series.count)
 		VECTOR_PUSH(&points->series, (struct series){ .kind = key[0],
 							      .name = key[1],

@@ -1,5 +1,7 @@
 #include "analyze/profile.h"
 
+#include "model/number.h"
+
 struct profile_frame {
 	struct self_time time;
 	uint32_t node;
@@ -16,8 +18,7 @@ static uint32_t add_site(struct profile *profile, struct profile_key key)
 {
 	const struct site *site = catalog_site(profile->catalog, key.id);
 	struct profile_key named = { key.track, key.parent, site->name };
-	uint32_t id = lvr_intern_add(&profile->by_name, STR_OF(named));
-	must(id != INTERN_NONE);
+	uint32_t id = intern_number(&profile->by_name, STR_OF(named));
 	if (id == profile->nodes.count) {
 		struct profile_node node = {
 			.shortest_partial_ns = INT64_MAX,
@@ -41,8 +42,7 @@ static uint32_t add_site(struct profile *profile, struct profile_key key)
 
 static uint32_t find_node(struct profile *profile, struct profile_key key)
 {
-	uint32_t id = lvr_intern_add(&profile->by_site, STR_OF(key));
-	must(id != INTERN_NONE);
+	uint32_t id = intern_number(&profile->by_site, STR_OF(key));
 	if (id == profile->site_nodes.count)
 		VECTOR_PUSH(&profile->site_nodes, add_site(profile, key));
 	return profile->site_nodes.items[id];

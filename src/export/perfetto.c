@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "export/proto.h"
 #include "model/args.h"
+#include "model/number.h"
 #include "wire/lookahead.h"
 
 // Field numbers and values, from protos/perfetto/trace/ in Perfetto's source.
@@ -105,8 +106,7 @@ static uint64_t describe(struct perfetto *writer, enum track_kind kind, uint64_t
 	const struct track *track = catalog_track(writer->catalog, writer->track);
 	const struct process *process = catalog_process(writer->catalog, track->process);
 	uint32_t key[3] = { kind, track->process, id }, known = intern_count(&writer->uuids);
-	uint32_t index = lvr_intern_add(&writer->uuids, STR_OF(key));
-	must(index != INTERN_NONE);
+	uint32_t index = intern_number(&writer->uuids, STR_OF(key));
 	if (index < known)
 		return (uint64_t)index + 1;
 

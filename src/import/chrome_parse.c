@@ -1,5 +1,6 @@
 #include "import/chrome_parse.h"
 
+#include "model/number.h"
 #include "wire/event.h"
 
 // A parser's strings are only a cache of the trace's, so it starts afresh when it has this many.
@@ -122,13 +123,6 @@ static ALWAYS_INLINE const char *parse_text(struct object *object, const char *p
 	return close + 1;
 }
 
-static uint32_t intern_string(struct parser *parser, struct str text)
-{
-	uint32_t id = lvr_intern_add(&parser->strings, text);
-	must(id != INTERN_NONE);
-	return id;
-}
-
 /** `text` is followed by padding. Most names are short, and are found without a loop. */
 static inline uint32_t number_of(struct parser *parser, struct str text)
 {
@@ -136,7 +130,7 @@ static inline uint32_t number_of(struct parser *parser, struct str text)
 					  255, 255, 255, 255, 255, 255, 255, 255 };
 	uint64_t words[2], masks[2];
 	if (text.size >= sizeof(words))
-		return intern_string(parser, text);
+		return intern_number(&parser->strings, text);
 	memcpy(words, text.data, sizeof(words));
 	memcpy(masks, mask + sizeof(words) - text.size, sizeof(masks));
 	uint64_t low = words[0] & masks[0],
@@ -146,7 +140,8 @@ static inline uint32_t number_of(struct parser *parser, struct str text)
 	struct short_string *known =
 		&parser->short_strings[hash / (UINT64_MAX / SHORT_STRINGS + 1)];
 	if (UNLIKELY(known->words[0] != low || known->words[1] != high))
-		*known = (struct short_string){ { low, high }, intern_string(parser, text) };
+		*known = (struct short_string){ { low, high },
+						intern_number(&parser->strings, text) };
 	return known->id;
 }
 

@@ -1,5 +1,6 @@
 #include "import/chrome_store.h"
 
+#include "model/number.h"
 #include "wire/event.h"
 
 #define UNFINISHED_DUR (-1000) // "dur": -1
@@ -46,13 +47,6 @@ uint64_t store_bytes(const struct store *store)
 	       3 * intern_bytes(&store->track_keys) + intern_bytes(&store->flow_keys);
 }
 
-static uint32_t number_of(struct intern *intern, struct str key)
-{
-	uint32_t id = lvr_intern_add(intern, key);
-	must(id != INTERN_NONE);
-	return id;
-}
-
 /** The value for a key, which has its quotes, in args; or NULL data. */
 static struct str find_arg(struct str args, struct str key)
 {
@@ -70,7 +64,7 @@ uint32_t store_add_args(struct store *store, uint32_t first, struct str args)
 {
 	must(intern_count(&store->args) < ARGS_MAX);
 	if (!first)
-		return number_of(&store->args, args) + 1;
+		return intern_number(&store->args, args) + 1;
 
 	struct str before = intern_get(&store->args, first - 1);
 	AUTO_FREE char *both = allocate(before.size + args.size, 1);
@@ -84,7 +78,7 @@ uint32_t store_add_args(struct store *store, uint32_t first, struct str args)
 				     ",");
 	}
 	stpcpy(end, args.data + 1);
-	return number_of(&store->args, str_from(both)) + 1;
+	return intern_number(&store->args, str_from(both)) + 1;
 }
 
 /** A string of the parser's, in the store. */
@@ -133,7 +127,7 @@ static uint32_t process_of(const struct arrival *in)
 	struct store *store = in->store;
 	bool text = in->event->flags & PARSED_PID_TEXT;
 	int64_t key[2] = { id_of(in, in->event->pid, PARSED_PID_TEXT), text };
-	uint32_t id = number_of(&store->process_keys, STR_OF(key));
+	uint32_t id = intern_number(&store->process_keys, STR_OF(key));
 	if (id == catalog_process_count(&store->catalog))
 		lvr_catalog_add_process(
 			&store->catalog,
@@ -146,7 +140,7 @@ static uint32_t process_of(const struct arrival *in)
 static uint32_t track_for(const struct arrival *in, const struct track_key *key, bool async)
 {
 	struct store *store = in->store;
-	uint32_t id = number_of(&store->track_keys, STR_OF(*key));
+	uint32_t id = intern_number(&store->track_keys, STR_OF(*key));
 	if (id < store->tracks.count)
 		return id;
 
@@ -252,7 +246,7 @@ static void add_flow(const struct arrival *in, enum entry_kind kind, struct trac
 	    (last->kind == ENTRY_SLICE || last->kind == ENTRY_FLOW_IN ||
 	     last->kind == ENTRY_FLOW_OUT))
 		span = last->span;
-	add(in, track, kind, number_of(&in->store->flow_keys, STR_OF(key)), span);
+	add(in, track, kind, intern_number(&in->store->flow_keys, STR_OF(key)), span);
 }
 
 /** Flows that a slice carries itself. */

@@ -1,6 +1,7 @@
 #include "model/merge.h"
 
 #include "base/progress.h"
+#include "model/number.h"
 
 #define FIRST_FRESH_ID (1 << 23) // Above any real pid.
 
@@ -86,8 +87,7 @@ static void numbering_deinit(struct numbering *numbering)
 static bool is_new(struct intern *set, struct str key, uint32_t *ret_id)
 {
 	uint32_t known = intern_count(set);
-	*ret_id = lvr_intern_add(set, key);
-	must(*ret_id != INTERN_NONE);
+	*ret_id = intern_number(set, key);
 	return *ret_id == known;
 }
 

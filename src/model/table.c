@@ -1,5 +1,7 @@
 #include "model/table.h"
 
+#include "model/number.h"
+
 void result_deinit(struct result *result)
 {
 	for (size_t i = 0; i < result->tables.count; i++) {
@@ -57,8 +59,7 @@ void table_put_real(struct table *table, double value)
 
 void table_put_text(struct table *table, struct str text)
 {
-	uint32_t id = lvr_intern_add(&table->texts, text);
-	must(id != INTERN_NONE);
+	uint32_t id = intern_number(&table->texts, text);
 	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_TEXT, .text = id });
 }
 
