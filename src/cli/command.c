@@ -9,16 +9,21 @@
 #define FIRST_FLAG 256 // getopt's number for a command's first flag; lower ones are letters.
 
 const struct command *const commands[] = {
-	&command_record, &command_summary, &command_diff, &command_sql,
-	&command_export, &command_doctor,  &command_help, NULL,
+	&command_record, &command_summary, &command_diff, &command_sql, &command_export,
+	&command_causal, &command_doctor,  &command_help, NULL,
 };
 
-const struct command *command_find(const char *name)
+const char *command_word(const struct command *command)
 {
-	const struct command *const *command = commands;
-	while (*command && strcmp((*command)->name, name) != 0)
-		command++;
-	return *command;
+	const char *space = strrchr(command->name, ' ');
+	return space ? space + 1 : command->name;
+}
+
+const struct command *command_find(const struct command *const *among, const char *word)
+{
+	while (*among && strcmp(command_word(*among), word) != 0)
+		among++;
+	return *among;
 }
 
 const struct flag *command_flag(const struct command *command, size_t index)
@@ -91,6 +96,11 @@ static struct error *take_flags(struct arguments *arguments, int argc, char **ar
 		if (number == 'h') {
 			*ret_help = true;
 			return NULL;
+		}
+		// Coz puts three dashes before the command.
+		if (command->runs_program && !flag && strcmp(argv[word], "---") == 0) {
+			optind = word + 1;
+			break;
 		}
 		// No option has a space after its dashes, but a comment in SQL does.
 		if (number == 1 || (!flag && strncmp(argv[word], "-- ", 3) == 0)) {

@@ -29,7 +29,8 @@ struct arguments {
 };
 
 struct command {
-	const char *name;
+	const char *name; // In full: "causal run".
+	const struct command *const *members; // Of a group, which has no `run`. Ends with NULL.
 	const char *operands;
 	const char *summary;
 	const char *details;
@@ -41,12 +42,16 @@ struct command {
 };
 
 extern const struct command command_record, command_summary, command_diff, command_sql,
-	command_export, command_doctor, command_help;
+	command_export, command_causal, command_doctor, command_help;
 
 /** Ends with NULL. */
 extern const struct command *const commands[];
 
-const struct command *command_find(const char *name);
+/** The last word of its name. */
+const char *command_word(const struct command *command);
+
+/** Among `commands`, or a group's members. */
+const struct command *command_find(const struct command *const *among, const char *word);
 
 /** The command's flags, in order; NULL after the last. */
 const struct flag *command_flag(const struct command *command, size_t index);

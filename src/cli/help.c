@@ -19,6 +19,15 @@ void help_overview(FILE *to)
 		fprintf(to, "  %-13s%s\n", topic->name, topic->summary);
 }
 
+void help_group(const struct command *group, FILE *to)
+{
+	fprintf(to, "usage: lever %s COMMAND [OPTION]... [ARGUMENT]...\n\n%s.\n\nCommands:\n",
+		group->name, group->summary);
+	for (const struct command *const *each = group->members; *each; each++)
+		fprintf(to, "  %-13s%s\n", command_word(*each), (*each)->summary);
+	fprintf(to, "\n'lever help %s COMMAND' explains one.\n", group->name);
+}
+
 static char *flag_synopsis(const struct flag *flag)
 {
 	AUTO_FREE char *letter = flag->letter ? format("-%c, ", flag->letter) : format("%s", "");
@@ -65,8 +74,20 @@ static struct error *run(const struct arguments *arguments, int *status)
 		help_overview(stdout);
 		return NULL;
 	}
-	if (command_find(name)) {
-		help_command(command_find(name));
+	const struct command *command = command_find(commands, name);
+	const char *member = arguments->operands[1];
+	if (member) {
+		command =
+			command && command->members ? command_find(command->members, member) : NULL;
+		if (!command)
+			return error_usage("no help on '%s %s'; 'lever help' lists what there is",
+					   name, member);
+	}
+	if (command) {
+		if (command->members)
+			help_group(command, stdout);
+		else
+			help_command(command);
 		return NULL;
 	}
 	for (const struct topic *topic = topics; topic->name; topic++) {
@@ -82,7 +103,7 @@ const struct command command_help = {
 	.name = "help",
 	.operands = "[COMMAND|TOPIC]",
 	.summary = "Explain a command or a topic",
-	.max_operands = 1,
+	.max_operands = 2,
 	.run = run,
 };
 
@@ -115,6 +136,23 @@ static void roff_text(const char *text)
 		puts(".fi");
 }
 
+static void roff_command(const struct command *command)
+{
+	AUTO_FREE char *usage = format("lever %s [OPTION]... %s", command->name, command->operands);
+	AUTO_FREE char *text =
+		format("%s.\n%s", command->summary, command->details ? command->details : "");
+	puts(".SS");
+	roff_text(usage);
+	roff_text(text);
+	const struct flag *flag;
+	for (size_t i = 0; (flag = command_flag(command, i)); i++) {
+		AUTO_FREE char *synopsis = flag_synopsis(flag);
+		puts(".TP\n.B");
+		roff_text(synopsis);
+		roff_text(flag->help);
+	}
+}
+
 static void print_man_page(void)
 {
 	puts(".TH LEVER 1 \"\" \"lever " LEVER_VERSION "\"\n"
@@ -122,21 +160,11 @@ static void print_man_page(void)
 	     ".SH SYNOPSIS\n.B lever\n.I COMMAND\n[\\fIOPTION\\fR]... [\\fIARGUMENT\\fR]...\n"
 	     ".SH COMMANDS");
 	for (const struct command *const *each = commands; *each; each++) {
-		const struct command *command = *each;
-		AUTO_FREE char *usage =
-			format("lever %s [OPTION]... %s", command->name, command->operands);
-		AUTO_FREE char *text = format("%s.\n%s", command->summary,
-					      command->details ? command->details : "");
-		puts(".SS");
-		roff_text(usage);
-		roff_text(text);
-		const struct flag *flag;
-		for (size_t i = 0; (flag = command_flag(command, i)); i++) {
-			AUTO_FREE char *synopsis = flag_synopsis(flag);
-			puts(".TP\n.B");
-			roff_text(synopsis);
-			roff_text(flag->help);
-		}
+		const struct command *const *member = (*each)->members;
+		if (!member)
+			roff_command(*each);
+		for (; member && *member; member++)
+			roff_command(*member);
 	}
 	for (const struct topic *topic = topics; topic->name; topic++) {
 		fputs(".SH ", stdout);
@@ -150,7 +178,13 @@ static void print_man_page(void)
 /** Print what may follow `words`; nothing if that is a file's name. The last is being typed. */
 static void complete(int count, char **words)
 {
-	const struct command *command = count > 1 ? command_find(words[0]) : NULL;
+	const struct command *command = count > 1 ? command_find(commands, words[0]) : NULL;
+	if (command && command->members) {
+		for (const struct command *const *each = command->members; count == 2 && *each;
+		     each++)
+			puts(command_word(*each));
+		command = count > 2 ? command_find(command->members, words[1]) : NULL;
+	}
 	if (count == 1 || command == &command_help) {
 		for (const struct command *const *each = commands; *each; each++)
 			puts((*each)->name);

@@ -16,6 +16,7 @@ struct topic {
 extern const struct topic topics[];
 
 void help_overview(FILE *to);
+void help_group(const struct command *group, FILE *to);
 void help_command(const struct command *command);
 
 /** Run `__man`, which the build calls, or `__complete`, which bash does. False for anything else.

@@ -6,14 +6,20 @@
 #include <errno.h>
 #include <stdio.h>
 
-static struct error *unknown_command(const char *name)
+static struct error *unknown_command(const struct command *group, const char *word)
 {
-	for (const struct command *const *command = commands; *command; command++) {
-		if (is_near_miss(name, (*command)->name))
-			return error_usage("unknown command '%s'; did you mean '%s'?", name,
-					   (*command)->name);
+	for (const struct command *const *each = group ? group->members : commands; *each; each++) {
+		if (is_near_miss(word, command_word(*each)))
+			return error_usage("unknown command '%s'; did you mean '%s'?", word,
+					   (*each)->name);
 	}
-	return error_usage("unknown command '%s'; see 'lever help'", name);
+	return error_usage("unknown command '%s'; see 'lever help%s%s'", word, group ? " " : "",
+			   group ? group->name : "");
+}
+
+static bool asks_help(const char *word)
+{
+	return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
 static struct error *dispatch(int argc, char **argv, int *status)
@@ -30,10 +36,22 @@ static struct error *dispatch(int argc, char **argv, int *status)
 	if (help_internal(argc - 1, argv + 1))
 		return NULL;
 
-	bool asks_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
-	const struct command *command = asks_help ? &command_help : command_find(argv[1]);
+	const struct command *command =
+		asks_help(argv[1]) ? &command_help : command_find(commands, argv[1]);
 	if (!command)
-		return unknown_command(argv[1]);
+		return unknown_command(NULL, argv[1]);
+	if (command->members) {
+		const struct command *group = command;
+		if (argc < 3 || asks_help(argv[2])) {
+			help_group(group, argc < 3 ? stderr : stdout);
+			*status = argc < 3 ? EXIT_USAGE : EXIT_DONE;
+			return NULL;
+		}
+		argc--, argv++;
+		command = command_find(group->members, argv[1]);
+		if (!command)
+			return unknown_command(group, argv[1]);
+	}
 
 	CLEANUP(arguments_deinit) struct arguments arguments;
 	bool help = false;
