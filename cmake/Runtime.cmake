@@ -46,3 +46,19 @@ lever_in_process(lever-functions)
 target_link_libraries(lever-functions PRIVATE lever ${CMAKE_DL_LIBS})
 set_target_properties(lever-functions PROPERTIES INSTALL_RPATH "$ORIGIN/.."
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lever")
+
+# These two are loaded into every process of a command, shells included, so they need libc alone.
+file(GLOB sampler_sources CONFIGURE_DEPENDS src/agents/sampler/*.c)
+list(APPEND sampler_sources src/runtime/modules.c
+  src/wire/board.c src/wire/format.c src/wire/out.c src/wire/sys.c)
+foreach(agent sample causal)
+  file(GLOB agent_sources CONFIGURE_DEPENDS src/agents/${agent}/*.c)
+  add_library(lever-${agent} MODULE ${agent_sources} ${sampler_sources})
+  lever_in_process(lever-${agent})
+  target_compile_options(lever-${agent} PRIVATE -O2 -U_FORTIFY_SOURCE -fno-sanitize=all
+    -ffunction-sections)
+  target_link_options(lever-${agent} PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections)
+  target_link_libraries(lever-${agent} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(lever-${agent} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lever")
+endforeach()

@@ -10,7 +10,7 @@ module lever
   use, intrinsic :: iso_c_binding, only: c_char, c_size_t
   implicit none
   private
-  public :: lever_begin, lever_end
+  public :: lever_begin, lever_end, lever_progress
 
   interface
     subroutine begin_sized(name, size) bind(c, name="lever_begin_sized")
@@ -18,6 +18,12 @@ module lever
       character(kind=c_char), intent(in) :: name(*)
       integer(c_size_t), value :: size
     end subroutine begin_sized
+
+    subroutine progress_sized(name, size) bind(c, name="lever_progress_sized")
+      import :: c_char, c_size_t
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_size_t), value :: size
+    end subroutine progress_sized
 
     ! Close the calling thread's innermost zone.
     subroutine lever_end() bind(c, name="lever_end")
@@ -32,4 +38,11 @@ contains
 
     call begin_sized(name, int(len_trim(name), c_size_t))
   end subroutine lever_begin
+
+  ! For `lever causal`: a unit of useful work is done.
+  recursive subroutine lever_progress(name)
+    character(len=*), intent(in) :: name
+
+    call progress_sized(name, int(len_trim(name), c_size_t))
+  end subroutine lever_progress
 end module lever

@@ -112,6 +112,16 @@ LEVER_CALL_ void lever_counter_at(struct lever_site *site, double value);
 LEVER_CALL_ void lever_flow_begin(uint64_t id);
 LEVER_CALL_ void lever_flow_end(uint64_t id);
 
+/**
+ * Progress points, by which `lever causal` measures a program. They record nothing in a trace.
+ * Points of one name are one point, in every process. A request may end on another thread than it
+ * began on. A site serves only one of these calls.
+ */
+LEVER_CALL_ void lever_progress_at(struct lever_site *site);
+LEVER_CALL_ void lever_progress_sized(const char *name, size_t size);
+LEVER_CALL_ void lever_latency_begin_at(struct lever_site *site);
+LEVER_CALL_ void lever_latency_end_at(struct lever_site *site);
+
 /** Name the calling thread in traces, in up to 255 bytes. The default is its pthread name. */
 LEVER_CALL_ void lever_thread_name(const char *name);
 
@@ -177,6 +187,11 @@ static LEVER_INLINE_ void lever_counter_at(struct lever_site *s LEVER_UNUSED_,
 	double v LEVER_UNUSED_) {}
 static LEVER_INLINE_ void lever_flow_begin(uint64_t i LEVER_UNUSED_) {}
 static LEVER_INLINE_ void lever_flow_end(uint64_t i LEVER_UNUSED_) {}
+static LEVER_INLINE_ void lever_progress_at(struct lever_site *s LEVER_UNUSED_) {}
+static LEVER_INLINE_ void lever_progress_sized(const char *n LEVER_UNUSED_,
+	size_t z LEVER_UNUSED_) {}
+static LEVER_INLINE_ void lever_latency_begin_at(struct lever_site *s LEVER_UNUSED_) {}
+static LEVER_INLINE_ void lever_latency_end_at(struct lever_site *s LEVER_UNUSED_) {}
 static LEVER_INLINE_ void lever_thread_name(const char *n LEVER_UNUSED_) {}
 static LEVER_INLINE_ int lever_session_begin(const char *n LEVER_UNUSED_,
 	const char *p LEVER_UNUSED_) { return 0; }
@@ -214,6 +229,13 @@ static LEVER_INLINE_ int64_t lever_timer_stop(struct lever_timer *t LEVER_UNUSED
 #define LEVER_FLOW_BEGIN(id) lever_flow_begin(id)
 #define LEVER_FLOW_END(id) lever_flow_end(id)
 #define LEVER_THREAD_NAME(text) lever_thread_name(text)
+
+/** For `lever causal`: a unit of useful work is done; a request begins; one ends. */
+#define LEVER_PROGRESS(name) LEVER_AT_(name, if (LEVER_ARMED_()) lever_progress_at(&lever_site_))
+#define LEVER_LATENCY_BEGIN(name) \
+	LEVER_AT_(name, if (LEVER_ARMED_()) lever_latency_begin_at(&lever_site_))
+#define LEVER_LATENCY_END(name) \
+	LEVER_AT_(name, if (LEVER_ARMED_()) lever_latency_end_at(&lever_site_))
 
 /** Print the time to the end of the scope on stderr. It needs no recording, and adds to none. */
 #define LEVER_TIMER(text) LEVER_TIMER_AS(LEVER_JOIN_(lever_timer_, __COUNTER__), text)
@@ -257,6 +279,9 @@ static LEVER_INLINE_ int64_t lever_timer_stop(struct lever_timer *t LEVER_UNUSED
 #define LEVER_FLOW_BEGIN(id) LEVER_IGNORE_(+(id))
 #define LEVER_FLOW_END(id) LEVER_IGNORE_(+(id))
 #define LEVER_THREAD_NAME(text) LEVER_IGNORE_(*(text))
+#define LEVER_PROGRESS(name) LEVER_IGNORE_("" name)
+#define LEVER_LATENCY_BEGIN(name) LEVER_IGNORE_("" name)
+#define LEVER_LATENCY_END(name) LEVER_IGNORE_("" name)
 #define LEVER_TIMER(text) LEVER_IGNORE_(*(text))
 #define LEVER_TIMER_AS(variable, text) LEVER_IGNORE_(*(text))
 #ifdef __CUDA_ARCH__

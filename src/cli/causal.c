@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
-static const struct command *const members[] = { NULL };
+extern const struct command command_causal_run, command_causal_report;
+
+static const struct command *const members[] = { &command_causal_run, &command_causal_report,
+						 NULL };
 
 const struct command command_causal = {
 	.name = "causal",

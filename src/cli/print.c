@@ -2,7 +2,6 @@
 
 #include "cli/flags.h"
 #include "cli/meter.h"
-#include "export/render.h"
 #include "export/text.h"
 
 #include <signal.h>
@@ -23,6 +22,7 @@ struct error *print_flags_read(const struct arguments *arguments, struct print_o
 {
 	ret->format = (enum print_format)arguments_choice(arguments, "format", PRINT_TABLE);
 	ret->table = arguments_get(arguments, "table");
+	ret->draw = NULL;
 	ret->top = ret->format == PRINT_CSV || ret->format == PRINT_JSON ? 0 : TOP_FOR_PEOPLE;
 	return flag_read_count(arguments, "top", UINT32_MAX, &ret->top);
 }
@@ -126,7 +126,7 @@ struct error *print_result(struct result *result, const struct print_options *op
 	else if (options->format == PRINT_MARKDOWN)
 		render_markdown(&out, &part);
 	else
-		render_terminal(&out, &part, &terminal);
+		(options->draw ? options->draw : render_terminal)(&out, &part, &terminal);
 	int error = lvr_out_close(&out);
 	print_warnings(result);
 	return error ? error_failed("cannot write to stdout: %s", strerror(error)) : NULL;

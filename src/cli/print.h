@@ -3,7 +3,7 @@
 #define LEVER_CLI_PRINT_H
 
 #include "cli/command.h"
-#include "model/table.h"
+#include "export/render.h"
 
 enum print_format { PRINT_TABLE, PRINT_CSV, PRINT_JSON, PRINT_MARKDOWN };
 
@@ -11,6 +11,8 @@ struct print_options {
 	enum print_format format;
 	size_t top;
 	const char *table; // The only one wanted, or NULL.
+	/** Instead of render_terminal(), if it is set. */
+	void (*draw)(struct out *out, const struct result *result, const struct terminal *terminal);
 };
 
 /** --format, --top and --table. */

@@ -1,5 +1,6 @@
 #include "control/child.h"
 
+#include "control/family.h"
 #include "wire/sys.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@
 
 // timeout(1) signals its command and then the group; both should count as one.
 #define WITNESS_WAIT_NS (10 * NS_PER_MS)
+#define GRACE_NS (5 * NS_PER_S)
 
 void environment_init(struct strings *environment)
 {
@@ -105,23 +107,39 @@ static struct error *cannot_run(const char *command, int error, int *ret_status)
 	return error_failed("%s: command not found", command);
 }
 
-struct error *child_check(const char *command, int *ret_status)
+static int search(const char *command, char **ret)
 {
-	int error = ENOENT;
 	const char *folders = getenv("PATH");
-	if (strchr(command, '/'))
-		error = check_program(command);
-	else if (!folders)
-		error = 0;
-
-	while (error && !strchr(command, '/') && folders) {
+	if (strchr(command, '/') || !folders) {
+		*ret = format("%s", command);
+		return strchr(command, '/') ? check_program(command) : 0;
+	}
+	int error = ENOENT;
+	for (*ret = NULL; error && folders;) {
 		int size = (int)strcspn(folders, ":");
-		AUTO_FREE char *path = format("%.*s%s%s", size, folders, size ? "/" : "", command);
-		int found = check_program(path);
+		free(*ret);
+		*ret = format("%.*s%s%s", size, folders, size ? "/" : "", command);
+		int found = check_program(*ret);
 		error = !found || found == EACCES ? found : error;
 		folders = folders[size] ? folders + size + 1 : NULL;
 	}
+	return error;
+}
+
+struct error *child_check(const char *command, int *ret_status)
+{
+	AUTO_FREE char *path;
+	int error = search(command, &path);
 	return error ? cannot_run(command, error, ret_status) : NULL;
+}
+
+char *child_find(const char *command)
+{
+	char *path;
+	if (search(command, &path) == 0)
+		return path;
+	free(path);
+	return NULL;
 }
 
 /**
@@ -226,15 +244,41 @@ static bool is_only_ours(const struct child *child, const siginfo_t *info)
 	return info->si_pid != child->pid && info->si_pid != getpid();
 }
 
-void child_wait(struct child *child)
+bool child_wait_for(struct child *child, int64_t ns)
 {
 	int status = 0;
+	int64_t start = lvr_monotonic_ns();
 	while (waitpid(child->pid, &status, WNOHANG) == 0) {
 		siginfo_t info;
-		if (sigwaitinfo(&child->relayed, &info) > 0 && info.si_signo != SIGCHLD &&
-		    is_only_ours(child, &info))
+		int64_t left = LESSER(ns - (lvr_monotonic_ns() - start), 3600 * NS_PER_S);
+		if (left <= 0)
+			return false;
+		int number = sigtimedwait(&child->relayed, &info,
+					  &(struct timespec){ left / NS_PER_S, left % NS_PER_S });
+		child->interrupted |= number == SIGINT || number == SIGTERM || number == SIGHUP;
+		if (number > 0 && number != SIGCHLD && is_only_ours(child, &info))
 			kill(child->pid, info.si_signo);
 	}
 	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	child->status = child->signal ? 128 + child->signal : WEXITSTATUS(status);
+	return true;
+}
+
+void child_wait(struct child *child)
+{
+	child_wait_for(child, INT64_MAX);
+}
+
+void child_end(struct child *child)
+{
+	CLEANUP(family_deinit) struct family family = { 0 };
+	family_add(&family, child->pid);
+	family_signal(&family, SIGTERM);
+	int64_t deadline = lvr_monotonic_ns() + GRACE_NS;
+	bool ended = child_wait_for(child, GRACE_NS);
+	while (family_signal(&family, 0) && lvr_monotonic_ns() < deadline)
+		lvr_sleep(10 * NS_PER_MS);
+	family_signal(&family, SIGKILL);
+	if (!ended)
+		child_wait(child);
 }

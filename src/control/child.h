@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <signal.h>
+#include <stdint.h>
 
 /** NAME=VALUE strings for the command, starting as a copy of ours. */
 void environment_init(struct strings *environment);
@@ -23,12 +24,16 @@ struct error *environment_preload(struct strings *environment, const char *agent
 /** As a shell would report it: 127 if `command` is not found, 126 if it cannot be run, else 0. */
 struct error *child_check(const char *command, int *ret_status);
 
+/** The file that `command` would run, or NULL. To be freed. */
+char *child_find(const char *command);
+
 struct child {
 	pid_t pid;
 	sigset_t original_mask, relayed;
 	int witness; // A socket to it, or -1.
 	int status; // As a shell would give it.
 	int signal; // That ended it, or 0.
+	bool interrupted; // The user has asked lever to stop.
 };
 
 /**
@@ -41,5 +46,11 @@ struct error *child_start(struct child *child, char *const *argv, struct strings
 
 /** Pass signals on until the command ends. */
 void child_wait(struct child *child);
+
+/** The same for at most `ns`. False if it is still running. */
+bool child_wait_for(struct child *child, int64_t ns);
+
+/** Ask the command and its descendants to end, make them if they do not, and wait for it. */
+void child_end(struct child *child);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 
+#include "runtime/observer.h"
 #include "runtime/thread.h"
 #include "wire/pool.h"
 #include "wire/shield.h"
@@ -109,7 +110,7 @@ static void publish(enum way way, struct recording *recording)
 
 static void rearm(void)
 {
-	bool any = false;
+	bool any = lvr_observer;
 	for (enum way way = 0; way < WAYS; way++)
 		any |= lvr_recordings[way] != NULL;
 	STORE(&lever_armed, any);
@@ -181,7 +182,8 @@ __attribute__((constructor(101))) static void start(void)
 	const char *output = secure_getenv(OUTPUT_VARIABLE);
 	struct guard guard;
 
-	if (!recorder && !output) {
+	lvr_observer_find();
+	if (!recorder && !output && !lvr_observer) {
 		// A session may have begun on another thread since `started` was read.
 		SWAP_IF(&lever_armed, ARMED_UNDECIDED, 0);
 		STORE(&started, true);
@@ -339,6 +341,8 @@ uint32_t lvr_process_define(struct lever_site *site)
 	if (fresh) {
 		code = lvr_sites_add(BLOCK_SITE, name, str_from(site->file), site->line);
 		lvr_process_announce();
+		if (lvr_observer && code)
+			lvr_observer_define(code, name.data, name.size);
 		STORE(&site->id, code);
 	}
 	code = site->id;

@@ -1,6 +1,7 @@
 #include "runtime/thread.h"
 
 #include "runtime/guard.h"
+#include "runtime/observer.h"
 #include "wire/out.h"
 #include "wire/ticks.h"
 
@@ -68,7 +69,8 @@ void lvr_thread_refresh(uint32_t level)
 		}
 	}
 	thread->generation = generation;
-	thread->fast_generation = count == 1 && counter ? generation : GENERATION_NONE;
+	thread->fast_generation =
+		count == 1 && counter && !lvr_observer ? generation : GENERATION_NONE;
 }
 
 static const char *current_name(char storage[16])

@@ -1,11 +1,21 @@
 #include "runtime/zone.h"
 
+#include "runtime/observer.h"
 #include "wire/out.h"
 
 static uint64_t open_zone(struct record *record, unsigned flags)
 {
 	record->open = (uint32_t)lvr_self.top - 1;
-	if (lvr_process_is_recording() && lvr_thread_record(record))
+	bool wanted = lvr_process_is_recording() && lvr_thread_record(record);
+	if (lvr_observer && !lvr_self.inside) {
+		lvr_observer->enter_zone(
+			record->open,
+			record->type & RECORD_NAMED ?
+				lvr_observer->find_zone(record->name.data, record->name.size) :
+				lvr_observer_zone(record->code));
+		wanted = true;
+	}
+	if (wanted)
 		return zone_tag(lvr_self.top, flags);
 	lvr_self.top--;
 	return 0;
@@ -60,6 +70,8 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 				 .value = depth,
 				 .open = open };
 	lvr_thread_record(&record);
+	if (lvr_observer)
+		lvr_observer->leave_zones(depth - 1);
 	lvr_self.top -= open - depth + 1;
 }
 

@@ -11,17 +11,11 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-struct status {
-	char state;
-	pid_t parent, group;
-	uint64_t start;
-};
-
-static struct status read_status(pid_t pid)
+struct process_status lvr_proc_status(pid_t pid)
 {
 	// Not /proc/PID/stat, which qemu-user makes up.
 	char path[48], text[512];
-	struct status status = { 0 };
+	struct process_status status = { 0 };
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, pid);
 	char *field = lvr_read_text(path, text, sizeof(text)) ? strrchr(text, ')') : NULL;
 	if (!field || strlen(field) < 4)
@@ -37,7 +31,7 @@ static struct status read_status(pid_t pid)
 
 struct process_identity lvr_proc_self(void)
 {
-	return (struct process_identity){ (uint32_t)getpid(), read_status(getpid()).start };
+	return (struct process_identity){ (uint32_t)getpid(), lvr_proc_status(getpid()).start };
 }
 
 static bool was_started_with(pid_t pid, const char *entry)
@@ -66,7 +60,7 @@ struct process_identity lvr_proc_command(const char *variable)
 	struct process_identity command = lvr_proc_self();
 	const char *value = getenv(variable);
 	for (pid_t pid = getppid(); value && pid > 0;) {
-		struct status status = read_status(pid);
+		struct process_status status = lvr_proc_status(pid);
 		// getenv() points into "NAME=value".
 		if (status.group != getpgrp() ||
 		    !was_started_with(pid, value - strlen(variable) - 1))
@@ -79,7 +73,8 @@ struct process_identity lvr_proc_command(const char *variable)
 
 bool lvr_proc_is_gone(pid_t pid, bool strict)
 {
-	return (kill(pid, 0) != 0 && errno == ESRCH) || (strict && read_status(pid).state == 'Z');
+	return (kill(pid, 0) != 0 && errno == ESRCH) ||
+	       (strict && lvr_proc_status(pid).state == 'Z');
 }
 
 uint32_t lvr_proc_image(void)

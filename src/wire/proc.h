@@ -13,6 +13,14 @@ struct process_identity {
 
 struct process_identity lvr_proc_self(void);
 
+struct process_status {
+	char state; // 0 if there is no such process.
+	pid_t parent, group;
+	uint64_t start;
+};
+
+struct process_status lvr_proc_status(pid_t pid);
+
 /**
  * The command that `variable` was set for: the furthest ancestor in our process group, or we
  * ourselves, that was started with it as we have it. An interactive shell is in another group.

@@ -1,0 +1,17 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+set(sources harness.c threads.c files.c openmp.c)
+
+add_executable(causal_workload ${sources})
+target_link_libraries(causal_workload PRIVATE lever::lever OpenMP::OpenMP_C Threads::Threads)
+
+# Debian's Coz reads nothing newer than DWARF 3.
+find_path(COZ_INCLUDE coz.h)
+if(COZ_INCLUDE)
+  add_executable(causal_workload_coz ${sources})
+  target_compile_definitions(causal_workload_coz PRIVATE WITH_COZ)
+  target_compile_options(causal_workload_coz PRIVATE -gdwarf-3 -Wno-unused-function)
+  target_link_libraries(causal_workload_coz PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+endif()
+
+add_executable(causal_costs costs.c)
+target_link_libraries(causal_costs PRIVATE lever::lever Threads::Threads)

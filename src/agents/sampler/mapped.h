@@ -1,0 +1,16 @@
+/* From an address in this process to the tool's tables for it. Safe in signal handlers. */
+#ifndef LEVER_AGENTS_SAMPLER_MAPPED_H
+#define LEVER_AGENTS_SAMPLER_MAPPED_H
+
+#include "wire/board.h"
+
+struct location {
+	uint32_t module;
+	uint64_t address; // As linked.
+	const struct chunk *chunk; // An empty one if nothing can be known.
+};
+
+/** False if the answer is not ready. */
+bool lvr_locate(uintptr_t address, struct location *ret);
+
+#endif

@@ -1,0 +1,182 @@
+#include "agents/sampler/stack.h"
+
+#include "agents/sampler/agent.h"
+#include "agents/sampler/mapped.h"
+
+#include <signal.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(performance-no-int-to-ptr): the addresses come from registers.
+
+#define HASHED_FRAMES 4
+
+static __thread uintptr_t stack_low __attribute__((tls_model("initial-exec")));
+static __thread uintptr_t stack_top __attribute__((tls_model("initial-exec")));
+
+struct walk {
+	struct frame frame;
+	uintptr_t link; // arm64's link register, while it is known.
+	uintptr_t readable; // From here to the top of the stack.
+	bool exact; // The pc is of the next instruction to run, not one to return to.
+};
+
+void lvr_stack_bound(uintptr_t top, size_t size)
+{
+	stack_top = top;
+	stack_low = top - size;
+}
+
+struct frame lvr_frame_of(const ucontext_t *context)
+{
+	const mcontext_t *machine = &context->uc_mcontext;
+#ifdef __x86_64__
+	return (struct frame){ machine->gregs[REG_RIP], machine->gregs[REG_RSP],
+			       machine->gregs[REG_RBP] };
+#else
+	return (struct frame){ machine->pc, machine->sp, machine->regs[29] };
+#endif
+}
+
+static struct walk walk_from(struct frame frame)
+{
+	// A coroutine or a signal handler may be on some other stack.
+	bool own = frame.sp >= stack_low && frame.sp < stack_top;
+	return (struct walk){ .frame = frame, .readable = own ? frame.sp : UINTPTR_MAX };
+}
+
+static bool peek(const struct walk *walk, uintptr_t address, uintptr_t *ret)
+{
+	if (address % sizeof(*ret))
+		return false;
+	if (address >= walk->readable && address <= stack_top - sizeof(*ret)) {
+		*ret = *(const uintptr_t *)address;
+		return true;
+	}
+	struct iovec to = { ret, sizeof(*ret) }, from = { (void *)address, sizeof(*ret) };
+	return process_vm_readv(gettid(), &to, 1, &from, 1, 0) == sizeof(*ret);
+}
+
+static bool step_through_signal(struct walk *walk)
+{
+#ifdef __x86_64__
+	const greg_t *saved = ((const ucontext_t *)walk->frame.sp)->uc_mcontext.gregs;
+	const void *pc = &saved[REG_RIP], *sp = &saved[REG_RSP], *fp = &saved[REG_RBP];
+#else
+	const mcontext_t *saved =
+		&((const ucontext_t *)(walk->frame.sp + sizeof(siginfo_t)))->uc_mcontext;
+	const void *pc = &saved->pc, *sp = &saved->sp, *fp = &saved->regs[29];
+	if (!peek(walk, (uintptr_t)&saved->regs[30], &walk->link))
+		return false;
+#endif
+	walk->exact = true;
+	return peek(walk, (uintptr_t)pc, &walk->frame.pc) &&
+	       peek(walk, (uintptr_t)fp, &walk->frame.fp) &&
+	       peek(walk, (uintptr_t)sp, &walk->frame.sp);
+}
+
+/** Move to the caller. False if there is none, or it cannot be found. */
+static bool step(struct walk *walk, struct rule rule)
+{
+	struct frame *frame = &walk->frame;
+	uintptr_t cfa = (rule.kind == RULE_SP ? frame->sp : frame->fp) + rule.cfa;
+	switch (rule.kind) {
+	case RULE_OUTERMOST:
+		return false;
+	case RULE_SIGNAL:
+		return step_through_signal(walk);
+	case RULE_UNKNOWN:
+		// The register may hold anything, so it must point up this very stack.
+		if (frame->fp < walk->readable || frame->fp >= stack_top)
+			return false;
+		cfa = frame->fp + 16;
+		rule = (struct rule){ .fp = -16, .pc = -8 };
+		break;
+	case RULE_PLT:
+		cfa = frame->sp + (frame->pc % 16 < 11 ? 8 : 16);
+		break;
+	case RULE_FP_INDIRECT:
+		if (!peek(walk, cfa, &cfa) || !peek(walk, frame->fp, &frame->fp))
+			return false;
+		break;
+	default:
+		break;
+	}
+
+	frame->pc = walk->link;
+	if (cfa < frame->sp || (rule.pc && !peek(walk, cfa + rule.pc, &frame->pc)))
+		return false;
+	// Below the stack pointer, an epilogue has put it back in its register.
+	if (rule.fp && cfa + rule.fp >= frame->sp && !peek(walk, cfa + rule.fp, &frame->fp))
+		return false;
+#ifdef __aarch64__
+	frame->pc &= (1ull << 48) - 1; // The rest may be a signature.
+#endif
+	frame->sp = cfa;
+	walk->link = 0;
+	walk->exact = false;
+	return frame->pc != 0;
+}
+
+/** The last of `count` rows that starts at or before `offset`. The first starts at 0. */
+static const void *find_row(uint32_t at, uint32_t count, size_t size, uint16_t offset)
+{
+	static const struct rule blank;
+	if (!count || at + count * size > TABLE_BYTES)
+		return &blank;
+	const char *rows = lvr_board->tables + at;
+	while (count > 1) {
+		uint32_t half = count / 2;
+		if (*(const uint16_t *)(const void *)(rows + half * size) <= offset)
+			rows += half * size;
+		count -= half;
+	}
+	return rows;
+}
+
+static struct rule rule_at(const struct location *location)
+{
+	return *(const struct rule *)find_row(location->chunk->rules, location->chunk->rule_count,
+					      sizeof(struct rule), (uint16_t)location->address);
+}
+
+bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
+{
+	struct walk walk = walk_from(lvr_frame_of(context));
+	walk.exact = true;
+#ifdef __aarch64__
+	walk.link = context->uc_mcontext.regs[30];
+#endif
+	for (ret->depth = 0; ret->depth < STACK_MAX;) {
+		struct location location;
+		if (!lvr_locate(walk.frame.pc - !walk.exact, &location))
+			return false;
+		const struct place_row *row =
+			find_row(location.chunk->rows, location.chunk->row_count, sizeof(*row),
+				 (uint16_t)location.address);
+		ret->places[ret->depth++] = row->place;
+		struct rule rule = rule_at(&location);
+		if (!step(&walk, rule)) {
+			ret->cut = rule.kind != RULE_OUTERMOST;
+			return true;
+		}
+	}
+	ret->cut = true;
+	return true;
+}
+
+uint64_t lvr_stack_hash(struct frame caller)
+{
+	struct walk walk = walk_from(caller);
+	struct location location;
+	uint64_t hash = 0;
+	for (int depth = 1; lvr_locate(walk.frame.pc - 1, &location); depth++) {
+		hash = hash_mix(hash, location.address + ((uint64_t)location.module << 48));
+		if (depth == HASHED_FRAMES || walk.readable == UINTPTR_MAX ||
+		    !step(&walk, rule_at(&location)))
+			break;
+	}
+	return hash;
+}
+
+// NOLINTEND(performance-no-int-to-ptr)

@@ -1,0 +1,62 @@
+/* The code that samples land in: its files, and a number for each line, function and place. */
+#ifndef LEVER_CONTROL_ATLAS_H
+#define LEVER_CONTROL_ATLAS_H
+
+#include "model/causal.h"
+#include "symbols/lines.h"
+#include "wire/board.h"
+
+/** Everything that `fixed` matches is this one target. */
+#define TARGET_FIXED 1
+
+/** Which code is worth experiments. Patterns have % for any text. It is all borrowed. */
+struct scope_options {
+	const struct strings *binaries; // With none: programs, and libraries but for the system's.
+	const struct strings *sources; // With none: all but the system's headers.
+	struct source_line fixed_line;
+	const char *fixed_function;
+	bool inlines_everywhere; // Read debug information even for what is out of scope.
+};
+
+struct atlas_target {
+	enum target_kind kind;
+	char *name; // Of a function. NULL while nothing has matched TARGET_FIXED.
+	char *file; // Or NULL.
+	uint32_t line;
+	bool in_scope;
+};
+
+struct atlas_module {
+	struct symbol_module symbols;
+	char *path; // NULL until it is loaded.
+	bool in_scope, is_ours;
+};
+
+struct atlas {
+	struct scope_options scope;
+	struct board *board;
+	struct atlas_module *modules; // As on the board.
+	struct intern target_keys;
+	VECTOR(struct atlas_target) targets;
+	struct intern places; // The board has a copy, which the program could change.
+	uint32_t table_bytes;
+	uint32_t requests_done;
+	bool full; // Some code got no tables.
+};
+
+void atlas_init(struct atlas *atlas, struct board *board, struct scope_options scope);
+void atlas_deinit(struct atlas *atlas);
+
+/** Make the tables that have been asked for. */
+void atlas_serve(struct atlas *atlas);
+
+/** NULL if no agent has announced it. */
+struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number);
+
+/** An empty one for a number that is no place. */
+struct place atlas_place(const struct atlas *atlas, uint32_t number);
+
+/** The number of a target that has only a name. */
+uint32_t atlas_name(struct atlas *atlas, enum target_kind kind, const char *name, bool in_scope);
+
+#endif

@@ -1,0 +1,23 @@
+/* Records of a causal profile, in either of Coz's forms. docs/causal-format.md lists them. */
+#ifndef LEVER_EXPORT_COZ_H
+#define LEVER_EXPORT_COZ_H
+
+#include "model/causal.h"
+#include "wire/out.h"
+
+struct coz_writer {
+	struct out *out;
+	bool json;
+};
+
+void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine);
+
+/** With its readings. */
+void coz_write_experiment(struct coz_writer writer, const struct causal_profile *profile,
+			  const struct experiment *experiment);
+
+void coz_write_runtime(struct coz_writer writer, int64_t ns, struct causal_totals totals);
+void coz_write_samples(struct coz_writer writer, const struct causal_target *target,
+		       struct causal_totals totals);
+
+#endif

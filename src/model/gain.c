@@ -1,0 +1,288 @@
+#include "model/gain.h"
+
+#include "base/statistics.h"
+
+#include <math.h>
+
+// The method's own error, as `./dev bench causal` shows it: a standard deviation of
+// METHOD_ERROR * (1 + 2 * speedup).
+#define METHOD_ERROR 0.0035
+#define ROBUST_MIN 8
+#define CLIP 1.5 // Robust standard deviations.
+#define COZ_PHASE_MAX 0.75
+
+/** An experiment and the baselines on either side of it. */
+struct pair {
+	uint64_t run, number;
+	double before, saved; // In proportion to the time for one visit, and to what came off that.
+	double exposure, samples; // The target's CPU time in the baselines, per unit of time.
+	double size; // What `saved` is expected to be in proportion to.
+	double unseen;
+};
+
+struct pairs {
+	struct pair *items;
+	size_t count, capacity;
+};
+
+struct tally {
+	double visits, cost, duration, cpu, samples;
+};
+
+static void add_to(struct tally *tally, const struct causal_profile *profile,
+		   const struct experiment *experiment, uint32_t point)
+{
+	struct causal_reading reading = causal_reading_of(profile, experiment, point);
+	tally->visits += reading.visits;
+	tally->cost +=
+		profile->points.items[point].latency ? reading.load_ns : experiment->duration_ns;
+	tally->duration += experiment->duration_ns;
+	tally->cpu += experiment->cpu_ns;
+	tally->samples += experiment->samples;
+}
+
+static bool same_speedup(double a, double b)
+{
+	return fabs(a - b) < 1e-6;
+}
+
+static const struct experiment *nth(const struct causal_profile *profile, uint32_t target, size_t i)
+{
+	const struct causal_target *own = &profile->targets.items[target];
+	return i < own->experiments.count ? &profile->experiments.items[own->experiments.items[i]] :
+					    NULL;
+}
+
+static void find_pairs(const struct causal_profile *profile, uint32_t target, uint32_t point,
+		       double speedup, struct pairs *ret)
+{
+	const struct experiment *experiment;
+	for (size_t i = 0; (experiment = nth(profile, target, i)); i++) {
+		if (!experiment->number || !same_speedup(experiment->speedup, speedup))
+			continue;
+		struct tally own = { 0 }, base = { 0 };
+		add_to(&own, profile, experiment, point);
+		// Two commands that append at once may put a record or two in between.
+		for (size_t j = i < 4 ? 0 : i - 4; j <= i + 4; j++) {
+			const struct experiment *other = nth(profile, target, j);
+			if (other && other->run == experiment->run && other->speedup == 0 &&
+			    (other->number + 1 == experiment->number ||
+			     other->number == experiment->number + 1))
+				add_to(&base, profile, other, point);
+		}
+		// Multiplied out, so that neither side's noise is ever alone in a denominator.
+		double before = own.visits * base.cost, after = base.visits * fmax(own.cost, 0);
+		if (before + after > 0 && before >= 0 && base.duration > 0)
+			VECTOR_PUSH(ret, (struct pair){
+						 .run = experiment->run,
+						 .number = experiment->number,
+						 .before = before / (before + after),
+						 .saved = (before - after) / (before + after),
+						 .exposure = base.cpu / base.duration,
+						 .samples = base.samples,
+						 .unseen = experiment->unseen_ns /
+							   fmax(experiment->duration_ns +
+									experiment->delay_ns,
+								1),
+					 });
+	}
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static double median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), by_value);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+/** Huber's estimate of saved / size. Returns the residual beyond which a pair counts for less. */
+static double resist_outliers(const struct pairs *pairs, double *ratio)
+{
+	AUTO_FREE double *values = allocate(pairs->count, sizeof(*values));
+	for (size_t i = 0; i < pairs->count; i++)
+		values[i] = pairs->items[i].saved / fmax(pairs->items[i].size, 1e-9);
+	double centre = median(values, pairs->count);
+	for (size_t i = 0; i < pairs->count; i++)
+		values[i] = fabs(pairs->items[i].saved - centre * pairs->items[i].size);
+	double clip = fmax(CLIP * 1.4826 * median(values, pairs->count), 1e-3);
+
+	*ratio = centre;
+	for (int round = 0; round < 20; round++) {
+		double saved = 0, size = 0;
+		for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count;
+		     pair++) {
+			double weight = clip / fmax(fabs(pair->saved - *ratio * pair->size), clip);
+			saved += weight * pair->saved;
+			size += weight * pair->size;
+		}
+		*ratio = saved / size;
+	}
+	return clip;
+}
+
+static double ratio_noise(const struct pairs *pairs, double ratio, double clip)
+{
+	double squares = 0, shared = 0, size = 0, last = 0, count = (double)pairs->count;
+	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+		double residual = pair->saved - ratio * pair->size;
+		size += fabs(residual) <= clip ? pair->size : 0;
+		residual = fmax(-clip, fmin(residual, clip));
+		squares += residual * residual;
+		// Neighbours share a baseline, and so its luck.
+		if (pair > pairs->items && pair[-1].run == pair->run &&
+		    pair[-1].number + 2 == pair->number)
+			shared += 2 * residual * last;
+		last = residual;
+	}
+	return count > 1 && size > 0 ?
+		       sqrt((squares + fmax(shared, 0)) * count / (count - 1)) / size :
+		       NAN;
+}
+
+/** Whether the target runs much more at some times than at others, beyond the luck of sampling. */
+static bool has_phases(const struct pairs *pairs, double overall)
+{
+	double sum = 0, squares = 0, samples = 0, count = (double)pairs->count;
+	for (size_t i = 0; i < pairs->count; i++) {
+		sum += pairs->items[i].exposure;
+		squares += pow(pairs->items[i].exposure, 2);
+		samples += pairs->items[i].samples;
+	}
+	if (!samples || !sum)
+		return false;
+	double mean = sum / count, spread = sqrt(fmax(squares / count - mean * mean, 0)) / mean;
+	return spread > 0.2 + 2 / sqrt(samples / count) ||
+	       (overall > 0 && fabs(log(overall / mean)) > 0.1 + 3 / sqrt(samples));
+}
+
+static void estimate_paired(const struct causal_profile *profile, uint32_t target,
+			    struct pairs *pairs, struct gain *gain)
+{
+	double overall = profile->totals.undisturbed_ns ?
+				 profile->targets.items[target].totals.undisturbed_ns /
+					 profile->totals.undisturbed_ns :
+				 0;
+	bool phased = has_phases(pairs, overall);
+	double saved = 0, size = 0, before = 0, samples = 0;
+	size_t kept = 0;
+	for (size_t i = 0; i < pairs->count; i++) {
+		struct pair pair = pairs->items[i];
+		pair.size = pair.before * (phased ? pair.exposure : 1);
+		before += pair.before;
+		// Where the target was not running, there was nothing to gain but noise.
+		if (phased && !pair.samples)
+			continue;
+		saved += pair.saved;
+		size += pair.size;
+		samples += pair.samples;
+		gain->unseen += pair.unseen;
+		pairs->items[kept++] = pair;
+	}
+	bool selected = kept == pairs->count;
+	pairs->count = kept;
+	if (size <= 0)
+		return;
+
+	double ratio = saved / size, clip = INFINITY;
+	if (!phased && kept >= ROBUST_MIN)
+		clip = resist_outliers(pairs, &ratio);
+	double scale = !phased ? 1 : overall > 0 ? overall : size / before;
+	gain->value = ratio * scale;
+	gain->noise = ratio_noise(pairs, ratio, clip) * scale;
+	if (phased && selected)
+		gain->noise = hypot(gain->noise, gain->value / sqrt(samples));
+	gain->phase = phased ? scale / (size / before) : 1;
+	gain->unseen /= (double)kept;
+	gain->experiments = (uint32_t)kept;
+}
+
+/** Experiments that have no baselines of their own, as Coz's have not. */
+struct pool {
+	struct tally sum;
+	double count, variance; // Of the logarithm of the cost of a visit.
+};
+
+static struct pool pool_of(const struct causal_profile *profile, uint32_t target, uint32_t point,
+			   double speedup)
+{
+	struct pool pool = { 0 };
+	double squares = 0;
+	for (int pass = 0; pass < 2; pass++) {
+		bool any_target = target == UINT32_MAX;
+		for (size_t i = 0;
+		     i < (any_target ? profile->experiments.count :
+				       profile->targets.items[target].experiments.count);
+		     i++) {
+			const struct experiment *experiment =
+				any_target ? &profile->experiments.items[i] :
+					     nth(profile, target, i);
+			struct tally one = { 0 };
+			if (experiment->number || !same_speedup(experiment->speedup, speedup))
+				continue;
+			add_to(pass ? &one : &pool.sum, profile, experiment, point);
+			pool.count += !pass;
+			if (pass && pool.sum.visits > 0 && pool.sum.cost > 0)
+				squares += pow(
+					one.cost / pool.sum.cost - one.visits / pool.sum.visits, 2);
+		}
+	}
+	pool.variance = pool.count > 1 ? squares * pool.count / (pool.count - 1) : NAN;
+	return pool;
+}
+
+static double estimate_pooled(const struct causal_profile *profile, uint32_t target, uint32_t point,
+			      struct gain *gain)
+{
+	struct pool own = pool_of(profile, target, point, gain->speedup);
+	struct pool base = pool_of(profile, target, point, 0);
+	struct tally exposure = base.count ? base.sum : own.sum;
+	if (!base.sum.visits)
+		base = pool_of(profile, UINT32_MAX, point, 0);
+	if (own.sum.visits <= 0 || base.sum.visits <= 0 || base.sum.cost <= 0)
+		return 0;
+
+	// Coz tries a line only while it runs. Its totals are too rough to correct a small excess.
+	double samples = profile->targets.items[target].totals.samples;
+	if (!profile->totals.cpu_ns && samples && exposure.samples && profile->runtime_ns) {
+		double factor =
+			samples / profile->runtime_ns / (exposure.samples / exposure.duration);
+		gain->phase = factor < COZ_PHASE_MAX && base.count ? factor : 1;
+	}
+	double ratio = own.sum.cost / own.sum.visits / (base.sum.cost / base.sum.visits);
+	// A lone experiment is taken to vary as the other side's do.
+	double variance = (isnan(own.variance) ? base.variance * base.count : own.variance) +
+			  (isnan(base.variance) ? own.variance * own.count : base.variance);
+	gain->value = (1 - ratio) * gain->phase;
+	gain->noise = fabs(ratio) * sqrt(variance) * gain->phase;
+	gain->experiments = (uint32_t)own.count;
+	return own.count > 1 && base.count > 1 ? fmin(own.count, base.count) - 1 :
+						 own.count + base.count - 2;
+}
+
+struct gain gain_estimate(const struct causal_profile *profile, uint32_t target, uint32_t point,
+			  double speedup)
+{
+	struct gain gain = {
+		.speedup = speedup, .value = NAN, .noise = NAN, .margin = NAN, .phase = 1
+	};
+	struct pairs pairs = { 0 };
+	double freedom;
+	find_pairs(profile, target, point, speedup, &pairs);
+	if (pairs.count) {
+		estimate_paired(profile, target, &pairs, &gain);
+		freedom = (double)gain.experiments - 1;
+	} else {
+		freedom = estimate_pooled(profile, target, point, &gain);
+	}
+	free(pairs.items);
+	if (!isfinite(gain.value))
+		gain.value = NAN;
+	else if (freedom >= 1 && isfinite(gain.noise))
+		gain.margin = hypot(student_critical(0.05, freedom) * gain.noise,
+				    1.96 * METHOD_ERROR * (1 + 2 * speedup));
+	return gain;
+}

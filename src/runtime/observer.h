@@ -1,0 +1,40 @@
+/* How the causal agent, if it is loaded, hears of zones and progress points. */
+#ifndef LEVER_RUNTIME_OBSERVER_H
+#define LEVER_RUNTIME_OBSERVER_H
+
+#include "wire/lab.h"
+
+enum visit { VISIT_PROGRESS, VISIT_BEGIN, VISIT_END };
+
+/** A program may have linked liblever.a long ago, so this may only grow. */
+struct observer {
+	uint32_t (*find_point)(bool latency, const char *name, size_t size);
+	void (*visit)(uint32_t point, enum visit kind);
+	uint32_t (*find_zone)(const char *name, size_t size);
+	/** `depth` zones are open outside it. */
+	void (*enter_zone)(uint32_t depth, uint32_t zone);
+	/** Only `depth` zones are still open. */
+	void (*leave_zones)(uint32_t depth);
+};
+
+static inline void point_visit(struct point *point, enum visit kind, int64_t virtual_ns)
+{
+	uint64_t stamp = ((uint64_t)virtual_ns << LOAD_COUNT_BITS) - 1;
+	if (kind != VISIT_PROGRESS)
+		FETCH_ADD(&point->load, kind == VISIT_END ? stamp : -stamp);
+	FETCH_ADD(kind == VISIT_BEGIN ? &point->arrivals : &point->departures, 1);
+}
+
+/** Set once, before lever_armed. */
+extern const struct observer *lvr_observer __attribute__((visibility("hidden")));
+
+/** Look for the agent. Not within a guard, since it takes the loader's lock. */
+void lvr_observer_find(void);
+
+/** Note what a new site code stands for. Needs the lock. */
+void lvr_observer_define(uint32_t code, const char *name, size_t size);
+
+/** The zone that a site code stands for, or 0. */
+uint32_t lvr_observer_zone(uint32_t code);
+
+#endif

@@ -1,0 +1,144 @@
+#include "symbols/module.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int by_start(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+	if (a->start != b->start)
+		return COMPARE(a->start, b->start);
+	return a->rank != b->rank || !a->name ? COMPARE(b->rank, a->rank) :
+						strcmp(b->name, a->name);
+}
+
+static void spans_sort(struct spans *spans)
+{
+	if (spans->count)
+		qsort(spans->items, spans->count, sizeof(*spans->items), by_start);
+}
+
+struct span *spans_find(const struct spans *spans, uint64_t address)
+{
+	size_t low = 0, high = spans->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (spans->items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address < spans->items[low - 1].end ? &spans->items[low - 1] : NULL;
+}
+
+/** libdwfl's own look-up walks the whole symbol table each time. */
+static void load_functions(struct symbol_module *module)
+{
+	int count = dwfl_module_getsymtab(module->module);
+	for (int i = 1; i < count; i++) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		const char *name = dwfl_module_getsym_info(module->module, i, &symbol, &address,
+							   NULL, NULL, NULL);
+		if (!name || !*name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_value)
+			continue;
+		VECTOR_PUSH(&module->functions,
+			    (struct span){ .start = address,
+					   .end = address + GREATER(symbol.st_size, 1),
+					   .name = name,
+					   .rank = GELF_ST_BIND(symbol.st_info) == STB_LOCAL });
+	}
+	spans_sort(&module->functions);
+}
+
+/** libdwfl's own look-up needs .debug_aranges, which clang does not write. */
+const struct spans *module_units(struct symbol_module *module)
+{
+	if (module->units_loaded || !module->module)
+		return &module->units;
+	Dwarf_Die *unit = NULL;
+	while ((unit = dwfl_module_nextcu(module->module, unit, &module->dwarf_bias))) {
+		Dwarf_Addr base, start, end;
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+			// The linker leaves the code that it discarded at address 0.
+			if (start)
+				VECTOR_PUSH(
+					&module->units,
+					(struct span){ .start = start, .end = end, .unit = *unit });
+		}
+	}
+	spans_sort(&module->units);
+	module->units_loaded = true;
+	return &module->units;
+}
+
+void modules_stay_offline(void)
+{
+	// libdwfl would ask these servers about every file that lacks debug information.
+	unsetenv("DEBUGINFOD_URLS");
+}
+
+struct symbol_module module_load_any(const char *path)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	struct symbol_module loaded = { 0 };
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return loaded;
+
+	loaded.session = dwfl_begin(&callbacks);
+	must(loaded.session);
+	loaded.module = dwfl_report_elf(loaded.session, path, path, -1, 0, true);
+	dwfl_report_end(loaded.session, NULL, NULL);
+	if (loaded.module)
+		load_functions(&loaded);
+	return loaded;
+}
+
+struct symbol_module module_load(const char *path, struct str build_id, time_t built_before)
+{
+	struct symbol_module loaded = module_load_any(path);
+	const unsigned char *bits;
+	GElf_Addr unused;
+	struct stat status;
+	int size = loaded.module ? dwfl_module_build_id(loaded.module, &bits, &unused) : 0;
+	if (size > 0 ? !str_equal(build_id, (struct str){ (const char *)bits, (size_t)size }) :
+		       build_id.size || stat(path, &status) != 0 || status.st_mtime > built_before)
+		module_deinit(&loaded);
+	return loaded;
+}
+
+void module_deinit(struct symbol_module *module)
+{
+	dwfl_end(module->session);
+	free(module->functions.items);
+	free(module->units.items);
+	*module = (struct symbol_module){ 0 };
+}
+
+char *unit_path(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	return folder && folder[0] == '/' && file[0] != '/' ? format("%s/%s", folder, file) :
+							      format("%s", file);
+}
+
+bool program_is_static(const char *path)
+{
+	elf_version(EV_CURRENT);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	size_t count = 0;
+	bool is_static = elf && elf_getphdrnum(elf, &count) == 0 && count;
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr segment;
+		is_static &= !gelf_getphdr(elf, (int)i, &segment) || segment.p_type != PT_INTERP;
+	}
+	elf_end(elf);
+	if (fd >= 0)
+		close(fd);
+	return is_static;
+}

@@ -1,0 +1,52 @@
+/* One ELF file with its debug information, wherever that is kept. Addresses are as linked. */
+#ifndef LEVER_SYMBOLS_MODULE_H
+#define LEVER_SYMBOLS_MODULE_H
+
+#include "base/memory.h"
+#include "wire/intern.h"
+
+#include <elfutils/libdwfl.h>
+
+/** Addresses with a name or a compilation unit. */
+struct span {
+	uint64_t start, end;
+	const char *name;
+	int rank; // Among names for one address, the lowest is used.
+	Dwarf_Die unit;
+};
+
+/** In order of address. */
+struct spans {
+	struct span *items;
+	size_t count, capacity;
+};
+
+struct symbol_module {
+	Dwfl *session;
+	Dwfl_Module *module; // NULL if it cannot be used.
+	struct spans functions, units;
+	bool units_loaded;
+	Dwarf_Addr dwarf_bias;
+};
+
+/** It changes the environment, so call it before starting threads. */
+void modules_stay_offline(void);
+
+/** A file without a build id is trusted only if it is no newer than `built_before`. */
+struct symbol_module module_load(const char *path, struct str build_id, time_t built_before);
+/** Whichever build is there. */
+struct symbol_module module_load_any(const char *path);
+void module_deinit(struct symbol_module *module);
+
+/** Their addresses lack `dwarf_bias`. */
+const struct spans *module_units(struct symbol_module *module);
+
+struct span *spans_find(const struct spans *spans, uint64_t address);
+
+/** A path from a unit's tables, made absolute if it can be. To be freed. */
+char *unit_path(Dwarf_Die *unit, const char *file);
+
+/** Whether the file is a program that has no loader, and so ignores LD_PRELOAD. */
+bool program_is_static(const char *path);
+
+#endif

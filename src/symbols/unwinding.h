@@ -1,0 +1,20 @@
+/* Call frame information, boiled down to rules that a signal handler or a BPF program can follow.
+ */
+#ifndef LEVER_SYMBOLS_UNWINDING_H
+#define LEVER_SYMBOLS_UNWINDING_H
+
+#include "symbols/module.h"
+#include "wire/rules.h"
+
+struct rules {
+	struct rule *items;
+	size_t count, capacity;
+};
+
+/** The rules for the chunk that begins at `start`. `ret` starts zeroed. */
+void unwinding_rules(struct symbol_module *module, uint64_t start, struct rules *ret);
+
+/** Where the function around `address` begins, by its call frame information; or 0. */
+uint64_t unwinding_function(struct symbol_module *module, uint64_t address);
+
+#endif

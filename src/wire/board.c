@@ -1,0 +1,82 @@
+#include "wire/board.h"
+
+#include "wire/format.h"
+#include "wire/out.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PROBES_MAX 256
+
+uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_fresh)
+{
+	uint32_t first = (uint32_t)(key * 0x9e3779b97f4a7c15ull >> 40);
+	*ret_fresh = false;
+	for (uint32_t probe = 0; probe < LESSER(count, PROBES_MAX); probe++) {
+		uint32_t slot = (first + probe) & (count - 1);
+		if (!LOAD(&keys[slot]))
+			*ret_fresh = SWAP_IF(&keys[slot], 0, key);
+		if (LOAD(&keys[slot]) == key)
+			return slot;
+	}
+	return SLOT_NONE;
+}
+
+struct board *lvr_board_join(void)
+{
+	char *path = secure_getenv(BOARD_VARIABLE);
+	uint64_t id = path ? strtoull(path, &path, 16) : 0;
+	struct stat status;
+	// Once the tool is gone, the path may lead to anything.
+	if (!id || *path++ != ':' || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    status.st_size != sizeof(struct board))
+		return NULL;
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	struct board *board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (board == MAP_FAILED)
+		return NULL;
+	if (board->id != id || board->size != sizeof(*board) || board->closed) {
+		munmap(board, sizeof(*board));
+		return NULL;
+	}
+	madvise(board, sizeof(*board), MADV_DONTDUMP);
+	return board;
+}
+
+static void label_write(struct label *label, const char *name, size_t size)
+{
+	memcpy(label->text, name, lvr_utf8_shorten((struct str){ name, size }, LABEL_MAX - 1));
+	STORE(&label->ready, 1);
+}
+
+uint32_t lvr_lab_point(struct lab *lab, enum point_kind kind, const char *name, size_t size)
+{
+	bool fresh;
+	uint32_t slot =
+		lvr_slot_claim(lab->point_keys, POINTS_MAX, lvr_hash(name, size, kind) | 1, &fresh);
+	if (fresh) {
+		lab->points[slot].kind = kind;
+		label_write(&lab->point_names[slot], name, size);
+	}
+	if (slot == SLOT_NONE)
+		STORE(&lab->excess_points, 1);
+	return slot;
+}
+
+uint32_t lvr_lab_zone(struct lab *lab, const char *name, size_t size)
+{
+	bool fresh;
+	uint32_t slot =
+		lvr_slot_claim(lab->zone_keys, ZONES_MAX, lvr_hash(name, size, 0) | 1, &fresh);
+	if (fresh)
+		label_write(&lab->zone_names[slot], name, size);
+	if (slot == SLOT_NONE)
+		STORE(&lab->excess_zones, 1);
+	return slot;
+}

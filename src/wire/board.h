@@ -1,0 +1,111 @@
+/*
+ * The board: memory that the tool shares with every process that it samples. Agents post what they
+ * need and what they saw; the tool posts tables made from the debug information, and experiments.
+ *
+ * It lives only as long as one lever command, so its layout may change with any build. Nobody
+ * waits for a lock in it, since any process may die at any point. The program can scribble on it,
+ * so the tool checks what it reads.
+ */
+#ifndef LEVER_WIRE_BOARD_H
+#define LEVER_WIRE_BOARD_H
+
+#include "wire/lab.h"
+#include "wire/rules.h"
+
+#include <limits.h>
+
+/** How the tool tells agents where the board is: its id in hex, a colon, a path. */
+#define BOARD_VARIABLE "LEVER_BOARD"
+
+#define MODULES_MAX 1024
+#define CHUNKS_MAX 16384
+#define PLACES_MAX (1u << 20)
+#define TABLE_BYTES (32u << 20)
+#define SAMPLES_MAX 32768
+#define STACK_MAX 116
+#define VDSO_PATH "[vdso]"
+
+struct board_module {
+	uint32_t ready;
+	uint32_t is_program;
+	uint32_t build_id_size;
+	char build_id[64];
+	char path[PATH_MAX];
+};
+
+/** A chunk's key in `chunk_keys`. */
+static inline uint64_t chunk_key(uint32_t module, uint64_t address)
+{
+	return (uint64_t)(module + 1) << 48 | address >> CHUNK_BITS;
+}
+
+enum sample_flag {
+	SAMPLE_CUT = 1, // The stack goes on beyond the last frame.
+	SAMPLE_IN_KERNEL = 2,
+};
+
+struct board_sample {
+	uint64_t ticket; // Its number from 1, stored last.
+	int64_t time;
+	uint32_t pid, tid;
+	uint32_t weight_ns; // The CPU time that it stands for.
+	uint32_t stage;
+	char thread[16];
+	uint16_t program; // A module.
+	uint8_t flags;
+	uint8_t depth, zones;
+	uint32_t
+		frames[STACK_MAX]; // Places, innermost first; then zones' targets, outermost first.
+};
+
+enum board_tally {
+	BOARD_PROCESSES,
+	BOARD_THREADS,
+	BOARD_PERF_THREADS,
+	BOARD_UNSAMPLED_THREADS, // They could get no timer.
+	BOARD_LOST_SAMPLES,
+	BOARD_TALLIES,
+};
+
+struct board {
+	uint64_t id;
+	uint64_t size; // sizeof(struct board), to catch an agent from another build.
+	uint32_t use_perf;
+	uint32_t period_ns; // Of perf's clock.
+	uint32_t sample_slots; // How many of `samples` are used: a power of two.
+	uint32_t closed; // The tool has stopped listening.
+	uint32_t doorbell; // Futex: a chunk is wanted.
+	uint32_t answers; // Futex: one is ready.
+	uint32_t request_count;
+	uint64_t tallies[BOARD_TALLIES];
+	uint64_t samples_taken OWN_LINE; // By the tool.
+	uint64_t samples_given OWN_LINE;
+
+	struct lab lab OWN_LINE;
+
+	uint64_t module_keys[MODULES_MAX];
+	uint64_t chunk_keys[CHUNKS_MAX];
+	uint32_t requests[CHUNKS_MAX]; // Chunks' numbers plus 1, in the order of asking.
+	struct chunk chunks[CHUNKS_MAX];
+	struct board_module modules[MODULES_MAX];
+	struct place places[PLACES_MAX];
+	struct board_sample samples[SAMPLES_MAX];
+	char tables[TABLE_BYTES];
+};
+
+#define SLOT_NONE UINT32_MAX
+
+/**
+ * The slot of `key`, which is not 0, among `count`, a power of two; SLOT_NONE if they are full. If
+ * this call is the one that took it, it sets `*ret_fresh`.
+ */
+uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_fresh);
+
+/** Map the board that BOARD_VARIABLE names. NULL if there is none. */
+struct board *lvr_board_join(void);
+
+/** The number of a point or a zone, or SLOT_NONE if there are too many. */
+uint32_t lvr_lab_point(struct lab *lab, enum point_kind kind, const char *name, size_t size);
+uint32_t lvr_lab_zone(struct lab *lab, const char *name, size_t size);
+
+#endif
