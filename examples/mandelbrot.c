@@ -116,6 +116,7 @@ int main(int argc, char **argv)
 		sharpen();
 		checksum = pack(checksum);
 		scale *= 0.8;
+		LEVER_PROGRESS("frame");
 	}
 	for (int i = 0; i < WORKERS; i++)
 		pthread_join(workers[i], NULL);

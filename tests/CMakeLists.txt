@@ -1,5 +1,6 @@
-# unit/ tests modules, cli/ the command, live/ the runtime in real programs, and package/ what users'
-# compilers and build systems see. A cross build has only live/, read by the lever in LEVER_HOST_BIN.
+# unit/ tests modules, cli/ the command, live/ the runtime in real programs, causal/ sampling and
+# experiments, and package/ what users' compilers and build systems see.
+# A cross build has only live/, read by the lever in LEVER_HOST_BIN.
 
 enable_language(CXX)
 find_program(CRAM NAMES cram3 cram REQUIRED)
@@ -31,6 +32,10 @@ lever_test_program(plugin plugin lever::lever live/programs/plugin.c)
 lever_test_program(plugin_static plugin lever::static live/programs/plugin.c)
 target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
+if(LEVER_TOOL)
+  add_subdirectory(causal)
+endif()
+
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.t)
 set(path ${PROJECT_BINARY_DIR}/bin:${programs})
 if(CMAKE_CROSSCOMPILING)
@@ -39,7 +44,7 @@ if(CMAKE_CROSSCOMPILING)
   list(FILTER scripts INCLUDE REGEX "^live/")
 endif()
 if(LEVER_SANITIZE)
-  list(FILTER scripts EXCLUDE REGEX "^package/")
+  list(FILTER scripts EXCLUDE REGEX "^(package/|causal/(gains|kernel-gains|debug-info|hygiene))")
 endif()
 if(LEVER_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   list(REMOVE_ITEM scripts live/single-step.t)
@@ -51,6 +56,10 @@ foreach(script ${scripts})
   set(environment SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} PROGRAMS=${programs}
     SANITIZED=${LEVER_SANITIZE} EMULATED=${emulated} ASAN_OPTIONS=handle_segv=0:handle_sigbus=0)
   set_tests_properties(${script} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 80 ENVIRONMENT "${environment}")
+  # These judge gains, which another test's load would change.
+  if(script MATCHES "^causal/.*gains")
+    set_tests_properties(${script} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
 
 add_executable(unit_simd unit/simd.c ${PROJECT_SOURCE_DIR}/src/base/simd.c)

@@ -41,6 +41,7 @@ static void measure(const struct causal_profile *profile, struct curve *curve)
 	if (!curve->gains.count)
 		return;
 	qsort(curve->gains.items, curve->gains.count, sizeof(struct gain), by_speedup);
+	gains_share_noise(curve->gains.items, curve->gains.count);
 	curve->shape = shape_of(curve->gains.items, curve->gains.count);
 
 	curve->ranked = curve->gains.items[0];
@@ -145,7 +146,7 @@ static void add_target(struct table *table, const struct causal_profile *profile
 	put_real(table, causal_share(profile, curve->target));
 	put_gain(table, curve, &curve->ranked);
 	table_put_text(table, str_from(shape_names[curve->shape.kind]));
-	table_put_formatted(table, shape_describe(curve->shape, profile->runtime_ns));
+	table_put_formatted(table, shape_describe(curve->shape, target->runtime_ns));
 	put_real(table, curve->shape.kind == SHAPE_CAPPED ? curve->shape.cap : NAN);
 	table_put_integer(table, curve->experiments);
 	put_optional(table, target->process);

@@ -3,6 +3,7 @@
 #include "cli/print.h"
 #include "control/child.h"
 #include "control/recorder.h"
+#include "control/sample_log.h"
 #include "model/trace.h"
 
 #include <errno.h>
@@ -14,6 +15,8 @@ static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "Where to save the trace (default: " DEFAULT_OUTPUT ")" },
 	{ "keep-last", 0, "SIZE",
 	  "Keep only the newest events, in a file of this size, such as 100M" },
+	{ "sample", 0, NULL,
+	  "Sample call stacks instead of recording zones; the program needs no change" },
 	{ "functions", 0, NULL, "Record the functions of code built with -finstrument-functions" },
 	{ "depth", 0, "N", "Record at most N functions deep; 0 is no limit" },
 	{ 0 },
@@ -34,12 +37,17 @@ static struct error *read_flags(const struct arguments *arguments, struct file_o
 		return err;
 	options->max_depth = (uint32_t)depth;
 	options->flags = name_filter_is_set(functions) ? FILE_FILTERED : 0;
+	if ((size || arguments_get(arguments, "functions")) && arguments_get(arguments, "sample"))
+		return error_usage(
+			"--sample records only samples, and keeps them all, so it does not "
+			"go with --functions or --keep-last");
 	if (arguments_get(arguments, "functions"))
 		options->flags |= FILE_FUNCTIONS;
 	else if (options->flags || depth)
 		return error_usage(
 			"--depth, --filter and --exclude choose among functions, so they "
 			"need --functions; 'lever summary' can filter zones");
+	options->flags |= arguments_get(arguments, "sample") ? FILE_SAMPLED : 0;
 	return NULL;
 }
 
@@ -55,9 +63,17 @@ static struct error *check_output(const char *path)
 	return NULL;
 }
 
-static void give_account(const char *path, const struct child *child, const struct account *account)
+static void give_account(const char *path, const struct child *child, const struct account *account,
+			 const struct sample_log *log, const char *command)
 {
 	CLEANUP(result_deinit) struct result result = { 0 };
+	AUTO_FREE char *absent = NULL;
+	if (log->sampler.board) {
+		sampler_report(&log->sampler, &result);
+		if (!log->sampler.board->tallies[BOARD_PROCESSES])
+			result_warn(&result, "no samples: %s",
+				    absent = sampler_why_absent(command));
+	}
 	losses_report(&account->losses, path, &result);
 	if (account->events && account->header.flags & FILE_FUNCTIONS && !account->functions)
 		result_warn(&result, "no functions: %s", recording_advice(&account->header));
@@ -68,10 +84,11 @@ static void give_account(const char *path, const struct child *child, const stru
 						child->signal, strsignal(child->signal)) :
 					 format("%s", "");
 	if (!account->events) {
-		say("recorded no zones in %s%s", path, ending);
+		say("recorded no %s in %s%s", log->sampler.board ? "samples" : "zones", path,
+		    ending);
 		if (account->losses.count[LOSS_DROPPED])
 			say("next: make room, or choose another place with -o");
-		else if (!account->losses.count[LOSS_STILL_RECORDING])
+		else if (!account->losses.count[LOSS_STILL_RECORDING] && !absent)
 			say("next: %s", recording_advice(&account->header));
 		return;
 	}
@@ -80,8 +97,9 @@ static void give_account(const char *path, const struct child *child, const stru
 			format(" of %s processes", show_count(account->processes).text) :
 			format("%s", "");
 	AUTO_FREE char *quoted = shell_quote(path);
-	say("recorded %s zone%s on %s thread%s%s in %s (%s)%s",
-	    show_count((int64_t)account->zones).text, plural(account->zones),
+	uint64_t count = log->sampler.board ? log->sampler.samples : account->zones;
+	say("recorded %s %s%s on %s thread%s%s in %s (%s)%s", show_count((int64_t)count).text,
+	    log->sampler.board ? "sample" : "zone", plural(count),
 	    show_count(account->threads).text, plural(account->threads), processes, path,
 	    show_bytes(account->bytes).text, ending);
 	say("next: lever summary %s", quoted);
@@ -136,9 +154,15 @@ static struct error *run(const struct arguments *arguments, int *status)
 	}
 
 	AUTO_FREE char *address = recorder_address(&recorder);
-	environment_set(&environment, RECORDING_VARIABLE, address);
-	err = child_start(&child, arguments->operands, &environment);
+	CLEANUP(sample_log_deinit) struct sample_log log = { 0 };
+	if (options.flags & FILE_SAMPLED)
+		err = sample_log_start(&log, &recorder.file, &environment);
+	else
+		environment_set(&environment, RECORDING_VARIABLE, address);
+	if (!err)
+		err = child_start(&child, arguments->operands, &environment);
 	if (err) {
+		sample_log_stop(&log);
 		recorder_cancel(&recorder);
 		*status = child.status;
 		return err;
@@ -147,12 +171,14 @@ static struct error *run(const struct arguments *arguments, int *status)
 	child_wait(&child);
 	*status = child.status;
 
+	sample_log_stop(&log);
 	struct account account;
 	err = recorder_finish(&recorder, child.pid, &account);
 	if (err)
 		return err;
-	give_account(path, &child, &account);
-	if (!*status && !account.events && account.losses.count[LOSS_DROPPED])
+	give_account(path, &child, &account, &log, arguments->operands[0]);
+	bool unsampled = log.sampler.board && !log.sampler.board->tallies[BOARD_PROCESSES];
+	if (!*status && !account.events && (account.losses.count[LOSS_DROPPED] || unsampled))
 		*status = EXIT_FAILED;
 	return NULL;
 }
@@ -163,7 +189,8 @@ const struct command command_record = {
 	.summary = "Run a program and save a trace",
 	.details = "Every thread and every process that the command starts goes into one trace,\n"
 		   "which survives a crash of the program or of lever. The previous trace is kept\n"
-		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n",
+		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n"
+		   "With --sample, a function's count is of samples, and its times are CPU time.\n",
 	.flags = { flags, name_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,

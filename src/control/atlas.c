@@ -38,12 +38,17 @@ static bool matches_any(const struct strings *patterns, const char *path)
 	return false;
 }
 
+static bool is_system_library(const char *path)
+{
+	return *path != '/' || matches("/usr/lib%", path) || matches("/lib%", path) ||
+	       matches("%/liblever.so%", path);
+}
+
 static bool binary_is_in_scope(const struct atlas *atlas, const char *path, bool is_program)
 {
 	const struct strings *patterns = atlas->scope.binaries;
 	if (!patterns || !patterns->count)
-		return is_program || (*path == '/' && !matches("/usr/lib%", path) &&
-				      !matches("/lib%", path) && !matches("%/liblever.so%", path));
+		return is_program || !is_system_library(path);
 	for (size_t i = 0; i < patterns->count; i++) {
 		if (is_program && strcmp(patterns->items[i], "MAIN") == 0)
 			return true;
@@ -121,6 +126,10 @@ static bool function_matches(const char *name, const char *wanted)
 {
 	size_t size = strlen(wanted);
 	int depth = 0;
+	// libc has a copy of memset and the like for each kind of processor.
+	if (strncmp(name, "__", 2) == 0 && strncmp(name + 2, wanted, size) == 0 &&
+	    name[2 + size] == '_')
+		return true;
 	for (const char *at = name; *at; at++) {
 		if (!depth && (at == name || at[-1] == ':' || at[-1] == ' ') &&
 		    strncmp(at, wanted, size) == 0 && strchr("(<[", at[size]))
@@ -152,7 +161,7 @@ static uint32_t add_line(struct atlas *atlas, const struct atlas_module *module,
 			 struct source_line at)
 {
 	const struct source_line *fixed = &atlas->scope.fixed_line;
-	if (!at.file || !at.line || atlas->scope.inlines_everywhere)
+	if (!at.file || !at.line || atlas->scope.functions_only)
 		return 0;
 	bool is_fixed =
 		fixed->file && at.line == fixed->line && path_ends_with(at.file, fixed->file);
@@ -222,10 +231,12 @@ static bool make_chunk(struct atlas *atlas, uint32_t slot)
 	struct chunk *chunk = &atlas->board->chunks[slot];
 	struct rules rules = { 0 };
 	struct drawing drawing = { .atlas = atlas, .module = module };
-	bool deep =
-		module->in_scope || atlas->scope.inlines_everywhere || atlas->scope.fixed_line.file;
-	unwinding_rules(&module->symbols, start, &rules);
-	lines_walk(&module->symbols, start, deep && !module->is_ours, add_row, &drawing);
+	// The debug information of the system's libraries takes long to load, and is of no use
+	// here.
+	bool deep = !module->is_ours && (module->in_scope || (atlas->scope.fixed_line.file &&
+							      !is_system_library(module->path)));
+	unwinding_rules(&module->symbols, start, deep, &rules);
+	lines_walk(&module->symbols, start, deep, add_row, &drawing);
 	chunk->rule_count =
 		post_table(atlas, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
 	chunk->row_count = post_table(atlas, drawing.rows.items, drawing.rows.count,

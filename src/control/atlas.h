@@ -15,7 +15,7 @@ struct scope_options {
 	const struct strings *sources; // With none: all but the system's headers.
 	struct source_line fixed_line;
 	const char *fixed_function;
-	bool inlines_everywhere; // Read debug information even for what is out of scope.
+	bool functions_only;
 };
 
 struct atlas_target {

@@ -6,24 +6,53 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define TRIAL_PERIOD_NS 150000
+#define TRIAL_TICKS 15
+#define SIGNAL_NS 3000 // What delivering and handling a tick adds to its interrupt.
+#define PERIOD_PER_COST 80
+#define PERIOD_MIN_NS 500000
+#define PERIOD_MAX_NS 2000000
 #define SLOTS_PER_CORE 2048
 #define STUCK_NS (200 * NS_PER_MS)
 
 int sampler_try_perf(int *ret_fd)
 {
 	const char *choice = getenv(SAMPLER_VARIABLE);
-	struct perf_event_attr clock = perf_task_clock(SAMPLE_PERIOD_NS);
+	struct perf_event_attr clock = perf_task_clock(TRIAL_PERIOD_NS);
 	clock.disabled = 1;
 	*ret_fd = -1;
 	if (choice && strcmp(choice, "timer") == 0)
 		return ECANCELED;
 	*ret_fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	return *ret_fd < 0 ? errno : 0;
+}
+
+/** An interrupt costs 2 us on one machine and 20 in a nested guest, so time some. */
+static uint32_t choose_period(int perf_fd)
+{
+	int64_t longest[TRIAL_TICKS / 2 + 1] = { 0 };
+	ioctl(perf_fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (int64_t start = lvr_monotonic_ns(), last = start, now;
+	     last - start < TRIAL_TICKS * (int64_t)TRIAL_PERIOD_NS; last = now) {
+		now = lvr_monotonic_ns();
+		size_t at = ARRAY_SIZE(longest) - 1;
+		if (now - last <= longest[at])
+			continue;
+		for (; at && longest[at - 1] < now - last; at--)
+			longest[at] = longest[at - 1];
+		longest[at] = now - last;
+	}
+	ioctl(perf_fd, PERF_EVENT_IOC_DISABLE, 0);
+	int64_t period = (longest[ARRAY_SIZE(longest) - 1] + SIGNAL_NS) * PERIOD_PER_COST;
+	// Not round, so that it keeps in step with no timer.
+	return (uint32_t)(GREATER(PERIOD_MIN_NS, LESSER(period, PERIOD_MAX_NS)) / 100000 * 100000 +
+			  37000);
 }
 
 static struct board *create_board(int *ret_fd)
@@ -50,7 +79,7 @@ struct error *sampler_init(struct sampler *sampler, struct scope_options scope, 
 	board->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
 	board->size = sizeof(*board);
 	board->use_perf = !sampler->perf_error;
-	board->period_ns = SAMPLE_PERIOD_NS;
+	board->period_ns = board->use_perf ? choose_period(sampler->perf_fd) : PERIOD_MAX_NS;
 	board->sample_slots = SLOTS_PER_CORE;
 	while (board->sample_slots <
 	       LESSER(SAMPLES_MAX, SLOTS_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN)))

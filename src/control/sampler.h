@@ -8,7 +8,6 @@
 
 /** "timer" keeps perf out of it. */
 #define SAMPLER_VARIABLE "LEVER_SAMPLER"
-#define SAMPLE_PERIOD_NS 503000 // Not round, so that it keeps in step with no program's timer.
 
 struct sampler {
 	struct board *board;

@@ -14,6 +14,11 @@
 #define NUMBER_MAX 1e19
 #define COZ_PERIOD_NS 1e6
 
+struct count {
+	uint32_t target;
+	struct causal_totals totals;
+};
+
 struct reader {
 	struct causal_profile *profile;
 	json_t *record; // With dashes in its keys made underscores.
@@ -28,12 +33,10 @@ struct reader {
 	double shortest_ns; // Of Coz's earlier experiments in this run.
 	unsigned earlier;
 
-	// Coz's own totals start from the beginning of the run each time.
+	// This run's totals. lever's records add to them; Coz's start from the beginning each time.
 	double runtime_ns;
-	VECTOR(struct count {
-		uint32_t target;
-		double samples;
-	}) counts;
+	struct causal_totals whole;
+	VECTOR(struct count) counts;
 };
 
 static bool has(const struct reader *reader, const char *key)
@@ -108,13 +111,20 @@ static void close_run(struct reader *reader)
 	struct causal_profile *profile = reader->profile;
 	close_experiment(reader, true);
 	profile->runtime_ns += reader->runtime_ns;
+	AUTO_FREE bool *counted = reader->counts.count ? allocate(profile->targets.count, 1) : NULL;
 	for (size_t i = 0; i < reader->counts.count; i++) {
 		const struct count *count = &reader->counts.items[i];
-		profile->targets.items[count->target].totals.samples += count->samples;
-		profile->totals.samples += count->samples;
+		struct causal_target *target = &profile->targets.items[count->target];
+		causal_totals_add(&target->totals, count->totals);
+		if (!counted[count->target]) {
+			causal_totals_add(&target->whole, reader->whole);
+			target->runtime_ns += reader->runtime_ns;
+		}
+		counted[count->target] = true;
 	}
 	reader->counts.count = reader->earlier = 0;
 	reader->runtime_ns = 0;
+	reader->whole = (struct causal_totals){ 0 };
 }
 
 static void read_experiment(struct reader *reader)
@@ -161,15 +171,10 @@ static void read_point(struct reader *reader, bool latency)
 	VECTOR_PUSH(&reader->readings, reading);
 }
 
-static void add_totals(struct reader *reader, struct causal_totals *to)
+static struct causal_totals read_totals(struct reader *reader)
 {
-	struct causal_totals more = { amount(reader, "count", NAN), amount(reader, "cpu", NAN),
-				      number(reader, "undisturbed", 0) };
-	if (reader->bad)
-		return;
-	to->samples += more.samples;
-	to->cpu_ns += more.cpu_ns;
-	to->undisturbed_ns += more.undisturbed_ns;
+	return (struct causal_totals){ amount(reader, "count", NAN), amount(reader, "cpu", 0),
+				       number(reader, "undisturbed", 0) };
 }
 
 static void keep_text(char **field, const char *value)
@@ -182,15 +187,14 @@ static void keep_text(char **field, const char *value)
 
 static void read_samples(struct reader *reader)
 {
-	double samples = amount(reader, "count", NAN);
+	struct causal_totals totals = read_totals(reader);
 	uint32_t number = target_from(reader, "location");
 	if (reader->bad)
 		return;
 	struct causal_target *target = &reader->profile->targets.items[number];
-	if (has(reader, "cpu"))
-		add_totals(reader, &target->totals);
-	else
-		VECTOR_PUSH(&reader->counts, (struct count){ number, samples });
+	VECTOR_PUSH(&reader->counts, (struct count){ number, totals });
+	if (!has(reader, "cpu"))
+		reader->whole.samples += totals.samples;
 	keep_text(&target->text, text(reader, "text"));
 	keep_text(&target->process, text(reader, "process"));
 }
@@ -198,11 +202,15 @@ static void read_samples(struct reader *reader)
 static void read_runtime(struct reader *reader)
 {
 	double ns = amount(reader, "time", NAN);
+	struct causal_totals totals = has(reader, "cpu") ? read_totals(reader) : reader->whole;
+	if (reader->bad)
+		return;
 	if (has(reader, "cpu")) {
-		add_totals(reader, &reader->profile->totals);
-		reader->profile->runtime_ns += ns;
-	} else if (!reader->bad) {
+		causal_totals_add(&reader->whole, totals);
+		reader->runtime_ns += ns;
+	} else {
 		reader->runtime_ns = ns;
+		reader->whole.samples = 0;
 		reader->counts.count = 0;
 	}
 }

@@ -54,6 +54,7 @@ struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog
 		.path = format("%s", path),
 		.source = &self->reader.source,
 		.events = self->reader.events + self->reader.zones,
+		.sampled = self->reader.header.flags & FILE_SAMPLED,
 		.incomplete = lost[LOSS_STILL_RECORDING] || lost[LOSS_CUT_BYTES] ||
 			      lost[LOSS_MISSING_BLOCKS] || lost[LOSS_DROPPED] ||
 			      lost[LOSS_DAMAGED_HEADER],

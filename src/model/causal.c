@@ -76,10 +76,17 @@ struct causal_reading causal_reading_of(const struct causal_profile *profile,
 	return (struct causal_reading){ .point = point };
 }
 
-double causal_share(const struct causal_profile *profile, uint32_t target)
+double causal_share(const struct causal_profile *profile, uint32_t number)
 {
-	const struct causal_totals *own = &profile->targets.items[target].totals;
-	if (own->cpu_ns && profile->totals.cpu_ns)
-		return own->cpu_ns / profile->totals.cpu_ns;
-	return profile->totals.samples ? own->samples / profile->totals.samples : NAN;
+	const struct causal_target *target = &profile->targets.items[number];
+	if (target->totals.cpu_ns && target->whole.cpu_ns)
+		return target->totals.cpu_ns / target->whole.cpu_ns;
+	return target->whole.samples ? target->totals.samples / target->whole.samples : NAN;
+}
+
+void causal_totals_add(struct causal_totals *to, struct causal_totals more)
+{
+	to->samples += more.samples;
+	to->cpu_ns += more.cpu_ns;
+	to->undisturbed_ns += more.undisturbed_ns;
 }

@@ -31,6 +31,9 @@ struct causal_target {
 	char *source, *text,
 		*process; // Its "path:line", what that says, and where it ran; or NULL.
 	struct causal_totals totals;
+	struct causal_totals
+		whole; // Of the runs that counted it. Others may be of another program.
+	double runtime_ns;
 	VECTOR(uint32_t) experiments;
 };
 
@@ -64,9 +67,10 @@ struct causal_profile {
 	VECTOR(struct causal_point) points;
 	VECTOR(struct experiment) experiments;
 	VECTOR(struct causal_reading) readings;
-	struct causal_totals totals;
 	double runtime_ns;
 };
+
+void causal_totals_add(struct causal_totals *to, struct causal_totals more);
 
 void causal_profile_deinit(struct causal_profile *profile);
 

@@ -7,7 +7,8 @@
 // The method's own error, as `./dev bench causal` shows it: a standard deviation of
 // METHOD_ERROR * (1 + 2 * speedup).
 #define METHOD_ERROR 0.0035
-#define ROBUST_MIN 8
+#define ROBUST_MIN 5
+#define BORROWED_FREEDOM 12
 #define CLIP 1.5 // Robust standard deviations.
 #define COZ_PHASE_MAX 0.75
 
@@ -162,9 +163,9 @@ static bool has_phases(const struct pairs *pairs, double overall)
 static void estimate_paired(const struct causal_profile *profile, uint32_t target,
 			    struct pairs *pairs, struct gain *gain)
 {
-	double overall = profile->totals.undisturbed_ns ?
-				 profile->targets.items[target].totals.undisturbed_ns /
-					 profile->totals.undisturbed_ns :
+	const struct causal_target *own = &profile->targets.items[target];
+	double overall = own->whole.undisturbed_ns > 0 ?
+				 own->totals.undisturbed_ns / own->whole.undisturbed_ns :
 				 0;
 	bool phased = has_phases(pairs, overall);
 	double saved = 0, size = 0, before = 0, samples = 0;
@@ -246,10 +247,11 @@ static double estimate_pooled(const struct causal_profile *profile, uint32_t tar
 		return 0;
 
 	// Coz tries a line only while it runs. Its totals are too rough to correct a small excess.
-	double samples = profile->targets.items[target].totals.samples;
-	if (!profile->totals.cpu_ns && samples && exposure.samples && profile->runtime_ns) {
-		double factor =
-			samples / profile->runtime_ns / (exposure.samples / exposure.duration);
+	const struct causal_target *about = &profile->targets.items[target];
+	if (!about->whole.cpu_ns && about->totals.samples && exposure.samples &&
+	    about->runtime_ns) {
+		double factor = about->totals.samples / about->runtime_ns /
+				(exposure.samples / exposure.duration);
 		gain->phase = factor < COZ_PHASE_MAX && base.count ? factor : 1;
 	}
 	double ratio = own.sum.cost / own.sum.visits / (base.sum.cost / base.sum.visits);
@@ -263,6 +265,12 @@ static double estimate_pooled(const struct causal_profile *profile, uint32_t tar
 						 own.count + base.count - 2;
 }
 
+static double margin_of(const struct gain *gain, double freedom)
+{
+	return hypot(student_critical(0.05, freedom) * gain->noise,
+		     1.96 * METHOD_ERROR * (1 + 2 * gain->speedup));
+}
+
 struct gain gain_estimate(const struct causal_profile *profile, uint32_t target, uint32_t point,
 			  double speedup)
 {
@@ -274,6 +282,7 @@ struct gain gain_estimate(const struct causal_profile *profile, uint32_t target,
 	find_pairs(profile, target, point, speedup, &pairs);
 	if (pairs.count) {
 		estimate_paired(profile, target, &pairs, &gain);
+		gain.paired = true;
 		freedom = (double)gain.experiments - 1;
 	} else {
 		freedom = estimate_pooled(profile, target, point, &gain);
@@ -282,7 +291,34 @@ struct gain gain_estimate(const struct causal_profile *profile, uint32_t target,
 	if (!isfinite(gain.value))
 		gain.value = NAN;
 	else if (freedom >= 1 && isfinite(gain.noise))
-		gain.margin = hypot(student_critical(0.05, freedom) * gain.noise,
-				    1.96 * METHOD_ERROR * (1 + 2 * speedup));
+		gain.margin = margin_of(&gain, freedom);
 	return gain;
+}
+
+static double freedom_of(const struct gain *gain)
+{
+	return gain->paired && isfinite(gain->margin) ? (double)gain->experiments - 1 : 0;
+}
+
+static double squares_of(const struct gain *gain)
+{
+	return freedom_of(gain) ? pow(gain->noise, 2) * gain->experiments * freedom_of(gain) : 0;
+}
+
+void gains_share_noise(struct gain *gains, size_t count)
+{
+	double squares = 0, freedom = 0;
+	for (size_t i = 0; i < count; i++) {
+		squares += squares_of(&gains[i]);
+		freedom += freedom_of(&gains[i]);
+	}
+	for (struct gain *gain = gains; gain < gains + count; gain++) {
+		double own = freedom_of(gain), lent = fmin(freedom - own, BORROWED_FREEDOM - own);
+		if (!gain->paired || lent < 1)
+			continue;
+		double others = (squares - squares_of(gain)) / (freedom - own);
+		gain->noise =
+			sqrt((squares_of(gain) + others * lent) / (own + lent) / gain->experiments);
+		gain->margin = margin_of(gain, own + lent);
+	}
 }

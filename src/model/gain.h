@@ -15,9 +15,14 @@ struct gain {
 	double unseen; // How much of the baseline's time is delay that was placed by guess.
 	double phase; // The factor that corrected for the target running only at times, or 1.
 	uint32_t experiments;
+	bool paired; // Each had baselines of its own.
 };
 
 struct gain gain_estimate(const struct causal_profile *profile, uint32_t target, uint32_t point,
 			  double speedup);
+
+/** A few experiments say little of their own noise, so let each gain of a curve learn from the
+ * rest. */
+void gains_share_noise(struct gain *gains, size_t count);
 
 #endif

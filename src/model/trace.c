@@ -116,6 +116,8 @@ char *track_label(const struct catalog *catalog, uint32_t id)
 
 const char *recording_advice(const struct file_header *header)
 {
+	if (header->flags & FILE_SAMPLED)
+		return "the program used too little CPU time to be sampled; give it more work";
 	if (header->flags & FILE_FILTERED)
 		return "check the filters, and that the program was compiled with "
 		       "-finstrument-functions";
@@ -124,7 +126,8 @@ const char *recording_advice(const struct file_header *header)
 		       "link liblever.a";
 	if (header->processes)
 		return "the program has lever's library, but reached no LEVER_ZONE or "
-		       "LEVER_FUNCTION while recording";
-	return "add LEVER_ZONE(\"name\") from <lever/lever.h> and link with -llever, or compile "
-	       "with -finstrument-functions and use 'lever record --functions'";
+		       "LEVER_FUNCTION while recording; 'lever record --sample' needs none";
+	return "use 'lever record --sample', which needs no change to the program; or add "
+	       "LEVER_ZONE(\"name\") from <lever/lever.h> and link with -llever; or compile with "
+	       "-finstrument-functions and use --functions";
 }

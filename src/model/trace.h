@@ -14,6 +14,7 @@ struct trace {
 	struct source *source;
 	uint64_t events; // About how many a replay gives.
 	int64_t clock_base; // What its times count from, where it says so.
+	bool sampled; // Its counts are of samples, and so are partly luck.
 	bool incomplete; // Events are known to be missing.
 	struct losses *losses; // Complete after a replay.
 	struct strings warnings; // Beyond the losses.

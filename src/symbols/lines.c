@@ -78,6 +78,20 @@ static struct source_line line_from(Dwarf_Die *die, unsigned file_name, unsigned
 	return (struct source_line){ dwarf_filesrc(files, index, NULL, NULL), (uint32_t)number };
 }
 
+/** A symbol without the suffixes of the copies that gcc makes. To be freed. */
+static char *plain_symbol(const char *symbol)
+{
+	static const char *const suffixes[] = { ".cold",  ".constprop.", ".isra.",
+						".part.", ".lto_priv.",	 "@" };
+	AUTO_FREE char *name = format("%s", symbol);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		char *suffix = strstr(name, suffixes[i]);
+		if (suffix)
+			*suffix = '\0';
+	}
+	return demangle(name);
+}
+
 static char *name_of(struct canvas *canvas, Dwarf_Die *die, uint64_t address)
 {
 	Dwarf_Attribute attribute;
@@ -88,12 +102,12 @@ static char *name_of(struct canvas *canvas, Dwarf_Die *die, uint64_t address)
 			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
 	if (!name)
 		name = dwarf_diename(die);
-	// A lambda's own name says nothing.
-	if (dwarf_tag(die) == DW_TAG_subprogram && (!name || strcmp(name, "operator()") == 0)) {
-		const struct span *symbol = spans_find(&canvas->module->functions,
-						       address + canvas->module->dwarf_bias);
-		name = symbol ? symbol->name : name;
-	}
+	// A lambda's own name says nothing, and libc's functions are known by their aliases.
+	const struct span *symbol =
+		spans_find(&canvas->module->functions, address + canvas->module->dwarf_bias);
+	if (dwarf_tag(die) == DW_TAG_subprogram && symbol &&
+	    (!name || strcmp(name, "operator()") == 0 || (name[0] == '_' && name[1] != 'Z')))
+		return plain_symbol(symbol->name);
 	return name ? demangle(name) : NULL;
 }
 
@@ -227,20 +241,6 @@ static void visit_painting(void *canvas, Dwarf_Die *unit)
 	paint_unit(canvas, unit);
 }
 
-/** A symbol without the suffixes of the copies that gcc makes. To be freed. */
-static char *plain_symbol(const char *symbol)
-{
-	static const char *const suffixes[] = { ".cold",  ".constprop.", ".isra.",
-						".part.", ".lto_priv.",	 "@" };
-	AUTO_FREE char *name = format("%s", symbol);
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		char *suffix = strstr(name, suffixes[i]);
-		if (suffix)
-			*suffix = '\0';
-	}
-	return demangle(name);
-}
-
 static void visit_pixel(const struct canvas *canvas, uint64_t address, struct pixel pixel,
 			struct source_frame bare, lines_visitor *visit, void *context)
 {
@@ -272,14 +272,17 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 	struct source_frame bare = { 0 };
 	AUTO_FREE char *name = NULL;
 	const struct span *symbol = NULL;
-	for (uint32_t i = 0; i < CHUNK_BYTES; i++) {
+	uint64_t unnamed = 0, unnamed_end = 0, end = module_code(module).end;
+	for (uint32_t i = 0; i < CHUNK_BYTES && (!i || start + i < end); i++) {
 		const struct pixel *pixel = &canvas.pixels[i];
 		bool changed = !i || pixel->scope != pixel[-1].scope ||
 			       pixel->at.line != pixel[-1].at.line ||
 			       pixel->at.file != pixel[-1].at.file;
 		if (!pixel->scope && (!symbol || start + i >= symbol->end)) {
 			const struct span *found = spans_find(&module->functions, start + i);
-			uint64_t entry = found ? 0 : unwinding_function(module, start + i);
+			if (!found && start + i >= unnamed_end)
+				unnamed = unwinding_function(module, start + i, &unnamed_end);
+			uint64_t entry = found ? 0 : unnamed;
 			changed |= found != symbol || entry != bare.entry;
 			if (found != symbol) {
 				free(name);

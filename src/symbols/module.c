@@ -48,7 +48,8 @@ static void load_functions(struct symbol_module *module)
 			    (struct span){ .start = address,
 					   .end = address + GREATER(symbol.st_size, 1),
 					   .name = name,
-					   .rank = GELF_ST_BIND(symbol.st_info) == STB_LOCAL });
+					   .rank = 2 * (GELF_ST_BIND(symbol.st_info) == STB_LOCAL) +
+						   (*name == '_') });
 	}
 	spans_sort(&module->functions);
 }
@@ -116,6 +117,21 @@ void module_deinit(struct symbol_module *module)
 	free(module->functions.items);
 	free(module->units.items);
 	*module = (struct symbol_module){ 0 };
+}
+
+struct span module_code(const struct symbol_module *module)
+{
+	GElf_Addr bias;
+	GElf_Phdr segment;
+	Elf *elf = module->module ? dwfl_module_getelf(module->module, &bias) : NULL;
+	struct span code = { .start = UINT64_MAX };
+	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X) {
+			code.start = LESSER(code.start, segment.p_vaddr);
+			code.end = GREATER(code.end, segment.p_vaddr + segment.p_memsz);
+		}
+	}
+	return code;
 }
 
 char *unit_path(Dwarf_Die *unit, const char *file)

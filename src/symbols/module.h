@@ -41,6 +41,9 @@ void module_deinit(struct symbol_module *module);
 /** Their addresses lack `dwarf_bias`. */
 const struct spans *module_units(struct symbol_module *module);
 
+/** From the first byte of its code to the last. */
+struct span module_code(const struct symbol_module *module);
+
 struct span *spans_find(const struct spans *spans, uint64_t address);
 
 /** A path from a unit's tables, made absolute if it can be. To be freed. */

@@ -53,31 +53,37 @@ static struct rule rule_of(Dwarf_Frame *frame, Dwarf_Addr *ret_end)
 	return rule;
 }
 
-void unwinding_rules(struct symbol_module *module, uint64_t start, struct rules *ret)
+static bool find_rule(Dwarf_CFI *table, Dwarf_Addr bias, uint64_t address, struct rule *ret,
+		      uint64_t *ret_end)
+{
+	Dwarf_Frame *frame;
+	Dwarf_Addr end = 0;
+	if (!table || dwarf_cfi_addrframe(table, address - bias, &frame) != 0)
+		return false;
+	*ret = rule_of(frame, &end);
+	*ret_end = GREATER(address + 1, end + bias);
+	free(frame);
+	return true;
+}
+
+void unwinding_rules(struct symbol_module *module, uint64_t start, bool deep, struct rules *ret)
 {
 	if (!module->module)
 		return;
-	Dwarf_Addr biases[2];
-	Dwarf_CFI *tables[2] = { dwfl_module_eh_cfi(module->module, &biases[0]) };
-	// Only code built without unwind tables needs the debug information's copy.
-	if (module_units(module)->count || !tables[0])
-		tables[1] = dwfl_module_dwarf_cfi(module->module, &biases[1]);
-
-	for (uint64_t at = start, next; at < start + CHUNK_BYTES; at = next) {
+	Dwarf_Addr bias;
+	Dwarf_CFI *usual = dwfl_module_eh_cfi(module->module, &bias);
+	struct span code = module_code(module);
+	for (uint64_t at = start, next; at < start + CHUNK_BYTES && at < code.end; at = next) {
 		struct rule rule = { .kind = RULE_UNKNOWN };
-		Dwarf_Frame *frame = NULL;
-		next = at + 1;
-		for (size_t i = 0; i < ARRAY_SIZE(tables) && !frame; i++) {
-			Dwarf_Addr end = 0;
-			if (!tables[i] ||
-			    dwarf_cfi_addrframe(tables[i], at - biases[i], &frame) != 0) {
-				frame = NULL;
-				continue;
-			}
-			rule = rule_of(frame, &end);
-			next = GREATER(next, end + biases[i]);
+		next = GREATER(at + 1, code.start);
+		// Only code built without unwind tables needs the debug information, which is slow
+		// to load.
+		if (!find_rule(usual, bias, at, &rule, &next) && deep &&
+		    spans_find(&module->functions, at)) {
+			Dwarf_Addr its_bias;
+			Dwarf_CFI *debug = dwfl_module_dwarf_cfi(module->module, &its_bias);
+			find_rule(debug, its_bias, at, &rule, &next);
 		}
-		free(frame);
 		rule.offset = ret->count ? VECTOR_LAST(ret).offset : 0;
 		if (!ret->count || memcmp(&rule, &VECTOR_LAST(ret), sizeof(rule)) != 0) {
 			rule.offset = (uint16_t)(at - start);
@@ -86,8 +92,9 @@ void unwinding_rules(struct symbol_module *module, uint64_t start, struct rules 
 	}
 }
 
-uint64_t unwinding_function(struct symbol_module *module, uint64_t address)
+uint64_t unwinding_function(struct symbol_module *module, uint64_t address, uint64_t *ret_end)
 {
+	*ret_end = UINT64_MAX;
 	// The search table that every linker writes; the LSB describes it, under .eh_frame_hdr.
 	static const unsigned char usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
@@ -113,6 +120,7 @@ uint64_t unwinding_function(struct symbol_module *module, uint64_t address)
 			found = segment.p_vaddr + offset;
 			low = middle + 1;
 		} else {
+			*ret_end = segment.p_vaddr + offset;
 			high = middle;
 		}
 	}

@@ -12,9 +12,9 @@ struct rules {
 };
 
 /** The rules for the chunk that begins at `start`. `ret` starts zeroed. */
-void unwinding_rules(struct symbol_module *module, uint64_t start, struct rules *ret);
+void unwinding_rules(struct symbol_module *module, uint64_t start, bool deep, struct rules *ret);
 
 /** Where the function around `address` begins, by its call frame information; or 0. */
-uint64_t unwinding_function(struct symbol_module *module, uint64_t address);
+uint64_t unwinding_function(struct symbol_module *module, uint64_t address, uint64_t *ret_end);
 
 #endif

@@ -33,6 +33,7 @@ struct clock_sync {
 enum file_flag {
 	FILE_FUNCTIONS = 1, // Record -finstrument-functions hooks.
 	FILE_FILTERED = 2, // Ask the recorder about each new function.
+	FILE_SAMPLED = 4, // It holds samples, each written as a stack of zones.
 };
 
 /** What the runtime could not record as asked. Append only; there is room for 8. */

@@ -15,7 +15,9 @@ An installation can be moved, and then serves pkg-config and find_package.
   ./include/lever/lever.f90
   ./include/lever/lever.h
   ./lib/cmake/lever/lever-config.cmake
+  ./lib/lever/liblever-causal.so
   ./lib/lever/liblever-functions.so
+  ./lib/lever/liblever-sample.so
   ./lib/liblever.a
   ./lib/liblever.so
   ./lib/liblever.so.0

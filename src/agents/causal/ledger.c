@@ -2,8 +2,6 @@
 
 // A running thread reports within this. Past it, it is no longer assumed to be earning.
 #define FORECAST_NS (10 * NS_PER_MS)
-// A spin that lost more than this between two readings of the clock was off its core.
-#define SPIN_GAP_NS 20000
 
 static struct core *core_of(const struct ledger *ledger)
 {
@@ -86,10 +84,16 @@ static void stood_in_line(struct ledger *ledger, struct lapse lapse)
 		waive(ledger, lapse, LESSER(spent, lapse.off_ns));
 }
 
+/**
+ * Time lost to a hypervisor or to another program counts as running: had the code been shorter,
+ * less would have been lost.
+ */
 static void earn(struct ledger *ledger, struct lapse lapse)
 {
-	book(ledger, lapse.now, lapse.core,
-	     (lapse.now - ledger->at - lapse.off_ns) * ledger->rate / WHOLE);
+	bool kept_core = !lapse.blocked && lapse.core == ledger->core &&
+			 LOAD(&core_of(ledger)->owner) == ledger->id;
+	int64_t ran = lapse.now - ledger->at - (kept_core ? 0 : lapse.off_ns);
+	book(ledger, lapse.now, lapse.core, ran * ledger->rate / WHOLE);
 }
 
 int64_t lvr_ledger_ran(struct ledger *ledger, struct lapse lapse)
@@ -125,8 +129,12 @@ void lvr_ledger_woke(struct ledger *ledger, struct lapse lapse, enum waker waker
 void lvr_ledger_spun(struct ledger *ledger, int64_t now, uint32_t core)
 {
 	int64_t ns = now - ledger->at;
-	if (ns > SPIN_GAP_NS && LOAD(&core_of(ledger)->owner) != ledger->id) {
-		stood_in_line(ledger, (struct lapse){ now, core, ns, false });
+	if (ns > SPIN_GAP_NS) {
+		struct lapse lapse = { now, core, ns, false };
+		if (LOAD(&core_of(ledger)->owner) == ledger->id)
+			waive(ledger, lapse, ns);
+		else
+			stood_in_line(ledger, lapse);
 		ns = 0;
 	}
 	book(ledger, now, core, ns);

@@ -12,6 +12,9 @@
 
 #include "wire/lab.h"
 
+/** A spin that loses more than this between two readings of the clock was off its core. */
+#define SPIN_GAP_NS 100000
+
 struct ledger {
 	struct lab *lab;
 	int64_t delay;

@@ -5,6 +5,9 @@
 #include <pthread.h>
 #include <threads.h>
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): glibc has it from 2.32 on.
+extern char __libc_single_threaded __attribute__((weak));
+
 /*
  * A lock that is free and taken often costs only a count. `busy` is what `attempt` gives if it is
  * held; `waiting` makes the call that may block, and gives WAKER_OUTSIDE in `waker` if it timed
@@ -55,31 +58,38 @@
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
 /** The plain, timed and clocked ways to take one kind of POSIX lock. */
-#define POSIX_LOCK(family, verb)                                                                   \
-	WRAPPER int family##_##verb(family##_t *lock)                                              \
-	{                                                                                          \
-		LOCKS(lock, 0, NEXT(family##_try##verb)(lock), EBUSY, NEXT(family##_##verb)(lock), \
-		      UNTIL_FREE);                                                                 \
-	}                                                                                          \
-	WRAPPER int family##_timed##verb(family##_t *lock, const struct timespec *deadline)        \
-	{                                                                                          \
-		__auto_type next = NEXT(family##_timed##verb);                                     \
-		LOCKS(lock, 0, EBUSY, EBUSY, next(lock, deadline),                                 \
-		      UNTIL_TIMEOUT(ETIMEDOUT, CLOCK_REALTIME, next(lock, &later)));               \
-	}                                                                                          \
-	WRAPPER int family##_clock##verb(family##_t *lock, clockid_t clock,                        \
-					 const struct timespec *deadline)                          \
-	{                                                                                          \
-		__auto_type next = NEXT(family##_clock##verb);                                     \
-		LOCKS(lock, 0, EBUSY, EBUSY, next(lock, clock, deadline),                          \
-		      UNTIL_TIMEOUT(ETIMEDOUT, clock, next(lock, clock, &later)));                 \
+#define POSIX_LOCK(family, verb, attempt)                                                   \
+	WRAPPER int family##_##verb(family##_t *lock)                                       \
+	{                                                                                   \
+		LOCKS(lock, 0, attempt, EBUSY, NEXT(family##_##verb)(lock), UNTIL_FREE);    \
+	}                                                                                   \
+	WRAPPER int family##_timed##verb(family##_t *lock, const struct timespec *deadline) \
+	{                                                                                   \
+		__auto_type next = NEXT(family##_timed##verb);                              \
+		LOCKS(lock, 0, EBUSY, EBUSY, next(lock, deadline),                          \
+		      UNTIL_TIMEOUT(ETIMEDOUT, CLOCK_REALTIME, next(lock, &later)));        \
+	}                                                                                   \
+	WRAPPER int family##_clock##verb(family##_t *lock, clockid_t clock,                 \
+					 const struct timespec *deadline)                   \
+	{                                                                                   \
+		__auto_type next = NEXT(family##_clock##verb);                              \
+		LOCKS(lock, 0, EBUSY, EBUSY, next(lock, clock, deadline),                   \
+		      UNTIL_TIMEOUT(ETIMEDOUT, clock, next(lock, clock, &later)));          \
 	}
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-POSIX_LOCK(pthread_mutex, lock)
-POSIX_LOCK(pthread_rwlock, rdlock)
-POSIX_LOCK(pthread_rwlock, wrlock)
+/** With one thread, glibc's lock needs no atomic operation, but its trylock does. */
+static ALWAYS_INLINE int try_mutex(pthread_mutex_t *lock)
+{
+	if (&__libc_single_threaded && __libc_single_threaded && !lock->__data.__lock)
+		return NEXT(pthread_mutex_lock)(lock);
+	return NEXT(pthread_mutex_trylock)(lock);
+}
+
+POSIX_LOCK(pthread_mutex, lock, try_mutex(lock))
+POSIX_LOCK(pthread_rwlock, rdlock, NEXT(pthread_rwlock_tryrdlock)(lock))
+POSIX_LOCK(pthread_rwlock, wrlock, NEXT(pthread_rwlock_trywrlock)(lock))
 
 WRAPPER int pthread_mutex_unlock(pthread_mutex_t *lock)
 {

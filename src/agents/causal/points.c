@@ -22,10 +22,8 @@ static void count(uint32_t number, enum visit kind)
 static void visit_from(struct frame caller, uint32_t number, enum visit kind)
 {
 	bool accounted = lvr_me.on && !is_hasty(caller.pc + number);
-	if (accounted) {
-		lvr_act(caller, NULL);
-		lvr_me.context += number;
-	}
+	if (accounted)
+		lvr_act_as(caller, NULL, number * 4ull + kind);
 	count(number, kind);
 	if (accounted)
 		lvr_visited();

@@ -63,25 +63,43 @@ static void leave(const struct entry *entry)
 	me.busy = 0;
 }
 
-/** Ask the kernel how the time since the last entry was spent. */
-static struct lapse measure(int64_t now)
+static int64_t cpu_time(void)
 {
 	struct timespec time = { 0 };
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	int64_t cpu = time.tv_sec * NS_PER_S + time.tv_nsec, elapsed = now - me.ledger.at;
-	int64_t off = LESSER(now - me.cpu_at - (cpu - me.cpu_ns), elapsed);
-	struct lapse lapse = { .now = now, .core = current_core() };
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
 
+static struct lapse ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_switches)
+{
+	*ret_cpu = cpu_time();
+	int64_t elapsed = now - me.ledger.at;
+	int64_t off = LESSER(now - me.cpu_at - (*ret_cpu - me.cpu_ns), elapsed);
+	struct lapse lapse = { .now = now, .core = current_core() };
+	*ret_switches = me.switches;
 	if (!me.measured || off > TRIFLE_NS) {
 		struct rusage usage = { 0 };
 		getrusage(RUSAGE_THREAD, &usage);
 		lapse.off_ns = me.measured ? off : me.waiting ? elapsed : 0;
 		lapse.blocked = me.measured ? usage.ru_nvcsw != me.switches : me.waiting;
-		me.switches = usage.ru_nvcsw;
+		*ret_switches = usage.ru_nvcsw;
 	}
+	return lapse;
+}
+
+/** How the time since the last entry was spent, up to `now` or a little later. */
+static struct lapse measure(int64_t now)
+{
+	int64_t cpu, switches;
+	struct lapse lapse = ask_kernel(now, &cpu, &switches);
+	// Asking makes the scheduler look at the time, so this is where threads get preempted.
+	for (int tries = 0; tries < 3 && (now = lvr_monotonic_ns()) - lapse.now > SPIN_GAP_NS;
+	     tries++)
+		lapse = ask_kernel(now, &cpu, &switches);
 	me.measured = true;
 	me.cpu_ns = cpu;
-	me.cpu_at = now;
+	me.cpu_at = lapse.now;
+	me.switches = switches;
 	return lapse;
 }
 
@@ -109,8 +127,8 @@ static void spin_once(void)
 {
 	int64_t before = me.ledger.at;
 	lvr_ledger_spun(&me.ledger, lvr_monotonic_ns(), current_core());
-	if (me.ledger.at - before > CALL_SPACING_NS)
-		measure(me.ledger.at);
+	if (me.ledger.at - before > SPIN_GAP_NS)
+		lvr_ledger_ran(&me.ledger, measure(me.ledger.at));
 }
 
 static void relax(void)
@@ -157,10 +175,17 @@ static void resume(const struct entry *entry)
 	lvr_ledger_set_rate(&me.ledger, (uint32_t)((uint64_t)me.share * entry->speedup / WHOLE));
 }
 
+/** Hasty calls post only if someone waits. Those that work on files always do. */
+static void count_waiter(int change)
+{
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(me.awaited) && me.awaited[i] && !(me.waiting & WAIT_WORKS); i++)
+		FETCH_ADD(&me.awaited[i]->waiters, change);
+}
+
 static void stop_waiting(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(me.awaited) && me.awaited[i]; i++)
-		FETCH_SUB(&me.awaited[i]->waiters, 1);
+	count_waiter(-1);
 	me.awaited[0] = me.awaited[1] = NULL;
 	me.waiting = 0;
 }
@@ -174,7 +199,7 @@ static enum waker account_wait(const struct entry *entry, const struct judge *ju
 	}
 	struct lapse lapse = measure(entry->now);
 	if (me.waiting & WAIT_SPINS) {
-		lapse.off_ns = entry->now - me.ledger.at;
+		lapse.off_ns = lapse.now - me.ledger.at;
 		lapse.blocked = true;
 	}
 	enum waker waker = lapse.blocked && judge->ask ? judge->ask(judge) : judge->answer;
@@ -185,7 +210,7 @@ static enum waker account_wait(const struct entry *entry, const struct judge *ju
 		waker = WAKER_OUTSIDE;
 
 	if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
-		lvr_ledger_slept(&me.ledger, entry->now, lapse.core);
+		lvr_ledger_slept(&me.ledger, lapse.now, lapse.core);
 	else
 		lvr_ledger_woke(&me.ledger, lapse, waker, post, me.waiting_since);
 	return lapse.blocked ? waker : WAKER_PEER;
@@ -220,12 +245,12 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 	return true;
 }
 
-void lvr_act(struct frame caller, const void *object)
+void lvr_act_as(struct frame caller, const void *object, uint64_t variant)
 {
 	struct entry entry;
 	if (!catch_up(&entry, object))
 		return;
-	me.context = is_hasty(caller.pc + 1) ? caller.pc : lvr_stack_hash(caller);
+	me.context = (is_hasty(caller.pc + 1) ? caller.pc : lvr_stack_hash(caller)) + variant * 8;
 	me.age_ns = 0;
 	resume(&entry);
 	leave(&entry);
@@ -267,9 +292,8 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 	me.waiting_since = me.ledger.at;
 	me.awaited[0] = object ? post_of(object) : NULL;
 	me.awaited[1] = other ? post_of(other) : NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(me.awaited) && me.awaited[i]; i++)
-		FETCH_ADD(&me.awaited[i]->waiters, 1);
 	me.waiting = (uint8_t)(flags | WAIT_ON);
+	count_waiter(1);
 	if (!me.measured)
 		return;
 
@@ -421,7 +445,7 @@ static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 		me.due = true;
 		return;
 	}
-	int64_t before = me.ledger.delay, until = entry->now;
+	int64_t before = me.ledger.delay, until = me.ledger.at;
 	lvr_ledger_set_rate(&me.ledger, 0);
 	do {
 		until = GREATER(until + tick->period_ns, me.ledger.at);

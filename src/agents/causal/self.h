@@ -72,7 +72,12 @@ static inline bool is_hasty(uintptr_t pc)
 // None of these changes errno. All do nothing on a thread that is not `on`.
 
 /** Pause for what is owed, and start a new context. With an object, another may be woken by it. */
-void lvr_act(struct frame caller, const void *object);
+void lvr_act_as(struct frame caller, const void *object, uint64_t variant);
+
+static inline void lvr_act(struct frame caller, const void *object)
+{
+	lvr_act_as(caller, object, 0);
+}
 
 /** The same, but within the old context. */
 void lvr_signal(const void *object);

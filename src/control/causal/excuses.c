@@ -4,6 +4,7 @@
 #include "control/child.h"
 
 #define SAMPLES_MIN 20
+#define UNSEEN_MAX 0.2
 
 static struct error *no_code(enum error_kind kind, struct source_line line,
 			     const struct line_search *found)
@@ -154,6 +155,15 @@ void excuse_warnings(struct schedule *schedule, struct result *result)
 			ZONES_MAX);
 	if (!study->finished)
 		return;
+	double delay = 0, unseen = 0;
+	for (size_t i = 0; i < study->profile.experiments.count; i++) {
+		delay += study->profile.experiments.items[i].delay_ns;
+		unseen += study->profile.experiments.items[i].unseen_ns;
+	}
+	if (delay > 0 && unseen > UNSEEN_MAX * delay)
+		result_warn(result,
+			    "threads waited for each other in a way that this engine cannot see, "
+			    "so the report may leave curves out; try --engine kernel");
 	if (unvisited_zone(schedule))
 		result_warn(result, "--progress-zone: no zone named '%s' ended",
 			    unvisited_zone(schedule));

@@ -238,7 +238,8 @@ void study_write_totals(struct study *study, bool now)
 	    (!now && since < GREATER(TOTALS_EVERY_NS, (time - study->began_at) / 10)))
 		return;
 	study->written_at = time;
-	study->profile.totals = census->totals;
+	for (size_t i = 0; i < study->profile.targets.count; i++)
+		study->profile.targets.items[i].whole = census->totals;
 	study->listener->totals(study->listener, &study->profile, UINT32_MAX,
 				take_new(&census->totals, &census->written), since);
 	for (uint32_t target = 0; target < census->targets.count; target++) {

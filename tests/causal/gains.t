@@ -1,0 +1,47 @@
+Predictions on real threads, within wide margins: `./dev bench causal` measures them closely.
+
+  $ . "$TESTDIR/env.sh"
+  $ [ "$(nproc)" -ge 2 ] || exit 80
+  $ spin=$(line_of spin "$SOURCE/bench/causal/harness.c")
+
+In a ping-pong where 60% is the target, three quarters off it gains 45%. A wake-up that is missed
+makes that 0.
+
+  $ for name in condition semaphore futex pipe socket-poll eventfd-epoll waitpid latency openmp-serial; do
+  >   gains 22 65 --fixed-line $spin -- workload $name 0.9
+  > done
+  $ for way in c++ c11 stdio; do gains 22 65 --fixed-function target -- meetings $way 0.9; done
+
+Another thread caps the gain at 40%, though rounds are shorter than samples are apart; or leaves none.
+
+  $ gains 22 57 --fixed-line $spin -- workload barrier-fine 0.9
+  $ gains -18 18 --fixed-line $spin -- workload barrier-flat 0.9
+  $ gains 22 65 --fixed-line $spin -- workload crowded 1.2
+  $ gains -400 -20 --fixed-line $spin -- workload contention 0.9
+
+The same through a shell, and with timers where perf is denied.
+
+  $ LEVER_SAMPLER=timer gains 22 65 --fixed-function target -- sh -c 'workload pipe 1.2; true'
+  $ grep -o 'sampled by.*)' causal.log
+  sampled by timers)
+
+Whole runs.
+
+  $ echo 'int main(void) { for (volatile int i = 0; i < 30000000; i++); }' | cc -g -O2 -xc - -o short
+  $ gains 45 90 --fixed-function main --end-to-end --runs 12 -- ./short
+
+With no hints, the line that matters comes first.
+
+  $ for try in 1 2 3; do
+  >   causal -- workload barrier-capped 2.5 >/dev/null
+  >   [[ $(targets .target | head -n 1) == */$spin ]] && break
+  > done; targets '.text' | head -n 1
+  SPIN(sped_up(us * STEPS_PER_US)); // target: spin
+
+Waits that the engine cannot see give no curve, and it says why.
+
+  $ causal --fixed-function target --fixed-speedup 75 -- meetings raw 1
+  lever: warning: threads waited * (glob)
+  $ lever causal report --format csv
+  target,progress,speedup,gain,gain_low,gain_high,experiments,kind,metric,rank,phase_correction
+  lever: warning: 1 curve is left out: threads waited for each other in a way that the user engine cannot see, * (glob)

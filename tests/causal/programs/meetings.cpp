@@ -1,0 +1,151 @@
+// Ping-pong in ways that the benchmark lacks. In each, 60% of a round is the target.
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <lever/lever.h>
+#include <linux/futex.h>
+#include <mutex>
+#include <string>
+#include <sys/syscall.h>
+#include <thread>
+#include <threads.h>
+#include <unistd.h>
+
+namespace
+{
+volatile unsigned long sink;
+int turn;
+std::function<void(int)> give, take;
+
+__attribute__((noinline)) void target()
+{
+	for (int i = 0; i < 300000; i++)
+		sink = sink * 3 + 1;
+}
+
+__attribute__((noinline)) void other()
+{
+	for (int i = 0; i < 200000; i++)
+		sink = sink * 3 + 1;
+}
+
+int pong(void *)
+{
+	for (;;) {
+		take(1);
+		target();
+		give(0);
+	}
+}
+
+void by_cxx()
+{
+	static std::mutex mutex;
+	static std::condition_variable condition;
+	give = [](int side) {
+		std::lock_guard<std::mutex> hold(mutex);
+		turn = side;
+		condition.notify_all();
+	};
+	// The timeouts keep running out.
+	take = [](int side) {
+		std::unique_lock<std::mutex> hold(mutex);
+		while (turn != side)
+			condition.wait_for(hold, std::chrono::microseconds(200));
+	};
+}
+
+void by_c11()
+{
+	static mtx_t mutex;
+	static cnd_t condition;
+	mtx_init(&mutex, mtx_plain);
+	cnd_init(&condition);
+	give = [](int side) {
+		mtx_lock(&mutex);
+		turn = side;
+		cnd_broadcast(&condition);
+		mtx_unlock(&mutex);
+	};
+	take = [](int side) {
+		mtx_lock(&mutex);
+		while (turn != side)
+			cnd_wait(&condition, &mutex);
+		mtx_unlock(&mutex);
+	};
+}
+
+void by_stdio()
+{
+	static FILE *in[2], *out[2];
+	for (int side = 0, ends[2]; side < 2 && pipe(ends) == 0; side++) {
+		in[side] = fdopen(ends[0], "r");
+		out[side] = fdopen(ends[1], "w");
+	}
+	give = [](int side) {
+		fputs("go\n", out[side]);
+		fflush(out[side]);
+	};
+	take = [](int side) {
+		char line[8];
+		if (!fgets(line, sizeof(line), in[side]))
+			abort();
+	};
+}
+
+void raw_futex(long operation, long value)
+{
+#ifdef __x86_64__
+	long number = SYS_futex;
+	register long timeout __asm__("r10") = 0;
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(&turn), "S"(operation), "d"(value), "r"(timeout)
+			 : "rcx", "r11", "memory");
+#else
+	register long number __asm__("x8") = SYS_futex, a __asm__("x0") = (long)&turn;
+	register long b __asm__("x1") = operation, c __asm__("x2") = value, d __asm__("x3") = 0;
+	__asm__ volatile("svc 0" : "+r"(a) : "r"(number), "r"(b), "r"(c), "r"(d) : "memory");
+#endif
+}
+
+void by_raw_futex()
+{
+	give = [](int side) {
+		__atomic_store_n(&turn, side, __ATOMIC_SEQ_CST);
+		raw_futex(FUTEX_WAKE, 1);
+	};
+	take = [](int side) {
+		while (__atomic_load_n(&turn, __ATOMIC_SEQ_CST) != side)
+			raw_futex(FUTEX_WAIT, !side);
+	};
+}
+} // namespace
+
+int main(int argc, char **argv)
+{
+	if (argc != 3)
+		return 2;
+	std::string way = argv[1];
+	(way == "c++"	? by_cxx :
+	 way == "c11"	? by_c11 :
+	 way == "stdio" ? by_stdio :
+			  by_raw_futex)();
+	thrd_t thread;
+	if (way == "c11")
+		thrd_create(&thread, pong, nullptr);
+	else
+		std::thread(pong, nullptr).detach();
+
+	auto end = std::chrono::steady_clock::now() +
+		   std::chrono::duration<double>(strtod(argv[2], nullptr));
+	while (std::chrono::steady_clock::now() < end) {
+		other();
+		give(1);
+		take(0);
+		LEVER_PROGRESS("round");
+	}
+	_exit(0);
+}
