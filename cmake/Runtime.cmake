@@ -50,7 +50,7 @@ set_target_properties(lever-functions PROPERTIES INSTALL_RPATH "$ORIGIN/.."
 # These two are loaded into every process of a command, shells included, so they need libc alone.
 file(GLOB sampler_sources CONFIGURE_DEPENDS src/agents/sampler/*.c)
 list(APPEND sampler_sources src/runtime/modules.c
-  src/wire/board.c src/wire/format.c src/wire/out.c src/wire/sys.c)
+  src/wire/board.c src/wire/format.c src/wire/out.c src/wire/proc.c src/wire/sys.c)
 foreach(agent sample causal)
   file(GLOB agent_sources CONFIGURE_DEPENDS src/agents/${agent}/*.c)
   add_library(lever-${agent} MODULE ${agent_sources} ${sampler_sources})

@@ -1,8 +1,11 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
-set(sources harness.c threads.c files.c openmp.c)
+set(sources harness.c threads.c files.c kernel.c openmp.c)
 
 add_executable(causal_workload ${sources})
 target_link_libraries(causal_workload PRIVATE lever::lever OpenMP::OpenMP_C Threads::Threads)
+
+add_executable(causal_workload_static harness.c threads.c files.c kernel.c)
+target_link_libraries(causal_workload_static PRIVATE lever::static -static)
 
 # Debian's Coz reads nothing newer than DWARF 3.
 find_path(COZ_INCLUDE coz.h)

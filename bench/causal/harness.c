@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,7 +26,7 @@
 #define BLOCKS_MAX 65536
 #define PHASES_MAX 4
 
-static volatile long *percent_left; // Shared with forked processes.
+static volatile long *percent_left; // Shared with the other processes.
 static long speedup = -1, rounds;
 static double seconds, began;
 static cpu_set_t allowed;
@@ -221,9 +222,18 @@ void start_process(int core, void (*body)(void))
 
 int main(int argc, char **argv)
 {
-	const struct workload *lists[] = { thread_workloads, file_workloads, openmp_workloads };
-	percent_left =
-		mmap(NULL, sizeof(long), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	const struct workload *lists[] = {
+		thread_workloads,
+		file_workloads,
+		kernel_workloads,
+#ifdef _OPENMP
+		openmp_workloads,
+#endif
+	};
+	bool apart = argc > 1 && strncmp(argv[1], "apart", 5) == 0;
+	int knob = apart ? open("knob", O_RDWR | O_CREAT, 0600) : memfd_create("knob", 0);
+	check(ftruncate(knob, sizeof(long)) == 0, "knob");
+	percent_left = mmap(NULL, sizeof(long), PROT_READ | PROT_WRITE, MAP_SHARED, knob, 0);
 	*percent_left = 100;
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	for (size_t i = 0; argc > 2 && i < sizeof(lists) / sizeof(*lists); i++) {

@@ -149,6 +149,9 @@ static void add_target(struct table *table, const struct causal_profile *profile
 	table_put_formatted(table, shape_describe(curve->shape, target->runtime_ns));
 	put_real(table, curve->shape.kind == SHAPE_CAPPED ? curve->shape.cap : NAN);
 	table_put_integer(table, curve->experiments);
+	table_put_text(table, target->kind == TARGET_KERNEL ? STR("kernel") :
+			      target->kind == TARGET_WAIT   ? STR("waiting") :
+							      STR("user"));
 	put_optional(table, target->process);
 	put_optional(table, target->source);
 	put_optional(table, target->text);
@@ -184,6 +187,7 @@ static const struct column target_columns[] = {
 	{ .name = "verdict", .heading = "Shape" },
 	{ .name = "cap" },
 	{ .name = "experiments" },
+	{ .name = "side" },
 	{ .name = "process", .heading = "Process", .flags = COLUMN_QUIET },
 	{ .name = "source" },
 	{ .name = "text", .heading = "Source", .flags = COLUMN_QUIET | COLUMN_SPARE },
@@ -243,9 +247,8 @@ void curves_tabulate(const struct causal_profile *profile, const char *progress,
 	if (unseen)
 		result_warn(
 			result,
-			"%zu curve%s left out: threads waited for each other in a way that the user "
-			"engine cannot see, such as a raw futex or a spin loop, so the delays may have "
-			"gone to the wrong ones; use --engine kernel, or put COZ_PRE_BLOCK and "
-			"COZ_POST_BLOCK around the wait",
+			"%zu curve%s left out: threads waited for each other in a way that the "
+			"engine cannot see, so the delays may have gone to the wrong ones; --engine kernel sees "
+			"raw futexes, and a spin loop needs Coz's _coz_pre_block() and _coz_post_block() around it",
 			unseen, unseen == 1 ? " is" : "s are");
 }

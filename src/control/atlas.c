@@ -3,6 +3,7 @@
 #include "model/number.h"
 #include "symbols/unwinding.h"
 
+#include <limits.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,6 +41,9 @@ static bool matches_any(const struct strings *patterns, const char *path)
 
 static bool is_system_library(const char *path)
 {
+	// A container's file is reached through one of its processes.
+	if (matches("/proc/%/root/%", path))
+		path = strstr(path, "/root/") + strlen("/root");
 	return *path != '/' || matches("/usr/lib%", path) || matches("/lib%", path) ||
 	       matches("%/liblever.so%", path);
 }
@@ -93,6 +97,8 @@ struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number)
 				LESSER(posted->build_id_size, sizeof(posted->build_id)) };
 	module->symbols = strcmp(module->path, VDSO_PATH) == 0 ?
 				  load_vdso() :
+			  posted->build_id_size == BUILD_ID_ANY ?
+				  module_load_any(module->path) :
 				  module_load(module->path, build_id, LONG_MAX);
 	module->is_ours = matches("%/liblever-%.so", module->path);
 	module->in_scope =
@@ -100,7 +106,7 @@ struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number)
 	return module;
 }
 
-static uint32_t add_target(struct atlas *atlas, struct atlas_target target, bool is_fixed)
+uint32_t atlas_add(struct atlas *atlas, struct atlas_target target, bool is_fixed)
 {
 	AUTO_FREE char *key = format("%d %u %s\n%s", target.kind, target.line,
 				     target.file ? target.file : "", target.name);
@@ -117,26 +123,8 @@ static uint32_t add_target(struct atlas *atlas, struct atlas_target target, bool
 
 uint32_t atlas_name(struct atlas *atlas, enum target_kind kind, const char *name, bool in_scope)
 {
-	return add_target(atlas, (struct atlas_target){ kind, (char *)name, NULL, 0, in_scope },
-			  false);
-}
-
-/** `wanted` may leave out the parameters, the template's arguments and the namespaces. */
-static bool function_matches(const char *name, const char *wanted)
-{
-	size_t size = strlen(wanted);
-	int depth = 0;
-	// libc has a copy of memset and the like for each kind of processor.
-	if (strncmp(name, "__", 2) == 0 && strncmp(name + 2, wanted, size) == 0 &&
-	    name[2 + size] == '_')
-		return true;
-	for (const char *at = name; *at; at++) {
-		if (!depth && (at == name || at[-1] == ':' || at[-1] == ' ') &&
-		    strncmp(at, wanted, size) == 0 && strchr("(<[", at[size]))
-			return true;
-		depth += (*at == '(' || *at == '<') - (depth && (*at == ')' || *at == '>'));
-	}
-	return false;
+	return atlas_add(atlas, (struct atlas_target){ kind, (char *)name, NULL, 0, in_scope },
+			 false);
 }
 
 static uint32_t add_function(struct atlas *atlas, const struct atlas_module *module,
@@ -151,10 +139,10 @@ static uint32_t add_function(struct atlas *atlas, const struct atlas_module *mod
 	bool by_source = atlas->scope.sources && atlas->scope.sources->count;
 	bool in_scope = module->in_scope && (frame->function || frame->entry) &&
 			(file ? source_is_in_scope(atlas, file) : !by_source);
-	return add_target(atlas,
-			  (struct atlas_target){ TARGET_FUNCTION, name, (char *)file,
-						 frame->declared.line, in_scope },
-			  wanted && function_matches(name, wanted));
+	return atlas_add(atlas,
+			 (struct atlas_target){ TARGET_FUNCTION, name, (char *)file,
+						frame->declared.line, in_scope },
+			 wanted && function_is_named(name, wanted));
 }
 
 static uint32_t add_line(struct atlas *atlas, const struct atlas_module *module,
@@ -167,9 +155,9 @@ static uint32_t add_line(struct atlas *atlas, const struct atlas_module *module,
 		fixed->file && at.line == fixed->line && path_ends_with(at.file, fixed->file);
 	if (!is_fixed && !(module->in_scope && source_is_in_scope(atlas, at.file)))
 		return 0;
-	return add_target(atlas,
-			  (struct atlas_target){ TARGET_LINE, "", (char *)at.file, at.line, true },
-			  is_fixed);
+	return atlas_add(atlas,
+			 (struct atlas_target){ TARGET_LINE, "", (char *)at.file, at.line, true },
+			 is_fixed);
 }
 
 struct drawing {

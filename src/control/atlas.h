@@ -6,9 +6,6 @@
 #include "symbols/lines.h"
 #include "wire/board.h"
 
-/** Everything that `fixed` matches is this one target. */
-#define TARGET_FIXED 1
-
 /** Which code is worth experiments. Patterns have % for any text. It is all borrowed. */
 struct scope_options {
 	const struct strings *binaries; // With none: programs, and libraries but for the system's.
@@ -55,6 +52,9 @@ struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number);
 
 /** An empty one for a number that is no place. */
 struct place atlas_place(const struct atlas *atlas, uint32_t number);
+
+/** A target's number. Its strings are copied. */
+uint32_t atlas_add(struct atlas *atlas, struct atlas_target target, bool is_fixed);
 
 /** The number of a target that has only a name. */
 uint32_t atlas_name(struct atlas *atlas, enum target_kind kind, const char *name, bool in_scope);

@@ -34,7 +34,7 @@ int sampler_try_perf(int *ret_fd)
 }
 
 /** An interrupt costs 2 us on one machine and 20 in a nested guest, so time some. */
-static uint32_t choose_period(int perf_fd)
+static uint32_t time_interrupt(int perf_fd)
 {
 	int64_t longest[TRIAL_TICKS / 2 + 1] = { 0 };
 	ioctl(perf_fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -49,7 +49,12 @@ static uint32_t choose_period(int perf_fd)
 		longest[at] = now - last;
 	}
 	ioctl(perf_fd, PERF_EVENT_IOC_DISABLE, 0);
-	int64_t period = (longest[ARRAY_SIZE(longest) - 1] + SIGNAL_NS) * PERIOD_PER_COST;
+	return (uint32_t)LESSER(longest[ARRAY_SIZE(longest) - 1], PERIOD_MAX_NS / PERIOD_PER_COST);
+}
+
+static uint32_t choose_period(uint32_t interrupt_ns)
+{
+	int64_t period = (int64_t)(interrupt_ns + SIGNAL_NS) * PERIOD_PER_COST;
 	// Not round, so that it keeps in step with no timer.
 	return (uint32_t)(GREATER(PERIOD_MIN_NS, LESSER(period, PERIOD_MAX_NS)) / 100000 * 100000 +
 			  37000);
@@ -79,7 +84,8 @@ struct error *sampler_init(struct sampler *sampler, struct scope_options scope, 
 	board->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
 	board->size = sizeof(*board);
 	board->use_perf = !sampler->perf_error;
-	board->period_ns = board->use_perf ? choose_period(sampler->perf_fd) : PERIOD_MAX_NS;
+	sampler->interrupt_ns = board->use_perf ? time_interrupt(sampler->perf_fd) : 0;
+	board->period_ns = choose_period(sampler->interrupt_ns);
 	board->sample_slots = SLOTS_PER_CORE;
 	while (board->sample_slots <
 	       LESSER(SAMPLES_MAX, SLOTS_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN)))
@@ -128,7 +134,7 @@ static void drain(struct sampler *sampler, bool last)
 		} else {
 			struct board_sample sample = *slot;
 			sample.depth = LESSER(sample.depth, STACK_MAX);
-			sample.zones = LESSER(sample.zones, STACK_MAX - sample.depth);
+			sample.extras = LESSER(sample.extras, STACK_MAX - sample.depth);
 			sample.thread[sizeof(sample.thread) - 1] = '\0';
 			sampler->samples++;
 			sampler->take(sampler, &sample);
@@ -144,6 +150,8 @@ static void *serve(void *argument)
 	for (bool last = false; !last;) {
 		uint32_t seen = LOAD(&board->doorbell), step = LOAD(&board->lab.step);
 		last = LOAD(&sampler->stopping);
+		if (!last && sampler->assistant)
+			sampler->assistant->assist(sampler->assistant);
 		if (!last)
 			atlas_serve(&sampler->atlas);
 		drain(sampler, last);

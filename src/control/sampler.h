@@ -9,12 +9,18 @@
 /** "timer" keeps perf out of it. */
 #define SAMPLER_VARIABLE "LEVER_SAMPLER"
 
+/** Has work to do on the sampler's thread, before tables are made. */
+struct assistant {
+	void (*assist)(struct assistant *assistant);
+};
+
 struct sampler {
 	struct board *board;
 	struct atlas atlas;
 	int fd;
 	int perf_fd; // Held open, as the system's first and last such events are slow to set up.
 	int perf_error; // Why only timers are used, or 0.
+	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint64_t samples;
 
 	// The user sets these. They are called on the sampler's thread.
@@ -22,6 +28,8 @@ struct sampler {
 	/** After each batch of samples, with the lab's step from before it. Returns how long to
 	 * rest. */
 	int64_t (*review)(struct sampler *sampler, uint32_t step);
+
+	struct assistant *assistant; // Or NULL.
 
 	struct crew crew;
 	bool stopping;

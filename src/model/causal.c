@@ -79,6 +79,8 @@ struct causal_reading causal_reading_of(const struct causal_profile *profile,
 double causal_share(const struct causal_profile *profile, uint32_t number)
 {
 	const struct causal_target *target = &profile->targets.items[number];
+	if (target->kind == TARGET_WAIT)
+		return NAN;
 	if (target->totals.cpu_ns && target->whole.cpu_ns)
 		return target->totals.cpu_ns / target->whole.cpu_ns;
 	return target->whole.samples ? target->totals.samples / target->whole.samples : NAN;

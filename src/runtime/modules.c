@@ -1,36 +1,16 @@
 #include "runtime/modules.h"
 
+#include "wire/proc.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the addresses come from the kernel, as text.
 
 static struct module *modules;
-
-struct mapping {
-	uintptr_t start, end;
-	bool readable;
-	uint64_t offset, inode;
-	const char *path;
-};
-
-static struct mapping parse_mapping(char *line)
-{
-	struct mapping mapping = { .start = strtoull(line, &line, 16), .path = "" };
-	mapping.end = strtoull(line + (*line == '-'), &line, 16);
-	if (strlen(line) < 6)
-		return mapping;
-	mapping.readable = line[1] == 'r';
-	mapping.offset = strtoull(line + 5, &line, 16);
-	line += strspn(line, " ");
-	mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
-	mapping.path = line + strspn(line, " ");
-	return mapping;
-}
 
 /** Find the file that holds `address`, and the mapping of its first bytes. */
 static bool find_mapping(uintptr_t address, struct mapping *ret_first, char ret_path[PATH_MAX])
@@ -48,7 +28,7 @@ static bool find_mapping(uintptr_t address, struct mapping *ret_first, char ret_
 		for (char *newline; !seen && (newline = memchr(line, '\n', (size_t)(end - line)));
 		     line = newline + 1) {
 			*newline = '\0';
-			struct mapping mapping = parse_mapping(line);
+			struct mapping mapping = lvr_proc_parse_mapping(line);
 			// In a small file, several segments may start in the first page.
 			if (mapping.inode && mapping.offset == 0 && mapping.inode != first.inode)
 				first = mapping;

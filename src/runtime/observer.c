@@ -6,7 +6,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
+#define HINT_SPACING_NS 20000
 #define OBSERVED_SITES (1u << 20)
 
 // So that a program needs no -ldl where that is still a library of its own.
@@ -16,16 +18,60 @@
 const struct observer *lvr_observer;
 static uint32_t *zones;
 
+/** A static program can load no agent, but the kernel engine needs only its progress points. */
+static struct board *board;
+
+static uint32_t find_point(bool latency, const char *name, size_t size)
+{
+	return lvr_lab_point(&board->lab, latency ? POINT_LATENCY : POINT_THROUGHPUT, name, size);
+}
+
+static void visit_alone(uint32_t number, enum visit kind)
+{
+	// A hint costs a system call, so a point that is visited all the time gives few.
+	static __thread uint64_t last __attribute__((tls_model("initial-exec")));
+	if (number >= POINTS_MAX)
+		return;
+	uint64_t now = kind == VISIT_PROGRESS ? (uint64_t)lvr_monotonic_ns() : 0;
+	if (now && now - last < HINT_SPACING_NS)
+		point_visit(&board->lab.points[number], kind, 0);
+	else
+		point_hint(number, kind);
+	last = now ? now : last;
+}
+
+static uint32_t find_no_zone(const char *name, size_t size)
+{
+	(void)name, (void)size;
+	return 0;
+}
+
+static void enter_no_zone(uint32_t depth, uint32_t zone)
+{
+	(void)depth, (void)zone;
+}
+
+static void leave_no_zones(uint32_t depth)
+{
+	(void)depth;
+}
+
 void lvr_observer_find(void)
 {
-	if (!dlsym || !secure_getenv(BOARD_VARIABLE))
+	static const struct observer alone = { find_point, visit_alone, find_no_zone, enter_no_zone,
+					       leave_no_zones };
+	if (!secure_getenv(BOARD_VARIABLE))
 		return;
 	int saved = errno;
-	const struct observer *(*find)(void) = dlsym(RTLD_DEFAULT, "lever_private_observer");
+	bool is_static = !getauxval(AT_BASE);
+	const struct observer *(*find)(void) =
+		dlsym && !is_static ? dlsym(RTLD_DEFAULT, "lever_private_observer") : NULL;
 	if (find)
 		STORE(&lvr_observer, find());
-	else
+	else if (!is_static && dlerror)
 		dlerror();
+	else if ((board = lvr_board_join()) && board->lab.in_kernel)
+		STORE(&lvr_observer, &alone);
 	errno = saved;
 }
 

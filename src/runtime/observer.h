@@ -2,6 +2,7 @@
 #ifndef LEVER_RUNTIME_OBSERVER_H
 #define LEVER_RUNTIME_OBSERVER_H
 
+#include "wire/hint.h"
 #include "wire/lab.h"
 
 enum visit { VISIT_PROGRESS, VISIT_BEGIN, VISIT_END };
@@ -23,6 +24,11 @@ static inline void point_visit(struct point *point, enum visit kind, int64_t vir
 	if (kind != VISIT_PROGRESS)
 		FETCH_ADD(&point->load, kind == VISIT_END ? stamp : -stamp);
 	FETCH_ADD(kind == VISIT_BEGIN ? &point->arrivals : &point->departures, 1);
+}
+
+static inline void point_hint(uint32_t number, enum visit kind)
+{
+	hint_give(HINT_PROGRESS + kind, number, number * 4ull + kind);
 }
 
 /** Set once, before lever_armed. */

@@ -78,20 +78,6 @@ static struct source_line line_from(Dwarf_Die *die, unsigned file_name, unsigned
 	return (struct source_line){ dwarf_filesrc(files, index, NULL, NULL), (uint32_t)number };
 }
 
-/** A symbol without the suffixes of the copies that gcc makes. To be freed. */
-static char *plain_symbol(const char *symbol)
-{
-	static const char *const suffixes[] = { ".cold",  ".constprop.", ".isra.",
-						".part.", ".lto_priv.",	 "@" };
-	AUTO_FREE char *name = format("%s", symbol);
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		char *suffix = strstr(name, suffixes[i]);
-		if (suffix)
-			*suffix = '\0';
-	}
-	return demangle(name);
-}
-
 static char *name_of(struct canvas *canvas, Dwarf_Die *die, uint64_t address)
 {
 	Dwarf_Attribute attribute;
@@ -107,7 +93,7 @@ static char *name_of(struct canvas *canvas, Dwarf_Die *die, uint64_t address)
 		spans_find(&canvas->module->functions, address + canvas->module->dwarf_bias);
 	if (dwarf_tag(die) == DW_TAG_subprogram && symbol &&
 	    (!name || strcmp(name, "operator()") == 0 || (name[0] == '_' && name[1] != 'Z')))
-		return plain_symbol(symbol->name);
+		return symbol_plain_name(symbol->name);
 	return name ? demangle(name) : NULL;
 }
 
@@ -286,7 +272,7 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 			changed |= found != symbol || entry != bare.entry;
 			if (found != symbol) {
 				free(name);
-				name = found ? plain_symbol(found->name) : NULL;
+				name = found ? symbol_plain_name(found->name) : NULL;
 			}
 			symbol = found;
 			bare = (struct source_frame){ .function = name, .entry = entry };
@@ -301,15 +287,6 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 	strings_deinit(&canvas.paths);
 	lvr_intern_deinit(&canvas.seen);
 	free(canvas.pixels);
-}
-
-bool path_ends_with(const char *path, const char *suffix)
-{
-	while (strncmp(suffix, "./", 2) == 0 || strncmp(suffix, "../", 3) == 0)
-		suffix = strchr(suffix, '/') + 1;
-	size_t size = strlen(path), wanted = strlen(suffix);
-	return str_ends_with(str_from(path), str_from(suffix)) &&
-	       (size == wanted || *suffix == '/' || path[size - wanted - 1] == '/');
 }
 
 struct search {
@@ -334,13 +311,30 @@ static bool consider(struct search *search, Dwarf_Die *unit, struct source_line 
 	return at.line == search->wanted.line;
 }
 
+static void note_start(struct search *search, Dwarf_Addr address)
+{
+	struct symbol_module *module = search->paths.module;
+	struct line_search *found = search->found;
+	const struct span *function = spans_find(&module->functions, address + module->dwarf_bias);
+	bool known = !function || strstr(function->name, ".cold");
+	for (size_t i = 0; !known && i < found->address_count; i++)
+		known = found->addresses[i] >= function->start &&
+			found->addresses[i] < function->end;
+	if (!known && found->address_count < LINE_COPIES_MAX)
+		found->addresses[found->address_count++] = address + module->dwarf_bias;
+}
+
 static void search_calls(struct search *search, Dwarf_Die *unit, Dwarf_Die *parent, int nesting)
 {
 	Dwarf_Die die;
 	for (int end = dwarf_child(parent, &die); !end && nesting < NESTING_MAX;
 	     end = dwarf_siblingof(&die, &die)) {
-		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			consider(search, unit, line_from(&die, DW_AT_call_file, DW_AT_call_line));
+		Dwarf_Addr base, start, stop;
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine &&
+		    consider(search, unit, line_from(&die, DW_AT_call_file, DW_AT_call_line)) &&
+		    (dwarf_entrypc(&die, &start) == 0 ||
+		     dwarf_ranges(&die, 0, &base, &start, &stop) > 0))
+			note_start(search, start);
 		if (may_hold_code(dwarf_tag(&die)))
 			search_calls(search, unit, &die, nesting + 1);
 	}
@@ -356,11 +350,13 @@ static void search_unit(void *context, Dwarf_Die *unit)
 	search->in_unit = false;
 	for (size_t i = 0; i < count; i++) {
 		struct row row = row_at(lines, i);
-		if (!row.ends && consider(search, unit, row.at) && !search->found->address)
-			search->found->address = row.address + search->paths.module->dwarf_bias;
+		bool is_statement = false;
+		dwarf_linebeginstatement(dwarf_onesrcline(lines, i), &is_statement);
+		if (!row.ends && consider(search, unit, row.at) && is_statement)
+			note_start(search, row.address);
 	}
 	Dwarf_Die full = full_unit(unit);
-	if (search->in_unit && !search->found->has_line)
+	if (search->in_unit)
 		search_calls(search, unit, &full, 0);
 }
 
@@ -370,4 +366,11 @@ void lines_search(struct symbol_module *module, struct source_line wanted, struc
 	for_each_unit(module, 0, UINT64_MAX, search_unit, &search);
 	strings_deinit(&search.paths.paths);
 	lvr_intern_deinit(&search.paths.seen);
+}
+
+char *line_search_nearest(const struct line_search *search)
+{
+	if (search->before && search->after)
+		return format("%u and %u", search->before, search->after);
+	return format("%u", search->before ? search->before : search->after);
 }

@@ -3,6 +3,7 @@
 #define LEVER_SYMBOLS_LINES_H
 
 #include "symbols/module.h"
+#include "symbols/names.h"
 
 struct source_line {
 	const char *file; // NULL if it is unknown.
@@ -23,16 +24,19 @@ typedef void lines_visitor(void *context, uint64_t address, const struct source_
 void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_visitor *visit,
 		void *context);
 
-/** Whether `path` is `suffix`, or ends in it after a slash. */
-bool path_ends_with(const char *path, const char *suffix);
+#define LINE_COPIES_MAX 32
 
 struct line_search {
 	bool has_file, has_line;
 	uint32_t before, after; // The nearest lines with code, or 0.
-	uint64_t address; // The first of the line's own code; 0 if it only calls inlined code.
+	uint64_t addresses[LINE_COPIES_MAX]; // Where the line starts, in each function that has it.
+	size_t address_count;
 };
 
 /** Look for a line in files that end in `wanted.file`. `ret` starts zeroed, and adds up. */
 void lines_search(struct symbol_module *module, struct source_line wanted, struct line_search *ret);
+
+/** "12 and 15". To be freed. */
+char *line_search_nearest(const struct line_search *search);
 
 #endif

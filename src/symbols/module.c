@@ -142,19 +142,56 @@ char *unit_path(Dwarf_Die *unit, const char *file)
 							      format("%s", file);
 }
 
-bool program_is_static(const char *path)
+struct segments {
+	GElf_Phdr *items;
+	size_t count, capacity;
+};
+
+static struct segments read_segments(const char *path)
 {
 	elf_version(EV_CURRENT);
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	size_t count = 0;
-	bool is_static = elf && elf_getphdrnum(elf, &count) == 0 && count;
-	for (size_t i = 0; i < count; i++) {
-		GElf_Phdr segment;
-		is_static &= !gelf_getphdr(elf, (int)i, &segment) || segment.p_type != PT_INTERP;
-	}
+	struct segments segments = { 0 };
+	for (GElf_Phdr segment; elf && gelf_getphdr(elf, (int)segments.count, &segment);)
+		VECTOR_PUSH(&segments, segment);
 	elf_end(elf);
 	if (fd >= 0)
 		close(fd);
+	return segments;
+}
+
+static bool translate(const char *path, uint64_t from, bool to_address, uint64_t *ret)
+{
+	struct segments segments = read_segments(path);
+	bool found = false;
+	for (size_t i = 0; i < segments.count && !found; i++) {
+		const GElf_Phdr *segment = &segments.items[i];
+		uint64_t start = to_address ? segment->p_offset : segment->p_vaddr;
+		found = segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+			from >= start - lvr_page_lead(start) && from < start + segment->p_filesz;
+		*ret = from - start + (to_address ? segment->p_vaddr : segment->p_offset);
+	}
+	free(segments.items);
+	return found;
+}
+
+bool elf_address_of(const char *path, uint64_t offset, uint64_t *ret)
+{
+	return translate(path, offset, true, ret);
+}
+
+bool elf_offset_of(const char *path, uint64_t address, uint64_t *ret)
+{
+	return translate(path, address, false, ret);
+}
+
+bool program_is_static(const char *path)
+{
+	struct segments segments = read_segments(path);
+	bool is_static = segments.count;
+	for (size_t i = 0; i < segments.count; i++)
+		is_static &= segments.items[i].p_type != PT_INTERP;
+	free(segments.items);
 	return is_static;
 }

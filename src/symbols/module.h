@@ -49,6 +49,10 @@ struct span *spans_find(const struct spans *spans, uint64_t address);
 /** A path from a unit's tables, made absolute if it can be. To be freed. */
 char *unit_path(Dwarf_Die *unit, const char *file);
 
+/** Between a place in a file's code and its address as linked. An offset may start the page. */
+bool elf_address_of(const char *path, uint64_t offset, uint64_t *ret);
+bool elf_offset_of(const char *path, uint64_t address, uint64_t *ret);
+
 /** Whether the file is a program that has no loader, and so ignores LD_PRELOAD. */
 bool program_is_static(const char *path);
 

@@ -25,16 +25,35 @@ uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_
 	return SLOT_NONE;
 }
 
+/** The kernel engine's board is a BPF map, which no path opens, so its descriptor is inherited. */
+static int open_inherited(const char *number)
+{
+	static const char expected[] = "anon_inode:bpf-map";
+	char path[64] = "/proc/self/fd/", link[sizeof(expected)];
+	strncat(path, number, 16);
+	return readlink(path, link, sizeof(link)) == sizeof(link) - 1 &&
+			       memcmp(link, expected, sizeof(link) - 1) == 0 ?
+		       fcntl((int)strtol(number, NULL, 10), F_DUPFD_CLOEXEC, 0) :
+		       -1;
+}
+
+static int open_named(const char *path)
+{
+	// Once the tool is gone, the path may lead to anything.
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+			       status.st_size == sizeof(struct board) ?
+		       open(path, O_RDWR | O_CLOEXEC) :
+		       -1;
+}
+
 struct board *lvr_board_join(void)
 {
-	char *path = secure_getenv(BOARD_VARIABLE);
-	uint64_t id = path ? strtoull(path, &path, 16) : 0;
-	struct stat status;
-	// Once the tool is gone, the path may lead to anything.
-	if (!id || *path++ != ':' || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    status.st_size != sizeof(struct board))
+	char *where = secure_getenv(BOARD_VARIABLE);
+	uint64_t id = where ? strtoull(where, &where, 16) : 0;
+	if (!id || *where++ != ':')
 		return NULL;
-	int fd = open(path, O_RDWR | O_CLOEXEC);
+	int fd = *where == '/' ? open_named(where) : open_inherited(where);
 	if (fd < 0)
 		return NULL;
 	struct board *board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

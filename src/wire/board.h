@@ -12,17 +12,19 @@
 #include "wire/lab.h"
 #include "wire/rules.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 
-/** How the tool tells agents where the board is: its id in hex, a colon, a path. */
+/** How the tool tells agents where the board is: its id in hex, a colon, and a path or a
+ * descriptor. */
 #define BOARD_VARIABLE "LEVER_BOARD"
 
 #define MODULES_MAX 1024
 #define CHUNKS_MAX 16384
-#define PLACES_MAX (1u << 20)
-#define TABLE_BYTES (32u << 20)
-#define SAMPLES_MAX 32768
+#define PLACES_MAX (1u << 19)
+#define TABLE_BYTES (16u << 20)
+#define SAMPLES_MAX 16384
 #define STACK_MAX 116
+#define BUILD_ID_ANY UINT32_MAX // As a size: whichever build is there.
 #define VDSO_PATH "[vdso]"
 
 struct board_module {
@@ -42,6 +44,7 @@ static inline uint64_t chunk_key(uint32_t module, uint64_t address)
 enum sample_flag {
 	SAMPLE_CUT = 1, // The stack goes on beyond the last frame.
 	SAMPLE_IN_KERNEL = 2,
+	SAMPLE_WAIT = 4, // It stands for time blocked on something outside the experiment.
 };
 
 struct board_sample {
@@ -53,9 +56,9 @@ struct board_sample {
 	char thread[16];
 	uint16_t program; // A module.
 	uint8_t flags;
-	uint8_t depth, zones;
-	uint32_t
-		frames[STACK_MAX]; // Places, innermost first; then zones' targets, outermost first.
+	uint8_t depth, extras;
+	uint32_t frames[STACK_MAX]; // Places, innermost first; then targets that are no code of the
+				    // program's.
 };
 
 enum board_tally {
@@ -90,7 +93,7 @@ struct board {
 	struct board_module modules[MODULES_MAX];
 	struct place places[PLACES_MAX];
 	struct board_sample samples[SAMPLES_MAX];
-	char tables[TABLE_BYTES];
+	char tables[TABLE_BYTES + sizeof(struct rule)];
 };
 
 #define SLOT_NONE UINT32_MAX

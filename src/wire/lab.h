@@ -8,6 +8,9 @@
 #ifndef LEVER_WIRE_LAB_H
 #define LEVER_WIRE_LAB_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #ifndef __bpf__
 #include "wire/sys.h"
 #endif
@@ -16,7 +19,7 @@
 
 #define POINTS_MAX 64
 #define ZONES_MAX 4096
-#define LABEL_MAX 1024
+#define LABEL_MAX 512
 #define STAGES_MAX 32
 #define CORES_MAX 1024
 #define POSTS_MAX 1024
@@ -28,8 +31,15 @@
 #define WHOLE 65536
 #define WHOLE_BITS 16
 
-/** A zone's target is its number with this bit. */
-#define TARGET_ZONE 0x40000000u
+/** Everything that the user's fixed target matches is this one. */
+#define TARGET_FIXED 1
+
+// A zone's target is its number with a bit set; likewise a kernel symbol's, and a pid's.
+#define TARGET_ZONE_BIT 0x40000000u
+#define TARGET_KERNEL_BIT 0x20000000u
+#define TARGET_PROCESS_BIT 0x10000000u
+/** The time that a line or function spends waiting for something outside the experiment. */
+#define TARGET_WAIT_BIT 0x08000000u
 
 struct label {
 	uint32_t ready;
@@ -107,7 +117,7 @@ struct lab {
 	uint32_t step; // Twice the current stage's number; odd while a thread is ending it.
 	uint32_t planned;
 	int64_t due, limit; // When the current stage may end, and when it must.
-	uint32_t pausing; // 0 if the engine is in the kernel, and agents only count visits.
+	uint32_t in_kernel; // The engine is, so agents neither sample nor pause, but give it hints.
 	uint32_t any_polled;
 	uint32_t core_words; // How many of bank.earning are in use.
 	uint64_t armed OWN_LINE; // The visits when it was first seen to be due, plus 1.

@@ -91,3 +91,18 @@ uint64_t lvr_proc_boot(void)
 	bool known = lvr_read_text("/proc/sys/kernel/random/boot_id", id, sizeof(id));
 	return known ? lvr_hash(id, strlen(id), 0) : 0;
 }
+
+struct mapping lvr_proc_parse_mapping(char *line)
+{
+	struct mapping mapping = { .start = strtoull(line, &line, 16), .path = "" };
+	mapping.end = strtoull(line + (*line == '-'), &line, 16);
+	if (strlen(line) < 6)
+		return mapping;
+	mapping.readable = line[1] == 'r';
+	mapping.executable = line[3] == 'x';
+	mapping.offset = strtoull(line + 5, &line, 16);
+	line += strspn(line, " ");
+	mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
+	mapping.path = line + strspn(line, " ");
+	return mapping;
+}

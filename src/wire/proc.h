@@ -37,4 +37,14 @@ uint32_t lvr_proc_image(void);
 /** Differs between machines, and between boots. 0 if unknown. */
 uint64_t lvr_proc_boot(void);
 
+/** A line of /proc/PID/maps. */
+struct mapping {
+	uintptr_t start, end;
+	bool readable, executable;
+	uint64_t offset, inode;
+	const char *path;
+};
+
+struct mapping lvr_proc_parse_mapping(char *line);
+
 #endif

@@ -5,9 +5,7 @@
 #ifndef LEVER_WIRE_RULES_H
 #define LEVER_WIRE_RULES_H
 
-#ifndef __bpf__
 #include <stdint.h>
-#endif
 
 /** Tables are made when a sample first needs them, for this many bits of addresses as linked. */
 #define CHUNK_BITS 16

@@ -1,6 +1,6 @@
 # The benchmark's workloads serve the tests too.
 find_package(OpenMP REQUIRED COMPONENTS C)
-set(workloads harness.c threads.c files.c openmp.c)
+set(workloads harness.c threads.c files.c kernel.c openmp.c)
 list(TRANSFORM workloads PREPEND ${PROJECT_SOURCE_DIR}/bench/causal/)
 lever_test_program(workload program "lever::lever;OpenMP::OpenMP_C" ${workloads})
 lever_test_program(manners program lever::lever programs/manners.c)

@@ -40,8 +40,8 @@ With no hints, the line that matters comes first.
 
 Waits that the engine cannot see give no curve, and it says why.
 
-  $ causal --fixed-function target --fixed-speedup 75 -- meetings raw 1
+  $ causal --fixed-function target --fixed-speedup 75 -- workload raw-futex 1 >/dev/null
   lever: warning: threads waited * (glob)
   $ lever causal report --format csv
   target,progress,speedup,gain,gain_low,gain_high,experiments,kind,metric,rank,phase_correction
-  lever: warning: 1 curve is left out: threads waited for each other in a way that the user engine cannot see, * (glob)
+  lever: warning: 1 curve is left out: threads waited for each other in a way that the engine cannot see, * (glob)

@@ -44,7 +44,7 @@ JSON Lines. A zone can be the measure of progress, and gives throughput and late
 A run that gives nothing says why, fails, and leaves no file.
 
   $ causal -- sleep 0.05
-  lever: no experiments: no progress point was reached; add LEVER_PROGRESS("name") where a unit of work ends, name a zone with --progress-zone, or use --end-to-end --runs 20
+  lever: no experiments: no progress point was reached; add LEVER_PROGRESS("name") where a unit of work ends, name one with --progress or --progress-zone, or use --end-to-end --runs 20
   [1]
   $ test -e profile.coz
   [1]

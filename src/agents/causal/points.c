@@ -22,7 +22,13 @@ static void count(uint32_t number, enum visit kind)
 static void visit_from(struct frame caller, uint32_t number, enum visit kind)
 {
 	bool accounted = lvr_me.on && !is_hasty(caller.pc + number);
-	if (accounted)
+	// Only the kernel engine knows a thread's virtual time.
+	if (lvr_board->lab.in_kernel && number < POINTS_MAX &&
+	    (accounted || kind != VISIT_PROGRESS) && !(lvr_me.waiting & WAIT_SPINS)) {
+		point_hint(number, kind);
+		return;
+	}
+	if (accounted && !lvr_me.hints)
 		lvr_act_as(caller, NULL, number * 4ull + kind);
 	count(number, kind);
 	if (accounted)
@@ -46,7 +52,7 @@ static uint32_t find_zone(const char *name, size_t size)
 		if (!zone_points[zone][latency])
 			zone_points[zone][latency] = (uint8_t)(find_point(latency, name, size) + 1);
 	}
-	return zone | TARGET_ZONE;
+	return zone | TARGET_ZONE_BIT;
 }
 
 static const uint8_t *points_of(uint32_t target)

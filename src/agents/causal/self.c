@@ -1,5 +1,6 @@
 #include "agents/causal/self.h"
 
+#include "agents/causal/hints.h"
 #include "agents/causal/peers.h"
 #include "agents/causal/share.h"
 #include "agents/causal/stage.h"
@@ -12,7 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define CALL_SPACING_NS 20000 // A site that is called more often is hasty.
 #define TRIFLE_NS 2000
 #define SLEEP_MIN_NS 150000 // A sleep overshoots by about half of this.
 #define PAUSE_MAX_NS (2 * NS_PER_S)
@@ -41,7 +41,7 @@ static uint32_t current_core(void)
 static ALWAYS_INLINE bool enter(struct entry *entry, uintptr_t sp)
 {
 	// The program's signal handler may call a wrapper from within one, or jump out of it.
-	if (!me.on || (me.busy && sp <= me.busy && me.busy - sp < (64u << 10)))
+	if (!me.on || me.hints || (me.busy && sp <= me.busy && me.busy - sp < (64u << 10)))
 		return false;
 	me.busy = (uintptr_t)__builtin_frame_address(0);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -248,6 +248,8 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 void lvr_act_as(struct frame caller, const void *object, uint64_t variant)
 {
 	struct entry entry;
+	if (me.hints && !is_hasty(caller.pc + 1))
+		lvr_hint_act(object, variant);
 	if (!catch_up(&entry, object))
 		return;
 	me.context = (is_hasty(caller.pc + 1) ? caller.pc : lvr_stack_hash(caller)) + variant * 8;
@@ -259,6 +261,8 @@ void lvr_act_as(struct frame caller, const void *object, uint64_t variant)
 void lvr_signal(const void *object)
 {
 	struct entry entry;
+	if (me.hints && object)
+		lvr_hint_act(object, 0);
 	if (!catch_up(&entry, object))
 		return;
 	resume(&entry);
@@ -268,6 +272,8 @@ void lvr_signal(const void *object)
 void lvr_enter_context(uint64_t calls)
 {
 	struct entry entry;
+	if (me.hints)
+		lvr_hint_act(NULL, me.context = calls);
 	if (!catch_up(&entry, NULL))
 		return;
 	me.context = calls;
@@ -289,6 +295,10 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 {
 	if (!me.on || me.busy || me.waiting)
 		return;
+	if (me.hints) {
+		lvr_hint_wait(flags, object);
+		return;
+	}
 	me.waiting_since = me.ledger.at;
 	me.awaited[0] = object ? post_of(object) : NULL;
 	me.awaited[1] = other ? post_of(other) : NULL;
@@ -334,6 +344,8 @@ bool lvr_overtime(clockid_t clock, struct timespec *ret)
 void lvr_woke(const struct judge *judge)
 {
 	struct entry entry;
+	if (me.hints)
+		lvr_hint_woke(judge->answer);
 	if (!me.waiting || me.waiting & WAIT_RUNTIME || !ENTER(&entry))
 		return;
 	enum waker waker = account_wait(&entry, judge);
@@ -365,7 +377,7 @@ int64_t lvr_virtual_now(void)
 
 static bool is_in(const struct stack *stack, uint32_t target)
 {
-	if (target & TARGET_ZONE) {
+	if (target & TARGET_ZONE_BIT) {
 		for (uint32_t i = 0; i < LESSER(me.zone_depth, ZONE_DEPTH_MAX); i++) {
 			if (me.zones[i] == target)
 				return true;
@@ -486,11 +498,6 @@ void lvr_on_tick(const struct tick *tick)
 	leave(&entry);
 }
 
-bool lvr_on_start(void)
-{
-	return lvr_board->lab.pausing;
-}
-
 void lvr_on_create(struct frame caller, struct heritage *ret)
 {
 	lvr_act(caller, NULL);
@@ -501,6 +508,10 @@ void lvr_on_create(struct frame caller, struct heritage *ret)
 void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
 {
 	struct lab *lab = &lvr_board->lab;
+	if (lab->in_kernel) {
+		lvr_hint_start();
+		return;
+	}
 	me.ledger = (struct ledger){
 		.lab = lab,
 		.delay = heritage ? heritage->delay : LOAD(&lab->bank.delay),
@@ -533,7 +544,7 @@ void lvr_on_thread_end(void)
 	me.waiting &= ~WAIT_RUNTIME;
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	lvr_act(CALLER, (const void *)pthread_self());
-	if (me.on && me.ledger.rate)
+	if (me.ledger.rate)
 		lvr_ledger_set_rate(&me.ledger, 0);
 	me.on = false;
 }

@@ -10,6 +10,8 @@
 #include <time.h>
 
 #define SITES 64
+#define CALL_SPACING_NS 20000 // A site that is called more often is hasty.
+#define CALLS_TIMED 128
 #define ZONE_DEPTH_MAX 32
 
 enum wait_flag {
@@ -22,6 +24,7 @@ enum wait_flag {
 
 struct causal_self {
 	bool on; // Wrappers have work to do.
+	bool hints; // That work is to tell the kernel engine.
 	bool due; // A pause was put off until it holds no lock.
 	uint8_t put_off;
 	uint8_t waiting; // enum wait_flag
@@ -29,6 +32,7 @@ struct causal_self {
 	uint32_t calls_max; // From one site between two ticks, before the site is hasty.
 	uint32_t calls[SITES];
 	bool hasty[SITES];
+	uint32_t timed_at[SITES]; // In microseconds, with `hints`.
 
 	uintptr_t busy; // An address on the stack, while in the agent.
 	struct ledger ledger;
@@ -62,11 +66,16 @@ static inline struct post *post_of(const void *object)
 	return &lvr_board->lab.bank.posts[(uintptr_t)object / 4 % POSTS_MAX];
 }
 
+/** With no ticks to count calls between, they are timed. */
+void lvr_hint_time_site(size_t site);
+
 /** Whether calls from here come too often for each to be accounted. Counts this one. */
 static inline bool is_hasty(uintptr_t pc)
 {
 	size_t site = pc * 0x9e3779b97f4a7c15ull >> 58;
-	return ++lvr_me.calls[site] > lvr_me.calls_max || lvr_me.hasty[site];
+	if (UNLIKELY(++lvr_me.calls[site] % CALLS_TIMED == 0) && lvr_me.hints)
+		lvr_hint_time_site(site);
+	return lvr_me.calls[site] > lvr_me.calls_max || lvr_me.hasty[site];
 }
 
 // None of these changes errno. All do nothing on a thread that is not `on`.

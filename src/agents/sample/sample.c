@@ -9,11 +9,6 @@
 
 static bool gave_up;
 
-bool lvr_on_start(void)
-{
-	return true;
-}
-
 void lvr_on_create(struct frame caller, struct heritage *ret)
 {
 	(void)caller;

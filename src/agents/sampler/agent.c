@@ -35,7 +35,8 @@ static void begin_thread(const struct heritage *heritage, const void *routine)
 {
 	tid = (uint32_t)gettid();
 	lvr_on_thread_start(heritage, routine);
-	lvr_ticker_start();
+	if (!lvr_board->lab.in_kernel)
+		lvr_ticker_start();
 }
 
 static void end_thread(void *round)
@@ -74,14 +75,15 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 	lvr_board = lvr_board_join();
 	if (lvr_board)
 		FETCH_ADD(&lvr_board->tallies[BOARD_PROCESSES], 1);
-	sampling = lvr_board && lvr_on_start() && pthread_key_create(&exit_key, end_thread) == 0;
+	sampling = lvr_board && pthread_key_create(&exit_key, end_thread) == 0;
 	if (sampling) {
 		// NOLINTNEXTLINE(bugprone-reserved-identifier): the loader defines it.
 		extern void *__libc_stack_end;
 		struct rlimit limit = { 0 };
 		getrlimit(RLIMIT_STACK, &limit);
 		pid = (uint32_t)getpid();
-		lvr_stack_start();
+		if (!lvr_board->lab.in_kernel)
+			lvr_stack_start();
 		if (gettid() == getpid())
 			lvr_stack_bound((uintptr_t)__libc_stack_end,
 					LESSER(limit.rlim_cur, MAIN_STACK_MAX));
@@ -182,7 +184,7 @@ void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_
 	sample->flags = (stack->cut || depth < stack->depth ? SAMPLE_CUT : 0) |
 			(tick->in_kernel ? SAMPLE_IN_KERNEL : 0);
 	sample->depth = (uint8_t)depth;
-	sample->zones = (uint8_t)zones;
+	sample->extras = (uint8_t)zones;
 	memcpy(sample->frames, stack->places, depth * sizeof(uint32_t));
 	for (uint32_t i = 0; i < zones; i++)
 		sample->frames[depth + i] = zone_targets[i];

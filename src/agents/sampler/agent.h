@@ -16,8 +16,6 @@ struct heritage {
 
 // Each agent defines these. A process's first thread has no heritage.
 
-/** False if the program is not to be sampled. */
-bool lvr_on_start(void);
 void lvr_on_create(struct frame caller, struct heritage *ret);
 void lvr_on_thread_start(const struct heritage *heritage, const void *routine);
 void lvr_on_thread_end(void);

@@ -135,6 +135,8 @@ void lvr_ticker_skip(void)
 void lvr_ticker_install(void)
 {
 	struct timespec tick = { 0 };
+	if (lvr_board->lab.in_kernel)
+		return;
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	kernel_tick_ns = (uint32_t)tick.tv_nsec;
 

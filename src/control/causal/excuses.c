@@ -9,10 +9,7 @@
 static struct error *no_code(enum error_kind kind, struct source_line line,
 			     const struct line_search *found)
 {
-	AUTO_FREE char *nearest =
-		found->before && found->after ?
-			format("%u and %u", found->before, found->after) :
-			format("%u", found->before ? found->before : found->after);
+	AUTO_FREE char *nearest = line_search_nearest(found);
 	return error_create(
 		kind, "--fixed-line: %s has no code on line %u, as compiled; the nearest is on %s",
 		line.file, line.line, nearest);
@@ -73,6 +70,19 @@ static struct error *excuse_line(struct study *study, struct source_line line)
 static struct error *excuse_fixed(struct study *study)
 {
 	const struct study_options *options = &study->options;
+	const struct atlas_target *fixed = &study->sampler.atlas.targets.items[study->fixed];
+	if (fixed->kind == TARGET_WAIT)
+		return error_failed(
+			"--fixed-wait: nothing waited at %s for a timer, a device or a program "
+			"out of scope; run without it to see where that happens",
+			fixed->name);
+	if (fixed->kind == TARGET_KERNEL || fixed->kind == TARGET_PROCESS)
+		return error_failed(
+			"no sample landed in %s '%s'; run without a fixed target to see "
+			"what does run",
+			fixed->kind == TARGET_KERNEL ? "a kernel function that matches" :
+						       "a process in scope named",
+			fixed->name);
 	if (options->scope.fixed_line.file)
 		return excuse_line(study, options->scope.fixed_line);
 	if (options->fixed_zone)
@@ -103,9 +113,9 @@ static const char *unvisited_zone(const struct schedule *schedule)
 struct error *excuse_nothing(struct schedule *schedule, const char *command)
 {
 	struct study *study = &schedule->study;
-	if (!study->sampler.board->tallies[BOARD_PROCESSES] && !study->sampler.samples) {
+	if (command && !study->sampler.board->tallies[BOARD_PROCESSES]) {
 		AUTO_FREE char *why = sampler_why_absent(command);
-		return error_failed("no experiments: %s", why);
+		return error_failed("no experiments: %s, or use --engine kernel", why);
 	}
 	if (!study->options.end_to_end && !schedule_visits(schedule)) {
 		if (unvisited_zone(schedule))
@@ -115,8 +125,8 @@ struct error *excuse_nothing(struct schedule *schedule, const char *command)
 				unvisited_zone(schedule));
 		return error_failed(
 			"no experiments: no progress point was reached; add "
-			"LEVER_PROGRESS(\"name\") where a unit of work ends, name a zone "
-			"with --progress-zone, or use --end-to-end --runs 20");
+			"LEVER_PROGRESS(\"name\") where a unit of work ends, name one "
+			"with --progress or --progress-zone, or use --end-to-end --runs 20");
 	}
 
 	uint32_t candidates[CANDIDATES_MAX];
@@ -163,7 +173,8 @@ void excuse_warnings(struct schedule *schedule, struct result *result)
 	if (delay > 0 && unseen > UNSEEN_MAX * delay)
 		result_warn(result,
 			    "threads waited for each other in a way that this engine cannot see, "
-			    "so the report may leave curves out; try --engine kernel");
+			    "so the report may leave curves out%s",
+			    lab->in_kernel ? "" : "; try --engine kernel");
 	if (unvisited_zone(schedule))
 		result_warn(result, "--progress-zone: no zone named '%s' ended",
 			    unvisited_zone(schedule));

@@ -31,11 +31,20 @@ struct error *study_init(struct study *study, const struct study_options *option
 	}
 	if (options->scope.fixed_line.file || options->scope.fixed_function)
 		study->fixed = TARGET_FIXED;
-	if (options->fixed_zone)
-		study->fixed =
-			census_zone(&study->census, lvr_lab_zone(lab, options->fixed_zone,
-								 strlen(options->fixed_zone)));
+	if (options->fixed_zone) {
+		uint32_t zone = lvr_lab_zone(lab, options->fixed_zone, strlen(options->fixed_zone));
+		study->fixed = census_import(&study->census, zone | TARGET_ZONE_BIT, NULL);
+	}
+	if (options->fixed_wait)
+		study->fixed = census_import(&study->census, TARGET_FIXED | TARGET_WAIT_BIT,
+					     options->fixed_wait);
 	return NULL;
+}
+
+void study_fix(struct study *study, enum target_kind kind, const char *name)
+{
+	study->fixed = atlas_add(&study->sampler.atlas,
+				 (struct atlas_target){ kind, (char *)name, NULL, 0, true }, true);
 }
 
 void study_deinit(struct study *study)
@@ -96,8 +105,8 @@ static uint32_t enrol(struct study *study, uint32_t target)
 
 uint32_t study_board_target(struct study *study, uint32_t target)
 {
-	uint32_t zone = census_target(&study->census, target)->zone;
-	return zone ? zone : target;
+	uint32_t on_board = census_target(&study->census, target)->on_board;
+	return on_board ? on_board : target;
 }
 
 bool study_choose(struct study *study, bool only_running, struct trial *ret)
@@ -247,7 +256,10 @@ void study_write_totals(struct study *study, bool now)
 		if (!tally->in_profile ||
 		    memcmp(&tally->totals, &tally->written, sizeof(tally->totals)) == 0)
 			continue;
-		study->profile.targets.items[tally->in_profile - 1].totals = tally->totals;
+		struct causal_target *listed = &study->profile.targets.items[tally->in_profile - 1];
+		listed->totals = tally->totals;
+		free(listed->process);
+		listed->process = *tally->process ? format("%s", tally->process) : NULL;
 		study->listener->totals(study->listener, &study->profile, tally->in_profile - 1,
 					take_new(&tally->totals, &tally->written), 0);
 	}

@@ -14,6 +14,7 @@
 struct study_options {
 	struct scope_options scope;
 	const char *fixed_zone;
+	const char *fixed_wait; // A name for the waits at the scope's fixed line or function.
 	double fixed_speedup; // Negative to choose.
 	int64_t length_ns; // Of an experiment; 0 to choose.
 	const struct strings *progress_zones;
@@ -68,6 +69,9 @@ struct study {
 struct error *study_init(struct study *study, const struct study_options *options,
 			 struct study_listener *listener, struct board *board);
 void study_deinit(struct study *study);
+
+/** Try only what the engine marks as TARGET_FIXED. */
+void study_fix(struct study *study, enum target_kind kind, const char *name);
 
 /** Fill in the next experiment's target and speedup. False if there is nothing to try yet. */
 bool study_choose(struct study *study, bool only_running, struct trial *ret);

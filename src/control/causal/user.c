@@ -31,7 +31,6 @@ static void note_pipes(struct lab *lab)
 struct error *user_engine_prepare(struct sampler *sampler, struct strings *environment)
 {
 	struct lab *lab = &sampler->board->lab;
-	lab->pausing = 1;
 	lab->core_words = (uint32_t)(sysconf(_SC_NPROCESSORS_CONF) + 63) / 64;
 	note_pipes(lab);
 	return sampler_prepare(sampler, "causal", environment);

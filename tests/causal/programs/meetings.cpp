@@ -5,10 +5,8 @@
 #include <cstdlib>
 #include <functional>
 #include <lever/lever.h>
-#include <linux/futex.h>
 #include <mutex>
 #include <string>
-#include <sys/syscall.h>
 #include <thread>
 #include <threads.h>
 #include <unistd.h>
@@ -94,34 +92,6 @@ void by_stdio()
 			abort();
 	};
 }
-
-void raw_futex(long operation, long value)
-{
-#ifdef __x86_64__
-	long number = SYS_futex;
-	register long timeout __asm__("r10") = 0;
-	__asm__ volatile("syscall"
-			 : "+a"(number)
-			 : "D"(&turn), "S"(operation), "d"(value), "r"(timeout)
-			 : "rcx", "r11", "memory");
-#else
-	register long number __asm__("x8") = SYS_futex, a __asm__("x0") = (long)&turn;
-	register long b __asm__("x1") = operation, c __asm__("x2") = value, d __asm__("x3") = 0;
-	__asm__ volatile("svc 0" : "+r"(a) : "r"(number), "r"(b), "r"(c), "r"(d) : "memory");
-#endif
-}
-
-void by_raw_futex()
-{
-	give = [](int side) {
-		__atomic_store_n(&turn, side, __ATOMIC_SEQ_CST);
-		raw_futex(FUTEX_WAKE, 1);
-	};
-	take = [](int side) {
-		while (__atomic_load_n(&turn, __ATOMIC_SEQ_CST) != side)
-			raw_futex(FUTEX_WAIT, !side);
-	};
-}
 } // namespace
 
 int main(int argc, char **argv)
@@ -129,10 +99,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return 2;
 	std::string way = argv[1];
-	(way == "c++"	? by_cxx :
-	 way == "c11"	? by_c11 :
-	 way == "stdio" ? by_stdio :
-			  by_raw_futex)();
+	(way == "c++" ? by_cxx : way == "c11" ? by_c11 : by_stdio)();
 	thrd_t thread;
 	if (way == "c11")
 		thrd_create(&thread, pong, nullptr);
