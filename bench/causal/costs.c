@@ -1,4 +1,5 @@
-/* Prints the nanoseconds that one of these takes: lock, progress or write. With "start", it exits.
+/* Prints the nanoseconds that one of these takes: lock, lock-alone, progress or write. With
+ * "start", it exits.
  */
 #include <fcntl.h>
 #include <lever/lever.h>
@@ -29,10 +30,10 @@ int main(int argc, char **argv)
 		return argc != 2;
 	// Until there has been a second thread, glibc's locks take a short cut.
 	pthread_t thread;
-	pthread_create(&thread, NULL, nothing, NULL);
-	pthread_join(thread, NULL);
+	if (strcmp(argv[1], "lock-alone") != 0 && pthread_create(&thread, NULL, nothing, NULL) == 0)
+		pthread_join(thread, NULL);
 
-	int sink = open("/dev/null", O_WRONLY), count = *argv[1] == 'w' ? 50000 : 500000;
+	int sink = open("/dev/null", O_WRONLY), count = *argv[1] == 'w' ? 20000 : 200000;
 	double start = now();
 	for (int batch = 0; batch < BATCHES; batch++) {
 		for (int i = 0; *argv[1] == 'l' && i < count; i++) {

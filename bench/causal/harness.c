@@ -25,6 +25,7 @@
 #define BLOCK_S 0.02
 #define BLOCKS_MAX 65536
 #define PHASES_MAX 4
+#define LAP_ROUNDS 32
 
 static volatile long *percent_left; // Shared with the other processes.
 static long speedup = -1, rounds;
@@ -37,6 +38,7 @@ static struct block {
 	int phase;
 } blocks[BLOCKS_MAX];
 static size_t block_count;
+static double laps[BLOCKS_MAX];
 static long phase_rounds[PHASES_MAX] = { 1 };
 static int phase;
 static double request_began, request_time;
@@ -83,6 +85,16 @@ static double median(int of_phase, bool ratios)
 	return count ? values[count / 2] : 0;
 }
 
+static double typical_round(void)
+{
+	size_t count = (size_t)rounds / LAP_ROUNDS;
+	count = count < BLOCKS_MAX ? count : BLOCKS_MAX;
+	for (size_t i = 0; i + 1 < count; i++)
+		laps[i] = laps[i + 1] - laps[i];
+	qsort(laps, count ? count - 1 : 0, sizeof(*laps), by_value);
+	return count > 1 ? laps[(count - 1) / 2] / LAP_ROUNDS : 0;
+}
+
 _Noreturn void finish(void)
 {
 	double before = 0, after = 0;
@@ -94,7 +106,7 @@ _Noreturn void finish(void)
 	if (speedup >= 0)
 		printf("%.2f\n", 100 * (1 - after / before));
 	else
-		printf("%.3f\n", (double)rounds / (now() - began));
+		printf("%.3f\n", typical_round() * 1e6);
 	fflush(stdout);
 #ifdef WITH_COZ
 	exit(0);
@@ -129,7 +141,9 @@ static void count_round(void)
 		switch_blocks(now());
 		pthread_mutex_unlock(&lock);
 	}
-	__atomic_fetch_add(&rounds, 1, __ATOMIC_RELAXED);
+	long round = __atomic_fetch_add(&rounds, 1, __ATOMIC_RELAXED);
+	if (round % LAP_ROUNDS == 0 && round / LAP_ROUNDS < BLOCKS_MAX)
+		laps[round / LAP_ROUNDS] = now();
 	static bool finishing;
 	if (!phase && now() - began > seconds &&
 	    !__atomic_exchange_n(&finishing, 1, __ATOMIC_SEQ_CST))

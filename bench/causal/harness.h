@@ -1,8 +1,8 @@
 /*
  * Workloads whose true gain is known, because the target can really be made faster.
  *
- *	causal_workload NAME SECONDS            run it, to be profiled
- *	causal_workload NAME SECONDS PERCENT    print the gain from that speedup
+ *	causal_workload NAME SECONDS            run it, and print the microseconds of a typical
+ *round causal_workload NAME SECONDS PERCENT    print the gain from that speedup
  *
  * For the truth, the speedup is switched on and off every few rounds within one process, and the
  * median of the paired ratios is taken. That repeats to about a point on a noisy machine.

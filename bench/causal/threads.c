@@ -261,6 +261,23 @@ static void crowded_free(void)
 	loner();
 }
 
+static void bystander(void)
+{
+	for (;;)
+		SPIN(1000000); // target: bystander
+}
+
+/** A round is half target. Another thread is at least as busy, but nothing waits for it. */
+static void ranking(void)
+{
+	start_thread(1, bystander);
+	for (;;) {
+		target(1000);
+		other(1000);
+		round_done();
+	}
+}
+
 /** The target runs only in the first quarter. */
 static void phases(void)
 {
@@ -293,5 +310,6 @@ const struct workload thread_workloads[] = {
 	{ "crowded", crowded },
 	{ "crowded-free", crowded_free },
 	{ "phases", phases },
+	{ "ranking", ranking },
 	{ 0 },
 };

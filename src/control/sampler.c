@@ -80,6 +80,7 @@ struct error *sampler_init(struct sampler *sampler, struct scope_options scope, 
 			"cannot make %s of shared memory: %s; raise 'ulimit -f' or '-v'",
 			show_bytes(sizeof(*board)).text, strerror(errno));
 	sampler->board = board;
+	sampler->doorbell = sampler->fd < 0 ? &sampler->own_doorbell : &board->doorbell;
 	sampler->perf_error = sampler_try_perf(&sampler->perf_fd);
 	board->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
 	board->size = sizeof(*board);
@@ -148,7 +149,7 @@ static void *serve(void *argument)
 	struct sampler *sampler = argument;
 	struct board *board = sampler->board;
 	for (bool last = false; !last;) {
-		uint32_t seen = LOAD(&board->doorbell), step = LOAD(&board->lab.step);
+		uint32_t seen = LOAD(sampler->doorbell), step = LOAD(&board->lab.step);
 		last = LOAD(&sampler->stopping);
 		if (!last && sampler->assistant)
 			sampler->assistant->assist(sampler->assistant);
@@ -157,7 +158,7 @@ static void *serve(void *argument)
 		drain(sampler, last);
 		int64_t rest = sampler->review(sampler, step);
 		if (!last)
-			lvr_futex_wait(&board->doorbell, seen, rest);
+			lvr_futex_wait(sampler->doorbell, seen, rest);
 	}
 	return NULL;
 }
@@ -174,7 +175,7 @@ struct error *sampler_start(struct sampler *sampler)
 void sampler_stop(struct sampler *sampler)
 {
 	STORE(&sampler->stopping, true);
-	lvr_futex_bump(&sampler->board->doorbell);
+	lvr_futex_bump(sampler->doorbell);
 	crew_join(&sampler->crew);
 }
 

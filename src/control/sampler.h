@@ -32,6 +32,9 @@ struct sampler {
 	struct assistant *assistant; // Or NULL.
 
 	struct crew crew;
+	uint32_t *
+		doorbell; // Futex: there is work. The board's, unless it is in the kernel's memory.
+	uint32_t own_doorbell;
 	bool stopping;
 	uint64_t slots, taken; // The board has copies, which the program could change.
 	int64_t stuck_since;

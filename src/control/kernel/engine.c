@@ -81,7 +81,7 @@ static void *listen_for_calls(void *argument)
 	struct kernel_engine *engine = argument;
 	while (!LOAD(&engine->stopping)) {
 		if (ring_buffer__poll(engine->doorbell, LISTEN_MS) > 0)
-			lvr_futex_bump(&engine->loaded.board->doorbell);
+			lvr_futex_bump(engine->study->sampler.doorbell);
 	}
 	return NULL;
 }
