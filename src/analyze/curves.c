@@ -13,6 +13,7 @@ struct curve {
 	struct shape shape;
 	struct gain ranked; // At the speedup that is nearest to RANKING_SPEEDUP.
 	double merit;
+	bool is_process; // It would outrank everything in it, so it comes last.
 	uint32_t experiments;
 };
 
@@ -44,6 +45,7 @@ static void measure(const struct causal_profile *profile, struct curve *curve)
 	gains_share_noise(curve->gains.items, curve->gains.count);
 	curve->shape = shape_of(curve->gains.items, curve->gains.count);
 
+	curve->is_process = target->kind == TARGET_PROCESS;
 	curve->ranked = curve->gains.items[0];
 	for (size_t i = 0; i < curve->gains.count; i++) {
 		const struct gain *gain = &curve->gains.items[i];
@@ -67,6 +69,8 @@ static int by_merit(const void *left, const void *right)
 	const struct curve *a = left, *b = right;
 	if (a->point != b->point)
 		return COMPARE(a->point, b->point);
+	if (a->is_process != b->is_process)
+		return COMPARE(a->is_process, b->is_process);
 	return a->merit != b->merit ? COMPARE(b->merit, a->merit) : COMPARE(a->target, b->target);
 }
 

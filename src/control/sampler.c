@@ -15,7 +15,7 @@
 #define TRIAL_PERIOD_NS 150000
 #define TRIAL_TICKS 15
 #define SIGNAL_NS 3000 // What delivering and handling a tick adds to its interrupt.
-#define PERIOD_PER_COST 80
+#define PERIOD_PER_COST 110
 #define PERIOD_MIN_NS 500000
 #define PERIOD_MAX_NS 2000000
 #define SLOTS_PER_CORE 2048
@@ -85,8 +85,8 @@ struct error *sampler_init(struct sampler *sampler, struct scope_options scope, 
 	board->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
 	board->size = sizeof(*board);
 	board->use_perf = !sampler->perf_error;
-	sampler->interrupt_ns = board->use_perf ? time_interrupt(sampler->perf_fd) : 0;
-	board->period_ns = choose_period(sampler->interrupt_ns);
+	board->interrupt_ns = board->use_perf ? time_interrupt(sampler->perf_fd) : 0;
+	board->period_ns = choose_period(board->interrupt_ns);
 	board->sample_slots = SLOTS_PER_CORE;
 	while (board->sample_slots <
 	       LESSER(SAMPLES_MAX, SLOTS_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN)))

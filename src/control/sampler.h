@@ -20,7 +20,6 @@ struct sampler {
 	int fd;
 	int perf_fd; // Held open, as the system's first and last such events are slow to set up.
 	int perf_error; // Why only timers are used, or 0.
-	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint64_t samples;
 
 	// The user sets these. They are called on the sampler's thread.

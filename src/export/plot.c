@@ -7,6 +7,7 @@
 
 #define PLOT_WIDTH 41
 #define LEFT_WIDTH 38
+#define TRUSTED_MARGIN 0.25 // A gain that is less certain does not stretch the axis.
 
 struct axis {
 	double low, high;
@@ -57,6 +58,8 @@ static struct axis axis_for(const struct table *curves, const struct terminal *t
 	struct axis axis = { 0, 0.1, PLOT_WIDTH };
 	for (size_t row = 0; row < table_rows(curves); row++) {
 		double gain = real_of(curves, row, "gain");
+		if (gain - real_of(curves, row, "gain_low") > TRUSTED_MARGIN)
+			continue;
 		axis.low = fmax(fmin(axis.low, floor(gain * 10 + 0.3) / 10), -1);
 		axis.high = fmin(fmax(axis.high, ceil(gain * 10 + 0.2) / 10), 1);
 	}

@@ -7,8 +7,9 @@
 // The method's own error, as `./dev bench causal` shows it: a standard deviation of
 // METHOD_ERROR * (1 + 2 * speedup).
 #define METHOD_ERROR 0.0035
-#define ROBUST_MIN 5
+#define ROBUST_MIN 3
 #define BORROWED_FREEDOM 12
+#define CLIP_MIN 0.005
 #define CLIP 1.5 // Robust standard deviations.
 #define COZ_PHASE_MAX 0.75
 
@@ -109,7 +110,7 @@ static double resist_outliers(const struct pairs *pairs, double *ratio)
 	double centre = median(values, pairs->count);
 	for (size_t i = 0; i < pairs->count; i++)
 		values[i] = fabs(pairs->items[i].saved - centre * pairs->items[i].size);
-	double clip = fmax(CLIP * 1.4826 * median(values, pairs->count), 1e-3);
+	double clip = fmax(CLIP * 1.4826 * median(values, pairs->count), CLIP_MIN);
 
 	*ratio = centre;
 	for (int round = 0; round < 20; round++) {

@@ -75,6 +75,7 @@ struct board {
 	uint64_t size; // sizeof(struct board), to catch an agent from another build.
 	uint32_t use_perf;
 	uint32_t period_ns; // Of perf's clock.
+	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint32_t sample_slots; // How many of `samples` are used: a power of two.
 	uint32_t closed; // The tool has stopped listening.
 	uint32_t doorbell; // Futex: a chunk is wanted.

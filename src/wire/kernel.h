@@ -45,7 +45,6 @@ struct kernel_board {
 	char fixed_name[16];
 
 	uint32_t cores;
-	uint32_t tick_ns; // What an interrupt costs, beyond what the engine can time.
 	uint32_t symbol_count;
 
 	uint32_t spaces_taken OWN_LINE;

@@ -41,6 +41,17 @@ struct chunk {
 	uint32_t rows, row_count;
 };
 
+/** How many calls make up a context's hash, and how many contexts a thread remembers. */
+#define HASHED_FRAMES 6
+#define MEMOS 16
+
+/** Where a stack had its return addresses, so that knowing it again needs no tables. */
+struct memo {
+	uint64_t returns; // Their sum, as mixed.
+	uint64_t hash;
+	uint16_t slots[HASHED_FRAMES]; // Words above the stack pointer plus 1, up to a 0.
+};
+
 /** Lines and functions are targets, numbered from 1. Place 0 is unknown. */
 struct place {
 	uint32_t line; // 0 if it is out of scope.

@@ -30,7 +30,7 @@ extern char __libc_single_threaded __attribute__((weak));
 			waiting;                                               \
 			lvr_woke(&(struct judge){ .answer = waker });          \
 		}                                                              \
-		lvr_me.holding += hasty && result == 0;                        \
+		lvr_me.holding = hasty;                                        \
 		return result;                                                 \
 	} while (0)
 
@@ -49,8 +49,8 @@ extern char __libc_single_threaded __attribute__((weak));
 		else if (UNLIKELY(LOAD(&post_of((const void *)(lock))->waiters))) \
 			lvr_signal((const void *)(lock));                         \
 		int result = (call);                                              \
-		lvr_me.holding -= lvr_me.holding != 0;                            \
-		if (UNLIKELY(lvr_me.due) && !lvr_me.holding)                      \
+		lvr_me.holding = false;                                           \
+		if (UNLIKELY(lvr_me.due))                                         \
 			lvr_settle();                                             \
 		return result;                                                    \
 	} while (0)

@@ -17,6 +17,7 @@
 #define SLEEP_MIN_NS 150000 // A sleep overshoots by about half of this.
 #define PAUSE_MAX_NS (2 * NS_PER_S)
 #define TICK_PAUSE_MAX_NS (20 * NS_PER_MS) // The program's signals are blocked meanwhile.
+#define RECOUNT_TICKS 8
 #define PUT_OFF_MAX 4
 #define SILENCE_NS (100 * NS_PER_MS)
 // Unseen waits count only as far as the thread also works, or any idle helper would spoil a run.
@@ -441,9 +442,13 @@ static void take_sample(const struct entry *entry, const struct tick *tick)
 static void review_sites(const struct tick *tick)
 {
 	for (size_t site = 0; site < SITES; site++) {
-		me.hasty[site] = me.calls[site] > me.calls_max;
+		if (me.hasty[site] != HASTY_UNCOUNTED)
+			me.hasty[site] = me.calls[site] > me.calls_max ? HASTY_UNCOUNTED : 0;
+		else if (me.ticks % RECOUNT_TICKS == 0)
+			me.hasty[site] = 1;
 		me.calls[site] = 0;
 	}
+	me.ticks++;
 	me.calls_max = tick->period_ns / CALL_SPACING_NS;
 }
 

@@ -11,6 +11,7 @@
 
 #define SITES 64
 #define CALL_SPACING_NS 20000 // A site that is called more often is hasty.
+#define HASTY_UNCOUNTED 2
 #define CALLS_TIMED 128
 #define ZONE_DEPTH_MAX 32
 
@@ -28,10 +29,11 @@ struct causal_self {
 	bool due; // A pause was put off until it holds no lock.
 	uint8_t put_off;
 	uint8_t waiting; // enum wait_flag
-	uint32_t holding;
+	bool holding; // A lock that was taken in haste.
+	uint8_t ticks;
 	uint32_t calls_max; // From one site between two ticks, before the site is hasty.
 	uint32_t calls[SITES];
-	bool hasty[SITES];
+	uint8_t hasty[SITES]; // 1 if it is; HASTY_UNCOUNTED if that is taken on trust for now.
 	uint32_t timed_at[SITES]; // In microseconds, with `hints`.
 
 	uintptr_t busy; // An address on the stack, while in the agent.
@@ -73,6 +75,8 @@ void lvr_hint_time_site(size_t site);
 static inline bool is_hasty(uintptr_t pc)
 {
 	size_t site = pc * 0x9e3779b97f4a7c15ull >> 58;
+	if (lvr_me.hasty[site] == HASTY_UNCOUNTED)
+		return true;
 	if (UNLIKELY(++lvr_me.calls[site] % CALLS_TIMED == 0) && lvr_me.hints)
 		lvr_hint_time_site(site);
 	return lvr_me.calls[site] > lvr_me.calls_max || lvr_me.hasty[site];

@@ -35,15 +35,10 @@ INLINE int leave(struct scene *scene)
 INLINE void start_context(struct scene *scene, uint64_t variant)
 {
 	struct life *me = scene->me;
-	if (me->hasty || ++me->calls > scene->board->period_ns / CALL_SPACING_NS) {
-		struct pt_regs *registers =
-			(struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
-		me->calls += me->hasty;
-		me->context = mix(REGISTER_PC(registers), REGISTER_SP(registers));
-	} else {
-		walk_user(0, true, scene->now);
-		me->context = me->walk.hash;
-	}
+	struct pt_regs *registers = (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	uint64_t pc = REGISTER_PC(registers), sp = REGISTER_SP(registers);
+	bool hasty = ++me->calls > scene->board->period_ns / CALL_SPACING_NS || me->hasty;
+	me->context = hasty ? mix(pc, sp) : hash_calls(pc, sp, scene->now);
 	me->context += variant * 2;
 	me->age_ns = 0;
 }
@@ -247,8 +242,9 @@ int on_tick(void *event)
 		__sync_fetch_and_add(&scene.board->lab.unseen_ns, waive(&scene, period));
 	} else if (most_delay(scene.now) - me->delay >= TRIFLE_NS) {
 		// Pausing here means more ticks for the same work, and those cost time too.
-		cpu->last_pause_ns = (uint32_t)pay(
-			period - TICK_ROOM_NS, (uint64_t)scene.kernel->tick_ns * WHOLE / period);
+		cpu->last_pause_ns =
+			(uint32_t)pay(period - TICK_ROOM_NS,
+				      (uint64_t)scene.board->interrupt_ns * WHOLE / period);
 	}
 	resume(&scene);
 	return leave(&scene);

@@ -56,9 +56,9 @@ struct task_struct {
 struct pt_regs {
 	unsigned long ip, sp, bp, di, si, dx, r10;
 };
-#define REGISTER_PC(regs) BPF_CORE_READ(regs, ip)
-#define REGISTER_SP(regs) BPF_CORE_READ(regs, sp)
-#define REGISTER_FP(regs) BPF_CORE_READ(regs, bp)
+#define REGISTER_PC(regs) (regs)->ip
+#define REGISTER_SP(regs) (regs)->sp
+#define REGISTER_FP(regs) (regs)->bp
 #define REGISTER_LINK(regs) 0
 #define ARGUMENTS(regs)                                         \
 	{                                                       \
@@ -69,10 +69,10 @@ struct pt_regs {
 struct pt_regs {
 	uint64_t regs[31], sp, pc;
 };
-#define REGISTER_PC(saved) BPF_CORE_READ(saved, pc)
-#define REGISTER_SP(saved) BPF_CORE_READ(saved, sp)
-#define REGISTER_FP(saved) BPF_CORE_READ(saved, regs[29])
-#define REGISTER_LINK(saved) BPF_CORE_READ(saved, regs[30])
+#define REGISTER_PC(saved) (saved)->pc
+#define REGISTER_SP(saved) (saved)->sp
+#define REGISTER_FP(saved) (saved)->regs[29]
+#define REGISTER_LINK(saved) (saved)->regs[30]
 #define ARGUMENTS(saved)                                                               \
 	{                                                                              \
 		(saved)->regs[0], (saved)->regs[1], (saved)->regs[2], (saved)->regs[3] \

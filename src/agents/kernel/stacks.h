@@ -4,7 +4,6 @@
 
 #include "agents/kernel/state.h"
 
-#define HASHED_FRAMES 6
 #define CHUNK_PROBES 16
 #define INLINE_DEPTH_MAX 16
 #define NOT_READY (-1)
@@ -140,7 +139,6 @@ static long walk_frame(uint64_t index, void *context)
 	struct rule rule = { .kind = RULE_UNKNOWN };
 	uint64_t address = walk->pc - !walk->exact;
 	uint32_t place = 0;
-	(void)index;
 
 	int found = find_range(scene->me->space, address);
 	if (found >= 0) {
@@ -175,7 +173,12 @@ static long walk_frame(uint64_t index, void *context)
 	}
 	walk->frames[WITHIN(walk->depth, FRAMES_MAX)] = place;
 	walk->depth++;
-	return !step(walk, rule);
+	if (!step(walk, rule))
+		return 1;
+	uint64_t slot = (walk->sp + rule.pc - walk->first_sp) / 8 + 1;
+	if (index < HASHED_FRAMES - 1 && rule.pc && slot <= 0xffff)
+		walk->memo.slots[index] = (uint16_t)slot;
+	return 0;
 }
 
 /** A process that has just begun, or lost its slot to another, starts with no ranges. */
@@ -209,7 +212,8 @@ __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int
 	struct walk *walk = &scene.me->walk;
 	find_space(&scene, task);
 	walk->pc = REGISTER_PC(registers);
-	walk->sp = REGISTER_SP(registers);
+	walk->sp = walk->first_sp = REGISTER_SP(registers);
+	walk->memo = (struct memo){ 0 };
 	walk->fp = REGISTER_FP(registers);
 	walk->link = REGISTER_LINK(registers);
 	walk->hash = walk->depth = walk->extra_count = 0;
@@ -220,6 +224,38 @@ __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int
 	walk->hit = walk->whole = false;
 	bpf_loop(hash_only ? HASHED_FRAMES : FRAMES_MAX, walk_frame, &scene, 0);
 	return walk->ready;
+}
+
+INLINE uint64_t sum_returns(const struct memo *memo, uint64_t pc, uint64_t sp)
+{
+	uint64_t sum = mix(pc, sp), word;
+	for (int i = 0; i < HASHED_FRAMES - 1 && memo->slots[i]; i++) {
+		peek(sp + (memo->slots[i] - 1) * 8, &word);
+		sum = mix(sum, word);
+	}
+	return sum;
+}
+
+/** A hash of the current task's last few calls, which is the same in every process and run. */
+__attribute__((noinline)) uint64_t hash_calls(uint64_t pc, uint64_t sp, int64_t now)
+{
+	struct life *me = own_life();
+	uint32_t key = (uint32_t)mix(pc, sp) | 1;
+	if (!me)
+		return 0;
+	for (int i = 0; i < MEMOS; i++) {
+		if (me->memo_keys[i] == key &&
+		    me->memos[i].returns == sum_returns(&me->memos[i], pc, sp))
+			return me->memos[i].hash;
+	}
+	if (walk_user(0, true, now)) {
+		uint64_t slot = WITHIN(me->next_memo++, MEMOS);
+		me->memo_keys[slot] = key;
+		me->memos[slot] = me->walk.memo;
+		me->memos[slot].hash = me->walk.hash;
+		me->memos[slot].returns = sum_returns(&me->walk.memo, pc, sp);
+	}
+	return me->walk.hash;
 }
 
 INLINE void add_extra(struct walk *walk, uint32_t target)

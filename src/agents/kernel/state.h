@@ -24,6 +24,8 @@
 
 struct walk {
 	uint64_t pc, sp, fp, link, hash;
+	uint64_t first_sp;
+	struct memo memo;
 	uint32_t depth, target;
 	bool exact, hit, ready, whole, hash_only;
 	uint32_t frames[FRAMES_MAX];
@@ -44,6 +46,8 @@ struct life {
 	uint32_t space, space_key; // Kept by a process's first thread.
 	uint32_t wait_rate; // While its wait is the target.
 	bool on, busy, in_call, hasty, spinning;
+	uint32_t memo_keys[MEMOS], next_memo;
+	struct memo memos[MEMOS];
 	struct walk walk;
 };
 

@@ -9,10 +9,13 @@
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the addresses come from registers.
 
-#define HASHED_FRAMES 4
-
 static __thread uintptr_t stack_low __attribute__((tls_model("initial-exec")));
 static __thread uintptr_t stack_top __attribute__((tls_model("initial-exec")));
+
+static __thread struct {
+	uint32_t keys[MEMOS], next;
+	struct memo list[MEMOS];
+} memos __attribute__((tls_model("initial-exec")));
 
 struct walk {
 	struct frame frame;
@@ -165,18 +168,48 @@ bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
 	return true;
 }
 
+static uint64_t sum_returns(const struct memo *memo, struct frame caller)
+{
+	uint64_t sum = hash_mix(caller.pc, caller.sp);
+	for (size_t i = 0; i < HASHED_FRAMES && memo->slots[i]; i++) {
+		const uintptr_t *slot = (const uintptr_t *)caller.sp + memo->slots[i] - 1;
+		sum = hash_mix(sum, (uintptr_t)slot < stack_top ? *slot : 0);
+	}
+	return sum;
+}
+
 uint64_t lvr_stack_hash(struct frame caller)
 {
 	struct walk walk = walk_from(caller);
-	struct location location;
-	uint64_t hash = 0;
-	for (int depth = 1; lvr_locate(walk.frame.pc - 1, &location); depth++) {
-		hash = hash_mix(hash, location.address + ((uint64_t)location.module << 48));
-		if (depth == HASHED_FRAMES || walk.readable == UINTPTR_MAX ||
-		    !step(&walk, rule_at(&location)))
-			break;
+	if (walk.readable == UINTPTR_MAX)
+		return caller.pc;
+	uint32_t key = (uint32_t)hash_mix(caller.pc, caller.sp) | 1;
+	for (size_t i = 0; i < MEMOS; i++) {
+		if (memos.keys[i] == key &&
+		    memos.list[i].returns == sum_returns(&memos.list[i], caller))
+			return memos.list[i].hash;
 	}
-	return hash;
+
+	struct memo memo = { 0 };
+	for (int depth = 0; depth < HASHED_FRAMES; depth++) {
+		struct location location;
+		if (!lvr_locate(walk.frame.pc - 1, &location))
+			return memo.hash;
+		memo.hash =
+			hash_mix(memo.hash, location.address + ((uint64_t)location.module << 48));
+		struct rule rule = rule_at(&location);
+		if (depth + 1 == HASHED_FRAMES || !rule.pc || !step(&walk, rule))
+			break;
+		uintptr_t slot = (walk.frame.sp + rule.pc - caller.sp) / sizeof(uintptr_t) + 1;
+		if (slot > UINT16_MAX)
+			break;
+		memo.slots[depth] = (uint16_t)slot;
+	}
+	memo.returns = sum_returns(&memo, caller);
+	memos.keys[memos.next] = key;
+	memos.list[memos.next] = memo;
+	memos.next = (memos.next + 1) % MEMOS;
+	return memo.hash;
 }
 
 // NOLINTEND(performance-no-int-to-ptr)

@@ -8,12 +8,15 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define TICK_SIGNAL 33 // glibc's SIGSETXID. Its own come with SI_TKILL.
 #define TICK_MASK (1ull << (TICK_SIGNAL - 1))
+#define REVIEW_TICKS 8
+#define SWITCH_BUDGET 150 // One part in this many of the thread's time.
 #define TIMER_INTERVAL_NS 10000 // The kernel looks only at its own ticks, so this means each one.
 
 // The calling thread's clocks that advance a whole kernel tick at a time; see posix-timers_types.h.
@@ -28,7 +31,9 @@ struct kernel_action {
 };
 
 static __thread struct {
-	bool running, tried_perf;
+	bool running, denied;
+	uint32_t ticks;
+	long switches;
 	int timer;
 	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.
 	int64_t user_ns, kernel_ns;
@@ -61,13 +66,12 @@ static void take_ticks(int64_t *ret_user, int64_t *ret_kernel)
 	ticker.kernel_ns = kernel;
 }
 
-/** Left until the first tick, since it costs more than a short-lived or idle thread is worth. */
 static void open_perf(void)
 {
 	struct perf_event_attr clock = perf_task_clock(lvr_board->period_ns);
 	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
-	ticker.tried_perf = true;
 	int fd = (int)NEXT(syscall)(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	ticker.denied = true;
 	if (fd < 0)
 		return;
 	void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
@@ -75,12 +79,45 @@ static void open_perf(void)
 		if (fcntl(fd, F_SETSIG, TICK_SIGNAL) == 0 && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
 		    fcntl(fd, F_SETFL, O_ASYNC) == 0) {
 			ticker.perf = page;
+			ticker.denied = false;
 			FETCH_ADD(&lvr_board->tallies[BOARD_PERF_THREADS], 1);
 		} else {
 			munmap(page, (size_t)getpagesize());
 		}
 	}
 	NEXT(syscall)(SYS_close, fd);
+}
+
+static void close_perf(void)
+{
+	if (ticker.perf)
+		munmap(ticker.perf, (size_t)getpagesize());
+	ticker.perf = NULL;
+}
+
+static long switches(void)
+{
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/**
+ * perf's clock is stopped and started at each context switch, at about the cost of two interrupts.
+ * A thread that is short-lived, or blocks often, is better off with the timer alone.
+ */
+static void review_perf(void)
+{
+	if (!lvr_board->use_perf || ticker.denied || ++ticker.ticks % REVIEW_TICKS)
+		return;
+	long now = switches();
+	int64_t cost = (now - ticker.switches) * 2 * lvr_board->interrupt_ns;
+	int64_t budget = (int64_t)REVIEW_TICKS * kernel_tick_ns / SWITCH_BUDGET;
+	ticker.switches = now;
+	if (!ticker.perf && cost < budget / 2)
+		open_perf();
+	else if (cost > budget)
+		close_perf();
 }
 
 static void deliver(const ucontext_t *context, int64_t weight_ns, bool in_kernel)
@@ -111,9 +148,8 @@ static void handle(int number, siginfo_t *info, void *context)
 		deliver(context, kernel, true);
 		if (!ticker.perf)
 			deliver(context, user, false);
-		if (lvr_board->use_perf && !ticker.tried_perf)
-			open_perf();
-	} else if (ticker.running) {
+		review_perf();
+	} else if (ticker.running && ticker.perf) {
 		deliver(context, lvr_board->period_ns, false);
 	}
 	errno = saved;
@@ -163,7 +199,8 @@ void lvr_ticker_start(void)
 	int64_t user, kernel;
 	event._sigev_un._tid = gettid();
 	ticker.perf = NULL;
-	ticker.tried_perf = false;
+	ticker.ticks = 0;
+	ticker.switches = 0;
 	take_ticks(&user, &kernel);
 
 	ticker.running = NEXT(syscall)(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
@@ -178,6 +215,5 @@ void lvr_ticker_stop(void)
 	if (!__atomic_exchange_n(&ticker.running, false, __ATOMIC_SEQ_CST))
 		return;
 	NEXT(syscall)(SYS_timer_delete, ticker.timer);
-	if (ticker.perf)
-		munmap(ticker.perf, (size_t)getpagesize());
+	close_perf();
 }

@@ -184,7 +184,6 @@ struct error *kernel_engine_start(struct kernel_engine *engine, struct study *st
 	engine->assistant.assist = assist;
 	study->sampler.assistant = &engine->assistant;
 	loaded->board->lab.in_kernel = 1;
-	loaded->kernel->tick_ns = study->sampler.interrupt_ns;
 	probes_init(&engine->probes, options->probes);
 
 	struct error *err = choose_scope(engine);
