@@ -10,7 +10,7 @@ sources=$(realpath "$(dirname "$0")/causal")
 : "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}"
 for_both='barrier-capped barrier-fine barrier-flat sleep condition semaphore futex mutex rwlock contention
 	join crowded crowded-free phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
-	openmp-serial openmp-barrier'
+	file-sync-slow openmp-serial openmp-barrier'
 for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart timer-wait'
 
 program_for() {

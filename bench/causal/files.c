@@ -164,13 +164,14 @@ static void file_read(void)
 }
 
 static int synced;
+static long scale = 1;
 
 static void syncer(void)
 {
 	for (;;) {
 		take(1);
 		check(pwrite(synced, "x", 1, 0) > 0 && fdatasync(synced) == 0, "fdatasync");
-		other(800);
+		other(800 * scale);
 		give(0);
 	}
 }
@@ -183,10 +184,17 @@ static void file_sync(void)
 	start_thread(1, syncer);
 	for (;;) {
 		give(1);
-		target(2500);
+		target(2500 * scale);
 		take(0);
 		round_done();
 	}
+}
+
+/** A disk may answer sooner when it has had less rest. These rounds are too long for that. */
+static void file_sync_slow(void)
+{
+	scale = 3;
+	file_sync();
 }
 
 const struct workload file_workloads[] = {
@@ -197,5 +205,6 @@ const struct workload file_workloads[] = {
 	{ "waitpid", by_waitpid },
 	{ "file-read", file_read },
 	{ "file-sync", file_sync },
+	{ "file-sync-slow", file_sync_slow },
 	{ 0 },
 };
