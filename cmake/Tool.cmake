@@ -1,12 +1,14 @@
 # The lever command and its man page.
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8 zlib libzstd sqlite3)
+pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8 zlib libzstd sqlite3
+  jansson yaml-0.1)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
   src/base/*.c src/model/*.c src/symbols/*.c src/import/*.c src/analyze/*.c src/export/*.c
-  src/control/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+  src/control/*.c src/*/build/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/build/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources})
 file(RELATIVE_PATH agent_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lever)
 
 add_library(lever_core STATIC ${core_sources} $<TARGET_OBJECTS:lever_wire>)
@@ -21,6 +23,18 @@ add_executable(lever_tool ${cli_sources})
 target_link_libraries(lever_tool PRIVATE lever_core)
 set_target_properties(lever_tool PROPERTIES OUTPUT_NAME lever
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
+
+# Preloaded into a build command, whose programs know nothing of lever's sanitizers.
+add_library(lever-compilers MODULE src/control/build/preload/hook.c)
+target_include_directories(lever-compilers PRIVATE src)
+target_compile_options(lever-compilers PRIVATE -fno-sanitize=all)
+target_link_options(lever-compilers PRIVATE -fno-sanitize=all)
+set_target_properties(lever-compilers PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lever")
+add_dependencies(lever_tool lever-compilers)
+if(LEVER_INSTALL)
+  install(TARGETS lever-compilers DESTINATION ${CMAKE_INSTALL_LIBDIR}/lever)
+endif()
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT lever.1 COMMAND lever_tool __man > lever.1 DEPENDS lever_tool)

@@ -12,6 +12,10 @@ struct patterns {
 
 /** `option` names where the pattern came from, for the error. */
 struct error *patterns_add(struct patterns *patterns, const char *option, const char *text);
+
+/** The same, for the syntax of Python's `re`. */
+struct error *patterns_add_python(struct patterns *patterns, const char *option, const char *text,
+				  bool ignore_case);
 void patterns_deinit(struct patterns *patterns);
 
 /** Whether any matches. */

@@ -10,7 +10,7 @@
 
 const struct command *const commands[] = {
 	&command_record, &command_summary, &command_diff, &command_sql, &command_export,
-	&command_causal, &command_doctor,  &command_help, NULL,
+	&command_causal, &command_build, &command_doctor,  &command_help, NULL,
 };
 
 const char *command_word(const struct command *command)
@@ -90,7 +90,9 @@ static struct error *take_flags(struct arguments *arguments, int argc, char **ar
 				const char *letters, const struct option *options, bool *ret_help)
 {
 	const struct command *command = arguments->command;
-	for (int word = 1, number; (number = getopt_long(argc, argv, letters, options, NULL)) != -1;
+	__typeof__(getopt_long) *next = command->takes_one_dash ? getopt_long_only : getopt_long;
+	optind = 0; // One command may run another.
+	for (int word = 1, number; (number = next(argc, argv, letters, options, NULL)) != -1;
 	     word = optind) {
 		const struct flag *flag = flag_for(command, number == ':' ? optopt : number);
 		if (number == 'h') {
@@ -108,8 +110,9 @@ static struct error *take_flags(struct arguments *arguments, int argc, char **ar
 			continue;
 		}
 		// An abbreviation would stop working once another option began the same way.
-		if (!flag ||
-		    (argv[word][1] == '-' && strcspn(argv[word] + 2, "=") != strlen(flag->name)))
+		const char *name = argv[word] + 1 + (argv[word][1] == '-');
+		bool is_long = (number == ':' ? optopt : number) >= FIRST_FLAG;
+		if (!flag || (is_long && strcspn(name, "=") != strlen(flag->name)))
 			return unknown_flag(command, argv[word]);
 		if (number == ':')
 			return error_usage("--%s needs a value: %s", flag->name, flag->value);
@@ -120,6 +123,7 @@ static struct error *take_flags(struct arguments *arguments, int argc, char **ar
 		arguments->given[arguments->given_count++] =
 			(struct given){ flag, flag->value ? optarg : "" };
 	}
+	arguments->before_dashes = arguments->operand_count;
 	while (optind < argc)
 		arguments->operands[arguments->operand_count++] = argv[optind++];
 	return NULL;

@@ -26,6 +26,7 @@ struct arguments {
 	size_t given_count;
 	char **operands; // Ends with NULL.
 	size_t operand_count;
+	size_t before_dashes; // How many of them came before any "--".
 };
 
 struct command {
@@ -37,12 +38,13 @@ struct command {
 	const struct flag *flags[4]; // Groups, each ending with a blank flag.
 	size_t min_operands, max_operands;
 	bool runs_program; // Everything from the first operand on belongs to that program.
+	bool takes_one_dash; // Its long options may be written -name too.
 	/** `*status` starts as EXIT_DONE. With an error, that becomes the status that fits it. */
 	struct error *(*run)(const struct arguments *arguments, int *status);
 };
 
 extern const struct command command_record, command_summary, command_diff, command_sql,
-	command_export, command_causal, command_doctor, command_help;
+	command_export, command_causal, command_build, command_doctor, command_help;
 
 /** Ends with NULL. */
 extern const struct command *const commands[];

@@ -1,5 +1,4 @@
 #include "analyze/diff.h"
-#include "base/units.h"
 #include "cli/flags.h"
 #include "cli/meter.h"
 #include "cli/print.h"
@@ -61,15 +60,6 @@ static struct error *take(struct import *import, struct trace *trace)
 	return err;
 }
 
-static struct error *read_percent(const struct arguments *arguments, const char *name, double *ret)
-{
-	const char *text = arguments_get(arguments, name);
-	if (text && !parse_percent(text, ret))
-		return error_usage("--%s: '%s' is not a percentage, such as 5 or 2.5%%", name,
-				   text);
-	return NULL;
-}
-
 static struct error *read_flags(const struct arguments *arguments, struct print_options *print,
 				struct diff_options *options, struct view_options *view)
 {
@@ -79,10 +69,10 @@ static struct error *read_flags(const struct arguments *arguments, struct print_
 			      print->format == PRINT_JSON;
 	options->gate = INFINITY;
 	if (!err)
-		err = read_percent(arguments, "fail-over", &options->gate);
+		err = flag_read_percent(arguments, "fail-over", &options->gate);
 	options->threshold = NAN;
 	if (!err)
-		err = read_percent(arguments, "threshold", &options->threshold);
+		err = flag_read_percent(arguments, "threshold", &options->threshold);
 	if (!err)
 		err = name_flags_read(arguments, &options->names);
 	return err ? err : view_flags_read(arguments, view);

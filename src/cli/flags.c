@@ -53,6 +53,15 @@ struct error *flag_read_ns(const struct arguments *arguments, const char *name, 
 	return NULL;
 }
 
+struct error *flag_read_percent(const struct arguments *arguments, const char *name, double *ret)
+{
+	const char *text = arguments_get(arguments, name);
+	if (text && !parse_percent(text, ret))
+		return error_usage("--%s: '%s' is not a percentage, such as 5 or 2.5%%", name,
+				   text);
+	return NULL;
+}
+
 struct error *flag_read_count(const struct arguments *arguments, const char *name, uint64_t max,
 			      uint64_t *ret)
 {

@@ -15,6 +15,7 @@ struct error *view_flags_read(const struct arguments *arguments, struct view_opt
 
 /** These leave `*ret` alone if the flag was not given. */
 struct error *flag_read_ns(const struct arguments *arguments, const char *name, int64_t *ret);
+struct error *flag_read_percent(const struct arguments *arguments, const char *name, double *ret);
 struct error *flag_read_count(const struct arguments *arguments, const char *name, uint64_t max,
 			      uint64_t *ret);
 

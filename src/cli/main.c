@@ -2,6 +2,7 @@
 #include "cli/help.h"
 #include "cli/meter.h"
 #include "cli/print.h"
+#include "control/build/launch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -64,7 +65,9 @@ static struct error *dispatch(int argc, char **argv, int *status)
 int main(int argc, char **argv)
 {
 	int status = EXIT_DONE;
-	struct error *err = dispatch(argc, argv, &status);
+	struct error *err = argc > 2 && strcmp(argv[1], BUILD_LAUNCH_WORD) == 0 ?
+				    build_launch(argv + 2, &status) :
+				    dispatch(argc, argv, &status);
 	meter_stop();
 	if (!err && fflush(stdout) != 0)
 		err = error_failed("cannot write to stdout: %s", strerror(errno));

@@ -19,4 +19,7 @@ void render_json(struct out *out, const struct result *result);
 void render_terminal(struct out *out, const struct result *result, const struct terminal *terminal);
 void render_markdown(struct out *out, const struct result *result);
 
+/** Escapes what would be markup, and what GitHub would turn into a mention or a link. */
+void render_markdown_text(struct out *out, const char *text);
+
 #endif

@@ -275,8 +275,7 @@ void render_terminal(struct out *out, const struct result *result, const struct 
 	}
 }
 
-/** Escapes what would be markup, and what GitHub would turn into a mention, a link or an emoji. */
-static void put_markdown_text(struct out *out, const char *text)
+void render_markdown_text(struct out *out, const char *text)
 {
 	for (const char *c = text; *c; c++) {
 		if (*c == '<' || *c == '>' || *c == '&') {
@@ -295,7 +294,7 @@ static void put_markdown_line(struct out *out, const char *before, const char *r
 {
 	AUTO_FREE char *text = text_escape(str_from(raw), ESCAPE_CONTROLS);
 	out_text(out, before);
-	put_markdown_text(out, text);
+	render_markdown_text(out, text);
 	out_char(out, '\n');
 }
 
@@ -316,7 +315,7 @@ static void put_markdown_table(struct out *out, const struct table *table)
 			AUTO_FREE char *text =
 				line ? show_cell(&layout, line - 2, shown) :
 				       text_escape(str_from(shown->column->heading), ESCAPE_ALL);
-			put_markdown_text(out, text);
+			render_markdown_text(out, text);
 		}
 		out_text(out, " |\n");
 	}

@@ -49,9 +49,12 @@ static int take_args(struct out *out, const char *data, size_t size)
 	return 0;
 }
 
-static void forget_strings(struct parser *parser)
+void parser_forget(struct parser *parser)
 {
-	lvr_intern_deinit(&parser->strings);
+	struct intern *strings = &parser->strings;
+	strings->bytes.size = strings->spans.size = 0;
+	if (strings->table.size)
+		memset(strings->table.data, 0, strings->table.size);
 	parser->global.size = 0;
 	memset(parser->short_strings, 0, sizeof(parser->short_strings));
 	must(lvr_intern_add(&parser->strings, STR("")) == 0);
@@ -60,7 +63,7 @@ static void forget_strings(struct parser *parser)
 void parser_init(struct parser *parser, bool keep_args)
 {
 	*parser = (struct parser){ .keep_args = keep_args };
-	forget_strings(parser);
+	parser_forget(parser);
 	must(lvr_out_open_fd(&parser->out, -1) == 0);
 	parser->out.filter = take_args;
 }
@@ -203,6 +206,9 @@ static ALWAYS_INLINE const char *parse_time(struct object *object, const char *p
 	event->flags &= ~flag;
 	if (valid && *ret >= -TIME_MAX && *ret <= TIME_MAX)
 		event->flags |= flag | (rounded ? PARSED_ROUNDED : 0);
+	// Rounding to nanoseconds first could carry into the microseconds.
+	if (event->flags & flag && rounded && object->parser->for_compilers)
+		*ret = (int64_t)strtod(p + (*p == '"'), NULL) * 1000;
 	return after;
 }
 
@@ -263,7 +269,41 @@ static inline const char *parse_phase(struct object *object, const char *p)
 	struct str text = STR("");
 	p = parse_text(object, p, &text);
 	object->event->phase = (char)(p && text.size == 1 && text.data[0] ? text.data[0] : '?');
+	if (p && !text.size && p[-1] != '"' && object->parser->for_compilers)
+		object->event->phase = 'X';
 	return p;
+}
+
+/** What compilers put in args. Nearly always that is a detail and no more, which is read once. */
+static const char *parse_compiler_args(struct object *object, const char *p)
+{
+	struct parsed_event *event = object->event;
+	const char *after;
+	if (LIKELY(memcmp(p, "{\"detail\":\"", 11) == 0)) {
+		after = parse_name(object, p + 10, &event->args);
+		if (!after || *after == '}')
+			return after ? after + 1 : NULL;
+	}
+	after = skip(object, p);
+	struct json_member member;
+	for (bool is_object = after && *p == '{';
+	     is_object && json_next_member(&p, object->end, &member) && member.key;) {
+		struct str key = { member.key, (size_t)(member.key_end - member.key) };
+		bool detail = str_equal(key, STR("\"detail\""));
+		if (detail || (!event->args && str_equal(key, STR("\"name\"")))) {
+			event->flags &= ~PARSED_ARGS_NAME;
+			event->flags |= detail ? 0 : PARSED_ARGS_NAME;
+			if (!parse_name(object, member.value, &event->args))
+				return NULL;
+		} else if (str_equal(key, STR("\"count\""))) {
+			event->args_size = (uint32_t)strtoul(member.value, NULL, 10);
+		} else if (str_equal(key, STR("\"avg ms\""))) {
+			event->flags |= PARSED_SUM;
+		} else if (str_equal(key, STR("\"original_name\""))) {
+			event->flags |= PARSED_RENAMED;
+		}
+	}
+	return after;
 }
 
 static inline const char *parse_value(struct object *object, enum key key, const char *p)
@@ -301,6 +341,8 @@ static inline const char *parse_value(struct object *object, enum key key, const
 	case KEY_FLOW_OUT:
 		return parse_switch(object, p, STR("true"), PARSED_FLOW_OUT);
 	case KEY_ARGS:
+		if (object->parser->for_compilers)
+			return parse_compiler_args(object, p);
 		after = skip(object, p);
 		object->args = (struct str){ p, after ? (size_t)(after - p) : 0 };
 		return after;
@@ -422,8 +464,11 @@ static inline const char *parse_object(struct object *object, const char *p)
 		else if (UNLIKELY(*p != '}'))
 			return fail(object, PARSE_MALFORMED, p);
 	}
-	if (UNLIKELY(!object->event->phase))
-		return fail(object, PARSE_STRANGER, p + 1);
+	if (UNLIKELY(!object->event->phase)) {
+		if (!object->parser->for_compilers)
+			return fail(object, PARSE_STRANGER, p + 1);
+		object->event->phase = 'X';
+	}
 	if (wants_args(object))
 		keep_args(object);
 	return p + 1;
@@ -431,9 +476,9 @@ static inline const char *parse_object(struct object *object, const char *p)
 
 struct parse_stop parser_run(struct parser *parser, const char *p, const char *end)
 {
-	if (intern_count(&parser->strings) > CACHED_STRINGS ||
-	    parser->strings.bytes.size > CACHED_BYTES)
-		forget_strings(parser);
+	if (!parser->for_compilers && (intern_count(&parser->strings) > CACHED_STRINGS ||
+				       parser->strings.bytes.size > CACHED_BYTES))
+		parser_forget(parser);
 	parser->events.count = 0;
 	parser->args.size = 0;
 

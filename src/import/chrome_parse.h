@@ -22,6 +22,10 @@ enum parsed_flag {
 	PARSED_FLOW_OUT = 1 << 7,
 	PARSED_ROUNDED = 1 << 8, // A time had digits below the nanosecond.
 	PARSED_REPAIRED = 1 << 9, // A string had an invalid escape.
+	// These are only for a parser of compilers' traces.
+	PARSED_SUM = 1 << 10, // One of clang's totals. `args_size` is its count.
+	PARSED_RENAMED = 1 << 11, // It is from a copy that was made for Perfetto.
+	PARSED_ARGS_NAME = 1 << 12, // `args` is args.name, for want of a detail.
 };
 
 /** Strings are numbers in the parser's `strings`, where 0 is the empty one. */
@@ -36,6 +40,9 @@ struct parsed_event {
 
 struct parser {
 	bool keep_args; // Else only those that give an event its meaning.
+	// Times are cut to whole microseconds, `args` is the string args.detail, an event needs no
+	// phase, and strings last until parser_forget().
+	bool for_compilers;
 	VECTOR(struct parsed_event) events;
 	struct buffer args;
 	struct intern strings;
@@ -66,6 +73,9 @@ struct parse_stop {
 
 void parser_init(struct parser *parser, bool keep_args);
 void parser_deinit(struct parser *parser);
+
+/** Drop its strings, but keep their memory. */
+void parser_forget(struct parser *parser);
 
 /** Replace the parser's events by those from `p` on, with or without commas between them. */
 struct parse_stop parser_run(struct parser *parser, const char *p, const char *end);

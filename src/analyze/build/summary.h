@@ -1,0 +1,36 @@
+/* Where did a build's compile time go? */
+#ifndef LEVER_ANALYZE_BUILD_SUMMARY_H
+#define LEVER_ANALYZE_BUILD_SUMMARY_H
+
+#include "analyze/build/digest.h"
+#include "model/table.h"
+
+#include <pthread.h>
+
+struct build_summary {
+	struct build_place place;
+	pthread_mutex_t lock;
+	struct spill spill;
+	struct ledger ledger;
+	VECTOR(struct summary_unit) units;
+	int64_t phases[PHASES];
+};
+
+struct build_summary_options {
+	size_t top;
+	bool by_self;
+	build_shortener *shorten;
+};
+
+void build_summary_init(struct build_summary *summary, struct build_place place);
+void build_summary_deinit(struct build_summary *summary);
+
+/** From any thread, each with a `*state` of its own that starts as NULL. */
+void build_summary_add(struct build_summary *summary, void **state, struct build_trace *trace);
+void build_summary_free_state(void *state);
+
+/** Add the headline, and "tus", "phases", "headers", "templates", "families" and "functions". */
+void build_summary_tabulate(struct build_summary *summary,
+			    const struct build_summary_options *options, struct result *result);
+
+#endif

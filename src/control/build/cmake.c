@@ -1,0 +1,253 @@
+#include "base/build/path.h"
+#include "control/build/process.h"
+#include "control/build/run.h"
+#include "control/child.h"
+#include "model/build/compiler.h"
+#include "model/build/file.h"
+
+#include <fnmatch.h>
+
+// CMake reads this after each project(). Once the whole project has been read, it puts the launcher
+// before any other that a target has. Outside `lever build run`, the launcher only passes through.
+static const char hook_script[] =
+	"if(lever_users_include)\n"
+	"  include(\"${lever_users_include}\")\n"
+	"endif()\n"
+	"get_property(lever_hooked GLOBAL PROPERTY lever_hooked)\n"
+	"get_property(lever_probing GLOBAL PROPERTY IN_TRY_COMPILE)\n"
+	"if(lever_hooked OR lever_probing OR NOT EXISTS \"${lever_path}\")\n"
+	"  return()\n"
+	"endif()\n"
+	"if(CMAKE_VERSION VERSION_LESS 3.19)\n"
+	"  message(FATAL_ERROR \"lever needs CMake 3.19; or use 'lever build run -- COMMAND'\")\n"
+	"endif()\n"
+	"set_property(GLOBAL PROPERTY lever_hooked TRUE)\n"
+	"\n"
+	"function(lever_find_targets folder)\n"
+	"  get_property(own DIRECTORY \"${folder}\" PROPERTY BUILDSYSTEM_TARGETS)\n"
+	"  get_property(below DIRECTORY \"${folder}\" PROPERTY SUBDIRECTORIES)\n"
+	"  set_property(GLOBAL APPEND PROPERTY lever_targets ${own})\n"
+	"  foreach(each IN LISTS below)\n"
+	"    lever_find_targets(\"${each}\")\n"
+	"  endforeach()\n"
+	"endfunction()\n"
+	"cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\" CALL\n"
+	"  include \"${CMAKE_BINARY_DIR}/CMakeFiles/lever-targets.cmake\")\n";
+
+// A header is compiled as its users would compile it: with what the project's libraries export.
+static const char targets_script[] =
+	"lever_find_targets(\"${CMAKE_SOURCE_DIR}\")\n"
+	"get_property(lever_targets GLOBAL PROPERTY lever_targets)\n"
+	"get_property(lever_languages GLOBAL PROPERTY ENABLED_LANGUAGES)\n"
+	"if(lever_headers)\n"
+	"  add_library(" BUILD_HEADERS_TARGET " OBJECT EXCLUDE_FROM_ALL)\n"
+	"  foreach(header IN LISTS lever_headers)\n"
+	"    set(language \"${lever_language}\")\n"
+	"    if(NOT language AND header MATCHES \"[.]cuh$\")\n"
+	"      set(language CUDA)\n"
+	"    endif()\n"
+	"    foreach(enabled CXX CUDA C)\n"
+	"      if(NOT language AND \";${lever_languages};\" MATCHES \";${enabled};\")\n"
+	"        set(language ${enabled})\n"
+	"      endif()\n"
+	"    endforeach()\n"
+	"    if(NOT language)\n"
+	"      set(language CXX)\n"
+	"    endif()\n"
+	"    enable_language(${language})\n"
+	"    set(lever_suffix_C c)\n"
+	"    set(lever_suffix_CXX cpp)\n"
+	"    set(lever_suffix_CUDA cu)\n"
+	"    set(source \"${CMAKE_BINARY_DIR}/headers/" BUILD_HEADERS_TARGET
+	"/${header}.${lever_suffix_${language}}\")\n"
+	"    file(WRITE \"${source}\" \"#include \\\"${lever_source}/${header}\\\"\\n\")\n"
+	"    target_sources(" BUILD_HEADERS_TARGET " PRIVATE \"${source}\")\n"
+	"  endforeach()\n"
+	"  foreach(target IN LISTS lever_targets)\n"
+	"    get_property(type TARGET ${target} PROPERTY TYPE)\n"
+	"    if(type MATCHES \"_LIBRARY$\")\n"
+	"      foreach(what INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FEATURES)\n"
+	"        set_property(TARGET " BUILD_HEADERS_TARGET " APPEND PROPERTY ${what}\n"
+	"          \"$<TARGET_PROPERTY:${target},INTERFACE_${what}>\")\n"
+	"      endforeach()\n"
+	"    endif()\n"
+	"  endforeach()\n"
+	"  target_include_directories(" BUILD_HEADERS_TARGET " PRIVATE ${lever_folders})\n"
+	"  list(APPEND lever_targets " BUILD_HEADERS_TARGET ")\n"
+	"endif()\n"
+	"foreach(target IN LISTS lever_targets)\n"
+	"  get_property(type TARGET ${target} PROPERTY TYPE)\n"
+	"  if(NOT type MATCHES \"INTERFACE|UTILITY\")\n"
+	"    foreach(language C CXX CUDA OBJC OBJCXX Fortran)\n"
+	"      get_property(own TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)\n"
+	"      set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER\n"
+	"        \"${lever_path}\" " BUILD_LAUNCH_WORD " ${own})\n"
+	"    endforeach()\n"
+	"  endif()\n"
+	"endforeach()\n";
+
+static const char bare_project[] = "cmake_minimum_required(VERSION 3.19)\n"
+				   "project(headers LANGUAGES NONE)\n";
+
+/** Append to a CMake list. */
+static void put_item(struct out *out, const char *variable, const char *value)
+{
+	AUTO_FREE char *line = format("list(APPEND %s [====[%s]====])\n", variable, value);
+	out_text(out, line);
+}
+
+/** As in a shell, but "**" stands for any number of folders. */
+static bool matches(const char *glob, const char *path)
+{
+	const char *stars = strstr(glob, "**");
+	if (!stars)
+		return fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD) == 0;
+	AUTO_FREE char *head = format("%.*s*", (int)(stars - glob), glob);
+	AUTO_FREE char *deeper = format("%s/%s", head, stars);
+	AUTO_FREE char *here = stars[2] == '/' ? format("%.*s%s", (int)(stars - glob), glob, stars + 3) :
+						 format("%s%s", head, stars + 2);
+	return matches(here, path) ||
+	       (fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0 && matches(deeper, path));
+}
+
+/** Add the headers that a glob matches to `found`, and name the folders that they may need. */
+static struct error *find_headers(const struct build_recipe *recipe, const struct build_side *side,
+				  const char *given, json_t *found, struct out *out)
+{
+	const char *within = path_within(given, recipe->current.source);
+	AUTO_FREE char *glob = path_tidy(within ? within : given);
+	if (*glob == '/' || strncmp(glob, "../", 3) == 0)
+		return error_usage("--headers: '%s' is not within %s", given, recipe->current.source);
+	AUTO_FREE char *fixed = format("%.*sx", (int)strcspn(glob, "*?["), glob);
+	AUTO_FREE char *top = path_folder(fixed);
+	AUTO_FREE char *folder = path_resolve_in(side->source, top);
+	CLEANUP(strings_deinit) struct strings names = { 0 };
+	struct error *err = path_is_folder(folder) ? path_list(folder, NULL, &names) : NULL;
+	size_t count = 0;
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *name = path_join(strcmp(top, ".") ? top : "", names.items[i]);
+		AUTO_FREE char *full = path_join(folder, names.items[i]);
+		if (!matches(glob, name) || (path_within(full, side->build_dir) &&
+					     strcmp(side->build_dir, side->source) != 0))
+			continue;
+		json_object_set_new_nocheck(found, name, json_null());
+		count++;
+	}
+	// A library's headers include each other by paths from some folder above them.
+	for (char *slash = folder + strlen(folder); slash && path_within(folder, side->source);
+	     slash = strrchr(folder, '/')) {
+		*slash = '\0';
+		if (path_within(folder, side->source) &&
+		    (strcmp(path_name(folder), "include") == 0 || strcmp(folder, side->source) == 0 ||
+		     path_has(folder, "../.git") || strcmp(path_name(folder), "src") == 0))
+			put_item(out, "lever_folders", folder);
+	}
+	if (!err && !count && side == &recipe->current)
+		err = error_failed("--headers: no file in %s matches '%s'", side->source, given);
+	return err;
+}
+
+static struct error *write_targets_script(const struct build_recipe *recipe,
+					  const struct build_side *side, const char *lever)
+{
+	CLEANUP(build_text_deinit) struct build_text text;
+	AUTO_JSON json_t *headers = json_object();
+	build_text_init(&text);
+	out_text(&text.out, "# Written by 'lever build run'.\nset(lever_path)\n");
+	put_item(&text.out, "lever_path", lever);
+	put_item(&text.out, "lever_source", side->source);
+	const char *language = recipe->headers_language;
+	if (language)
+		put_item(&text.out, "lever_language",
+			 strcmp(language, "c") == 0 ? "C" : strcmp(language, "cuda") == 0 ? "CUDA" : "CXX");
+	for (size_t i = 0; i < recipe->headers.count; i++) {
+		struct error *err = find_headers(recipe, side, recipe->headers.items[i], headers, &text.out);
+		if (err)
+			return err;
+	}
+	for (void *each = json_object_iter(headers); each; each = json_object_iter_next(headers, each))
+		put_item(&text.out, "lever_headers", json_object_iter_key(each));
+	out_text(&text.out, targets_script);
+	AUTO_FREE char *path = path_join(side->build_dir, "CMakeFiles/lever-targets.cmake");
+	return build_file_write(path, build_text_get(&text));
+}
+
+static struct error *write_hook_script(const struct build_recipe *recipe, const char *path,
+				       const char *lever)
+{
+	static const char option[] = "-DCMAKE_PROJECT_INCLUDE";
+	CLEANUP(build_text_deinit) struct build_text text;
+	build_text_init(&text);
+	out_text(&text.out, "# Written by 'lever build run'.\n"
+			    "set(lever_path)\nset(lever_users_include)\n");
+	put_item(&text.out, "lever_path", lever);
+	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
+		const char *word = recipe->cmake_options.items[i];
+		if (strncmp(word, option, sizeof(option) - 1) == 0 && strchr(word, '=') &&
+		    strchr(":=", word[sizeof(option) - 1]))
+			put_item(&text.out, "lever_users_include", strchr(word, '=') + 1);
+	}
+	out_text(&text.out, hook_script);
+	return build_file_write(path, build_text_get(&text));
+}
+
+static bool wants_ninja(const struct build_recipe *recipe, const struct build_side *side)
+{
+	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
+		if (strncmp(recipe->cmake_options.items[i], "-G", 2) == 0)
+			return false;
+	}
+	int status;
+	struct error *missing = child_check("ninja", &status);
+	bool found = !missing;
+	error_destroy(missing);
+	return found && !recipe->preset && !getenv("CMAKE_GENERATOR") &&
+	       !path_has(side->build_dir, "CMakeCache.txt");
+}
+
+struct error *build_cmake_configure(const struct build_recipe *recipe, const struct build_side *side,
+				    struct strings *environment)
+{
+	AUTO_FREE char *lever = path_resolve("/proc/self/exe");
+	AUTO_FREE char *hook = path_join(side->build_dir, "CMakeFiles/lever-hook.cmake");
+	AUTO_FREE char *option = format("-DCMAKE_PROJECT_INCLUDE=%s", hook);
+	AUTO_FREE char *bare = path_join(side->build_dir, "headers/CMakeLists.txt");
+	AUTO_FREE char *bare_folder = path_folder(bare);
+	bool is_bare = !path_has(side->source, "CMakeLists.txt") && recipe->headers.count;
+	struct error *err = write_targets_script(recipe, side, lever);
+	if (!err)
+		err = write_hook_script(recipe, hook, lever);
+	if (!err && is_bare)
+		err = build_file_write(bare, str_from(bare_project));
+	if (err)
+		return err;
+
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	build_words_add(&words, "cmake", "-S", is_bare ? bare_folder : side->source, "-B",
+			side->build_dir, recipe->preset ? "--preset" : NULL, recipe->preset, NULL);
+	if (wants_ninja(recipe, side))
+		build_words_add(&words, "-GNinja", NULL);
+	for (size_t i = 0; i < recipe->cmake_options.count; i++)
+		build_words_add(&words, recipe->cmake_options.items[i], NULL);
+	build_words_add(&words, option, NULL);
+	return build_process_run(&(struct build_process){ words.items, side->source,
+							  .environment = environment });
+}
+
+struct error *build_cmake_build(const struct build_recipe *recipe, const struct build_side *side,
+				struct strings *environment)
+{
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	AUTO_FREE char *jobs = format("%llu", (unsigned long long)recipe->jobs);
+	for (size_t i = 0; i < side->preset.names.count; i++)
+		environment_set(environment, side->preset.names.items[i], side->preset.values.items[i]);
+	// What is up to date would leave no trace.
+	build_words_add(&words, "cmake", "--build", side->build_dir, "--clean-first", "--parallel", jobs,
+			NULL);
+	for (size_t i = 0; i < recipe->targets.count; i++)
+		build_words_add(&words, "--target", recipe->targets.items[i], NULL);
+	if (recipe->headers.count)
+		build_words_add(&words, "--target", BUILD_HEADERS_TARGET, NULL);
+	return build_process_run(&(struct build_process){ words.items, side->source,
+							  .environment = environment });
+}

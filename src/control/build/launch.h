@@ -1,0 +1,16 @@
+/* The compiler launcher: runs one compile with tracing on, and files its trace. */
+#ifndef LEVER_CONTROL_BUILD_LAUNCH_H
+#define LEVER_CONTROL_BUILD_LAUNCH_H
+
+#include "base/error.h"
+#include "model/build/compiler.h"
+
+// Set with BUILD_ENV_TRACES. The first two are for naming traces, and the last is for clang.
+#define BUILD_ENV_ROOT "LEVER_BUILD_ROOT"
+#define BUILD_ENV_BUILD_DIR "LEVER_BUILD_DIR"
+#define BUILD_ENV_GRANULARITY "LEVER_BUILD_GRANULARITY"
+
+/** `words` ends with NULL. What is no compile, or is outside `lever build run`, is just run. */
+struct error *build_launch(char **words, int *ret_status);
+
+#endif

@@ -1,0 +1,33 @@
+/* A compiler's command line. */
+#ifndef LEVER_MODEL_BUILD_COMMAND_H
+#define LEVER_MODEL_BUILD_COMMAND_H
+
+#include "model/build/unit.h"
+
+/** Add the words of a shell's line, with quotes and backslashes undone and nothing expanded. */
+void build_split_words(const char *line, struct strings *ret);
+
+/** How many words, such as ccache, come before the compiler's name. */
+size_t build_command_wrappers(char *const *words, size_t count);
+
+/** What a command does. It borrows from the words. Free `sources.items` when done. */
+struct build_command {
+	VECTOR(const char *) sources;
+	const char *output; // Or NULL.
+	bool compiles; // It does not stop at preprocessing, or at saying something.
+	bool links;
+};
+
+struct build_command build_command_parse(char *const *words, size_t count);
+
+/** How many words the option at `words[0]` takes up: 1, or 2 with a value. */
+size_t build_option_size(char *const *words, size_t count);
+
+/** Fill the source, arguments, directory and compiler. False if the words compile nothing. */
+bool build_unit_from_words(char *const *words, size_t count, const char *directory,
+			   struct build_unit *ret);
+
+/** By its name, or by that of the file that it is a link to. May be COMPILER_ANY. */
+enum build_compiler build_compiler_of(const char *program);
+
+#endif

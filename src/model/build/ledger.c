@@ -1,0 +1,141 @@
+#include "model/build/ledger.h"
+
+#include <math.h>
+
+void ledger_deinit(struct ledger *ledger)
+{
+	lvr_buffer_deinit(&ledger->rows);
+	lvr_buffer_deinit(&ledger->slots);
+}
+
+static inline uint64_t fold(uint64_t a, uint64_t b)
+{
+	unsigned __int128 product = (unsigned __int128)a * b;
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/** lvr_hash() will not do: it is for tables that compare their keys, and similar texts collide. */
+static uint64_t absorb(uint64_t state, struct str text)
+{
+	// Neither constant is UTF-8, so no text turns a factor into 0 by design.
+	const uint64_t left = 0xc0f9e3779b97f4a7, right = 0xfebf58476d1ce4e5;
+	uint64_t words[4], other = fold(state ^ right, text.size ^ left);
+	for (size_t at = 0; at <= text.size; at += sizeof(words)) {
+		if (LIKELY(text.size - at >= sizeof(words))) {
+			memcpy(words, text.data + at, sizeof(words));
+		} else {
+			memset(words, 0, sizeof(words));
+			memcpy(words, text.data + at, text.size - at);
+		}
+		state = fold(words[0] ^ left, words[1] ^ state ^ right);
+		other = fold(words[2] ^ right, words[3] ^ other ^ left);
+	}
+	return fold(state ^ left, other ^ right);
+}
+
+uint64_t ledger_hash(struct str name, struct str key)
+{
+	return absorb(absorb(0, name), key);
+}
+
+static uint64_t hash_at(const struct ledger *ledger, uint32_t row)
+{
+	return ((const struct ledger_head *)ledger_row(ledger, row))->hash;
+}
+
+static uint32_t *probe(const struct ledger *ledger, uint64_t hash)
+{
+	uint32_t *slots = BUFFER_ITEMS(&ledger->slots, uint32_t);
+	size_t mask = BUFFER_COUNT(&ledger->slots, uint32_t) - 1, i = hash & mask;
+	while (slots[i] && hash_at(ledger, slots[i] - 1) != hash)
+		i = (i + 1) & mask;
+	return &slots[i];
+}
+
+uint32_t ledger_add(struct ledger *ledger, struct ledger_key key)
+{
+	if (ledger->count >= BUFFER_COUNT(&ledger->slots, uint32_t) / 2) {
+		size_t size = GREATER(ledger->slots.size * 2, 4096);
+		ledger->slots.size = 0;
+		must(ledger->count < INT32_MAX && lvr_buffer_resize(&ledger->slots, size));
+		for (uint32_t row = 0; row < ledger->count; row++)
+			*probe(ledger, hash_at(ledger, row)) = row + 1;
+	}
+	uint32_t *slot = probe(ledger, key.hash);
+	if (*slot)
+		return *slot - 1;
+
+	uint32_t sizes[2] = { (uint32_t)key.name.size, (uint32_t)key.key.size };
+	struct ledger_head head = { key.hash, spill_append(ledger->spill, sizes, sizeof(sizes)) };
+	spill_append(ledger->spill, key.name.data, key.name.size);
+	spill_append(ledger->spill, key.key.data, key.key.size);
+	must(lvr_buffer_resize(&ledger->rows, ledger->rows.size + ledger->row_size));
+	memcpy(ledger_row(ledger, ledger->count), &head, sizeof(head));
+	*slot = ledger->count + 1;
+	return ledger->count++;
+}
+
+struct ledger_entry ledger_entry(const struct ledger *ledger, uint32_t row)
+{
+	uint64_t at = ((const struct ledger_head *)ledger_row(ledger, row))->text;
+	uint32_t sizes[2];
+	spill_read(ledger->spill, at, sizes, sizeof(sizes));
+	char *name = allocate((size_t)sizes[0] + sizes[1] + 2, 1), *key = name + sizes[0] + 1;
+	spill_read(ledger->spill, at + sizeof(sizes), name, sizes[0]);
+	spill_read(ledger->spill, at + sizeof(sizes) + sizes[0], key, sizes[1]);
+	return (struct ledger_entry){ 0, row, { name, sizes[0] }, { key, sizes[1] } };
+}
+
+void ledger_ranking_deinit(struct ledger_ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++)
+		free((char *)ranking->items[i].name.data);
+	free(ranking->items);
+}
+
+static int compare_bytes(struct str a, struct str b)
+{
+	int order = memcmp(a.data, b.data, LESSER(a.size, b.size));
+	return order ? order : COMPARE(a.size, b.size);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct ledger_entry *a = left, *b = right;
+	int order = COMPARE(b->metric, a->metric);
+	if (!order)
+		order = compare_bytes(a->name, b->name);
+	return order ? order : compare_bytes(a->key, b->key);
+}
+
+static void trim(struct ledger_ranking *ranking, size_t top)
+{
+	if (ranking->count)
+		qsort(ranking->items, ranking->count, sizeof(*ranking->items), by_rank);
+	while (ranking->count > top)
+		free((char *)ranking->items[--ranking->count].name.data);
+}
+
+struct ledger_ranking ledger_rank(const struct ledger *ledger, size_t top,
+				  double (*metric)(uint32_t row, const void *context),
+				  const void *context)
+{
+	top = top ? LESSER(top, ledger->count) : ledger->count;
+	size_t room = LESSER(2 * top + 64, ledger->count + (size_t)1);
+	struct ledger_ranking ranking = { .items = allocate(room, sizeof(struct ledger_entry)) };
+	double least = -INFINITY;
+	for (uint32_t row = 0; row < ledger->count; row++) {
+		double value = metric(row, context);
+		ranking.candidates += !isnan(value);
+		if (!(value >= least))
+			continue;
+		ranking.items[ranking.count] = ledger_entry(ledger, row);
+		ranking.items[ranking.count++].metric = value;
+		if (ranking.count == room) {
+			trim(&ranking, top);
+			least = ranking.items[top - 1].metric;
+		}
+	}
+	trim(&ranking, top);
+	return ranking;
+}

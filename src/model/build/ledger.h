@@ -1,0 +1,68 @@
+/*
+ * Rows of figures, one for each name and key. The keys of templates run to kilobytes and only the
+ * top few are ever shown, so a row holds a 64-bit hash and the text goes to a spill. Among a
+ * million keys, the chance that any two share a row is 1 in 37 million.
+ */
+#ifndef LEVER_MODEL_BUILD_LEDGER_H
+#define LEVER_MODEL_BUILD_LEDGER_H
+
+#include "base/build/spill.h"
+#include "wire/intern.h"
+
+/** Each row begins with this. */
+struct ledger_head {
+	uint64_t hash, text;
+};
+
+/** Starts zeroed but for the first two. */
+struct ledger {
+	struct spill *spill;
+	size_t row_size;
+	struct buffer rows;
+	struct buffer slots; // uint32_t: a row plus 1.
+	uint32_t count;
+};
+
+void ledger_deinit(struct ledger *ledger);
+
+/** The two strings, and the hash that stands for them. */
+struct ledger_key {
+	struct str name, key;
+	uint64_t hash;
+};
+
+uint64_t ledger_hash(struct str name, struct str key);
+
+/** A new row is zeroed. Rows may move. */
+uint32_t ledger_add(struct ledger *ledger, struct ledger_key key);
+
+static inline void *ledger_row(const struct ledger *ledger, uint32_t row)
+{
+	return ledger->rows.data + row * ledger->row_size;
+}
+
+/** A row with its text, each part of which has a NUL after it. */
+struct ledger_entry {
+	double metric;
+	uint32_t row;
+	struct str name, key;
+};
+
+/** Starts zeroed. */
+struct ledger_ranking {
+	struct ledger_entry *items;
+	size_t count;
+	size_t candidates; // How many there would be without a limit.
+};
+
+void ledger_ranking_deinit(struct ledger_ranking *ranking);
+
+/** Free `name.data` when done. */
+struct ledger_entry ledger_entry(const struct ledger *ledger, uint32_t row);
+
+/** The `top` rows (0: all) by falling metric, then name, then key. NaN leaves a row out. */
+struct ledger_ranking ledger_rank(const struct ledger *ledger, size_t top,
+				  double (*metric)(uint32_t row, const void *context),
+				  const void *context);
+
+#endif
