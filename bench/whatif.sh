@@ -2,7 +2,7 @@
 # What `lever build whatif` predicts for three edits, against what they save once they are made.
 # COMPILER may be any clang++, or nvcc, which has no precompiled headers.
 set -euo pipefail
-: "${ROUNDS:=5}" "${COMPILER:=clang++}"
+: "${ROUNDS:=3}" "${COMPILER:=clang++}"
 # shellcheck source=bench/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -45,27 +45,32 @@ sed -i '/<map>/d' no-help/include/report.h
 
 (cd base && lever build run --no-prepare-perfetto -- make >log 2>&1) || { cat base/log && exit 1; }
 declare -A asked=([helps]='--remove-include report.h:extras.h' [no-help]='--remove-include report.h:map'
-	[precompile]='--precompile model.h') cpu
+	[precompile]='--precompile model.h')
 
 # compile EDIT ARGUMENT...: add its CPU time to that edit's.
 compile() {
-	local TIMEFORMAT='%3U + %3S'
-	cpu[$1]+=" + $({ time (cd "$1" && "$COMPILER" "${flags[@]}" "${@:2}"); } 2>&1)"
+	local TIMEFORMAT='+ %3U + %3S'
+	{ time (cd "$1" && taskset -c "$core" "$COMPILER" "${flags[@]}" "${@:2}"); } 2>>"cpu.$1"
 }
 
-# Source by source, so that a slow spell of the machine falls on every version alike.
+# A machine's speed drifts by more than the error that is allowed. So all versions of a source are
+# compiled at once, on one core, where they take turns every few milliseconds and drift alike.
+core=$(taskset -cp $$ | grep -oE '[0-9]+$')
 for ((round = 0; round < ROUNDS; round++)); do
-	cpu=()
+	rm -f cpu.*
 	[ $extension = cu ] || compile precompile -fpch-instantiate-templates -x c++-header include/model.h -o model.pch
 	for source in "${sources[@]}"; do
-		for edit in $(shuf -e base "${edits[@]}"); do
+		jobs=()
+		for edit in base "${edits[@]}"; do
 			more=()
 			[ "$edit" != precompile ] || more=(-include-pch model.pch)
-			compile "$edit" "${more[@]}" -c "$source"
+			compile "$edit" "${more[@]}" -c "$source" &
+			jobs+=($!)
 		done
+		for job in "${jobs[@]}"; do wait "$job"; done
 	done
-	note seconds "0 ${cpu[base]}"
-	for edit in "${edits[@]}"; do note "$edit" "100 * (1 - (0 ${cpu[$edit]}) / (0 ${cpu[base]}))"; done
+	note seconds "0 $(xargs <cpu.base)"
+	for edit in "${edits[@]}"; do note "$edit" "100 * (1 - (0 $(xargs <"cpu.$edit")) / (0 $(xargs <cpu.base)))"; done
 done
 
 echo "$COMPILER, ${#sources[@]} sources, $(median seconds) s of CPU time: percent of it saved, in $ROUNDS rounds"

@@ -54,7 +54,8 @@ struct error *patterns_add_python(struct patterns *patterns, const char *option,
 			// Python has no [:alpha:].
 			to = *p == '[' ? stpcpy(to, "\\[") : mempcpy(to, p, 1);
 			set = *p == ']' && p > set ? NULL : set;
-		} else if (p[0] == '{' && p[1] == ',' && p[2 + strspn(p + 2, "0123456789")] == '}') {
+		} else if (p[0] == '{' && p[1] == ',' &&
+			   p[2 + strspn(p + 2, "0123456789")] == '}') {
 			to = stpcpy(to, "{0");
 		} else {
 			set = *p == '[' ? p + 1 + (p[1] == '^') : NULL;

@@ -149,6 +149,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 	check_tool(table, "c++", (const char *[]){ "c++", "g++", "clang++", NULL }, "g++");
 	check_tool(table, "fortran", (const char *[]){ "gfortran", "flang", "nvfortran", NULL },
 		   "gfortran");
+	check_tool(table, "compile traces", (const char *[]){ "clang++", "clang", "nvcc", NULL },
+		   "clang");
 	table->cells.count = table_limit(table, table_rows(table), print.top) * ARRAY_SIZE(columns);
 	return print_result(&result, &print);
 }

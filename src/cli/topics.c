@@ -43,13 +43,18 @@ const struct topic topics[] = {
 	  "  200 times   its compressed size, once past 256 MiB; decompress it first\n"
 	  "  half        of the memory here, at 24 bytes an event and with args as text\n"
 	  "\n"
-	  "Memory for a .lever trace follows its names and threads, not its length.\n" },
+	  "Memory for a .lever trace follows its names and threads, not its length.\n"
+	  "\n"
+	  "For 'lever build', the first three and the fifth hold for a compiler's trace. A\n"
+	  "file that is read whole, such as Ninja's or a trace for 'prepare', may be 1 GiB,\n"
+	  "and there may be 1,000 slices.\n" },
 	{ "environment", "Variables that lever and its library obey",
 	  "  LEVER_OUTPUT=FILE      record to FILE: a Chrome trace if it ends in .json,\n"
 	  "                         else a .lever trace; %p becomes the pid, %h the host\n"
 	  "  LEVER_KEEP_LAST=SIZE   like --keep-last, for LEVER_OUTPUT and sessions\n"
 	  "  LEVER_CLOCK=monotonic  use clock_gettime(), not the processor's counter\n"
 	  "  LEVER_THREADS=N        read traces on N threads (default: one a core)\n"
+	  "  PARALLEL_LEVEL=N       like --jobs, for 'lever build run'\n"
 	  "  NO_COLOR=1             print no colour\n" },
 	{ "status", "Exit statuses",
 	  "  0  done\n"
@@ -58,6 +63,7 @@ const struct topic topics[] = {
 	  "\n"
 	  "'lever record' exits as the program did: 128 plus the signal if one ended it,\n"
 	  "126 or 127 if it could not be run, and 1 if it succeeded but nothing that it\n"
-	  "recorded could be saved.\n" },
+	  "recorded could be saved. 'lever build run' exits 128 plus the signal if it is\n"
+	  "interrupted.\n" },
 	{ 0 },
 };

@@ -49,12 +49,9 @@ static int take_args(struct out *out, const char *data, size_t size)
 	return 0;
 }
 
-void parser_forget(struct parser *parser)
+static void forget_strings(struct parser *parser)
 {
-	struct intern *strings = &parser->strings;
-	strings->bytes.size = strings->spans.size = 0;
-	if (strings->table.size)
-		memset(strings->table.data, 0, strings->table.size);
+	lvr_intern_deinit(&parser->strings);
 	parser->global.size = 0;
 	memset(parser->short_strings, 0, sizeof(parser->short_strings));
 	must(lvr_intern_add(&parser->strings, STR("")) == 0);
@@ -63,7 +60,7 @@ void parser_forget(struct parser *parser)
 void parser_init(struct parser *parser, bool keep_args)
 {
 	*parser = (struct parser){ .keep_args = keep_args };
-	parser_forget(parser);
+	forget_strings(parser);
 	must(lvr_out_open_fd(&parser->out, -1) == 0);
 	parser->out.filter = take_args;
 }
@@ -132,6 +129,8 @@ static inline uint32_t number_of(struct parser *parser, struct str text)
 	static const uint8_t mask[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
 					  255, 255, 255, 255, 255, 255, 255, 255 };
 	uint64_t words[2], masks[2];
+	if (parser->for_compiler)
+		return build_strings_add(parser->for_compiler, text);
 	if (text.size >= sizeof(words))
 		return intern_number(&parser->strings, text);
 	memcpy(words, text.data, sizeof(words));
@@ -207,7 +206,7 @@ static ALWAYS_INLINE const char *parse_time(struct object *object, const char *p
 	if (valid && *ret >= -TIME_MAX && *ret <= TIME_MAX)
 		event->flags |= flag | (rounded ? PARSED_ROUNDED : 0);
 	// Rounding to nanoseconds first could carry into the microseconds.
-	if (event->flags & flag && rounded && object->parser->for_compilers)
+	if (event->flags & flag && rounded && object->parser->for_compiler)
 		*ret = (int64_t)strtod(p + (*p == '"'), NULL) * 1000;
 	return after;
 }
@@ -269,7 +268,7 @@ static inline const char *parse_phase(struct object *object, const char *p)
 	struct str text = STR("");
 	p = parse_text(object, p, &text);
 	object->event->phase = (char)(p && text.size == 1 && text.data[0] ? text.data[0] : '?');
-	if (p && !text.size && p[-1] != '"' && object->parser->for_compilers)
+	if (p && !text.size && p[-1] != '"' && object->parser->for_compiler)
 		object->event->phase = 'X';
 	return p;
 }
@@ -341,7 +340,7 @@ static inline const char *parse_value(struct object *object, enum key key, const
 	case KEY_FLOW_OUT:
 		return parse_switch(object, p, STR("true"), PARSED_FLOW_OUT);
 	case KEY_ARGS:
-		if (object->parser->for_compilers)
+		if (object->parser->for_compiler)
 			return parse_compiler_args(object, p);
 		after = skip(object, p);
 		object->args = (struct str){ p, after ? (size_t)(after - p) : 0 };
@@ -465,7 +464,7 @@ static inline const char *parse_object(struct object *object, const char *p)
 			return fail(object, PARSE_MALFORMED, p);
 	}
 	if (UNLIKELY(!object->event->phase)) {
-		if (!object->parser->for_compilers)
+		if (!object->parser->for_compiler)
 			return fail(object, PARSE_STRANGER, p + 1);
 		object->event->phase = 'X';
 	}
@@ -476,9 +475,9 @@ static inline const char *parse_object(struct object *object, const char *p)
 
 struct parse_stop parser_run(struct parser *parser, const char *p, const char *end)
 {
-	if (!parser->for_compilers && (intern_count(&parser->strings) > CACHED_STRINGS ||
-				       parser->strings.bytes.size > CACHED_BYTES))
-		parser_forget(parser);
+	if (intern_count(&parser->strings) > CACHED_STRINGS ||
+	    parser->strings.bytes.size > CACHED_BYTES)
+		forget_strings(parser);
 	parser->events.count = 0;
 	parser->args.size = 0;
 

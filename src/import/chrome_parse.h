@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "model/build/strings.h"
 #include "wire/out.h"
 
 #define CHROME_NAME_MAX (4u << 20)
@@ -40,9 +41,9 @@ struct parsed_event {
 
 struct parser {
 	bool keep_args; // Else only those that give an event its meaning.
-	// Times are cut to whole microseconds, `args` is the string args.detail, an event needs no
-	// phase, and strings last until parser_forget().
-	bool for_compilers;
+	// Set for a compiler's trace. Then these are the strings, times are cut to whole
+	// microseconds, `args` is the string args.detail, and an event needs no phase.
+	struct build_strings *for_compiler;
 	VECTOR(struct parsed_event) events;
 	struct buffer args;
 	struct intern strings;
@@ -73,9 +74,6 @@ struct parse_stop {
 
 void parser_init(struct parser *parser, bool keep_args);
 void parser_deinit(struct parser *parser);
-
-/** Drop its strings, but keep their memory. */
-void parser_forget(struct parser *parser);
 
 /** Replace the parser's events by those from `p` on, with or without commas between them. */
 struct parse_stop parser_run(struct parser *parser, const char *p, const char *end);

@@ -27,6 +27,7 @@ Everything that the overview lists has help, which fits a terminal.
   $ for name in $(lever --help | awk '/^  /{ print $1 }'); do
   >   lever help $name | awk -v name=$name 'length > 80 { print name ": " $0 } END { if (!NR) print name }'
   > done
+  $ for name in $(lever build --help | awk '/^  /{ print $1 }'); do lever help build $name | awk 'length > 80'; done
   $ diff <(lever record --help) <(lever help record)
   $ lever --version
   lever \d+\.\d+\.\d+ (re)

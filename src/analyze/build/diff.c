@@ -5,7 +5,6 @@
 struct state {
 	struct build_digest digests[2];
 	struct build_evidence evidence;
-	VECTOR(struct ledger_key) keys;
 };
 
 /** One side of one run, on its way into the ledger. */
@@ -44,7 +43,6 @@ void build_diff_free_state(void *pointer)
 	build_digest_deinit(&state->digests[0]);
 	build_digest_deinit(&state->digests[1]);
 	build_evidence_deinit(&state->evidence);
-	free(state->keys.items);
 	free(state);
 }
 
@@ -81,10 +79,6 @@ static void post_digest(const struct posting *posting, struct state *state)
 	const struct build_digest *digest = &state->digests[posting->side];
 	const struct build_evidence *evidence = &state->evidence;
 	struct build_diff *diff = posting->diff;
-	VECTOR_FILL(&state->keys, digest->items.count, 0);
-	for (uint32_t i = 0; i < digest->items.count; i++)
-		state->keys.items[i] =
-			build_kind_key(build_digest_kind(digest, i), build_digest_name(digest, i));
 
 	pthread_mutex_lock(&diff->lock);
 	uint32_t rows = diff->ledger.count;
@@ -106,9 +100,13 @@ static void post_digest(const struct posting *posting, struct state *state)
 			     &evidence->phases[phase]);
 	}
 	for (uint32_t i = 0; i < digest->items.count; i++) {
+		if (i + LEDGER_AHEAD < digest->items.count)
+			ledger_prefetch(&diff->ledger,
+					build_digest_key(digest, i + LEDGER_AHEAD).hash);
 		if (build_digest_kind(digest, i) != KIND_DETAIL)
-			post(posting, build_digest_kind(digest, i), state->keys.items[i],
-			     &digest->items.items[i], posting->run ? NULL : &evidence->items.items[i]);
+			post(posting, build_digest_kind(digest, i), build_digest_key(digest, i),
+			     &digest->items.items[i],
+			     posting->run ? NULL : &evidence->items.items[i]);
 	}
 	pthread_mutex_unlock(&diff->lock);
 }

@@ -25,8 +25,7 @@ void build_digest_deinit(struct build_digest *digest)
 
 struct ledger_key build_kind_key(enum build_kind kind, struct str name)
 {
-	struct str group = str_from(build_kind_names[kind]);
-	return (struct ledger_key){ group, name, ledger_hash(group, name) };
+	return (struct ledger_key){ STR(""), name, build_hash_pair(kind, build_hash(name)) };
 }
 
 static uint32_t add_item(struct build_digest *digest, enum build_kind kind, uint32_t key)
@@ -41,8 +40,9 @@ static uint32_t add_item(struct build_digest *digest, enum build_kind kind, uint
 
 static uint32_t name_file(struct build_digest *digest, struct str path)
 {
-	return intern_number(digest->trace->strings,
-			     build_namer_canonical(&digest->namer, path, digest->trace->unit.directory));
+	return build_strings_add(
+		digest->trace->strings,
+		build_namer_canonical(&digest->namer, path, digest->trace->unit.directory));
 }
 
 /** KINDS for an event that is about nothing in particular. */
@@ -76,13 +76,14 @@ static uint32_t key_of(struct build_digest *digest, const struct build_event *ev
 	struct str detail = build_string(digest->trace, event->detail);
 	if (kind == KIND_HEADER)
 		return *key = name_file(digest, detail);
-	struct str steady = digest->trace->compiler == COMPILER_CLANG ?
-				    build_symbol_without_places(detail, digest->namer.place.root,
-								!digest->for_comparison,
-								&digest->scratch) :
-				    build_symbol_without_hashes(detail, &digest->scratch);
-	return *key = steady.data == detail.data ? event->detail :
-						   intern_number(digest->trace->strings, steady);
+	struct str steady =
+		digest->trace->compiler == COMPILER_CLANG ?
+			build_symbol_without_places(detail, digest->namer.place.root,
+						    !digest->for_comparison, &digest->scratch) :
+			build_symbol_without_hashes(detail, &digest->scratch);
+	return *key = steady.data == detail.data ?
+			      event->detail :
+			      build_strings_add(digest->trace->strings, steady);
 }
 
 /** Events come in order, so what an outer one of the same item covers is not counted again. */
@@ -110,9 +111,10 @@ static uint32_t item_of(struct build_digest *digest, const struct build_event *e
 	if (kind != KIND_TEMPLATE || !digest->with_families)
 		return item;
 	if (digest->items.items[item].family == BUILD_NONE) {
-		struct str name = build_symbol_family(build_digest_name(digest, item), &digest->scratch);
-		uint32_t family =
-			add_item(digest, KIND_FAMILY, intern_number(digest->trace->strings, name));
+		struct str name =
+			build_symbol_family(build_digest_name(digest, item), &digest->scratch);
+		uint32_t family = add_item(digest, KIND_FAMILY,
+					   build_strings_add(digest->trace->strings, name));
 		digest->items.items[item].family = family;
 	}
 	count_event(&digest->items.items[digest->items.items[item].family], event);
@@ -152,7 +154,8 @@ static void sweep(struct build_digest *digest, uint32_t kinds)
 		}
 		if (i == count)
 			break;
-		digest->parents.items[i] = digest->stack.count ? VECTOR_LAST(&digest->stack) : BUILD_NONE;
+		digest->parents.items[i] =
+			digest->stack.count ? VECTOR_LAST(&digest->stack) : BUILD_NONE;
 		selves[i] = 0;
 		now = events[i].start;
 		VECTOR_PUSH(&digest->stack, (uint32_t)i);
@@ -200,7 +203,8 @@ static void add_selves(struct build_digest *digest, uint32_t among, uint32_t kin
 		if (kinds != KIND(HEADER))
 			continue;
 		digest->in_headers = build_add(digest->in_headers, self);
-		// Items are numbered as they are met, so an includer before it cannot lead back to it.
+		// Items are numbered as they are met, so an includer before it cannot lead back to
+		// it.
 		if (parent != BUILD_NONE && item->includer == BUILD_NONE &&
 		    digest->events.items[parent].item < number)
 			item->includer = digest->events.items[parent].item;
@@ -245,10 +249,10 @@ static uint32_t name_unit(struct build_digest *digest)
 			format("%s and %zu more",
 			       build_namer_canonical(&digest->namer, str_from(source), NULL).data,
 			       trace->sources.count - 1);
-		return intern_number(trace->strings, str_from(name));
+		return build_strings_add(trace->strings, str_from(name));
 	}
 	return source ? name_file(digest, str_from(source)) :
-			intern_number(trace->strings, str_from(trace->relative));
+			build_strings_add(trace->strings, str_from(trace->relative));
 }
 
 /** Compilers write the inner of two events first, so of two with one span the later is outer. */
@@ -279,7 +283,7 @@ void build_digest_take(struct build_digest *digest, struct build_trace *trace)
 	digest->lines = digest->items.count = 0;
 	memset(digest->phases, 0, sizeof(digest->phases));
 	build_index_clear(&digest->index);
-	VECTOR_FILL(&digest->keys, intern_count(trace->strings), 0xff);
+	VECTOR_FILL(&digest->keys, trace->strings->list.count, 0xff);
 	VECTOR_FILL(&digest->events, count, 0);
 	VECTOR_FILL(&digest->parents, count, 0);
 	VECTOR_FILL(&digest->selves, count, 0);

@@ -56,7 +56,8 @@ static void suggest_removals(const struct build_whatif *whatif, struct whatif_sa
 		for (uint32_t i = 0; i < reach->count; i++) {
 			const struct reach_node *from = &reach->nodes[i];
 			for (uint32_t edge = from->first_edge;
-			     whatif->editable.items[from->file] && edge < from[1].first_edge; edge++) {
+			     whatif->editable.items[from->file] && edge < from[1].first_edge;
+			     edge++) {
 				const struct reach_node *to = &reach->nodes[reach->edges[edge].to];
 				const uint32_t ends[2] = { from->file, to->file };
 				if (!reach->edges[edge].line)
@@ -64,8 +65,9 @@ static void suggest_removals(const struct build_whatif *whatif, struct whatif_sa
 				size_t number = first + intern_number(&known, STR_OF(ends));
 				if (number == ret->count) {
 					struct whatif_saving saving = blank(ACTION_REMOVE_INCLUDE);
-					saving.target = format("%s -> %s", file_name(whatif, ends[0]),
-							       file_name(whatif, ends[1]));
+					saving.target =
+						format("%s -> %s", file_name(whatif, ends[0]),
+						       file_name(whatif, ends[1]));
 					saving.file = ends[0];
 					saving.line = reach->edges[edge].line;
 					saving.header = ends[1];
@@ -109,8 +111,8 @@ static void collect_contents(const struct build_whatif *whatif, uint32_t flags, 
 }
 
 /** Unless `forced`, only if it pays in this group. */
-static void precompile_in_group(const struct build_whatif *whatif, uint32_t flags, const bool *chosen,
-				bool forced, struct whatif_saving *saving)
+static void precompile_in_group(const struct build_whatif *whatif, uint32_t flags,
+				const bool *chosen, bool forced, struct whatif_saving *saving)
 {
 	size_t files = whatif->editable.count;
 	AUTO_FREE double *cost = allocate(files, sizeof(double));
@@ -124,8 +126,8 @@ static void precompile_in_group(const struct build_whatif *whatif, uint32_t flag
 	for (size_t unit = 0; once > 0 && unit < whatif->units.count; unit++) {
 		const struct build_reach *reach = &whatif->units.items[unit].reach;
 		double spared = 0;
-		for (uint32_t i = 1; is_in_group(&whatif->units.items[unit], flags) && i < reach->count;
-		     i++)
+		for (uint32_t i = 1;
+		     is_in_group(&whatif->units.items[unit], flags) && i < reach->count; i++)
 			spared += users[reach->nodes[i].file] ? reach->nodes[i].cost : 0;
 		if (spared > 0)
 			add_part(saving, unit, spared * (1 - LOAD_SHARE));
@@ -188,18 +190,20 @@ static struct ranked *rank_headers(const struct build_whatif *whatif)
 	AUTO_FREE bool *named = allocate(files, sizeof(bool));
 	for (size_t unit = 0; unit < whatif->units.count; unit++) {
 		const struct build_reach *reach = &whatif->units.items[unit].reach;
-		for (uint32_t i = 0; whatif->units.items[unit].can_precompile && i < reach->count; i++) {
+		for (uint32_t i = 0; whatif->units.items[unit].can_precompile && i < reach->count;
+		     i++) {
 			const struct reach_node *node = &reach->nodes[i];
 			ranks[node->file].value += node->traced;
 			most[node->file] = fmax(most[node->file], node->traced);
 			for (uint32_t edge = node->first_edge; edge < node[1].first_edge; edge++)
 				named[reach->nodes[reach->edges[edge].to].file] |=
-					whatif->editable.items[node->file] && reach->edges[edge].line;
+					whatif->editable.items[node->file] &&
+					reach->edges[edge].line;
 		}
 	}
 	for (uint32_t file = 0; file < files; file++)
-		ranks[file] = (struct ranked){ named[file] ? ranks[file].value - most[file] : 0, file,
-					       file_name(whatif, file) };
+		ranks[file] = (struct ranked){ named[file] ? ranks[file].value - most[file] : 0,
+					       file, file_name(whatif, file) };
 	qsort(ranks, files, sizeof(*ranks), by_value);
 	return ranks;
 }
@@ -208,7 +212,8 @@ static void suggest_precompiling(const struct build_whatif *whatif, struct whati
 {
 	AUTO_FREE struct ranked *ranks = rank_headers(whatif);
 	size_t count = 0;
-	for (; count < LESSER(whatif->editable.count, PRECOMPILE_CANDIDATES) && ranks[count].value > 0;
+	for (; count < LESSER(whatif->editable.count, PRECOMPILE_CANDIDATES) &&
+	       ranks[count].value > 0;
 	     count++) {
 		struct whatif_saving saving =
 			precompile(whatif, &(numbers){ &ranks[count].number, 1, 1 }, false);
@@ -258,8 +263,10 @@ void build_whatif_suggest(const struct build_whatif *whatif, struct whatif_savin
 		ranks[i] = (struct ranked){ whatif->units.items[i].cpu, i,
 					    whatif->units.items[i].label.name };
 	qsort(ranks, count, sizeof(*ranks), by_value);
-	for (size_t i = 0; i < LESSER(count, SPLIT_CANDIDATES); i++)
-		add_split(whatif, ranks[i].number, ret);
+	for (size_t i = 0; i < LESSER(count, SPLIT_CANDIDATES); i++) {
+		if (whatif->units.items[ranks[i].number].timed)
+			add_split(whatif, ranks[i].number, ret);
+	}
 }
 
 /** Whether `typed`, less any <> or "", is the last components of `name`, or the other way round. */
@@ -290,7 +297,8 @@ static double cut_edges(const struct build_whatif *whatif, const struct build_re
 			continue;
 		for (uint32_t edge = from->first_edge; edge < from[1].first_edge; edge++) {
 			const struct reach_node *to = &reach->nodes[reach->edges[edge].to];
-			if (is_named(file_name(whatif, to->file), str_from(colon ? colon + 1 : pair))) {
+			if (is_named(file_name(whatif, to->file),
+				     str_from(colon ? colon + 1 : pair))) {
 				cut[edge] = true;
 				traced = fmax(traced, to->traced);
 			}
@@ -327,9 +335,10 @@ static struct error *ask_removal(const struct build_whatif *whatif, const struct
 	}
 	for (size_t i = 0; i < pairs->count; i++) {
 		if (!found[i])
-			return error_failed("--remove-include: the build has no include '%s'; 'lever "
-					    "build whatif --top 0' lists them",
-					    pairs->items[i]);
+			return error_failed(
+				"--remove-include: the build has no include '%s'; 'lever "
+				"build whatif --top 0' lists them",
+				pairs->items[i]);
 		add_to_list(&saving->target, pairs->items[i]);
 	}
 	return NULL;
@@ -348,8 +357,8 @@ static uint32_t find_file(const struct build_whatif *whatif, const char *typed)
 	return best;
 }
 
-static struct error *ask_precompiling(const struct build_whatif *whatif, const struct strings *names,
-				      struct whatif_savings *ret)
+static struct error *ask_precompiling(const struct build_whatif *whatif,
+				      const struct strings *names, struct whatif_savings *ret)
 {
 	AUTO_FREE uint32_t *files = allocate(names->count, sizeof(uint32_t));
 	for (size_t i = 0; i < names->count; i++) {
@@ -367,16 +376,18 @@ static struct error *ask_precompiling(const struct build_whatif *whatif, const s
 	}
 	return VECTOR_LAST(ret).parts.count ?
 		       NULL :
-		       error_failed("--precompile: no unit that clang compiled spends time in '%s', and "
-				    "nvcc has no precompiled headers",
-				    names->items[0]);
+		       error_failed(
+			       "--precompile: no unit that clang compiled spends time in '%s', and "
+			       "nvcc has no precompiled headers",
+			       names->items[0]);
 }
 
 struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_action action,
 			       const struct strings *names, struct whatif_savings *ret)
 {
 	if (action != ACTION_SPLIT)
-		return (action == ACTION_PRECOMPILE ? ask_precompiling : ask_removal)(whatif, names, ret);
+		return (action == ACTION_PRECOMPILE ? ask_precompiling : ask_removal)(whatif, names,
+										      ret);
 	size_t before = ret->count;
 	for (size_t i = 0; i < whatif->units.count; i++) {
 		const struct build_label *label = &whatif->units.items[i].label;
@@ -384,11 +395,13 @@ struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_ac
 		char *bracket = strstr(source, " (");
 		if (bracket)
 			*bracket = '\0';
-		if (is_named(source, str_from(names->items[0])) ||
-		    strcmp(label->name, names->items[0]) == 0)
+		if (whatif->units.items[i].timed && (is_named(source, str_from(names->items[0])) ||
+						     strcmp(label->name, names->items[0]) == 0))
 			add_split(whatif, i, ret);
 	}
-	return ret->count > before ? NULL :
-				     error_failed("--split: the build has no translation unit '%s'",
-						  names->items[0]);
+	return ret->count > before ?
+		       NULL :
+		       error_failed(
+			       "--split: the build has no translation unit '%s' with times for its headers",
+			       names->items[0]);
 }

@@ -93,6 +93,8 @@ static void post(struct build_events *events, struct state *state, int side, str
 	VECTOR_FILL(&state->rows, count, 0);
 	for (size_t i = 0; i < count; i++) {
 		const struct posting *posting = &state->postings[side].items[i];
+		if (i + LEDGER_AHEAD < count)
+			ledger_prefetch(ledger, posting[LEDGER_AHEAD].key.hash);
 		state->rows.items[i] = ledger_add(ledger, posting->key);
 		struct build_row *row = ledger_row(ledger, state->rows.items[i]);
 		for (int timing = 0; timing < 2; timing++) {
@@ -133,20 +135,21 @@ static void add_side(struct build_events *events, struct state *state, size_t sl
 static void add_pair(struct build_events *events, struct state *state, size_t slice)
 {
 	struct build_tallier *baseline = &state->talliers[0], *current = &state->talliers[1];
-	build_tallier_compare(baseline, &events->slices->items[slice], current);
-	build_tallier_compare(current, &events->slices->items[slice], baseline);
+	build_tallier_add_up(baseline, &events->slices->items[slice], true);
+	build_tallier_add_up(current, &events->slices->items[slice], true);
 	state->postings[0].count = state->postings[1].count = 0;
 	for (size_t i = 0; i < baseline->reported.count; i++) {
 		uint32_t own = baseline->reported.items[i],
-			 theirs = build_tallier_counterpart(baseline, own, current);
+			 theirs = baseline->counterparts.items[own];
 		if (theirs == BUILD_NONE || !current->tallies.items[theirs].count)
 			continue;
 		struct ledger_key key = state->postings[0].items[i].key;
 		VECTOR_PUSH(&state->postings[0],
 			    (struct posting){ key, &baseline->tallies.items[own] });
 		// Only the baseline's ledger needs the text.
-		VECTOR_PUSH(&state->postings[1], (struct posting){ { STR(""), STR(""), key.hash },
-								   &current->tallies.items[theirs] });
+		VECTOR_PUSH(&state->postings[1],
+			    (struct posting){ { STR(""), STR(""), key.hash },
+					      &current->tallies.items[theirs] });
 	}
 	pthread_mutex_lock(&events->lock);
 	for (int side = 0; side < 2; side++)
@@ -169,6 +172,8 @@ void build_events_add(struct build_events *events, void **pointer, struct build_
 		if (traces[side]->compiler != COMPILER_GCC)
 			STORE(&events->only_gcc, false);
 	}
+	if (paired)
+		build_tallier_pair(&state->talliers[0], &state->talliers[1]);
 	for (size_t slice = 0; slice < events->slices->count; slice++) {
 		for (int side = 0; side < 2; side++) {
 			if (traces[side])

@@ -54,7 +54,8 @@ static struct build_excess compare_totals(struct weighing *weighing)
 	     i++) {
 		struct build_sum sums[2] = { 0 };
 		for (int side = 0; side < 2; side++) {
-			uint32_t name = lvr_intern_find(traces[side]->strings, str_from(names[i]));
+			uint32_t name = build_strings_find(traces[side]->strings,
+							   build_hash(str_from(names[i])));
 			for (size_t j = 0; j < traces[side]->sums.count; j++) {
 				if (traces[side]->sums.items[j].name == name)
 					sums[side] = traces[side]->sums.items[j];
@@ -139,8 +140,8 @@ static void weigh_events(struct weighing *weighing)
 		evidence->unit.basis += (double)event->own;
 		credit(&evidence->unit, time, share);
 		credit(&evidence->phases[event->phase], time, share);
-		credit(&evidence->items.items[event->item], share * (double)item->total / item->count,
-		       share);
+		credit(&evidence->items.items[event->item],
+		       share * (double)item->total / item->count, share);
 
 		// The nearest header that both sides have is the one that was edited. Those that
 		// include it are not blamed, nor those whose includes merely came in earlier.
@@ -189,7 +190,8 @@ void build_evidence_weigh(struct build_evidence *evidence, const struct build_di
 	};
 	evidence->unit = (struct build_excess){ 0 };
 	for (int phase = 0; phase < PHASES; phase++)
-		evidence->phases[phase] = (struct build_excess){ .basis = (double)own->phases[phase] };
+		evidence->phases[phase] =
+			(struct build_excess){ .basis = (double)own->phases[phase] };
 	VECTOR_FILL(&evidence->items, own->items.count, 0);
 	VECTOR_FILL(&evidence->counterparts, own->items.count, 0xff);
 	for (uint32_t i = 0; i < own->items.count; i++) {
@@ -197,7 +199,8 @@ void build_evidence_weigh(struct build_evidence *evidence, const struct build_di
 		if (other)
 			evidence->counterparts.items[i] = build_index_find(
 				&other->index, kind,
-				lvr_intern_find(other->trace->strings, build_digest_name(own, i)));
+				build_string_in(own->trace, own->index.list.items[i].key,
+						other->trace));
 		evidence->items.items[i].basis = (double)own->items.items[i].total;
 		if (!theirs(&weighing, i)->count &&
 		    (!weighing.cutoff || (kind == KIND_HEADER && weighing.by_graph)))

@@ -16,13 +16,15 @@ void build_reach_init(struct build_reach *reach, const struct build_includes *in
 		sorted[i] = includes->edges.items[i];
 	qsort(sorted, count, sizeof(*sorted), by_ends);
 	*reach = (struct build_reach){ (uint32_t)includes->files.count,
-				       allocate(includes->files.count + 1, sizeof(struct reach_node)),
+				       allocate(includes->files.count + 1,
+						sizeof(struct reach_node)),
 				       allocate(count, sizeof(struct reach_edge)) };
 	for (uint32_t node = 0, kept = 0, i = 0; node <= reach->count; node++) {
 		reach->nodes[node].first_edge = kept;
 		for (; i < count && sorted[i].from == node; i++) {
 			if (!i || sorted[i - 1].from != node || sorted[i - 1].to != sorted[i].to)
-				reach->edges[kept++] = (struct reach_edge){ sorted[i].to, sorted[i].line };
+				reach->edges[kept++] =
+					(struct reach_edge){ sorted[i].to, sorted[i].line };
 		}
 	}
 }
@@ -96,7 +98,8 @@ static void find_dominators(const struct build_reach *reach, const uint32_t *ord
 			const struct reach_node *node = &reach->nodes[order[i]];
 			for (uint32_t edge = node->first_edge; edge < node[1].first_edge; edge++) {
 				uint32_t *known = &files[reach->edges[edge].to].dominator;
-				uint32_t met = *known == BUILD_NONE ? order[i] : meet(files, *known, order[i]);
+				uint32_t met = *known == BUILD_NONE ? order[i] :
+								      meet(files, *known, order[i]);
 				changed |= met != *known;
 				*known = met;
 			}

@@ -27,7 +27,8 @@ void build_reach_init(struct build_reach *reach, const struct build_includes *in
 void build_reach_deinit(struct build_reach *reach);
 
 /** Mark what `start` leads to, and itself, but not through an edge that is `cut` (may be NULL). */
-void build_reach_mark(const struct build_reach *reach, uint32_t start, const bool *cut, bool *marks);
+void build_reach_mark(const struct build_reach *reach, uint32_t start, const bool *cut,
+		      bool *marks);
 
 /** For each edge, the cost of all that only it leads to. To be freed. */
 double *build_reach_worth(const struct build_reach *reach);

@@ -119,10 +119,12 @@ int64_t build_schedule_run(struct build_schedule *schedule, size_t jobs)
 	while (simulation.ready.count || simulation.running.count) {
 		// All that ends now is dealt with before anything starts.
 		if (simulation.ready.count && simulation.busy < jobs &&
-		    (!simulation.running.count || simulation.running.items[0].time > simulation.now)) {
+		    (!simulation.running.count ||
+		     simulation.running.items[0].time > simulation.now)) {
 			uint32_t step = pop(&simulation.ready).step;
 			int64_t end = simulation.now + schedule->durations[step];
-			push(&simulation.running, (struct queued){ LESSER(end, INT64_MAX / 2), step });
+			push(&simulation.running,
+			     (struct queued){ LESSER(end, INT64_MAX / 2), step });
 			simulation.busy++;
 			continue;
 		}

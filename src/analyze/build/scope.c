@@ -36,8 +36,8 @@ static struct str head_of(struct str text, char *scratch)
 	if (!head.size)
 		head = text;
 	const char *end = head.data + head.size, *start = NULL;
-	for (const char *p = head.data; (p = memmem(p, (size_t)(end - p), "::operator", 10)); p++)
-		start = p;
+	for (const char *p = head.data; end - p >= 10; p++)
+		start = *p == ':' && memcmp(p, "::operator", 10) == 0 ? p : start;
 	if (start) {
 		while (start > head.data && start[-1] != ' ')
 			start--;
@@ -93,7 +93,8 @@ bool build_scope_matches(const struct patterns *pattern, struct str detail, stru
 	must(lvr_buffer_reserve(scratch, 4 * detail.size + 64));
 
 	// The signature comes first, since in nvcc's templates it is what usually matches.
-	const char *bracket = memchr(detail.data, '[', detail.size), *end = detail.data + detail.size;
+	const char *bracket = memchr(detail.data, '[', detail.size),
+		   *end = detail.data + detail.size;
 	while (bracket && (bracket == detail.data || bracket[-1] != ' '))
 		bracket = memchr(bracket + 1, '[', (size_t)(end - bracket - 1));
 	while (bracket && end > bracket + 1 && end[-1] == ']')

@@ -87,8 +87,11 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 	if (links.count) // NOLINTNEXTLINE(bugprone-sizeof-expression): it sorts pointers.
 		qsort(links.items, links.count, sizeof(*links.items), by_duration);
 
-	int64_t figures[] = { count,   end - start, busy,
-			      linking, find_critical_path(plan, &critical),
+	int64_t figures[] = { count,
+			      end - start,
+			      busy,
+			      linking,
+			      find_critical_path(plan, &critical),
 			      (int64_t)build_plan_peak(plan) };
 	double parallelism = end > start ? (double)busy / (double)(end - start) : 0;
 	add_list(plan, "links", "link step", &links, top, result);
@@ -103,8 +106,9 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 	table_put_real(table, parallelism);
 	free(links.items);
 	free(critical.items);
-	return format("Ninja's last build: %s step%s in %s; parallelism %.2f (at most %lld); critical "
-		      "path %s.",
-		      show_count(count).text, plural((uint64_t)count), show_ns(end - start).text,
-		      parallelism, (long long)figures[5], show_ns(figures[4]).text);
+	return format(
+		"Ninja's last build: %s step%s in %s; parallelism %.2f (at most %lld); critical "
+		"path %s.",
+		show_count(count).text, plural((uint64_t)count), show_ns(end - start).text,
+		parallelism, (long long)figures[5], show_ns(figures[4]).text);
 }

@@ -36,7 +36,6 @@ struct summary_unit {
 
 struct state {
 	struct build_digest digest;
-	VECTOR(struct ledger_key) keys;
 	VECTOR(struct share) shares;
 };
 
@@ -64,7 +63,6 @@ void build_summary_free_state(void *pointer)
 {
 	struct state *state = pointer;
 	build_digest_deinit(&state->digest);
-	free(state->keys.items);
 	free(state->shares.items);
 	free(state);
 }
@@ -90,18 +88,17 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 		.cutoff = trace->cutoff,
 	};
 	memcpy(unit.phases, digest->phases, sizeof(unit.phases));
-	VECTOR_FILL(&state->keys, digest->items.count, 0);
 	VECTOR_FILL(&state->shares, digest->items.count, 0xff);
-	for (uint32_t i = 0; i < digest->items.count; i++)
-		state->keys.items[i] =
-			build_kind_key(build_digest_kind(digest, i), build_digest_name(digest, i));
 
 	pthread_mutex_lock(&summary->lock);
 	for (uint32_t i = 0; i < digest->items.count; i++) {
 		const struct digest_item *item = &digest->items.items[i];
+		if (i + LEDGER_AHEAD < digest->items.count)
+			ledger_prefetch(&summary->ledger,
+					build_digest_key(digest, i + LEDGER_AHEAD).hash);
 		if (build_digest_kind(digest, i) == KIND_DETAIL)
 			continue;
-		uint32_t number = ledger_add(&summary->ledger, state->keys.items[i]);
+		uint32_t number = ledger_add(&summary->ledger, build_digest_key(digest, i));
 		struct summary_row *row = ledger_row(&summary->ledger, number);
 		row->kind = build_digest_kind(digest, i);
 		row->total = build_add(row->total, item->total);
@@ -226,7 +223,8 @@ static double row_metric(uint32_t number, const void *context)
 			       (double)(view->options->by_self ? row->self : row->total);
 }
 
-static void add_items(struct view *view, enum build_kind kind, const char *name, const char *heading)
+static void add_items(struct view *view, enum build_kind kind, const char *name,
+		      const char *heading)
 {
 	bool header = kind == KIND_HEADER;
 	const struct column columns[] = {
@@ -289,10 +287,10 @@ static void add_units(struct view *view)
 		table_put_integer(table, unit->total * 1000);
 		table_put_integer(table, unit->in_headers * 1000);
 		table_put_integer(table, unit->phases[PHASE_INSTANTIATE] * 1000);
-		table_put_integer(table, build_add(unit->phases[PHASE_OPTIMIZE] +
-							   unit->phases[PHASE_CODEGEN],
-						   unit->phases[PHASE_PTXAS]) *
-						 1000);
+		table_put_integer(
+			table, build_add(unit->phases[PHASE_OPTIMIZE] + unit->phases[PHASE_CODEGEN],
+					 unit->phases[PHASE_PTXAS]) *
+				       1000);
 		table_put_integer(table, (int64_t)unit->headers);
 		if (unit->lines)
 			table_put_integer(table, (int64_t)unit->lines);
@@ -349,15 +347,17 @@ static void describe(struct view *view)
 	AUTO_FREE char *limit =
 		cutoff ? format(" clang left out events under %s.", show_ns(cutoff * 1000).text) :
 			 format("%s", "");
-	AUTO_FREE char *which = view->traced ? format("%zu of them have", untraced) : format("They have");
+	AUTO_FREE char *which =
+		view->traced ? format("%zu of them have", untraced) : format("They have");
 	AUTO_FREE char *why =
-		untraced ? format("\n%s only times and include sizes: gcc cannot write a time trace, "
-				  "and clang\nand nvcc do so only when asked, as 'lever build run' does.",
-				  which) :
-			   format("%s", "");
-	view->result->headline =
-		format("%s translation unit%s took %s to compile.%s%s", show_count((int64_t)count).text,
-		       plural(count), show_ns(view->total * 1000).text, limit, why);
+		untraced ?
+			format("\n%s only times and include sizes: gcc cannot write a time trace, "
+			       "and clang\nand nvcc do so only when asked, as 'lever build run' does.",
+			       which) :
+			format("%s", "");
+	view->result->headline = format("%s translation unit%s took %s to compile.%s%s",
+					show_count((int64_t)count).text, plural(count),
+					show_ns(view->total * 1000).text, limit, why);
 }
 
 void build_summary_tabulate(struct build_summary *summary,
@@ -377,7 +377,8 @@ void build_summary_tabulate(struct build_summary *summary,
 			     .result = result,
 			     .shown = allocate(summary->ledger.count, sizeof(uint32_t)) };
 	if (summary->units.count) {
-		qsort(summary->units.items, summary->units.count, sizeof(struct summary_unit), by_total);
+		qsort(summary->units.items, summary->units.count, sizeof(struct summary_unit),
+		      by_total);
 		build_labels_distinguish(&summary->units.items->label, summary->units.count,
 					 sizeof(struct summary_unit));
 	}

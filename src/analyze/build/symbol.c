@@ -23,12 +23,20 @@ static struct str finish(struct buffer *scratch, const char *from, const char *e
 }
 
 /** Where the next of nvcc's hashed namespaces starts, or NULL. */
-static const char *find_hashed(const char *p, const char **ret_plain)
+static const char *find_hashed(const char *from, const char **ret_plain)
 {
-	const char *internal = strstr(p, "_INTERNAL_"), *unnamed = strstr(p, "_GLOBAL__N__");
-	bool is_internal = internal && (!unnamed || internal < unnamed);
-	*ret_plain = is_internal ? "_INTERNAL" : "_GLOBAL__N_1";
-	return is_internal ? internal : unnamed;
+	// Both have an L, which is rare, and strchr() is several times as fast as strstr().
+	for (const char *p = from; (p = strchr(p, 'L')); p++) {
+		if (p - from >= 8 && p[1] == '_' && memcmp(p - 8, "_INTERNAL", 9) == 0) {
+			*ret_plain = "_INTERNAL";
+			return p - 8;
+		}
+		if (p - from >= 2 && p[1] == 'O' && strncmp(p - 2, "_GLOBAL__N__", 12) == 0) {
+			*ret_plain = "_GLOBAL__N_1";
+			return p - 2;
+		}
+	}
+	return NULL;
 }
 
 struct str build_symbol_without_hashes(struct str symbol, struct buffer *scratch)
@@ -58,7 +66,7 @@ struct str build_symbol_without_hashes(struct str symbol, struct buffer *scratch
 }
 
 struct str build_symbol_without_places(struct str symbol, const char *root, bool keep_lines,
-				 struct buffer *scratch)
+				       struct buffer *scratch)
 {
 	const char *p = symbol.data, *close;
 	size_t root_size = strlen(root);
@@ -79,8 +87,10 @@ struct str build_symbol_without_places(struct str symbol, const char *root, bool
 /** Where the signature starts in nvcc's "name [signature]", or NULL. */
 static const char *signature_of(struct str symbol)
 {
-	const char *bracket = str_ends_with(symbol, STR("]")) ? strstr(symbol.data, " [") : NULL;
-	return bracket ? bracket + 2 : NULL;
+	const char *p = str_ends_with(symbol, STR("]")) ? strchr(symbol.data, '[') : NULL;
+	while (p && (p == symbol.data || p[-1] != ' '))
+		p = strchr(p + 1, '[');
+	return p ? p + 1 : NULL;
 }
 
 struct str build_symbol_family(struct str symbol, struct buffer *scratch)

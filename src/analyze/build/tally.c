@@ -1,14 +1,15 @@
 #include "analyze/build/tally.h"
 
 #include "analyze/build/scope.h"
-#include "model/number.h"
 
 #define SCOPED_ROLES                                                                  \
 	(1u << ROLE_BODY | 1u << ROLE_CLASS_TEMPLATE | 1u << ROLE_FUNCTION_TEMPLATE | \
 	 1u << ROLE_FUNCTION_IR | 1u << ROLE_FUNCTION_OPT)
 
-// What is known of a string, for the slice at hand.
-enum { FILTER_TRIED = 1, FILTER_PASSED = 2, SCOPE_TRIED = 4, SCOPE_PASSED = 8 };
+#define SCOPE_VERDICTS (1u << 15)
+
+/** What the regex of the slice at hand makes of a string. */
+enum { UNTRIED, FAILED, PASSED };
 
 struct tallied_event {
 	int64_t covered, covered_until; // By the children that count.
@@ -23,14 +24,17 @@ void build_matcher_init(struct build_matcher *matcher, const struct build_slice 
 	*matcher = (struct build_matcher){ .slice = slice };
 	if (!slice->builtin)
 		error_destroy(patterns_add_python(&matcher->filter, "", slice->filter, true));
-	if (*slice->scope_filter)
+	if (*slice->scope_filter) {
 		error_destroy(patterns_add_python(&matcher->scope, "", slice->scope_filter, false));
+		matcher->scope_verdicts = allocate(SCOPE_VERDICTS, sizeof(uint64_t));
+	}
 }
 
 void build_matcher_deinit(struct build_matcher *matcher)
 {
 	patterns_deinit(&matcher->filter);
 	patterns_deinit(&matcher->scope);
+	free(matcher->scope_verdicts);
 }
 
 void build_tallier_deinit(struct build_tallier *tallier)
@@ -39,6 +43,7 @@ void build_tallier_deinit(struct build_tallier *tallier)
 	build_index_deinit(&tallier->identities);
 	free(tallier->reported.items);
 	free(tallier->tallies.items);
+	free(tallier->counterparts.items);
 	free(tallier->events.items);
 	free(tallier->keys.items);
 	free(tallier->stack.items);
@@ -61,13 +66,13 @@ static uint32_t key_of(struct build_tallier *tallier, const struct build_event *
 
 	struct str text = build_string(tallier->trace, detail);
 	// clang names a header as its search found it, which is often relative to where it ran.
-	struct str named =
-		event->meaning.from_clang && event->meaning.role == ROLE_HEADER &&
-				text.data[0] != '/' ?
-			build_namer_canonical(&tallier->namer, text, tallier->trace->unit.directory) :
-			build_namer_relative(&tallier->namer, text);
+	struct str named = event->meaning.from_clang && event->meaning.role == ROLE_HEADER &&
+					   text.data[0] != '/' ?
+				   build_namer_canonical(&tallier->namer, text,
+							 tallier->trace->unit.directory) :
+				   build_namer_relative(&tallier->namer, text);
 	return *key = named.data == text.data ? detail :
-						intern_number(tallier->trace->strings, named);
+						build_strings_add(tallier->trace->strings, named);
 }
 
 static uint32_t identity_of(struct build_tallier *tallier, size_t index)
@@ -90,7 +95,8 @@ static uint32_t name_root_tu(struct build_tallier *tallier, bool compared)
 			       compared && trace->compiler == COMPILER_CLANG ?
 					format("%s.json", trace->relative) :
 					format("%s", trace->path);
-	return intern_number(trace->strings, build_namer_relative(&tallier->namer, str_from(name)));
+	return build_strings_add(trace->strings,
+				 build_namer_relative(&tallier->namer, str_from(name)));
 }
 
 /** Find each event's parent: among all, or among those that pass. */
@@ -122,17 +128,17 @@ void build_tallier_start(struct build_tallier *tallier, struct build_trace *trac
 	tallier->trace = trace;
 	tallier->root_tu = name_root_tu(tallier, compared);
 	if (trace->events.count)
-		VECTOR_PUSH(&trace->events,
-			    (struct build_event){
-				    .start = trace->start,
-				    .end = trace->end,
-				    .name = intern_number(trace->strings, STR(BUILD_TOTAL_NAME)),
-				    .detail = tallier->root_tu,
-				    .thread = BUILD_NONE,
-				    .meaning.role = ROLE_TOTAL,
-			    });
+		VECTOR_PUSH(&trace->events, (struct build_event){
+						    .start = trace->start,
+						    .end = trace->end,
+						    .name = build_strings_add(
+							    trace->strings, STR(BUILD_TOTAL_NAME)),
+						    .detail = tallier->root_tu,
+						    .thread = BUILD_NONE,
+						    .meaning.role = ROLE_TOTAL,
+					    });
 	build_index_clear(&tallier->identities);
-	VECTOR_FILL(&tallier->keys, intern_count(trace->strings), 0xff);
+	VECTOR_FILL(&tallier->keys, trace->strings->list.count, 0xff);
 	VECTOR_FILL(&tallier->events, trace->events.count, 0);
 	for (size_t i = 0; i < trace->events.count; i++) {
 		tallier->events.items[i].identity = BUILD_NONE;
@@ -142,18 +148,33 @@ void build_tallier_start(struct build_tallier *tallier, struct build_trace *trac
 	nest(tallier, false);
 }
 
-static bool string_passes(struct build_tallier *tallier, const struct build_matcher *matcher,
-			  uint32_t id, bool scope)
+static bool regex_passes(struct build_tallier *tallier, const struct build_matcher *matcher,
+			 uint32_t id)
 {
 	uint8_t *known = &tallier->verdicts.items[id];
-	int tried = scope ? SCOPE_TRIED : FILTER_TRIED, passed = scope ? SCOPE_PASSED : FILTER_PASSED;
-	if (!(*known & tried)) {
+	if (*known == UNTRIED) {
 		struct str text = build_string(tallier->trace, id);
-		bool matches = scope ? build_scope_matches(&matcher->scope, text, &tallier->scratch) :
-				       patterns_match(&matcher->filter, text.data, text.size);
-		*known |= (uint8_t)(tried | (matches ? passed : 0));
+		*known = patterns_match(&matcher->filter, text.data, text.size) ? PASSED : FAILED;
 	}
-	return *known & passed;
+	return *known == PASSED;
+}
+
+static bool is_in_scope(struct build_tallier *tallier, const struct build_matcher *matcher,
+			uint32_t detail)
+{
+	uint64_t hash = build_string_hash(tallier->trace, detail);
+	// Two places for each, or those that share one would push each other out on every trace.
+	uint64_t *known = &matcher->scope_verdicts[hash % SCOPE_VERDICTS & ~1ull];
+	if (known[1] >> 1 == hash >> 1)
+		return known[1] & 1;
+	if (known[0] >> 1 != hash >> 1) {
+		known[1] = known[0];
+		known[0] =
+			(hash & ~1ull) |
+			build_scope_matches(&matcher->scope, build_string(tallier->trace, detail),
+					    &tallier->scratch);
+	}
+	return known[0] & 1;
 }
 
 static bool passes(struct build_tallier *tallier, const struct build_matcher *matcher,
@@ -163,11 +184,11 @@ static bool passes(struct build_tallier *tallier, const struct build_matcher *ma
 	unsigned role = 1u << event->meaning.role;
 	if (builtin ? !(builtin->roles & role) :
 		      event->meaning.role == ROLE_TOTAL ||
-			      !(string_passes(tallier, matcher, event->name, false) ||
-				string_passes(tallier, matcher, detail_of(event), false)))
+			      !(regex_passes(tallier, matcher, event->name) ||
+				regex_passes(tallier, matcher, detail_of(event))))
 		return false;
-	if (!(role & SCOPED_ROLES) || !matcher->scope.list.count ||
-	    string_passes(tallier, matcher, detail_of(event), true))
+	if (!(role & SCOPED_ROLES) || !matcher->scope_verdicts ||
+	    is_in_scope(tallier, matcher, detail_of(event)))
 		return true;
 	tallier->hidden++;
 	return false;
@@ -178,29 +199,36 @@ static bool is_project_header(struct build_tallier *tallier, const struct build_
 	if (!detail_of(event))
 		return false;
 	const char *key = build_string(tallier->trace, key_of(tallier, event)).data;
-	return (event->meaning.from_clang ? strncmp(key, "../", 3) != 0 :
-					    build_string(tallier->trace, event->detail).data[0] == '/') &&
+	return (event->meaning.from_clang ?
+			strncmp(key, "../", 3) != 0 :
+			build_string(tallier->trace, event->detail).data[0] == '/') &&
 	       key[0] != '/' && strncmp(key, "build/", 6) != 0;
 }
 
-uint32_t build_tallier_counterpart(const struct build_tallier *tallier, uint32_t identity,
-				   const struct build_tallier *other)
+void build_tallier_pair(struct build_tallier *tallier, struct build_tallier *other)
 {
-	const struct build_identity *own = &tallier->identities.list.items[identity];
-	const struct intern *theirs = other->trace->strings;
-	return build_index_find(&other->identities,
-				lvr_intern_find(theirs, build_string(tallier->trace, own->group)),
-				lvr_intern_find(theirs, build_string(tallier->trace, own->key)));
+	VECTOR_FILL(&tallier->counterparts, tallier->identities.list.count, 0xff);
+	VECTOR_FILL(&other->counterparts, other->identities.list.count, 0xff);
+	for (uint32_t i = 0; i < tallier->identities.list.count; i++) {
+		const struct build_identity *own = &tallier->identities.list.items[i];
+		uint32_t found =
+			build_index_find(&other->identities,
+					 build_string_in(tallier->trace, own->group, other->trace),
+					 build_string_in(tallier->trace, own->key, other->trace));
+		tallier->counterparts.items[i] = found;
+		if (found != BUILD_NONE)
+			other->counterparts.items[found] = i;
+	}
 }
 
 static void subtract_children(struct build_tallier *tallier, const struct build_slice *slice,
-			      const struct build_tallier *other)
+			      bool shared_only)
 {
 	const struct build_event *events = tallier->trace->events.items;
 	bool same = slice->scope == SCOPE_SAME_FILTER;
 	// clang's headers straddle its other events, so there a direct child means nothing.
 	bool among_passing = same && tallier->trace->compiler == COMPILER_CLANG;
-	if (among_passing && !other)
+	if (among_passing && !shared_only)
 		nest(tallier, true);
 	for (size_t i = 0; i < tallier->events.count; i++) {
 		struct tallied_event *child = &tallier->events.items[i];
@@ -209,7 +237,7 @@ static void subtract_children(struct build_tallier *tallier, const struct build_
 		uint32_t above = among_passing ? child->passing_parent : child->parent;
 		if ((same && !child->passes) || above == BUILD_NONE ||
 		    !tallier->events.items[above].reported ||
-		    (other && build_tallier_counterpart(tallier, child->identity, other) == BUILD_NONE))
+		    (shared_only && tallier->counterparts.items[child->identity] == BUILD_NONE))
 			continue;
 		struct tallied_event *parent = &tallier->events.items[above];
 		int64_t from = GREATER(events[i].start, parent->covered_until);
@@ -220,11 +248,15 @@ static void subtract_children(struct build_tallier *tallier, const struct build_
 	}
 }
 
-void build_tallier_compare(struct build_tallier *tallier, const struct build_slice *slice,
-			   const struct build_tallier *other)
+void build_tallier_add_up(struct build_tallier *tallier, const struct build_slice *slice,
+			  bool shared_only)
 {
-	subtract_children(tallier, slice, other);
-	VECTOR_FILL(&tallier->tallies, tallier->identities.list.count, 0);
+	subtract_children(tallier, slice, shared_only);
+	// Only those that were reported last are not zero.
+	for (size_t i = 0; i < tallier->reported.count; i++)
+		tallier->tallies.items[tallier->reported.items[i]] = (struct build_tally){ 0 };
+	while (tallier->tallies.count < tallier->identities.list.count)
+		VECTOR_PUSH(&tallier->tallies, (struct build_tally){ 0 });
 	tallier->reported.count = 0;
 	for (size_t i = 0; i < tallier->events.count; i++) {
 		const struct tallied_event *tallied = &tallier->events.items[i];
@@ -247,7 +279,7 @@ void build_tallier_select(struct build_tallier *tallier, const struct build_matc
 {
 	const struct build_filter *builtin = matcher->slice->builtin;
 	bool headers_only = builtin && builtin->roles == 1u << ROLE_HEADER;
-	VECTOR_FILL(&tallier->verdicts, tallier->keys.count, 0);
+	VECTOR_FILL(&tallier->verdicts, builtin ? 0 : tallier->keys.count, UNTRIED);
 	tallier->hidden = 0;
 	for (size_t i = 0; i < tallier->events.count; i++) {
 		const struct build_event *event = &tallier->trace->events.items[i];
@@ -258,13 +290,14 @@ void build_tallier_select(struct build_tallier *tallier, const struct build_matc
 		if (tallied->reported)
 			identity_of(tallier, i);
 	}
-	build_tallier_compare(tallier, matcher->slice, NULL);
+	build_tallier_add_up(tallier, matcher->slice, false);
 }
 
 struct ledger_key build_tallier_key(const struct build_tallier *tallier, uint32_t identity)
 {
 	const struct build_identity *own = &tallier->identities.list.items[identity];
-	struct str name = build_string(tallier->trace, own->group),
-		   key = build_string(tallier->trace, own->key);
-	return (struct ledger_key){ name, key, ledger_hash(name, key) };
+	const struct build_trace *trace = tallier->trace;
+	return (struct ledger_key){ build_string(trace, own->group), build_string(trace, own->key),
+				    build_hash_pair(build_string_hash(trace, own->group),
+						    build_string_hash(trace, own->key)) };
 }

@@ -18,6 +18,8 @@ struct build_tally {
 struct build_matcher {
 	const struct build_slice *slice;
 	struct patterns filter, scope;
+	uint64_t *scope_verdicts; // Symbols recur from trace to trace. A hash, and the verdict in
+				  // bit 0.
 };
 
 void build_matcher_init(struct build_matcher *matcher, const struct build_slice *slice);
@@ -29,6 +31,7 @@ struct build_tallier {
 	struct build_namer namer;
 	uint32_t root_tu; // A string.
 	struct build_index identities; // Grouped by the event's name.
+	VECTOR(uint32_t) counterparts; // Once paired: the other's number for each, or BUILD_NONE.
 
 	// For the slice that was last selected.
 	VECTOR(uint32_t) reported; // Identities.
@@ -50,13 +53,12 @@ void build_tallier_start(struct build_tallier *tallier, struct build_trace *trac
 /** Find the events that the slice takes, and tally them. */
 void build_tallier_select(struct build_tallier *tallier, const struct build_matcher *matcher);
 
-/** Tally them again, but subtract only the children that the other trace has too. */
-void build_tallier_compare(struct build_tallier *tallier, const struct build_slice *slice,
-			   const struct build_tallier *other);
+/** Tally them again; with `shared_only`, subtracting only children that the other trace has. */
+void build_tallier_add_up(struct build_tallier *tallier, const struct build_slice *slice,
+			  bool shared_only);
 
-/** The number that `other` has for an identity, or BUILD_NONE. */
-uint32_t build_tallier_counterpart(const struct build_tallier *tallier, uint32_t identity,
-				   const struct build_tallier *other);
+/** Match the identities of two that were started as `paired`. */
+void build_tallier_pair(struct build_tallier *tallier, struct build_tallier *other);
 
 struct ledger_key build_tallier_key(const struct build_tallier *tallier, uint32_t identity);
 

@@ -146,8 +146,8 @@ static enum verdict judge(struct trial *trial, struct judged *judged, double alp
 	if (fabs((double)net_excess(row)) < trial->least_us ||
 	    fabs(work) <= trial->options->threshold)
 		return VERDICT_NOISE;
-	// A unit's or a header's time is mostly what did not change, so its noise can hide the rest.
-	// Anything else that went the other way has had its events replaced by others.
+	// A unit's or a header's time is mostly what did not change, so its noise can hide the
+	// rest. Anything else that went the other way has had its events replaced by others.
 	if (work * impact(judged) < 0 && row->kind != KIND_TU && row->kind != KIND_HEADER)
 		return VERDICT_NOISE;
 	return work > 0 ? VERDICT_WORSE : VERDICT_BETTER;
@@ -226,8 +226,8 @@ static void put_row(struct table *table, const struct trial *trial, const struct
 	for (int side = 0; side < 2; side++)
 		table_put_integer(table, llround(judged->means[side] * 1000));
 	for (int side = 0; side < 2; side++)
-		table_put_integer(table,
-				  llround((double)row->counts[side] / (double)trial->diff->runs[side]));
+		table_put_integer(table, llround((double)row->counts[side] /
+						 (double)trial->diff->runs[side]));
 	table_put_text(table, str_from(verdicts[judged->verdict]));
 	table_put_text(table, str_from(build_kind_names[row->kind]));
 	table_put_integer(table, llround(impact(judged) * 1000));
@@ -265,7 +265,8 @@ static void add_table(const struct trial *trial, struct result *result)
 		if (judged->verdict == VERDICT_NOISE && !options->with_noise)
 			break;
 		bool gain = judged->verdict == VERDICT_BETTER || judged->verdict == VERDICT_REMOVED;
-		size_t *count = options->top_of_each_kind ? &shown[judged->row->kind][gain] : shown[0];
+		size_t *count =
+			options->top_of_each_kind ? &shown[judged->row->kind][gain] : shown[0];
 		if (options->top && (*count)++ >= options->top)
 			table->omitted++;
 		else
@@ -294,19 +295,21 @@ static char *headline(const struct trial *trial)
 			AUTO_FREE char *before = text;
 			text = format("%s%s%s%s%s %s", before, first && *before ? ". " : "",
 				      first ? nouns[kind] : "", first ? ": " : ", ",
-				      show_count((int64_t)tally[kind][verdict]).text, verdicts[verdict]);
+				      show_count((int64_t)tally[kind][verdict]).text,
+				      verdicts[verdict]);
 			first = false;
 		}
 	}
 	AUTO_FREE char *changes = text;
-	AUTO_FREE char *method = is_repeated(trial->diff) ?
-					 format("event counts, and %zu baseline and %zu current runs",
-						trial->diff->runs[0], trial->diff->runs[1]) :
-					 format("event counts; there is one run a side");
+	AUTO_FREE char *method =
+		is_repeated(trial->diff) ?
+			format("event counts, and %zu baseline and %zu current runs",
+			       trial->diff->runs[0], trial->diff->runs[1]) :
+			format("event counts; there is one run a side");
 	return format("%s.\nCompile time, noise included: %s, then %s.\nThe evidence is %s.",
 		      *changes ? changes : "No change beyond noise",
-		      show_ns(llround(totals[0] * 1000)).text, show_ns(llround(totals[1] * 1000)).text,
-		      method);
+		      show_ns(llround(totals[0] * 1000)).text,
+		      show_ns(llround(totals[1] * 1000)).text, method);
 }
 
 /** Some of the rows: how many, and the first. */
@@ -327,11 +330,13 @@ char *build_diff_tabulate(struct build_diff *diff, const struct build_diff_optio
 			  struct result *result, size_t *ret_gated)
 {
 	struct trial trial = { .diff = diff, .options = options };
-	build_labels_distinguish(diff->labels.items, diff->labels.count, sizeof(struct build_label));
+	build_labels_distinguish(diff->labels.items, diff->labels.count,
+				 sizeof(struct build_label));
 	gather(&trial);
 	judge_all(&trial);
 	if (trial.rows.count)
-		qsort_r(trial.rows.items, trial.rows.count, sizeof(struct judged), by_impact, &trial);
+		qsort_r(trial.rows.items, trial.rows.count, sizeof(struct judged), by_impact,
+			&trial);
 
 	struct notable tripped = { 0 }, unexplained = { 0 };
 	*ret_gated = 0;
@@ -354,7 +359,8 @@ char *build_diff_tabulate(struct build_diff *diff, const struct build_diff_optio
 	if (unexplained.count) {
 		AUTO_FREE char *which = describe(&trial, unexplained);
 		result_warn(result,
-			    "%s changed in time with no other evidence, which may be noise; %s", which,
+			    "%s changed in time with no other evidence, which may be noise; %s",
+			    which,
 			    is_repeated(diff) ? "a larger --repeat would settle it" :
 						"'lever build run --repeat 5' would settle it");
 	}

@@ -78,8 +78,8 @@ static void fill_graph(struct build_whatif *whatif, const struct build_digest *d
 	for (uint32_t i = 0; i < reach->count; i++) {
 		uint32_t item = digest->file_items.items[i];
 		struct str name = item != BUILD_NONE ? build_digest_name(digest, item) :
-				  i		     ? intern_get(&digest->trace->includes.paths, i) :
-						       build_string(digest->trace, digest->name);
+				  i ? intern_get(&digest->trace->includes.paths, i) :
+				      build_string(digest->trace, digest->name);
 		reach->nodes[i].file = intern_number(&whatif->files, name);
 		if (reach->nodes[i].file == whatif->editable.count)
 			VECTOR_PUSH(&whatif->editable,
@@ -114,15 +114,15 @@ void build_whatif_add(struct build_whatif *whatif, void **state, struct build_tr
 	};
 	double rate = header_rate(digest, unit.cpu);
 	unit.in_headers = rate * (double)digest->in_headers;
-	bool timed = trace->compiler == COMPILER_CLANG || digest->in_headers;
-	if (timed && trace->includes.files.count)
+	unit.timed = trace->compiler == COMPILER_CLANG || digest->in_headers;
+	if (unit.timed && trace->includes.files.count)
 		build_reach_init(&unit.reach, &trace->includes);
 	CLEANUP(lvr_buffer_deinit) struct buffer flags = { 0 };
 	collect_flags(&command->arguments, &flags);
 
 	pthread_mutex_lock(&whatif->lock);
-	whatif->untimed += !timed;
-	whatif->graphless += timed && !unit.reach.count;
+	whatif->untimed += !unit.timed;
+	whatif->graphless += unit.timed && !unit.reach.count;
 	unit.flags = intern_number(&whatif->flag_sets, (struct str){ flags.data, flags.size });
 	fill_graph(whatif, digest, rate, &unit.reach);
 	VECTOR_PUSH(&whatif->units, unit);
@@ -144,7 +144,8 @@ void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan)
 	qsort(units, count, sizeof(*units), by_trace);
 	build_labels_distinguish(&units->label, count, sizeof(*units));
 	for (size_t i = 0; i < count; i++) {
-		units[i].step = units[i].object ? build_plan_maker(plan, units[i].object) : BUILD_NONE;
+		units[i].step =
+			units[i].object ? build_plan_maker(plan, units[i].object) : BUILD_NONE;
 		matched += units[i].step != BUILD_NONE;
 	}
 	// A log that knows none of these compiles is of some other build.
@@ -173,7 +174,8 @@ static double simulate(const struct build_whatif *whatif, struct build_schedule 
 			schedule->halved = unit->step;
 			left /= 2;
 		}
-		schedule->durations[unit->step] = llround((double)logged[unit->step] * fmax(left, 0));
+		schedule->durations[unit->step] =
+			llround((double)logged[unit->step] * fmax(left, 0));
 	}
 	double wall = (double)build_schedule_run(schedule, jobs);
 	memcpy(schedule->durations, logged, size);
@@ -230,16 +232,26 @@ static void put_saving(const struct build_whatif *whatif, struct table *table,
 	table_put_formatted(table, format("%s:%u -> %s", file.data, saving->line, header.data));
 }
 
+/** Such as list.cpp's of list.h, which is surely needed. */
+static bool is_own_header(const struct build_whatif *whatif, const struct whatif_saving *saving)
+{
+	if (saving->file == BUILD_NONE || !whatif->editable.items[saving->header])
+		return false;
+	const char *file = path_name(intern_get(&whatif->files, saving->file).data),
+		   *header = path_name(intern_get(&whatif->files, saving->header).data);
+	return strcmp(file, header) != 0 && strncmp(file, header, strcspn(file, ".") + 1) == 0;
+}
+
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
-			   struct whatif_savings *savings, const struct build_whatif_options *options,
-			   struct result *result)
+			   struct whatif_savings *savings,
+			   const struct build_whatif_options *options, struct result *result)
 {
 	static const struct column columns[] = {
 		{ "action", "estimate for", UNIT_PLAIN, 0, 0 },
 		{ "target", NULL, UNIT_PLAIN, 0, 0 },
 		{ "cpu_saving_ns", "CPU saved", UNIT_NS, 0, 0 },
 		{ "wall_saving_ns", "wall saved", UNIT_NS, 0, 2 },
-		{ "cpu_share", "of all", UNIT_CHANGE, 0, 1 },
+		{ "cpu_share", "of all", UNIT_SHARE, 0, 1 },
 		{ "traced_ns", "in traces", UNIT_NS, COLUMN_SPARE, 3 },
 		{ "tus", "TUs", UNIT_COUNT, COLUMN_SPARE, 3 },
 		{ "file", NULL, UNIT_PLAIN, 0, 0 },
@@ -248,7 +260,11 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 		{ NULL, "target", UNIT_PLAIN, COLUMN_ELASTIC, 4 },
 	};
 	CLEANUP(build_schedule_deinit) struct build_schedule schedule;
-	build_schedule_init(&schedule, plan, false);
+	// If the last build did all these compiles, whatever else is in the log is no part of it.
+	bool all_at_once = true;
+	for (size_t i = 0; i < whatif->units.count; i++)
+		all_at_once &= plan->steps.items[whatif->units.items[i].step].in_last_build;
+	build_schedule_init(&schedule, plan, all_at_once);
 	double wall = (double)build_schedule_run(&schedule, options->jobs), cpu = 0;
 	for (size_t i = 0; i < whatif->units.count; i++)
 		cpu += whatif->units.items[i].cpu;
@@ -267,8 +283,9 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < savings->count; i++) {
 		struct whatif_saving *saving = &savings->items[i];
-		if (options->top &&
-		    shown[options->top_of_each_action ? saving->action : 0]++ >= options->top) {
+		if ((options->top_of_each_action && is_own_header(whatif, saving)) ||
+		    (options->top &&
+		     shown[options->top_of_each_action ? saving->action : 0]++ >= options->top)) {
 			table->omitted++;
 			continue;
 		}

@@ -17,6 +17,7 @@ struct whatif_unit {
 	int64_t start_ns, wall_ns;
 	double cpu, in_headers;
 	uint32_t flags; // Units with the same number can share a precompiled header.
+	bool timed; // Its headers are.
 	bool can_precompile;
 	struct build_reach reach; // Has no nodes if its includes, or their costs, are unknown.
 	uint32_t step;
@@ -78,7 +79,7 @@ void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan);
 
 /** Add the table "savings". */
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
-			   struct whatif_savings *savings, const struct build_whatif_options *options,
-			   struct result *result);
+			   struct whatif_savings *savings,
+			   const struct build_whatif_options *options, struct result *result);
 
 #endif

@@ -113,8 +113,12 @@ int path_compare(const char *a, const char *b)
 {
 	while (*a && *a == *b)
 		a++, b++;
-	return (*a == '/' ? 1 : *a ? (unsigned char)*a + 1 : 0) -
-	       (*b == '/' ? 1 : *b ? (unsigned char)*b + 1 : 0);
+	return (*a == '/' ? 1 :
+		*a	  ? (unsigned char)*a + 1 :
+			    0) -
+	       (*b == '/' ? 1 :
+		*b	  ? (unsigned char)*b + 1 :
+			    0);
 }
 
 char *path_checkout(const char *folder)

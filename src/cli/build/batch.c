@@ -53,7 +53,8 @@ struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 		return NULL;
 	}
 	FETCH_ADD(&batch->traces[side], 1);
-	if (batch->with_includes && !trace->unit.launched && trace->unit.arguments.count)
+	if (batch->with_includes && (batch->scans_all || !file->path) && !trace->unit.launched &&
+	    trace->unit.arguments.count)
 		error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
 	return trace;
 }
@@ -110,9 +111,9 @@ struct error *build_batch_check(const struct build_batch *batch, int side, const
 	size_t skipped = batch->skipped[side];
 	if (batch->traces[side])
 		return NULL;
-	AUTO_FREE char *others = skipped ? format(", only %zu other JSON file%s", skipped,
-						  plural(skipped)) :
-					   format("%s", "");
+	AUTO_FREE char *others =
+		skipped ? format(", only %zu other JSON file%s", skipped, plural(skipped)) :
+			  format("%s", "");
 	return error_failed("%s: no compiler traces here%s; make some with 'lever build run', "
 			    "clang's -ftime-trace or nvcc's --fdevice-time-trace",
 			    path, others);

@@ -17,7 +17,8 @@ struct build_batch {
 	size_t jobs;
 	void (*work)(struct batch_worker *worker);
 	void (*finish)(void *state); // Frees a worker's.
-	bool with_includes; // From their record, or else by running the preprocessor.
+	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
+	bool scans_all; // Run the preprocessor for every compile that has no such record.
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
 
 	size_t traces[2], skipped[2]; // Of each side.

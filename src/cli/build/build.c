@@ -13,7 +13,9 @@ char *build_root(const struct arguments *arguments, const char *flag,
 		 const struct build_folder *folder)
 {
 	char *root = build_flag_path(arguments, flag);
-	return root ? root : folder && folder->root ? format("%s", folder->root) : path_checkout(".");
+	return root		      ? root :
+	       folder && folder->root ? format("%s", folder->root) :
+					path_checkout(".");
 }
 
 struct error *build_flags_require(const struct arguments *arguments, const char *const *names)
@@ -36,7 +38,8 @@ struct error *build_invoke(const struct command *command, const struct strings *
 	CLEANUP(arguments_deinit) struct arguments arguments;
 	bool help = false;
 	int status = EXIT_DONE;
-	struct error *err = arguments_parse(&arguments, command, (int)words->count + 1, argv, &help);
+	struct error *err =
+		arguments_parse(&arguments, command, (int)words->count + 1, argv, &help);
 	if (!err && help)
 		err = error_usage("see 'lever help %s'", command->name);
 	return err ? err : command->run(&arguments, &status);
@@ -45,14 +48,16 @@ struct error *build_invoke(const struct command *command, const struct strings *
 char *build_shorten(const char *text, size_t width)
 {
 	AUTO_FREE char *escaped = text_escape(str_from(text), ESCAPE_ALL);
-	return text_width(escaped) <= width ? format("%s", text) : text_shorten(escaped, width, "..");
+	return text_width(escaped) <= width ? format("%s", text) :
+					      text_shorten(escaped, width, "..");
 }
 
 static const struct command *const members[] = {
-	&command_build_run,	&command_build_summary, &command_build_diff,
-	&command_build_whatif,	&command_build_events,	&command_build_tus,
-	&command_build_prepare, &command_build_comment, &command_build_matrix,
-	NULL,
+	&command_build_run,	&command_build_summary,
+	&command_build_diff,	&command_build_whatif,
+	&command_build_events,	&command_build_tus,
+	&command_build_prepare, &command_build_comment,
+	&command_build_matrix,	NULL,
 };
 
 const struct command command_build = {

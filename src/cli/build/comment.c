@@ -47,9 +47,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (!err)
 		err = document_read_json(path, ERROR_FAILED, &summary);
 	if (!err && !json_is_array(json_object_get(summary, "slices")))
-		err = error_failed("%s: has no slices, so it is not the summary.json of 'lever build "
-				   "events'",
-				   path);
+		err = error_failed(
+			"%s: has no slices, so it is not the summary.json of 'lever build "
+			"events'",
+			path);
 	if (err)
 		return err;
 
@@ -61,9 +62,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 		must(lvr_out_open_fd(&out, STDOUT_FILENO) == 0);
 	if (err)
 		return err;
-	build_comment_write(
-		&(struct build_comment){ summary, config, arguments_get(arguments, "artifacts-url") },
-		&out);
+	build_comment_write(&(struct build_comment){ summary, config,
+						     arguments_get(arguments, "artifacts-url") },
+			    &out);
 	return build_file_close(&out, output ? output : "stdout");
 }
 
@@ -71,8 +72,9 @@ const struct command command_build_comment = {
 	.name = "build comment",
 	.operands = "",
 	.summary = "Turn an event report into a pull request's comment",
-	.details = "The comment is GitHub Markdown, within GitHub's limit on size. It starts with a\n"
-		   "hidden marker, compile-time-bench-ID, by which a workflow finds it again.\n",
+	.details =
+		"The comment is GitHub Markdown, within GitHub's limit on size. It starts with a\n"
+		"hidden marker, compile-time-bench-ID, by which a workflow finds it again.\n",
 	.flags = { flags },
 	.run = run,
 };

@@ -92,17 +92,20 @@ static void settle_roots(struct job *job, const struct arguments *arguments)
 {
 	for (int side = 0; side < 2; side++) {
 		const char *noted = job->sides[side].items[0].root;
-		job->roots[side] = build_flag_path(arguments, side ? "repo-root" : "baseline-repo-root");
+		job->roots[side] =
+			build_flag_path(arguments, side ? "repo-root" : "baseline-repo-root");
 		job->named_roots[side] = job->roots[side];
 		if (!job->roots[side] && noted)
 			job->roots[side] = format("%s", noted);
 	}
 	struct build_reader *reader = build_reader_create();
-	for (size_t i = 0, tried = 0; i < job->batch.jobs && tried < PAIRS_FOR_A_GUESS &&
-				      !(job->roots[0] && job->roots[1]);
+	for (size_t i = 0, tried = 0;
+	     i < job->batch.jobs && tried < PAIRS_FOR_A_GUESS && !(job->roots[0] && job->roots[1]);
 	     i++) {
 		if (job->pairs[i].sides[0] && job->pairs[i].sides[1])
-			tried += guess_from(&job->pairs[i], reader, job->roots) ? PAIRS_FOR_A_GUESS : 1;
+			tried += guess_from(&job->pairs[i], reader, job->roots) ?
+					 PAIRS_FOR_A_GUESS :
+					 1;
 	}
 	build_reader_destroy(reader);
 	if (!job->roots[1])
@@ -146,7 +149,8 @@ static struct error *conclude(struct job *job, const struct build_diff_options *
 	if (tripped)
 		return error_failed("worse by more than %g%%: %s", options->gate * 100, tripped);
 	if (job->left_out || job->batch.incomplete)
-		return error_failed("--fail-over cannot vouch for a build with an incomplete trace");
+		return error_failed(
+			"--fail-over cannot vouch for a build with an incomplete trace");
 	return gated && job->paired ? NULL :
 				      error_failed("--fail-over has nothing to judge; check the "
 						   "folders and the filters");
@@ -167,7 +171,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = build_runs_open(arguments->operands[side], &job.sides[side]);
 	build_diff_init(&job.diff, job.sides[0].count, job.sides[1].count);
 	if (!err) {
-		job.pairs = build_folders_pair(job.sides[0].items, job.sides[1].items, &job.batch.jobs);
+		job.pairs =
+			build_folders_pair(job.sides[0].items, job.sides[1].items, &job.batch.jobs);
 		settle_roots(&job, arguments);
 		err = build_batch_run(&job.batch, &result);
 	}
@@ -192,10 +197,11 @@ const struct command command_build_diff = {
 	.name = "build diff",
 	.operands = "BASE CURRENT",
 	.summary = "Compare a build with a baseline, telling change from noise",
-	.details = "Each side is a folder of compiler traces, which pair up by their relative path.\n"
-		   "A difference in time is a change only on evidence: events that came or went, or\n"
-		   "repeats. Those of 'lever build run --repeat' are found by themselves; put your\n"
-		   "own in subfolders 1, 2, 3 or run1, run2, run3.\n",
+	.details =
+		"Each side is a folder of compiler traces, which pair up by their relative path.\n"
+		"A difference in time is a change only on evidence: events that came or went, or\n"
+		"repeats. Those of 'lever build run --repeat' are found by themselves; put your\n"
+		"own in subfolders 1, 2, 3 or run1, run2, run3.\n",
 	.flags = { flags, name_flags, print_flags },
 	.min_operands = 2,
 	.max_operands = 2,

@@ -50,7 +50,8 @@ static void request_deinit(struct request *request)
 	free(request->title);
 }
 
-static const char *text_or(const struct arguments *arguments, const char *name, const char *fallback)
+static const char *text_or(const struct arguments *arguments, const char *name,
+			   const char *fallback)
 {
 	const char *text = arguments_get(arguments, name);
 	return text ? text : fallback;
@@ -66,7 +67,8 @@ static struct error *read_slice_flags(const struct arguments *arguments, struct 
 		.filter = text_or(arguments, "filter", DEFAULT_FILTER),
 		.scope_filter = text_or(arguments, "scope-filter", SLICE_DEFAULT_SCOPE),
 		.exclusive = arguments_get(arguments, "exclusive"),
-		.scope = (enum slice_scope)arguments_choice(arguments, "exclusive-scope", SCOPE_AUTO),
+		.scope = (enum slice_scope)arguments_choice(arguments, "exclusive-scope",
+							    SCOPE_AUTO),
 		.sort = (enum slice_sort)arguments_choice(arguments, "sort", SORT_TOTAL),
 		.threshold_s = strtod(threshold, &end),
 		.parent = SLICE_NONE,
@@ -167,9 +169,11 @@ static char *explain_no_rows(const struct build_events *events, size_t number, i
 	const struct build_slice *slice = &events->slices->items[number];
 	size_t hidden = events->reports[number].hidden[side];
 	const char *likely = slice->builtin ? NULL : likely_filter(slice->filter);
-	AUTO_FREE char *fact =
-		format("no event in the %straces matches '%s'",
-		       !events->places[0].root ? "" : side ? "current " : "baseline ", slice->filter);
+	AUTO_FREE char *fact = format("no event in the %straces matches '%s'",
+				      !events->places[0].root ? "" :
+				      side		      ? "current " :
+								"baseline ",
+				      slice->filter);
 	if (hidden)
 		return format("%s: the scope filter hid all %s that did; turn it off with "
 			      "--scope-filter '', or name your own namespaces in it",
@@ -177,9 +181,10 @@ static char *explain_no_rows(const struct build_events *events, size_t number, i
 	if (likely)
 		return format("%s, which was taken as a regex; did you mean '%s'?", fact, likely);
 	if (events->only_gcc)
-		return format("%s: gcc writes no trace, so only total-compilation and host-compiler "
-			      "have events",
-			      fact);
+		return format(
+			"%s: gcc writes no trace, so only total-compilation and host-compiler "
+			"have events",
+			fact);
 	if (slice->builtin && slice->builtin->roles == 1u << ROLE_HEADER)
 		return format("%s, which takes only the headers within %s; see --%srepo-root", fact,
 			      events->places[side].root, side ? "" : "baseline-");

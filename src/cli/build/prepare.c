@@ -94,8 +94,9 @@ const struct command command_build_prepare = {
 	.name = "build prepare",
 	.operands = "",
 	.summary = "Copy compiler traces, with events named for Perfetto",
-	.details = "A viewer shows every header as \"Source\" or \"Processing Header File\". In the\n"
-		   "copies, NAME.perfetto.json, each event's name has its file or symbol too.\n",
+	.details =
+		"A viewer shows every header as \"Source\" or \"Processing Header File\". In the\n"
+		"copies, NAME.perfetto.json, each event's name has its file or symbol too.\n",
 	.flags = { flags },
 	.run = run,
 };

@@ -16,13 +16,16 @@
 
 static const struct flag flags[] = {
 	{ "preset", 0, "NAME", "The CMake configure preset" },
-	{ "build-dir", 'B', "DIR", "Where to build (default: the preset's, or SOURCE/build/lever)" },
+	{ "build-dir", 'B', "DIR",
+	  "Where to build (default: the preset's, or SOURCE/build/lever)" },
 	{ "cmake-options", 0, "WORDS", "More for CMake's configure step; may be repeated" },
 	{ "target", 0, "NAME", "What to build; may be repeated (default: the default target)" },
 	{ "headers", 0, "GLOB",
 	  "Compile a one-include source for each header that matches, ** for any depth; may be repeated" },
-	{ "headers-language", 0, "c|c++|cuda", "For those (default: cuda for .cuh, else the project's)" },
-	{ "baseline-ref", 0, "REF", "Also build this commit, in a temporary worktree, and compare" },
+	{ "headers-language", 0, "c|c++|cuda",
+	  "For those (default: cuda for .cuh, else the project's)" },
+	{ "baseline-ref", 0, "REF",
+	  "Also build this commit, in a temporary worktree, and compare" },
 	{ "repeat", 0, "N", "Build each side this many times, in turn" },
 	{ "jobs", 'j', "N", "Compiles at once (default: PARALLEL_LEVEL, or one a core)" },
 	{ "granularity", 0, "US",
@@ -30,7 +33,8 @@ static const struct flag flags[] = {
 	{ "clean", 0, "LINE", "With a COMMAND, a shell line to run before each build" },
 	{ "skip-configure", 0, NULL, "Use the build folder as an earlier run configured it" },
 	{ "skip-build", 0, NULL, "Only write the reports again, from an earlier run's traces" },
-	{ "tu-csv", 0, "FILE", "Where to write the line counts (default: only without a baseline)" },
+	{ "tu-csv", 0, "FILE",
+	  "Where to write the line counts (default: only without a baseline)" },
 	{ "no-tu-csv", 0, NULL, "Do not write them" },
 	{ "prepare-perfetto", 0, NULL, "Write copies of the traces for Perfetto (the default)" },
 	{ "no-prepare-perfetto", 0, NULL, "Do not write them" },
@@ -74,11 +78,13 @@ static struct error *split_operands(struct job *job)
 	static const char *const for_cmake[] = { "preset", "cmake-options", "target", "headers" };
 	for (size_t i = 0; job->recipe.command.count && i < ARRAY_SIZE(for_cmake); i++) {
 		if (arguments_get(arguments, for_cmake[i]))
-			return error_usage("--%s is for CMake, and does not go with a build command",
-					   for_cmake[i]);
+			return error_usage(
+				"--%s is for CMake, and does not go with a build command",
+				for_cmake[i]);
 	}
 	if (!job->recipe.command.count && arguments_get(arguments, "clean"))
-		return error_usage("--clean needs a build command; CMake's targets are always cleaned");
+		return error_usage(
+			"--clean needs a build command; CMake's targets are always cleaned");
 	return NULL;
 }
 
@@ -126,11 +132,13 @@ static struct error *read_recipe(struct job *job)
 	if (!err)
 		err = read_numbers(arguments, recipe);
 	if (!err)
-		err = build_recipe_locate(recipe, arguments->before_dashes ? arguments->operands[0] : ".",
+		err = build_recipe_locate(recipe,
+					  arguments->before_dashes ? arguments->operands[0] : ".",
 					  arguments_get(arguments, "build-dir"));
 	if (err)
 		return err;
-	job->traces[0] = recipe->baseline_ref ? path_join(recipe->output, "baseline_raw_traces") : NULL;
+	job->traces[0] =
+		recipe->baseline_ref ? path_join(recipe->output, "baseline_raw_traces") : NULL;
 	job->traces[1] = path_join(recipe->output, "raw_traces");
 	return NULL;
 }
@@ -142,8 +150,8 @@ static void make_report_words(const struct job *job, bool only_gcc, struct strin
 	build_words_add(ret, job->traces[1], "-o", folder, job->traces[0] ? "--baseline-dir" : NULL,
 			job->traces[0], NULL);
 	if (!job->report.count)
-		build_words_add(ret, "-f", only_gcc ? "total-compilation" : "file-processing", "-e", "-n",
-				"15", NULL);
+		build_words_add(ret, "-f", only_gcc ? "total-compilation" : "file-processing", "-e",
+				"-n", "15", NULL);
 	for (size_t i = 0; i < job->report.count; i++)
 		build_words_add(ret, job->report.items[i], NULL);
 }
@@ -156,8 +164,8 @@ static struct error *check_report(const struct job *job)
 	make_report_words(job, false, &words);
 	CLEANUP(arguments_deinit) struct arguments arguments;
 	bool help = false;
-	struct error *err =
-		arguments_parse(&arguments, &command_build_events, (int)words.count, words.items, &help);
+	struct error *err = arguments_parse(&arguments, &command_build_events, (int)words.count,
+					    words.items, &help);
 	if (!err && help)
 		err = error_usage("see 'lever help build events' for the report's options");
 	return err ? err : build_events_check(&arguments);
@@ -167,7 +175,8 @@ static struct error *write_tu_csv(const struct job *job, const struct build_reco
 {
 	const struct build_side *side = &job->recipe.current;
 	const char *given = arguments_get(job->arguments, "tu-csv");
-	AUTO_FREE char *path = given ? format("%s", given) : path_join(job->recipe.output, "tu_summary.csv");
+	AUTO_FREE char *path =
+		given ? format("%s", given) : path_join(job->recipe.output, "tu_summary.csv");
 	CLEANUP(build_tu_rows_deinit) struct build_tu_rows rows = { 0 };
 	for (size_t i = 0; i < records->count; i++) {
 		const char *source = records->items[i].unit.source;
@@ -181,9 +190,10 @@ static struct error *write_tu_csv(const struct job *job, const struct build_reco
 		struct str input = generated ? build_header_of(str_from(generated - 1)) : STR("");
 		if (!generated || input.data == generated - 1)
 			input = str_from(within ? within : source);
-		VECTOR_PUSH(&rows, (struct build_tu_row){ format("%.*s", (int)input.size, input.data),
-							  includes.code_lines, format("%s", source),
-							  format("%s", access(kept, F_OK) ? "" : kept) });
+		VECTOR_PUSH(&rows,
+			    (struct build_tu_row){ format("%.*s", (int)input.size, input.data),
+						   includes.code_lines, format("%s", source),
+						   format("%s", access(kept, F_OK) ? "" : kept) });
 	}
 	return build_tu_rows_write(&rows, path);
 }
@@ -192,10 +202,13 @@ static struct error *write_perfetto_copies(const struct job *job)
 {
 	const char *given = arguments_get(job->arguments, "perfetto-output"),
 		   *length = arguments_get(job->arguments, "max-detail-len");
-	AUTO_FREE char *top = given ? format("%s", given) : path_join(job->recipe.output, "perfetto_traces");
+	AUTO_FREE char *top =
+		given ? format("%s", given) : path_join(job->recipe.output, "perfetto_traces");
 	struct error *err = NULL;
 	for (int side = !job->traces[0]; side < 2 && !err; side++) {
-		AUTO_FREE char *folder = path_join(top, !job->traces[0] ? "" : side ? "current" : "baseline");
+		AUTO_FREE char *folder = path_join(top, !job->traces[0] ? "" :
+							side		? "current" :
+									  "baseline");
 		CLEANUP(strings_deinit) struct strings words = { 0 };
 		build_words_add(&words, "--input", job->traces[side], "--output", folder,
 				"--max-detail-len", length ? length : "180", NULL);
@@ -226,8 +239,9 @@ static struct error *write_reports(const struct job *job)
 {
 	for (int side = !job->traces[0]; side < 2; side++) {
 		if (!path_is_folder(job->traces[side]))
-			return error_failed("%s: no earlier run left this; run without --skip-build",
-					    job->traces[side]);
+			return error_failed(
+				"%s: no earlier run left this; run without --skip-build",
+				job->traces[side]);
 	}
 	CLEANUP(build_records_deinit) struct build_records records = { 0 };
 	struct error *err = build_records_read(job->traces[1], &records);
@@ -277,15 +291,16 @@ const struct command command_build_run = {
 	.name = "build run",
 	.operands = "[SOURCE] [-- COMMAND...] [-- REPORT...]",
 	.summary = "Build a project with its compilers traced, and write the reports",
-	.details = "Configures the CMake project in SOURCE (default: here), cleans and builds it,\n"
-		   "with no edits and past any ccache. For another build system, give its COMMAND.\n"
-		   "REPORT is options for 'lever build events' (default: -f file-processing -e).\n"
-		   "Traces and reports go in compile_time, within the build folder. Options may\n"
-		   "also be written with one dash, as for CCCL's script.\n"
-		   "\n"
-		   "  lever build run --preset dev --baseline-ref main\n"
-		   "  lever build run --headers 'include/**/*.h'\n"
-		   "  lever build run -- make -j8 -- -f template-instantiation\n",
+	.details =
+		"Configures the CMake project in SOURCE (default: here), cleans and builds it,\n"
+		"with no edits and past any ccache. For another build system, give its COMMAND.\n"
+		"REPORT is options for 'lever build events' (default: -f file-processing -e).\n"
+		"Traces and reports go in compile_time, within the build folder. Options may\n"
+		"also be written with one dash, as for CCCL's script.\n"
+		"\n"
+		"  lever build run --preset dev --baseline-ref main\n"
+		"  lever build run --headers 'include/**/*.h'\n"
+		"  lever build run -- make -j8 -- -f template-instantiation\n",
 	.flags = { flags },
 	.max_operands = SIZE_MAX,
 	.takes_one_dash = true,

@@ -49,6 +49,7 @@ struct error *build_study_read(struct build_study *study)
 						     .work = work,
 						     .finish = study->batch.finish,
 						     .with_includes = true,
+						     .scans_all = study->batch.scans_all,
 						     .known_only = true };
 		err = build_batch_run(&study->batch, &study->result);
 	}

@@ -32,8 +32,9 @@ static void fit_screen(struct result *result)
 		table->omitted = 0;
 		// A path that was cut short should not look whole.
 		if (strcmp(table->name, "critical_path") == 0)
-			table->cells.count = table_limit(table, table_rows(table), STEPS_FOR_A_SCREEN) *
-					     table->columns.count;
+			table->cells.count =
+				table_limit(table, table_rows(table), STEPS_FOR_A_SCREEN) *
+				table->columns.count;
 	}
 }
 
@@ -76,11 +77,12 @@ const struct command command_build_summary = {
 	.name = "build summary",
 	.operands = "DIR",
 	.summary = "Show where a build's compile time went",
-	.details = "DIR is the build folder of 'lever build run', or any folder with traces from\n"
-		   "clang or nvcc, or with a .ninja_log. The tables are tus, phases, headers,\n"
-		   "templates, families and functions; and from Ninja's log, links, critical_path\n"
-		   "and build. A total counts recursion once. A header's self time leaves out the\n"
-		   "headers that it includes, and a template's the templates that it instantiates.\n",
+	.details =
+		"DIR is the build folder of 'lever build run', or any folder with traces from\n"
+		"clang or nvcc, or with a .ninja_log. The tables are tus, phases, headers,\n"
+		"templates, families and functions; and from Ninja's log, links, critical_path\n"
+		"and build. A total counts recursion once. A header's self time leaves out the\n"
+		"headers that it includes, and a template's the templates that it instantiates.\n",
 	.flags = { flags, build_study_flags, print_flags },
 	.min_operands = 1,
 	.max_operands = 1,

@@ -68,13 +68,15 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (!err)
 		err = path_list(folder, is_preprocessed, &names);
 	for (size_t i = 0; i < names.count; i++) {
-		if (strncmp(names.items[i], "headers/", 8) == 0 || strstr(names.items[i], "/headers/"))
+		if (strncmp(names.items[i], "headers/", 8) == 0 ||
+		    strstr(names.items[i], "/headers/"))
 			add_row(&job.rows, path_join(folder, names.items[i]));
 	}
 	if (!err && !job.rows.count)
-		err = error_failed("%s: no *.ii file below a folder named headers; build with nvcc's "
-				   "--keep, or with 'lever build run --headers'",
-				   folder);
+		err = error_failed(
+			"%s: no *.ii file below a folder named headers; build with nvcc's "
+			"--keep, or with 'lever build run --headers'",
+			folder);
 	job.batch.jobs = job.rows.count;
 	survive_file_size_limit();
 	if (!err)

@@ -37,7 +37,8 @@ static struct error *ask(struct job *job, const struct arguments *arguments)
 				continue;
 			CLEANUP(strings_deinit) struct strings names = { 0 };
 			AUTO_FREE char *list = format("%s", given->value);
-			for (char *rest = list, *name; (name = strsep(&rest, action == ACTION_SPLIT ? "" : ","));)
+			for (char *rest = list, *name;
+			     (name = strsep(&rest, action == ACTION_SPLIT ? "" : ","));)
 				VECTOR_PUSH(&names, format("%s", name + strspn(name, " ")));
 			err = build_whatif_ask(&job->whatif, action, &names, &job->savings);
 		}
@@ -50,28 +51,31 @@ static struct error *explain_gaps(struct job *job)
 	const struct build_whatif *whatif = &job->whatif;
 	struct result *result = &job->study.result;
 	if (whatif->untimed == whatif->units.count)
-		return error_failed("%s: no compile here has times for its headers, which gcc cannot "
-				    "trace; build with clang or nvcc, or see 'lever build summary' for "
-				    "include sizes",
-				    job->study.folder.path);
+		return error_failed(
+			"%s: no compile here has times for its headers, which gcc cannot "
+			"trace; build with clang or nvcc, or see 'lever build summary' for "
+			"include sizes",
+			job->study.folder.path);
 	if (whatif->untimed)
 		result_warn(result,
 			    "%zu translation unit%s no times for headers, as from gcc; nothing is "
 			    "counted as saved there",
 			    whatif->untimed, whatif->untimed == 1 ? " has" : "s have");
 	if (whatif->graphless)
-		result_warn(result,
-			    "%zu translation unit%s no include graph, so only splitting is weighed "
-			    "there: traces lack the includes that a guard skipped; build with 'lever "
-			    "build run', or keep the sources and build.ninja or compile_commands.json",
-			    whatif->graphless, whatif->graphless == 1 ? " has" : "s have");
+		result_warn(
+			result,
+			"%zu translation unit%s no include graph, so only splitting is weighed "
+			"there: traces lack the includes that a guard skipped; build with 'lever "
+			"build run', or keep the sources and build.ninja or compile_commands.json",
+			whatif->graphless, whatif->graphless == 1 ? " has" : "s have");
 	return NULL;
 }
 
 static struct error *estimate(struct job *job, const struct arguments *arguments)
 {
 	struct build_study *study = &job->study;
-	bool for_people = study->print.format == PRINT_TABLE || study->print.format == PRINT_MARKDOWN;
+	bool for_people =
+		study->print.format == PRINT_TABLE || study->print.format == PRINT_MARKDOWN;
 	struct build_whatif_options options = {
 		.jobs = study->folder.jobs ? study->folder.jobs : build_plan_peak(&study->plan),
 		.top_of_each_action = for_people && !arguments_get(arguments, "top"),
@@ -102,7 +106,9 @@ static struct error *estimate(struct job *job, const struct arguments *arguments
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	struct job job = { .study = { .take = take, .batch.finish = build_whatif_free_state } };
+	struct job job = { .study = { .take = take,
+				      .batch = { .finish = build_whatif_free_state,
+						 .scans_all = true } } };
 	(void)status;
 	struct error *err = build_study_open(&job.study, arguments);
 	build_whatif_init(&job.whatif, job.study.place);
@@ -118,11 +124,12 @@ const struct command command_build_whatif = {
 	.name = "build whatif",
 	.operands = "DIR",
 	.summary = "Estimate what an edit would save in compile time",
-	.details = "Weighs removing each include in the project's files, precompiling headers, and\n"
-		   "splitting the slowest translation units; or only the edits that you name. An\n"
-		   "include is worth only what no other path brings in. 'lever build run' records\n"
-		   "the graph that this needs; for other builds, lever runs the preprocessor with\n"
-		   "the commands in build.ninja or compile_commands.json.\n",
+	.details =
+		"Weighs removing each include in the project's files, precompiling headers, and\n"
+		"splitting the slowest translation units; or only the edits that you name. An\n"
+		"include is worth only what no other path brings in. 'lever build run' records\n"
+		"the graph that this needs; for other builds, lever runs the preprocessor with\n"
+		"the commands in build.ninja or compile_commands.json.\n",
 	.flags = { flags, build_study_flags, print_flags },
 	.min_operands = 1,
 	.max_operands = 1,

@@ -22,6 +22,17 @@ static const char hook_script[] =
 	"  message(FATAL_ERROR \"lever needs CMake 3.19; or use 'lever build run -- COMMAND'\")\n"
 	"endif()\n"
 	"set_property(GLOBAL PROPERTY lever_hooked TRUE)\n"
+	"if(lever_headers)\n"
+	"  get_property(lever_languages GLOBAL PROPERTY ENABLED_LANGUAGES)\n"
+	"  if(lever_language)\n"
+	"    enable_language(${lever_language})\n"
+	"  elseif(NOT \";${lever_languages};\" MATCHES \";(C|CXX|CUDA);\")\n"
+	"    enable_language(CXX)\n"
+	"  endif()\n"
+	"  if(NOT lever_language AND \"${lever_headers};\" MATCHES \"[.]cuh;\")\n"
+	"    enable_language(CUDA)\n"
+	"  endif()\n"
+	"endif()\n"
 	"\n"
 	"function(lever_find_targets folder)\n"
 	"  get_property(own DIRECTORY \"${folder}\" PROPERTY BUILDSYSTEM_TARGETS)\n"
@@ -32,7 +43,7 @@ static const char hook_script[] =
 	"  endforeach()\n"
 	"endfunction()\n"
 	"cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\" CALL\n"
-	"  include \"${CMAKE_BINARY_DIR}/CMakeFiles/lever-targets.cmake\")\n";
+	"  include \"${CMAKE_BINARY_DIR}/CMakeFiles/lever/targets.cmake\")\n";
 
 // A header is compiled as its users would compile it: with what the project's libraries export.
 static const char targets_script[] =
@@ -51,10 +62,6 @@ static const char targets_script[] =
 	"        set(language ${enabled})\n"
 	"      endif()\n"
 	"    endforeach()\n"
-	"    if(NOT language)\n"
-	"      set(language CXX)\n"
-	"    endif()\n"
-	"    enable_language(${language})\n"
 	"    set(lever_suffix_C c)\n"
 	"    set(lever_suffix_CXX cpp)\n"
 	"    set(lever_suffix_CUDA cu)\n"
@@ -104,8 +111,9 @@ static bool matches(const char *glob, const char *path)
 		return fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD) == 0;
 	AUTO_FREE char *head = format("%.*s*", (int)(stars - glob), glob);
 	AUTO_FREE char *deeper = format("%s/%s", head, stars);
-	AUTO_FREE char *here = stars[2] == '/' ? format("%.*s%s", (int)(stars - glob), glob, stars + 3) :
-						 format("%s%s", head, stars + 2);
+	AUTO_FREE char *here = stars[2] == '/' ?
+				       format("%.*s%s", (int)(stars - glob), glob, stars + 3) :
+				       format("%s%s", head, stars + 2);
 	return matches(here, path) ||
 	       (fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0 && matches(deeper, path));
 }
@@ -117,7 +125,8 @@ static struct error *find_headers(const struct build_recipe *recipe, const struc
 	const char *within = path_within(given, recipe->current.source);
 	AUTO_FREE char *glob = path_tidy(within ? within : given);
 	if (*glob == '/' || strncmp(glob, "../", 3) == 0)
-		return error_usage("--headers: '%s' is not within %s", given, recipe->current.source);
+		return error_usage("--headers: '%s' is not within %s", given,
+				   recipe->current.source);
 	AUTO_FREE char *fixed = format("%.*sx", (int)strcspn(glob, "*?["), glob);
 	AUTO_FREE char *top = path_folder(fixed);
 	AUTO_FREE char *folder = path_resolve_in(side->source, top);
@@ -133,60 +142,51 @@ static struct error *find_headers(const struct build_recipe *recipe, const struc
 		json_object_set_new_nocheck(found, name, json_null());
 		count++;
 	}
-	// A library's headers include each other by paths from some folder above them.
-	for (char *slash = folder + strlen(folder); slash && path_within(folder, side->source);
-	     slash = strrchr(folder, '/')) {
-		*slash = '\0';
-		if (path_within(folder, side->source) &&
-		    (strcmp(path_name(folder), "include") == 0 || strcmp(folder, side->source) == 0 ||
-		     path_has(folder, "../.git") || strcmp(path_name(folder), "src") == 0))
+	// A library's headers name each other from its top, or from a folder such as "include".
+	put_item(out, "lever_folders", side->source);
+	for (; strlen(folder) > strlen(side->source); *strrchr(folder, '/') = '\0') {
+		if (strcmp(path_name(folder), "include") == 0 ||
+		    strcmp(path_name(folder), "src") == 0)
 			put_item(out, "lever_folders", folder);
 	}
 	if (!err && !count && side == &recipe->current)
-		err = error_failed("--headers: no file in %s matches '%s'", side->source, given);
+		err = error_usage("--headers: no file in %s matches '%s'", side->source, given);
 	return err;
 }
 
-static struct error *write_targets_script(const struct build_recipe *recipe,
-					  const struct build_side *side, const char *lever)
+static struct error *write_hook_script(const struct build_recipe *recipe,
+				       const struct build_side *side, const char *path)
 {
-	CLEANUP(build_text_deinit) struct build_text text;
+	static const char option[] = "-DCMAKE_PROJECT_INCLUDE";
+	AUTO_FREE char *lever = path_resolve("/proc/self/exe");
 	AUTO_JSON json_t *headers = json_object();
+	CLEANUP(build_text_deinit) struct build_text text;
 	build_text_init(&text);
-	out_text(&text.out, "# Written by 'lever build run'.\nset(lever_path)\n");
+	out_text(&text.out, "# Written by 'lever build run'.\nif(NOT lever_path)\n");
 	put_item(&text.out, "lever_path", lever);
 	put_item(&text.out, "lever_source", side->source);
 	const char *language = recipe->headers_language;
 	if (language)
 		put_item(&text.out, "lever_language",
-			 strcmp(language, "c") == 0 ? "C" : strcmp(language, "cuda") == 0 ? "CUDA" : "CXX");
+			 strcmp(language, "c") == 0    ? "C" :
+			 strcmp(language, "cuda") == 0 ? "CUDA" :
+							 "CXX");
 	for (size_t i = 0; i < recipe->headers.count; i++) {
-		struct error *err = find_headers(recipe, side, recipe->headers.items[i], headers, &text.out);
+		struct error *err =
+			find_headers(recipe, side, recipe->headers.items[i], headers, &text.out);
 		if (err)
 			return err;
 	}
-	for (void *each = json_object_iter(headers); each; each = json_object_iter_next(headers, each))
+	for (void *each = json_object_iter(headers); each;
+	     each = json_object_iter_next(headers, each))
 		put_item(&text.out, "lever_headers", json_object_iter_key(each));
-	out_text(&text.out, targets_script);
-	AUTO_FREE char *path = path_join(side->build_dir, "CMakeFiles/lever-targets.cmake");
-	return build_file_write(path, build_text_get(&text));
-}
-
-static struct error *write_hook_script(const struct build_recipe *recipe, const char *path,
-				       const char *lever)
-{
-	static const char option[] = "-DCMAKE_PROJECT_INCLUDE";
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
-	out_text(&text.out, "# Written by 'lever build run'.\n"
-			    "set(lever_path)\nset(lever_users_include)\n");
-	put_item(&text.out, "lever_path", lever);
 	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
 		const char *word = recipe->cmake_options.items[i];
 		if (strncmp(word, option, sizeof(option) - 1) == 0 && strchr(word, '=') &&
 		    strchr(":=", word[sizeof(option) - 1]))
 			put_item(&text.out, "lever_users_include", strchr(word, '=') + 1);
 	}
+	out_text(&text.out, "endif()\n");
 	out_text(&text.out, hook_script);
 	return build_file_write(path, build_text_get(&text));
 }
@@ -205,18 +205,18 @@ static bool wants_ninja(const struct build_recipe *recipe, const struct build_si
 	       !path_has(side->build_dir, "CMakeCache.txt");
 }
 
-struct error *build_cmake_configure(const struct build_recipe *recipe, const struct build_side *side,
-				    struct strings *environment)
+struct error *build_cmake_configure(const struct build_recipe *recipe,
+				    const struct build_side *side, struct strings *environment)
 {
-	AUTO_FREE char *lever = path_resolve("/proc/self/exe");
-	AUTO_FREE char *hook = path_join(side->build_dir, "CMakeFiles/lever-hook.cmake");
+	AUTO_FREE char *targets = path_join(side->build_dir, "CMakeFiles/lever/targets.cmake");
+	AUTO_FREE char *hook = path_join(side->build_dir, "CMakeFiles/lever/hook.cmake");
 	AUTO_FREE char *option = format("-DCMAKE_PROJECT_INCLUDE=%s", hook);
 	AUTO_FREE char *bare = path_join(side->build_dir, "headers/CMakeLists.txt");
 	AUTO_FREE char *bare_folder = path_folder(bare);
 	bool is_bare = !path_has(side->source, "CMakeLists.txt") && recipe->headers.count;
-	struct error *err = write_targets_script(recipe, side, lever);
+	struct error *err = write_hook_script(recipe, side, hook);
 	if (!err)
-		err = write_hook_script(recipe, hook, lever);
+		err = build_file_write(targets, str_from(targets_script));
 	if (!err && is_bare)
 		err = build_file_write(bare, str_from(bare_project));
 	if (err)
@@ -230,8 +230,8 @@ struct error *build_cmake_configure(const struct build_recipe *recipe, const str
 	for (size_t i = 0; i < recipe->cmake_options.count; i++)
 		build_words_add(&words, recipe->cmake_options.items[i], NULL);
 	build_words_add(&words, option, NULL);
-	return build_process_run(&(struct build_process){ words.items, side->source,
-							  .environment = environment });
+	return build_process_run(
+		&(struct build_process){ words.items, side->source, .environment = environment });
 }
 
 struct error *build_cmake_build(const struct build_recipe *recipe, const struct build_side *side,
@@ -240,14 +240,15 @@ struct error *build_cmake_build(const struct build_recipe *recipe, const struct 
 	CLEANUP(strings_deinit) struct strings words = { 0 };
 	AUTO_FREE char *jobs = format("%llu", (unsigned long long)recipe->jobs);
 	for (size_t i = 0; i < side->preset.names.count; i++)
-		environment_set(environment, side->preset.names.items[i], side->preset.values.items[i]);
+		environment_set(environment, side->preset.names.items[i],
+				side->preset.values.items[i]);
 	// What is up to date would leave no trace.
-	build_words_add(&words, "cmake", "--build", side->build_dir, "--clean-first", "--parallel", jobs,
-			NULL);
+	build_words_add(&words, "cmake", "--build", side->build_dir, "--clean-first", "--parallel",
+			jobs, NULL);
 	for (size_t i = 0; i < recipe->targets.count; i++)
 		build_words_add(&words, "--target", recipe->targets.items[i], NULL);
 	if (recipe->headers.count)
 		build_words_add(&words, "--target", BUILD_HEADERS_TARGET, NULL);
-	return build_process_run(&(struct build_process){ words.items, side->source,
-							  .environment = environment });
+	return build_process_run(
+		&(struct build_process){ words.items, side->source, .environment = environment });
 }

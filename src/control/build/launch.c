@@ -4,7 +4,6 @@
 #include "control/build/process.h"
 #include "model/build/command.h"
 #include "model/build/file.h"
-#include "model/build/ledger.h"
 #include "model/build/namer.h"
 
 #include <errno.h>
@@ -37,8 +36,9 @@ struct launch {
 static char *ask_version(char *program)
 {
 	CLEANUP(lvr_buffer_deinit) struct buffer text = { 0 };
-	error_destroy(build_process_run(&(struct build_process){
-		(char *[]){ program, "--version", NULL }, .output = &text, .errors = ERRORS_DROPPED }));
+	error_destroy(build_process_run(
+		&(struct build_process){ (char *[]){ program, "--version", NULL }, .output = &text,
+					 .errors = ERRORS_DROPPED }));
 	return format("%s", text.data ? text.data : "");
 }
 
@@ -86,7 +86,7 @@ static char *flatten(struct str path)
 	const char *tail = name + size - STEM_MAX + 9;
 	while ((*tail & 0xc0) == 0x80)
 		tail++;
-	return format("%08x_%s", (unsigned)ledger_hash(path, STR("")), tail);
+	return format("%08x_%s", (unsigned)build_hash(path), tail);
 }
 
 /** Relative to the build folder, or else to the root, so that both sides of a comparison agree. */
@@ -108,7 +108,8 @@ static char *name_target(const struct build_unit *unit)
 	if (end && !memchr(mark + 12, '/', (size_t)(end - mark - 12)))
 		return format("%.*s", (int)(end - mark - 12), mark + 12);
 	bool generated;
-	AUTO_FREE char *folder = unit->object ? path_folder(unit->object) : format("%s", unit->directory);
+	AUTO_FREE char *folder =
+		unit->object ? path_folder(unit->object) : format("%s", unit->directory);
 	const char *within = shorten(folder, &generated);
 	return *within && strcmp(within, ".") != 0 ? flatten(str_from(within)) : format("default");
 }
@@ -125,7 +126,8 @@ static struct error *claim_stem(const struct launch *launch, struct traced *trac
 	struct error *err = path_make_folders(folder);
 	for (unsigned copy = 1; !err; copy++) {
 		free(traced->stem);
-		traced->stem = copy == 1 ? path_join(folder, name) : format("%s/%s-%u", folder, name, copy);
+		traced->stem = copy == 1 ? path_join(folder, name) :
+					   format("%s/%s-%u", folder, name, copy);
 		AUTO_FREE char *record = format("%s" BUILD_UNIT_SUFFIX, traced->stem);
 		int fd = open(record, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 		if (fd >= 0)
@@ -147,8 +149,9 @@ static void expect_clang(const struct launch *launch, struct traced *traced, con
 	const char *output = launch->command.output;
 	AUTO_FREE char *source = without_extension(path_name(as_typed));
 	AUTO_FREE char *object = output ? without_extension(output) : NULL;
-	traced->left_at = launch->command.links ? format("%s-%s.json", output ? output : "a", source) :
-						  format("%s.json", object ? object : source);
+	traced->left_at = launch->command.links ?
+				  format("%s-%s.json", output ? output : "a", source) :
+				  format("%s.json", object ? object : source);
 	traced->aside = format("%s.lever-%d", traced->left_at, getpid());
 	if (rename(traced->left_at, traced->aside) != 0) {
 		free(traced->aside);
@@ -181,8 +184,9 @@ static struct error *prepare(struct launch *launch)
 			build_words_add(&launch->argv, words[0], size == 2 ? words[1] : NULL, NULL);
 	}
 	const char *stem = launch->traces.items[0].stem;
-	AUTO_FREE char *option = clang ? format("-ftime-trace-granularity=%lld", (long long)unit->granularity) :
-					 format("--fdevice-time-trace=%s", stem);
+	AUTO_FREE char *option =
+		clang ? format("-ftime-trace-granularity=%lld", (long long)unit->granularity) :
+			format("--fdevice-time-trace=%s", stem);
 	if (clang)
 		build_words_add(&launch->argv, "-ftime-trace", option, NULL);
 	if (unit->compiler == COMPILER_NVCC && nvcc_can_trace(unit->arguments.items[0]))
@@ -214,7 +218,8 @@ static struct error *compile(struct launch *launch)
 	int status = 0;
 	pid_t pid;
 	unit->start_ns = lvr_monotonic_ns();
-	int error = posix_spawnp(&pid, launch->argv.items[0], NULL, NULL, launch->argv.items, environ);
+	int error =
+		posix_spawnp(&pid, launch->argv.items[0], NULL, NULL, launch->argv.items, environ);
 	if (!error)
 		TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage));
 	// One command's time cannot be shared out among several sources.
@@ -223,8 +228,11 @@ static struct error *compile(struct launch *launch)
 		unit->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
 			       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 	}
-	unit->status = error ? 127 : WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	return error ? error_failed("%s: cannot run it: %s", launch->argv.items[0], strerror(error)) :
+	unit->status = error		   ? 127 :
+		       WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+					     WEXITSTATUS(status);
+	return error ? error_failed("%s: cannot run it: %s", launch->argv.items[0],
+				    strerror(error)) :
 		       NULL;
 }
 
@@ -264,10 +272,10 @@ static struct error *fetch_clang_trace(const struct launch *launch, const struct
 /** For a compiler that writes none: one event, for all of the compile. */
 static struct error *write_plain_trace(const struct build_unit *unit, const char *path)
 {
-	AUTO_JSON json_t *trace = json_pack(
-		"{s{s[o]}s[{sssssisIsisi}]}", "otherData", "inputFiles", document_string(unit->source),
-		"traceEvents", "name", "gcc (compiling)", "ph", "X", "ts", 0, "dur",
-		(json_int_t)(unit->wall_ns / 1000), "pid", 0, "tid", 0);
+	AUTO_JSON json_t *trace = json_pack("{s{s[o]}s[{sssssisIsisi}]}", "otherData", "inputFiles",
+					    document_string(unit->source), "traceEvents", "name",
+					    "gcc (compiling)", "ph", "X", "ts", 0, "dur",
+					    (json_int_t)(unit->wall_ns / 1000), "pid", 0, "tid", 0);
 	return build_file_write_json(path, trace, JSON_SPACED);
 }
 
@@ -324,9 +332,10 @@ struct error *build_launch(char **words, int *ret_status)
 	launch.command = build_command_parse(words + first, count - first);
 	struct build_unit *unit = &launch.unit;
 	unit->directory = path_resolve(".");
-	AUTO_FREE char *source = launch.command.compiles ?
-					 path_resolve_in(unit->directory, launch.command.sources.items[0]) :
-					 NULL;
+	AUTO_FREE char *source =
+		launch.command.compiles ?
+			path_resolve_in(unit->directory, launch.command.sources.items[0]) :
+			NULL;
 
 	struct error *err;
 	if (launch.folder && source && !is_probe(source)) {

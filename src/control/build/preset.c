@@ -39,7 +39,8 @@ static char *macro_value(struct presets *presets, const char *space, const char 
 		{ "dollar", "$" },
 		{ "pathListSep", ":" },
 	};
-	const char *own = strcmp(space, "env") == 0 ? document_text(presets->environment, name) : NULL;
+	const char *own =
+		strcmp(space, "env") == 0 ? document_text(presets->environment, name) : NULL;
 	if (own && presets->budget) {
 		presets->budget--;
 		return expand(presets, own, file_dir);
@@ -138,7 +139,8 @@ struct error *build_preset_read(const char *source, const char *name, struct bui
 	struct presets presets = { source, name, all, merged, environment, 2000 };
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		AUTO_FREE char *path = path_join(source, files[i]);
-		struct error *err = path_has(source, files[i]) ? read_file(&presets, path, 0) : NULL;
+		struct error *err =
+			path_has(source, files[i]) ? read_file(&presets, path, 0) : NULL;
 		if (err)
 			return err;
 	}
@@ -148,7 +150,8 @@ struct error *build_preset_read(const char *source, const char *name, struct bui
 
 	const char *file_dir = document_text(merged, "fileDir"), *variable;
 	if (document_text(merged, "binaryDir")) {
-		AUTO_FREE char *folder = expand(&presets, document_text(merged, "binaryDir"), file_dir);
+		AUTO_FREE char *folder =
+			expand(&presets, document_text(merged, "binaryDir"), file_dir);
 		ret->build_dir = path_resolve_in(source, folder);
 	}
 	json_t *value;

@@ -13,7 +13,8 @@ struct build_preset {
 
 void build_preset_deinit(struct build_preset *preset);
 
-/** From CMakePresets.json and CMakeUserPresets.json in `source`, and the files that they include. */
+/** From CMakePresets.json and CMakeUserPresets.json in `source`, and the files that they include.
+ */
 struct error *build_preset_read(const char *source, const char *name, struct build_preset *ret);
 
 #endif

@@ -22,6 +22,7 @@ struct error *build_records_read(const char *folder, struct build_records *ret);
  * Write each one's graph of includes, `jobs` at a time. A one-include source that was generated in
  * `build_dir` gets its preprocessed text beside it, as SOURCE.ii. Returns how many failed.
  */
-size_t build_records_scan(const struct build_records *records, const char *build_dir, unsigned jobs);
+size_t build_records_scan(const struct build_records *records, const char *build_dir,
+			  unsigned jobs);
 
 #endif

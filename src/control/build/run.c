@@ -52,13 +52,16 @@ struct error *build_recipe_locate(struct build_recipe *recipe, const char *sourc
 	side->root = path_checkout(side->source);
 	if (!path_is_folder(side->source))
 		return error_failed("%s: no such folder", source);
-	if (!recipe->command.count && !recipe->headers.count && !path_has(side->source, "CMakeLists.txt"))
-		return error_failed("%s has no CMakeLists.txt; for another build system, use 'lever "
-				    "build run -- make', and for headers alone, --headers",
-				    side->source);
-	struct error *err =
-		recipe->preset ? build_preset_read(side->source, recipe->preset, &side->preset) : NULL;
-	side->build_dir = build_dir		   ? path_resolve(build_dir) :
+	if (!recipe->command.count && !recipe->headers.count &&
+	    !path_has(side->source, "CMakeLists.txt"))
+		return error_failed(
+			"%s has no CMakeLists.txt; for another build system, use 'lever "
+			"build run -- make', and for headers alone, --headers",
+			side->source);
+	struct error *err = recipe->preset ?
+				    build_preset_read(side->source, recipe->preset, &side->preset) :
+				    NULL;
+	side->build_dir = build_dir		 ? path_resolve(build_dir) :
 			  side->preset.build_dir ? format("%s", side->preset.build_dir) :
 						   path_resolve_in(side->source, "build/lever");
 	recipe->output = path_join(side->build_dir, "compile_time");
@@ -66,7 +69,8 @@ struct error *build_recipe_locate(struct build_recipe *recipe, const char *sourc
 }
 
 /** Give the baseline a file that only the current tree has. */
-static struct error *lend(const struct build_side *from, const struct build_side *to, const char *name)
+static struct error *lend(const struct build_side *from, const struct build_side *to,
+			  const char *name)
 {
 	if (!path_has(from->source, name))
 		return NULL;
@@ -114,10 +118,10 @@ static struct error *locate_baseline(const struct build_recipe *recipe,
 /** Say which step it was. */
 static struct error *blame(struct error *err, const char *step, int side)
 {
-	if (!err || build_interrupted())
+	if (!err || err->kind == ERROR_USAGE || build_interrupted())
 		return err;
-	struct error *told = error_failed("%s%s failed, as shown above: %s", step,
-					  side ? "" : " of the baseline", err->message);
+	struct error *told =
+		error_failed("%s%s failed: %s", step, side ? "" : " of the baseline", err->message);
 	error_destroy(err);
 	return told;
 }
@@ -146,8 +150,8 @@ static struct error *run_command(const struct session *session, int side, size_t
 	if (!err)
 		err = environment_preload(environment, "compilers");
 	return err ? err :
-		     build_process_run(&(struct build_process){ recipe->command.items, place->source,
-								.environment = environment });
+		     build_process_run(&(struct build_process){
+			     recipe->command.items, place->source, .environment = environment });
 }
 
 /** Note where the build was, and keep Ninja's log as it is now. */
@@ -160,10 +164,9 @@ static struct error *write_info(const struct session *session, int side, const c
 				records->count	       ? records->items[0].unit.directory :
 							 place->source;
 	AUTO_FREE char *info_path = path_join(folder, BUILD_INFO_FILE);
-	AUTO_JSON json_t *info =
-		json_pack("{sososI}", "repo_root", document_string(place->root), "build_dir",
-			  document_string(build_dir), "jobs",
-			  (json_int_t)(recipe->command.count ? 0 : recipe->jobs));
+	AUTO_JSON json_t *info = json_pack("{sososI}", "repo_root", document_string(place->root),
+					   "build_dir", document_string(build_dir), "jobs",
+					   (json_int_t)(recipe->command.count ? 0 : recipe->jobs));
 	struct error *err = build_file_write_json(info_path, info, JSON_SPACED);
 	if (err || !path_has(build_dir, ".ninja_log"))
 		return err;
@@ -178,9 +181,10 @@ static struct error *write_info(const struct session *session, int side, const c
 static struct error *nothing_compiled(const struct build_recipe *recipe)
 {
 	if (recipe->command.count)
-		return error_failed("%s ran no compiler that lever could see; if all was up to date, "
-				    "clean first, or add --clean 'make clean'",
-				    recipe->command.items[0]);
+		return error_failed(
+			"%s ran no compiler that lever could see; if all was up to date, "
+			"clean first, or add --clean 'make clean'",
+			recipe->command.items[0]);
 	return error_failed("the build compiled nothing through lever's launcher; %s",
 			    recipe->skip_configure ?
 				    "run once without --skip-configure" :
@@ -205,7 +209,8 @@ static struct error *build_side(struct session *session, int side, size_t run)
 	environment_set(&environment, "CCACHE_DISABLE", "1");
 	struct error *err = path_make_folders(folder);
 	if (!err && !run && !recipe->command.count && !(side && recipe->skip_configure))
-		err = blame(build_cmake_configure(recipe, place, &environment), "configuring", 1);
+		err = blame(build_cmake_configure(recipe, place, &environment),
+			    "the configure step", side);
 	if (err)
 		return err;
 	environment_set(&environment, BUILD_ENV_TRACES, folder);
@@ -258,8 +263,9 @@ static void share_graphs(const struct session *session, int side)
 
 static struct error *publish(const struct session *session)
 {
-	static const char *const names[] = { "raw_traces",    "baseline_raw_traces", "repeats",
-					     "event_reports", "perfetto_traces",     "tu_summary.csv" };
+	static const char *const names[] = { "raw_traces",	"baseline_raw_traces",
+					     "repeats",		"event_reports",
+					     "perfetto_traces", "tu_summary.csv" };
 	struct error *err = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(names) && !err; i++) {
 		AUTO_FREE char *from = path_join(session->partial, names[i]);
@@ -275,7 +281,8 @@ static struct error *build_sides(struct session *session)
 {
 	const struct build_recipe *recipe = session->recipe;
 	struct error *err = NULL;
-	// In turn, and each going first by turns, so that a slow spell of the machine falls on both.
+	// In turn, and each going first by turns, so that a slow spell of the machine falls on
+	// both.
 	for (size_t run = 0; run < recipe->repeats && !err; run++) {
 		for (size_t turn = 0; turn < 2 && !err; turn++) {
 			int side = (run + turn) % 2 == 0;
@@ -295,7 +302,8 @@ static struct error *build_sides(struct session *session)
 
 static struct error *run_locked(const struct build_recipe *recipe)
 {
-	struct session session = { recipe, { NULL, &recipe->current },
+	struct session session = { recipe,
+				   { NULL, &recipe->current },
 				   .partial = path_join(recipe->output, PARTIAL) };
 	struct build_worktree worktree = { 0 };
 	CLEANUP(build_side_deinit) struct build_side baseline = { 0 };

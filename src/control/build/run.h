@@ -45,8 +45,8 @@ struct error *build_recipe_run(const struct build_recipe *recipe);
 
 // These two are in cmake.c. `environment` is what the compilers are to be run in.
 
-struct error *build_cmake_configure(const struct build_recipe *recipe, const struct build_side *side,
-				    struct strings *environment);
+struct error *build_cmake_configure(const struct build_recipe *recipe,
+				    const struct build_side *side, struct strings *environment);
 struct error *build_cmake_build(const struct build_recipe *recipe, const struct build_side *side,
 				struct strings *environment);
 

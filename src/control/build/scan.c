@@ -44,7 +44,8 @@ static uint32_t find_in(struct scan *scan, const char *folder)
 static uint32_t find_skipped(struct scan *scan)
 {
 	const struct intern *paths = &scan->includes->paths;
-	AUTO_FREE char *beside = path_folder(intern_get(paths, VECTOR_LAST(&scan->stack).file).data);
+	AUTO_FREE char *beside =
+		path_folder(intern_get(paths, VECTOR_LAST(&scan->stack).file).data);
 	uint32_t file = scan->quoted ? find_in(scan, beside) : BUILD_NONE;
 	for (uint32_t i = 0; file == BUILD_NONE && i < intern_count(&scan->folders); i++)
 		file = find_in(scan, intern_get(&scan->folders, i).data);
@@ -63,8 +64,9 @@ static void add_edge(struct scan *scan, uint32_t to)
 {
 	uint32_t from = VECTOR_LAST(&scan->stack).file;
 	if (to != BUILD_NONE && to != from)
-		VECTOR_PUSH(&scan->includes->edges,
-			    (struct build_include){ from, to, scan->pending ? scan->pending_line : 0 });
+		VECTOR_PUSH(
+			&scan->includes->edges,
+			(struct build_include){ from, to, scan->pending ? scan->pending_line : 0 });
 	free(scan->pending);
 	scan->pending = NULL;
 }
@@ -80,7 +82,8 @@ static void enter(struct scan *scan, const char *path, bool system)
 	uint32_t from = VECTOR_LAST(&scan->stack).file;
 	// "<built-in>" and "<command line>" are no files: what they include, the source does.
 	uint32_t file = *path == '<' ? from :
-				       build_includes_add(scan->includes, resolve(scan, path), from, system);
+				       build_includes_add(scan->includes, resolve(scan, path), from,
+							  system);
 	if (scan->pending && str_ends_with(str_from(path), str_from(scan->pending))) {
 		struct str folder = { path, strlen(path) - strlen(scan->pending) };
 		AUTO_FREE char *text = format("%.*s.", (int)folder.size, folder.data);
@@ -126,9 +129,10 @@ static bool take_include(struct scan *scan, const char *p, const char *end)
 	if (!next && strncmp(p, "#include ", 9) != 0 && strncmp(p, "#import ", 8) != 0)
 		return false;
 	const char *open = strchr(p, ' ') + 1;
-	const char *close = open < end && (*open == '<' || *open == '"') ?
-				    memchr(open + 1, *open == '<' ? '>' : '"', (size_t)(end - open - 1)) :
-				    NULL;
+	const char *close =
+		open < end && (*open == '<' || *open == '"') ?
+			memchr(open + 1, *open == '<' ? '>' : '"', (size_t)(end - open - 1)) :
+			NULL;
 	if (!close)
 		return false;
 	settle_pending(scan);
@@ -146,8 +150,8 @@ size_t build_scan_text(char *text, size_t size, const struct build_unit *unit,
 {
 	struct scan scan = { .directory = unit->directory, .includes = ret };
 	VECTOR_PUSH(&scan.stack,
-		    (struct open_file){ build_includes_add(ret, resolve(&scan, unit->source), 0, false),
-					1 });
+		    (struct open_file){
+			    build_includes_add(ret, resolve(&scan, unit->source), 0, false), 1 });
 	char *to = text;
 	for (char *p = text, *end; p < text + size; p = end + 1) {
 		end = memchr(p, '\n', (size_t)(text + size - p));
@@ -178,14 +182,22 @@ size_t build_scan_text(char *text, size_t size, const struct build_unit *unit,
 /** Whether an option asks for a file to be written, or for more than preprocessing. */
 static bool is_dropped(const char *word)
 {
-	static const char *const whole[] = { "-c",	 "-S",	       "-P",	  "-dc",	"-dw",
-					     "-ptx",	 "--ptx",      "-cubin",  "--cubin",	"-fatbin",
-					     "--fatbin", "--compile",  "-keep",	  "--keep",	"--device-c",
-					     "--device-w", "--precompile", "-Werror", "-odir" };
-	static const char *const starts[] = { "-M",	     "-Wp,-M",	     "-ftime-trace",
-					      "-save-temps", "--save-temps", "--output-file",
-					      "-fdevice-time", "--fdevice-time", "--dependency-output",
-					      "--generate-dependencies", "--serialize-diagnostics" };
+	static const char *const whole[] = { "-c",	     "-S",	"-P",	      "-dc",
+					     "-dw",	     "-ptx",	"--ptx",      "-cubin",
+					     "--cubin",	     "-fatbin", "--fatbin",   "--compile",
+					     "-keep",	     "--keep",	"--device-c", "--device-w",
+					     "--precompile", "-Werror", "-odir" };
+	static const char *const starts[] = { "-M",
+					      "-Wp,-M",
+					      "-ftime-trace",
+					      "-save-temps",
+					      "--save-temps",
+					      "--output-file",
+					      "-fdevice-time",
+					      "--fdevice-time",
+					      "--dependency-output",
+					      "--generate-dependencies",
+					      "--serialize-diagnostics" };
 	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
 		if (strcmp(word, whole[i]) == 0)
 			return true;
@@ -217,9 +229,10 @@ static void make_command(const struct build_unit *unit, struct strings *ret)
 			dropped = architectures++;
 		}
 		for (size_t j = 0; j < command.sources.count && command.sources.count > 1; j++) {
-			AUTO_FREE char *source = command.sources.items[j] == words[i] ?
-							 path_resolve_in(unit->directory, words[i]) :
-							 NULL;
+			AUTO_FREE char *source =
+				command.sources.items[j] == words[i] ?
+					path_resolve_in(unit->directory, words[i]) :
+					NULL;
 			dropped |= source && strcmp(source, unit->source) != 0;
 		}
 		if (!dropped)

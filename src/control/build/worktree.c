@@ -16,7 +16,8 @@ static struct error *git(const char *folder, const char *const *arguments, bool 
 	CLEANUP(lvr_buffer_deinit) struct buffer output = { 0 };
 	// Within a hook these name the user's index and tree, which a checkout would then change.
 	for (char **entry = environ; *entry; entry++) {
-		if (strncmp(*entry, "GIT_INDEX_FILE=", 15) != 0 && strncmp(*entry, "GIT_DIR=", 8) != 0 &&
+		if (strncmp(*entry, "GIT_INDEX_FILE=", 15) != 0 &&
+		    strncmp(*entry, "GIT_DIR=", 8) != 0 &&
 		    strncmp(*entry, "GIT_WORK_TREE=", 14) != 0)
 			build_words_add(&environment, *entry, NULL);
 	}
@@ -51,9 +52,10 @@ struct error *build_worktree_create(struct build_worktree *worktree, const char 
 				false, &commit);
 	if (err && !*commit && strstr(err->message, "exited")) {
 		error_destroy(err);
-		return error_failed("--baseline-ref: %s has no commit '%s'; in a shallow clone, fetch it "
-				    "first",
-				    repository, ref);
+		return error_failed(
+			"--baseline-ref: %s has no commit '%s'; in a shallow clone, fetch it "
+			"first",
+			repository, ref);
 	}
 	if (err)
 		return err;
@@ -74,8 +76,8 @@ struct error *build_worktree_create(struct build_worktree *worktree, const char 
 		  false, NULL);
 	if (!err && path_has(worktree->path, ".gitmodules"))
 		err = git(worktree->path,
-			  (const char *[]){ "submodule", "--quiet", "update", "--init", "--recursive",
-					    NULL },
+			  (const char *[]){ "submodule", "--quiet", "update", "--init",
+					    "--recursive", NULL },
 			  false, NULL);
 	return err;
 }
@@ -85,8 +87,8 @@ struct error *build_worktree_remove(struct build_worktree *worktree)
 	if (!worktree->scratch)
 		return NULL;
 	// This fails if the checkout never began. Twice --force is for one that was cut short.
-	const char *const arguments[] = { "worktree", "remove", "--force", "--force", worktree->path,
-					  NULL };
+	const char *const arguments[] = { "worktree", "remove",	      "--force",
+					  "--force",  worktree->path, NULL };
 	struct error *refused = git(worktree->repository, arguments, true, NULL);
 	struct error *err = path_remove(worktree->scratch);
 	if (refused)

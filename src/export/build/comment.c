@@ -99,13 +99,15 @@ static void put_block(struct draft *draft, const json_t *slice, enum block block
 	size_t count = json_array_size(items), shown = LESSER(count, draft->rows);
 	if (!count)
 		return;
-	AUTO_FREE char *opening = format("\n<details%s>\n<summary>%s (%zu)</summary>\n\n",
-					 block == BLOCK_WARNINGS ? " open" : "", titles[block], count);
+	AUTO_FREE char *opening =
+		format("\n<details%s>\n<summary>%s (%zu)</summary>\n\n",
+		       block == BLOCK_WARNINGS ? " open" : "", titles[block], count);
 	out_text(draft->out, opening);
 	if (block != BLOCK_WARNINGS)
-		out_text(draft->out, "| Rank | Impact (s) | Change (s) | Baseline (s) | Current (s) | "
-				     "Event | Matched traces |\n"
-				     "| ---: | ---: | ---: | ---: | ---: | --- | ---: |\n");
+		out_text(draft->out,
+			 "| Rank | Impact (s) | Change (s) | Baseline (s) | Current (s) | "
+			 "Event | Matched traces |\n"
+			 "| ---: | ---: | ---: | ---: | ---: | --- | ---: |\n");
 	for (size_t i = 0; i < shown; i++) {
 		if (block == BLOCK_WARNINGS) {
 			put_text(draft, "- ", json_array_get(items, i));
@@ -148,14 +150,15 @@ static void put_slices(struct draft *draft, const json_t *slices, int level)
 static void put_config(struct draft *draft, const json_t *config)
 {
 	static const char *const rows[][2] = {
-		{ "id", "| Config |" },	      { "baseline_ref", "| Baseline |" },
-		{ "preset", "| Preset |" },   { "targets", "| Targets |" },
-		{ "gpu", "| GPU |" },	      { "launch_args", "| Launch arguments |" },
+		{ "id", "| Config |" },	    { "baseline_ref", "| Baseline |" },
+		{ "preset", "| Preset |" }, { "targets", "| Targets |" },
+		{ "gpu", "| GPU |" },	    { "launch_args", "| Launch arguments |" },
 	};
 	out_text(draft->out, "\n| Setting | Value |\n| --- | --- |\n");
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		const json_t *value = json_object_get(config, rows[i][0]);
-		size_t count = json_array_size(value), shown = LESSER(count, GREATER(draft->rows, 8));
+		size_t count = json_array_size(value),
+		       shown = LESSER(count, GREATER(draft->rows, 8));
 		if (!value)
 			continue;
 		out_text(draft->out, rows[i][1]);
@@ -210,7 +213,8 @@ static void put_comment(struct draft *draft, const struct build_comment *comment
 	if (compared && !counts[BLOCK_WARNINGS] && !counts[BLOCK_WORSE] && !counts[BLOCK_BETTER])
 		out_text(draft->out, "\nNo change passed the thresholds.\n");
 	if (draft->abridged)
-		out_text(draft->out, "\nShortened to fit GitHub's limit; the reports have it all.\n");
+		out_text(draft->out,
+			 "\nShortened to fit GitHub's limit; the reports have it all.\n");
 }
 
 void build_comment_write(const struct build_comment *comment, struct out *out)

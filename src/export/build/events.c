@@ -99,9 +99,8 @@ static char *csv_path(const struct writing *writing, const char *folder, const c
 	AUTO_FREE char *within = path_join(writing->folder, folder);
 	if (size <= NAME_MAX)
 		return path_join(within, name);
-	AUTO_FREE char *fitted =
-		format("%.120s-%08x-%s", name, (unsigned)ledger_hash(str_from(name), STR("")),
-		       name + size - 80);
+	AUTO_FREE char *fitted = format("%.120s-%08x-%s", name,
+					(unsigned)build_hash(str_from(name)), name + size - 80);
 	return path_join(within, fitted);
 }
 
@@ -138,8 +137,8 @@ static struct error *write_report(const struct writing *writing, json_t *reports
 		const bool timings[] = { writing->slice->exclusive, false, true };
 		for (size_t timing = 0; timing < ARRAY_SIZE(timings); timing++) {
 			for (enum slice_sort sort = SORT_TOTAL; sort <= SORT_MAX; sort++)
-				document_append(cells,
-						seconds(build_row_metric(row, timings[timing], sort)));
+				document_append(cells, seconds(build_row_metric(
+							       row, timings[timing], sort)));
 		}
 		document_append(cells, json_integer((json_int_t)row->count));
 		document_append(cells, json_integer(row->traces));
@@ -197,9 +196,9 @@ static struct error *write_comparison(const struct writing *writing, json_t *com
 		return err;
 
 	CLEANUP(ledger_ranking_deinit)
-	struct ledger_ranking ranking = ledger_rank(&writing->report->compared[0],
-						    (size_t)writing->slice->top, comparison_metric,
-						    writing);
+	struct ledger_ranking ranking =
+		ledger_rank(&writing->report->compared[0], (size_t)writing->slice->top,
+			    comparison_metric, writing);
 	for (size_t i = 0; i < ARRAY_SIZE(comparison_columns); i++) {
 		out_text(&out, comparison_columns[i]);
 		out_text(&out, i + 1 < ARRAY_SIZE(comparison_columns) ? "," : "\r\n");
@@ -249,8 +248,10 @@ static struct error *write_slice(const struct build_events_output *output, size_
 	AUTO_FREE char *folder = output->folder_a_slice ? path_join(above, slice->id) : NULL;
 	AUTO_FREE char *slug = build_slug(slice->filter);
 	AUTO_FREE char *label = format("%s%s", slice->builtin ? "" : "regex-", slug);
-	struct writing writing = { output, slice, &output->reports[number], folder ? folder : above,
-				   label,  written, 0, false };
+	struct writing writing = {
+		output, slice, &output->reports[number], folder ? folder : above, label, written,
+		0,	false
+	};
 	json_t *object = json_object(), *reports = json_object();
 	document_append(siblings, object);
 	describe_slice(&writing, object);

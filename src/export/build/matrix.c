@@ -8,8 +8,9 @@
 /** Only the known fields, in their fixed order. */
 static json_t *tidy_slices(const json_t *slices)
 {
-	static const char *const keys[] = { "id",   "title",	 "filter",	 "timing",	   "sort",
-					    "top",  "threshold", "scope_filter", "exclusive_scope" };
+	static const char *const keys[] = { "id",	 "title",	 "filter",
+					    "timing",	 "sort",	 "top",
+					    "threshold", "scope_filter", "exclusive_scope" };
 	json_t *list = json_array();
 	for (size_t i = 0; i < json_array_size(slices); i++) {
 		const json_t *slice = json_array_get(slices, i),
@@ -60,7 +61,8 @@ static json_t *read_slices(struct build_fields *fields)
 
 static struct error *add_entry(const json_t *config, const char *where, json_t *entries)
 {
-	static const char *const texts[] = { "name", "gpu", "launch_args", "baseline_ref", "preset" };
+	static const char *const texts[] = { "name", "gpu", "launch_args", "baseline_ref",
+					     "preset" };
 	struct build_fields fields = { config, where, NULL };
 	const char *id = build_fields_id(&fields);
 	for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -81,8 +83,8 @@ static struct error *add_entry(const json_t *config, const char *where, json_t *
 		build_fields_refuse(&fields, "comment", "true or false");
 	document_set(entry, "comment", json_string(json_is_false(comment) ? "false" : "true"));
 	document_set(entry, "artifact_retention_days",
-		     json_integer(
-			     build_fields_count(&fields, "artifact_retention_days", RETENTION_DAYS)));
+		     json_integer(build_fields_count(&fields, "artifact_retention_days",
+						     RETENTION_DAYS)));
 	AUTO_FREE char *header = format("compile-time-bench-%s", id);
 	document_set(entry, "comment_header", document_string(header));
 	return fields.error;

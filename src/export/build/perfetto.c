@@ -101,7 +101,8 @@ static char *new_name(struct copy *copy, const char *name, const struct json_mem
 			kept = i;
 	}
 	bool cut = limit && characters > limit;
-	return format("%s: %.*s%s", name, (int)(cut ? kept : text.size), text.data, cut ? "..." : "");
+	return format("%s: %.*s%s", name, (int)(cut ? kept : text.size), text.data,
+		      cut ? "..." : "");
 }
 
 /** What an event says of itself. */

@@ -31,7 +31,8 @@ static struct build_file *trace_of(const struct build_folder *folder, const char
 
 static char *object_of(const struct build_plan *plan, const struct build_step *step)
 {
-	AUTO_FREE char *path = path_join(plan->directory, intern_get(&plan->paths, step->output).data);
+	AUTO_FREE char *path =
+		path_join(plan->directory, intern_get(&plan->paths, step->output).data);
 	return path_tidy(path);
 }
 
@@ -86,7 +87,8 @@ struct error *build_plan_find(const struct build_folder *folder, const char *log
 	if (file || path_has(home, "build.ninja"))
 		err = tolerate(build_ninja_read_file(file ? file : beside, ret), file, ret, result);
 	if (!err)
-		err = tolerate(build_ninja_read_log(found_log, ret, result), log || file, ret, result);
+		err = tolerate(build_ninja_read_log(found_log, ret, result), log || file, ret,
+			       result);
 	if (!log && !file && !folder->root && strcmp(home, folder->path) != 0 &&
 	    !builds_within(ret, folder))
 		build_plan_deinit(ret);
@@ -107,7 +109,8 @@ static void adopt_database(struct build_folder *folder)
 			   *line = document_text(entry, "command");
 		CLEANUP(strings_deinit) struct strings words = { 0 };
 		for (size_t j = 0; json_is_string(json_array_get(list, j)); j++)
-			VECTOR_PUSH(&words, format("%s", json_string_value(json_array_get(list, j))));
+			VECTOR_PUSH(&words,
+				    format("%s", json_string_value(json_array_get(list, j))));
 		if (!words.count && line)
 			build_split_words(line, &words);
 		struct build_command command = build_command_parse(words.items, words.count);
@@ -154,9 +157,12 @@ void build_folder_adopt(struct build_folder *folder, const struct build_plan *pl
 		const char *within = path_within(unit->object, folder->path);
 		if (file && !file->unit) {
 			file->unit = unit;
-		} else if (!file && step->end_ns && (all || (within && unit->compiler == COMPILER_GCC))) {
-			const char *name = within ? within : intern_get(&plan->paths, step->output).data;
-			VECTOR_PUSH(&traceless, (struct build_file){ format("%s", name), NULL, unit });
+		} else if (!file && step->end_ns &&
+			   (all || (within && unit->compiler == COMPILER_GCC))) {
+			const char *name =
+				within ? within : intern_get(&plan->paths, step->output).data;
+			VECTOR_PUSH(&traceless,
+				    (struct build_file){ format("%s", name), NULL, unit });
 		} else {
 			build_unit_deinit(unit);
 			free(unit);

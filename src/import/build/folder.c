@@ -1,7 +1,6 @@
 #include "import/build/folder.h"
 
 #include "base/build/path.h"
-#include "model/number.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -208,7 +207,7 @@ static void stand_in(struct build_trace *trace)
 	struct str name = STR("gcc (compiling)");
 	VECTOR_PUSH(&trace->events, (struct build_event){
 					    .end = trace->unit.wall_ns / 1000,
-					    .name = intern_number(trace->strings, name),
+					    .name = build_strings_add(trace->strings, name),
 					    .meaning = build_meaning_of(name),
 				    });
 	build_trace_finish(trace);

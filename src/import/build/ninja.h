@@ -9,6 +9,7 @@
 struct error *build_ninja_read_file(const char *path, struct build_plan *plan);
 
 /** Add the times, from a log of version 5 to 7. Lines that make no sense become a warning. */
-struct error *build_ninja_read_log(const char *path, struct build_plan *plan, struct result *result);
+struct error *build_ninja_read_log(const char *path, struct build_plan *plan,
+				   struct result *result);
 
 #endif

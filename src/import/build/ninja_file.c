@@ -149,7 +149,8 @@ static void add_step(struct manifest *manifest, struct scope scope, const char *
 			listed = *p == ':';
 			inputs |= listed;
 			p = skip_spaces(p + 1);
-			AUTO_FREE char *name = format("%.*s", listed ? (int)name_size(p, true) : 0, p);
+			AUTO_FREE char *name =
+				format("%.*s", listed ? (int)name_size(p, true) : 0, p);
 			rule = listed ? json_object_get(scope.rules, name) : rule;
 			p += strlen(name);
 			continue;
@@ -189,7 +190,8 @@ static struct error *read_inner(struct manifest *manifest, const struct scope *s
 	AUTO_JSON json_t *variables = own_scope ? json_copy(scope->variables) : NULL;
 	AUTO_JSON json_t *rules = own_scope ? json_copy(scope->rules) : NULL;
 	return read_file(manifest,
-			 own_scope ? &(struct scope){ .variables = variables, .rules = rules } : scope,
+			 own_scope ? &(struct scope){ .variables = variables, .rules = rules } :
+				     scope,
 			 path, depth + 1);
 }
 
@@ -229,8 +231,9 @@ struct error *build_ninja_read_file(const char *path, struct build_plan *plan)
 {
 	AUTO_JSON json_t *variables = json_object();
 	AUTO_JSON json_t *rules = json_object();
-	struct error *err = read_file(&(struct manifest){ .plan = plan },
-				      &(struct scope){ .variables = variables, .rules = rules }, path, 0);
+	struct error *err =
+		read_file(&(struct manifest){ .plan = plan },
+			  &(struct scope){ .variables = variables, .rules = rules }, path, 0);
 	plan->has_graph = plan->steps.count > 0;
 	if (!err && !plan->has_graph)
 		err = error_failed("%s: has no build statements, so it is not Ninja's", path);

@@ -28,29 +28,38 @@ static bool parse_entry(char *line, struct build_plan *plan, struct entry *ret)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		fields[i] = strsep(&line, "\t");
 	uint64_t start, end, mtime = 0;
-	if (!fields[4] || !*fields[3] || !*fields[4] || !parse_count(fields[0], TIME_MAX_MS, &start) ||
+	if (!fields[4] || !*fields[3] || !*fields[4] ||
+	    !parse_count(fields[0], TIME_MAX_MS, &start) ||
 	    !parse_count(fields[1], TIME_MAX_MS, &end) || end < start)
 		return false;
 	parse_count(fields[2], INT64_MAX / 2, &mtime);
-	*ret = (struct entry){ (int64_t)start * NS_PER_MS, (int64_t)end * NS_PER_MS, (int64_t)mtime,
-			       build_plan_path(plan, fields[3]), fields[4], false };
+	*ret = (struct entry){ (int64_t)start * NS_PER_MS,
+			       (int64_t)end * NS_PER_MS,
+			       (int64_t)mtime,
+			       build_plan_path(plan, fields[3]),
+			       fields[4],
+			       false };
 	return true;
 }
 
 /**
  * Ninja appends each step as it ends, and marks no boundary between builds. A new one shows in an
  * end that goes back, an output that comes again, or a file time that puts its start much later.
+ * CMake's "clean" is a build by itself, and too short to show in any of those ways.
  */
-static size_t find_last_build(const struct entries *entries, size_t paths)
+static size_t find_last_build(const struct entries *entries, const struct build_plan *plan)
 {
-	AUTO_FREE size_t *seen_at = allocate(paths, sizeof(size_t));
+	AUTO_FREE size_t *seen_at = allocate(plan->makers.count, sizeof(size_t));
+	uint32_t clean = lvr_intern_find(&plan->paths, STR("clean"));
 	size_t first = 0;
 	int64_t latest_origin = 0;
 	for (size_t i = 0; i < entries->count; i++) {
 		const struct entry *entry = &entries->items[i];
-		if (i && (entry->end_ns < entry[-1].end_ns || seen_at[entry->path] > first ||
-			  (latest_origin > PLAUSIBLE_MTIME_NS && entry->start_ns < entry[-1].end_ns &&
-			   entry->mtime_ns - entry->end_ns > latest_origin + entry[-1].end_ns))) {
+		if (i &&
+		    (entry->end_ns < entry[-1].end_ns || seen_at[entry->path] > first ||
+		     entry[-1].path == clean ||
+		     (latest_origin > PLAUSIBLE_MTIME_NS && entry->start_ns < entry[-1].end_ns &&
+		      entry->mtime_ns - entry->end_ns > latest_origin + entry[-1].end_ns))) {
 			first = i;
 			latest_origin = 0;
 		}
@@ -60,33 +69,30 @@ static size_t find_last_build(const struct entries *entries, size_t paths)
 	return first;
 }
 
-static void mark_last_build(struct entries *entries, size_t paths)
+static bool is_since(const struct entry *entry, int64_t origin)
 {
-	size_t first = find_last_build(entries, paths);
-	AUTO_FREE bool *seen = allocate(paths, sizeof(bool));
-	int64_t origin = 0, last_origin = 0;
-	bool repeats = false, varies = false;
+	return entry->mtime_ns >= origin && entry->mtime_ns - entry->start_ns >= origin - SLACK_NS;
+}
+
+static void mark_last_build(struct entries *entries, const struct build_plan *plan)
+{
+	size_t first = find_last_build(entries, plan);
+	AUTO_FREE bool *seen = allocate(plan->makers.count, sizeof(bool));
+	int64_t origin = 0; // When the last build began, at the earliest.
+	bool repeats = false, shuffled = false;
 	for (size_t i = 0; i < entries->count; i++) {
 		struct entry *entry = &entries->items[i];
 		entry->in_last_build = i >= first;
 		origin = GREATER(origin, entry->mtime_ns - entry->end_ns);
-		if (i >= first)
-			last_origin = GREATER(last_origin, entry->mtime_ns - entry->start_ns);
 		repeats |= seen[entry->path];
 		seen[entry->path] = true;
-		varies |= entry->mtime_ns != entries->items[0].mtime_ns;
 	}
-	if (repeats || !varies || origin < PLAUSIBLE_MTIME_NS)
-		return;
-
 	// Ninja may have compacted the log, which shuffles it. Then only the file times tell.
-	for (size_t i = 0; i < entries->count; i++) {
-		struct entry *entry = &entries->items[i];
-		bool timely = entry->mtime_ns >= origin &&
-			      entry->mtime_ns - entry->start_ns >= origin - SLACK_NS;
-		bool in_order = first == 0 || (entry->in_last_build && entry->mtime_ns >= origin);
-		entry->in_last_build = timely || (in_order && last_origin >= origin - SLACK_NS);
-	}
+	for (size_t i = 0; i < first && !repeats && origin > PLAUSIBLE_MTIME_NS; i++)
+		shuffled |= is_since(&entries->items[i], origin) &&
+			    entries->items[i].mtime_ns != VECTOR_LAST(entries).mtime_ns;
+	for (size_t i = 0; shuffled && i < entries->count; i++)
+		entries->items[i].in_last_build = is_since(&entries->items[i], origin);
 }
 
 static void add_steps(const struct entries *entries, struct build_plan *plan)
@@ -134,7 +140,8 @@ static void guess_waits(struct build_plan *plan)
 		while (before && plan->steps.items[order[before - 1]].end_ns > step.start_ns)
 			before--;
 		if (before)
-			VECTOR_PUSH(&plan->waits, (struct build_wait){ order[i], joins[before - 1] });
+			VECTOR_PUSH(&plan->waits,
+				    (struct build_wait){ order[i], joins[before - 1] });
 
 		AUTO_FREE char *name = format("\n%zu", i);
 		uint32_t join = build_plan_add(plan, BUILD_NONE);
@@ -173,7 +180,7 @@ struct error *build_ninja_read_log(const char *path, struct build_plan *plan, st
 	if (malformed)
 		result_warn(result, "%s: skipped %zu malformed line%s", path, malformed,
 			    plural(malformed));
-	mark_last_build(&entries, plan->makers.count);
+	mark_last_build(&entries, plan);
 	add_steps(&entries, plan);
 	if (!plan->has_graph)
 		guess_waits(plan);

@@ -3,7 +3,6 @@
 #include "base/input.h"
 #include "base/units.h"
 #include "import/chrome_read.h"
-#include "model/number.h"
 
 #define KNOWN_NAMES 64
 
@@ -19,7 +18,6 @@ struct pass {
 	const char *p, *end; // What is in the window and not yet taken.
 	bool ended; // Nothing follows the window.
 
-	struct intern threads;
 	struct thread_key {
 		int64_t pid, tid, flags;
 	} last_key;
@@ -39,8 +37,8 @@ struct build_reader *build_reader_create(void)
 {
 	struct build_reader *reader = allocate(1, sizeof(*reader));
 	parser_init(&reader->parser, false);
-	reader->parser.for_compilers = true;
-	reader->trace.strings = &reader->parser.strings;
+	reader->parser.for_compiler = reader->trace.strings = &reader->strings;
+	build_strings_clear(&reader->strings);
 	reader->window = BUILD_WINDOW;
 	return reader;
 }
@@ -51,6 +49,8 @@ void build_reader_destroy(struct build_reader *reader)
 		return;
 	build_trace_deinit(&reader->trace);
 	parser_deinit(&reader->parser);
+	build_strings_deinit(&reader->strings);
+	build_strings_deinit(&reader->threads);
 	lvr_buffer_deinit(&reader->text);
 	free(reader);
 }
@@ -58,7 +58,7 @@ void build_reader_destroy(struct build_reader *reader)
 void build_reader_clear(struct build_reader *reader)
 {
 	build_trace_clear(&reader->trace);
-	parser_forget(&reader->parser);
+	build_strings_clear(&reader->strings);
 }
 
 /** Add to what is not yet taken, at least as much again. False if there is no more. */
@@ -110,7 +110,7 @@ static uint32_t thread_of(struct pass *pass, const struct parsed_event *event)
 				  event->flags & (PARSED_PID_TEXT | PARSED_TID_TEXT) };
 	if (memcmp(&key, &pass->last_key, sizeof(key)) != 0) {
 		pass->last_key = key;
-		pass->last_thread = intern_number(&pass->threads, STR_OF(key));
+		pass->last_thread = build_strings_add(&pass->reader->threads, STR_OF(key));
 	}
 	return pass->last_thread;
 }
@@ -288,6 +288,7 @@ struct error *build_reader_read(struct build_reader *reader, int fd, const char 
 {
 	struct pass pass = { .reader = reader, .last_key.flags = -1 };
 	pass.p = pass.end = "";
+	build_strings_clear(&reader->threads);
 	input_init(&pass.input, fd, name);
 	while (peek(&pass) && strchr("\xef\xbb\xbf", *pass.p))
 		pass.p++;
@@ -309,7 +310,6 @@ struct error *build_reader_read(struct build_reader *reader, int fd, const char 
 	reader->trace.incomplete = !pass.closed || pass.malformed || pass.input.damage;
 	build_trace_finish(&reader->trace);
 	free(pass.open.items);
-	lvr_intern_deinit(&pass.threads);
 	input_deinit(&pass.input);
 	return err;
 }

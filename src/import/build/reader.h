@@ -13,6 +13,7 @@ struct build_reader {
 	struct build_trace trace;
 	size_t window; // Bytes to read at once: BUILD_WINDOW, except in tests.
 	struct parser parser;
+	struct build_strings strings, threads;
 	struct buffer text;
 };
 

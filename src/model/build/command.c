@@ -10,7 +10,8 @@ void build_split_words(const char *line, struct strings *ret)
 	for (const char *p = line; *(p += strspn(p, " \t\r\n"));) {
 		char *to = word, quote = 0;
 		for (; *p && (quote || !strchr(" \t\r\n", *p)); p++) {
-			if (*p == '\\' && p[1] && (!quote || (quote == '"' && strchr("\"\\$`", p[1]))))
+			if (*p == '\\' && p[1] &&
+			    (!quote || (quote == '"' && strchr("\"\\$`", p[1]))))
 				*to++ = *++p;
 			else if (quote ? *p == quote : *p == '"' || *p == '\'')
 				quote = (char)(quote ? 0 : *p);
@@ -58,15 +59,17 @@ struct build_command build_command_parse(char *const *words, size_t count)
 			command.output = words[i + size - 1];
 		else if (strncmp(word, "-o", 2) == 0 && strpbrk(word, "./") && !strchr(word, '='))
 			command.output = word + 2;
-		else if (is_listed(word, " -E -M -MM --preprocess -fsyntax-only -### --dryrun -dryrun "
-					 "--version --help "))
+		else if (is_listed(word,
+				   " -E -M -MM --preprocess -fsyntax-only -### --dryrun -dryrun "
+				   "--version --help "))
 			command.compiles = false;
-		else if (is_listed(word, " -c -S --compile -dc --device-c -dw --device-w -ptx --ptx "
-					 "-cubin --cubin -fatbin --fatbin --precompile "))
+		else if (is_listed(word,
+				   " -c -S --compile -dc --device-c -dw --device-w -ptx --ptx "
+				   "-cubin --cubin -fatbin --fatbin --precompile "))
 			command.links = false;
-		else if (*word != '-' &&
-			 is_listed(path_extension(word), " .c .cc .cp .cpp .cxx .c++ .C .CPP .cu .m .mm "
-							 ".cppm .ixx .h .hh .hpp .hxx .f .F .f90 .F90 "))
+		else if (*word != '-' && is_listed(path_extension(word),
+						   " .c .cc .cp .cpp .cxx .c++ .C .CPP .cu .m .mm "
+						   ".cppm .ixx .h .hh .hpp .hxx .f .F .f90 .F90 "))
 			VECTOR_PUSH(&command.sources, word);
 	}
 	command.compiles &= command.sources.count > 0;

@@ -20,9 +20,10 @@ static inline enum build_compiler build_compiler_named(const char *path)
 		const char *name;
 		enum build_compiler compiler;
 	} names[] = {
-		{ "gcc", COMPILER_GCC },     { "g++", COMPILER_GCC },	    { "gfortran", COMPILER_GCC },
-		{ "clang", COMPILER_CLANG }, { "clang++", COMPILER_CLANG }, { "nvcc", COMPILER_NVCC },
-		{ "cc", COMPILER_ANY },	     { "c++", COMPILER_ANY },
+		{ "gcc", COMPILER_GCC },       { "g++", COMPILER_GCC },
+		{ "gfortran", COMPILER_GCC },  { "clang", COMPILER_CLANG },
+		{ "clang++", COMPILER_CLANG }, { "nvcc", COMPILER_NVCC },
+		{ "cc", COMPILER_ANY },	       { "c++", COMPILER_ANY },
 	};
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 	size_t size = strlen(name);

@@ -60,7 +60,8 @@ void build_put_json_string(struct out *out, struct str text)
 			continue;
 		}
 		out_bytes(out, text.data + plain, at - plain);
-		size_t size = lvr_utf8_decode((struct str){ text.data + at, text.size - at }, &code);
+		size_t size =
+			lvr_utf8_decode((struct str){ text.data + at, text.size - at }, &code);
 		const char *meaning = code && code < 0x80 ? strchr(meanings, (int)code) : NULL;
 		if (!size) {
 			put_escape(out, "\\\\x%02x", code);
@@ -125,7 +126,8 @@ static void put_container(struct out *out, const json_t *value, enum json_layout
 			build_put_json_string(out, str_from(keys[i]));
 			out_text(out, layout == JSON_TIGHT ? ":" : ": ");
 		}
-		put_value(out, is_object ? json_object_get(value, keys[i]) : json_array_get(value, i),
+		put_value(out,
+			  is_object ? json_object_get(value, keys[i]) : json_array_get(value, i),
 			  layout, depth + 1);
 	}
 	if (count)
@@ -145,7 +147,9 @@ static void put_value(struct out *out, const json_t *value, enum json_layout lay
 	else if (json_is_real(value))
 		build_put_json_real(out, json_real_value(value));
 	else
-		out_text(out, json_is_true(value) ? "true" : json_is_false(value) ? "false" : "null");
+		out_text(out, json_is_true(value)  ? "true" :
+			      json_is_false(value) ? "false" :
+						     "null");
 }
 
 void build_put_json(struct out *out, const json_t *value, enum json_layout layout)

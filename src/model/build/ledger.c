@@ -8,36 +8,6 @@ void ledger_deinit(struct ledger *ledger)
 	lvr_buffer_deinit(&ledger->slots);
 }
 
-static inline uint64_t fold(uint64_t a, uint64_t b)
-{
-	unsigned __int128 product = (unsigned __int128)a * b;
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-/** lvr_hash() will not do: it is for tables that compare their keys, and similar texts collide. */
-static uint64_t absorb(uint64_t state, struct str text)
-{
-	// Neither constant is UTF-8, so no text turns a factor into 0 by design.
-	const uint64_t left = 0xc0f9e3779b97f4a7, right = 0xfebf58476d1ce4e5;
-	uint64_t words[4], other = fold(state ^ right, text.size ^ left);
-	for (size_t at = 0; at <= text.size; at += sizeof(words)) {
-		if (LIKELY(text.size - at >= sizeof(words))) {
-			memcpy(words, text.data + at, sizeof(words));
-		} else {
-			memset(words, 0, sizeof(words));
-			memcpy(words, text.data + at, text.size - at);
-		}
-		state = fold(words[0] ^ left, words[1] ^ state ^ right);
-		other = fold(words[2] ^ right, words[3] ^ other ^ left);
-	}
-	return fold(state ^ left, other ^ right);
-}
-
-uint64_t ledger_hash(struct str name, struct str key)
-{
-	return absorb(absorb(0, name), key);
-}
-
 static uint64_t hash_at(const struct ledger *ledger, uint32_t row)
 {
 	return ((const struct ledger_head *)ledger_row(ledger, row))->hash;
@@ -50,6 +20,16 @@ static uint32_t *probe(const struct ledger *ledger, uint64_t hash)
 	while (slots[i] && hash_at(ledger, slots[i] - 1) != hash)
 		i = (i + 1) & mask;
 	return &slots[i];
+}
+
+void ledger_prefetch(const struct ledger *ledger, uint64_t hash)
+{
+	size_t slots = BUFFER_COUNT(&ledger->slots, uint32_t);
+	uint32_t slot = slots ? BUFFER_ITEMS(&ledger->slots, uint32_t)[hash & (slots - 1)] : 0;
+	if (slot) {
+		__builtin_prefetch(ledger_row(ledger, slot - 1), 1);
+		__builtin_prefetch((char *)ledger_row(ledger, slot) - 1, 1);
+	}
 }
 
 uint32_t ledger_add(struct ledger *ledger, struct ledger_key key)

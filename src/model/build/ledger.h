@@ -1,13 +1,12 @@
 /*
- * Rows of figures, one for each name and key. The keys of templates run to kilobytes and only the
- * top few are ever shown, so a row holds a 64-bit hash and the text goes to a spill. Among a
- * million keys, the chance that any two share a row is 1 in 37 million.
+ * Rows of figures, one for each name and key. Keys run to kilobytes and only the top few are ever
+ * shown, so a row holds their hash, and the text goes to a spill.
  */
 #ifndef LEVER_MODEL_BUILD_LEDGER_H
 #define LEVER_MODEL_BUILD_LEDGER_H
 
 #include "base/build/spill.h"
-#include "wire/intern.h"
+#include "model/build/strings.h"
 
 /** Each row begins with this. */
 struct ledger_head {
@@ -31,10 +30,13 @@ struct ledger_key {
 	uint64_t hash;
 };
 
-uint64_t ledger_hash(struct str name, struct str key);
-
 /** A new row is zeroed. Rows may move. */
 uint32_t ledger_add(struct ledger *ledger, struct ledger_key key);
+
+#define LEDGER_AHEAD 8
+
+/** Worth calling LEDGER_AHEAD keys before ledger_add(): another core may have touched the row. */
+void ledger_prefetch(const struct ledger *ledger, uint64_t hash);
 
 static inline void *ledger_row(const struct ledger *ledger, uint32_t row)
 {

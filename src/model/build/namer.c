@@ -30,7 +30,8 @@ static struct str resolve(struct build_namer *namer, struct str path)
 	// Most files share their folder with others, which spares most of the system calls.
 	const char *slash = memrchr(path.data, '/', path.size);
 	size_t folder = slash && path.size < 1024 ? (size_t)(slash - path.data) : 0;
-	AUTO_FREE char *rest = format("%.*s", (int)(path.size - folder - 1), path.data + folder + 1);
+	AUTO_FREE char *rest =
+		format("%.*s", (int)(path.size - folder - 1), path.data + folder + 1);
 	AUTO_FREE char *resolved = path_resolve_in(
 		folder ? resolve(namer, (struct str){ path.data, folder }).data : "/",
 		rest + strspn(rest, "/"));
@@ -62,8 +63,8 @@ struct str build_namer_relative(struct build_namer *namer, struct str path)
 struct str build_namer_canonical(struct build_namer *namer, struct str path, const char *directory)
 {
 	bound(namer);
-	AUTO_FREE char *joined = path.data[0] != '/' && directory ? path_join(directory, path.data) :
-								    NULL;
+	AUTO_FREE char *joined =
+		path.data[0] != '/' && directory ? path_join(directory, path.data) : NULL;
 	if (joined)
 		path = str_from(joined);
 	if (path.data[0] != '/')

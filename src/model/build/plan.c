@@ -40,6 +40,10 @@ uint32_t build_plan_maker(const struct build_plan *plan, const char *path)
 static enum step_kind kind_of(const char *output)
 {
 	AUTO_FREE char *extension = format("%s|", path_extension(output));
+	// A program has no extension, but nor have the names of CMake's own chores.
+	if (!extension[1])
+		return strstr(output, "CMakeFiles/") || strcmp(output, "clean") == 0 ? STEP_OTHER :
+										       STEP_LINK;
 	if (strstr(output, "cmake_device_link") || strstr(path_name(output), ".so.") ||
 	    strstr(".a|.so|.exe|.out|.elf|.bin|.dll|.lib|.dylib|", extension))
 		return STEP_LINK;

@@ -74,7 +74,8 @@ void build_fields_refuse(struct build_fields *fields, const char *key, const cha
 	build_put_json(&text.out, value, JSON_SPACED);
 	struct str shown = build_text_get(&text);
 	if (!json_is_object(fields->object))
-		fields->error = error_usage("%s: must be an object with named fields", fields->where);
+		fields->error =
+			error_usage("%s: must be an object with named fields", fields->where);
 	else if (!value)
 		fields->error =
 			error_usage("%s.%s: is missing; it must be %s", fields->where, key, wanted);
@@ -145,8 +146,8 @@ static struct error *parse_slice(const json_t *object, const char *where, size_t
 	if (!json_is_number(threshold) || slice.threshold_s < 0)
 		build_fields_refuse(&fields, "threshold", "a number of seconds, 0 or more");
 	if (json_object_get(object, "exclusive_scope"))
-		slice.scope =
-			(enum slice_scope)read_choice(&fields, "exclusive_scope", build_scope_names);
+		slice.scope = (enum slice_scope)read_choice(&fields, "exclusive_scope",
+							    build_scope_names);
 	slice.scope_filter = build_fields_text(&fields, "scope_filter", SLICE_DEFAULT_SCOPE);
 	const json_t *children = json_object_get(object, "children");
 	if (children && !json_is_array(children))

@@ -22,7 +22,7 @@ enum slice_scope { SCOPE_AUTO, SCOPE_ALL, SCOPE_SAME_FILTER };
 
 // Each ends with NULL.
 extern const char *const build_sort_names[], *const build_scope_names[],
-	*const build_timing_names[];
+						     *const build_timing_names[];
 
 /** Its strings are borrowed. */
 struct build_slice {

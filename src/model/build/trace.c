@@ -142,8 +142,8 @@ void build_trace_finish(struct build_trace *trace)
 		clang |= event->meaning.from_clang;
 		nvcc |= event->meaning.role || event->meaning.phase;
 	}
-	trace->compiler = trace->unit.compiler ? trace->unit.compiler :
-			  clang		       ? COMPILER_CLANG :
+	trace->compiler = clang		       ? COMPILER_CLANG :
+			  trace->unit.compiler ? trace->unit.compiler :
 			  nvcc		       ? COMPILER_NVCC :
 						 COMPILER_UNKNOWN;
 	if (trace->compiler == COMPILER_CLANG)
@@ -157,8 +157,8 @@ const char *build_trace_source(const struct build_trace *trace)
 	if (trace->unit.source || trace->sources.count)
 		return trace->unit.source ? trace->unit.source : trace->sources.items[0];
 	// clang names it only in passing.
-	uint32_t module = lvr_intern_find(trace->strings, STR("OptModule"));
-	for (size_t i = 0; module != INTERN_NONE && i < trace->events.count; i++) {
+	uint32_t module = build_strings_find(trace->strings, build_hash(STR("OptModule")));
+	for (size_t i = 0; module != BUILD_NONE && i < trace->events.count; i++) {
 		if (trace->events.items[i].name == module && trace->events.items[i].detail)
 			return build_string(trace, trace->events.items[i].detail).data;
 	}

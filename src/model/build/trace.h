@@ -2,9 +2,9 @@
 #ifndef LEVER_MODEL_BUILD_TRACE_H
 #define LEVER_MODEL_BUILD_TRACE_H
 
+#include "model/build/strings.h"
 #include "model/build/unit.h"
 
-#define BUILD_NONE UINT32_MAX
 #define BUILD_TOTAL_NAME "Total Compilation Time"
 
 /** What an event is, whichever compiler named it. */
@@ -67,7 +67,7 @@ struct build_sum {
 struct build_trace {
 	const char *path; // Absolute.
 	const char *relative; // To its folder, without ".json". Traces pair up by this.
-	struct intern *strings;
+	struct build_strings *strings;
 	// By thread, then by start, the longest first, and then as in the file.
 	VECTOR(struct build_event) events;
 	VECTOR(struct build_sum) sums;
@@ -99,7 +99,19 @@ static inline int64_t build_add(int64_t a, int64_t b)
 
 static inline struct str build_string(const struct build_trace *trace, uint32_t id)
 {
-	return intern_get(trace->strings, id);
+	return build_strings_get(trace->strings, id);
+}
+
+static inline uint64_t build_string_hash(const struct build_trace *trace, uint32_t id)
+{
+	return trace->strings->list.items[id].hash;
+}
+
+/** The number that `other` has for one of the trace's strings, or BUILD_NONE. */
+static inline uint32_t build_string_in(const struct build_trace *trace, uint32_t id,
+				       const struct build_trace *other)
+{
+	return build_strings_find(other->strings, build_string_hash(trace, id));
 }
 
 #endif
