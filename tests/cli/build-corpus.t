@@ -17,7 +17,7 @@ The same sources compiled twice differ only by noise. Two edited headers make fo
   $ rows changes '.verdict, .kind, .name' diff nvcc_base nvcc_current 2>/dev/null | grep -m 2 '^worse header'
   worse header libcudacxx/include/cuda/std/optional
   worse header thrust/thrust/complex.h
-  $ grep -c '^added template cuda::std::__4::optional<[^:]*>$' ../changes
+  $ grep -c '^added template cuda::std::__4::optional<cuda::seeded::tag<[0-9]*>>$' ../changes
   120
   $ rows build '.steps, .wall_ns' summary clang --ninja-log ninja/clang_two_builds.ninja_log
   3 3305000

@@ -22,7 +22,7 @@ An include is worth only what no other path brings in, whatever the traces charg
   remove-include inc/both.h -> inc/twice.h 0 0 80000
   remove-include inc/only.h -> inc/twice.h 0 0 80000
   remove-include a.c -> inc/twice.h 0 0 40000
-  $ rows savings '.file, .line' whatif . --top 2; ls
+  $ rows savings '.file, .line' whatif . | grep '[a-z]' | head -n 2; ls
   b.c 1
   inc/both.h 4
   a.c

@@ -32,7 +32,8 @@ static const struct digest_item *theirs(const struct weighing *weighing, uint32_
 {
 	static const struct digest_item none;
 	uint32_t number = weighing->evidence->counterparts.items[item];
-	return number == BUILD_NONE ? &none : &weighing->other->items.items[number];
+	return number == BUILD_NONE || !weighing->other ? &none :
+							  &weighing->other->items.items[number];
 }
 
 static void credit(struct build_excess *excess, double time, double events)

@@ -30,7 +30,8 @@ static void add_list(const struct build_plan *plan, const char *name, const char
 	};
 	struct table *table = result_add_table(result, name);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0, count = table_limit(table, steps->count, top); i < count; i++) {
+	size_t count = table_limit(table, steps->count, top);
+	for (size_t i = 0; i < LESSER(count, steps->count); i++) {
 		table_put_text(table, intern_get(&plan->paths, steps->items[i]->output));
 		table_put_integer(table, duration_of(steps->items[i]));
 		table_put_integer(table, steps->items[i]->start_ns);

@@ -170,8 +170,8 @@ static struct error *prepare(struct launch *launch)
 			    (struct traced){ .source = path_resolve_in(unit->directory, source) });
 		err = claim_stem(launch, &VECTOR_LAST(&launch->traces));
 	}
-	if (err)
-		return err;
+	if (err || !launch->traces.count)
+		return err ? err : error_failed("the compiler was given no source");
 	for (size_t i = 0; clang && i < launch->traces.count; i++)
 		expect_clang(launch, &launch->traces.items[i], launch->command.sources.items[i]);
 

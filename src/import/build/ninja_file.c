@@ -95,7 +95,8 @@ static const char *next_line(const char *p)
 }
 
 /** "name = value". With no `scope`, the value is kept as it is written. False if it is not that. */
-static bool bind(struct manifest *manifest, const struct scope *scope, const char *p, json_t *into)
+static bool assign(struct manifest *manifest, const struct scope *scope, const char *p,
+		   json_t *into)
 {
 	AUTO_FREE char *name = format("%.*s", (int)name_size(p, true), p);
 	p = skip_spaces(p + strlen(name));
@@ -110,12 +111,12 @@ static bool bind(struct manifest *manifest, const struct scope *scope, const cha
 }
 
 /** The indented lines from `p` on. */
-static void bind_block(struct manifest *manifest, const struct scope *scope, const char *p,
-		       json_t *into)
+static void assign_block(struct manifest *manifest, const struct scope *scope, const char *p,
+			 json_t *into)
 {
 	for (; *p == ' ' || *p == '#'; p = next_line(p)) {
 		p = skip_spaces(p);
-		bind(manifest, scope, p, into);
+		assign(manifest, scope, p, into);
 	}
 }
 
@@ -136,7 +137,7 @@ static void add_step(struct manifest *manifest, struct scope scope, const char *
 {
 	struct build_plan *plan = manifest->plan;
 	AUTO_JSON json_t *bindings = json_object();
-	bind_block(manifest, &scope, next_line(p), bindings);
+	assign_block(manifest, &scope, next_line(p), bindings);
 	scope.bindings = bindings;
 
 	characters lists[2] = { 0 }; // The outputs and the inputs that the command is given.
@@ -211,14 +212,14 @@ static struct error *read_file(struct manifest *manifest, const struct scope *sc
 	for (const char *p = text; *p && !err; p = next_line(p + strspn(p, " "))) {
 		struct str word = { p, name_size(p, true) };
 		const char *rest = skip_spaces(p + word.size);
-		if (!word.size || bind(manifest, scope, p, scope->variables))
+		if (!word.size || assign(manifest, scope, p, scope->variables))
 			continue;
 		if (str_equal(word, STR("build"))) {
 			add_step(manifest, *scope, rest);
 		} else if (str_equal(word, STR("rule"))) {
 			AUTO_FREE char *name = format("%.*s", (int)name_size(rest, true), rest);
 			json_t *rule = json_object();
-			bind_block(manifest, NULL, next_line(p), rule);
+			assign_block(manifest, NULL, next_line(p), rule);
 			document_set(scope->rules, name, rule);
 		} else if (str_equal(word, STR("include")) || str_equal(word, STR("subninja"))) {
 			err = read_inner(manifest, scope, rest, *p == 's', depth);
