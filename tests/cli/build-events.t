@@ -128,6 +128,9 @@ Damaged traces are named and salvaged, and those that were saved in another form
   a.h,2
   b.h,1
   under.h,1
+  $ mkdir nan; sed 's/"ts":10,/"ts":NaN,/' now/t/a.json > nan/a.json; report 3 nan "${root[@]}" -n 1
+  lever: warning: */nan/a.json: skipped 1 event with no number for ts or dur (glob)
+  a.h
   $ mkdir forms; gzip < now/p.json > forms/a.json.gz; iconv -t utf-16 now/p.json > forms/b.json
   $ (printf '\xef\xbb\xbf'; jq '{traceEvents, otherData}' now/p.json | sed 's/$/\r/') > forms/c.json
   $ report 3,4,16- forms "${root[@]}"

@@ -95,6 +95,8 @@ File times tell builds apart where the ends do not, and find the last one in a l
   1 900000
   $ (echo '# ninja log v5'; at 0 900 60000 b.o; at 0 100 0 a.o; at 0 50 60000 c.o) > b/.ninja_log; rows build '.steps, .wall_ns' summary b
   2 900000
+  $ (echo '# ninja log v7'; at 0 5 0 clean; at 0 900 10 b.o) > b/.ninja_log; rows build .steps summary b
+  1
   $ log 4 > old.log; lever build summary t --ninja-log old.log; lever build summary nowhere
   lever: old.log: a Ninja log of version 4; lever reads 5 to 7
   lever: nowhere: No such file or directory

@@ -41,7 +41,7 @@ Several can go together, and wall time depends on the jobs.
 A precompiled header has to be compiled first. A split repeats the headers, and pays only with jobs to spare.
 
   $ savings --precompile both.h
-  precompile inc/both.h 45500 -21000 140000
+  precompile inc/both.h 35000 -21000 140000
   $ printf '0\t200\t0\ta.o\t1\n200\t250\t0\tapp\t3\n' >> .ninja_log; savings --split a.c -j 4; savings --split a.c -j 1
   split a.c -70000 30000 200000
   split a.c -70000 -140000 200000

@@ -5,8 +5,8 @@
 #include <math.h>
 
 // As shares of the time to parse the headers: to load them once precompiled, and to precompile.
-#define LOAD_SHARE 0.05
-#define PRECOMPILE_SHARE 1.25
+#define LOAD_SHARE 0.2
+#define PRECOMPILE_SHARE 1.1
 #define PRECOMPILE_CANDIDATES 24
 // A header joins the suggested set if it adds this share to what the set saves.
 #define SET_GAIN 0.02
@@ -80,19 +80,20 @@ static void suggest_removals(const struct build_whatif *whatif, struct whatif_sa
 	}
 }
 
-/** What a header would hold, if precompiled for the units with one set of flags. */
-struct contents {
-	double *cost; // By file: summed over those units.
-	uint32_t *users; // By file; 0 unless it is in.
-};
-
 static bool is_in_group(const struct whatif_unit *unit, uint32_t flags)
 {
 	return unit->can_precompile && unit->flags == flags && unit->reach.count;
 }
 
+/** A file, among the units with one set of flags. */
+struct content {
+	double cost; // Summed over its users.
+	uint32_t users;
+	bool precompiled;
+};
+
 static void collect_contents(const struct build_whatif *whatif, uint32_t flags, const bool *chosen,
-			     struct contents *contents)
+			     struct content *files)
 {
 	for (size_t unit = 0; unit < whatif->units.count; unit++) {
 		const struct build_reach *reach = &whatif->units.items[unit].reach;
@@ -104,8 +105,10 @@ static void collect_contents(const struct build_whatif *whatif, uint32_t flags, 
 				build_reach_mark(reach, i, NULL, marks);
 		}
 		for (uint32_t i = 1; i < reach->count; i++) {
-			contents->cost[reach->nodes[i].file] += marks[i] ? reach->nodes[i].cost : 0;
-			contents->users[reach->nodes[i].file] += marks[i];
+			struct content *file = &files[reach->nodes[i].file];
+			file->cost += reach->nodes[i].cost;
+			file->users++;
+			file->precompiled |= marks[i];
 		}
 	}
 }
@@ -114,34 +117,31 @@ static void collect_contents(const struct build_whatif *whatif, uint32_t flags, 
 static void precompile_in_group(const struct build_whatif *whatif, uint32_t flags,
 				const bool *chosen, bool forced, struct whatif_saving *saving)
 {
-	size_t files = whatif->editable.count;
-	AUTO_FREE double *cost = allocate(files, sizeof(double));
-	AUTO_FREE uint32_t *users = allocate(files, sizeof(uint32_t));
-	collect_contents(whatif, flags, chosen, &(struct contents){ cost, users });
-	double once = 0;
-	for (size_t file = 0; file < files; file++)
-		once += users[file] ? PRECOMPILE_SHARE * cost[file] / users[file] : 0;
+	AUTO_FREE struct content *files = allocate(whatif->editable.count, sizeof(*files));
+	collect_contents(whatif, flags, chosen, files);
+	double once = 0, all = 0;
+	for (size_t i = 0; i < whatif->editable.count; i++) {
+		once += files[i].precompiled ? PRECOMPILE_SHARE * files[i].cost / files[i].users :
+					       0;
+		all += files[i].precompiled ? files[i].cost : 0;
+	}
+	if (!forced && all * (1 - LOAD_SHARE) <= once)
+		return;
 
-	struct whatif_saving before = *saving;
-	for (size_t unit = 0; once > 0 && unit < whatif->units.count; unit++) {
+	for (size_t unit = 0; unit < whatif->units.count; unit++) {
 		const struct build_reach *reach = &whatif->units.items[unit].reach;
 		double spared = 0;
 		for (uint32_t i = 1;
 		     is_in_group(&whatif->units.items[unit], flags) && i < reach->count; i++)
-			spared += users[reach->nodes[i].file] ? reach->nodes[i].cost : 0;
+			spared +=
+				files[reach->nodes[i].file].precompiled ? reach->nodes[i].cost : 0;
 		if (spared > 0)
 			add_part(saving, unit, spared * (1 - LOAD_SHARE));
-		saving->traced += spared;
 	}
+	saving->traced += all;
 	saving->cpu -= once;
-	if (forced || saving->cpu > before.cpu) {
-		// Each group's units wait for its header, but the groups' headers go side by side.
-		saving->extra_wall = fmax(saving->extra_wall, once);
-		return;
-	}
-	before.parts.items = saving->parts.items;
-	before.parts.capacity = saving->parts.capacity;
-	*saving = before;
+	// Each group's units wait for its header, but the groups' headers go side by side.
+	saving->extra_wall = fmax(saving->extra_wall, once);
 }
 
 static struct whatif_saving precompile(const struct build_whatif *whatif, const numbers *headers,

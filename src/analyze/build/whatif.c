@@ -12,8 +12,10 @@
 // Headers' inline functions use templates, which are instantiated only at the end of the unit. For
 // libstdc++'s headers that adds 0 to 12% to their time.
 #define PENDING_SHARE 0.06
-// nvcc's host compiler parses the source once more, in about this share of cudafe++'s time.
-#define HOST_PARSE_SHARE 0.55
+// nvcc's front end does more of that, and then cleans up after each declaration: 20 to 60%.
+#define NVCC_LATER_SHARE 0.5
+// Its host compiler parses the source once more, in about this share of cudafe++'s time.
+#define HOST_PARSE_SHARE 0.7
 // Steps and waits, over all simulations.
 #define SIMULATION_BUDGET 30000000
 
@@ -46,15 +48,18 @@ void build_whatif_free_state(void *state)
 /** The CPU time that goes with each microsecond that the trace gives to a header. */
 static double header_rate(const struct build_digest *digest, double cpu)
 {
-	double headers = (double)digest->in_headers, cudafe = (double)digest->phases[PHASE_CUDAFE];
-	double rate = cpu / fmax((double)digest->total, 1) *
-		      (1 + fmin(PENDING_SHARE, (double)digest->in_pending / fmax(headers, 1)));
+	double headers = fmax((double)digest->in_headers, 1),
+	       frontend = (double)digest->in_frontend;
+	double factor = 1 + fmin(PENDING_SHARE, (double)digest->in_pending / headers);
 	// Only one of nvcc's passes over the source is traced. The others are taken to go alike.
-	if (digest->trace->compiler == COMPILER_NVCC && digest->in_frontend > 0)
-		rate *= 1 + (cudafe + (double)digest->phases[PHASE_PREPROCESS] +
-			     fmin((double)digest->phases[PHASE_HOST], HOST_PARSE_SHARE * cudafe)) /
-				    (double)digest->in_frontend;
-	return fmin(rate, cpu / fmax(headers, 1));
+	if (digest->trace->compiler == COMPILER_NVCC && frontend > 0) {
+		double cudafe = (double)digest->phases[PHASE_CUDAFE];
+		double others = cudafe + (double)digest->phases[PHASE_PREPROCESS] +
+				fmin((double)digest->phases[PHASE_HOST], HOST_PARSE_SHARE * cudafe);
+		factor = fmin(1 + NVCC_LATER_SHARE, fmax(frontend / headers, 1)) *
+			 (1 + others / frontend);
+	}
+	return cpu * fmin(factor / fmax((double)digest->total, 1), 1 / headers);
 }
 
 /** The options that a precompiled header must agree on. */

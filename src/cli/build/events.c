@@ -277,6 +277,9 @@ static struct error *report(const struct arguments *arguments, const struct requ
 	CLEANUP(result_deinit) struct result damage = { 0 };
 	struct error *err = build_batch_run(&job.batch, &damage);
 	print_warnings(&damage);
+	// CCCL passes over lesser faults, and the summary counts warnings as it does.
+	if (!job.batch.incomplete)
+		strings_deinit(&damage.warnings);
 	if (!err)
 		err = build_batch_check(&job.batch, 1, trace_dir);
 	if (!err && baseline_dir)

@@ -47,10 +47,9 @@ static bool parse_entry(char *line, struct build_plan *plan, struct entry *ret)
  * end that goes back, an output that comes again, or a file time that puts its start much later.
  * CMake's "clean" is a build by itself, and too short to show in any of those ways.
  */
-static size_t find_last_build(const struct entries *entries, const struct build_plan *plan)
+static size_t find_last_build(const struct entries *entries, size_t paths, uint32_t clean)
 {
-	AUTO_FREE size_t *seen_at = allocate(plan->makers.count, sizeof(size_t));
-	uint32_t clean = lvr_intern_find(&plan->paths, STR("clean"));
+	AUTO_FREE size_t *seen_at = allocate(paths, sizeof(size_t));
 	size_t first = 0;
 	int64_t latest_origin = 0;
 	for (size_t i = 0; i < entries->count; i++) {
@@ -76,7 +75,8 @@ static bool is_since(const struct entry *entry, int64_t origin)
 
 static void mark_last_build(struct entries *entries, const struct build_plan *plan)
 {
-	size_t first = find_last_build(entries, plan);
+	uint32_t clean = lvr_intern_find(&plan->paths, STR("clean"));
+	size_t first = find_last_build(entries, plan->makers.count, clean);
 	AUTO_FREE bool *seen = allocate(plan->makers.count, sizeof(bool));
 	int64_t origin = 0; // When the last build began, at the earliest.
 	bool repeats = false, shuffled = false;
@@ -89,7 +89,8 @@ static void mark_last_build(struct entries *entries, const struct build_plan *pl
 	}
 	// Ninja may have compacted the log, which shuffles it. Then only the file times tell.
 	for (size_t i = 0; i < first && !repeats && origin > PLAUSIBLE_MTIME_NS; i++)
-		shuffled |= is_since(&entries->items[i], origin) &&
+		shuffled |= entries->items[i].path != clean &&
+			    is_since(&entries->items[i], origin) &&
 			    entries->items[i].mtime_ns != VECTOR_LAST(entries).mtime_ns;
 	for (size_t i = 0; shuffled && i < entries->count; i++)
 		entries->items[i].in_last_build = is_since(&entries->items[i], origin);

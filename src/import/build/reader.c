@@ -29,7 +29,7 @@ struct pass {
 	VECTOR(struct open_event) open;
 
 	bool has_events, closed, renamed, repaired;
-	uint64_t malformed;
+	uint64_t malformed, timeless;
 	const char *excess; // The limit that it passed.
 };
 
@@ -151,6 +151,8 @@ static void take_event(struct pass *pass, const struct parsed_event *event)
 	int64_t start = event->ts / 1000, duration = event->dur / 1000;
 	pass->renamed |= event->flags & PARSED_RENAMED;
 	pass->repaired |= event->flags & PARSED_REPAIRED;
+	pass->timeless +=
+		event->phase == 'X' && event->name && ~event->flags & (PARSED_TS | PARSED_DUR);
 	if (!(event->flags & PARSED_TS))
 		return;
 
@@ -277,6 +279,9 @@ static char *describe_damage(const struct pass *pass)
 		return format("%s: malformed in %s place%s; salvaged %s event%s", name,
 			      show_count((int64_t)pass->malformed).text, plural(pass->malformed),
 			      show_count((int64_t)count).text, plural(count));
+	if (pass->timeless)
+		return format("%s: skipped %s event%s with no number for ts or dur", name,
+			      show_count((int64_t)pass->timeless).text, plural(pass->timeless));
 	if (pass->repaired)
 		return format("%s: has backslashes that are not escaped; read them as they stand",
 			      name);
