@@ -9,6 +9,11 @@ file(GLOB core_sources CONFIGURE_DEPENDS
   src/control/*.c src/*/build/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/build/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
+if(LEVER_SANITIZE)
+  # These are tested on small inputs, so optimising them would take longer than it saves.
+  file(GLOB build_sources src/*/build/*.c)
+  set_source_files_properties(${build_sources} PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 file(RELATIVE_PATH agent_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lever)
 
 add_library(lever_core STATIC ${core_sources} $<TARGET_OBJECTS:lever_wire>)

@@ -2,7 +2,7 @@
 
 These read real traces, and the figures that CCCL's scripts gave for them, which are not part of this project.
 
-  $ shared=$(cd "$TESTDIR/../../../shared" 2>/dev/null && pwd) && command -v python3 > /dev/null || exit 80
+  $ shared=$(cd "$TESTDIR/../../../shared" 2>/dev/null && pwd) && [ -z "$SANITIZED" ] && command -v python3 > /dev/null || exit 80
   $ tar -I 'zstd -d --long=27' -xf "$shared/data/compile-traces.tar.zst"; "$shared/tools/cccl-parity" lever .
   (\d+) of \1 cases match (re)
 
