@@ -129,6 +129,8 @@ static inline uint32_t number_of(struct parser *parser, struct str text)
 	static const uint8_t mask[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
 					  255, 255, 255, 255, 255, 255, 255, 255 };
 	uint64_t words[2], masks[2];
+	if (parser->for_compiler)
+		return build_strings_add(parser->for_compiler, text);
 	if (text.size >= sizeof(words))
 		return intern_number(&parser->strings, text);
 	memcpy(words, text.data, sizeof(words));
@@ -203,6 +205,9 @@ static ALWAYS_INLINE const char *parse_time(struct object *object, const char *p
 	event->flags &= ~flag;
 	if (valid && *ret >= -TIME_MAX && *ret <= TIME_MAX)
 		event->flags |= flag | (rounded ? PARSED_ROUNDED : 0);
+	// Rounding to nanoseconds first could carry into the microseconds.
+	if (event->flags & flag && rounded && object->parser->for_compiler)
+		*ret = (int64_t)strtod(p + (*p == '"'), NULL) * 1000;
 	return after;
 }
 
@@ -263,7 +268,41 @@ static inline const char *parse_phase(struct object *object, const char *p)
 	struct str text = STR("");
 	p = parse_text(object, p, &text);
 	object->event->phase = (char)(p && text.size == 1 && text.data[0] ? text.data[0] : '?');
+	if (p && !text.size && p[-1] != '"' && object->parser->for_compiler)
+		object->event->phase = 'X';
 	return p;
+}
+
+/** What compilers put in args. Nearly always that is a detail and no more, which is read once. */
+static const char *parse_compiler_args(struct object *object, const char *p)
+{
+	struct parsed_event *event = object->event;
+	const char *after;
+	if (LIKELY(memcmp(p, "{\"detail\":\"", 11) == 0)) {
+		after = parse_name(object, p + 10, &event->args);
+		if (!after || *after == '}')
+			return after ? after + 1 : NULL;
+	}
+	after = skip(object, p);
+	struct json_member member;
+	for (bool is_object = after && *p == '{';
+	     is_object && json_next_member(&p, object->end, &member) && member.key;) {
+		struct str key = { member.key, (size_t)(member.key_end - member.key) };
+		bool detail = str_equal(key, STR("\"detail\""));
+		if (detail || (!event->args && str_equal(key, STR("\"name\"")))) {
+			event->flags &= ~PARSED_ARGS_NAME;
+			event->flags |= detail ? 0 : PARSED_ARGS_NAME;
+			if (!parse_name(object, member.value, &event->args))
+				return NULL;
+		} else if (str_equal(key, STR("\"count\""))) {
+			event->args_size = (uint32_t)strtoul(member.value, NULL, 10);
+		} else if (str_equal(key, STR("\"avg ms\""))) {
+			event->flags |= PARSED_SUM;
+		} else if (str_equal(key, STR("\"original_name\""))) {
+			event->flags |= PARSED_RENAMED;
+		}
+	}
+	return after;
 }
 
 static inline const char *parse_value(struct object *object, enum key key, const char *p)
@@ -301,6 +340,8 @@ static inline const char *parse_value(struct object *object, enum key key, const
 	case KEY_FLOW_OUT:
 		return parse_switch(object, p, STR("true"), PARSED_FLOW_OUT);
 	case KEY_ARGS:
+		if (object->parser->for_compiler)
+			return parse_compiler_args(object, p);
 		after = skip(object, p);
 		object->args = (struct str){ p, after ? (size_t)(after - p) : 0 };
 		return after;
@@ -422,8 +463,11 @@ static inline const char *parse_object(struct object *object, const char *p)
 		else if (UNLIKELY(*p != '}'))
 			return fail(object, PARSE_MALFORMED, p);
 	}
-	if (UNLIKELY(!object->event->phase))
-		return fail(object, PARSE_STRANGER, p + 1);
+	if (UNLIKELY(!object->event->phase)) {
+		if (!object->parser->for_compiler)
+			return fail(object, PARSE_STRANGER, p + 1);
+		object->event->phase = 'X';
+	}
 	if (wants_args(object))
 		keep_args(object);
 	return p + 1;

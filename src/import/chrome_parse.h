@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "model/build/strings.h"
 #include "wire/out.h"
 
 #define CHROME_NAME_MAX (4u << 20)
@@ -22,6 +23,10 @@ enum parsed_flag {
 	PARSED_FLOW_OUT = 1 << 7,
 	PARSED_ROUNDED = 1 << 8, // A time had digits below the nanosecond.
 	PARSED_REPAIRED = 1 << 9, // A string had an invalid escape.
+	// These are only for a parser of compilers' traces.
+	PARSED_SUM = 1 << 10, // One of clang's totals. `args_size` is its count.
+	PARSED_RENAMED = 1 << 11, // It is from a copy that was made for Perfetto.
+	PARSED_ARGS_NAME = 1 << 12, // `args` is args.name, for want of a detail.
 };
 
 /** Strings are numbers in the parser's `strings`, where 0 is the empty one. */
@@ -36,6 +41,9 @@ struct parsed_event {
 
 struct parser {
 	bool keep_args; // Else only those that give an event its meaning.
+	// Set for a compiler's trace. Then these are the strings, times are cut to whole
+	// microseconds, `args` is the string args.detail, and an event needs no phase.
+	struct build_strings *for_compiler;
 	VECTOR(struct parsed_event) events;
 	struct buffer args;
 	struct intern strings;
