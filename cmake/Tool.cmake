@@ -11,7 +11,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/build/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 if(LEVER_SANITIZE)
   # These are tested on small inputs, so optimising them would take longer than it saves.
-  file(GLOB build_sources src/*/build/*.c)
+  file(GLOB build_sources src/*/build/*.c src/control/causal/*.c src/control/kernel/*.c src/cli/*.c)
   set_source_files_properties(${build_sources} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 file(RELATIVE_PATH agent_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lever)

@@ -11,12 +11,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WIDTH = 640, HEIGHT = 480, BAND = 16, WORKERS = 3, MAX_STEPS = 255 };
+enum { WIDTH = 320, HEIGHT = 240, BAND = 8, WORKERS = 3, MAX_STEPS = 60, ZOOM_FRAMES = 24 };
+#define FIRST_SCALE (3.0 / WIDTH)
 
 static unsigned char image[HEIGHT][WIDTH], sharp[HEIGHT][WIDTH];
 static pthread_barrier_t frame_begins, frame_ends;
 static atomic_int next_band;
-static double scale = 3.0 / WIDTH;
+static double scale = FIRST_SCALE;
 static int frames = 24;
 
 static unsigned char escape_time(double x, double y)
@@ -115,7 +116,7 @@ int main(int argc, char **argv)
 		LEVER_END();
 		sharpen();
 		checksum = pack(checksum);
-		scale *= 0.8;
+		scale = (frame + 1) % ZOOM_FRAMES ? scale * 0.99 : FIRST_SCALE;
 		LEVER_PROGRESS("frame");
 	}
 	for (int i = 0; i < WORKERS; i++)

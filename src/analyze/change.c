@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#define SAMPLES_TO_TELL 12 // With fewer, the other side may have had none by chance.
 #define NO_INTERVAL ((struct interval){ NAN, NAN })
 
 static struct interval relative_difference(struct sample a, struct sample b, double alpha)
@@ -37,7 +38,9 @@ static struct interval total_within_run(const struct observed sides[2], double a
 		const struct histogram *durations = &sides[side].durations;
 		samples[side] = (struct sample){
 			.mean = sides[side].total_ns,
-			.variance = pow(sides[side].total_ns * histogram_variation(durations), 2),
+			// How many samples a function gets is luck too.
+			.variance = pow(sides[side].total_ns, 2) *
+				    (pow(histogram_variation(durations), 2) + sides[side].sampled),
 			.count = fmax((double)durations->count, 1),
 		};
 	}
@@ -79,7 +82,9 @@ static struct change judge_one_sided(const struct observed sides[2], const size_
 	int side = sides[0].runs.count ? 0 : 1;
 	struct change change = { .verdict = side ? VERDICT_ADDED : VERDICT_REMOVED,
 				 .interval = NO_INTERVAL };
-	if (sides[side].runs.count < runs[side]) {
+	if (sides[side].sampled && sides[side].count < SAMPLES_TO_TELL) {
+		change.verdict = VERDICT_NOISE;
+	} else if (sides[side].runs.count < runs[side]) {
 		change.noise = NOISE_BETWEEN_RUNS;
 		if (verdict_of(between_runs(sides, runs, alpha, false), 0) == VERDICT_NOISE)
 			change.verdict = VERDICT_NOISE;
@@ -103,7 +108,7 @@ struct change change_judge(const struct observed sides[2], const size_t runs[2],
 	change.verdict = verdict_of(change.interval, threshold);
 	if (isnan(change.interval.high))
 		change.noise = NOISE_UNKNOWN;
-	if (change.verdict != VERDICT_NOISE || change.noise == NOISE_UNKNOWN)
+	if (change.verdict != VERDICT_NOISE || change.noise == NOISE_UNKNOWN || sides[0].sampled)
 		return change;
 
 	// A few stalls can hide a change from the total. It must still have gone the same way.

@@ -17,6 +17,7 @@ struct observed {
 	VECTOR(struct measure) runs; // Only those that it occurs in.
 	double total_ns, self_ns, count; // Summed over them.
 	struct histogram durations; // Of the first.
+	bool sampled; // Its calls are samples.
 };
 
 enum verdict { VERDICT_WORSE, VERDICT_BETTER, VERDICT_ADDED, VERDICT_REMOVED, VERDICT_NOISE };

@@ -92,6 +92,7 @@ bool diff_end_run(struct diff *diff, enum side side)
 
 		struct compared *zone = &diff->zones.items[id];
 		observe(&zone->sides[side], node);
+		zone->sides[side].sampled |= diff->sampled;
 		if (node->sources) {
 			zone->site = node->site;
 			zone->sources = node->sources;

@@ -13,6 +13,7 @@ enum side { SIDE_BASELINE, SIDE_CURRENT };
 struct diff {
 	const struct catalog *catalog;
 	size_t runs[2];
+	bool sampled; // The run under way is of samples.
 	size_t compared; // How many names diff_tabulate() compared.
 	struct profile *run;
 	struct intern names; // Their numbers in the catalog, in the order of `zones`.

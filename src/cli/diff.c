@@ -54,6 +54,7 @@ static struct error *take(struct import *import, struct trace *trace)
 	view_init(&view, trace->source, import->catalog, &job->view);
 	struct error *err = trace_error(trace, diff_add(&job->diff, &view.source));
 	trace_report(trace, import->result);
+	job->diff.sampled = trace->sampled;
 	job->why_empty = trace->why_empty;
 	job->doubtful |= trace->incomplete;
 	trace_destroy(trace);

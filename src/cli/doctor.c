@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "cli/print.h"
 #include "control/child.h"
+#include "control/kernel/engine.h"
 #include "wire/pool.h"
 #include "wire/ticks.h"
 
@@ -111,6 +112,28 @@ static void check_agent(struct table *table)
 	error_destroy(err);
 }
 
+static void check_sampling(struct table *table)
+{
+	int fd, error = sampler_try_perf(&fd);
+	if (!error) {
+		close(fd);
+		add_check(table, "sampling", "ok", format("by perf's task clock"));
+	} else {
+		add_check(table, "sampling", "limited",
+			  format("by timers, a few hundred times a second, as %s",
+				 error == ECANCELED ?
+					 SAMPLER_VARIABLE " asks for it" :
+					 "perf is denied; see kernel.perf_event_paranoid"));
+	}
+
+	struct kernel_engine *engine;
+	struct error *err = kernel_engine_create(&engine);
+	add_check(table, "kernel engine", err ? "missing" : "ok",
+		  format("%s", err ? err->message : "it loads, so 'lever causal run' uses it"));
+	kernel_engine_destroy(engine);
+	error_destroy(err);
+}
+
 static void check_tool(struct table *table, const char *check, const char *const *commands_wanted,
 		       const char *package)
 {
@@ -145,6 +168,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	check_clock(table);
 	check_folder(table);
 	check_agent(table);
+	check_sampling(table);
 	check_tool(table, "c", (const char *[]){ "cc", "gcc", "clang", NULL }, "gcc");
 	check_tool(table, "c++", (const char *[]){ "c++", "g++", "clang++", NULL }, "g++");
 	check_tool(table, "fortran", (const char *[]){ "gfortran", "flang", "nvfortran", NULL },

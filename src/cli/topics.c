@@ -54,6 +54,8 @@ const struct topic topics[] = {
 	  "  LEVER_KEEP_LAST=SIZE   like --keep-last, for LEVER_OUTPUT and sessions\n"
 	  "  LEVER_CLOCK=monotonic  use clock_gettime(), not the processor's counter\n"
 	  "  LEVER_THREADS=N        read traces on N threads (default: one a core)\n"
+	  "  LEVER_SAMPLER=timer    sample by CPU-time timers, even where perf is allowed\n"
+	  "  LEVER_BPF_LOG=1        show why the kernel refuses the kernel engine\n"
 	  "  PARALLEL_LEVEL=N       like --jobs, for 'lever build run'\n"
 	  "  NO_COLOR=1             print no colour\n" },
 	{ "status", "Exit statuses",
@@ -61,9 +63,9 @@ const struct topic topics[] = {
 	  "  1  the job failed, or --fail-over tripped\n"
 	  "  2  wrong usage\n"
 	  "\n"
-	  "'lever record' exits as the program did: 128 plus the signal if one ended it,\n"
-	  "126 or 127 if it could not be run, and 1 if it succeeded but nothing that it\n"
-	  "recorded could be saved. 'lever build run' exits 128 plus the signal if it is\n"
-	  "interrupted.\n" },
+	  "'lever record' and 'lever causal run' exit as the program did: 128 plus the\n"
+	  "signal if one ended it, 126 or 127 if it could not be run, and 1 if it succeeded\n"
+	  "but nothing could be saved. Being ended by --duration is no failure.\n"
+	  "'lever build run' exits 128 plus the signal if it is interrupted.\n" },
 	{ 0 },
 };

@@ -1,4 +1,4 @@
-/* Records of a causal profile, in either of Coz's forms. docs/causal-format.md lists them. */
+/* Records of a causal profile, in either of Coz's forms. docs/causal.md lists them. */
 #ifndef LEVER_EXPORT_COZ_H
 #define LEVER_EXPORT_COZ_H
 

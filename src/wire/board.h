@@ -23,7 +23,7 @@
 #define PLACES_MAX (1u << 19)
 #define TABLE_BYTES (16u << 20)
 #define SAMPLES_MAX 16384
-#define STACK_MAX 116
+#define STACK_MAX 148
 #define BUILD_ID_ANY UINT32_MAX // As a size: whichever build is there.
 #define VDSO_PATH "[vdso]"
 

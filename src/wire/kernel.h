@@ -48,7 +48,6 @@ struct kernel_board {
 	uint32_t symbol_count;
 
 	uint32_t spaces_taken OWN_LINE;
-	uint64_t longest_pause_ns;
 	struct core waiters[WAITERS_MAX]; // Threads that earn delay while they are blocked.
 	struct space spaces[SPACES_MAX];
 	struct kernel_symbol symbols[SYMBOLS_MAX]; // In order of address.

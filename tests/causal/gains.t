@@ -19,6 +19,11 @@ Another thread caps the gain at 40%, though rounds are shorter than samples are 
   $ gains 22 65 --fixed-line $spin -- workload crowded 1.2
   $ gains -400 -20 --fixed-line $spin -- workload contention 0.9
 
+LLVM's OpenMP runtime.
+
+  $ compile clang -O2 -g -fopenmp -D_GNU_SOURCE "$SOURCE"/bench/causal/{harness,threads,files,kernel,openmp}.c -o llvm
+  $ gains 18 57 --fixed-line $spin -- ./llvm openmp-serial 0.9
+
 The same through a shell, and with timers where perf is denied.
 
   $ LEVER_SAMPLER=timer gains 22 65 --fixed-function target -- sh -c 'workload pipe 1.2; true'

@@ -54,6 +54,7 @@ lever's own, with each shape. `curve` takes a name and the gains at 25, 50 and 7
   $ targets '"\(.rank) \(.target): \(.verdict)"'
   1 linear.c:3: linear
   2 capped.c:2: capped at 25%, from a speedup of about 31%
+  3 noisy.c:6: too little data; run about * s more (glob)
   4 flat.c:1: flat
   5 dips.c:5: negative (contention); recovers at higher speedups
   6 worse.c:4: negative (contention); no recovery seen
@@ -67,17 +68,17 @@ lever's own, with each shape. `curve` takes a name and the gains at 25, 50 and 7
      > work();
      100.0% of samples; linear
      Speedup    Gain  95% interval          0                                 50%
-        25%   +15.0%  +13.9 to +16.2        |         -*
+        25%   +15.0%  +13.9 to +16.1        |         -*
         50%   +30.0%  +28.6 to +31.5        |                   -*--
-        75%   +45.2%  +43.5 to +46.9        |                              --*-
+        75%   +45.2%  +43.5 to +47.0        |                              --*-
   
   2  capped.c:2
      > work();
      100.0% of samples; capped at 25%, from a speedup of about 31%
      Speedup    Gain  95% interval          0                                 50%
-        25%   +20.0%  +18.9 to +21.2        |            -*-
+        25%   +20.0%  +18.9 to +21.1        |            -*-
         50%   +25.0%  +23.6 to +26.5        |                -*-
-        75%   +25.2%  +23.5 to +26.9        |                -*-
+        75%   +25.2%  +23.5 to +27.0        |                -*-
   
   5 more; --top 0 shows all
   

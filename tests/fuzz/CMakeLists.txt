@@ -1,4 +1,4 @@
-foreach(name chrome lever build)
+foreach(name chrome lever build coz)
   add_executable(fuzz_${name} ${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE lever_core)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -16,6 +16,7 @@ An installation can be moved, and then serves pkg-config and find_package.
   ./include/lever/lever.h
   ./lib/cmake/lever/lever-config.cmake
   ./lib/lever/liblever-causal.so
+  ./lib/lever/liblever-compilers.so
   ./lib/lever/liblever-functions.so
   ./lib/lever/liblever-sample.so
   ./lib/liblever.a

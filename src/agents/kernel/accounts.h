@@ -174,8 +174,6 @@ __attribute__((noinline)) int pay(int64_t limit_ns, uint32_t surcharge)
 	set_rate(scene, 0);
 	bpf_loop(SPINS_MAX, spin, &pause, 0);
 	cpu->allowed_at = scene->me->at;
-	if ((uint64_t)(scene->me->at - start) > scene->kernel->longest_pause_ns)
-		scene->kernel->longest_pause_ns = scene->me->at - start;
 	return (int)(scene->me->at - start);
 }
 

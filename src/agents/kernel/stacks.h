@@ -262,7 +262,7 @@ INLINE void add_extra(struct walk *walk, uint32_t target)
 {
 	if (!target)
 		return;
-	walk->extras[WITHIN(walk->extra_count, FRAMES_MAX)] = target;
+	walk->extras[WITHIN(walk->extra_count, EXTRAS_MAX)] = target;
 	walk->extra_count++;
 	if (target == walk->target)
 		walk->hit = true;
@@ -272,7 +272,7 @@ static long add_kernel_frame(uint64_t index, void *context)
 {
 	struct scene *scene = context;
 	struct walk *walk = &scene->me->walk;
-	uint64_t frame = WITHIN(walk->hash - 1 - index, KERNEL_FRAMES_MAX + 8);
+	uint64_t frame = WITHIN(walk->kernel_depth - 1 - index, KERNEL_FRAMES_MAX);
 	add_extra(walk, (uint32_t)kernel_target_at(walk->kernel_pcs[frame] - (frame != 0)));
 	return 0;
 }
@@ -290,8 +290,8 @@ INLINE void walk_extras(struct scene *scene, void *event)
 	struct life *me = scene->me;
 	struct walk *walk = &me->walk;
 	long size = bpf_get_stack(event, walk->kernel_pcs, KERNEL_FRAMES_MAX * sizeof(uint64_t), 0);
-	walk->hash = size > 0 ? (uint64_t)size / sizeof(uint64_t) : 0;
-	bpf_loop((uint32_t)walk->hash, add_kernel_frame, scene, 0);
+	walk->kernel_depth = size > 0 ? (uint64_t)size / sizeof(uint64_t) : 0;
+	bpf_loop(walk->kernel_depth, add_kernel_frame, scene, 0);
 	if (me->zones_at &&
 	    bpf_probe_read_user(walk->zones, sizeof(walk->zones), (void *)me->zones_at) == 0)
 		bpf_loop(LESSER(walk->zones[0], SEEN_ZONES_MAX), add_zone, scene, 0);

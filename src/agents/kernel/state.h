@@ -5,7 +5,8 @@
 #include "agents/kernel/linux.h"
 #include "wire/kernel.h"
 
-#define KERNEL_FRAMES_MAX 24
+#define KERNEL_FRAMES_MAX 64
+#define EXTRAS_MAX 128
 #define FRAMES_MAX 64
 #define SEEN_ZONES_MAX 16
 
@@ -26,11 +27,11 @@ struct walk {
 	uint64_t pc, sp, fp, link, hash;
 	uint64_t first_sp;
 	struct memo memo;
-	uint32_t depth, target;
+	uint32_t depth, kernel_depth, target;
 	bool exact, hit, ready, whole, hash_only;
 	uint32_t frames[FRAMES_MAX];
-	uint32_t extra_count, extras[FRAMES_MAX]; // Targets that are not in the program's own code.
-	uint64_t kernel_pcs[KERNEL_FRAMES_MAX + 8];
+	uint32_t extra_count, extras[EXTRAS_MAX]; // Targets that are not in the program's own code.
+	uint64_t kernel_pcs[KERNEL_FRAMES_MAX];
 	uint32_t zones[1 + SEEN_ZONES_MAX];
 };
 

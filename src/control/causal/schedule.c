@@ -115,7 +115,7 @@ static void note_drift(struct schedule *schedule, const struct mark *marks[3], u
 	double drift = log(first / second), count = ++schedule->drifts;
 	double mean = (schedule->drift_sum += drift) / count;
 	double variance = (schedule->drift_squares += drift * drift) / count - mean * mean;
-	if (count >= 6 && fabs(mean) > 0.02 && mean * mean * (count - 1) > 9 * variance) {
+	if (count >= 10 && fabs(mean) > 0.02 && mean * mean * (count - 1) > 16 * variance) {
 		schedule->stretch = fmin(schedule->stretch * 2, STRETCH_MAX);
 		schedule->drift_sum = schedule->drift_squares = schedule->drifts = 0;
 	}

@@ -1,0 +1,31 @@
+The kernel engine's predictions, within wide margins.
+
+  $ . "$TESTDIR/env.sh"; export ENGINE=kernel
+  $ [ "$(nproc)" -ge 2 ] && lever doctor --format csv | grep -q '^kernel engine,ok' || exit 80
+  $ spin=$(line_of spin "$SOURCE/bench/causal/harness.c")
+
+Three quarters off the target gains about 45% in each; a wake-up that is misjudged makes that 0.
+
+  $ for name in condition socket-poll openmp-serial crowded barrier-fine; do
+  >   gains 22 65 --fixed-line $spin -- workload $name 0.9
+  > done
+  $ cc -O2 -g -static -D_GNU_SOURCE -I"$SOURCE/include" "$SOURCE"/bench/causal/{harness,threads,files,kernel}.c \
+  >   "$BUILD/lib/liblever.a" -o still
+  $ gains 22 65 --fixed-line $spin -- ./still raw-futex 0.9
+  $ gains 22 65 --fixed-wait $(line_of wait "$SOURCE/bench/causal/kernel.c") -- workload timer-wait 1.2; targets .side
+  waiting
+
+A timer caps the gain at 60%, where it would be 75% if the sleeper were let off.
+
+  $ gains 40 69 --fixed-line $spin -- workload sleep 0.9
+
+The kernel's own code, and a whole process.
+
+  $ gains 25 72 --fixed-kernel getrandom -- workload kernel-linear 0.9; targets '"\(.side) \(.process)"'
+  kernel workload
+  $ gains -18 18 --fixed-kernel getrandom -- workload kernel-flat 0.9
+  $ gains 55 90 --fixed-process workload -- workload pipe 0.9
+
+With no hints, the kernel's functions are targets.
+
+  $ causal -- workload kernel-linear 1.5 >/dev/null; targets 'select(.side == "kernel").target' | grep -qE 'random|chacha'
