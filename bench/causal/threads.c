@@ -309,6 +309,7 @@ const struct workload thread_workloads[] = {
 	{ "join", by_join },
 	{ "crowded", crowded },
 	{ "crowded-free", crowded_free },
+	{ "alone", loner },
 	{ "phases", phases },
 	{ "ranking", ranking },
 	{ 0 },

@@ -248,6 +248,10 @@ void curves_tabulate(const struct causal_profile *profile, const char *progress,
 	free(curves.items);
 
 	result->headline = headline(profile);
+	if (profile->mixes_builds)
+		result_warn(result,
+			    "these experiments are on different builds of the program, and have "
+			    "been pooled; after a change, profile into a new file with -o");
 	if (unseen)
 		result_warn(
 			result,

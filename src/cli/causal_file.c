@@ -1,13 +1,12 @@
 #include "cli/causal_file.h"
 
-#include "import/coz.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct causal_file *start(struct study_listener *listener)
+static struct causal_file *start(struct study_listener *listener,
+				 const struct causal_profile *profile)
 {
 	struct causal_file *file = CONTAINER_OF(listener, struct causal_file, listener);
 	struct timespec now;
@@ -16,14 +15,15 @@ static struct causal_file *start(struct study_listener *listener)
 	file->started = true;
 	clock_gettime(CLOCK_REALTIME, &now);
 	out_text(&file->out, file->lacks_newline ? "\n" : "");
-	coz_write_startup(file->writer, now.tv_sec * NS_PER_S + now.tv_nsec, file->engine);
+	coz_write_startup(file->writer, now.tv_sec * NS_PER_S + now.tv_nsec, file->engine,
+			  profile->build);
 	return file;
 }
 
 static void write_experiments(struct study_listener *listener, const struct causal_profile *profile,
 			      size_t first)
 {
-	struct causal_file *file = start(listener);
+	struct causal_file *file = start(listener, profile);
 	for (size_t i = first; i < profile->experiments.count; i++)
 		coz_write_experiment(file->writer, profile, &profile->experiments.items[i]);
 	lvr_out_flush(&file->out);
@@ -32,12 +32,23 @@ static void write_experiments(struct study_listener *listener, const struct caus
 static void write_totals(struct study_listener *listener, const struct causal_profile *profile,
 			 uint32_t target, struct causal_totals more, int64_t runtime_ns)
 {
-	struct causal_file *file = start(listener);
+	struct causal_file *file = start(listener, profile);
 	if (target == UINT32_MAX)
 		coz_write_runtime(file->writer, runtime_ns, more);
 	else
 		coz_write_samples(file->writer, &profile->targets.items[target], more);
 	lvr_out_flush(&file->out);
+}
+
+static bool starts_with_record(struct str start)
+{
+	static const char *const starts[] = { "startup\t", "experiment\t", "{\"type\":\"startup\"",
+					      "{\"type\": \"startup\"" };
+	bool any = false;
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		any |= start.size >= strlen(starts[i]) &&
+		       memcmp(start.data, starts[i], strlen(starts[i])) == 0;
+	return any;
 }
 
 static struct error *check_contents(struct causal_file *file, int fd, bool *json)
@@ -48,7 +59,7 @@ static struct error *check_contents(struct causal_file *file, int fd, bool *json
 		return NULL;
 	ssize_t size = lvr_read(fd, start, sizeof(start), 0);
 	lvr_read(fd, &last, 1, (uint64_t)status.st_size - 1);
-	if (size <= 0 || !coz_looks_like((struct str){ start, (size_t)size }))
+	if (size <= 0 || !starts_with_record((struct str){ start, (size_t)size }))
 		return error_failed(
 			"%s: there is a file there that is no plain causal profile, so it "
 			"cannot be added to; choose another with -o",

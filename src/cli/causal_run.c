@@ -9,6 +9,7 @@
 #include "control/child.h"
 #include "wire/proc.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define WATCH_NS (100 * NS_PER_MS)
@@ -21,6 +22,7 @@ struct job {
 	struct causal_file file;
 	struct schedule schedule;
 	struct child child;
+	bool timed_out;
 };
 
 static void job_destroy(struct job **job)
@@ -37,8 +39,10 @@ static struct error *run_command(struct job *job, int *status)
 	int64_t start = lvr_monotonic_ns();
 	uint64_t runs = job->options.study.runs;
 	off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
-	bool timed_out = false;
-	for (uint64_t run = 0; run < runs && !*status && !timed_out && !job->child.interrupted;
+	int waiting = 0;
+	if (runs > 1 && input < 0 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting)
+		say("warning: only the first run gets what is piped in; redirect from a file instead");
+	for (uint64_t run = 0; run < runs && !*status && !job->timed_out && !job->child.interrupted;
 	     run++) {
 		if (run && input >= 0)
 			lseek(STDIN_FILENO, input, SEEK_SET);
@@ -47,14 +51,14 @@ static struct error *run_command(struct job *job, int *status)
 		if (err)
 			return err;
 		err = child_start(&job->child, job->arguments->operands, &job->environment);
-		timed_out =
+		job->timed_out =
 			!err && !child_wait_for(&job->child, job->options.duration_ns -
 								     (lvr_monotonic_ns() - start));
-		schedule_end_run(&job->schedule, !err && !timed_out && !job->child.status);
+		schedule_end_run(&job->schedule, !err && !job->timed_out && !job->child.status);
 		*status = job->child.status;
 		if (err)
 			return err;
-		if (timed_out)
+		if (job->timed_out)
 			child_end(&job->child);
 		else if (*status && run + 1 < runs)
 			say("warning: run %lu of %lu failed, so it was the last", run + 1, runs);
@@ -96,6 +100,9 @@ static struct error *give_account(struct job *job)
 	excuse_warnings(&job->schedule, &result);
 	if (job->kernel)
 		kernel_engine_report(job->kernel, &result);
+	if (job->child.signal && !job->timed_out && !job->child.interrupted)
+		result_warn(&result, "the program was killed by signal %d (%s)", job->child.signal,
+			    strsignal(job->child.signal));
 	print_warnings(&result);
 	if (!study->finished) {
 		struct error *err = job->kernel ? kernel_engine_excuse(job->kernel) : NULL;
@@ -114,6 +121,8 @@ static struct error *give_account(struct job *job)
 								", sampled by timers");
 	if (job->options.study.end_to_end && job->options.study.runs == 1)
 		say("next: one run is one experiment; repeat it, or give --runs 20");
+	else if (job->options.study.fixed_speedup == 0)
+		say("next: these are only baselines; run again with a speedup above 0");
 	else
 		say("next: lever causal report %s", quoted);
 	return NULL;

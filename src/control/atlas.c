@@ -2,6 +2,7 @@
 
 #include "model/number.h"
 #include "symbols/unwinding.h"
+#include "wire/format.h"
 
 #include <limits.h>
 #include <sys/auxv.h>
@@ -113,7 +114,14 @@ uint32_t atlas_add(struct atlas *atlas, struct atlas_target target, bool is_fixe
 	uint32_t id = is_fixed ? TARGET_FIXED : intern_number(&atlas->target_keys, str_from(key));
 	if (id == atlas->targets.count)
 		VECTOR_PUSH(&atlas->targets, (struct atlas_target){ 0 });
-	if (!atlas->targets.items[id].name) {
+	const struct atlas_target *known = &atlas->targets.items[id];
+	if (is_fixed && known->name && !atlas->also_fixed &&
+	    (strcmp(known->name, target.name) != 0 ||
+	     (known->file && target.file && strcmp(known->file, target.file) != 0)))
+		atlas->also_fixed =
+			format("%s%s%s", target.name, *target.name && target.file ? " in " : "",
+			       target.file ? target.file : "");
+	if (!known->name) {
 		target.name = format("%s", target.name);
 		target.file = target.file ? format("%s", target.file) : NULL;
 		atlas->targets.items[id] = target;
@@ -142,7 +150,8 @@ static uint32_t add_function(struct atlas *atlas, const struct atlas_module *mod
 	return atlas_add(atlas,
 			 (struct atlas_target){ TARGET_FUNCTION, name, (char *)file,
 						frame->declared.line, in_scope },
-			 wanted && function_is_named(name, wanted));
+			 wanted && (function_is_named(name, wanted) ||
+				    (!module->in_scope && function_is_variant(name, wanted))));
 }
 
 static uint32_t add_line(struct atlas *atlas, const struct atlas_module *module,
@@ -249,6 +258,21 @@ void atlas_serve(struct atlas *atlas)
 	}
 }
 
+uint64_t atlas_build(const struct atlas *atlas)
+{
+	uint64_t hash = 0;
+	for (const struct atlas_module *module = atlas->modules;
+	     module < atlas->modules + MODULES_MAX; module++) {
+		const unsigned char *bits;
+		GElf_Addr unused;
+		int size = module->in_scope && module->symbols.units.count ?
+				   dwfl_module_build_id(module->symbols.module, &bits, &unused) :
+				   0;
+		hash ^= size > 0 ? lvr_hash(bits, (size_t)size, 0) : 0;
+	}
+	return hash >> 16;
+}
+
 struct place atlas_place(const struct atlas *atlas, uint32_t number)
 {
 	struct place place = { 0 };
@@ -280,6 +304,7 @@ void atlas_deinit(struct atlas *atlas)
 		free(atlas->targets.items[i].name);
 		free(atlas->targets.items[i].file);
 	}
+	free(atlas->also_fixed);
 	free(atlas->modules);
 	free(atlas->targets.items);
 	lvr_intern_deinit(&atlas->target_keys);

@@ -38,6 +38,7 @@ struct atlas {
 	struct intern places; // The board has a copy, which the program could change.
 	uint32_t table_bytes;
 	uint32_t requests_done;
+	char *also_fixed; // A second thing that the fixed target matched, or NULL.
 	bool full; // Some code got no tables.
 };
 
@@ -49,6 +50,9 @@ void atlas_serve(struct atlas *atlas);
 
 /** NULL if no agent has announced it. */
 struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number);
+
+/** A hash of the builds of the files in scope whose lines have been read. It fits in a double. */
+uint64_t atlas_build(const struct atlas *atlas);
 
 /** An empty one for a number that is no place. */
 struct place atlas_place(const struct atlas *atlas, uint32_t number);

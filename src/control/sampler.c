@@ -71,6 +71,23 @@ static struct board *create_board(int *ret_fd)
 	return board == MAP_FAILED ? NULL : board;
 }
 
+static pthread_mutex_t *lifeline_of(struct board *board)
+{
+	_Static_assert(sizeof(board->lifeline) >= sizeof(pthread_mutex_t), "it has to fit");
+	return (pthread_mutex_t *)(void *)board->lifeline;
+}
+
+static void hold_lifeline(struct board *board)
+{
+	pthread_mutexattr_t kind;
+	pthread_mutexattr_init(&kind);
+	pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(lifeline_of(board), &kind);
+	pthread_mutex_lock(lifeline_of(board));
+	pthread_mutexattr_destroy(&kind);
+}
+
 struct error *sampler_init(struct sampler *sampler, struct scope_options scope, struct board *board)
 {
 	*sampler = (struct sampler){ .fd = -1, .perf_fd = -1 };
@@ -84,6 +101,7 @@ struct error *sampler_init(struct sampler *sampler, struct scope_options scope, 
 	sampler->perf_error = sampler_try_perf(&sampler->perf_fd);
 	board->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
 	board->size = sizeof(*board);
+	hold_lifeline(board);
 	board->use_perf = !sampler->perf_error;
 	board->interrupt_ns = board->use_perf ? time_interrupt(sampler->perf_fd) : 0;
 	board->period_ns = choose_period(board->interrupt_ns);
@@ -100,6 +118,7 @@ void sampler_deinit(struct sampler *sampler)
 {
 	if (sampler->board) {
 		STORE(&sampler->board->closed, 1);
+		pthread_mutex_unlock(lifeline_of(sampler->board));
 		atlas_deinit(&sampler->atlas);
 	}
 	if (sampler->board && sampler->fd >= 0)

@@ -55,12 +55,14 @@ static void put_kind(struct coz_writer writer, const struct causal_target *targe
 	put_text(writer, "source", target->source);
 }
 
-void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine)
+void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine,
+		       uint64_t build)
 {
 	begin(writer, "startup");
 	put_key(writer, "time");
 	lvr_out_int(writer.out, realtime_ns);
 	put_text(writer, "engine", engine);
+	put_whole(writer, "build", (double)build);
 	end(writer);
 }
 
@@ -81,6 +83,8 @@ static void write_reading(struct coz_writer writer, const struct causal_profile 
 	} else {
 		put_whole(writer, "delta", reading->visits);
 	}
+	if (reading->unaligned)
+		put_whole(writer, "unaligned", 1);
 	end(writer);
 }
 

@@ -10,7 +10,8 @@ struct coz_writer {
 	bool json;
 };
 
-void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine);
+void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine,
+		       uint64_t build);
 
 /** With its readings. */
 void coz_write_experiment(struct coz_writer writer, const struct causal_profile *profile,

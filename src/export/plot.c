@@ -75,9 +75,9 @@ static void draw_point(struct out *out, const struct table *curves, size_t row, 
 {
 	double gain = real_of(curves, row, "gain");
 	double low = real_of(curves, row, "gain_low"), high = real_of(curves, row, "gain_high");
-	AUTO_FREE char *interval =
-		isfinite(low) ? format("%+.1f to %+.1f", fmax(low, -9.99) * 100, high * 100) :
-				format("(one experiment)");
+	AUTO_FREE char *interval = isfinite(low) ? format("%+.1f to %+.1f", fmax(low, -9.99) * 100,
+							  fmax(fmin(high, 9.99), -9.99) * 100) :
+						   format("(one experiment)");
 	put(out, format("   %5.0f%% %+7.1f%%  %-18s", real_of(curves, row, "speedup") * 100,
 			fmax(gain, -9.99) * 100, interval));
 
@@ -173,5 +173,5 @@ void plot_curves(struct out *out, const struct result *result, const struct term
 	if (targets->omitted)
 		put(out, format("\n%zu more; --top 0 shows all\n", targets->omitted));
 	out_text(out, "\nA gain is no promise that the code can be made that much faster.\n"
-		      "Profile again after each change, as the ranking will move.\n");
+		      "Profile again after each change, into a new file: the ranking will move.\n");
 }

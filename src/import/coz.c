@@ -35,6 +35,7 @@ struct reader {
 
 	// This run's totals. lever's records add to them; Coz's start from the beginning each time.
 	double runtime_ns;
+	uint64_t build;
 	struct causal_totals whole;
 	VECTOR(struct count) counts;
 };
@@ -96,11 +97,15 @@ static void close_experiment(struct reader *reader, bool ends_run)
 		experiment->duration_ns + experiment->samples * experiment->speedup * COZ_PERIOD_NS;
 	bool cut = reader->expected_readings >= 0 ?
 			   (double)reader->readings.count < reader->expected_readings :
-			   ends_run && reader->earlier >= 4 && ns < 0.8 * reader->shortest_ns;
+			   ends_run && reader->earlier &&
+				   ns < (reader->earlier >= 4 ? 0.8 : 0.2) * reader->shortest_ns;
 	reader->shortest_ns = reader->earlier++ ? fmin(reader->shortest_ns, ns) : ns;
 	reader->cut_off += cut;
 	if (cut)
 		return;
+	uint64_t *build = &reader->profile->targets.items[experiment->target].build;
+	reader->profile->mixes_builds |= *build && reader->build && *build != reader->build;
+	*build = reader->build;
 	causal_add_experiment(reader->profile, *experiment);
 	for (size_t i = 0; i < reader->readings.count; i++)
 		causal_add_reading(reader->profile, reader->readings.items[i]);
@@ -127,6 +132,12 @@ static void close_run(struct reader *reader)
 	reader->whole = (struct causal_totals){ 0 };
 }
 
+static void read_startup(struct reader *reader)
+{
+	close_run(reader);
+	reader->build = (uint64_t)amount(reader, "build", 0);
+}
+
 static void read_experiment(struct reader *reader)
 {
 	close_experiment(reader, false);
@@ -149,7 +160,7 @@ static void read_experiment(struct reader *reader)
 
 static void read_point(struct reader *reader, bool latency)
 {
-	struct causal_reading reading = { 0 };
+	struct causal_reading reading = { .unaligned = has(reader, "unaligned") };
 	if (!latency) {
 		reading.visits = amount(reader, "delta", NAN);
 	} else if (has(reader, "in_flight_time")) {
@@ -227,7 +238,7 @@ static void read_record(struct reader *reader)
 	const char *type = text(reader, "type");
 	type = type ? type : "";
 	if (is_type(type, "startup"))
-		close_run(reader);
+		read_startup(reader);
 	else if (is_type(type, "experiment"))
 		read_experiment(reader);
 	else if (is_type(type, "throughput-point") || is_type(type, "progress-point"))
@@ -312,7 +323,7 @@ static void read_line(struct reader *reader, char *line, size_t size, bool is_wh
 		reader->first_skipped = reader->line;
 }
 
-bool coz_looks_like(struct str start)
+static bool looks_like_profile(struct str start)
 {
 	static const char *const marks[] = { "startup\t", "experiment\t", "\"startup\"",
 					     "\"experiment\"" };
@@ -354,7 +365,7 @@ struct error *coz_read(int fd, const char *name, struct causal_profile *profile,
 	struct error *err = input_take_error(&input);
 	if (err)
 		return err;
-	if (!coz_looks_like(start))
+	if (!looks_like_profile(start))
 		return error_create(ERROR_NOT_A_TRACE, "%s: %s; 'lever causal run' makes one", name,
 				    !start.size ? "the file is empty, so it is no causal profile" :
 						  "not a causal profile");

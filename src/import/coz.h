@@ -15,7 +15,4 @@ struct error *coz_read(int fd, const char *name, struct causal_profile *profile,
 struct error *coz_read_path(const char *path, struct causal_profile *profile,
 			    struct result *result);
 
-/** Whether a file that starts like this is one. */
-bool coz_looks_like(struct str start);
-
 #endif

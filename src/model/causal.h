@@ -34,6 +34,7 @@ struct causal_target {
 	struct causal_totals
 		whole; // Of the runs that counted it. Others may be of another program.
 	double runtime_ns;
+	uint64_t build; // Of the last run that tried it, or 0.
 	VECTOR(uint32_t) experiments;
 };
 
@@ -45,6 +46,7 @@ struct causal_point {
 struct causal_reading {
 	uint32_t point;
 	double visits, arrivals;
+	bool unaligned; // The experiment began and ended at another point's visits.
 	double load_ns; // For latency: the virtual time that all requests spent in flight.
 };
 
@@ -68,6 +70,8 @@ struct causal_profile {
 	VECTOR(struct experiment) experiments;
 	VECTOR(struct causal_reading) readings;
 	double runtime_ns;
+	uint64_t build; // While it is being made: a hash of the code with debug information.
+	bool mixes_builds;
 };
 
 void causal_totals_add(struct causal_totals *to, struct causal_totals more);

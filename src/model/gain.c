@@ -7,6 +7,7 @@
 // The method's own error, as `./dev bench causal` shows it: a standard deviation of
 // METHOD_ERROR * (1 + 2 * speedup).
 #define METHOD_ERROR 0.0035
+#define RARE_VISITS 20
 #define ROBUST_MIN 3
 #define BORROWED_FREEDOM 12
 #define CLIP_MIN 0.005
@@ -55,31 +56,62 @@ static const struct experiment *nth(const struct causal_profile *profile, uint32
 					    NULL;
 }
 
+/** How a point's visits fall over the whole profile. */
+struct habit {
+	bool rare; // An experiment sees too few to tell its rate by itself.
+	bool at_times; // It is frequent, but only in part of the run.
+};
+
+static struct habit habit_of(const struct causal_profile *profile, uint32_t point)
+{
+	double visited = 0, all = 0, visits = 0, unaligned = 0;
+	for (size_t i = 0; i < profile->experiments.count; i++) {
+		struct causal_reading reading =
+			causal_reading_of(profile, &profile->experiments.items[i], point);
+		all++;
+		visited += reading.visits > 0;
+		visits += reading.visits;
+		unaligned += reading.visits > 0 && reading.unaligned;
+	}
+	bool rare = unaligned > visited / 2 && visits < RARE_VISITS * visited;
+	return (struct habit){ rare, !rare && visited < 0.9 * all };
+}
+
+/** With a negative `speedup`, at every one. */
 static void find_pairs(const struct causal_profile *profile, uint32_t target, uint32_t point,
-		       double speedup, struct pairs *ret)
+		       double speedup, struct habit habit, struct pairs *ret)
 {
 	const struct experiment *experiment;
 	for (size_t i = 0; (experiment = nth(profile, target, i)); i++) {
-		if (!experiment->number || !same_speedup(experiment->speedup, speedup))
+		if (!experiment->number ||
+		    (speedup < 0 ? experiment->speedup == 0 :
+				   !same_speedup(experiment->speedup, speedup)))
 			continue;
 		struct tally own = { 0 }, base = { 0 };
 		add_to(&own, profile, experiment, point);
+		bool idle = !own.visits;
 		// Two commands that append at once may put a record or two in between.
 		for (size_t j = i < 4 ? 0 : i - 4; j <= i + 4; j++) {
 			const struct experiment *other = nth(profile, target, j);
 			if (other && other->run == experiment->run && other->speedup == 0 &&
 			    (other->number + 1 == experiment->number ||
-			     other->number == experiment->number + 1))
+			     other->number == experiment->number + 1)) {
 				add_to(&base, profile, other, point);
+				idle |= !causal_reading_of(profile, other, point).visits;
+			}
 		}
-		// Multiplied out, so that neither side's noise is ever alone in a denominator.
+		// Multiplied out, so that neither side's noise is ever alone in a denominator. A
+		// rare point's pairs weigh as much as they have visits, as Mantel and Haenszel have
+		// it.
 		double before = own.visits * base.cost, after = base.visits * fmax(own.cost, 0);
-		if (before + after > 0 && before >= 0 && base.duration > 0)
+		double whole = habit.rare ? base.cost + fmax(own.cost, 0) : before + after;
+		if (before + after > 0 && before >= 0 && base.duration > 0 &&
+		    !(idle && habit.at_times))
 			VECTOR_PUSH(ret, (struct pair){
 						 .run = experiment->run,
 						 .number = experiment->number,
-						 .before = before / (before + after),
-						 .saved = (before - after) / (before + after),
+						 .before = before / whole,
+						 .saved = (before - after) / whole,
 						 .exposure = base.cpu / base.duration,
 						 .samples = base.samples,
 						 .unseen = experiment->unseen_ns /
@@ -106,7 +138,7 @@ static double resist_outliers(const struct pairs *pairs, double *ratio)
 {
 	AUTO_FREE double *values = allocate(pairs->count, sizeof(*values));
 	for (size_t i = 0; i < pairs->count; i++)
-		values[i] = pairs->items[i].saved / fmax(pairs->items[i].size, 1e-9);
+		values[i] = pairs->items[i].saved / fmax(pairs->items[i].size, 0.01);
 	double centre = median(values, pairs->count);
 	for (size_t i = 0; i < pairs->count; i++)
 		values[i] = fabs(pairs->items[i].saved - centre * pairs->items[i].size);
@@ -161,14 +193,19 @@ static bool has_phases(const struct pairs *pairs, double overall)
 	       (overall > 0 && fabs(log(overall / mean)) > 0.1 + 3 / sqrt(samples));
 }
 
-static void estimate_paired(const struct causal_profile *profile, uint32_t target,
-			    struct pairs *pairs, struct gain *gain)
+static void estimate_paired(const struct causal_profile *profile, uint32_t target, uint32_t point,
+			    struct habit habit, struct pairs *pairs, struct gain *gain)
 {
+	// The run's totals say nothing of the time in which only some point is visited.
 	const struct causal_target *own = &profile->targets.items[target];
-	double overall = own->whole.undisturbed_ns > 0 ?
+	double overall = own->whole.undisturbed_ns > 0 && !habit.at_times ?
 				 own->totals.undisturbed_ns / own->whole.undisturbed_ns :
 				 0;
-	bool phased = has_phases(pairs, overall);
+	struct pairs all = { 0 };
+	find_pairs(profile, target, point, -1, habit, &all);
+	bool phased = has_phases(&all, overall);
+	free(all.items);
+
 	double saved = 0, size = 0, before = 0, samples = 0;
 	size_t kept = 0;
 	for (size_t i = 0; i < pairs->count; i++) {
@@ -190,11 +227,14 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		return;
 
 	double ratio = saved / size, clip = INFINITY;
-	if (!phased && kept >= ROBUST_MIN)
+	if (!phased && !habit.rare && kept >= ROBUST_MIN)
 		clip = resist_outliers(pairs, &ratio);
 	double scale = !phased ? 1 : overall > 0 ? overall : size / before;
 	gain->value = ratio * scale;
 	gain->noise = ratio_noise(pairs, ratio, clip) * scale;
+	// A few pairs that happen to agree say little when each saw a visit or two.
+	if (habit.rare)
+		gain->noise = fmax(gain->noise, 1 / sqrt(fmax(before, 1e-9) * (double)kept) * 2);
 	if (phased && selected)
 		gain->noise = hypot(gain->noise, gain->value / sqrt(samples));
 	gain->phase = phased ? scale / (size / before) : 1;
@@ -223,7 +263,8 @@ static struct pool pool_of(const struct causal_profile *profile, uint32_t target
 				any_target ? &profile->experiments.items[i] :
 					     nth(profile, target, i);
 			struct tally one = { 0 };
-			if (experiment->number || !same_speedup(experiment->speedup, speedup))
+			if ((experiment->number && speedup > 0) ||
+			    !same_speedup(experiment->speedup, speedup))
 				continue;
 			add_to(pass ? &one : &pool.sum, profile, experiment, point);
 			pool.count += !pass;
@@ -280,9 +321,10 @@ struct gain gain_estimate(const struct causal_profile *profile, uint32_t target,
 	};
 	struct pairs pairs = { 0 };
 	double freedom;
-	find_pairs(profile, target, point, speedup, &pairs);
+	struct habit habit = habit_of(profile, point);
+	find_pairs(profile, target, point, speedup, habit, &pairs);
 	if (pairs.count) {
-		estimate_paired(profile, target, &pairs, &gain);
+		estimate_paired(profile, target, point, habit, &pairs, &gain);
 		gain.paired = true;
 		freedom = (double)gain.experiments - 1;
 	} else {

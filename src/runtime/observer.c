@@ -30,7 +30,7 @@ static void visit_alone(uint32_t number, enum visit kind)
 {
 	// A hint costs a system call, so a point that is visited all the time gives few.
 	static __thread uint64_t last __attribute__((tls_model("initial-exec")));
-	if (number >= POINTS_MAX)
+	if (number >= POINTS_MAX || board_is_closed(board))
 		return;
 	uint64_t now = kind == VISIT_PROGRESS ? (uint64_t)lvr_monotonic_ns() : 0;
 	if (now && now - last < HINT_SPACING_NS)

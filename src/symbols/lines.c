@@ -294,6 +294,7 @@ struct search {
 	struct source_line wanted;
 	struct line_search *found;
 	bool in_unit;
+	const void *instances[LINE_COPIES_MAX]; // Of each address.
 };
 
 static bool consider(struct search *search, Dwarf_Die *unit, struct source_line at)
@@ -311,20 +312,33 @@ static bool consider(struct search *search, Dwarf_Die *unit, struct source_line 
 	return at.line == search->wanted.line;
 }
 
-static void note_start(struct search *search, Dwarf_Addr address)
+/** The function, or the inlined copy of one, that the address is in. */
+static const void *instance_at(Dwarf_Die *unit, Dwarf_Addr address)
 {
-	struct symbol_module *module = search->paths.module;
-	struct line_search *found = search->found;
-	const struct span *function = spans_find(&module->functions, address + module->dwarf_bias);
-	bool known = !function || strstr(function->name, ".cold");
-	for (size_t i = 0; !known && i < found->address_count; i++)
-		known = found->addresses[i] >= function->start &&
-			found->addresses[i] < function->end;
-	if (!known && found->address_count < LINE_COPIES_MAX)
-		found->addresses[found->address_count++] = address + module->dwarf_bias;
+	Dwarf_Die full = full_unit(unit), *scopes = NULL;
+	int count = dwarf_getscopes(&full, address, &scopes), i = 0;
+	while (i + 1 < count && dwarf_tag(&scopes[i]) == DW_TAG_lexical_block)
+		i++;
+	const void *instance = count > 0 ? scopes[i].addr : unit->addr;
+	free(scopes);
+	return instance;
 }
 
-static void search_calls(struct search *search, Dwarf_Die *unit, Dwarf_Die *parent, int nesting)
+static void note_start(struct search *search, const void *instance, Dwarf_Addr address)
+{
+	struct line_search *found = search->found;
+	bool known = found->address_count == LINE_COPIES_MAX;
+	address += search->paths.module->dwarf_bias;
+	for (size_t i = 0; i < found->address_count; i++)
+		known |= search->instances[i] == instance || found->addresses[i] == address;
+	if (known)
+		return;
+	search->instances[found->address_count] = instance;
+	found->addresses[found->address_count++] = address;
+}
+
+static void search_calls(struct search *search, Dwarf_Die *unit, Dwarf_Die *parent,
+			 const void *instance, int nesting)
 {
 	Dwarf_Die die;
 	for (int end = dwarf_child(parent, &die); !end && nesting < NESTING_MAX;
@@ -334,9 +348,11 @@ static void search_calls(struct search *search, Dwarf_Die *unit, Dwarf_Die *pare
 		    consider(search, unit, line_from(&die, DW_AT_call_file, DW_AT_call_line)) &&
 		    (dwarf_entrypc(&die, &start) == 0 ||
 		     dwarf_ranges(&die, 0, &base, &start, &stop) > 0))
-			note_start(search, start);
+			note_start(search, instance, start);
 		if (may_hold_code(dwarf_tag(&die)))
-			search_calls(search, unit, &die, nesting + 1);
+			search_calls(search, unit, &die,
+				     dwarf_tag(&die) == DW_TAG_lexical_block ? instance : die.addr,
+				     nesting + 1);
 	}
 }
 
@@ -353,11 +369,11 @@ static void search_unit(void *context, Dwarf_Die *unit)
 		bool is_statement = false;
 		dwarf_linebeginstatement(dwarf_onesrcline(lines, i), &is_statement);
 		if (!row.ends && consider(search, unit, row.at) && is_statement)
-			note_start(search, row.address);
+			note_start(search, instance_at(unit, row.address), row.address);
 	}
 	Dwarf_Die full = full_unit(unit);
 	if (search->in_unit)
-		search_calls(search, unit, &full, 0);
+		search_calls(search, unit, &full, NULL, 0);
 }
 
 void lines_search(struct symbol_module *module, struct source_line wanted, struct line_search *ret)

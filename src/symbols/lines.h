@@ -29,7 +29,7 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 struct line_search {
 	bool has_file, has_line;
 	uint32_t before, after; // The nearest lines with code, or 0.
-	uint64_t addresses[LINE_COPIES_MAX]; // Where the line starts, in each function that has it.
+	uint64_t addresses[LINE_COPIES_MAX]; // Where the line starts, in each copy of its function.
 	size_t address_count;
 };
 

@@ -22,10 +22,6 @@ bool function_is_named(const char *name, const char *wanted)
 {
 	size_t size = strlen(wanted);
 	int depth = 0;
-	// libc has a copy of memset and the like for each kind of processor.
-	if (strncmp(name, "__", 2) == 0 && strncmp(name + 2, wanted, size) == 0 &&
-	    name[2 + size] == '_')
-		return true;
 	for (const char *at = name; *at; at++) {
 		if (!depth && (at == name || at[-1] == ':' || at[-1] == ' ') &&
 		    strncmp(at, wanted, size) == 0 && strchr("(<[", at[size]))
@@ -33,6 +29,13 @@ bool function_is_named(const char *name, const char *wanted)
 		depth += (*at == '(' || *at == '<') - (depth && (*at == ')' || *at == '>'));
 	}
 	return false;
+}
+
+bool function_is_variant(const char *name, const char *wanted)
+{
+	size_t size = strlen(wanted);
+	return strncmp(name, "__", 2) == 0 && strncmp(name + 2, wanted, size) == 0 &&
+	       name[2 + size] == '_';
 }
 
 bool path_ends_with(const char *path, const char *suffix)

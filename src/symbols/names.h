@@ -11,6 +11,9 @@ char *symbol_plain_name(const char *symbol);
 /** `wanted` may leave out the parameters, the template's arguments and the namespaces. */
 bool function_is_named(const char *name, const char *wanted);
 
+/** libc has a copy of memset and the like for each kind of processor. */
+bool function_is_variant(const char *name, const char *wanted);
+
 /** Whether `path` is `suffix`, or ends in it after a slash. */
 bool path_ends_with(const char *path, const char *suffix);
 

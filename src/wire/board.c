@@ -4,9 +4,11 @@
 #include "wire/out.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PROBES_MAX 256
@@ -25,16 +27,32 @@ uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_
 	return SLOT_NONE;
 }
 
-/** The kernel engine's board is a BPF map, which no path opens, so its descriptor is inherited. */
-static int open_inherited(const char *number)
+static bool is_bpf_map(int fd)
 {
 	static const char expected[] = "anon_inode:bpf-map";
-	char path[64] = "/proc/self/fd/", link[sizeof(expected)];
-	strncat(path, number, 16);
+	char path[32], link[sizeof(expected)];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	return readlink(path, link, sizeof(link)) == sizeof(link) - 1 &&
-			       memcmp(link, expected, sizeof(link) - 1) == 0 ?
-		       fcntl((int)strtol(number, NULL, 10), F_DUPFD_CLOEXEC, 0) :
-		       -1;
+	       memcmp(link, expected, sizeof(link) - 1) == 0;
+}
+
+/** The kernel engine's board is a BPF map, which no path opens, so its descriptor is inherited. */
+static int open_inherited(char *where)
+{
+	int number = (int)strtol(where, &where, 10);
+	if (is_bpf_map(number))
+		return fcntl(number, F_DUPFD_CLOEXEC, 0);
+	// A parent has closed it. With the privileges, it can be had from the tool.
+	int tool =
+		*where == ':' ? (int)syscall(SYS_pidfd_open, strtol(where + 1, NULL, 10), 0) : -1;
+	if (tool < 0)
+		return -1;
+	int fd = (int)syscall(SYS_pidfd_getfd, tool, number, 0);
+	close(tool);
+	if (fd < 0 || is_bpf_map(fd))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 static int open_named(const char *path)
@@ -60,7 +78,7 @@ struct board *lvr_board_join(void)
 	close(fd);
 	if (board == MAP_FAILED)
 		return NULL;
-	if (board->id != id || board->size != sizeof(*board) || board->closed) {
+	if (board->id != id || board->size != sizeof(*board) || board_is_closed(board)) {
 		munmap(board, sizeof(*board));
 		return NULL;
 	}

@@ -14,8 +14,7 @@
 
 #include <linux/limits.h>
 
-/** How the tool tells agents where the board is: its id in hex, a colon, and a path or a
- * descriptor. */
+/** How the tool tells agents where the board is: its id in hex, a colon, and a path or FD:PID. */
 #define BOARD_VARIABLE "LEVER_BOARD"
 
 #define MODULES_MAX 1024
@@ -78,6 +77,7 @@ struct board {
 	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint32_t sample_slots; // How many of `samples` are used: a power of two.
 	uint32_t closed; // The tool has stopped listening.
+	uint32_t lifeline[16] __attribute__((aligned(8))); // A robust mutex that the tool holds.
 	uint32_t doorbell; // Futex: a chunk is wanted.
 	uint32_t answers; // Futex: one is ready.
 	uint32_t request_count;
@@ -96,6 +96,14 @@ struct board {
 	struct board_sample samples[SAMPLES_MAX];
 	char tables[TABLE_BYTES + sizeof(struct rule)];
 };
+
+/** The kernel marks the first word of a robust mutex when its owner dies. */
+static inline bool board_is_closed(const struct board *board)
+{
+	const uint32_t owner_died = 0x40000000;
+	return *(const volatile uint32_t *)&board->closed ||
+	       *(const volatile uint32_t *)board->lifeline & owner_died;
+}
 
 #define SLOT_NONE UINT32_MAX
 

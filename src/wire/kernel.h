@@ -38,6 +38,7 @@ struct kernel_board {
 	// Who is in scope. Pids are as the tool sees them.
 	uint32_t tool; // In the first pid namespace.
 	uint32_t pid_level;
+	uint64_t pid_namespace;
 	uint32_t adopting; // The tool's children are.
 	uint32_t pid_count, pids[SCOPE_PIDS_MAX];
 	uint64_t cgroup; // Its id, or 0.

@@ -14,6 +14,30 @@ The program behaves as it does without lever, while it is being paused.
   $ (ulimit -n 64; paused manners crowd | grep -v ^lever:)
   2000 threads
 
+Two plugins each keep their own OpenMP runtime, also in a constructor.
+
+  $ cat > team.c <<'END'
+  > int sum;
+  > __attribute__((constructor)) static void add(void) {
+  > #pragma omp parallel num_threads(2)
+  >   {
+  > #pragma omp for
+  >     for (int i = 0; i < 1000; i++)
+  > #pragma omp critical
+  >       sum++;
+  >   }
+  > }
+  > END
+  $ gcc -O2 -fopenmp -shared -fPIC team.c -o gnu.so; gcc -O2 -fopenmp -c -fPIC team.c; clang -fopenmp -shared team.o -o llvm.so
+  $ cat > host.c <<'END'
+  > #include <dlfcn.h>
+  > #include <stdio.h>
+  > int main(int argc, char **argv) { while (*++argv) printf("%d\n", *(int *)dlsym(dlopen(*argv, RTLD_NOW), "sum")); }
+  > END
+  $ cc host.c -o host; paused ./host ./gnu.so ./llvm.so | grep -v ^lever:
+  1000
+  1000
+
 Other preloads stay, and allocators that lock before main() do not hang.
 
   $ for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
@@ -25,6 +49,7 @@ Other preloads stay, and allocators that lock before main() do not hang.
 Finished experiments survive kill -9 of the program, and of lever. The program then runs on.
 
   $ causal -- sh -c 'workload pipe 30 & sleep 0.7; kill -9 $! $$'
+  lever: warning: the program was killed by signal 9 (Killed)
   [137]
   $ targets .progress | uniq
   round

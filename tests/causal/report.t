@@ -83,7 +83,16 @@ lever's own, with each shape. `curve` takes a name and the gains at 25, 50 and 7
   5 more; --top 0 shows all
   
   A gain is no promise that the code can be made that much faster.
-  Profile again after each change, as the ranking will move.
+  Profile again after each change, into a new file: the ranking will move.
+
+A point that is seldom visited gets an honest interval, and pooling two builds a warning.
+
+  $ curve linear.c:3 '15 30 45' | awk '{ print } /^thr/ { print "throughput-point\tname=rare\tunaligned=1\tdelta=" (++n % 5 == 0) }' |
+  >   sed 's/points=1/points=2/; 1s/$/\tbuild=1/' > rare.coz
+  $ sed 's/build=1/build=2/; s/run=/run=9/' rare.coz | show rare.coz - | cut -d' ' -f2,5-
+  lever: warning: these experiments are on different builds of the program, and have been pooled; after a change, profile into a new file with -o
+  p linear
+  rare too little data
 
 Names stay text, and damage loses only what it touches.
 

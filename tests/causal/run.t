@@ -13,7 +13,7 @@ Runs add up.
   experiment selected=step speedup=0.40 duration=N selected-samples=N
   runtime time=N count=N cpu=N undisturbed=N
   samples location=step count=N cpu=N undisturbed=N
-  startup time=N engine=user
+  startup time=N engine=user build=N
   throughput-point name=round delta=N
   $ lever causal run --engine user $quick --fixed-function outer --runs 2 -- ./busy 0.3 2>/dev/null
   $ grep -c ^startup profile.coz; targets '"\(.kind) \(.target) \(.text)"' | sort

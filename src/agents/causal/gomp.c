@@ -1,56 +1,27 @@
 /* GCC's libgomp, which reaches futexes without libc. Its entry points are wrapped instead. */
+#include "agents/causal/gomp_find.h"
 #include "agents/causal/openmp.h"
-
-#include <dlfcn.h>
-#include <errno.h>
-#include <string.h>
 
 // Every argument and result is an integer or a pointer, so a few shapes pass them all on.
 typedef long word;
 #define MORE word c, word d, word e, word f, word g, word h, word i, word j, word k
 #define PASS c, d, e, f, g, h, i, j, k
 
-#define TASK_KINDS 32
+#define TASK_KINDS 256
 
-/** A library that was opened with RTLD_LOCAL has its libgomp where only it can see. */
-static void *find(void **slot, const char *name, const void *caller)
-{
-	void *call = LOAD(slot);
-	if (LIKELY(call))
-		return call;
-	int saved = errno;
-	Dl_info info;
-	call = dlsym(RTLD_NEXT, name);
-	const char *libraries[] = { dladdr(caller, &info) ? info.dli_fname : "", "libgomp.so.1" };
-	for (size_t i = 0; !call && i < ARRAY_SIZE(libraries); i++) {
-		// It is never closed again, since the address is kept.
-		void *library =
-			*libraries[i] ? dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
-		call = library ? dlsym(library, name) : NULL;
-		if (call && dladdr(call, &info) && strstr(info.dli_fname, "liblever-"))
-			call = NULL;
-		dlerror();
-	}
-	errno = saved;
-	STORE(slot, call);
-	return call;
-}
-
-#define GOMP(type, name)                                                 \
-	__extension__({                                                  \
-		static void *slot_;                                      \
-		(type) find(&slot_, #name, __builtin_return_address(0)); \
-	})
+#define GOMP(type, name) GOMP_CALL(type, name, lvr_gomp_runtime(__builtin_return_address(0)))
 
 struct region {
 	void *reductions; // GOMP_parallel_reductions() looks for them at the start of the data.
 	void (*body)(void *);
 	void *data;
+	const struct gomp_runtime *runtime;
 };
 
 static void run_region(void *argument)
 {
 	const struct region *region = argument;
+	lvr_gomp_current = region->runtime;
 	openmp_begin((const void *)region->body);
 	region->body(region->data);
 	openmp_wait(CALLER);
@@ -64,8 +35,9 @@ typedef word (*parallel_call)(void (*)(void *), void *, word, word, word, word, 
 	word name(void (*body)(void *), void *data, word c, word d, word e, word f, word g, \
 		  word h)                                                                   \
 	{                                                                                   \
-		parallel_call next = GOMP(parallel_call, name);                             \
-		struct region region = { (reduces) ? *(void **)data : NULL, body, data };   \
+		struct region region = { (reduces) ? *(void **)data : NULL, body, data,     \
+					 lvr_gomp_runtime((const void *)body) };            \
+		parallel_call next = GOMP_CALL(parallel_call, name, region.runtime);        \
 		if (!lvr_me.on)                                                             \
 			return next(body, data, c, d, e, f, g, h);                          \
 		lvr_act(CALLER, OBJECT_OPENMP);                                             \
@@ -141,7 +113,7 @@ RELEASES(GOMP_ordered_end)
  */
 static void (*task_bodies[TASK_KINDS])(void *);
 
-static void run_task(size_t kind, void *data)
+__attribute__((noinline)) static void run_task(size_t kind, void *data)
 {
 	void (*body)(void *) = LOAD(&task_bodies[kind]);
 	if (!(lvr_me.waiting & WAIT_RUNTIME) && is_hasty((uintptr_t)body)) {
@@ -160,7 +132,13 @@ static void run_task(size_t kind, void *data)
 #define EIGHT(apply, n)                                                                     \
 	apply(n##0) apply(n##1) apply(n##2) apply(n##3) apply(n##4) apply(n##5) apply(n##6) \
 		apply(n##7)
-#define EVERY_KIND(apply) EIGHT(apply, 00) EIGHT(apply, 01) EIGHT(apply, 02) EIGHT(apply, 03)
+#define SIXTY_FOUR(apply, n)                                                        \
+	EIGHT(apply, n##0)                                                          \
+	EIGHT(apply, n##1)                                                          \
+	EIGHT(apply, n##2) EIGHT(apply, n##3) EIGHT(apply, n##4) EIGHT(apply, n##5) \
+		EIGHT(apply, n##6) EIGHT(apply, n##7)
+#define EVERY_KIND(apply) \
+	SIXTY_FOUR(apply, 00) SIXTY_FOUR(apply, 01) SIXTY_FOUR(apply, 02) SIXTY_FOUR(apply, 03)
 #define DEFINE_STAND_IN(octal)                   \
 	static void run_task_##octal(void *data) \
 	{                                        \
@@ -188,7 +166,8 @@ typedef void (*task_call)(void (*)(void *), void *, MORE);
 	{                                                                           \
 		if (lvr_me.on && !is_hasty((uintptr_t)__builtin_return_address(0))) \
 			lvr_act(CALLER, OBJECT_OPENMP);                             \
-		GOMP(task_call, name)(stand_in(body), data, PASS);                  \
+		GOMP_CALL(task_call, name, lvr_gomp_runtime((const void *)body))    \
+		(stand_in(body), data, PASS);                                       \
 	}
 
 SPAWNS(GOMP_task)

@@ -16,6 +16,7 @@ void lvr_hint_start(void)
 
 void lvr_hint_act(const void *object, uint64_t variant)
 {
+	lvr_me.on = !board_is_closed(lvr_board);
 	// A real system call is about to follow.
 	if (object != OBJECT_FILES && object != OBJECT_PROCESSES && !lvr_me.waiting)
 		hint_give(HINT_ACT, number_of(object), variant);

@@ -8,6 +8,8 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier): glibc has it from 2.32 on.
 extern char __libc_single_threaded __attribute__((weak));
 
+#define KIND_ROBUST 16 // PTHREAD_MUTEX_ROBUST_NORMAL_NP, in glibc's pthreadP.h.
+
 /*
  * A lock that is free and taken often costs only a count. `busy` is what `attempt` gives if it is
  * held; `waiting` makes the call that may block, and gives WAKER_OUTSIDE in `waker` if it timed
@@ -82,6 +84,9 @@ extern char __libc_single_threaded __attribute__((weak));
 /** With one thread, glibc's lock needs no atomic operation, but its trylock does. */
 static ALWAYS_INLINE int try_mutex(pthread_mutex_t *lock)
 {
+	// A trylock that finds a robust mutex beyond recovery leaves it locked.
+	if (UNLIKELY(lock->__data.__kind & KIND_ROBUST))
+		return EBUSY;
 	if (&__libc_single_threaded && __libc_single_threaded && !lock->__data.__lock)
 		return NEXT(pthread_mutex_lock)(lock);
 	return NEXT(pthread_mutex_trylock)(lock);

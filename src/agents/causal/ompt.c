@@ -17,7 +17,7 @@ enum {
 	OMPT_MUTEX_ACQUIRED = 27,
 };
 enum { OMPT_SCOPE_BEGIN = 1 };
-enum { OMPT_MUTEX_LOCK = 1, OMPT_MUTEX_CRITICAL = 5, OMPT_MUTEX_ORDERED = 7 };
+enum { OMPT_MUTEX_CRITICAL = 5, OMPT_MUTEX_ORDERED = 7 };
 
 #define TASK_WAS_WAITING 1
 
@@ -74,9 +74,8 @@ static void on_task_schedule(uint64_t *from, int status, uint64_t *to)
 static void on_acquire(int kind, unsigned hint, unsigned how, uint64_t lock, const void *code)
 {
 	(void)hint, (void)how, (void)lock;
-	// The other kinds may return without saying that they have.
-	if ((kind == OMPT_MUTEX_LOCK || kind == OMPT_MUTEX_CRITICAL ||
-	     kind == OMPT_MUTEX_ORDERED) &&
+	// A failed omp_test_lock() looks like omp_set_lock(), but never says that it has returned.
+	if ((kind == OMPT_MUTEX_CRITICAL || kind == OMPT_MUTEX_ORDERED) &&
 	    !is_hasty((uintptr_t)code))
 		openmp_wait(CALLER);
 }

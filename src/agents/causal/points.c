@@ -21,6 +21,8 @@ static void count(uint32_t number, enum visit kind)
 
 static void visit_from(struct frame caller, uint32_t number, enum visit kind)
 {
+	if (board_is_closed(lvr_board))
+		return;
 	bool accounted = lvr_me.on && !is_hasty(caller.pc + number);
 	// Only the kernel engine knows a thread's virtual time.
 	if (lvr_board->lab.in_kernel && number < POINTS_MAX &&

@@ -32,7 +32,7 @@ static enum waker ask_process(const struct judge *judge)
 	WRAPPER type function parameters                                               \
 	{                                                                              \
 		WAITS(OBJECT_PROCESSES, 0, OBJECT_PROCESSES, NEXT(function) arguments, \
-		      BY(IF_POSTED));                                                  \
+		      result < 0 && errno == EAGAIN ? BY(OUTSIDE) : BY(IF_POSTED));    \
 	}
 
 // clang-format off

@@ -18,6 +18,7 @@
 #define PAUSE_MAX_NS (2 * NS_PER_S)
 #define TICK_PAUSE_MAX_NS (20 * NS_PER_MS) // The program's signals are blocked meanwhile.
 #define RECOUNT_TICKS 8
+#define WAIT_TICKS_MAX 3
 #define PUT_OFF_MAX 4
 #define SILENCE_NS (100 * NS_PER_MS)
 // Unseen waits count only as far as the thread also works, or any idle helper would spoil a run.
@@ -188,7 +189,7 @@ static void stop_waiting(void)
 {
 	count_waiter(-1);
 	me.awaited[0] = me.awaited[1] = NULL;
-	me.waiting = 0;
+	me.waiting = me.ticks_waiting = 0;
 }
 
 static enum waker account_wait(const struct entry *entry, const struct judge *judge)
@@ -233,6 +234,7 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 {
 	if (me.waiting & WAIT_RUNTIME || !ENTER(entry))
 		return false;
+	me.on = !entry->quiet || !board_is_closed(lvr_board);
 	// glibc takes the signal back if it starts a thread of its own, as for a timer.
 	if (UNLIKELY(entry->now - me.ticked_at > SILENCE_NS)) {
 		me.ticked_at = entry->now;
@@ -385,15 +387,7 @@ static bool is_in(const struct stack *stack, uint32_t target)
 		}
 		return false;
 	}
-	for (uint32_t i = 0; target && i < stack->depth; i++) {
-		for (uint32_t number = stack->places[i] % PLACES_MAX; number;) {
-			const struct place *place = &lvr_board->places[number];
-			if (place->line == target || place->function == target)
-				return true;
-			number = place->outer < number ? place->outer : 0;
-		}
-	}
-	return false;
+	return lvr_stack_has(stack, target);
 }
 
 /** Whether the thread is in a spin loop of the program's own, by the hint that such loops give. */
@@ -484,8 +478,10 @@ void lvr_on_tick(const struct tick *tick)
 	if (me.waiting & WAIT_SPINS || !enter(&entry, lvr_frame_of(tick->context).sp - 4096))
 		return;
 	me.ticked_at = entry.now;
-	if (!me.waiting)
-		account_run(&entry);
+	// No call works for this long in user mode: a signal handler has jumped out of it.
+	me.ticks_waiting += me.waiting && !tick->in_kernel;
+	if (!me.waiting || me.ticks_waiting > WAIT_TICKS_MAX)
+		account(&entry);
 	if (!me.waiting || me.waiting & WAIT_WORKS || tick->in_kernel)
 		take_sample(&entry, tick);
 	if (!tick->in_kernel)

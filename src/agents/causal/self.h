@@ -30,7 +30,7 @@ struct causal_self {
 	uint8_t put_off;
 	uint8_t waiting; // enum wait_flag
 	bool holding; // A lock that was taken in haste.
-	uint8_t ticks;
+	uint8_t ticks, ticks_waiting;
 	uint32_t calls_max; // From one site between two ticks, before the site is hasty.
 	uint32_t calls[SITES];
 	uint8_t hasty[SITES]; // 1 if it is; HASTY_UNCOUNTED if that is taken on trust for now.

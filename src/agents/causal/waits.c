@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 #include <threads.h>
@@ -175,6 +176,12 @@ WRAPPER long syscall(long number, ...)
 	__auto_type next = NEXT(syscall);
 	const void *word = (const void *)a[0];
 #define WITH(fourth) next(number, a[0], a[1], a[2], fourth, a[4], a[5])
+	// As sigprocmask() does; or ticks would pile up, and one might outlive an exec.
+	uint64_t mask;
+	if (number == SYS_rt_sigprocmask && a[0] != SIG_UNBLOCK && a[1] && a[3] == sizeof(mask)) {
+		mask = *(const uint64_t *)a[1] & ~TICK_MASK;
+		a[1] = (long)&mask;
+	}
 	if (number != SYS_futex)
 		return WITH(a[3]);
 	switch (a[1] & FUTEX_CMD_MASK) {

@@ -169,7 +169,9 @@ __attribute__((noinline)) int pay(int64_t limit_ns, uint32_t surcharge)
 	int64_t start = scene->me->at, ran = LESSER(start - cpu->allowed_at, KERNEL_BURST_MAX_NS);
 	cpu->allowance = LESSER(cpu->allowance + GREATER(ran, 0) * KERNEL_PAUSE_PER_RUN,
 				KERNEL_BURST_MAX_NS);
-	limit_ns = LESSER(limit_ns, KERNEL_PAUSE_MAX_NS);
+	// A task that wants the core has perhaps waited for one pause already.
+	bool is_wanted = bpf_get_current_task_btf()->thread_info.flags & CORE_IS_WANTED;
+	limit_ns = is_wanted ? 0 : LESSER(limit_ns, KERNEL_PAUSE_MAX_NS);
 	pause.until = start + LESSER(limit_ns, cpu->allowance);
 	set_rate(scene, 0);
 	bpf_loop(SPINS_MAX, spin, &pause, 0);

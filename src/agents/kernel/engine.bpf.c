@@ -15,6 +15,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define CALL_SPACING_NS 10000 // A task that makes system calls more often is hasty.
 #define DEVICE_NS 30000 // A softirq this soon after a device's interrupt is that device's.
 #define TICK_ROOM_NS 100000 // What a pause leaves of a tick's period.
+#define DEFICIT_PERIODS 8
 #define WAIT_MIN_NS 20000
 
 INLINE bool enter(struct scene *scene, struct life *me)
@@ -116,6 +117,12 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 	if (!me)
 		return 0;
 	uint64_t arguments[4] = ARGUMENTS(registers);
+	// The new code may lie where other code was.
+	if (number == SYSCALL_MMAP && arguments[2] & PROT_EXEC && !(arguments[3] & MAP_ANONYMOUS)) {
+		struct life *first = life_of(bpf_get_current_task_btf()->group_leader);
+		if (first)
+			first->space_key = 0;
+	}
 	if (number != SYSCALL_GETTID || arguments[0] != HINT_MAGIC)
 		act(HINT_ACT, 0, (uint64_t)number, true);
 	else if (arguments[1] == HINT_ZONES)
@@ -197,6 +204,7 @@ __attribute__((noinline)) int learn(uint32_t target, uint32_t weight_ns, uint32_
 	struct life *me = scene.me;
 	struct share *known = own_share(&scene, target);
 	uint32_t period = scene.board->period_ns;
+	me->peak = GREATER(me->peak, me->delay);
 	if (is_active && (!known || known->age_ns > period + period / 2))
 		book(&scene, scaled(weight_ns, me->walk.hit ? current_speedup(&scene) : 0) -
 				     scaled(weight_ns, me->rate));
@@ -238,9 +246,12 @@ int on_tick(void *event)
 	if (!is_active)
 		return leave(&scene);
 
+	// Pausing for what its own sample took back would tie the next sample to this one.
 	if (!me->in_call && is_spinning()) {
 		__sync_fetch_and_add(&scene.board->lab.unseen_ns, waive(&scene, period));
-	} else if (most_delay(scene.now) - me->delay >= TRIFLE_NS) {
+	} else if (most_delay(scene.now) - LESSER(GREATER(me->peak, me->delay),
+						  me->delay + DEFICIT_PERIODS * period) >=
+		   TRIFLE_NS) {
 		// Pausing here means more ticks for the same work, and those cost time too.
 		cpu->last_pause_ns =
 			(uint32_t)pay(period - TICK_ROOM_NS,
@@ -317,6 +328,10 @@ INLINE void switch_in(struct scene *scene)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
 {
+	// No handler switches tasks, so this mends a count that missed a nested one's end.
+	struct cpu *cpu = own_cpu();
+	if (cpu)
+		cpu->interrupts = cpu->softirq = 0;
 	if (life_of(previous))
 		switch_out(!preempted && previous->__state);
 	struct scene scene;
@@ -385,6 +400,22 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	return 0;
 }
 
+/** Whatever gets its pid next is not in scope. */
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	uint32_t zero = 0;
+	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct life *life = life_of(task);
+	if (!kernel || !life || task->pid != task->tgid)
+		return 0;
+	for (uint32_t i = 0; i < SCOPE_PIDS_MAX; i++) {
+		uint32_t pid = kernel->pids[i];
+		kernel->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ life->pid) >> 63);
+	}
+	return 0;
+}
+
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
@@ -401,12 +432,6 @@ int BPF_PROG(on_exec, struct task_struct *task)
  * A wake-up from an interrupt is not the interrupted task's doing. Not every kernel lets a
  * program ask, so the handlers that wake tasks are counted in and out.
  */
-INLINE struct cpu *own_cpu(void)
-{
-	uint32_t zero = 0;
-	return bpf_map_lookup_elem(&cpu_map, &zero);
-}
-
 #define INTERRUPT(name, tracepoint, statement) \
 	SEC("tp_btf/" tracepoint)              \
 	int name(uint64_t *arguments)          \
@@ -440,6 +465,8 @@ int identify(void *unused)
 	if (kernel) {
 		kernel->tool = (uint32_t)BPF_CORE_READ(task, tgid);
 		kernel->pid_level = BPF_CORE_READ(task, thread_pid, level);
+		struct upid *upid = upid_at(task, kernel->pid_level);
+		kernel->pid_namespace = (uint64_t)BPF_CORE_READ(upid, ns);
 	}
 	return 0;
 }

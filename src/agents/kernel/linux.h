@@ -12,11 +12,14 @@
 
 #define PF_KTHREAD 0x00200000
 #define NET_RX_SOFTIRQ 3
+#define PROT_EXEC 4
+#define MAP_ANONYMOUS 0x20
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct upid {
 	int nr;
+	struct pid_namespace *ns;
 };
 
 struct pid {
@@ -42,7 +45,12 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct thread_info {
+	unsigned long flags;
+};
+
 struct task_struct {
+	struct thread_info thread_info;
 	unsigned __state; // NOLINT(bugprone-reserved-identifier)
 	unsigned flags;
 	int pid, tgid;
@@ -65,6 +73,9 @@ struct pt_regs {
 		(regs)->di, (regs)->si, (regs)->dx, (regs)->r10 \
 	}
 #define SYSCALL_GETTID 186
+#define SYSCALL_MMAP 9
+// TIF_NEED_RESCHED is one or the other, by version. The other one is hardly ever set.
+#define CORE_IS_WANTED (1 << 3 | 1 << 4)
 #else
 struct pt_regs {
 	uint64_t regs[31], sp, pc;
@@ -78,6 +89,8 @@ struct pt_regs {
 		(saved)->regs[0], (saved)->regs[1], (saved)->regs[2], (saved)->regs[3] \
 	}
 #define SYSCALL_GETTID 178
+#define SYSCALL_MMAP 222
+#define CORE_IS_WANTED (1 << 1)
 #endif
 
 #pragma clang attribute pop

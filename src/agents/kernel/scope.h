@@ -6,16 +6,23 @@
 
 #define CGROUP_DEPTH_MAX 32
 
-/** As the tool sees it; 0 if it cannot. */
-INLINE uint32_t visible_pid(struct kernel_board *kernel, struct task_struct *task)
+/** The task's number and namespace at one level of nesting. */
+INLINE struct upid *upid_at(struct task_struct *task, uint32_t level)
 {
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	uint32_t number = 0, level = kernel->pid_level;
-	if (BPF_CORE_READ(pid, level) >= level)
-		bpf_probe_read_kernel(&number, sizeof(number),
-				      (char *)pid + bpf_core_field_offset(pid->numbers) +
-					      level * bpf_core_type_size(struct upid));
-	return number;
+	if (BPF_CORE_READ(pid, level) < level)
+		return 0;
+	return (struct upid *)((char *)pid + bpf_core_field_offset(pid->numbers) +
+			       level * bpf_core_type_size(struct upid));
+}
+
+/** As the tool sees it; 0 if it cannot, as in another container. */
+INLINE uint32_t visible_pid(struct kernel_board *kernel, struct task_struct *task)
+{
+	struct upid *upid = upid_at(task, kernel->pid_level);
+	return upid && (uint64_t)BPF_CORE_READ(upid, ns) == kernel->pid_namespace ?
+		       BPF_CORE_READ(upid, nr) :
+		       0;
 }
 
 /** Whether --pid or --cgroup names the task at this address. */
@@ -28,7 +35,7 @@ __attribute__((noinline)) int is_chosen(uint64_t address)
 	    (uint32_t)BPF_CORE_READ(task, tgid) == kernel->tool)
 		return 0;
 	uint32_t pid = visible_pid(kernel, BPF_CORE_READ(task, group_leader));
-	for (uint32_t i = 0; i < SCOPE_PIDS_MAX && i < kernel->pid_count; i++) {
+	for (uint32_t i = 0; pid && i < SCOPE_PIDS_MAX && i < kernel->pid_count; i++) {
 		if (pid == kernel->pids[i])
 			return 1;
 	}

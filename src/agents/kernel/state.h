@@ -41,6 +41,7 @@ struct life {
 	int64_t blocked_at, woken_at, waited_ns;
 	int64_t spin_since, spin_delay;
 	int64_t age_ns;
+	int64_t peak; // The most delay that it had before a sample took some back.
 	uint64_t context, role, zones_at;
 	uint32_t rate, core, id, pid, tid;
 	uint32_t children, calls, spin_post;
@@ -114,6 +115,12 @@ INLINE struct life *life_of(struct task_struct *task)
 INLINE struct life *own_life(void)
 {
 	return life_of(bpf_get_current_task_btf());
+}
+
+INLINE struct cpu *own_cpu(void)
+{
+	uint32_t zero = 0;
+	return bpf_map_lookup_elem(&cpu_map, &zero);
 }
 
 INLINE void ring_doorbell(void)

@@ -33,7 +33,7 @@ void lvr_on_tick(const struct tick *tick)
 	     seen = LOAD(&lvr_board->answers)) {
 		int64_t now = lvr_monotonic_ns();
 		deadline = deadline ? deadline : now + PATIENCE_NS;
-		if (LOAD(&gave_up) || now > deadline || LOAD(&lvr_board->closed)) {
+		if (LOAD(&gave_up) || now > deadline || board_is_closed(lvr_board)) {
 			STORE(&gave_up, true);
 			FETCH_ADD(&lvr_board->tallies[BOARD_LOST_SAMPLES], 1);
 			return;

@@ -165,6 +165,16 @@ uint32_t lvr_stack_program(void)
 	return program;
 }
 
+uint32_t lvr_unloads(void)
+{
+	return LOAD(&unloads);
+}
+
+void lvr_close_quietly(void *handle)
+{
+	NEXT(dlclose)(handle);
+}
+
 WRAPPER int dlclose(void *handle)
 {
 	int result = NEXT(dlclose)(handle), saved = errno;

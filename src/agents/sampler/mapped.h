@@ -13,4 +13,10 @@ struct location {
 /** False if the answer is not ready. */
 bool lvr_locate(uintptr_t address, struct location *ret);
 
+/** How often the program has called dlclose(). */
+uint32_t lvr_unloads(void);
+
+/** dlclose() for a handle of our own, which unloads nothing. */
+void lvr_close_quietly(void *handle);
+
 #endif

@@ -34,6 +34,8 @@ void *lvr_next_resolve(struct next *next)
 	// Before glibc 2.36, dlsym() gives the versions that are kept for programs from 2002.
 	if (strncmp(next->name, "pthread_cond_", 13) == 0 && !strstr(next->name, "clock"))
 		call = dlvsym(RTLD_NEXT, next->name, "GLIBC_2.3.2");
+	if (strcmp(next->name, "timer_create") == 0)
+		call = dlvsym(RTLD_NEXT, next->name, "GLIBC_2.3.3");
 #endif
 	if (!call)
 		call = dlsym(RTLD_NEXT, next->name);

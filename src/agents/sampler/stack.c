@@ -168,6 +168,19 @@ bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
 	return true;
 }
 
+bool lvr_stack_has(const struct stack *stack, uint32_t target)
+{
+	for (uint32_t i = 0; target && i < stack->depth; i++) {
+		for (uint32_t number = stack->places[i] % PLACES_MAX; number;) {
+			const struct place *place = &lvr_board->places[number];
+			if (place->line == target || place->function == target)
+				return true;
+			number = place->outer < number ? place->outer : 0;
+		}
+	}
+	return false;
+}
+
 static uint64_t sum_returns(const struct memo *memo, struct frame caller)
 {
 	uint64_t sum = hash_mix(caller.pc, caller.sp);

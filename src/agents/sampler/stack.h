@@ -35,6 +35,9 @@ struct frame lvr_frame_of(const ucontext_t *context);
 /** False if it needs a table that the tool has not made yet, but has now been asked for. */
 bool lvr_stack_walk(const ucontext_t *context, struct stack *ret);
 
+/** Whether any of its frames is in a line or a function. */
+bool lvr_stack_has(const struct stack *stack, uint32_t target);
+
 /** A hash of the last few calls, which is the same in every process and run. */
 uint64_t lvr_stack_hash(struct frame caller);
 

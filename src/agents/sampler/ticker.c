@@ -13,8 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define TICK_SIGNAL 33 // glibc's SIGSETXID. Its own come with SI_TKILL.
-#define TICK_MASK (1ull << (TICK_SIGNAL - 1))
+#define QUEUE_MIN 4096
 #define REVIEW_TICKS 8
 #define SWITCH_BUDGET 150 // One part in this many of the thread's time.
 #define TIMER_INTERVAL_NS 10000 // The kernel looks only at its own ticks, so this means each one.
@@ -38,6 +37,9 @@ static __thread struct {
 	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.
 	int64_t user_ns, kernel_ns;
 } ticker __attribute__((tls_model("initial-exec")));
+
+/** Go's runtime has this. Its stacks are too small for a handler, so it keeps alternate ones. */
+extern char crosscall2 __attribute__((weak));
 
 static struct kernel_action glibcs;
 static uint32_t kernel_tick_ns;
@@ -70,8 +72,13 @@ static void open_perf(void)
 {
 	struct perf_event_attr clock = perf_task_clock(lvr_board->period_ns);
 	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
-	int fd = (int)NEXT(syscall)(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	// With no room to queue a signal, the kernel would send SIGIO, which kills.
+	struct rlimit queue = { 0 };
+	getrlimit(RLIMIT_SIGPENDING, &queue);
 	ticker.denied = true;
+	if (queue.rlim_cur < QUEUE_MIN)
+		return;
+	int fd = (int)NEXT(syscall)(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return;
 	void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
@@ -140,7 +147,7 @@ static void handle(int number, siginfo_t *info, void *context)
 	(void)number;
 	if (info->si_code == SI_TKILL) {
 		pass_to_glibc(info, context);
-	} else if (ticker.running && LOAD(&lvr_board->closed)) {
+	} else if (ticker.running && board_is_closed(lvr_board)) {
 		lvr_ticker_stop();
 	} else if (ticker.running && info->si_code == SI_TIMER) {
 		int64_t user, kernel;
@@ -178,7 +185,7 @@ void lvr_ticker_install(void)
 
 	struct kernel_action old, ours = {
 		.handler = handle,
-		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
+		.flags = SA_SIGINFO | SA_RESTART | (&crosscall2 ? SA_ONSTACK : 0),
 		.mask = UINT64_MAX,
 	};
 #ifdef __x86_64__

@@ -13,6 +13,9 @@
 
 #include <ucontext.h>
 
+#define TICK_SIGNAL 33 // glibc's SIGSETXID. Its own come with SI_TKILL.
+#define TICK_MASK (1ull << (TICK_SIGNAL - 1))
+
 struct tick {
 	const ucontext_t *context;
 	uint32_t weight_ns;

@@ -190,7 +190,7 @@ static bool is_candidate(const struct census *census, uint32_t target)
 	if (kind == TARGET_WAIT)
 		return cpu > 2 * SHARE_MIN * (double)(census->latest - census->began_at);
 	if (kind == TARGET_PROCESS)
-		return cpu < EVERYTHING * census->totals.cpu_ns;
+		return !census->lasting_only && cpu < EVERYTHING * census->totals.cpu_ns;
 	// That a thread or the whole program is worth speeding up is no news.
 	if (tally->root_ns > cpu / 2 ||
 	    (cpu > EVERYTHING * census->totals.cpu_ns && tally->inner_ns > ALIKE * cpu))

@@ -29,6 +29,7 @@ struct census {
 	struct intern board_keys; // Targets as the board has them,
 	VECTOR(uint32_t) board_targets; // and as the atlas does.
 	int64_t began_at, latest;
+	bool lasting_only; // A process is no target, as the next run has others.
 	VECTOR(uint32_t) chain; // The last sample's targets, outermost first and each once.
 };
 

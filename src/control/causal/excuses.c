@@ -17,7 +17,9 @@ static struct error *no_code(enum error_kind kind, struct source_line line,
 
 struct error *excuse_check_line(const char *command, struct source_line line)
 {
-	AUTO_FREE char *path = line.file ? child_find(command) : NULL;
+	// A library may well use other lines of a header.
+	const char *suffix = line.file ? strrchr(line.file, '.') : NULL;
+	AUTO_FREE char *path = suffix && strchr("cCfF", suffix[1]) ? child_find(command) : NULL;
 	if (!path)
 		return NULL;
 	modules_stay_offline();
@@ -139,8 +141,9 @@ struct error *excuse_nothing(struct schedule *schedule, const char *command)
 	if (study->options.end_to_end)
 		return error_failed(
 			"no experiments: %s",
-			sampled ? "no run with one succeeded; give more --runs" :
-				  "the run was too short to be sampled; give it more work");
+			sampled ?
+				"that takes two runs that succeed, or one that is long; give --runs 20" :
+				"the run was too short to be sampled; give it more work");
 	return error_failed(
 		"no experiments: the run was too short, with %s visit%s to progress points "
 		"and %s of CPU time in %s; it needs a few seconds and at least 20 visits, "
@@ -165,6 +168,11 @@ void excuse_warnings(struct schedule *schedule, struct result *result)
 			ZONES_MAX);
 	if (!study->finished)
 		return;
+	if (study->sampler.atlas.also_fixed)
+		result_warn(result,
+			    "the fixed target also matches %s; all matches count as one, under "
+			    "the name of the first",
+			    study->sampler.atlas.also_fixed);
 	double delay = 0, unseen = 0;
 	for (size_t i = 0; i < study->profile.experiments.count; i++) {
 		delay += study->profile.experiments.items[i].delay_ns;

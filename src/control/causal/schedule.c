@@ -14,6 +14,9 @@
 #define LEAD_PERIOD_MAX_NS (100 * NS_PER_MS)
 #define STUCK_NS NS_PER_S
 #define FOREVER (INT64_MAX / 4)
+#define LONE_SAMPLES 30
+#define LONE_MISSED_PARTS \
+	20 // A single run counts if it was sped up for all but one part in this many.
 #define COLD_RUNS_MIN 5 // With this many, the first only warms the caches.
 
 static struct lab *lab_of(const struct schedule *schedule)
@@ -92,12 +95,15 @@ static void read_marks(struct schedule *schedule, struct trial *trial, const str
 			continue;
 		VECTOR_PUSH(
 			&trial->readings,
-			(struct causal_reading){ .point = profile_point(schedule, i),
-						 .visits = (double)(b->departures - a->departures),
-						 .arrivals = (double)(b->arrivals - a->arrivals),
-						 .load_ns = b->kind == POINT_LATENCY ?
-								    load_between(from, to, i) :
-								    0 });
+			(struct causal_reading){
+				.point = profile_point(schedule, i),
+				.unaligned = i != lab_of(schedule)
+							  ->stages[trial->first_stage % STAGES_MAX]
+							  .point,
+				.visits = (double)(b->departures - a->departures),
+				.arrivals = (double)(b->arrivals - a->arrivals),
+				.load_ns =
+					b->kind == POINT_LATENCY ? load_between(from, to, i) : 0 });
 	}
 }
 
@@ -277,19 +283,28 @@ static void poll_points(struct schedule *schedule, int64_t now)
 	schedule->polled_at = now;
 }
 
-/** A single run has no earlier one to find targets in, so it starts when one turns up. */
-static void start_lone_trial(struct schedule *schedule)
+/** A single run is a baseline or an experiment by lot, unless the user has said which. */
+static double lone_speedup(const struct study *study)
 {
-	struct trial *trial = trial_at(schedule, schedule->first), chosen = { 0 };
-	if (trial->target || !study_choose(&schedule->study, false, &chosen))
+	if (study->options.fixed_speedup >= 0)
+		return study->options.fixed_speedup;
+	return study->run % 2 ? chooser_speedups[study->run / 2 % SPEEDUPS] : 0;
+}
+
+/** It has no earlier run to find targets in, so it starts when some turn up, and draws one. */
+static void start_lone_trial(struct schedule *schedule, int64_t now)
+{
+	struct study *study = &schedule->study;
+	struct trial *trial = trial_at(schedule, schedule->first);
+	uint32_t candidates[CANDIDATES_MAX];
+	size_t count = trial->target || study->sampler.samples < LONE_SAMPLES ?
+			       0 :
+			       census_candidates(&study->census, candidates);
+	if (!count)
 		return;
-	trial->target = chosen.target;
-	if (schedule->study.options.fixed_speedup >= 0)
-		trial->speedup = chosen.speedup;
-	else if (schedule->study.run % 2)
-		trial->speedup = chooser_speedups[schedule->study.run / 2 % SPEEDUPS];
-	struct lab *lab = lab_of(schedule);
-	lab->stages[(schedule->planned - 1) % STAGES_MAX] = stage_for(schedule, trial);
+	trial->target = candidates[(study->run >> 8) % count];
+	schedule->lone_since = now;
+	lab_of(schedule)->stages[(schedule->planned - 1) % STAGES_MAX] = stage_for(schedule, trial);
 }
 
 static int64_t review(struct sampler *sampler, uint32_t step)
@@ -298,7 +313,7 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	int64_t now = lvr_monotonic_ns(), rest = REVIEW_NS;
 	if (schedule->study.options.end_to_end) {
 		if (schedule->study.options.runs == 1)
-			start_lone_trial(schedule);
+			start_lone_trial(schedule, now);
 		return rest;
 	}
 	if (LOAD(&lab_of(schedule)->any_polled)) {
@@ -357,7 +372,7 @@ static void plan_whole_run(struct schedule *schedule, uint64_t run)
 	struct trial trial = { .is_baseline = true };
 	bool cold = study->options.runs >= COLD_RUNS_MIN;
 	if (study->options.runs == 1) {
-		trial = (struct trial){ 0 };
+		trial = (struct trial){ .target = study->fixed, .speedup = lone_speedup(study) };
 	} else if (schedule->next_run.target) {
 		trial = schedule->next_run;
 		schedule->next_run.target = 0;
@@ -388,11 +403,16 @@ static void conclude_whole_run(struct schedule *schedule, const struct mark *end
 	read_marks(schedule, trial, &schedule->run_mark, end);
 	VECTOR_PUSH(&trial->readings,
 		    (struct causal_reading){ .point = study->lead_point, .visits = 1 });
-	if (study->options.runs == 1)
+	if (study->options.runs == 1) {
 		trial->number = 0;
+		int64_t missed =
+			schedule->lone_since ? schedule->lone_since - schedule->run_mark.time : 0;
+		if (!census_target(&study->census, trial->target)->totals.samples ||
+		    missed > (end->time - schedule->run_mark.time) / LONE_MISSED_PARTS)
+			return;
+	}
 	// In a few runs, the first has to be a baseline for a target that it has only just found.
-	else if (!trial->target && trial->number == 1 &&
-		 study_choose(study, false, &schedule->next_run))
+	if (!trial->target && trial->number == 1 && study_choose(study, false, &schedule->next_run))
 		trial->target = schedule->next_run.target;
 	if (trial->target || trial->is_baseline)
 		study_conclude(study, trial, 1);

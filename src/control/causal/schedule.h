@@ -16,6 +16,7 @@ struct schedule {
 	struct mark run_mark;
 	struct trial next_run;
 	bool discards_run;
+	int64_t lone_since; // When a single run found its target.
 
 	struct pace {
 		uint64_t visits;

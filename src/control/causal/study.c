@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/units.h"
+#include "wire/format.h"
 #include "wire/out.h"
 
 #include <math.h>
@@ -22,7 +23,8 @@ struct error *study_init(struct study *study, const struct study_options *option
 		return err;
 	struct lab *lab = &study->sampler.board->lab;
 	study->census.atlas = &study->sampler.atlas;
-	study->run = study->sampler.board->id << 16 >> 16;
+	study->census.lasting_only = options->end_to_end;
+	study->run = lvr_hash(&study->sampler.board->id, sizeof(uint64_t), 0) >> 16;
 	study->began_at = study->written_at = lvr_monotonic_ns();
 
 	for (size_t i = 0; options->progress_zones && i < options->progress_zones->count; i++) {
@@ -199,6 +201,8 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 {
 	struct causal_profile *profile = &study->profile;
 	size_t first = profile->experiments.count;
+	if (!first)
+		profile->build = atlas_build(&study->sampler.atlas);
 	if (trial->is_baseline) {
 		study->census.totals.undisturbed_ns += trial->duration_ns * cycle;
 		for (size_t i = 0; i < trial->exposures.count; i++)

@@ -91,7 +91,7 @@ static void assist(struct assistant *assistant)
 	struct kernel_engine *engine = CONTAINER_OF(assistant, struct kernel_engine, assistant);
 	struct atlas *atlas = &engine->study->sampler.atlas;
 	if (spaces_serve(atlas, engine->loaded.kernel))
-		probes_attach(&engine->probes, &engine->loaded, atlas, &engine->options);
+		probes_attach(&engine->probes, &engine->loaded, atlas);
 }
 
 static struct error *choose_cgroup(struct kernel_board *kernel, const char *path)
@@ -170,7 +170,8 @@ static struct error *share_board(struct kernel_engine *engine, struct strings *e
 	engine->inherited_fd = fcntl(board, F_DUPFD, HIGH_FD);
 	if (engine->inherited_fd < 0)
 		engine->inherited_fd = fcntl(board, F_DUPFD, 10);
-	AUTO_FREE char *address = format("%lx:%d", engine->loaded.board->id, engine->inherited_fd);
+	AUTO_FREE char *address =
+		format("%lx:%d:%d", engine->loaded.board->id, engine->inherited_fd, getpid());
 	environment_set(environment, BOARD_VARIABLE, address);
 	return environment_preload(environment, "causal");
 }
@@ -193,7 +194,7 @@ struct error *kernel_engine_start(struct kernel_engine *engine, struct study *st
 		err = share_board(engine, environment);
 	if (err)
 		return err;
-	probes_attach(&engine->probes, loaded, &study->sampler.atlas, options);
+	probes_attach(&engine->probes, loaded, &study->sampler.atlas);
 	err = probes_check(&engine->probes, !options->command && !options->cgroup);
 	if (err)
 		return err;
@@ -209,7 +210,7 @@ struct error *kernel_engine_excuse(struct kernel_engine *engine)
 {
 	if (!engine->options.command && !engine->study->sampler.samples)
 		return error_failed(
-			"no experiments: nothing in scope was running; put it under load");
+			"no experiments: nothing in scope was running; put it under load, and give each process that it had already forked a --pid of its own");
 	return probes_check(&engine->probes, true);
 }
 

@@ -5,6 +5,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -76,11 +77,23 @@ static struct bpf_program *program(const struct loaded *loaded, const char *name
 	return bpf_object__find_program_by_name(loaded->object, name);
 }
 
+static int open_clock(uint32_t core, uint32_t period_ns)
+{
+	struct perf_event_attr clock = perf_task_clock(period_ns);
+	clock.config = PERF_COUNT_SW_CPU_CLOCK;
+	clock.exclude_kernel = 0;
+	return (int)syscall(SYS_perf_event_open, &clock, -1, core, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 struct error *loaded_init(struct loaded *loaded)
 {
 	struct error *err = check_system();
 	if (err)
 		return err;
+	int clock = open_clock((uint32_t)GREATER(sched_getcpu(), 0), 0);
+	if (clock < 0)
+		return refused("give it a clock", errno == EACCES ? EPERM : errno);
+	close(clock);
 	if (!getenv(DEBUG_VARIABLE))
 		libbpf_set_print(NULL);
 	loaded->object = bpf_object__open_mem(bpf_object_start,
@@ -120,12 +133,8 @@ struct error *loaded_attach(struct loaded *loaded, uint32_t period_ns)
 		}
 	}
 
-	struct perf_event_attr clock = perf_task_clock(period_ns);
-	clock.config = PERF_COUNT_SW_CPU_CLOCK;
-	clock.exclude_kernel = 0;
 	for (uint32_t core = 0; core < loaded->kernel->cores; core++) {
-		int fd = (int)syscall(SYS_perf_event_open, &clock, -1, core, -1,
-				      PERF_FLAG_FD_CLOEXEC);
+		int fd = open_clock(core, period_ns);
 		if (fd < 0 && errno == ENODEV)
 			continue;
 		if (fd < 0)
@@ -139,11 +148,10 @@ struct error *loaded_attach(struct loaded *loaded, uint32_t period_ns)
 	return NULL;
 }
 
-int loaded_probe(struct loaded *loaded, pid_t pid, const char *path, uint64_t offset,
-		 uint32_t point)
+int loaded_probe(struct loaded *loaded, const char *path, uint64_t offset, uint32_t point)
 {
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = point);
-	return keep(loaded, bpf_program__attach_uprobe_opts(program(loaded, "on_progress"), pid,
+	return keep(loaded, bpf_program__attach_uprobe_opts(program(loaded, "on_progress"), -1,
 							    path, offset, &options)) ?
 		       0 :
 		       errno;

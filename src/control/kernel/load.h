@@ -24,9 +24,8 @@ void loaded_deinit(struct loaded *loaded);
 struct error *loaded_attach(struct loaded *loaded, uint32_t period_ns);
 void loaded_detach(struct loaded *loaded);
 
-/** Count visits to an instruction, in one process or with -1 in any. Returns 0 or an errno value.
+/** Count visits to an instruction, in any process in scope. Returns 0 or an errno value.
  */
-int loaded_probe(struct loaded *loaded, pid_t pid, const char *path, uint64_t offset,
-		 uint32_t point);
+int loaded_probe(struct loaded *loaded, const char *path, uint64_t offset, uint32_t point);
 
 #endif

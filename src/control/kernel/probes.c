@@ -48,27 +48,21 @@ static size_t find_addresses(struct probe *probe, struct atlas_module *module,
 	return count;
 }
 
-static void attach_in(struct probe *probe, struct loaded *loaded, struct atlas_module *module,
-		      const struct kernel_options *options)
+static void attach_in(struct probe *probe, struct loaded *loaded, struct atlas_module *module)
 {
 	uint64_t addresses[COPIES_MAX], offset;
 	size_t count = find_addresses(probe, module, addresses);
-	bool everywhere = options->command || options->cgroup;
 	for (size_t i = 0; i < count && elf_offset_of(module->path, addresses[i], &offset); i++) {
 		uint32_t point = lvr_lab_point(&loaded->board->lab, POINT_THROUGHPUT, probe->text,
 					       strlen(probe->text));
-		for (size_t j = 0; point != SLOT_NONE && j < (everywhere ? 1 : options->pid_count);
-		     j++) {
-			int error = loaded_probe(loaded, everywhere ? -1 : options->pids[j],
-						 module->path, offset, point);
-			probe->error = error ? error : probe->error;
-			probe->attached |= !error;
-		}
+		int error = point == SLOT_NONE ? ENOSPC :
+						 loaded_probe(loaded, module->path, offset, point);
+		probe->error = error ? error : probe->error;
+		probe->attached |= !error;
 	}
 }
 
-void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *atlas,
-		   const struct kernel_options *options)
+void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *atlas)
 {
 	for (struct probe *probe = probes->list.items;
 	     probe && probe < probes->list.items + probes->list.count; probe++) {
@@ -82,7 +76,7 @@ void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *a
 				continue;
 			struct atlas_module *module = atlas_module(atlas, number);
 			if (module && !module->is_ours && (module->in_scope || !probe->file))
-				attach_in(probe, loaded, module, options);
+				attach_in(probe, loaded, module);
 			probe->searched[number] = module;
 		}
 	}

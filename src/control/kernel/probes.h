@@ -2,7 +2,7 @@
 #ifndef LEVER_CONTROL_KERNEL_PROBES_H
 #define LEVER_CONTROL_KERNEL_PROBES_H
 
-#include "control/kernel/engine.h"
+#include "control/atlas.h"
 #include "control/kernel/load.h"
 
 struct probe {
@@ -24,8 +24,7 @@ void probes_init(struct probes *probes, const struct strings *texts);
 void probes_deinit(struct probes *probes);
 
 /** Attach each in the files that have turned up since last time. */
-void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *atlas,
-		   const struct kernel_options *options);
+void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *atlas);
 
 /** For the first that is not attached. Unless `final`, only if no later file could change that. */
 struct error *probes_check(const struct probes *probes, bool final);

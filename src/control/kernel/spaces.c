@@ -52,6 +52,10 @@ static bool identify(struct atlas *atlas, pid_t pid, const char *path, uint64_t 
 	// In a container, the path means another file, or none, to us.
 	AUTO_FREE char *inside = format("/proc/%d/root%s", pid, path);
 	AUTO_FREE char *program = format("/proc/%d/exe", pid);
+	if (str_ends_with(str_from(path), STR(" (deleted)"))) {
+		free(inside);
+		inside = format("/proc/%d/map_files/%lx-%lx", pid, range->start, range->end);
+	}
 	if (*path != '/' || stat(inside, &file) != 0 || !S_ISREG(file.st_mode))
 		return false;
 	path = same_file(path, &file) ? path : inside;
