@@ -9,7 +9,7 @@ sources=$(realpath "$(dirname "$0")/causal")
 
 : "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}"
 for_both='barrier-capped barrier-fine barrier-flat sleep condition semaphore futex mutex rwlock contention
-	join crowded crowded-free phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
+	join crowded crowded-free alone phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
 	file-sync-slow openmp-serial openmp-barrier'
 for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart timer-wait'
 
@@ -78,13 +78,14 @@ for workload in ${WORKLOADS:-$for_both $for_kernel}; do
 				printf ' | %15s' ''
 			elif [ "$engine" = coz ]; then
 				cost=$(coz_run "$workload" $speedup)
-				[ -n "$cost" ] && [ -n "$baseline" ] || { printf ' | %-15s' '  none' && continue; }
+				[[ $cost && $baseline ]] || { printf ' | %-15s' '  none' && continue; }
 				gain=$(awk "BEGIN { print 100 * (1 - $cost / $baseline) }")
 				printf ' | %6.1f%9s' "$gain" ''
 				note coz "sqrt(($gain - $true_gain) ^ 2)"
 			else
 				read -r gain low high < <(predict "$engine" "$workload" $speedup)
-				printf ' | %6.1f +- %-5.1f' "${gain:=999}" "$(awk "BEGIN { print $gain - ${low:=999} }")"
+				: "${gain:=999}" "${low:=999}"
+				printf ' | %6.1f +- %-5.1f' "$gain" "$(awk "BEGIN { print $gain - $low }")"
 				note "$engine" "sqrt(($gain - $true_gain) ^ 2)"
 				note "$engine.covered" "100 * ($true_gain >= $low && $true_gain <= ${high:-999})"
 			fi

@@ -51,11 +51,12 @@ set_target_properties(lever-functions PROPERTIES INSTALL_RPATH "$ORIGIN/.."
 file(GLOB sampler_sources CONFIGURE_DEPENDS src/agents/sampler/*.c)
 list(APPEND sampler_sources src/runtime/modules.c
   src/wire/board.c src/wire/format.c src/wire/out.c src/wire/proc.c src/wire/sys.c)
+# They define functions of libc, whose headers must not have inline versions of those.
 foreach(agent sample causal)
   file(GLOB agent_sources CONFIGURE_DEPENDS src/agents/${agent}/*.c)
   add_library(lever-${agent} MODULE ${agent_sources} ${sampler_sources})
   lever_in_process(lever-${agent})
-  target_compile_options(lever-${agent} PRIVATE -O2 -U_FORTIFY_SOURCE -fno-sanitize=all
+  target_compile_options(lever-${agent} PRIVATE -O2 -U_FORTIFY_SOURCE -D__NO_INLINE__ -fno-sanitize=all
     -ffunction-sections)
   target_link_options(lever-${agent} PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections)
   target_link_libraries(lever-${agent} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -243,6 +243,7 @@ int main(int argc, char **argv)
 #ifdef _OPENMP
 		openmp_workloads,
 #endif
+		NULL,
 	};
 	bool apart = argc > 1 && strncmp(argv[1], "apart", 5) == 0;
 	int knob = apart ? open("knob", O_RDWR | O_CREAT, 0600) : memfd_create("knob", 0);
@@ -250,7 +251,7 @@ int main(int argc, char **argv)
 	percent_left = mmap(NULL, sizeof(long), PROT_READ | PROT_WRITE, MAP_SHARED, knob, 0);
 	*percent_left = 100;
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	for (size_t i = 0; argc > 2 && i < sizeof(lists) / sizeof(*lists); i++) {
+	for (size_t i = 0; argc > 2 && lists[i]; i++) {
 		for (const struct workload *workload = lists[i]; workload->name; workload++) {
 			if (strcmp(workload->name, argv[1]) != 0)
 				continue;

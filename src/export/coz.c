@@ -19,7 +19,7 @@ static void put_key(struct coz_writer writer, const char *key)
 {
 	out_text(writer.out, writer.json ? ",\"" : "\t");
 	for (; *key; key++)
-		out_char(writer.out, writer.json && *key == '-' ? '_' : *key);
+		out_bytes(writer.out, writer.json && *key == '-' ? "_" : key, 1);
 	out_text(writer.out, writer.json ? "\":" : "=");
 }
 

@@ -51,8 +51,8 @@ static double number(struct reader *reader, const char *key, double absent)
 	const json_t *value = json_object_get(reader->record, key);
 	const char *text = json_string_value(value);
 	char *end = NULL;
-	double found = json_is_number(value) ? json_number_value(value) :
-		       text		     ? strtod(text, &end) :
+	double found = text		     ? strtod(text, &end) :
+		       json_is_number(value) ? json_number_value(value) :
 					       absent;
 	// Coz prints a negative difference as the unsigned number that it wraps around to.
 	if (found > 0x1p63 && found <= 0x1p64)

@@ -231,7 +231,8 @@ static void visit_pixel(const struct canvas *canvas, uint64_t address, struct pi
 			struct source_frame bare, lines_visitor *visit, void *context)
 {
 	struct source_frame frames[INLINE_DEPTH_MAX], *first = frames + INLINE_DEPTH_MAX;
-	for (uint32_t number = pixel.scope; number && first > frames;) {
+	for (uint32_t number = pixel.scope;
+	     number && number <= canvas->scopes.count && first > frames;) {
 		const struct scope *scope = &canvas->scopes.items[number - 1];
 		*--first = (struct source_frame){ scope->name, 0, scope->declared, pixel.at };
 		pixel.at = scope->called;

@@ -129,16 +129,12 @@ __attribute__((noinline)) static void run_task(size_t kind, void *data)
 		lvr_enter_context(after);
 }
 
-#define EIGHT(apply, n)                                                                     \
-	apply(n##0) apply(n##1) apply(n##2) apply(n##3) apply(n##4) apply(n##5) apply(n##6) \
-		apply(n##7)
-#define SIXTY_FOUR(apply, n)                                                        \
-	EIGHT(apply, n##0)                                                          \
-	EIGHT(apply, n##1)                                                          \
-	EIGHT(apply, n##2) EIGHT(apply, n##3) EIGHT(apply, n##4) EIGHT(apply, n##5) \
-		EIGHT(apply, n##6) EIGHT(apply, n##7)
-#define EVERY_KIND(apply) \
-	SIXTY_FOUR(apply, 00) SIXTY_FOUR(apply, 01) SIXTY_FOUR(apply, 02) SIXTY_FOUR(apply, 03)
+// clang-format off
+#define EIGHT(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7)
+#define SIXTY_FOUR(f, n) EIGHT(f, n##0) EIGHT(f, n##1) EIGHT(f, n##2) EIGHT(f, n##3) \
+	EIGHT(f, n##4) EIGHT(f, n##5) EIGHT(f, n##6) EIGHT(f, n##7)
+#define EVERY_KIND(f) SIXTY_FOUR(f, 00) SIXTY_FOUR(f, 01) SIXTY_FOUR(f, 02) SIXTY_FOUR(f, 03)
+// clang-format on
 #define DEFINE_STAND_IN(octal)                   \
 	static void run_task_##octal(void *data) \
 	{                                        \

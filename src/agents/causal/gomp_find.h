@@ -28,7 +28,7 @@ extern const char *const __start_lever_gomp[], *const __stop_lever_gomp[];
 		static const char *const name_ __attribute__((section("lever_gomp"), used)) = \
 			#name;                                                                \
 		(type)(runtime)->calls[((uintptr_t)&name_ - (uintptr_t)__start_lever_gomp) /  \
-				       sizeof(name_)];                                        \
+				       sizeof(void *)];                                       \
 	})
 
 #endif

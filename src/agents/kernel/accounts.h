@@ -232,7 +232,7 @@ __attribute__((noinline)) int teach(uint64_t key, uint32_t hit, uint32_t weight_
 {
 	uint32_t zero = 0;
 	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	if (!board)
+	if (!board || !weight_ns)
 		return 0;
 	struct share *share = share_slot(&board->lab, key);
 	if (share->key != key) {

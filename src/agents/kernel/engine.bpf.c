@@ -143,7 +143,7 @@ int on_progress(void *registers)
 /** Short waits are sampled in proportion to their length. */
 INLINE void sample_wait(struct scene *scene)
 {
-	int64_t ns = LESSER(scene->me->waited_ns, 0xffffffffll);
+	int64_t ns = LESSER(scene->me->waited_ns, 0xffffffffLL);
 	uint32_t period = scene->board->period_ns;
 	if (ns >= WAIT_MIN_NS && (ns >= period || bpf_get_prandom_u32() % period < ns) &&
 	    walk_user(0, false, scene->now))
@@ -439,7 +439,7 @@ int BPF_PROG(on_exec, struct task_struct *task)
 		struct cpu *cpu = own_cpu();   \
 		(void)arguments;               \
 		if (cpu)                       \
-			statement;             \
+			(void)(statement);     \
 		return 0;                      \
 	}
 

@@ -258,7 +258,8 @@ void study_write_totals(struct study *study, bool now)
 	for (uint32_t target = 0; target < census->targets.count; target++) {
 		struct tally_of_target *tally = &census->targets.items[target];
 		if (!tally->in_profile ||
-		    memcmp(&tally->totals, &tally->written, sizeof(tally->totals)) == 0)
+		    (tally->totals.samples == tally->written.samples &&
+		     tally->totals.undisturbed_ns == tally->written.undisturbed_ns))
 			continue;
 		struct causal_target *listed = &study->profile.targets.items[tally->in_profile - 1];
 		listed->totals = tally->totals;

@@ -74,7 +74,7 @@ static void signals(void)
 
 static void interruptions(void)
 {
-	int epoll = epoll_create1(0), failures = 0, changed = 0;
+	int epoll = epoll_create1(0), failures = 0, changed = 0, rounds = 0;
 	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 	while (going()) {
 		errno = EDOM;
@@ -83,7 +83,8 @@ static void interruptions(void)
 		pthread_mutex_unlock(&mutex);
 		failures += nanosleep(&(struct timespec){ 0, 1000 }, NULL) != 0;
 		failures += ppoll(NULL, 0, &(struct timespec){ 0, 1000 }, NULL) != 0;
-		failures += epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, rand() % 32 == 0) != 0;
+		failures +=
+			epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, ++rounds % 32 == 0) != 0;
 		changed += errno != EDOM;
 	}
 	printf("%d calls failed, errno changed %d times, next descriptor %d\n", failures, changed,
@@ -118,7 +119,7 @@ static void crowd(void)
 static void *churn(void *unused)
 {
 	for (size_t i = 0; i < 2000; i++) {
-		void *volatile block = malloc(i * 97);
+		void *volatile block = malloc(i * 97 + 1);
 		free(block);
 	}
 	return unused;
