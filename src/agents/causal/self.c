@@ -373,7 +373,7 @@ void lvr_woke(const struct judge *judge)
 int64_t lvr_virtual_now(void)
 {
 	int64_t now = lvr_monotonic_ns();
-	if (!me.on)
+	if (!me.on || me.hints)
 		return now - LOAD(&lvr_board->lab.bank.delay);
 	return now - me.ledger.delay - (now - me.ledger.at) * me.ledger.rate / WHOLE;
 }
