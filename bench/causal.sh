@@ -9,7 +9,7 @@ sources=$(realpath "$(dirname "$0")/causal")
 
 : "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}"
 for_both='barrier-capped barrier-fine barrier-flat sleep condition semaphore futex mutex rwlock contention
-	join crowded crowded-free alone phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
+	join crowded crowded-free alone bystander phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
 	file-sync-slow openmp-serial openmp-barrier'
 for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart timer-wait'
 
@@ -22,6 +22,7 @@ fixed() {
 	case $1 in
 	kernel-*) echo "--fixed-kernel=getrandom" ;;
 	timer-wait) echo "--fixed-wait=$(line_of wait)" ;;
+	bystander) echo "--fixed-line=$(line_of bystander)" ;;
 	file-read) echo "--fixed-line=$(line_of read)" ;;
 	*) echo "--fixed-line=$(line_of spin)" ;;
 	esac

@@ -54,7 +54,7 @@ static void kernel_linear(void)
 
 static void kernel_capped(void)
 {
-	against_kernel(1 << 20, 1200, 0);
+	against_kernel(1 << 19, 1200, 0);
 }
 
 static void kernel_flat(void)

@@ -264,7 +264,7 @@ static void crowded_free(void)
 static void bystander(void)
 {
 	for (;;)
-		SPIN(1000000); // target: bystander
+		SPIN(sped_up(1000000)); // target: bystander
 }
 
 /** A round is half target. Another thread is at least as busy, but nothing waits for it. */
@@ -273,6 +273,15 @@ static void ranking(void)
 	start_thread(1, bystander);
 	for (;;) {
 		target(1000);
+		other(1000);
+		round_done();
+	}
+}
+
+static void beside_bystander(void)
+{
+	start_thread(1, bystander);
+	for (;;) {
 		other(1000);
 		round_done();
 	}
@@ -312,5 +321,6 @@ const struct workload thread_workloads[] = {
 	{ "alone", loner },
 	{ "phases", phases },
 	{ "ranking", ranking },
+	{ "bystander", beside_bystander },
 	{ 0 },
 };

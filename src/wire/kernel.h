@@ -46,6 +46,7 @@ struct kernel_board {
 	char fixed_name[16];
 
 	uint32_t cores;
+	uint32_t interrupt_share; // Of WHOLE: how much of a core's time interrupts take.
 	uint32_t symbol_count;
 
 	uint32_t spaces_taken OWN_LINE;

@@ -252,10 +252,9 @@ int on_tick(void *event)
 	} else if (most_delay(scene.now) - LESSER(GREATER(me->peak, me->delay),
 						  me->delay + DEFICIT_PERIODS * period) >=
 		   TRIFLE_NS) {
-		// Pausing here means more ticks for the same work, and those cost time too.
+		// Pausing here means more interrupts for the same work, and those cost time too.
 		cpu->last_pause_ns =
-			(uint32_t)pay(period - TICK_ROOM_NS,
-				      (uint64_t)scene.board->interrupt_ns * WHOLE / period);
+			(uint32_t)pay(period - TICK_ROOM_NS, scene.kernel->interrupt_share);
 	}
 	resume(&scene);
 	return leave(&scene);

@@ -15,6 +15,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#define TIMING_NS (40 * NS_PER_MS)
 #define LISTEN_MS 50
 #define HIGH_FD 900 // Out of the way of the program's own, but within the reach of select().
 
@@ -176,6 +177,15 @@ static struct error *share_board(struct kernel_engine *engine, struct strings *e
 	return environment_preload(environment, "causal");
 }
 
+/** With the engine attached. A longer gap is another task's, and a shorter one no interrupt. */
+static uint32_t time_interrupts(int64_t usual_ns)
+{
+	int64_t start = lvr_monotonic_ns(), last = start, lost = 0;
+	for (int64_t now; (now = lvr_monotonic_ns()) - start < TIMING_NS; last = now)
+		lost += now - last > usual_ns / 2 && now - last < usual_ns * 6 ? now - last : 0;
+	return (uint32_t)(lost * WHOLE / TIMING_NS);
+}
+
 struct error *kernel_engine_start(struct kernel_engine *engine, struct study *study,
 				  const struct kernel_options *options, struct strings *environment)
 {
@@ -203,7 +213,9 @@ struct error *kernel_engine_start(struct kernel_engine *engine, struct study *st
 		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
-	return loaded_attach(loaded, loaded->board->period_ns);
+	err = loaded_attach(loaded, loaded->board->period_ns);
+	loaded->kernel->interrupt_share = time_interrupts(loaded->board->interrupt_ns);
+	return err;
 }
 
 struct error *kernel_engine_excuse(struct kernel_engine *engine)
