@@ -6,7 +6,7 @@
 
 // The method's own error, as `./dev bench causal` shows it: a standard deviation of
 // METHOD_ERROR * (1 + 2 * speedup).
-#define METHOD_ERROR 0.0035
+#define METHOD_ERROR 0.0055
 #define RARE_VISITS 20
 #define ROBUST_MIN 3
 #define BORROWED_FREEDOM 12

@@ -15,7 +15,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define TIMING_NS (40 * NS_PER_MS)
 #define LISTEN_MS 50
 #define HIGH_FD 900 // Out of the way of the program's own, but within the reach of select().
 
@@ -177,13 +176,13 @@ static struct error *share_board(struct kernel_engine *engine, struct strings *e
 	return environment_preload(environment, "causal");
 }
 
-/** With the engine attached. A longer gap is another task's, and a shorter one no interrupt. */
-static uint32_t time_interrupts(int64_t usual_ns)
+/** An interrupt that finds cold caches and the engine's hooks costs about twice what was timed. */
+static uint32_t interrupt_share(const struct board *board)
 {
-	int64_t start = lvr_monotonic_ns(), last = start, lost = 0;
-	for (int64_t now; (now = lvr_monotonic_ns()) - start < TIMING_NS; last = now)
-		lost += now - last > usual_ns / 2 && now - last < usual_ns * 6 ? now - last : 0;
-	return (uint32_t)(lost * WHOLE / TIMING_NS);
+	struct timespec tick = { 0 };
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	double rate = 1.0 / board->period_ns + 1.0 / (double)GREATER(tick.tv_nsec, NS_PER_MS);
+	return (uint32_t)(2.0 * board->interrupt_ns * rate * WHOLE);
 }
 
 struct error *kernel_engine_start(struct kernel_engine *engine, struct study *study,
@@ -213,9 +212,8 @@ struct error *kernel_engine_start(struct kernel_engine *engine, struct study *st
 		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
-	err = loaded_attach(loaded, loaded->board->period_ns);
-	loaded->kernel->interrupt_share = time_interrupts(loaded->board->interrupt_ns);
-	return err;
+	loaded->kernel->interrupt_share = interrupt_share(loaded->board);
+	return loaded_attach(loaded, loaded->board->period_ns);
 }
 
 struct error *kernel_engine_excuse(struct kernel_engine *engine)
