@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Predictions against the truth. It takes 45 minutes; these narrow it:
+# Predictions against the truth. It takes about an hour; these narrow it:
 #   ENGINES="user kernel coz"  WORKLOADS="pipe join"  SECONDS_EACH=10
 sources=$(realpath "$(dirname "$0")/causal")
 # shellcheck source=bench/common.sh
