@@ -33,7 +33,7 @@ The same through a shell, and with timers where perf is denied.
 Whole runs.
 
   $ echo 'int main(void) { for (volatile int i = 0; i < 30000000; i++); }' | cc -g -O2 -xc - -o short
-  $ gains 45 90 --fixed-function main --end-to-end --runs 12 -- ./short
+  $ gains 45 90 --fixed-function main --end-to-end --runs 12 -- ./short </dev/null
 
 With no hints, the line that matters comes first.
 
