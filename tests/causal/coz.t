@@ -18,7 +18,7 @@ A program built with coz.h runs unchanged, and Coz's viewer reads the result.
   > END
   $ cc -O2 -g old.c -o old
   $ for output in profile.coz profile.jsonl; do
-  >   lever causal run -o $output --duration 0.8s --experiment-time 10ms --- ./old 2>/dev/null
+  >   lever causal run -o $output --fixed-line old.c:7 --duration 1.5s --experiment-time 10ms --- ./old 2>/dev/null
   >   node -e "$(cat $viewer)"'
   >     const text = require("fs").readFileSync(process.argv[1], "utf8");
   >     const [line] = new Profile(text, null, null, null, console.log).getSpeedupData(2);

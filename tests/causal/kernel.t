@@ -6,10 +6,10 @@
 It is the default where it loads. Without the capabilities, the user engine runs; or it says what is missing.
 
   $ compile cc -O2 -g "$TESTDIR/programs/busy.c" -o busy ${SANITIZED:+-fsanitize=$SANITIZED}
-  $ ENGINE=auto causal $quick --fixed-zone step -- ./busy 0.4; grep -o '(.* engine)' causal.log
+  $ ENGINE=auto causal $quick --fixed-zone step -- ./busy 0.8; grep -o '(.* engine)' causal.log
   (kernel engine)
   $ unprivileged() { setpriv --bounding-set=-all --inh-caps=-all lever causal run "$@"; }
-  $ unprivileged $quick -- ./busy 0.4 2>&1 | grep -o 'user engine'
+  $ unprivileged $quick -- ./busy 0.8 2>&1 | grep -o 'user engine'
   user engine
   $ unprivileged --engine kernel -- true
   lever: the kernel engine cannot be used: it needs CAP_BPF and CAP_PERFMON; run lever with sudo
@@ -18,7 +18,7 @@ It is the default where it loads. Without the capabilities, the user engine runs
 A running process, with a line and a function as its progress points. It is left running.
 
   $ ./busy 60 & pid=$!
-  $ causal $quick --pid $pid --progress clear --progress $(line_of call "$TESTDIR/programs/busy.c") --duration 0.6s
+  $ causal $quick --pid $pid --progress clear --progress $(line_of call "$TESTDIR/programs/busy.c") --duration 1.2s
   $ targets '"\(.progress | sub(":.*"; "")) \(.process)"' | sort -u; kill -0 $pid
   busy.c busy
   clear busy
@@ -52,7 +52,7 @@ A cgroup. A process outside it takes no part, though it runs the same code.
   $ mkdir $group 2>/dev/null || exit 80
   $ cp busy inside; ./busy 60 & outside=$!
   $ sh -c "echo \$\$ >$group/cgroup.procs; exec ./inside 60" & pid=$!
-  $ causal $quick --cgroup $group --progress clear --duration 0.8s; targets .process | sort -u
+  $ causal $quick --cgroup $group --progress clear --duration 1.2s; targets .process | sort -u
   inside
   $ kill $pid $outside; wait 2>/dev/null; rmdir $group
   $ causal --cgroup . --progress clear

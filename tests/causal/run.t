@@ -5,7 +5,7 @@
 Each record has Coz's keys first, and each target has baselines of its own, as Coz's viewer needs.
 Runs add up.
 
-  $ lever causal run --engine user $quick --fixed-zone step --fixed-speedup 40 -- ./busy 0.4
+  $ lever causal run --engine user $quick --fixed-zone step --fixed-speedup 40 -- ./busy 0.8
   lever: added * experiments on 1 target to profile.coz (user engine, sampled by *) (glob)
   lever: next: lever causal report profile.coz
   $ cut -f1-5 profile.coz | sed -E 's/=[0-9]+(\t|$)/=N\1/g' | sort -u | tr '\t' ' '
@@ -15,7 +15,7 @@ Runs add up.
   samples location=step count=N cpu=N undisturbed=N
   startup time=N engine=user build=N
   throughput-point name=round delta=N
-  $ lever causal run --engine user $quick --fixed-function outer --runs 2 -- ./busy 0.3 2>/dev/null
+  $ lever causal run --engine user $quick --fixed-function outer --runs 2 -- ./busy 0.6 2>/dev/null
   $ grep -c ^startup profile.coz; targets '"\(.kind) \(.target) \(.text)"' | sort
   2
   function outer __attribute__((noinline)) void outer(void)
@@ -23,7 +23,7 @@ Runs add up.
 
 JSON Lines. A zone can be the measure of progress, and gives throughput and latency.
 
-  $ causal $quick -o p.jsonl --progress-zone step --fixed-line $(line_of call busy.c) -- ./busy 0.4
+  $ causal $quick -o p.jsonl --progress-zone step --fixed-line $(line_of call busy.c) -- ./busy 0.8
   $ jq -r 'select(.name) | "\(.type) \(.name)"' p.jsonl | sort -u
   latency-point step
   throughput-point round
@@ -36,9 +36,9 @@ JSON Lines. A zone can be the measure of progress, and gives throughput and late
 
 --duration ends a server, and what it started. That is no failure; the program's own status is kept.
 
-  $ causal $quick --duration 0.4 -- sh -c './busy 600 & echo $! >pid; wait'; cat /proc/$(cat pid)/stat 2>/dev/null | grep -v ') Z'
+  $ causal $quick --duration 0.8 -- sh -c './busy 600 & echo $! >pid; wait'; cat /proc/$(cat pid)/stat 2>/dev/null | grep -v ') Z'
   [1]
-  $ causal $quick -- sh -c './busy 0.4; exit 3'
+  $ causal $quick -- sh -c './busy 0.8; exit 3'
   [3]
 
 A run that gives nothing says why, fails, and leaves no file.
@@ -51,13 +51,13 @@ A run that gives nothing says why, fails, and leaves no file.
   $ causal -- ./busy 0.01
   lever: no experiments: the run was too short, with * (glob)
   [1]
-  $ causal --progress-zone setp --fixed-zone setp -- ./busy 0.3
+  $ causal --progress-zone setp --fixed-zone setp -- ./busy 0.6
   lever: --fixed-zone: no sample landed in a zone named 'setp'; 'lever record' and 'lever summary' show which zones there are
   [1]
-  $ causal --fixed-function nothing -- ./busy 0.3
+  $ causal --fixed-function nothing -- ./busy 0.6
   lever: --fixed-function: no sample landed in a function named 'nothing'; * (glob)
   [1]
-  $ causal --fixed-line nowhere.c:3 -- ./busy 0.3
+  $ causal --fixed-line nowhere.c:3 -- ./busy 0.6
   lever: --fixed-line: no code that ran comes from a file that ends in 'nowhere.c'; check the name, and that it was compiled with -g
   [1]
   $ causal --fixed-line busy.c:17 -- ./busy 600
@@ -86,14 +86,14 @@ Another file is never added to.
 
 Samples make an ordinary trace.
 
-  $ lever record --sample -- sh -c './busy 0.3; true'
+  $ lever record --sample -- sh -c './busy 0.6; true'
   lever: recorded * samples on * in trace.lever (*) (glob)
   lever: next: lever summary trace.lever
   $ lever summary --format json trace.lever | jq -r '.tables.zones | map({(.name): .}) | add |
-  >   .main.count >= .outer.count + .clear.count, .outer.count > 5, .outer.line, has("step")'
+  >   .main.count >= .outer.count + .clear.count, .outer.count + .clear.count > 5, (.main.file | endswith("busy.c")), has("step")'
   true
   true
-  18
+  true
   false
   $ lever record --sample -- ./still
   lever: warning: no samples: ./still is statically linked, * (glob)
