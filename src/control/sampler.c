@@ -150,7 +150,8 @@ static void drain(struct sampler *sampler, bool last)
 			sampler->stuck_since = sampler->stuck_since ? sampler->stuck_since : now;
 			if (!last && now - sampler->stuck_since < STUCK_NS)
 				return;
-			FETCH_ADD(&board->tallies[BOARD_LOST_SAMPLES], 1);
+			// One that the program's end cut short is past what is measured.
+			FETCH_ADD(&board->tallies[BOARD_LOST_SAMPLES], !last);
 		} else {
 			struct board_sample sample = *slot;
 			sample.depth = LESSER(sample.depth, STACK_MAX);
