@@ -41,11 +41,20 @@ if(NOT LEVER_TOP_LEVEL AND NOT LEVER_INSTALL)
   return()
 endif()
 
-add_library(lever-functions MODULE src/agents/functions/hooks.c src/agents/functions/unload.c)
-lever_in_process(lever-functions)
-target_link_libraries(lever-functions PRIVATE lever ${CMAKE_DL_LIBS})
-set_target_properties(lever-functions PROPERTIES INSTALL_RPATH "$ORIGIN/.."
-  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lever")
+# lib/lever/liblever-NAME.so, which records through liblever.
+function(lever_add_agent name)
+  add_library(lever-${name} MODULE ${ARGN})
+  lever_in_process(lever-${name})
+  target_link_libraries(lever-${name} PRIVATE lever Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(lever-${name} PRIVATE LINKER:-z,nodelete)
+  set_target_properties(lever-${name} PROPERTIES INSTALL_RPATH "$ORIGIN/.."
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lever")
+  if(LEVER_INSTALL)
+    install(TARGETS lever-${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/lever)
+  endif()
+endfunction()
+
+lever_add_agent(functions src/agents/functions/hooks.c src/agents/functions/unload.c)
 
 # These two are loaded into every process of a command, shells included, so they need libc alone.
 file(GLOB sampler_sources CONFIGURE_DEPENDS src/agents/sampler/*.c)

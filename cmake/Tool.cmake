@@ -6,9 +6,10 @@ pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8 zl
 
 file(GLOB core_sources CONFIGURE_DEPENDS
   src/base/*.c src/model/*.c src/symbols/*.c src/import/*.c src/analyze/*.c src/export/*.c
-  src/control/*.c src/*/build/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/build/*.c)
-list(REMOVE_ITEM core_sources ${cli_sources})
+  src/control/*.c src/*/build/*.c src/*/clock/*.c src/*/gpu/*.c src/*/mpi/*.c src/*/report/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
+file(GLOB agent_sources src/agents/*/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources} ${agent_sources})
 if(LEVER_SANITIZE)
   # These are tested on small inputs, so optimising them would take longer than it saves.
   file(GLOB build_sources src/*/build/*.c src/control/causal/*.c src/control/kernel/*.c src/cli/*.c)

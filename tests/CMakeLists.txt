@@ -33,7 +33,11 @@ lever_test_program(plugin_static plugin lever::static live/programs/plugin.c)
 target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
 if(LEVER_TOOL)
-  add_subdirectory(causal)
+  foreach(part causal gpu clock mpi report)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+      add_subdirectory(${part})
+    endif()
+  endforeach()
 endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.t)

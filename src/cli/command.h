@@ -35,7 +35,7 @@ struct command {
 	const char *operands;
 	const char *summary;
 	const char *details;
-	const struct flag *flags[4]; // Groups, each ending with a blank flag.
+	const struct flag *flags[8]; // Groups, each ending with a blank flag.
 	size_t min_operands, max_operands;
 	bool runs_program; // Everything from the first operand on belongs to that program.
 	bool takes_one_dash; // Its long options may be written -name too.

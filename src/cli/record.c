@@ -75,6 +75,8 @@ static void give_account(const char *path, const struct child *child, const stru
 				    absent = sampler_why_absent(command));
 	}
 	losses_report(&account->losses, path, &result);
+	for (size_t i = 0; i < account->notes.count; i++)
+		result_warn(&result, "%s", account->notes.items[i]);
 	if (account->events && account->header.flags & FILE_FUNCTIONS && !account->functions)
 		result_warn(&result, "no functions: %s", recording_advice(&account->header));
 	print_warnings(&result);
@@ -172,11 +174,13 @@ static struct error *run(const struct arguments *arguments, int *status)
 	*status = child.status;
 
 	sample_log_stop(&log);
-	struct account account;
+	struct account account = { 0 };
 	err = recorder_finish(&recorder, child.pid, &account);
+	if (!err)
+		give_account(path, &child, &account, &log, arguments->operands[0]);
+	strings_deinit(&account.notes);
 	if (err)
 		return err;
-	give_account(path, &child, &account, &log, arguments->operands[0]);
 	bool unsampled = log.sampler.board && !log.sampler.board->tallies[BOARD_PROCESSES];
 	if (!*status && !account.events && (account.losses.count[LOSS_DROPPED] || unsampled))
 		*status = EXIT_FAILED;

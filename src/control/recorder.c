@@ -1,5 +1,6 @@
 #include "control/recorder.h"
 
+#include "model/trace.h"
 #include "wire/finish.h"
 #include "wire/out.h"
 #include "wire/pool.h"
@@ -164,6 +165,7 @@ static int take_account(struct recorder *recorder, uint64_t id, struct account *
 		.threads = reader.threads,
 		.processes = reader.process_count,
 	};
+	notes_describe(&reader.extras, &ret->notes);
 	close(fd);
 	return reader.header.id != id ? ESTALE : error;
 }
@@ -174,7 +176,8 @@ struct error *recorder_finish(struct recorder *recorder, pid_t pid, struct accou
 	lvr_file_append_exit(file, 0, (uint32_t)pid, lvr_ticks_sync(file->header->clock));
 	stop_serving(recorder);
 	lvr_pool_reclaim(file, 0);
-	uint64_t functions = file->header->flags & FILE_FUNCTIONS ? name_functions(recorder) : 0;
+	uint64_t functions =
+		file->header->flags & (FILE_FUNCTIONS | FILE_AGENTS) ? name_functions(recorder) : 0;
 	lvr_file_finish(file, true);
 	lvr_file_close(file);
 

@@ -20,6 +20,7 @@ struct recorder {
 struct account {
 	struct file_header header;
 	struct losses losses;
+	struct strings notes; // To be freed.
 	uint64_t zones, events, functions, bytes;
 	uint32_t threads, processes;
 };

@@ -216,6 +216,7 @@ static void add_event(struct database *database, const struct event *event)
 		add_args(database, event, database->slices, 0);
 		return;
 	case EVENT_END:
+		add_args(database, event, innermost(database), 0);
 		add_slice(database, event);
 		return;
 	case EVENT_MARK:

@@ -30,6 +30,14 @@ static void layout_deinit(struct layout *layout)
 	free(layout->columns.items);
 }
 
+static char *show_size(int64_t bytes, enum unit unit)
+{
+	const char *sign = bytes < 0 ? "-" : bytes > 0 && unit == UNIT_BYTES_CHANGE ? "+" : "";
+	return format("%s%s%s", sign,
+		      show_bytes(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes).text,
+		      unit == UNIT_BYTES_PER_S ? "/s" : "");
+}
+
 static char *show_real(double value, enum unit unit)
 {
 	if (unit == UNIT_SHARE)
@@ -53,6 +61,8 @@ static char *show_cell(const struct layout *layout, size_t row, const struct sho
 	case CELL_INTEGER:
 		if (unit == UNIT_PLAIN)
 			return format("%lld", (long long)cell->integer);
+		if (unit == UNIT_BYTES || unit == UNIT_BYTES_CHANGE || unit == UNIT_BYTES_PER_S)
+			return show_size(cell->integer, unit);
 		return format("%s%s", unit == UNIT_NS_CHANGE && cell->integer > 0 ? "+" : "",
 			      (unit == UNIT_COUNT ? show_count : show_ns)(cell->integer).text);
 	default:

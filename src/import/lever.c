@@ -60,8 +60,10 @@ struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog
 			      lost[LOSS_DAMAGED_HEADER],
 		.losses = &self->reader.losses,
 		.why_empty = recording_advice(&self->reader.header),
+		.reader = &self->reader,
 		.destroy = destroy,
 	};
+	notes_describe(&self->reader.extras, &self->trace.warnings);
 	*ret = &self->trace;
 	return NULL;
 }

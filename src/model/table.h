@@ -13,6 +13,9 @@ enum unit {
 	UNIT_SHARE, // A fraction, shown as a percentage with a bar.
 	UNIT_NS_CHANGE, // With its sign.
 	UNIT_CHANGE, // A fraction, shown as a percentage with its sign.
+	UNIT_BYTES,
+	UNIT_BYTES_CHANGE, // With its sign.
+	UNIT_BYTES_PER_S,
 };
 
 enum column_flag {

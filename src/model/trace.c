@@ -56,6 +56,15 @@ void losses_report(const struct losses *losses, const char *subject, struct resu
 	}
 }
 
+void notes_describe(const struct extras *extras, struct strings *warnings)
+{
+	char text[NOTE_TEXT_MAX];
+	for (uint32_t i = 0; i < intern_count(&extras->notes); i++) {
+		lvr_extras_describe(extras, i, text);
+		VECTOR_PUSH(warnings, format("%s", text));
+	}
+}
+
 void trace_report(const struct trace *trace, struct result *result)
 {
 	for (size_t i = 0; i < trace->warnings.count; i++)
@@ -88,9 +97,9 @@ void table_put_source(struct table *table, const struct catalog *catalog, uint32
 	table_put_integer(table, site->line);
 
 	const char *slash = strrchr(file.data, '/'), *name = slash ? slash + 1 : file.data;
-	table_put_formatted(table, sources > 1 ?
-					   format("%s:%u (+%u)", name, site->line, sources - 1) :
-					   format("%s:%u", name, site->line));
+	AUTO_FREE char *place = site->line ? format("%s:%u", name, site->line) : format("%s", name);
+	table_put_formatted(table, sources > 1 ? format("%s (+%u)", place, sources - 1) :
+						 format("%s", place));
 }
 
 void table_put_id(struct table *table, const struct catalog *catalog, int64_t number, uint32_t text)
@@ -104,6 +113,8 @@ void table_put_id(struct table *table, const struct catalog *catalog, int64_t nu
 char *track_label(const struct catalog *catalog, uint32_t id)
 {
 	const struct track *track = catalog_track(catalog, id);
+	if (track->lane && track->name)
+		return format("%s", catalog_string(catalog, track->name).data);
 	char *tid = track->async    ? format("async") :
 		    track->tid_text ? format("%s", catalog_string(catalog, track->tid_text).data) :
 				      format("%lld", (long long)track->tid);
@@ -118,6 +129,9 @@ const char *recording_advice(const struct file_header *header)
 {
 	if (header->flags & FILE_SAMPLED)
 		return "the program used too little CPU time to be sampled; give it more work";
+	if (header->flags & FILE_AGENTS)
+		return "the program made none of the calls that were asked for, or has their "
+		       "library linked statically; see 'lever doctor'";
 	if (header->flags & FILE_FILTERED)
 		return "check the filters, and that the program was compiled with "
 		       "-finstrument-functions";

@@ -6,6 +6,7 @@
 #include "model/table.h"
 #include "wire/catalog.h"
 #include "wire/event.h"
+#include "wire/extras.h"
 #include "wire/format.h"
 #include "wire/loss.h"
 
@@ -19,6 +20,7 @@ struct trace {
 	struct losses *losses; // Complete after a replay.
 	struct strings warnings; // Beyond the losses.
 	const char *why_empty; // What to try if it has no zones.
+	struct reader *reader; // For its attachments; NULL unless it is one .lever file.
 	void (*destroy)(struct trace *trace); // Frees what the format's reader added, and `trace`.
 
 	struct source metered, *unmetered;
@@ -37,6 +39,9 @@ void trace_report(const struct trace *trace, struct result *result);
 
 /** Add losses to a result. `subject` names what they are about. */
 void losses_report(const struct losses *losses, const char *subject, struct result *result);
+
+/** Add what agents noted in a recording to `warnings`. */
+void notes_describe(const struct extras *extras, struct strings *warnings);
 
 /** Why a recording may have no zones, and what to do about it. */
 const char *recording_advice(const struct file_header *header);

@@ -50,6 +50,8 @@ static void clip(struct clipper *clipper, struct event event)
 	if (event.time > from || (event.time == from && event.kind != EVENT_END))
 		show_open(clipper);
 	if (event.kind == EVENT_BEGIN) {
+		if (event.args_copied)
+			event.args = NULL;
 		VECTOR_PUSH(&clipper->open, event);
 		clipper->shown += within;
 	} else if (event.kind == EVENT_END) {

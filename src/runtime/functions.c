@@ -1,5 +1,6 @@
 #include "runtime/functions.h"
 
+#include "runtime/codes.h"
 #include "runtime/guard.h"
 #include "runtime/modules.h"
 #include "runtime/zone.h"
@@ -11,15 +12,6 @@
 #define FRAME_SEARCH_WORDS 64
 // The recorder may first have to load a large program's symbols.
 #define ANSWER_PATIENCE_NS (10 * NS_PER_S)
-
-/** Addresses to site codes. Read without the lock, so an outgrown one is never freed. */
-struct table {
-	size_t mask, count;
-	struct entry {
-		uintptr_t address;
-		uint32_t code; // 0: not known, or no longer.
-	} entries[];
-};
 
 /** A thread's instrumented calls, recorded or not. */
 struct calls {
@@ -35,45 +27,9 @@ struct calls {
 
 #define CALLS_MAX ((CALLS_BYTES - sizeof(struct calls)) / sizeof(struct call))
 
-static struct table *table;
+static struct codes *table; // By address.
 static enum { MODE_UNKNOWN, MODE_OFF, MODE_ON } mode;
 static uint32_t max_depth;
-
-static struct entry *probe(struct table *in, uintptr_t address)
-{
-	for (size_t i = address * 0x9e3779b97f4a7c15ull >> 32;; i++) {
-		struct entry *entry = &in->entries[i & in->mask];
-		uintptr_t found = LOAD(&entry->address);
-		if (found == address || !found)
-			return entry;
-	}
-}
-
-static inline uint32_t look_up(uintptr_t address)
-{
-	struct table *in = LOAD(&table);
-	struct entry *entry = in ? probe(in, address) : NULL;
-	return entry && LOAD(&entry->address) == address ? LOAD(&entry->code) : 0;
-}
-
-static bool make_room(void)
-{
-	if (table && table->count < table->mask / 2)
-		return true;
-	size_t size = table ? (table->mask + 1) * 4 : 1024;
-	struct table *grown = lvr_pages(sizeof(*grown) + size * sizeof(struct entry));
-	if (!grown)
-		return false;
-	grown->mask = size - 1;
-	for (size_t i = 0; table && i <= table->mask; i++) {
-		if (table->entries[i].code) {
-			*probe(grown, table->entries[i].address) = table->entries[i];
-			grown->count++;
-		}
-	}
-	STORE(&table, grown);
-	return true;
-}
 
 /** Only the recorder can read names, so it applies the filters to the definition at `offset`. */
 static bool passes_filters(struct live_file *file, uint64_t offset)
@@ -97,22 +53,13 @@ static bool passes_filters(struct live_file *file, uint64_t offset)
 static uint32_t define(uintptr_t address)
 {
 	struct recording *recording = lvr_recordings[WAY_RECORDER];
-	if (!recording || !make_room())
+	if (!recording || !lvr_codes_reserve(&table))
 		return 0;
 
-	const struct module *module = lvr_modules_find(address);
-	struct str build_id =
-		module ? (struct str){ module->build_id, module->build_id_size } : STR("");
-	uint32_t code =
-		lvr_sites_add(BLOCK_FUNCTION, build_id, str_from(module ? module->path : ""),
-			      address - (module ? module->bias : 0));
+	uint32_t code = lvr_sites_add_address(address);
 	if (code && !passes_filters(&recording->file, lvr_process_announce()))
 		code = FILTERED_OUT;
-
-	struct entry *entry = probe(table, address);
-	table->count += !entry->address;
-	STORE(&entry->code, code);
-	STORE(&entry->address, address);
+	lvr_codes_set(table, address, code);
 	return code;
 }
 
@@ -121,7 +68,7 @@ __attribute__((noinline)) static uint32_t define_slowly(uintptr_t address)
 	struct guard guard;
 	uint32_t code = 0;
 	if (lvr_process_enter(&guard)) {
-		code = look_up(address);
+		code = codes_find(&table, address);
 		if (!code)
 			code = define(address);
 		lvr_process_leave(&guard);
@@ -138,7 +85,7 @@ void lever_private_functions_unloaded(void)
 		return;
 	for (uintptr_t start, end; lvr_modules_take_unloaded(&start, &end);) {
 		for (size_t i = 0; i <= table->mask; i++) {
-			if (table->entries[i].address >= start && table->entries[i].address < end)
+			if (table->entries[i].key >= start && table->entries[i].key < end)
 				STORE(&table->entries[i].code, 0);
 		}
 	}
@@ -250,7 +197,7 @@ void lever_private_function_enter(void *function, void *caller, void *hook, void
 	if (max_depth && call.recorded >= max_depth)
 		return;
 
-	uint32_t code = look_up((uintptr_t)function);
+	uint32_t code = codes_find(&table, (uintptr_t)function);
 	if (UNLIKELY(!code))
 		code = define_slowly((uintptr_t)function);
 	if (code > FILTERED_OUT) {

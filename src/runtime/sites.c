@@ -1,5 +1,6 @@
 #include "runtime/sites.h"
 
+#include "runtime/modules.h"
 #include "wire/out.h"
 
 /** Never moved, and grown in one store: another thread may fork at any moment. */
@@ -43,6 +44,16 @@ uint32_t lvr_sites_add(enum block_type type, struct str name, struct str file, u
 	memcpy(mempcpy(site + 1, name.data, name.size), file.data, file.size);
 	STORE(&last->size, last->size + size);
 	return site_code_encode(site->id);
+}
+
+uint32_t lvr_sites_add_address(uintptr_t address)
+{
+	const struct module *module = lvr_modules_find(address);
+	if (!module)
+		return lvr_sites_add(BLOCK_FUNCTION, STR(""), STR(""), address);
+	return lvr_sites_add(BLOCK_FUNCTION,
+			     (struct str){ module->build_id, module->build_id_size },
+			     str_from(module->path), address - module->bias);
 }
 
 uint64_t lvr_sites_write(struct sites_cursor *cursor, struct live_file *file, uint32_t process)

@@ -16,8 +16,11 @@ struct sites_cursor {
 	size_t offset;
 };
 
-/** Define a BLOCK_SITE or BLOCK_FUNCTION. Returns its site code, or 0 when out of memory. */
+/** Add a block with a site's layout. Returns its site code, or 0 when out of memory. */
 uint32_t lvr_sites_add(enum block_type type, struct str name, struct str file, uint64_t position);
+
+/** Add the BLOCK_FUNCTION for an address in this process. */
+uint32_t lvr_sites_add_address(uintptr_t address);
 
 uint32_t lvr_sites_count(void);
 

@@ -67,9 +67,9 @@ struct stream {
 static inline uint64_t record_counts(const struct record *record)
 {
 	unsigned type = record->type & ~RECORD_NAMED;
-	if (type == RECORD_ZONE || type == RECORD_SHORT_BEGIN)
+	if (type == RECORD_ZONE || type == RECORD_SHORT_BEGIN || type == RECORD_SPAN)
 		return COMMIT_EVENT + COMMIT_ZONE;
-	return type < RECORD_UNWIND ? COMMIT_EVENT : 0;
+	return type < RECORD_UNWIND || type == RECORD_MARK_WITH ? COMMIT_EVENT : 0;
 }
 
 static inline uint8_t *put_site_code(uint8_t *p, uint32_t code)

@@ -26,6 +26,7 @@ struct track {
 	uint32_t name;
 	uint32_t tid_text; // The id, if the trace has a string for it.
 	bool async; // No thread, but one operation that began on this one.
+	bool lane; // No thread, but such as a device's queue. Its tid is made up.
 };
 
 struct catalog {

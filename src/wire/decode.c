@@ -1,66 +1,10 @@
 /* Turns a reader's chunks into events. */
 #include "wire/reader.h"
+#include "wire/stored.h"
 
 #include <errno.h>
 
 #define CACHED_SITES 4096
-
-/** An event as stored. Only zones' ends have no type. */
-struct stored {
-	uint64_t ticks; // Since the event before.
-	unsigned type;
-	uint32_t id;
-	uint64_t value;
-	struct str name; // `data` is NULL unless the record carries one.
-};
-
-static inline uint64_t load(const uint8_t *p, unsigned size)
-{
-	uint64_t word;
-	memcpy(&word, p, sizeof(word));
-	return word & ~0ull >> (64 - 8 * size);
-}
-
-static inline const uint8_t *parse_site(const uint8_t *p, uint32_t *ret)
-{
-	unsigned size = site_code_size(*p);
-	*ret = (uint32_t)load(p, size) >> 2;
-	return p + size;
-}
-
-/** Returns where the event ends, which is past `end` if it is not whole. */
-static ALWAYS_INLINE const uint8_t *parse(const uint8_t *p, const uint8_t *end, struct stored *ret)
-{
-	unsigned size = head_size(*p);
-	uint64_t head = load(p, size);
-	p += size;
-	*ret = (struct stored){ .ticks = head >> 3 };
-	if (!(head & HEAD_HAS_SITE))
-		return p;
-	ret->type = RECORD_ZONE;
-	p = parse_site(p, &ret->id);
-	if (LIKELY(ret->id))
-		return p;
-
-	bool named = *p & RECORD_NAMED;
-	ret->type = *p & ~RECORD_NAMED;
-	p = parse_site(p + 1, &ret->id);
-	if (ret->type >= RECORD_COUNTER) {
-		ret->value = load(p, 8);
-		p += 8;
-	}
-	if (named) {
-		ret->name = (struct str){ (const char *)p + 2, load(p, 2) };
-		p += 2;
-		p = p > end || ret->name.size > (size_t)(end - p) ? end + 1 : p + ret->name.size;
-	}
-	return ret->type ? p : end + 1;
-}
-
-static const uint8_t *events_of(const struct chunk_block *chunk)
-{
-	return (const uint8_t *)chunk + chunk_used(chunk, 0);
-}
 
 /** The line on which a chunk's first event lies; its own reading is taken a little later. */
 static const struct timebase_line *first_line(const struct reader *reader,
@@ -77,12 +21,12 @@ void lvr_decode_span(const struct reader *reader, const struct chunk_block *chun
 		     int64_t *ret_start, int64_t *ret_end)
 {
 	const struct timebase_line *line = first_line(reader, chunk);
-	const uint8_t *p = events_of(chunk), *end = (const uint8_t *)chunk + size;
+	const uint8_t *p = chunk_events(chunk), *end = (const uint8_t *)chunk + size;
 	uint64_t ticks = chunk->start_ticks;
 	struct stored event;
 
 	*ret_start = timebase_convert(&line, ticks);
-	while (p < end && (p = parse(p, end, &event)) <= end)
+	while (p < end && (p = stored_parse(p, end, &event)) <= end)
 		ticks += event.ticks;
 	*ret_end = timebase_convert(&line, ticks);
 }
@@ -99,7 +43,8 @@ struct replay {
 		uint64_t key;
 		uint32_t site;
 	} cache[CACHED_SITES];
-	struct batch batch;
+	struct args_batch out;
+	char args[OUT_CAPACITY];
 };
 
 static inline uint32_t site_of(struct replay *replay, uint32_t id)
@@ -129,7 +74,7 @@ static inline void begin_zone(struct replay *replay, uint32_t site)
 	if (UNLIKELY(!BUFFER_PUSH(&replay->open, site)))
 		replay->exhausted = true;
 	else
-		batch_add_edge(&replay->batch, EVENT_BEGIN, replay->time, site, false);
+		batch_add_edge(&replay->out.batch, EVENT_BEGIN, replay->time, site, false);
 }
 
 static void end_unseen(struct replay *replay)
@@ -140,16 +85,19 @@ static void end_unseen(struct replay *replay)
 	replay->inherited = LESSER(replay->inherited, replay->unseen);
 }
 
+static inline uint32_t pop_zone(struct replay *replay)
+{
+	replay->open.size -= sizeof(uint32_t);
+	return BUFFER_ITEMS(&replay->open, uint32_t)[BUFFER_COUNT(&replay->open, uint32_t)];
+}
+
 static inline void end_zone(struct replay *replay, bool unfinished)
 {
-	if (UNLIKELY(!replay->open.size)) {
+	if (UNLIKELY(!replay->open.size))
 		end_unseen(replay);
-		return;
-	}
-	replay->open.size -= sizeof(uint32_t);
-	uint32_t site =
-		BUFFER_ITEMS(&replay->open, uint32_t)[BUFFER_COUNT(&replay->open, uint32_t)];
-	batch_add_edge(&replay->batch, EVENT_END, replay->time, site, unfinished);
+	else
+		batch_add_edge(&replay->out.batch, EVENT_END, replay->time, pop_zone(replay),
+			       unfinished);
 }
 
 static uint64_t depth(const struct replay *replay)
@@ -164,8 +112,56 @@ static void abandon(struct replay *replay, uint64_t keep)
 	replay->unseen = LESSER(replay->unseen, keep);
 }
 
+static void end_with(struct replay *replay, const struct stored *stored)
+{
+	if (!replay->open.size) {
+		end_unseen(replay);
+		return;
+	}
+	struct event end = { .time = replay->time, .site = pop_zone(replay), .kind = EVENT_END };
+	end.args = lvr_args_batch_write(&replay->out, stored->value, 0, stored->name);
+	batch_add(&replay->out.batch, end);
+}
+
+static void take_agent_record(struct replay *replay, const struct stored *stored)
+{
+	struct reader *reader = replay->reader;
+	struct event event = { .time = replay->time, .kind = EVENT_FLOW_OUT };
+
+	switch (stored->type) {
+	case RECORD_END_WITH:
+		end_with(replay, stored);
+		return;
+	case RECORD_MARK_WITH:
+		event.kind = EVENT_MARK;
+		event.site = site_of(replay, stored->id);
+		event.args = lvr_args_batch_write(&replay->out, 0, 0, stored->name);
+		break;
+	case RECORD_CAUSE:
+		event.flow = lvr_lanes_flow_from(
+			&reader->lanes,
+			catalog_track(reader->catalog, replay->out.batch.track)->process,
+			stored->value);
+		if (!event.flow)
+			return;
+		break;
+	case RECORD_SEND:
+	case RECORD_RECEIVE:
+		event.kind = stored->type == RECORD_SEND ? EVENT_FLOW_OUT : EVENT_FLOW_IN;
+		event.flow = stored->value;
+		break;
+	default:
+		return;
+	}
+	batch_add(&replay->out.batch, event);
+}
+
 static void take_record(struct replay *replay, const struct stored *stored)
 {
+	if (stored->type >= RECORD_END_WITH) {
+		take_agent_record(replay, stored);
+		return;
+	}
 	struct event event = { .time = replay->time, .site = named_site(replay, stored) };
 
 	switch (stored->type) {
@@ -192,24 +188,24 @@ static void take_record(struct replay *replay, const struct stored *stored)
 		event.kind = stored->type == RECORD_FLOW_BEGIN ? EVENT_FLOW_OUT : EVENT_FLOW_IN;
 		event.flow = lvr_hash(
 			&stored->value, sizeof(stored->value),
-			catalog_track(replay->reader->catalog, replay->batch.track)->process);
+			catalog_track(replay->reader->catalog, replay->out.batch.track)->process);
 		break;
 	default:
 		return;
 	}
-	batch_add(&replay->batch, event);
+	batch_add(&replay->out.batch, event);
 }
 
 static void replay_chunk(struct replay *replay, const struct chunk_block *chunk, uint32_t size,
 			 bool cut)
 {
 	const struct timebase_line *line = first_line(replay->reader, chunk);
-	const uint8_t *p = events_of(chunk), *end = (const uint8_t *)chunk + size;
+	const uint8_t *p = chunk_events(chunk), *end = (const uint8_t *)chunk + size;
 	uint64_t ticks = chunk->start_ticks;
 
 	while (p < end) {
 		struct stored stored;
-		const uint8_t *next = parse(p, end, &stored);
+		const uint8_t *next = stored_parse(p, end, &stored);
 		if (UNLIKELY(next > end))
 			break;
 		p = next;
@@ -240,9 +236,9 @@ static int replay_stream(struct replay *replay, struct buffer *storage)
 		&BUFFER_ITEMS(&reader->chunks, struct reader_chunk)[stream->first_chunk];
 	const uint64_t *lost = reader->losses.count;
 
-	replay->batch.track = stream->track;
+	replay->out.batch.track = stream->track;
 	replay->time = reader->source.start;
-	for (size_t i = 0; i < stream->chunk_count && !replay->batch.sink->stop; i++) {
+	for (size_t i = 0; i < stream->chunk_count && !replay->out.batch.sink->stop; i++) {
 		const struct chunk_block *chunk = lvr_reader_load(reader, &chunks[i], storage);
 		if (!chunk)
 			return errno;
@@ -261,7 +257,7 @@ static int replay_stream(struct replay *replay, struct buffer *storage)
 		replay->time =
 			GREATER(replay->time, lvr_reader_process(reader, stream->process)->end);
 	abandon(replay, 0);
-	batch_flush(&replay->batch);
+	batch_flush(&replay->out.batch);
 	return replay->exhausted || reader->catalog->exhausted ? ENOMEM : 0;
 }
 
@@ -273,7 +269,8 @@ int lvr_decode_replay(struct source *source, struct sink *sink)
 		return ENOMEM;
 	struct replay *replay = BUFFER_ITEMS(&state, struct replay);
 	replay->reader = reader;
-	replay->batch.sink = sink;
+	replay->out.batch.sink = sink;
+	replay->out.text.data = replay->args;
 	reader->losses.count[LOSS_END_WITHOUT_BEGIN] = 0;
 
 	int error = 0;
@@ -282,6 +279,8 @@ int lvr_decode_replay(struct source *source, struct sink *sink)
 		replay->stream = &BUFFER_ITEMS(&reader->streams, struct reader_stream)[i];
 		error = replay_stream(replay, &storage);
 	}
+	if (!error)
+		lvr_lanes_replay(reader, &replay->out);
 	lvr_buffer_deinit(&replay->open);
 	lvr_buffer_deinit(&state);
 	lvr_buffer_deinit(&storage);

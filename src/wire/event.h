@@ -26,11 +26,14 @@ struct event {
 		double value;
 		uint64_t flow; // Unique within the catalog, though it may be used again later.
 	};
-	const char *args; // A JSON object that lasts as long as the source, or NULL.
+	// A JSON object, or NULL. A zone has it on one of its edges; a lookahead copies it to the
+	// beginning. There it lasts as long as the source, unless copied; elsewhere, for the batch.
+	const char *args;
 	uint32_t site; // In the catalog. An EVENT_END repeats its EVENT_BEGIN's.
 	uint8_t kind;
 	bool unfinished; // EVENT_END: the real end is unknown. On EVENT_BEGIN after a lookahead.
 	bool clipped; // EVENT_END: a time range cut part of the zone off.
+	bool args_copied;
 };
 
 /**
@@ -104,7 +107,7 @@ static inline void batch_add_edge(struct batch *batch, enum event_kind kind, int
 	event->site = site;
 	event->kind = (uint8_t)kind;
 	event->unfinished = unfinished;
-	event->clipped = false;
+	event->clipped = event->args_copied = false;
 	if (batch->count == EVENT_BATCH)
 		batch_flush(batch);
 }

@@ -34,6 +34,7 @@ enum file_flag {
 	FILE_FUNCTIONS = 1, // Record -finstrument-functions hooks.
 	FILE_FILTERED = 2, // Ask the recorder about each new function.
 	FILE_SAMPLED = 4, // It holds samples, each written as a stack of zones.
+	FILE_AGENTS = 8, // An agent was asked for, which may store addresses to be resolved.
 };
 
 /** What the runtime could not record as asked. Append only; there is room for 8. */
@@ -88,6 +89,22 @@ enum block_type {
 	BLOCK_SITE,
 	BLOCK_FUNCTION,
 	BLOCK_EXIT,
+	// The rest have a site_block's layout.
+	BLOCK_LABEL, // A name, a category, and the id of the site or function with its line, or 0.
+	BLOCK_LANE, // A name, and enum lane_flag.
+	BLOCK_NOTE, // A warning, and a count.
+	BLOCK_ATTACHMENT, // Bytes as the name, enum attachment_kind as the id, and a key.
+};
+
+enum lane_flag {
+	LANE_NESTS = 1, // A span within another is its child. Otherwise the two are concurrent.
+};
+
+#define ATTACHMENT_MAX (1u << 20)
+
+enum attachment_kind {
+	ATTACHMENT_KERNEL_TICKS = 1,
+	ATTACHMENT_MPI = 16,
 };
 
 struct block {
@@ -190,7 +207,20 @@ enum record_type {
 	RECORD_FLOW_END,
 	RECORD_UNWIND, // End the zone at this depth; those inside it are unfinished.
 	RECORD_ABANDON, // Zones deeper than this are unfinished.
+	// Agents' records. In the place of a name they have fields.
+	RECORD_END_WITH, // End the innermost zone. The value is its id, or 0.
+	RECORD_MARK_WITH,
+	RECORD_CAUSE, // The innermost zone has this id, which spans may give as their cause.
+	RECORD_SEND, // A flow whose id holds across processes and files.
+	RECORD_RECEIVE,
+	RECORD_SPAN, // The value is its start. A span_head comes before the fields.
 	RECORD_NAMED = 0x80,
+};
+
+struct __attribute__((packed)) span_head {
+	int64_t end; // CLOCK_MONOTONIC, like the start.
+	uint64_t id, cause;
+	uint32_t lane;
 };
 
 static inline unsigned head_size(uint64_t head)

@@ -3,13 +3,15 @@
 #include "wire/buffer.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define NOT_KEPT UINT64_MAX
 
 /** How a zone ends. Kept only for those that outlast their batch, in order of beginning. */
 struct ending {
 	int64_t time;
-	uint64_t unfinished;
+	uint64_t unfinished : 1;
+	uint64_t args : 63; // Where in `args` they are, plus 1.
 };
 
 struct endpoint {
@@ -25,7 +27,7 @@ struct endpoint {
 struct lookahead {
 	struct sink survey, apply;
 	struct buffer open; // For each open zone, its place in `endings`, or NOT_KEPT.
-	struct buffer endings, endpoints;
+	struct buffer endings, args, endpoints;
 	size_t next_ending, next_endpoint;
 	bool failed;
 	struct batch batch;
@@ -40,9 +42,13 @@ static bool survey_event(struct lookahead *ahead, const struct event *event)
 	if (event->kind == EVENT_END) {
 		ahead->open.size -= sizeof(place);
 		place = BUFFER_ITEMS(&ahead->open, uint64_t)[BUFFER_COUNT(&ahead->open, uint64_t)];
-		if (place != NOT_KEPT)
-			BUFFER_ITEMS(&ahead->endings, struct ending)
-		[place] = (struct ending){ event->time, event->unfinished };
+		if (place == NOT_KEPT)
+			return true;
+		struct ending *ending = &BUFFER_ITEMS(&ahead->endings, struct ending)[place];
+		*ending = (struct ending){ event->time, event->unfinished,
+					   event->args ? ahead->args.size + 1 : 0 };
+		return !event->args ||
+		       lvr_buffer_append(&ahead->args, event->args, strlen(event->args) + 1);
 	} else if (event->kind == EVENT_FLOW_OUT || event->kind == EVENT_FLOW_IN) {
 		struct endpoint endpoint = {
 			.flow = event->flow,
@@ -126,6 +132,16 @@ static uint64_t pair_flows(struct buffer *buffer)
 	return unlinked;
 }
 
+static void fill_end(struct event *begin, int64_t time, bool unfinished, const char *args)
+{
+	begin->end = time;
+	begin->unfinished = unfinished;
+	if (args) {
+		begin->args = args;
+		begin->args_copied = true;
+	}
+}
+
 static void fill_ends(struct lookahead *ahead, struct event *events, size_t count)
 {
 	struct event *open[EVENT_BATCH];
@@ -134,8 +150,8 @@ static void fill_ends(struct lookahead *ahead, struct event *events, size_t coun
 		if (events[i].kind == EVENT_BEGIN) {
 			open[depth++] = &events[i];
 		} else if (events[i].kind == EVENT_END && depth) {
-			open[--depth]->end = events[i].time;
-			open[depth]->unfinished = events[i].unfinished;
+			fill_end(open[--depth], events[i].time, events[i].unfinished,
+				 events[i].args);
 		}
 	}
 
@@ -143,8 +159,8 @@ static void fill_ends(struct lookahead *ahead, struct event *events, size_t coun
 	for (size_t i = 0; i < depth && !ahead->failed; i++) {
 		struct ending ending =
 			BUFFER_ITEMS(&ahead->endings, struct ending)[ahead->next_ending++];
-		open[i]->end = ending.time;
-		open[i]->unfinished = ending.unfinished;
+		fill_end(open[i], ending.time, ending.unfinished,
+			 ending.args ? ahead->args.data + ending.args - 1 : NULL);
 	}
 }
 
@@ -196,6 +212,7 @@ int lvr_lookahead_replay(struct source *source, struct sink *sink, struct losses
 
 	lvr_buffer_deinit(&ahead->open);
 	lvr_buffer_deinit(&ahead->endings);
+	lvr_buffer_deinit(&ahead->args);
 	lvr_buffer_deinit(&ahead->endpoints);
 	lvr_buffer_deinit(&state);
 	return error;

@@ -52,6 +52,7 @@ static const struct {
 				 " with no partner, or outside any zone" },
 	[LOSS_NOT_FINITE] = { "left out ", "counter value",
 			      " that JSON cannot hold (NaN, infinity)" },
+	[LOSS_BAD_SPAN] = { "left out ", "device operation", " with impossible times" },
 };
 
 bool lvr_loss_describe(const struct losses *losses, enum loss kind, char ret[LOSS_TEXT_MAX])

@@ -19,7 +19,7 @@ struct site_key {
 struct opening {
 	struct scan scan;
 	struct reader *reader;
-	struct buffer functions; // Their blocks, one after another.
+	struct buffer functions, labels; // Their blocks, one after another.
 	struct buffer exits; // struct exit_block
 	uint64_t blocks;
 	bool exhausted;
@@ -41,14 +41,10 @@ static struct reader_process *need_process(struct reader *reader, uint32_t proce
 	return found;
 }
 
-static uint32_t define_site(struct reader *reader, struct site_key key, struct site_text text)
+static uint32_t keep_site(struct reader *reader, struct site_key key, struct site site)
 {
 	struct catalog *catalog = reader->catalog;
-	struct site site = { .line = text.line };
-	site.name = lvr_catalog_add_string(catalog, text.name);
-	site.file = lvr_catalog_add_string(catalog, text.file);
 	uint32_t id = lvr_catalog_add_site(catalog, site);
-
 	if (lvr_intern_find(&reader->site_ids, STR_OF(key)) == INTERN_NONE &&
 	    (!BUFFER_PUSH(&reader->sites, id) ||
 	     lvr_intern_add(&reader->site_ids, STR_OF(key)) == INTERN_NONE))
@@ -56,17 +52,31 @@ static uint32_t define_site(struct reader *reader, struct site_key key, struct s
 	return id;
 }
 
+static uint32_t define_site(struct reader *reader, struct site_key key, struct site_text text)
+{
+	struct site site = { .line = text.line };
+	site.name = lvr_catalog_add_string(reader->catalog, text.name);
+	site.file = lvr_catalog_add_string(reader->catalog, text.file);
+	return keep_site(reader, key, site);
+}
+
+bool lvr_reader_inherits(const struct reader *reader, uint32_t *process, uint32_t id)
+{
+	const struct reader_process *child = lvr_reader_process(reader, *process);
+	if (!child || id > child->inherited || child->parent >= *process)
+		return false;
+	*process = child->parent;
+	return true;
+}
+
 uint32_t lvr_reader_site(struct reader *reader, uint32_t process, uint32_t id)
 {
-	for (struct site_key key = { process, id };;) {
+	struct site_key key = { process, id };
+	do {
 		uint32_t i = lvr_intern_find(&reader->site_ids, STR_OF(key));
 		if (i != INTERN_NONE)
 			return BUFFER_ITEMS(&reader->sites, uint32_t)[i];
-		const struct reader_process *child = lvr_reader_process(reader, key.process);
-		if (!child || id > child->inherited || child->parent >= key.process)
-			break;
-		key.process = child->parent;
-	}
+	} while (lvr_reader_inherits(reader, &key.process, id));
 
 	char name[48];
 	snprintf(name, sizeof(name), "(unknown %u.%u)", process, id);
@@ -136,6 +146,16 @@ static void visit(struct scan *scan, const struct found_block *found)
 	case BLOCK_FUNCTION:
 		kept = lvr_buffer_append(&opening->functions, site, found->size);
 		break;
+	case BLOCK_LABEL:
+		kept = lvr_buffer_append(&opening->labels, site, found->size);
+		break;
+	case BLOCK_LANE:
+		kept = lvr_lanes_define(reader, site);
+		break;
+	case BLOCK_NOTE:
+	case BLOCK_ATTACHMENT:
+		kept = lvr_extras_take(&reader->extras, site, found->offset);
+		break;
 	case BLOCK_EXIT:
 		kept = BUFFER_PUSH(&opening->exits, *exit) &&
 		       (!exit->at.ticks || lvr_timebase_add(&reader->timebase, exit->at));
@@ -171,6 +191,29 @@ static void name_functions(struct opening *opening, struct resolver *resolver)
 			reader->losses.count[LOSS_UNRESOLVED_FUNCTION]++;
 		}
 		define_site(reader, key, text);
+	}
+}
+
+/** Give each label the line of its place; for want of one, the function's name. */
+static void place_labels(struct opening *opening)
+{
+	struct reader *reader = opening->reader;
+	struct catalog *catalog = reader->catalog;
+	const struct site_block *label;
+	for (size_t at = 0; at < opening->labels.size; at += label->block.size) {
+		label = (const void *)(opening->labels.data + at);
+		uint32_t place = (uint32_t)label->position;
+		struct site site = *catalog_site(
+			catalog, place ? lvr_reader_site(reader, label->process, place) : 0);
+		if (!site.file && site.name) {
+			char text[NAME_MAX];
+			snprintf(text, sizeof(text), "(in %.200s)",
+				 catalog_string(catalog, site.name).data);
+			site.file = lvr_catalog_add_string(catalog, str_from(text));
+		}
+		site.name = lvr_catalog_add_string(catalog, site_block_name(label));
+		site.category = lvr_catalog_add_string(catalog, site_block_file(label));
+		keep_site(reader, (struct site_key){ label->process, label->id }, site);
 	}
 }
 
@@ -457,6 +500,7 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 		error = ENOMEM;
 	if (!error) {
 		name_functions(&opening, resolver);
+		place_labels(&opening);
 		order_chunks(reader);
 		error = add_streams(reader);
 	}
@@ -464,6 +508,9 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 		end_processes(&opening);
 		count_losses(&opening);
 	}
+	if (!error && !skim && (reader->lanes.definitions.size || header->flags & FILE_AGENTS))
+		error = lvr_lanes_collect(reader);
+	lvr_buffer_deinit(&opening.labels);
 	lvr_buffer_deinit(&opening.functions);
 	lvr_buffer_deinit(&opening.exits);
 	return !error && catalog->exhausted ? ENOMEM : error;
@@ -479,4 +526,6 @@ void lvr_reader_deinit(struct reader *reader)
 	lvr_buffer_deinit(&reader->processes);
 	lvr_intern_deinit(&reader->site_ids);
 	lvr_buffer_deinit(&reader->sites);
+	lvr_lanes_deinit(&reader->lanes);
+	lvr_extras_deinit(&reader->extras);
 }

@@ -1,11 +1,13 @@
 /*
  * Reads a .lever file. Opening checks and indexes it; a replay then holds one chunk at a time, so
- * memory does not follow the number of events.
+ * memory does not follow the number of events, but for spans.
  */
 #ifndef LEVER_WIRE_READER_H
 #define LEVER_WIRE_READER_H
 
 #include "wire/catalog.h"
+#include "wire/extras.h"
+#include "wire/lanes.h"
 #include "wire/loss.h"
 #include "wire/timebase.h"
 
@@ -52,6 +54,7 @@ struct reader {
 	struct file_header header;
 	uint64_t zones, events; // As the chunks' headers count them.
 	uint32_t threads, process_count; // Those with events.
+	struct extras extras;
 
 	int fd;
 	struct catalog *catalog;
@@ -61,6 +64,7 @@ struct reader {
 	struct buffer processes;
 	struct intern site_ids; // Process and id in the file, in the order of `sites`.
 	struct buffer sites; // Numbers in the catalog.
+	struct lanes lanes;
 };
 
 /**
@@ -78,6 +82,9 @@ void lvr_reader_deinit(struct reader *reader);
 
 /** The process with this number in the file, or NULL. */
 struct reader_process *lvr_reader_process(const struct reader *reader, uint32_t process);
+
+/** If a process has this site id from its parent, make `*process` the parent. */
+bool lvr_reader_inherits(const struct reader *reader, uint32_t *process, uint32_t id);
 
 /** What a site id of that process is in the catalog. */
 uint32_t lvr_reader_site(struct reader *reader, uint32_t process, uint32_t id);

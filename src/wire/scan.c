@@ -44,6 +44,10 @@ static bool fits(const struct block *block)
 		       block->size >= sizeof(*process) + process->name_size + process->session_size;
 	case BLOCK_SITE:
 	case BLOCK_FUNCTION:
+	case BLOCK_LABEL:
+	case BLOCK_LANE:
+	case BLOCK_NOTE:
+	case BLOCK_ATTACHMENT:
 		return block->size >= sizeof(*site) &&
 		       block->size >= sizeof(*site) + site->name_size + site->file_size;
 	case BLOCK_EXIT:
