@@ -17,6 +17,7 @@ struct definition {
 	struct str file;
 };
 
+const struct correlator *lever_private_correlator;
 static struct codes *known;
 
 static uint64_t key_of(const struct definition *what)

@@ -15,7 +15,8 @@
 
 /**
  * A name and a category, with the source line of the call that returns to `caller`, or with none.
- * The text is copied. Asking again costs about as much as hashing it.
+ * An empty name stands for the function that the call is in. The text is copied. Asking again costs
+ * about as much as hashing it.
  */
 LEVER_API uint32_t lever_private_label(const char *name, const char *category, const void *caller);
 
@@ -65,5 +66,12 @@ LEVER_API void lever_private_note(const char *text, uint64_t count);
 /** Store up to ATTACHMENT_MAX bytes, for struct reader's `extras`. False if they were lost. */
 LEVER_API bool lever_private_attach(enum attachment_kind kind, uint64_t key, const void *data,
 				    size_t size);
+
+/** Set by an agent that sees work which other agents' calls cause, and wants their ids. */
+struct correlator {
+	void (*push)(uint64_t id);
+	void (*pop)(void);
+};
+LEVER_API extern const struct correlator *lever_private_correlator;
 
 #endif

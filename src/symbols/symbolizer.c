@@ -3,6 +3,8 @@
 #include "symbols/demangle.h"
 #include "symbols/module.h"
 
+#include <dwarf.h>
+
 static struct symbol_module *module_of(struct symbolizer *symbolizer, const struct site_block *site)
 {
 	struct str build_id = site_block_name(site), path = site_block_file(site);
@@ -55,6 +57,43 @@ static Dwarf_Line *first_line_at(Dwarf_Die *unit, Dwarf_Addr address)
 	return dwarf_getsrc_die(unit, address);
 }
 
+static bool is_in_nvtx(const char *file)
+{
+	return file && strstr(file, "/nvtx3/");
+}
+
+/** NVTX is all inline functions, and users want the line that called them. */
+static void leave_nvtx(Dwarf_Die *unit, Dwarf_Addr address, const char **file, int *line)
+{
+	Dwarf_Files *files;
+	AUTO_FREE Dwarf_Die *innermost = NULL;
+	AUTO_FREE Dwarf_Die *scopes = NULL;
+	if (dwarf_getsrcfiles(unit, &files, NULL) != 0 ||
+	    dwarf_getscopes(unit, address, &innermost) < 1)
+		return;
+	int count = dwarf_getscopes_die(innermost, &scopes);
+	for (int i = 0; i < count && is_in_nvtx(*file); i++) {
+		Dwarf_Attribute attribute;
+		Dwarf_Word index, number;
+		if (dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_file, &attribute), &index) ==
+			    0 &&
+		    dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_line, &attribute), &number) ==
+			    0) {
+			*file = dwarf_filesrc(files, index, NULL, NULL);
+			*line = (int)number;
+		}
+	}
+}
+
+static struct str demangle_text(struct resolver *resolver, struct str symbol)
+{
+	struct symbolizer *symbolizer = CONTAINER_OF(resolver, struct symbolizer, resolver);
+	AUTO_FREE char *whole = format("%.*s", (int)symbol.size, symbol.data);
+	free(symbolizer->name);
+	symbolizer->name = demangle(whole);
+	return str_from(symbolizer->name);
+}
+
 static bool resolve(struct resolver *resolver, const struct site_block *function,
 		    struct site_text *ret)
 {
@@ -74,6 +113,11 @@ static bool resolve(struct resolver *resolver, const struct site_block *function
 	if (!file || dwarf_lineno(line, &number) != 0)
 		return true;
 
+	if (is_in_nvtx(file))
+		leave_nvtx(&span->unit, address, &file, &number);
+	if (!file || is_in_nvtx(file))
+		return true;
+
 	free(symbolizer->file);
 	symbolizer->file = unit_path(&span->unit, file);
 	ret->file = str_from(symbolizer->file);
@@ -84,8 +128,8 @@ static bool resolve(struct resolver *resolver, const struct site_block *function
 void symbolizer_init(struct symbolizer *symbolizer, time_t built_before)
 {
 	modules_stay_offline();
-	*symbolizer =
-		(struct symbolizer){ .resolver.resolve = resolve, .built_before = built_before };
+	*symbolizer = (struct symbolizer){ .resolver = { resolve, demangle_text },
+					   .built_before = built_before };
 }
 
 void symbolizer_deinit(struct symbolizer *symbolizer)

@@ -111,12 +111,23 @@ static void open_timed(const struct chrome *chrome, char phase, const struct eve
 	}
 }
 
-static void put_args(struct out *out, const struct event *event)
+static void put_args(const struct chrome *chrome, const struct event *event)
 {
-	if (event->args) {
-		out_text(out, ",\"args\":");
+	if (!event->args)
+		return;
+	struct out *out = chrome->out;
+	const struct site *site = catalog_site(chrome->catalog, event->site);
+	out_text(out, ",\"args\":");
+	if (!event->args_copied || !site->file) {
 		out_text(out, event->args);
+		return;
 	}
+	// An agent's zones have one name on many lines, which put_source() cannot tell apart.
+	put_string(chrome, "{\"file\":", site->file);
+	out_text(out, ",\"line\":");
+	lvr_out_int(out, site->line);
+	out_text(out, event->args[1] == '}' ? "" : ",");
+	out_text(out, event->args + 1);
 }
 
 static void put_flow(const struct chrome *chrome, const struct event *event)
@@ -144,7 +155,7 @@ static void put_event(struct chrome *chrome, const struct event *event)
 			   event);
 		if (!chrome->async && !event->unfinished)
 			put_microseconds(out, ",\"dur\":", event->end - event->time);
-		put_args(out, event);
+		put_args(chrome, event);
 		break;
 	case EVENT_END:
 		if (!chrome->async && !event->unfinished)
@@ -156,7 +167,7 @@ static void put_event(struct chrome *chrome, const struct event *event)
 	case EVENT_MARK:
 		open_timed(chrome, chrome->async ? 'n' : 'i', event);
 		out_text(out, chrome->async ? "" : ",\"s\":\"t\"");
-		put_args(out, event);
+		put_args(chrome, event);
 		break;
 	case EVENT_COUNTER:
 		if (!__builtin_isfinite(event->value)) {

@@ -26,6 +26,13 @@
 	X(10, BLOCK_Y, "block y")                 \
 	X(11, BLOCK_Z, "block z")                 \
 	X(12, BLOCKING, "blocking")               \
+	X(13, ASYNC, "async")                     \
+	X(14, ENQUEUED, "enqueue time only")      \
+	X(15, OFFSET, "offset")                   \
+	X(16, CALL, "call")                       \
+	X(17, GRAPH, "graph")                     \
+	X(18, VALUE, "value")                     \
+	X(19, TYPE, "device type")                \
 	/* Vulkan: 64 to 79. */                   \
                                                   \
 	/* MPI: 80 to 111. */                     \
@@ -33,6 +40,8 @@
 	/* Addresses and hashes: 160 to 191. */   \
 	X(160, HOST, "host address")              \
 	X(161, ADDRESS, "device address")         \
+	X(162, HASH, "content hash")              \
+	X(163, HANDLE, "returned")                \
 	/* Text: 192 to 255. */                   \
 	X(192, DETAIL, "detail")
 

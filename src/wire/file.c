@@ -21,11 +21,13 @@
 #define FILE_PATIENCE_MS 10000 // For whoever is packing or converting it.
 #define FOLDER_PATIENCE_MS 1000
 
-bool lvr_keep_last_parse(const char *text, uint64_t *ret)
+bool lvr_size_parse(const char *text, uint64_t *ret)
 {
 	static const char units[] = "kKmMgG";
 	uint64_t size = 0, scale = 1;
 	bool fraction = false;
+	if (!text[strspn(text, ".")] || !strchr("0123456789", text[strspn(text, ".")]))
+		return false;
 
 	for (; (*text >= '0' && *text <= '9') || (*text == '.' && !fraction); text++) {
 		if (size > 1ull << 34 || scale > 1000)
@@ -43,8 +45,14 @@ bool lvr_keep_last_parse(const char *text, uint64_t *ret)
 		text += text[1] == 'i' ? 2 : 1;
 	}
 	text += *text == 'B' || *text == 'b';
-	size /= scale;
-	if (*text || size < 64ull << 10 || size > 16ull << 30)
+	*ret = size / scale;
+	return !*text;
+}
+
+bool lvr_keep_last_parse(const char *text, uint64_t *ret)
+{
+	uint64_t size;
+	if (!lvr_size_parse(text, &size) || size < 64ull << 10 || size > 16ull << 30)
 		return false;
 	*ret = size;
 	return true;

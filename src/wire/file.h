@@ -53,7 +53,9 @@ struct live_file {
 	char temporary[PATH_MAX]; // Here, since a thread's stack may be small.
 };
 
-/** Read a size that obeys KEEP_LAST_RULE. K, M and G are powers of 1024; B or iB may follow. */
+/** Read a size. K, M and G are powers of 1024; B or iB may follow. */
+bool lvr_size_parse(const char *text, uint64_t *ret);
+/** The same, if it obeys KEEP_LAST_RULE. */
 bool lvr_keep_last_parse(const char *text, uint64_t *ret);
 
 /** An error from these functions, in words. */

@@ -195,7 +195,7 @@ static void name_functions(struct opening *opening, struct resolver *resolver)
 }
 
 /** Give each label the line of its place; for want of one, the function's name. */
-static void place_labels(struct opening *opening)
+static void place_labels(struct opening *opening, struct resolver *resolver)
 {
 	struct reader *reader = opening->reader;
 	struct catalog *catalog = reader->catalog;
@@ -211,7 +211,11 @@ static void place_labels(struct opening *opening)
 				 catalog_string(catalog, site.name).data);
 			site.file = lvr_catalog_add_string(catalog, str_from(text));
 		}
-		site.name = lvr_catalog_add_string(catalog, site_block_name(label));
+		struct str name = site_block_name(label);
+		if (resolver && name.size > 2 && memcmp(name.data, "_Z", 2) == 0)
+			name = resolver->demangle(resolver, name);
+		if (name.size)
+			site.name = lvr_catalog_add_string(catalog, name);
 		site.category = lvr_catalog_add_string(catalog, site_block_file(label));
 		keep_site(reader, (struct site_key){ label->process, label->id }, site);
 	}
@@ -500,7 +504,7 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 		error = ENOMEM;
 	if (!error) {
 		name_functions(&opening, resolver);
-		place_labels(&opening);
+		place_labels(&opening, resolver);
 		order_chunks(reader);
 		error = add_streams(reader);
 	}

@@ -21,6 +21,7 @@ struct resolver {
 	/** False if there is no name. The text need only last until the next call. */
 	bool (*resolve)(struct resolver *resolver, const struct site_block *function,
 			struct site_text *ret);
+	struct str (*demangle)(struct resolver *resolver, struct str symbol);
 };
 
 struct reader_chunk {

@@ -22,5 +22,31 @@
 #define WORK_MEMSET "device_memset"
 #define WORK_FREE "device_free"
 #define WORK_OTHER "device_other" // Such as a batch that holds kernels. It is in no total.
+#define WORK_WAIT "device_wait" // Its cause waited for the device.
+
+/** Marks. One has addresses for the copy of the call in FIELD_CALL; one says that filters are on.
+ */
+#define MARK_COPY "device_copy_arguments"
+#define MARK_FILTERED "device_filtered"
+
+enum blocking { BLOCKS_FOR_OWN_WORK = 1, BLOCKS_FOR_EARLIER_WORK };
+
+/** Smaller copies are neither hashed nor called wasted: runtimes make them for their own ends. */
+#define HASHED_MIN 1024
+
+/** How `lever record` tells agents what to do: enum work_option, a colon, the least copy to keep.
+ */
+#define WORK_VARIABLE "LEVER_GPU"
+
+enum work_option {
+	KEEP_ALLOC = 1,
+	KEEP_COPY = 2,
+	KEEP_LAUNCH = 4,
+	KEEP_WAIT = 8,
+	KEEP_OTHER = 16,
+	KEEP_ALL = 31,
+	OPTION_HASH = 32,
+	OPTION_WHOLE_GRAPHS = 64,
+};
 
 #endif

@@ -1,0 +1,24 @@
+/* How test programs make the stand-in for CUDA report work. */
+#ifndef CUDA_STAND_IN_H
+#define CUDA_STAND_IN_H
+
+#include <cupti.h>
+#include <stdbool.h>
+
+// The real CUPTI steps through a buffer by the sizes of its own version's records.
+#define KERNEL_RECORD CUpti_ActivityKernel10
+#define COPY_RECORD CUpti_ActivityMemcpy6
+#define MEMORY_RECORD CUpti_ActivityMemory4
+
+/** Load the agent, as the driver does. */
+void stand_in_start(void);
+uint64_t stand_in_now(void);
+void stand_in_drop(size_t count);
+void stand_in_put(const void *record, size_t size);
+#define PUT(type, ...) stand_in_put(&(type){ __VA_ARGS__ }, sizeof(type))
+
+/** Returns its correlation id. `parameters` may be NULL. */
+uint32_t stand_in_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint64_t start, uint64_t end,
+		       const void *parameters);
+
+#endif
