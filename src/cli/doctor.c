@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "cli/print.h"
 #include "control/child.h"
+#include "control/gpu/agents.h"
 #include "control/kernel/engine.h"
 #include "wire/pool.h"
 #include "wire/ticks.h"
@@ -134,6 +135,20 @@ static void check_sampling(struct table *table)
 	error_destroy(err);
 }
 
+static void check_devices(struct table *table)
+{
+	static const char *const details[GPU_AGENTS] = {
+		[AGENT_OPENACC] = "--openacc traces directives; transfers need a device, and under GCC its libgomp plugin",
+		[AGENT_CUDA] = "there is a driver and CUPTI, for --cuda",
+		[AGENT_NVTX] = "--nvtx records ranges as zones",
+		[AGENT_OPENCL] = "there is a loader, for --opencl",
+	};
+	for (enum gpu_agent agent = 0; agent < GPU_AGENTS; agent++) {
+		char *obstacle = gpu_agent_obstacle(agent);
+		add_check(table, gpu_agent_name(agent), obstacle ? "missing" : "ok", obstacle ? obstacle : format("%s", details[agent]));
+	}
+}
+
 static void check_tool(struct table *table, const char *check, const char *const *commands_wanted,
 		       const char *package)
 {
@@ -169,6 +184,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	check_folder(table);
 	check_agent(table);
 	check_sampling(table);
+	check_devices(table);
 	check_tool(table, "c", (const char *[]){ "cc", "gcc", "clang", NULL }, "gcc");
 	check_tool(table, "c++", (const char *[]){ "c++", "g++", "clang++", NULL }, "g++");
 	check_tool(table, "fortran", (const char *[]){ "gfortran", "flang", "nvfortran", NULL },

@@ -33,6 +33,7 @@
 	X(17, GRAPH, "graph")                     \
 	X(18, VALUE, "value")                     \
 	X(19, TYPE, "device type")                \
+	X(20, HASH_NS, "hashing ns") \
 	/* Vulkan: 64 to 79. */                   \
                                                   \
 	/* MPI: 80 to 111. */                     \

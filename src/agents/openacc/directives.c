@@ -30,6 +30,7 @@ struct tail {
 
 struct directive {
 	struct acc_call call;
+	struct gathered gathered;
 	bool nested;
 	bool waits;
 	const void *caller;
@@ -104,6 +105,23 @@ static void add_clauses(struct directive *directive, size_t count, const size_t 
 					  "self",
 			   (int64_t)sizes[i]);
 		directive->bytes += sizes[i];
+	}
+}
+
+EXPORTED word acc_is_present(word address, word size, word unused, word spare);
+
+static void list_gathered(struct directive *directive, size_t count, void **addresses, const size_t *sizes, const unsigned short *kinds)
+{
+	struct gathered *gathered = &directive->gathered;
+	gathered->addresses = addresses;
+	gathered->clause_count = count;
+	gathered->count = 0;
+	directive->call.gathered = gathered;
+	for (size_t i = 0; i < count && count > 1 && gathered->count < GATHERED_MAX; i++) {
+		bool uploads = (kinds[i] & 0x7d) == 1; // copyin or copy
+		if (uploads && sizes[i] >= HASHED_MIN && sizes[i] <= GATHERED_BYTES_MAX && addresses[i] && work_options() & OPTION_HASH &&
+		    !(int)acc_is_present((word)addresses[i], sizes[i], 0, 0))
+			gathered->variables[gathered->count++] = (struct str){ addresses[i], sizes[i] };
 	}
 }
 
@@ -204,6 +222,7 @@ EXPORTED void GOACC_parallel_keyed(int flags, void (*kernel)(void *), size_t cou
 	begin(&directive, "acc compute", KEEP_LAUNCH | KEEP_DATA, CALLER());
 	directive.call.kernel = (const void *)kernel;
 	add_clauses(&directive, count, sizes, kinds, false);
+	list_gathered(&directive, count, addresses, sizes, kinds);
 	va_start(args, kinds);
 	take_launch(&directive, &tail, &args);
 	va_end(args);
@@ -228,6 +247,7 @@ EXPORTED void GOACC_data_start(int flags, size_t count, void **addresses, size_t
 	struct directive directive;
 	begin(&directive, region.host_data ? "acc host_data" : "acc data", KEEP_DATA, CALLER());
 	add_clauses(&directive, count, sizes, kinds, false);
+	list_gathered(&directive, count, addresses, sizes, kinds);
 	NEXT(GOACC_data_start, CALLER())(flags, count, addresses, sizes, kinds);
 	end(&directive);
 }

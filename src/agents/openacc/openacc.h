@@ -9,10 +9,21 @@
 
 #define ASYNC_NONE (-2) // GCC's acc_async_sync.
 
+/** libgomp gathers a construct's small variables in a buffer, and uploads that in one copy. */
+#define GATHERED_BYTES_MAX (32u << 10)
+#define GATHERED_MAX 16
+
+struct gathered {
+	void *const *addresses; // Of all its clauses.
+	size_t clause_count, count;
+	struct str variables[GATHERED_MAX]; // Those that may be, and are large enough to hash.
+};
+
 struct acc_call {
 	struct work_call work;
 	int async;
 	const void *kernel; // The host's version of it.
+	const struct gathered *gathered;
 };
 
 struct acc_thread {

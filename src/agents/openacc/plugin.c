@@ -29,6 +29,7 @@ static struct plugin {
 	any_function *real[ENTRY_COUNT];
 } plugins[PLUGINS_MAX];
 
+static uint64_t last_id = AGENT_ID_LIMIT;
 static bool device_seen;
 static __thread int thread_device __attribute__((tls_model("initial-exec")));
 
@@ -49,7 +50,6 @@ static word call(any_function *real, const word *a)
 static word perform(struct operation *operation, any_function *real, const word *args, int device,
 		    bool queued)
 {
-	static uint64_t last_id = AGENT_ID_LIMIT;
 	const struct correlator *correlator = LOAD(&lever_private_correlator);
 	operation->span =
 		(struct agent_span){ .cause = acc_thread.call ? acc_thread.call->work.id : 0 };
@@ -97,6 +97,39 @@ static word manage(any_function *real, const word *args, bool is_alloc)
 	return result;
 }
 
+/** Say which variables an upload holds, which is of libgomp's buffer. They are in order there. */
+static void mark_parts(struct operation *operation, word device_address, const char *buffer, size_t size)
+{
+	const struct gathered *gathered = acc_thread.call->gathered;
+	for (size_t i = 0, at = 0; i < gathered->count; i++) {
+		struct str variable = gathered->variables[i];
+		const char *found = memmem(buffer + at, size - at, variable.data, variable.size);
+		if (!found)
+			continue;
+		at = (size_t)(found - buffer) + variable.size;
+		if (!operation->span.id)
+			operation->span.id = FETCH_ADD(&last_id, 1);
+		struct fields fields;
+		fields.size = 0;
+		fields_put(&fields, FIELD_CALL, (int64_t)operation->span.id);
+		fields_put(&fields, FIELD_BYTES, (int64_t)variable.size);
+		fields_put_hex(&fields, FIELD_ADDRESS, device_address + (size_t)(found - buffer));
+		work_put_host(&fields, variable.data, variable.size, true);
+		lever_private_mark(lever_private_label("variable in upload", MARK_PART, NULL), &fields);
+	}
+}
+
+/** Whether a copy is straight from one of the construct's variables. */
+static bool is_direct(const void *host)
+{
+	const struct gathered *gathered = acc_thread.call ? acc_thread.call->gathered : NULL;
+	for (size_t i = 0; gathered && gathered->count && i < gathered->clause_count; i++) {
+		if (gathered->addresses[i] == host)
+			return true;
+	}
+	return !gathered || !gathered->count;
+}
+
 /** (device, to, from, size) */
 static word copy(any_function *real, const word *args, enum entry entry)
 {
@@ -116,6 +149,8 @@ static word copy(any_function *real, const word *args, enum entry entry)
 	}
 	fields_put_hex(&operation.fields, FIELD_ADDRESS, args[up ? 1 : 2]);
 	work_put_host(&operation.fields, POINTER(args[up ? 2 : 1]), args[3], up || !queued);
+	if (entry == ENTRY_host2dev && !is_direct(POINTER(args[2])))
+		mark_parts(&operation, args[1], POINTER(args[2]), args[3]);
 	record(&operation, up ? "upload" : "download", up ? WORK_H2D : WORK_D2H, NULL);
 	return result;
 }

@@ -64,8 +64,11 @@ __attribute__((destructor)) void work_note_filtered(void)
 void work_put_host(struct fields *fields, const void *host, size_t size, bool ready)
 {
 	fields_put_hex(fields, FIELD_HOST, (uintptr_t)host);
-	if (ready && size >= HASHED_MIN && work_options() & OPTION_HASH)
-		fields_put_hex(fields, FIELD_HASH, lvr_hash(host, size, 0) | 1);
+	if (!ready || size < HASHED_MIN || !(work_options() & OPTION_HASH))
+		return;
+	int64_t start = lvr_monotonic_ns();
+	fields_put_hex(fields, FIELD_HASH, lvr_hash(host, size, 0) | 1);
+	fields_put(fields, FIELD_HASH_NS, lvr_monotonic_ns() - start);
 }
 
 uint32_t work_lane(const char *api, int device, const char *queue, int64_t number)

@@ -4,6 +4,8 @@
 #include "analyze/gpu/totals.h"
 #include "base/units.h"
 
+#define HASHING_SHARE 50 // It is mentioned once it is one part in this many of the run.
+
 static int64_t bytes_moved(const struct gpu_work *work)
 {
 	int64_t bytes = 0;
@@ -15,17 +17,33 @@ static int64_t bytes_moved(const struct gpu_work *work)
 	return bytes;
 }
 
+static size_t count_threads(const struct gpu_work *work)
+{
+	AUTO_FREE bool *seen = allocate(intern_count(&work->threads) + 1, sizeof(*seen));
+	size_t count = 0;
+	for (size_t i = 0; i < work->calls.count; i++) {
+		count += work->calls.items[i].first_op != NONE && !seen[work->calls.items[i].thread];
+		seen[work->calls.items[i].thread] |= work->calls.items[i].first_op != NONE;
+	}
+	return count;
+}
+
 void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 {
 	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
 	CLEANUP(gpu_replay_deinit) struct gpu_replay replay;
 	gpu_replay_init(&replay, work);
+	int64_t span = VECTOR_LAST(&replay.times) - replay.times.items[0];
 	result->headline = format(
 		"%s call%s and %s device operation%s in %s; %s moved between host and device",
 		show_count((int64_t)work->roots.count).text, plural(work->roots.count),
 		show_count((int64_t)work->ops.count).text, plural(work->ops.count),
-		show_ns(VECTOR_LAST(&replay.times) - replay.times.items[0]).text,
+		show_ns(span).text,
 		show_bytes((uint64_t)bytes_moved(work)).text);
+	if (work->hashing_ns > NS_PER_MS && work->hashing_ns > span / HASHING_SHARE)
+		result_warn(result, "lever spent %s hashing copies, which the api times include; for truer shares, record with --no-hash", show_ns(work->hashing_ns).text);
+	if (count_threads(work) > 1)
+		result_warn(result, "several threads made calls, and the replay does not see them wait for each other, so its gains may be too low");
 	gpu_tabulate_totals(work, result);
 	gpu_tabulate_kernels(work, top, result);
 	gpu_tabulate_lines(work, top, result);

@@ -29,6 +29,7 @@ enum value {
 	OFFSET,
 	CALL,
 	LINE,
+	HASH_NS,
 	HOST,
 	ADDRESS,
 	HASH,
@@ -39,7 +40,7 @@ enum value {
 static const char *const keys[VALUES] = {
 	"id",		"cause",    "correlation", "bytes",	   "size",
 	"device",	"stream",   "thread",	   "blocking",	   "enqueue time only",
-	"offset",	"call",	    "line",	   "host address", "device address",
+	"offset",	"call",	    "line", "hashing ns",	   "host address", "device address",
 	"content hash", "grid x",   "grid y",	   "grid z",	   "block x",
 	"block y",	"block z",  "grid[0]",	   "grid[1]",	   "grid[2]",
 	"block[0]",	"block[1]", "block[2]",
@@ -133,8 +134,8 @@ static struct site_role classify(const char *category, const char *name)
 					   .is_openacc = strcmp(category, CALL_OPENACC) == 0,
 					   .exposes_memory = IS_ONE_OF(name, "acc host_data",
 								       "acc_deviceptr") };
-	if (IS_ONE_OF(category, MARK_COPY, MARK_FILTERED))
-		return (struct site_role){ .role = strcmp(category, MARK_COPY) == 0 ?
+	if (IS_ONE_OF(category, MARK_COPY, MARK_PART, MARK_FILTERED))
+		return (struct site_role){ .role = strcmp(category, MARK_FILTERED) != 0 ?
 							   ROLE_COPY :
 							   ROLE_FILTERED };
 	return (struct site_role){ .role = strcmp(category, WORK_WAIT) == 0 ? ROLE_IGNORED :
@@ -180,6 +181,7 @@ static struct values values_of(const struct reading *reading, const char *args)
 {
 	struct values values = { .reading = reading };
 	args_visit(args, take_value, &values);
+	add_to(&reading->work->hashing_ns, (int64_t)values.of[HASH_NS]);
 	return values;
 }
 
@@ -351,7 +353,7 @@ static void take_mark(struct reading *reading, const struct event *event)
 	struct values values = values_of(reading, event->args);
 	VECTOR_PUSH(&reading->work->copies,
 		    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],
-				       values.of[ADDRESS], values.of[HASH] });
+				       values.of[ADDRESS], values.of[HASH], bytes_of(&values) });
 }
 
 static void take_work(struct sink *sink, uint32_t track, struct event *events, size_t count)

@@ -78,7 +78,7 @@ static void add_call(struct builder *builder, const struct gpu_call *call)
 {
 	const struct gpu_op *ops = builder->replay->work->ops.items;
 	follow(builder, builder->thread_ends[call->thread], PATH_HOST, 0);
-	uint32_t called = add_moment(builder, call->start), awaited = 0;
+	uint32_t called = add_moment(builder, call->start), awaited = 0, staging = 0;
 
 	// What it waits for comes before its own work, if it has any.
 	if (call->blocking == BLOCKS_FOR_EARLIER_WORK) {
@@ -104,8 +104,15 @@ static void add_call(struct builder *builder, const struct gpu_call *call)
 		// An "async" copy from pageable memory holds its caller up too.
 		if ((call->blocking || op_is_copy(&ops[i])) && ops[i].end <= call->end + SKEW_NS)
 			awaited = end;
+		else if (op_is_copy(&ops[i]) && ops[i].start < call->end)
+			staging = end - 1;
 	}
 	follow(builder, called, PATH_API, 0);
+	if (staging) {
+		// It returns once the last of the data is under way.
+		struct replay_edge copy = builder->replay->edges.items[builder->replay->first_edges.items[staging + 1]];
+		VECTOR_PUSH(&builder->replay->edges, copy);
+	}
 	follow_if_over(builder, awaited, call->end);
 	builder->thread_ends[call->thread] = add_moment(builder, call->end);
 }
@@ -145,6 +152,13 @@ void gpu_replay_deinit(struct gpu_replay *replay)
 	free(replay->times.items);
 }
 
+/** An edge may be only the first part of its operation. */
+static int64_t shortening(const struct gpu_replay *replay, const struct replay_edge *edge, int64_t less_ns)
+{
+	int64_t whole_ns = op_ns(&replay->work->ops.items[edge->op]);
+	return edge->ns >= whole_ns || edge->ns < 0 ? less_ns : (int64_t)((double)less_ns * (double)edge->ns / (double)whole_ns);
+}
+
 int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
 {
 	// How much sooner each moment comes, which unlike its time cannot overflow.
@@ -157,7 +171,7 @@ int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
 			const struct replay_edge *edge = &replay->edges.items[i];
 			int64_t gain = gains[edge->from];
 			add_to(&gain, times[moment] - times[edge->from] - edge->ns);
-			add_to(&gain, edge->op == NONE ? 0 : less_ns[edge->op]);
+			add_to(&gain, edge->op == NONE ? 0 : shortening(replay, edge, less_ns[edge->op]));
 			gains[moment] = LESSER(gains[moment], gain);
 		}
 	}

@@ -52,8 +52,10 @@ static void advance(const struct gpu_work *work, struct progress *progress, int6
 	}
 }
 
+/** A copy, or one variable in it. */
 struct transfer {
-	uint64_t hash;
+	uint64_t hash, address;
+	int64_t bytes;
 	uint32_t op;
 };
 
@@ -72,23 +74,37 @@ static bool is_racing(const struct finder *finder, struct ranges *arriving,
 	return false;
 }
 
-static void judge_repeat(struct finder *finder, uint32_t before, uint32_t i, uint32_t last_kernel)
+/** A copy of several variables may be wasted only in part. */
+static void charge_transfer(struct finder *finder, struct transfer transfer, enum waste_kind kind, uint32_t blamed)
 {
-	const struct gpu_op *earlier = &finder->ops[before], *op = &finder->ops[i];
-	uint32_t allocation = finder->memory[before].allocation;
-	bool freed = allocation != NONE && finder->memory[allocation].freed_by < i;
+	const struct gpu_op *op = &finder->ops[transfer.op];
+	struct waste *waste = &finder->waste[transfer.op];
+	if (!waste->kind)
+		*waste = (struct waste){ kind, blamed, 0, 0 };
+	waste->bytes += LESSER(GREATER(transfer.bytes, 0), op->bytes - waste->bytes);
+	waste->ns = waste->bytes == op->bytes ? op_ns(op) : (int64_t)((double)op_ns(op) * (double)waste->bytes / (double)op->bytes);
+}
+
+static void judge_repeat(struct finder *finder, struct transfer earlier, struct transfer now, uint32_t last_kernel)
+{
+	uint32_t allocation = finder->memory[earlier.op].allocation;
+	bool freed = allocation != NONE && finder->memory[allocation].freed_by < now.op;
+	bool was_download = finder->ops[earlier.op].kind == OP_D2H;
+	bool kernel_since = last_kernel != NONE && last_kernel > earlier.op;
 	// The same data for a second buffer is no repeat.
-	if (!freed && earlier->address != op->address)
+	if (!freed && earlier.address != now.address)
 		return;
-	// Nor can a download be spared if its upload undoes what a kernel did since.
-	bool restores = !freed && last_kernel != NONE && last_kernel > before;
-	if (op->kind == OP_D2H) {
-		charge_whole(finder, i, WASTE_UNCHANGED_DOWNLOAD, i);
-	} else if (earlier->kind == OP_H2D || restores || finder->waste[before].kind) {
-		charge_whole(finder, i, WASTE_REPEATED_UPLOAD, i);
+
+	if (finder->ops[now.op].kind == OP_D2H) {
+		// A program that polls a result could not have known that it was unchanged.
+		if (!was_download || !kernel_since)
+			charge_transfer(finder, now, WASTE_UNCHANGED_DOWNLOAD, now.op);
+	} else if (!was_download || finder->waste[earlier.op].kind || (kernel_since && !freed)) {
+		// In the last case, the upload may undo what a kernel did, and so need the download.
+		charge_transfer(finder, now, WASTE_REPEATED_UPLOAD, now.op);
 	} else {
-		charge_whole(finder, i, WASTE_ROUND_TRIP, i);
-		charge_whole(finder, before, WASTE_ROUND_TRIP, i);
+		charge_transfer(finder, now, WASTE_ROUND_TRIP, now.op);
+		charge_transfer(finder, earlier, WASTE_ROUND_TRIP, now.op);
 	}
 }
 
@@ -98,8 +114,7 @@ static void find_repeats(struct finder *finder)
 	uint32_t devices = intern_count(&work->devices);
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	VECTOR(struct transfer) latest = { 0 }; // For each range of host memory.
-	AUTO_FREE uint32_t *kernels =
-		allocate(devices + 1, sizeof(*kernels)); // The latest, plus 1.
+	AUTO_FREE uint32_t *kernels = allocate(devices + 1, sizeof(*kernels)); // The latest, plus 1.
 	CLEANUP(ranges_clear) struct ranges arriving = { 0 };
 	struct progress progress = { .waited = INT64_MIN };
 
@@ -111,17 +126,19 @@ static void find_repeats(struct finder *finder)
 		advance(work, &progress, op->issued);
 		if (op->kind == OP_D2H && !op->hash)
 			ranges_add(&arriving, range_of(op->host, op->bytes, i));
-		uint64_t hash = op->kind == OP_H2D && is_racing(finder, &arriving, &progress, op) ?
-					0 :
-					op->hash;
-		uint64_t key[] = { op->device, op->host, (uint64_t)op->bytes };
-		struct transfer *last = KEYED(&latest, &keys, key);
-		// A program that polls a result is not known to be wasteful.
-		bool polls = op->kind == OP_D2H && finder->ops[last->op].kind == OP_D2H &&
-			     kernels[op->device] > last->op;
-		if (hash && hash == last->hash && !polls)
-			judge_repeat(finder, last->op, i, kernels[op->device] - 1);
-		*last = (struct transfer){ hash, i };
+		struct gpu_copy whole = { .host = op->host, .address = op->address, .hash = op->hash, .bytes = op->bytes };
+		if (op->kind == OP_H2D && is_racing(finder, &arriving, &progress, op))
+			whole.hash = 0;
+
+		const struct gpu_copy *parts = op->parts ? &work->copies.items[op->first_part] : &whole;
+		for (const struct gpu_copy *part = parts; part < parts + GREATER(op->parts, 1); part++) {
+			uint64_t key[] = { op->device, part->host, (uint64_t)part->bytes };
+			struct transfer *last = KEYED(&latest, &keys, key);
+			struct transfer now = { part->hash, part->address, part->bytes, i };
+			if (now.hash && now.hash == last->hash)
+				judge_repeat(finder, *last, now, kernels[op->device] - 1);
+			*last = now;
+		}
 	}
 	free(latest.items);
 }

@@ -33,8 +33,15 @@ static void link_calls(struct gpu_work *work, struct owners *owners)
 		if (work->ops.items[i].id.id)
 			owner_of(owners, work->ops.items[i].id)->op = i + 1;
 	}
-	for (uint32_t i = 0; i < work->copies.count; i++)
-		owner_of(owners, work->copies.items[i].call)->copy = i + 1;
+	for (uint32_t i = 0; i < work->copies.count; i++) {
+		struct owner *owner = owner_of(owners, work->copies.items[i].owner);
+		struct gpu_op *whole = owner->op ? &work->ops.items[owner->op - 1] : NULL;
+		owner->copy = i + 1;
+		if (whole && !whole->parts)
+			whole->first_part = i;
+		if (whole && whole->first_part + whole->parts == i)
+			whole->parts++;
+	}
 
 	for (uint32_t i = 0; i < work->calls.count; i++) {
 		struct gpu_call *call = &work->calls.items[i];

@@ -57,16 +57,18 @@ struct gpu_op {
 	uint32_t call; // The outermost that caused it, or NONE.
 	uint32_t next; // Of the same call.
 	uint32_t shape; // A kernel's grid and block, in the catalog's strings.
+	uint32_t first_part, parts; // In `copies`.
 	uint8_t kind;
 	bool enqueued; // Its times are only those of asking for it.
 	bool on_queue;
 	bool superseded;
 };
 
-/** The arguments of a CUDA copy, which come apart from the copy itself. */
+/** What comes apart from a copy: a CUDA call's arguments, or one variable of several in it. */
 struct gpu_copy {
-	struct work_id call;
+	struct work_id owner;
 	uint64_t host, address, hash;
+	int64_t bytes;
 };
 
 /** One run of a zone in which calls were made. */
@@ -94,6 +96,7 @@ struct gpu_work {
 	struct intern handles; // Of OpenCL's memory objects, which get made-up addresses.
 	uint64_t traces;
 	int64_t origin;
+	int64_t hashing_ns; // What lever added to the calls.
 	bool filtered;
 };
 
