@@ -21,3 +21,4 @@ target_compile_features(bench_simdjson PRIVATE cxx_std_17)
 # On-Demand picks its instructions when it is compiled.
 target_compile_options(bench_simdjson PRIVATE -O3 -march=native)
 target_link_libraries(bench_simdjson PRIVATE simdjson::simdjson)
+add_subdirectory(gpu)

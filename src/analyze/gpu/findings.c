@@ -126,6 +126,7 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 	SORT(&findings, by_saving);
 
 	struct table *table = result_add_table(result, "findings");
+	table->for_programs = work->filtered; // An empty one would pass for a clean bill.
 	table_add_columns(table, &kind, 1);
 	table_add_source_columns(table);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));

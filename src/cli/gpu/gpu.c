@@ -86,7 +86,7 @@ static void draw(struct out *out, const struct result *result, const struct term
 	bool has_findings = strcmp(findings->name, "findings") == 0;
 	rest.tables.count -= has_findings;
 	render_terminal(out, &rest, terminal);
-	if (!has_findings)
+	if (!has_findings || findings->for_programs)
 		return;
 	out_text(out, table_rows(findings) ? "\nFindings\n" : "\nNo findings.\n");
 	for (size_t row = 0; row < table_rows(findings); row++)

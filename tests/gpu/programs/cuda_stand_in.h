@@ -21,4 +21,8 @@ void stand_in_put(const void *record, size_t size);
 uint32_t stand_in_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint64_t start, uint64_t end,
 		       const void *parameters);
 
+/** A call and its work, for the stand-in OpenACC device, whose kinds are alloc, h2d, kernel, d2h
+ * and free. */
+void stand_in_work(int kind, size_t size);
+
 #endif

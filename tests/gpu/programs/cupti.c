@@ -186,7 +186,6 @@ uint32_t stand_in_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint64_t st
 	return correlation;
 }
 
-/** For the stand-in OpenACC device, whose kinds are alloc, h2d, kernel, d2h and free. */
 void stand_in_work(int kind, size_t size)
 {
 	static const CUpti_CallbackId calls[] = { CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2,

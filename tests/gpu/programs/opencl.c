@@ -18,7 +18,7 @@ static cl_kernel kernel;
 static void launch(cl_mem buffer, cl_event *ret)
 {
 	size_t global = N, local = 64;
-	clSetKernelArg(kernel, 0, sizeof(void *), &buffer);
+	clSetKernelArg(kernel, 0, sizeof(void *), &buffer); // argument
 	clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, ret); // launch
 }
 
@@ -33,8 +33,8 @@ static void plain(void)
 	clWaitForEvents(1, &event); // wait
 	clEnqueueCopyBuffer(queue, x, y, 0, BYTES, BYTES, 0, NULL, NULL); // copy
 	clEnqueueReadBuffer(queue, y, CL_TRUE, BYTES, BYTES, data, 0, NULL, NULL); // read
-	printf("%d\n",
-	       clEnqueueReadBuffer(queue, y, CL_TRUE, 0, 9 * BYTES, data, 0, NULL, NULL)); // bad
+	cl_int error = clEnqueueReadBuffer(queue, y, 1, 0, 9 * BYTES, data, 0, 0, 0); // refused
+	printf("%d\n", error);
 
 	// What the layer changes stays hidden.
 	cl_ulong time, properties;

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Sourced by the tests of device work.
+# shellcheck source=tests/env.sh
+. "$SOURCE/tests/env.sh"
+
+# skip REASON
+skip() {
+	echo "skipped: $1" >&2
+	exit 80
+}
+
+# build_acc COMPILER OUTPUT SOURCE [OPTION]...: for the host, whose code the stand-in device runs.
+build_acc() {
+	command -v "$1" >/dev/null || skip "there is no $1"
+	"$1" -g -O2 -fopenacc -foffload=disable ${SANITIZED:+"-fsanitize=$SANITIZED"} "${@:3}" -o "$2" -pthread -lm
+}
+
+# rows TABLE FORMAT ARGUMENT...: a line for each row, by a jq string in which .at is FILE:LINE.
+rows() {
+	lever gpu --top 0 --format json "${@:3}" 2>/dev/null |
+		jq -r ".tables.$1[] | .at = (if .file then \"\(.file | sub(\".*/\"; \"\")):\(.line)\" else \"-\" end) | \"$2\""
+}
+
+# named SOURCE: replace each FILE:LINE by the comment that ends that line, or by its first words.
+named() {
+	awk -v name="${1##*/}" 'NR == FNR {
+		sub(/^[ \t]+/, ""); text = $0
+		if (!sub(/^.+ (\/\/|!) /, "", text)) text = $1 " " $2 " " $3
+		lines[name ":" FNR] = "<" text ">"; next
+	}
+	{ for (i = 1; i <= NF; i++) if ($i in lines) $i = lines[$i]; print }' "$1" -
+}
+
+# timeline SOURCE: of trace.lever, without times.
+timeline() {
+	rows timeline '\(if .depth > 0 then "| \(.kind)" else "\(.name) \(.at)" end)\(if .depth > 0 and .bytes then " \(.bytes)" else "" end)' \
+		--timeline trace.lever | named "$1"
+}
+
+totals() {
+	rows totals '\(.kind),\(.count),\(.bytes)' "${1:-trace.lever}"
+}
+
+# findings SOURCE [TRACE]
+findings() {
+	rows findings '\(.kind) \(.at) x\(.count) \(.bytes)' "${2:-trace.lever}" | named "$1" | sort
+}

@@ -1,0 +1,50 @@
+The example shows its findings. After their fix they are gone, and the bytes saved are as predicted.
+
+  $ . "$TESTDIR/env.sh"
+  $ c=$SOURCE/examples/gpu/jacobi.c
+  $ build_acc gcc slow "$c" && build_acc gcc fixed "$c" -DFIXED
+  $ export LD_LIBRARY_PATH=$PROGRAMS/device
+  $ compare() {
+  >   record --openacc -o slow.lever -- ./slow "$1" 10 && record --openacc -o fixed.lever -- ./fixed "$1" 10
+  >   rows findings '\(.bytes)' slow.lever | awk '{ n += $1 } END { print "predicted", n }'
+  >   rows changes '\(.kind) \(.baseline_bytes - .current_bytes)' --baseline slow.lever fixed.lever |
+  >     awk '/^(h2d|d2h)/ { n += $2 } END { print "saved", n }'
+  > }
+  $ compare 256
+  the last step changed it by 2.402687; near the edge it is 66.362381
+  the last step changed it by 2.402687; near the edge it is 66.362381
+  predicted 29884416
+  saved 29884416
+  $ rows findings '\(.kind) \(.at) x\(.count) \(.bytes)' slow.lever | sort
+  allocation_in_loop jacobi.c:17 x9 0
+  allocation_in_loop jacobi.c:33 x9 0
+  repeated_upload jacobi.c:17 x9 4718592
+  repeated_upload jacobi.c:33 x10 5242880
+  round_trip jacobi.c:17 x9 9437184
+  round_trip jacobi.c:33 x10 10485760
+  $ lever gpu slow.lever 2>/dev/null | grep -m 1 -A 2 '9 round trips' | sed 's/^[0-9]/N/; s/ and [0-9].*//'
+  N. jacobi.c:17, acc compute: 9 round trips of data that was downloaded, then uploaded unchanged.
+     Put a data region around these constructs, with 'update self' only where the host reads the data.
+     Saves 9.00 MiB
+  $ lever gpu fixed.lever 2>/dev/null | tail -n 1
+  No findings.
+  $ rows changes '\(.kind) \(.baseline_count) \(.current_count)' --baseline slow.lever fixed.lever
+  alloc 20 21
+  h2d 70 22
+  kernel 20 20
+  d2h 30 11
+  d2d 0 0
+  memset 0 0
+  free 20 21
+  api 20 22
+  $ rows kernel_changes '\(.name) \(.baseline_count) \(.current_count)' --baseline slow.lever fixed.lever | sort
+  accept._omp_fn.0 10 10
+  relax._omp_fn.0 10 10
+
+libgomp merges arrays this small into one upload, in which each is still told apart.
+
+  $ compare 32
+  the last step changed it by 2.402687; near the edge it is 66.362381
+  the last step changed it by 2.402687; near the edge it is 66.362381
+  predicted 466944
+  saved 466944

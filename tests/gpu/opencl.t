@@ -1,0 +1,59 @@
+OpenCL, on a real runtime.
+
+  $ . "$TESTDIR/env.sh"
+  $ export POCL_CACHE_DIR=$BUILD/pocl-cache ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
+  $ gpu_opencl 2>/dev/null || exit 80 # It needs OpenCL's headers, and a device such as PoCL.
+  $ c=$TESTDIR/programs/opencl.c
+
+The program sees no difference: not in its results, nor in its errors, nor that profiling is on.
+
+  $ gpu_opencl plain | tee plain
+  -30
+  -7 0 0
+  32766
+  $ record --opencl -- gpu_opencl plain old | diff plain -
+  $ record --opencl -- gpu_opencl plain | diff plain -
+  $ timeline "$c" | sed -n '/create x/,$p'
+  clCreateBuffer <create x>
+  | alloc 65536
+  | h2d 65536
+  clCreateBuffer <create y>
+  | alloc 131072
+  clEnqueueFillBuffer <fill>
+  | memset 131072
+  clSetKernelArg <argument>
+  clEnqueueNDRangeKernel <launch>
+  | kernel
+  clWaitForEvents <wait>
+  clEnqueueCopyBuffer <copy>
+  | d2d 65536
+  clEnqueueReadBuffer <read>
+  | d2h 65536
+  clEnqueueReadBuffer <refused>
+  clReleaseMemObject <not the last>
+  clReleaseMemObject <release>
+  | free
+  $ rows kernels '\(.name) x\(.count) \(.shape)' trace.lever
+  twice x1 256 of 64
+  $ rows leaks '\(.at) \(.bytes)' trace.lever | named "$c"
+  <create y> 131072
+  $ findings "$c"
+
+The device's times are on lever's clock: no work starts before its call, and the kernel is over
+before the wait for it is.
+
+  $ lever gpu --timeline --format json trace.lever | jq -c '.tables.timeline as $t | [
+  >   ([range(1; $t | length) | select($t[.].depth == 1 and $t[. - 1].depth == 0) | $t[.].start_ns >= $t[. - 1].start_ns] | all),
+  >   ([$t[] | select(.name == "twice" or .name == "clWaitForEvents") | .start_ns + .total_ns] | .[0] <= .[1])]'
+  [true,true]
+
+  $ record --opencl -- gpu_opencl wasteful && findings "$c"
+  524256
+  allocation_in_loop <allocation> x4 0
+  round_trip <upload> x4 524288
+
+Work that never runs is counted, and does not hold the exit up.
+
+  $ record --opencl -- gpu_opencl stuck
+  16383
+  lever: warning: left out 1 OpenCL command with no times: failed, or not over at exit
