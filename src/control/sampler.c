@@ -14,6 +14,7 @@
 
 #define TRIAL_PERIOD_NS 150000
 #define TRIAL_TICKS 15
+#define TICK_MAX_NS 100000 // In a longer gap, another task had the core.
 #define SIGNAL_NS 3000 // What delivering and handling a tick adds to its interrupt.
 #define PERIOD_PER_COST 110
 #define PERIOD_MIN_NS 500000
@@ -33,14 +34,14 @@ int sampler_try_perf(int *ret_fd)
 	return *ret_fd < 0 ? errno : 0;
 }
 
-/** An interrupt costs 2 us on one machine and 20 in a nested guest, so time some. */
-static uint32_t time_interrupt(int perf_fd)
+uint32_t sampler_time_ticks(uint32_t period_ns)
 {
-	int64_t longest[TRIAL_TICKS / 2 + 1] = { 0 };
-	ioctl(perf_fd, PERF_EVENT_IOC_ENABLE, 0);
-	for (int64_t start = lvr_monotonic_ns(), last = start, now;
-	     last - start < TRIAL_TICKS * (int64_t)TRIAL_PERIOD_NS; last = now) {
+	int64_t longest[TRIAL_TICKS / 2 + 1] = { 0 }, left = TRIAL_TICKS * (int64_t)period_ns;
+	for (int64_t last = lvr_monotonic_ns(), now; left > 0; last = now) {
 		now = lvr_monotonic_ns();
+		left -= LESSER(now - last, TICK_MAX_NS);
+		if (now - last > TICK_MAX_NS)
+			continue;
 		size_t at = ARRAY_SIZE(longest) - 1;
 		if (now - last <= longest[at])
 			continue;
@@ -48,8 +49,16 @@ static uint32_t time_interrupt(int perf_fd)
 			longest[at] = longest[at - 1];
 		longest[at] = now - last;
 	}
+	return (uint32_t)longest[ARRAY_SIZE(longest) - 1];
+}
+
+/** An interrupt costs 2 us on one machine and 20 in a nested guest, so time some. */
+static uint32_t time_interrupt(int perf_fd)
+{
+	ioctl(perf_fd, PERF_EVENT_IOC_ENABLE, 0);
+	uint32_t cost = sampler_time_ticks(TRIAL_PERIOD_NS);
 	ioctl(perf_fd, PERF_EVENT_IOC_DISABLE, 0);
-	return (uint32_t)LESSER(longest[ARRAY_SIZE(longest) - 1], PERIOD_MAX_NS / PERIOD_PER_COST);
+	return LESSER(cost, PERIOD_MAX_NS / PERIOD_PER_COST);
 }
 
 static uint32_t choose_period(uint32_t interrupt_ns)

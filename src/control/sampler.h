@@ -42,6 +42,9 @@ struct sampler {
 /** Why perf's task clock cannot be used, as an errno value; or 0 and an open event. */
 int sampler_try_perf(int *ret_fd);
 
+/** Spin through some ticks of a running clock with this period. Returns what one takes, in ns. */
+uint32_t sampler_time_ticks(uint32_t period_ns);
+
 /** With a NULL board, it makes one. */
 struct error *sampler_init(struct sampler *sampler, struct scope_options scope,
 			   struct board *board);

@@ -36,10 +36,8 @@ INLINE int leave(struct scene *scene)
 INLINE void start_context(struct scene *scene, uint64_t variant)
 {
 	struct life *me = scene->me;
-	struct pt_regs *registers = (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
-	uint64_t pc = REGISTER_PC(registers), sp = REGISTER_SP(registers);
 	bool hasty = ++me->calls > scene->board->period_ns / CALL_SPACING_NS || me->hasty;
-	me->context = hasty ? mix(pc, sp) : hash_calls(pc, sp, scene->now);
+	me->context = hasty ? mix(me->call_pc, me->call_sp) : hash_calls(me, scene->now);
 	me->context += variant * 2;
 	me->age_ns = 0;
 }
@@ -76,12 +74,12 @@ INLINE void end_spin(struct scene *scene, bool by_peer)
 }
 
 /** A place where others may notice the task. Not static, as the verifier would take it twice. */
-__attribute__((noinline)) int act(uint32_t kind, uint64_t value, uint64_t variant, uint32_t in_call)
+__attribute__((noinline)) int act(struct life *me, uint32_t kind, uint64_t value, uint64_t variant,
+				  uint32_t in_call)
 {
 	struct scene scene;
-	if (!enter(&scene, own_life()))
+	if (!enter(&scene, me))
 		return 0;
-	struct life *me = scene.me;
 	if (me->spinning && kind == HINT_WOKE)
 		end_spin(&scene, !value);
 	if (me->spinning)
@@ -110,6 +108,12 @@ __attribute__((noinline)) int act(uint32_t kind, uint64_t value, uint64_t varian
 	return leave(&scene);
 }
 
+INLINE void note_call(struct life *me, struct pt_regs *registers)
+{
+	me->call_pc = REGISTER_PC(registers);
+	me->call_sp = REGISTER_SP(registers);
+}
+
 SEC("tp_btf/sys_enter")
 int BPF_PROG(on_call, struct pt_regs *registers, long number)
 {
@@ -117,6 +121,7 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 	if (!me)
 		return 0;
 	uint64_t arguments[4] = ARGUMENTS(registers);
+	note_call(me, registers);
 	// The new code may lie where other code was.
 	if (number == SYSCALL_MMAP && arguments[2] & PROT_EXEC && !(arguments[3] & MAP_ANONYMOUS)) {
 		struct life *first = life_of(bpf_get_current_task_btf()->group_leader);
@@ -124,11 +129,11 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 			first->space_key = 0;
 	}
 	if (number != SYSCALL_GETTID || arguments[0] != HINT_MAGIC)
-		act(HINT_ACT, 0, (uint64_t)number, true);
+		act(me, HINT_ACT, 0, (uint64_t)number, true);
 	else if (arguments[1] == HINT_ZONES)
 		me->zones_at = arguments[2];
 	else
-		act((uint32_t)arguments[1], arguments[2], arguments[3], false);
+		act(me, (uint32_t)arguments[1], arguments[2], arguments[3], false);
 	return 0;
 }
 
@@ -136,7 +141,11 @@ SEC("uprobe")
 int on_progress(void *registers)
 {
 	uint64_t point = bpf_get_attach_cookie(registers);
-	act(HINT_PROGRESS, point, point, false);
+	struct life *me = own_life();
+	if (!me)
+		return 0;
+	note_call(me, (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	act(me, HINT_PROGRESS, point, point, false);
 	return 0;
 }
 
@@ -288,10 +297,12 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
 	if (!set_scene(&scene, own_life()))
 		return 0;
 	struct life *me = scene.me;
-	if (!me->on || !account(&scene)) {
+	bool is_active = me->on && account(&scene);
+	if (!is_active) {
 		me->core = bpf_get_smp_processor_id();
 		me->core_spent = core_at(&scene, me->core)->spent;
 	}
+	me->most_then = is_active && !blocks ? most_delay(scene.now) : me->delay;
 	ONCE(core_at(&scene, me->core)->rate) = 0;
 	me->woken_at = 0;
 	me->blocked_at = blocks ? scene.now : 0;
@@ -300,6 +311,18 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
 		begin_wait(&scene);
 	}
 	return 0;
+}
+
+/**
+ * What a task gets for time in which one out of scope had its core. That one is not paused, so
+ * without this it would seem to take more of the core, the more delay there is.
+ */
+INLINE int64_t stolen(struct scene *scene, int64_t off)
+{
+	struct life *me = scene->me;
+	int64_t from = GREATER(me->most_then, ONCE(scene->board->lab.bank.floor));
+	int64_t rise = most_delay(scene->now) - from, own = scaled(off, me->rate);
+	return GREATER(own, LESSER(rise, off));
 }
 
 INLINE void switch_in(struct scene *scene)
@@ -317,7 +340,7 @@ INLINE void switch_in(struct scene *scene)
 	if (me->blocked_at && me->woken_at)
 		waive(scene, core->at - me->woken_at);
 	else if (!me->blocked_at && left == core && core->owner == me->id)
-		earned = scaled(off, me->rate);
+		earned = stolen(scene, off);
 	else if (!me->blocked_at)
 		waive(scene, LESSER(left->spent - me->core_spent, off));
 	me->blocked_at = 0;

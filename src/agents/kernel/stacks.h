@@ -226,26 +226,34 @@ __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int
 	return walk->ready;
 }
 
-INLINE uint64_t sum_returns(const struct memo *memo, uint64_t pc, uint64_t sp)
+/** One read of the stack serves for all the nearer frames, as each costs a dozen kernel calls. */
+__attribute__((noinline)) uint64_t sum_returns(struct life *me, uint32_t number)
 {
-	uint64_t sum = mix(pc, sp), word;
-	for (int i = 0; i < HASHED_FRAMES - 1 && memo->slots[i]; i++) {
-		peek(sp + (memo->slots[i] - 1) * 8, &word);
+	if (!me)
+		return 0;
+	const uint16_t *slots = me->memos[WITHIN(number, MEMOS)].slots;
+	uint64_t sum = mix(me->call_pc, me->call_sp), words = 0, word;
+	for (int i = 0; i < HASHED_FRAMES - 1 && slots[i] && slots[i] < WINDOW_WORDS; i++)
+		words = slots[i];
+	words = WITHIN(words, WINDOW_WORDS);
+	bpf_probe_read_user(me->window, words * 8, (const void *)me->call_sp);
+	for (int i = 0; i < HASHED_FRAMES - 1 && slots[i]; i++) {
+		word = me->window[WITHIN(slots[i] - 1, WINDOW_WORDS)];
+		if (slots[i] > words)
+			peek(me->call_sp + (slots[i] - 1) * 8ull, &word);
 		sum = mix(sum, word);
 	}
 	return sum;
 }
 
 /** A hash of the current task's last few calls, which is the same in every process and run. */
-__attribute__((noinline)) uint64_t hash_calls(uint64_t pc, uint64_t sp, int64_t now)
+__attribute__((noinline)) uint64_t hash_calls(struct life *me, int64_t now)
 {
-	struct life *me = own_life();
-	uint32_t key = (uint32_t)mix(pc, sp) | 1;
 	if (!me)
 		return 0;
+	uint32_t key = (uint32_t)mix(me->call_pc, me->call_sp) | 1;
 	for (int i = 0; i < MEMOS; i++) {
-		if (me->memo_keys[i] == key &&
-		    me->memos[i].returns == sum_returns(&me->memos[i], pc, sp))
+		if (me->memo_keys[i] == key && me->memos[i].returns == sum_returns(me, i))
 			return me->memos[i].hash;
 	}
 	if (walk_user(0, true, now)) {
@@ -253,7 +261,7 @@ __attribute__((noinline)) uint64_t hash_calls(uint64_t pc, uint64_t sp, int64_t 
 		me->memo_keys[slot] = key;
 		me->memos[slot] = me->walk.memo;
 		me->memos[slot].hash = me->walk.hash;
-		me->memos[slot].returns = sum_returns(&me->walk.memo, pc, sp);
+		me->memos[slot].returns = sum_returns(me, (uint32_t)slot);
 	}
 	return me->walk.hash;
 }

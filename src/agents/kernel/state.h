@@ -9,6 +9,7 @@
 #define EXTRAS_MAX 128
 #define FRAMES_MAX 64
 #define SEEN_ZONES_MAX 16
+#define WINDOW_WORDS 128
 
 #define INLINE static inline __attribute__((always_inline))
 #define ONCE(x) (*(volatile typeof(x) *)&(x))
@@ -41,8 +42,10 @@ struct life {
 	int64_t blocked_at, woken_at, waited_ns;
 	int64_t spin_since, spin_delay;
 	int64_t age_ns;
+	int64_t most_then; // The most delay that any task had, when it last lost its core.
 	int64_t peak; // The most delay that it had before a sample took some back.
 	uint64_t context, role, zones_at;
+	uint64_t call_pc, call_sp; // Of its latest system call or probe.
 	uint32_t rate, core, id, pid, tid;
 	uint32_t children, calls, spin_post;
 	uint32_t space, space_key; // Kept by a process's first thread.
@@ -50,6 +53,7 @@ struct life {
 	bool on, busy, in_call, hasty, spinning;
 	uint32_t memo_keys[MEMOS], next_memo;
 	struct memo memos[MEMOS];
+	uint64_t window[WINDOW_WORDS]; // A copy of the top of its stack.
 	struct walk walk;
 };
 

@@ -176,13 +176,10 @@ static struct error *share_board(struct kernel_engine *engine, struct strings *e
 	return environment_preload(environment, "causal");
 }
 
-/** An interrupt that finds cold caches and the engine's hooks costs about twice what was timed. */
-static uint32_t interrupt_share(const struct board *board)
+/** Timed as they really come: with cold caches and the hooks, one costs twice as much or more. */
+static uint32_t interrupt_share(uint32_t period_ns)
 {
-	struct timespec tick = { 0 };
-	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	double rate = 1.0 / board->period_ns + 1.0 / (double)GREATER(tick.tv_nsec, NS_PER_MS);
-	return (uint32_t)(2.0 * board->interrupt_ns * rate * WHOLE);
+	return (uint32_t)((uint64_t)sampler_time_ticks(period_ns) * WHOLE / period_ns);
 }
 
 struct error *kernel_engine_start(struct kernel_engine *engine, struct study *study,
@@ -212,8 +209,10 @@ struct error *kernel_engine_start(struct kernel_engine *engine, struct study *st
 		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
-	loaded->kernel->interrupt_share = interrupt_share(loaded->board);
-	return loaded_attach(loaded, loaded->board->period_ns);
+	err = loaded_attach(loaded, loaded->board->period_ns);
+	if (!err)
+		loaded->kernel->interrupt_share = interrupt_share(loaded->board->period_ns);
+	return err;
 }
 
 struct error *kernel_engine_excuse(struct kernel_engine *engine)

@@ -110,7 +110,9 @@ void spaces_read(struct atlas *atlas, pid_t pid, struct space *space)
 bool spaces_serve(struct atlas *atlas, struct kernel_board *kernel)
 {
 	bool any = false;
-	for (struct space *space = kernel->spaces; space < kernel->spaces + SPACES_MAX; space++) {
+	// Each is on a page of its own, so looking at all would hold a core up for a while.
+	uint32_t used = LESSER(LOAD(&kernel->spaces_taken), SPACES_MAX - 1) + 1;
+	for (struct space *space = kernel->spaces; space < kernel->spaces + used; space++) {
 		uint32_t pid = LOAD(&space->wanted);
 		if (!pid)
 			continue;
