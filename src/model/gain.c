@@ -7,6 +7,9 @@
 // The method's own error, as `./dev bench causal` shows it: a standard deviation of
 // METHOD_ERROR * (1 + 2 * speedup).
 #define METHOD_ERROR 0.0055
+// What interrupts cost during pauses is known to about this share of the time that pauses add.
+#define PAUSE_ERROR 0.004
+#define STRETCH_MAX 20.0
 #define RARE_VISITS 20
 #define ROBUST_MIN 3
 #define BORROWED_FREEDOM 12
@@ -20,7 +23,7 @@ struct pair {
 	double before, saved; // In proportion to the time for one visit, and to what came off that.
 	double exposure, samples; // The target's CPU time in the baselines, per unit of time.
 	double size; // What `saved` is expected to be in proportion to.
-	double unseen;
+	double unseen, paused; // Shares of the experiment's real time.
 };
 
 struct pairs {
@@ -105,6 +108,7 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 		// it.
 		double before = own.visits * base.cost, after = base.visits * fmax(own.cost, 0);
 		double whole = habit.rare ? base.cost + fmax(own.cost, 0) : before + after;
+		double real_ns = fmax(experiment->duration_ns + experiment->delay_ns, 1);
 		if (before + after > 0 && before >= 0 && base.duration > 0 &&
 		    !(idle && habit.at_times))
 			VECTOR_PUSH(ret, (struct pair){
@@ -114,10 +118,8 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 						 .saved = (before - after) / whole,
 						 .exposure = base.cpu / base.duration,
 						 .samples = base.samples,
-						 .unseen = experiment->unseen_ns /
-							   fmax(experiment->duration_ns +
-									experiment->delay_ns,
-								1),
+						 .unseen = experiment->unseen_ns / real_ns,
+						 .paused = experiment->delay_ns / real_ns,
 					 });
 	}
 }
@@ -206,7 +208,7 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 	bool phased = has_phases(&all, overall);
 	free(all.items);
 
-	double saved = 0, size = 0, before = 0, samples = 0;
+	double saved = 0, size = 0, before = 0, samples = 0, paused = 0;
 	size_t kept = 0;
 	for (size_t i = 0; i < pairs->count; i++) {
 		struct pair pair = pairs->items[i];
@@ -219,6 +221,7 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		size += pair.size;
 		samples += pair.samples;
 		gain->unseen += pair.unseen;
+		paused += pair.paused;
 		pairs->items[kept++] = pair;
 	}
 	bool selected = kept == pairs->count;
@@ -239,6 +242,8 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		gain->noise = hypot(gain->noise, gain->value / sqrt(samples));
 	gain->phase = phased ? scale / (size / before) : 1;
 	gain->unseen /= (double)kept;
+	gain->stretch =
+		fmax((1 - gain->value) / fmax(1 - paused / (double)kept, 1 / STRETCH_MAX), 1);
 	gain->experiments = (uint32_t)kept;
 }
 
@@ -309,16 +314,20 @@ static double estimate_pooled(const struct causal_profile *profile, uint32_t tar
 
 static double margin_of(const struct gain *gain, double freedom)
 {
-	return hypot(student_critical(0.05, freedom) * gain->noise,
-		     1.96 * METHOD_ERROR * (1 + 2 * gain->speedup));
+	double bias =
+		hypot(METHOD_ERROR * (1 + 2 * gain->speedup), PAUSE_ERROR * (gain->stretch - 1));
+	return hypot(student_critical(0.05, freedom) * gain->noise, 1.96 * bias);
 }
 
 struct gain gain_estimate(const struct causal_profile *profile, uint32_t target, uint32_t point,
 			  double speedup)
 {
-	struct gain gain = {
-		.speedup = speedup, .value = NAN, .noise = NAN, .margin = NAN, .phase = 1
-	};
+	struct gain gain = { .speedup = speedup,
+			     .value = NAN,
+			     .noise = NAN,
+			     .margin = NAN,
+			     .phase = 1,
+			     .stretch = 1 };
 	struct pairs pairs = { 0 };
 	double freedom;
 	struct habit habit = habit_of(profile, point);
@@ -343,9 +352,12 @@ static double freedom_of(const struct gain *gain)
 	return gain->paired && isfinite(gain->margin) ? (double)gain->experiments - 1 : 0;
 }
 
+/** A stall weighs as much more as the pauses stretch the work, so that is taken out. */
 static double squares_of(const struct gain *gain)
 {
-	return freedom_of(gain) ? pow(gain->noise, 2) * gain->experiments * freedom_of(gain) : 0;
+	return freedom_of(gain) ?
+		       pow(gain->noise / gain->stretch, 2) * gain->experiments * freedom_of(gain) :
+		       0;
 }
 
 void gains_share_noise(struct gain *gains, size_t count)
@@ -360,8 +372,8 @@ void gains_share_noise(struct gain *gains, size_t count)
 		if (!gain->paired || lent < 1)
 			continue;
 		double others = (squares - squares_of(gain)) / (freedom - own);
-		gain->noise =
-			sqrt((squares_of(gain) + others * lent) / (own + lent) / gain->experiments);
+		gain->noise = gain->stretch * sqrt((squares_of(gain) + others * lent) /
+						   (own + lent) / gain->experiments);
 		gain->margin = margin_of(gain, own + lent);
 	}
 }

@@ -14,6 +14,7 @@ struct gain {
 	double margin; // Half of its 95% interval, which allows for the method's own error.
 	double unseen; // How much of the baseline's time is delay that was placed by guess.
 	double phase; // The factor that corrected for the target running only at times, or 1.
+	double stretch; // How many times as long the same work took, with the pauses; at least 1.
 	uint32_t experiments;
 	bool paired; // Each had baselines of its own.
 };
