@@ -10,11 +10,6 @@ file(GLOB core_sources CONFIGURE_DEPENDS
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
 file(GLOB agent_sources src/agents/*/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources} ${agent_sources})
-if(LEVER_SANITIZE)
-  # These are tested on small inputs, so optimising them would take longer than it saves.
-  file(GLOB build_sources src/*/build/*.c src/control/causal/*.c src/control/kernel/*.c src/cli/*.c)
-  set_source_files_properties(${build_sources} PROPERTIES COMPILE_OPTIONS -O0)
-endif()
 file(RELATIVE_PATH agent_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lever)
 
 add_library(lever_core STATIC ${core_sources} $<TARGET_OBJECTS:lever_wire>)
@@ -29,6 +24,14 @@ add_executable(lever_tool ${cli_sources})
 target_link_libraries(lever_tool PRIVATE lever_core)
 set_target_properties(lever_tool PROPERTIES OUTPUT_NAME lever
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
+
+# With sanitizers, optimising takes longer than it saves in the tests, but for the code that every
+# event or symbol passes through.
+if(LEVER_SANITIZE)
+  target_compile_options(lever_core PUBLIC -O0)
+  file(GLOB hot_sources src/base/*.c src/import/chrome*.c src/symbols/*.c src/control/atlas.c)
+  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 # Preloaded into a build command, whose programs know nothing of lever's sanitizers.
 add_library(lever-compilers MODULE src/control/build/preload/hook.c)
