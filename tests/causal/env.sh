@@ -36,6 +36,15 @@ gains() {
 	echo "gain ${gain:-none}, not $low to $high: $*"
 }
 
+# crowded COMMAND...: with a busy program, which takes no part, on the first core.
+crowded() {
+	taskset -c "$(awk -F'[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" \
+		timeout 60 sh -c 'while :; do :; done' &
+	"$@"
+	kill $! && wait $! 2>/dev/null
+	return 0
+}
+
 # line_of MARK FILE: where "// target: MARK" is, as FILE:LINE.
 line_of() {
 	echo "${2##*/}:$(grep -n "// target: $1\$" "$2" | cut -d: -f1)"

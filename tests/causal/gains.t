@@ -19,6 +19,10 @@ Another thread caps the gain at 40%, though rounds are shorter than samples are 
   $ gains 22 65 --fixed-line $spin -- workload crowded 1.2
   $ gains -400 -20 --fixed-line $spin -- workload contention 0.9
 
+A line that nothing waits for gains nothing, though another program takes half of the core that is paused.
+
+  $ crowded gains -30 30 --fixed-line $(line_of bystander "$SOURCE/bench/causal/threads.c") -- workload bystander 1.2
+
 LLVM's OpenMP runtime.
 
   $ compile clang -O2 -g -fopenmp -D_GNU_SOURCE "$SOURCE"/bench/causal/{harness,threads,files,kernel,openmp}.c -o llvm

@@ -19,6 +19,10 @@ A timer caps the gain at 60%, where it would be 75% if the sleeper were let off.
 
   $ gains 40 69 --fixed-line $spin -- workload sleep 0.9
 
+A line that nothing waits for gains nothing, though another program takes half of the core that is paused.
+
+  $ crowded gains -30 30 --fixed-line $(line_of bystander "$SOURCE/bench/causal/threads.c") -- workload bystander 1.2
+
 The kernel's own code, and a whole process.
 
   $ gains 25 72 --fixed-kernel getrandom -- workload kernel-linear 0.9; targets '"\(.side) \(.process)"'

@@ -76,10 +76,30 @@ static int64_t waive(struct ledger *ledger, struct lapse lapse, int64_t ns)
 	return ns;
 }
 
-/** A thread that stood in line for a core would have got it sooner by what was spent there. */
+/** How fast the thread's debt rises while it does not pause. */
+static uint32_t debt_rate(const struct ledger *ledger)
+{
+	const struct bank *bank = &ledger->lab->bank;
+	uint32_t most = ledger->rate;
+	for (uint32_t word = 0; word < LESSER(ledger->lab->core_words, CORES_MAX / 64); word++) {
+		for (uint64_t bits = LOAD(&bank->earning[word]); bits; bits &= bits - 1) {
+			uint32_t rate = LOAD(
+				&bank->cores[word * 64 + (uint32_t)__builtin_ctzll(bits)].rate);
+			most = GREATER(most, rate);
+		}
+	}
+	return most - ledger->rate;
+}
+
+/**
+ * A thread that stood in line for a core would have got it sooner by what was spent there. Another
+ * program spends nothing, as it is not paused, so what the thread came to owe meanwhile stands in.
+ */
 static void stood_in_line(struct ledger *ledger, struct lapse lapse)
 {
 	int64_t spent = LOAD(&core_of(ledger)->spent) - ledger->core_spent;
+	if (lapse.off_ns > 0 && LOAD(&core_of(ledger)->owner) == ledger->id)
+		spent = lapse.off_ns * debt_rate(ledger) / WHOLE;
 	if (spent > 0)
 		waive(ledger, lapse, LESSER(spent, lapse.off_ns));
 }
@@ -131,7 +151,7 @@ void lvr_ledger_spun(struct ledger *ledger, int64_t now, uint32_t core)
 	int64_t ns = now - ledger->at;
 	if (ns > SPIN_GAP_NS) {
 		struct lapse lapse = { now, core, ns, false };
-		if (LOAD(&core_of(ledger)->owner) == ledger->id)
+		if (LOAD(&core_of(ledger)->owner) == ledger->id && !debt_rate(ledger))
 			waive(ledger, lapse, ns);
 		else
 			stood_in_line(ledger, lapse);
