@@ -36,3 +36,24 @@ Version 1, as a killed program left it, with its events still in their slots:
   outer,1,556338432,745823,556338432,556338432,556338432,556338432,1,sample.c,11
   quick,20,7707,7707,50,60,6502,6502,0,sample.c,12
   short nap,2,277720,277720,83486,83486,194234,194234,0,sample.c,7
+
+Version 1, with what agents add: labels, fields, spans on lanes, and notes:
+
+  $ lever gpu --format csv v1-agents.lever 2>/dev/null | cut -d, -f1-4
+  kind,count,bytes,total_ns
+  alloc,7,458801,452488
+  h2d,27,458832,43342
+  kernel,2,0,34064
+  d2h,3,196608,14606
+  d2d,0,0,0
+  memset,0,0,0
+  free,7,458801,106469
+  api,34,0,8310370
+  $ lever gpu --format csv --table findings v1-agents.lever 2>/dev/null | cut -d, -f1-6
+  kind,file,line,count,bytes,saving_ns
+  unused_upload,/src/openacc.c,109,1,65536,8055
+  unchanged_download,/src/openacc.c,112,1,65536,5942
+  unused_upload,/src/openacc.c,121,1,65536,5270
+  tiny_copies,/src/openacc.c,117,20,0,795
+  $ lever summary v1-agents.lever 2>&1 >/dev/null
+  lever: warning: v1-agents.lever: an OpenACC region ran on the host and moved nothing, as its if clause was false

@@ -3,6 +3,7 @@
 #define CONSUME_H
 
 #include "../digest.h"
+#include "analyze/gpu/gpu.h"
 #include "analyze/summary.h"
 #include "export/perfetto.h"
 #include "export/render.h"
@@ -37,6 +38,12 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	summary_init(&summary, catalog, PROFILE_BY_PATH | PROFILE_BY_THREAD);
 	summary_add(&summary, &view.source);
 	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, &result);
+	CLEANUP(gpu_work_deinit) struct gpu_work work = { .catalog = catalog, .keep_args = true };
+	gpu_work_add(&work, trace->source);
+	gpu_work_link(&work);
+	free(result.headline);
+	gpu_tabulate(&work, 5, &result);
+	gpu_tabulate_timeline(&work, 5, &result);
 	render_terminal(&out, &result, &(struct terminal){ .width = 60, .unicode = true });
 	render_json(&out, &result);
 	lvr_chrome_write(&out, catalog, &view.source, trace->losses);
