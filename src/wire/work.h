@@ -21,12 +21,12 @@
 #define WORK_D2D "device_d2d"
 #define WORK_MEMSET "device_memset"
 #define WORK_FREE "device_free"
-#define WORK_OTHER "device_other" // Such as a batch that holds kernels. It is in no total.
+#define WORK_OTHER "device_other" // Such as a mapping, or a batch that holds kernels.
 #define WORK_WAIT "device_wait" // Its cause waited for the device.
 
 // Marks.
 #define MARK_COPY "device_copy_arguments" // Addresses for the copy of the call in FIELD_CALL.
-#define MARK_PART "device_copy_part" // One variable within the upload whose id is in FIELD_CALL.
+#define MARK_PART "device_copy_part" // Data of the copy with the id in FIELD_CALL.
 #define MARK_FILTERED "device_filtered"
 
 enum blocking { BLOCKS_FOR_OWN_WORK = 1, BLOCKS_FOR_EARLIER_WORK };

@@ -43,6 +43,7 @@ Work is joined to its call by id: the first kernel runs during the two calls aft
   d2d x2 65636 10000
   memset x1 512 10000
   free x1 1048576 20000
+  other x1 65536 4000
   api x13 0 275000
   $ rows devices '\(.busy_ns) \(.idle_ns) \(.overlap_ns) \(.peak_bytes) \(.leaked_bytes)' trace.lever
   160000 73000 10000 1048576 0
@@ -79,7 +80,7 @@ that is not the host's is not hashed, and does no harm.
   lever: warning: CUPTI dropped 42 records, so the totals are too low
   $ lever gpu trace.lever 2>&1 >/dev/null | tail -n 2
   lever: warning: trace.lever: 1 device operation with no call in the trace: in the totals, but on no line and not in the replay
-  lever: warning: trace.lever: 1 upload with no content hash, so repeats and round trips among them are not found
+  lever: warning: trace.lever: 1 transfer with no content hash, so repeats and round trips among them are not found
 
 With OpenACC, external ids lead from the device's work to its directive. Each operation counts once,
 with CUPTI's times, which for the stand-in are 1 us a copy and 5 us a kernel.

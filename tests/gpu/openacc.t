@@ -140,6 +140,13 @@ An export has an arrow to each operation, and gives the same answers.
   36
   $ diff <(lever gpu trace.lever 2>/dev/null) <(lever gpu trace.json 2>/dev/null)
 
+An async download is hashed once it has arrived. The runtime's own small copies are no finding, nor is
+data that has no room to stay.
+
+  $ trace async && findings "$c"
+  round_trip <async: loop> x2 262144
+  $ trace thrifty && findings "$c"
+
 Filters say what they left out, and findings that would rest on a part are not made.
 
   $ record --openacc --min-transfer 1K -- ./acc wasteful >/dev/null
@@ -159,7 +166,7 @@ Filters say what they left out, and findings that would rest on a part are not m
   unused_upload <wasteful: freed> x1 65536
   unused_upload <wasteful: overwritten> x1 65536
   $ lever gpu trace.lever 2>&1 >/dev/null
-  lever: warning: trace.lever: 5 uploads with no content hash, so repeats and round trips among them are not found
+  lever: warning: trace.lever: 7 transfers with no content hash, so repeats and round trips among them are not found
   $ lever record --openacc --gpu-calls copy,kernels -- ./acc
   lever: --gpu-calls: 'kernels' is not alloc, copy, launch, wait or other
   [2]
@@ -221,3 +228,19 @@ A library that is opened RTLD_LOCAL brings libgomp with it, as a Python extensio
   > END
   $ gcc ${SANITIZED:+"-fsanitize=$SANITIZED"} loader.c -o loader -ldl
   $ record --openacc -- ./loader add >/dev/null; totals | head -n 4 | diff device.log -
+
+Programs that only look for OpenACC, or have an acc_ function of their own, run as before.
+
+  $ echo 'long acc_create(long a, long b, long c, long d, long e, long f, long g) { return a + g; }' >other.c
+  $ cat >probe.c <<'END'
+  > #include <stdio.h>
+  > int acc_get_num_devices(int type) __attribute__((weak));
+  > long acc_create(long, long, long, long, long, long, long);
+  > int main(void)
+  > {
+  > 	printf("%d %ld\n", acc_get_num_devices ? acc_get_num_devices(0) : 0, acc_create(1, 2, 3, 4, 5, 6, 7));
+  > }
+  > END
+  $ gcc -shared -fPIC other.c -o other.so && gcc ${SANITIZED:+"-fsanitize=$SANITIZED"} probe.c ./other.so -o probe
+  $ record --openacc -- ./probe
+  0 8

@@ -56,7 +56,7 @@ the 10 by which it ends later; a faster copy gains nothing.
   all uploads  80.0 us             0 ns        0.0%                0 ns
   
   No findings.
-  lever: warning: overlap.json: 1 upload with no content hash, so repeats and round trips among them are not found
+  lever: warning: overlap.json: 1 transfer with no content hash, so repeats and round trips among them are not found
 
 Kernels on one stream follow each other, but none can start before its launch: the second's is at 60.
 

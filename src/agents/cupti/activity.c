@@ -63,7 +63,7 @@ static unsigned kind_of_call(const char *name)
 											KEEP_OTHER;
 }
 
-/** The label and kinds of a call, in one word. "cudaMemcpy_v3020" is "cudaMemcpy" to its callers.
+/** The label and kinds of a call, in one word. "__cudaLaunchKernel_v13000" loses both its ends.
  */
 static uint64_t describe_call(bool is_runtime, uint32_t number)
 {
@@ -78,7 +78,8 @@ static uint64_t describe_call(bool is_runtime, uint32_t number)
 					       CUPTI_CB_DOMAIN_DRIVER_API,
 				  number, &full) == CUPTI_SUCCESS &&
 	    full)
-		snprintf(name, sizeof(name), "%.*s", (int)strcspn(full, "_"), full);
+		snprintf(name, sizeof(name), "%.*s", (int)strcspn(full + strspn(full, "_"), "_"),
+			 full + strspn(full, "_"));
 	else
 		snprintf(name, sizeof(name), "CUDA call %u", number);
 	uint64_t described =

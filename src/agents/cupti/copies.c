@@ -1,10 +1,6 @@
 /* The addresses and contents of plain copies between host and device. */
 #include "agents/cupti/library.h"
 
-#include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
 enum shape { BY_KIND, UP, DOWN };
 
 /** Each starts its parameters with the destination, the source and the size. */
@@ -19,6 +15,10 @@ static const struct {
 	{ CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000, BY_KIND, true },
 	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, UP, false },
 	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, UP, true },
+	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2_ptds, UP, false },
+	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2_ptsz, UP, true },
+	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2_ptds, DOWN, false },
+	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz, DOWN, true },
 	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2, DOWN, false },
 	{ CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, DOWN, true },
 };
@@ -42,19 +42,6 @@ void copies_enable(CUpti_SubscriberHandle subscriber)
 		cupti.EnableCallback(1, subscriber, domain_of(i), calls[i].id);
 }
 
-/** CUDA goes by where an address is, so a "host" pointer may well be the device's. */
-static bool is_readable(const char *data, size_t size)
-{
-	char ends[2];
-	struct iovec local = { ends, sizeof(ends) };
-	struct iovec remote[] = { { (void *)data, 1 }, { (void *)(data + size - 1), 1 } };
-	int saved_errno = errno;
-	bool readable = process_vm_readv(getpid(), &local, 1, remote, ARRAY_SIZE(remote), 0) ==
-			sizeof(ends);
-	errno = saved_errno;
-	return readable;
-}
-
 void copies_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		     const void *data)
 {
@@ -76,13 +63,14 @@ void copies_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId
 	if (!up && copy.kind != cudaMemcpyDeviceToHost)
 		return;
 
+	// CUDA goes by where an address is, so a "host" pointer may well be the device's.
 	const void *host = up ? copy.src : copy.dst;
 	struct fields fields;
 	fields.size = 0;
 	fields_put(&fields, FIELD_CALL, (int64_t)call_id(call->correlationId));
 	fields_put_hex(&fields, FIELD_ADDRESS, (uintptr_t)(up ? copy.dst : copy.src));
 	work_put_host(&fields, host, copy.count,
-		      (up || !calls[i].is_async) && copy.count >= HASHED_MIN &&
-			      work_options() & OPTION_HASH && is_readable(host, copy.count));
+		      (up || !calls[i].is_async) && work_hashes(copy.count) &&
+			      work_is_readable(host, copy.count));
 	lever_private_mark(lever_private_label("CUDA copy", MARK_COPY, NULL), &fields);
 }

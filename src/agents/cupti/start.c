@@ -15,6 +15,7 @@
 
 struct cupti cupti;
 static pid_t owner;
+static uint64_t buffers_out;
 
 static bool load(void)
 {
@@ -63,6 +64,7 @@ static void give_buffer(uint8_t **ret, size_t *ret_size, size_t *ret_most_record
 	*ret = malloc(BUFFER_BYTES);
 	*ret_size = *ret ? BUFFER_BYTES : 0;
 	*ret_most_records = 0;
+	FETCH_ADD(&buffers_out, *ret != NULL);
 	errno = saved_errno;
 }
 
@@ -73,6 +75,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 	(void)size;
 	if (buffer && used)
 		activity_decode(buffer, used);
+	FETCH_SUB(&buffers_out, buffer != NULL);
 	free(buffer);
 	count_dropped(context, stream);
 	errno = saved_errno;
@@ -104,6 +107,10 @@ static void finish(void)
 	check(cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED),
 	      "the last CUDA records are lost");
 	count_dropped(NULL, 0);
+	if (LOAD(&buffers_out))
+		lever_private_note(
+			"CUPTI kept {} buffer{s} of records, which are lost; the program may have started a profiler of its own",
+			LOAD(&buffers_out));
 }
 
 static void forked(void)

@@ -104,13 +104,15 @@ static void add_clauses(struct directive *directive, size_t count, const size_t 
 			   kinds[i] & 1 ? "device" :
 					  "self",
 			   (int64_t)sizes[i]);
-		directive->bytes += sizes[i];
+		// Clauses that can move data have a direction, and none of these bits.
+		directive->bytes += kinds[i] & 3 && !(kinds[i] & 0x0c) ? sizes[i] : 0;
 	}
 }
 
-EXPORTED word acc_is_present(word address, word size, word unused, word spare);
+EXPORTED any_function acc_is_present;
 
-static void list_gathered(struct directive *directive, size_t count, void **addresses, const size_t *sizes, const unsigned short *kinds)
+static void list_gathered(struct directive *directive, size_t count, void **addresses,
+			  const size_t *sizes, const unsigned short *kinds)
 {
 	struct gathered *gathered = &directive->gathered;
 	gathered->addresses = addresses;
@@ -119,9 +121,11 @@ static void list_gathered(struct directive *directive, size_t count, void **addr
 	directive->call.gathered = gathered;
 	for (size_t i = 0; i < count && count > 1 && gathered->count < GATHERED_MAX; i++) {
 		bool uploads = (kinds[i] & 0x7d) == 1; // copyin or copy
-		if (uploads && sizes[i] >= HASHED_MIN && sizes[i] <= GATHERED_BYTES_MAX && addresses[i] && work_options() & OPTION_HASH &&
-		    !(int)acc_is_present((word)addresses[i], sizes[i], 0, 0))
-			gathered->variables[gathered->count++] = (struct str){ addresses[i], sizes[i] };
+		if (uploads && work_hashes(sizes[i]) && sizes[i] <= GATHERED_BYTES_MAX &&
+		    addresses[i] &&
+		    !(int)acc_is_present((word)addresses[i], sizes[i], 0, 0, 0, 0, 0, 0))
+			gathered->variables[gathered->count++] =
+				(struct str){ addresses[i], sizes[i] };
 	}
 }
 

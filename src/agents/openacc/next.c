@@ -18,7 +18,7 @@ static void *find_in(const char *library, const char *name)
 	return is_ours ? NULL : found;
 }
 
-void *acc_next_resolve(const char *name, const void *caller)
+void *acc_find(const char *name, const void *caller)
 {
 	int saved_errno = errno;
 	plugin_watch();
@@ -31,12 +31,28 @@ void *acc_next_resolve(const char *name, const void *caller)
 	if (!next)
 		next = find_in("libgomp.so.1", name);
 	dlerror();
+	errno = saved_errno;
+	return next;
+}
+
+void *acc_next_resolve(const char *name, const void *caller)
+{
+	void *next = acc_find(name, caller);
 	if (!next) {
 		// As the loader would have done without us.
 		dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
 			program_invocation_name, name);
 		_exit(127);
 	}
-	errno = saved_errno;
 	return next;
+}
+
+bool acc_is_runtime(const void *function)
+{
+	int saved_errno = errno;
+	Dl_info info;
+	bool is_runtime = dladdr(function, &info) && find_in(info.dli_fname, "acc_get_device_type");
+	dlerror();
+	errno = saved_errno;
+	return is_runtime;
 }

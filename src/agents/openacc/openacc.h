@@ -36,7 +36,12 @@ extern __thread struct acc_thread acc_thread __attribute__((tls_model("initial-e
 
 typedef word any_function(word, word, word, word, word, word, word, word);
 
+/** The definition that `caller` would have reached without us. Without one, the second exits. */
+void *acc_find(const char *name, const void *caller);
 void *acc_next_resolve(const char *name, const void *caller);
+
+/** Whether this is in an OpenACC runtime: other libraries have names that start with acc_ too. */
+bool acc_is_runtime(const void *function);
 
 /** The function that a wrapper hides. `cache` starts as NULL. */
 static inline void *acc_next(void **cache, const char *name, const void *caller)

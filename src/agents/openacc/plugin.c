@@ -12,14 +12,14 @@
 #define PLUGINS_MAX 2 // GCC has nvptx and gcn.
 #define DEVICE_TYPE_HOST 2
 
-#define ENTRIES(X, plugin)                                                                  \
-	X(plugin, alloc)                                                                    \
-	X(plugin, free)                                                                     \
-	X(plugin, host2dev) X(plugin, dev2host) X(plugin, dev2dev) X(plugin, run)           \
-		X(plugin, openacc_exec) X(plugin, openacc_async_exec)                       \
-			X(plugin, openacc_async_host2dev) X(plugin, openacc_async_dev2host) \
-				X(plugin, openacc_async_queue_callback)                     \
-					X(plugin, openacc_create_thread_data)
+#define ENTRIES(X, plugin)                                                                        \
+	X(plugin, alloc)                                                                          \
+	X(plugin, free)                                                                           \
+	X(plugin, host2dev)                                                                       \
+	X(plugin, dev2host) X(plugin, dev2dev) X(plugin, run) X(plugin, openacc_exec)             \
+		X(plugin, openacc_async_exec) X(plugin, openacc_async_host2dev)                   \
+			X(plugin, openacc_async_dev2host) X(plugin, openacc_async_queue_callback) \
+				X(plugin, openacc_create_thread_data)
 
 #define ENTRY_NUMBER(plugin, name) ENTRY_##name,
 enum entry { ENTRIES(ENTRY_NUMBER, ) ENTRY_COUNT };
@@ -98,7 +98,8 @@ static word manage(any_function *real, const word *args, bool is_alloc)
 }
 
 /** Say which variables an upload holds, which is of libgomp's buffer. They are in order there. */
-static void mark_parts(struct operation *operation, word device_address, const char *buffer, size_t size)
+static void mark_parts(struct operation *operation, word device_address, const char *buffer,
+		       size_t size)
 {
 	const struct gathered *gathered = acc_thread.call->gathered;
 	for (size_t i = 0, at = 0; i < gathered->count; i++) {
@@ -109,13 +110,8 @@ static void mark_parts(struct operation *operation, word device_address, const c
 		at = (size_t)(found - buffer) + variable.size;
 		if (!operation->span.id)
 			operation->span.id = FETCH_ADD(&last_id, 1);
-		struct fields fields;
-		fields.size = 0;
-		fields_put(&fields, FIELD_CALL, (int64_t)operation->span.id);
-		fields_put(&fields, FIELD_BYTES, (int64_t)variable.size);
-		fields_put_hex(&fields, FIELD_ADDRESS, device_address + (size_t)(found - buffer));
-		work_put_host(&fields, variable.data, variable.size, true);
-		lever_private_mark(lever_private_label("variable in upload", MARK_PART, NULL), &fields);
+		work_mark_part(operation->span.id, device_address + (size_t)(found - buffer),
+			       variable.data, variable.size);
 	}
 }
 
@@ -130,9 +126,41 @@ static bool is_direct(const void *host)
 	return !gathered || !gathered->count;
 }
 
-/** (device, to, from, size) */
-static word copy(any_function *real, const word *args, enum entry entry)
+struct arrival {
+	uint64_t id, address;
+	const void *host;
+	size_t size;
+};
+
+static void hash_arrival(void *argument)
 {
+	const struct arrival *arrival = argument;
+	if (work_is_readable(arrival->host, arrival->size))
+		work_mark_part(arrival->id, arrival->address, arrival->host, arrival->size);
+	free(argument);
+}
+
+/** Next on its queue, so that whoever waits for a download also waits until it is hashed. */
+static void hash_when_there(const struct plugin *plugin, struct operation *operation,
+			    const word *args)
+{
+	int saved_errno = errno;
+	any_function *enqueue = plugin->real[ENTRY_openacc_async_queue_callback];
+	struct arrival *arrival = enqueue && work_hashes(args[3]) ? malloc(sizeof(*arrival)) : NULL;
+	if (arrival) {
+		if (!operation->span.id)
+			operation->span.id = FETCH_ADD(&last_id, 1);
+		*arrival =
+			(struct arrival){ operation->span.id, args[2], POINTER(args[1]), args[3] };
+		enqueue(args[4], (word)hash_arrival, (word)arrival, 0, 0, 0, 0, 0);
+	}
+	errno = saved_errno;
+}
+
+/** (device, to, from, size), and if it is async, the queue. */
+static word copy(const struct plugin *plugin, const word *args, enum entry entry)
+{
+	any_function *real = plugin->real[entry];
 	bool up = entry == ENTRY_host2dev || entry == ENTRY_openacc_async_host2dev;
 	bool queued =
 		entry == ENTRY_openacc_async_host2dev || entry == ENTRY_openacc_async_dev2host;
@@ -151,6 +179,8 @@ static word copy(any_function *real, const word *args, enum entry entry)
 	work_put_host(&operation.fields, POINTER(args[up ? 2 : 1]), args[3], up || !queued);
 	if (entry == ENTRY_host2dev && !is_direct(POINTER(args[2])))
 		mark_parts(&operation, args[1], POINTER(args[2]), args[3]);
+	if (queued && !up)
+		hash_when_there(plugin, &operation, args);
 	record(&operation, up ? "upload" : "download", up ? WORK_H2D : WORK_D2H, NULL);
 	return result;
 }
@@ -231,7 +261,7 @@ static word dispatch(unsigned plugin, enum entry entry, const word *args)
 		STORE(&device_seen, true);
 		return call(real, args);
 	default:
-		return copy(real, args, entry);
+		return copy(&plugins[plugin], args, entry);
 	}
 }
 
@@ -292,8 +322,9 @@ void plugin_explain(const void *caller)
 	int saved_errno = errno;
 	// Other runtimes have the same routines, but report through the profiling interface.
 	Dl_info runtime;
-	int (*device_type)(void) = acc_next_resolve("acc_get_device_type", caller);
-	if (dladdr((void *)device_type, &runtime) && strstr(runtime.dli_fname, "libgomp")) {
+	int (*device_type)(void) = acc_find("acc_get_device_type", caller);
+	if (device_type && dladdr((void *)device_type, &runtime) &&
+	    strstr(runtime.dli_fname, "libgomp")) {
 		char text[256];
 		snprintf(text, sizeof(text),
 			 "OpenACC ran on the host, so nothing was transferred: %s", why_on_host());

@@ -12,7 +12,8 @@ struct routine {
 	const char *name;
 	const char *signature;
 	unsigned kinds;
-	void *next;
+	any_function *next;
+	bool is_foreign;
 };
 
 static void put_argument(struct fields *fields, char letter, word value)
@@ -35,11 +36,23 @@ static void put_argument(struct fields *fields, char letter, word value)
 			   (int)value);
 }
 
-static word trace(struct routine *routine, const word args[4], const void *caller)
+/** For a program with no runtime, which took our wrapper for a sign that there is one. */
+static word absent(void)
 {
-	any_function *next = acc_next(&routine->next, routine->name, caller);
-	if (acc_thread.call)
-		return next(args[0], args[1], args[2], args[3], 0, 0, 0, 0);
+	return 0;
+}
+
+static word trace(struct routine *routine, const word args[8], const void *caller)
+{
+	any_function *next = LOAD(&routine->next);
+	if (UNLIKELY(!next)) {
+		void *found = acc_find(routine->name, caller);
+		STORE(&routine->is_foreign, !found || !acc_is_runtime(found));
+		next = found ? found : (void *)absent;
+		STORE(&routine->next, next);
+	}
+	if (acc_thread.call || LOAD(&routine->is_foreign))
+		return next(args[0], args[1], args[2], args[3], args[4], args[5], args[6], args[7]);
 
 	struct acc_call call = { .async = ASYNC_NONE };
 	struct fields fields;
@@ -68,11 +81,11 @@ static word trace(struct routine *routine, const word args[4], const void *calle
 	return result;
 }
 
-#define ROUTINE(name, signature, kinds)                                            \
-	EXPORTED word name(word a, word b, word c, word d)                         \
-	{                                                                          \
-		static struct routine routine = { #name, signature, kinds, NULL }; \
-		return trace(&routine, (const word[]){ a, b, c, d }, CALLER());    \
+#define ROUTINE(name, signature, kinds)                                                     \
+	EXPORTED word name(word a, word b, word c, word d, word e, word f, word g, word h)  \
+	{                                                                                   \
+		static struct routine routine = { #name, signature, kinds, NULL, false };   \
+		return trace(&routine, (const word[]){ a, b, c, d, e, f, g, h }, CALLER()); \
 	}
 
 /** A shim calls the routine above, which then has the plain arguments, and needs only the line. */

@@ -19,7 +19,17 @@ struct shape {
 	uint8_t blocking, size, region, image;
 	uint8_t offset, host; // Within the buffer that is argument 1, and on the host.
 	uint8_t flags; // Of a new memory object.
-	enum { PLAIN, WAITS, COLLECTS, LAUNCHES, ALLOCATES, FREES, FREES_SHARED } action;
+	enum {
+		PLAIN,
+		WAITS,
+		COLLECTS,
+		LAUNCHES,
+		RUNS_ON_HOST,
+		ALLOCATES,
+		FREES,
+		FREES_SHARED,
+		FREES_LATER
+	} action;
 };
 
 #define OTHER .kinds = KEEP_OTHER
@@ -62,6 +72,7 @@ struct shape {
 	X(clSVMAlloc, MEMORY, .size = 2, .no_status = true) \
 	X(clReleaseMemObject, .kinds = KEEP_ALLOC, .action = FREES) \
 	X(clSVMFree, .kinds = KEEP_ALLOC, .action = FREES_SHARED, .no_status = true) \
+	X(clEnqueueSVMFree, .kinds = KEEP_ALLOC, .action = FREES_LATER) \
 	X(clFinish, .kinds = KEEP_WAIT, .action = WAITS) \
 	X(clWaitForEvents, .kinds = KEEP_WAIT, .action = WAITS) \
 	X(clEnqueueMarkerWithWaitList, .kinds = KEEP_WAIT) \
@@ -91,7 +102,7 @@ struct shape {
 	X(clEnqueueMigrateMemObjects, MOVE("migrate"), .event = 6) \
 	X(clEnqueueNDRangeKernel, KERNEL, .action = LAUNCHES, .event = 8) \
 	X(clEnqueueTask, KERNEL, .action = LAUNCHES, .event = 4) \
-	X(clEnqueueNativeKernel, KERNEL, .event = 9)
+	X(clEnqueueNativeKernel, KERNEL, .action = RUNS_ON_HOST, .event = 9)
 // clang-format on
 
 #endif

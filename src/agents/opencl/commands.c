@@ -22,6 +22,7 @@ static struct pending *first, **last = &first;
 static size_t count, collect_at = COLLECT_EVERY;
 static uint64_t untimed;
 static pid_t owner;
+static bool distrusted;
 
 /** From each device's clock to ours. It moves only as far as each command's call demands. */
 static struct {
@@ -53,6 +54,10 @@ static void record(const struct pending *pending, cl_int status)
 	struct fields fields;
 	fields.size = pending->size;
 	memcpy(fields.data, pending->fields, pending->size);
+	if (command->arriving)
+		work_put_host(&fields, command->arriving, command->size,
+			      owner && !LOAD(&distrusted) &&
+				      work_is_readable(command->arriving, command->size));
 	fields_put(&fields, FIELD_DEVICE, command->queue.device);
 	fields_put(&fields, FIELD_QUEUE, command->queue.number);
 	struct agent_span span = {
@@ -75,7 +80,7 @@ void commands_collect(void)
 		struct pending *pending = *last;
 		uint64_t queue = 1ull << (unsigned)pending->command.queue.number % 64;
 		cl_int status = CL_QUEUED;
-		if (!(busy & queue) || !owner)
+		if (!(busy & queue) || !owner || pending->command.arriving)
 			below.clGetEventInfo(pending->command.event,
 					     CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
 					     &status, NULL);
@@ -99,6 +104,11 @@ void commands_collect(void)
 		below.clReleaseEvent(over->command.event);
 		free(over);
 	}
+}
+
+void commands_distrust(void)
+{
+	STORE(&distrusted, true);
 }
 
 static void finish(void)

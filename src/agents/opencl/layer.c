@@ -77,7 +77,11 @@ static void add_command(const struct traced *call, cl_event event)
 	// What an upload waits for may be what fills its memory.
 	bool ready = call->blocking ||
 		     (strcmp(shape->category, WORK_H2D) == 0 && !(cl_uint)args[shape->event - 2]);
-	if (shape->host)
+	if (shape->host && !ready && strcmp(shape->category, WORK_D2H) == 0 &&
+	    work_hashes(call->bytes)) {
+		command.arriving = POINTER(args[shape->host]);
+		command.size = call->bytes;
+	} else if (shape->host)
 		work_put_host(&fields, POINTER(args[shape->host]), call->bytes, ready);
 	commands_add(&command, &fields);
 }
@@ -127,6 +131,17 @@ static void add_memory(const struct traced *call)
 			 call->result, size, shape->host ? POINTER(call->args[shape->host]) : NULL);
 }
 
+static void add_frees(const struct traced *call)
+{
+	const word *memory = POINTER(call->args[2]);
+	for (cl_uint i = 0; memory && i < (cl_uint)call->args[1]; i++) {
+		int device = memory_release(POINTER(memory[i]));
+		if (device >= 0 && call->work.token)
+			add_span(call, lever_private_label("free", WORK_FREE, NULL), device,
+				 memory[i], 0, NULL);
+	}
+}
+
 /** Make the call, with our own place for an error and an event where the program has none. */
 static cl_int perform(struct traced *call, any_function *real, cl_event *ret_event)
 {
@@ -165,7 +180,11 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 
 	// Before the call, after which another thread may be given the same handle.
 	word memory = args[shape->action == FREES_SHARED];
-	int freed_on = shape->action >= FREES ? memory_release(POINTER(memory)) : -1;
+	int freed_on = shape->action == FREES || shape->action == FREES_SHARED ?
+			       memory_release(POINTER(memory)) :
+			       -1;
+	if (shape->action == RUNS_ON_HOST)
+		commands_distrust();
 	if (shape->action == COLLECTS)
 		commands_collect();
 	cl_event event = NULL;
@@ -176,6 +195,8 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 		add_command(&call, event);
 	if (shape->action == ALLOCATES && call.result)
 		add_memory(&call);
+	if (!error && shape->action == FREES_LATER)
+		add_frees(&call);
 	if (freed_on >= 0 && call.work.token)
 		add_span(&call, lever_private_label("free", WORK_FREE, NULL), freed_on, memory, 0,
 			 NULL);
@@ -205,6 +226,21 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 			     CALLER());                                                          \
 	}
 CALLS(THUNK)
+
+static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void *ret,
+			     size_t *ret_size)
+{
+	if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+		commands_distrust();
+	return below.clGetEventInfo(event, name, size, ret, ret_size);
+}
+
+static cl_int set_callback(cl_event event, cl_int status,
+			   void (*callback)(cl_event, cl_int, void *), void *data)
+{
+	commands_distrust();
+	return below.clSetEventCallback(event, status, callback, data);
+}
 
 static cl_int retain_memory(cl_mem memory)
 {
@@ -241,6 +277,8 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uin
 	inner.clCreateCommandQueueWithProperties = queue_create_with;
 	ours.clGetCommandQueueInfo = queue_get_info;
 	ours.clGetEventProfilingInfo = queue_get_profile;
+	ours.clGetEventInfo = get_event_info;
+	ours.clSetEventCallback = set_callback;
 	ours.clRetainMemObject = retain_memory;
 #define INSTALL(name, ...) ours.name = below.name ? (void *)name##_thunk : NULL;
 	CALLS(INSTALL)

@@ -48,6 +48,8 @@ struct command {
 	uint32_t label;
 	uint64_t cause;
 	int64_t called, returned; // Between these, the runtime read its "queued" time.
+	const void *arriving; // A download that is to be hashed once it is over.
+	size_t size;
 };
 
 /** Takes a reference to the event. The work is recorded once it is seen to be over. */
@@ -55,5 +57,9 @@ void commands_add(const struct command *command, const struct fields *fields);
 
 /** Record all that is over. */
 void commands_collect(void);
+
+/** From now on the program may learn that a download is over, and reuse its memory, before we do.
+ */
+void commands_distrust(void);
 
 #endif

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #define OPTIONS_READ (1u << 31)
 #define LANES_CACHED 8
@@ -64,11 +66,34 @@ __attribute__((destructor)) void work_note_filtered(void)
 void work_put_host(struct fields *fields, const void *host, size_t size, bool ready)
 {
 	fields_put_hex(fields, FIELD_HOST, (uintptr_t)host);
-	if (!ready || size < HASHED_MIN || !(work_options() & OPTION_HASH))
+	if (!ready || !work_hashes(size))
 		return;
 	int64_t start = lvr_monotonic_ns();
 	fields_put_hex(fields, FIELD_HASH, lvr_hash(host, size, 0) | 1);
 	fields_put(fields, FIELD_HASH_NS, lvr_monotonic_ns() - start);
+}
+
+bool work_is_readable(const char *data, size_t size)
+{
+	char ends[2];
+	struct iovec local = { ends, sizeof(ends) };
+	struct iovec remote[] = { { (void *)data, 1 }, { (void *)(data + size - 1), 1 } };
+	int saved_errno = errno;
+	bool readable = process_vm_readv(getpid(), &local, 1, remote, ARRAY_SIZE(remote), 0) ==
+			sizeof(ends);
+	errno = saved_errno;
+	return readable;
+}
+
+void work_mark_part(uint64_t id, uint64_t device_address, const void *host, size_t size)
+{
+	struct fields fields;
+	fields.size = 0;
+	fields_put(&fields, FIELD_CALL, (int64_t)id);
+	fields_put(&fields, FIELD_BYTES, (int64_t)size);
+	fields_put_hex(&fields, FIELD_ADDRESS, device_address);
+	work_put_host(&fields, host, size, true);
+	lever_private_mark(lever_private_label("data of a copy", MARK_PART, NULL), &fields);
 }
 
 uint32_t work_lane(const char *api, int device, const char *queue, int64_t number)
@@ -89,7 +114,9 @@ uint32_t work_lane(const char *api, int device, const char *queue, int64_t numbe
 
 	char name[96];
 	int size = snprintf(name, sizeof(name), "%s device %d", api, device);
-	if (queue)
+	if (queue && number < 0)
+		snprintf(name + size, sizeof(name) - (size_t)size, " default %s", queue);
+	else if (queue)
 		snprintf(name + size, sizeof(name) - (size_t)size, " %s %lld", queue,
 			 (long long)number);
 	*entry = (__typeof__(*cache)){ queue, number, device, lever_private_lane(name, 0) };

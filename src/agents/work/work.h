@@ -18,6 +18,17 @@ unsigned work_options(void);
 bool work_keeps(unsigned kinds);
 bool work_keeps_copy(uint64_t bytes);
 
+static inline bool work_hashes(size_t size)
+{
+	return size >= HASHED_MIN && work_options() & OPTION_HASH;
+}
+
+/** Whether the first and the last byte can be read. */
+bool work_is_readable(const char *data, size_t size);
+
+/** Hash part of the copy with this id, or all of one that has only now arrived. */
+void work_mark_part(uint64_t id, uint64_t device_address, const void *host, size_t size);
+
 /** The host's side of a copy, with a hash of what is there if it is `ready` and that is wanted. */
 void work_put_host(struct fields *fields, const void *host, size_t size, bool ready);
 

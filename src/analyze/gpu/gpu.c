@@ -22,7 +22,8 @@ static size_t count_threads(const struct gpu_work *work)
 	AUTO_FREE bool *seen = allocate(intern_count(&work->threads) + 1, sizeof(*seen));
 	size_t count = 0;
 	for (size_t i = 0; i < work->calls.count; i++) {
-		count += work->calls.items[i].first_op != NONE && !seen[work->calls.items[i].thread];
+		count +=
+			work->calls.items[i].first_op != NONE && !seen[work->calls.items[i].thread];
 		seen[work->calls.items[i].thread] |= work->calls.items[i].first_op != NONE;
 	}
 	return count;
@@ -38,12 +39,16 @@ void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 		"%s call%s and %s device operation%s in %s; %s moved between host and device",
 		show_count((int64_t)work->roots.count).text, plural(work->roots.count),
 		show_count((int64_t)work->ops.count).text, plural(work->ops.count),
-		show_ns(span).text,
-		show_bytes((uint64_t)bytes_moved(work)).text);
+		show_ns(span).text, show_bytes((uint64_t)bytes_moved(work)).text);
 	if (work->hashing_ns > NS_PER_MS && work->hashing_ns > span / HASHING_SHARE)
-		result_warn(result, "lever spent %s hashing copies, which the api times include; for truer shares, record with --no-hash", show_ns(work->hashing_ns).text);
+		result_warn(
+			result,
+			"lever spent %s hashing copies, which api and idle times include; for truer shares, record with --no-hash",
+			show_ns(work->hashing_ns).text);
 	if (count_threads(work) > 1)
-		result_warn(result, "several threads made calls, and the replay does not see them wait for each other, so its gains may be too low");
+		result_warn(
+			result,
+			"several threads made calls, and the replay does not see them wait for each other, so its gains may be too low");
 	gpu_tabulate_totals(work, result);
 	gpu_tabulate_kernels(work, top, result);
 	gpu_tabulate_lines(work, top, result);
@@ -78,11 +83,12 @@ void gpu_report_doubts(const struct gpu_work *work, const char *subject, struct 
 	uint64_t orphans = 0, enqueued = 0, unsized = 0, unhashed = 0, unplaced = 0;
 	for (size_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
-		bool is_upload = op->kind == OP_H2D && op->bytes >= HASHED_MIN;
+		bool is_large =
+			(op->kind == OP_H2D || op->kind == OP_D2H) && op->bytes >= HASHED_MIN;
 		orphans += op->call == NONE;
 		enqueued += op->enqueued;
 		unsized += op->bytes < 0 && (op_is_copy(op) || op->kind == OP_ALLOC);
-		unhashed += is_upload && !op->hash;
+		unhashed += is_large && !op->hash && !op->parts;
 	}
 	for (size_t i = 0; i < work->roots.count; i++) {
 		const struct site *site =
@@ -100,7 +106,7 @@ void gpu_report_doubts(const struct gpu_work *work, const char *subject, struct 
 	warn_of(result, subject, enqueued, "asynchronous operation",
 		"with only the time taken to enqueue it, not the device's; on NVIDIA GPUs, add --cuda");
 	warn_of(result, subject, unsized, "operation", "of unknown size, left out of the bytes");
-	warn_of(result, subject, work->filtered ? 0 : unhashed, "upload",
+	warn_of(result, subject, work->filtered ? 0 : unhashed, "transfer",
 		"with no content hash, so repeats and round trips among them are not found");
 	warn_of(result, subject, unplaced, "call", "with no source line; compile with -g");
 	if (work->filtered)

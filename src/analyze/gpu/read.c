@@ -12,7 +12,7 @@ enum role { ROLE_UNKNOWN, ROLE_ZONE, ROLE_CALL, ROLE_OP, ROLE_COPY, ROLE_FILTERE
 
 struct site_role {
 	uint8_t role, kind, blocking;
-	bool is_openacc, exposes_memory;
+	bool is_openacc, maps_data, exposes_memory;
 };
 
 enum value {
@@ -38,12 +38,21 @@ enum value {
 };
 
 static const char *const keys[VALUES] = {
-	"id",		"cause",    "correlation", "bytes",	   "size",
-	"device",	"stream",   "thread",	   "blocking",	   "enqueue time only",
-	"offset",	"call",	    "line", "hashing ns",	   "host address", "device address",
-	"content hash", "grid x",   "grid y",	   "grid z",	   "block x",
-	"block y",	"block z",  "grid[0]",	   "grid[1]",	   "grid[2]",
-	"block[0]",	"block[1]", "block[2]",
+	"id",		"cause",
+	"correlation",	"bytes",
+	"size",		"device",
+	"stream",	"thread",
+	"blocking",	"enqueue time only",
+	"offset",	"call",
+	"line",		"hashing ns",
+	"host address", "device address",
+	"content hash", "grid x",
+	"grid y",	"grid z",
+	"block x",	"block y",
+	"block z",	"grid[0]",
+	"grid[1]",	"grid[2]",
+	"block[0]",	"block[1]",
+	"block[2]",
 };
 
 struct values {
@@ -129,11 +138,17 @@ static struct site_role classify(const char *category, const char *name)
 		return role_of_cuda_call(name);
 
 	if (IS_ONE_OF(category, CALL_OPENACC, CALL_OPENCL, CALL_VULKAN))
-		return (struct site_role){ .role = ROLE_CALL,
-					   .kind = OP_OTHER,
-					   .is_openacc = strcmp(category, CALL_OPENACC) == 0,
-					   .exposes_memory = IS_ONE_OF(name, "acc host_data",
-								       "acc_deviceptr") };
+		return (struct site_role){
+			.role = ROLE_CALL,
+			.kind = OP_OTHER,
+			.is_openacc = strcmp(category, CALL_OPENACC) == 0,
+			.maps_data = strcmp(category, CALL_OPENACC) == 0 &&
+				     !strstr(name, "update") && !strstr(name, "memcpy"),
+			.exposes_memory =
+				IS_ONE_OF(name, "acc host_data", "acc_deviceptr", "acc_malloc",
+					  "acc_map_data", "acc_get_cuda_stream",
+					  "clCreateSubBuffer", "clCreateImage")
+		};
 	if (IS_ONE_OF(category, MARK_COPY, MARK_PART, MARK_FILTERED))
 		return (struct site_role){ .role = strcmp(category, MARK_FILTERED) != 0 ?
 							   ROLE_COPY :
@@ -231,7 +246,8 @@ static uint32_t shape_of(struct catalog *catalog, const struct values *values)
 			   sizes[0]	? format("%lld", sizes[0]) :
 					  format("?");
 	}
-	AUTO_FREE char *shape = format("%s of %s", parts[0], parts[1]);
+	AUTO_FREE char *shape = values->of[first + 3] ? format("%s of %s", parts[0], parts[1]) :
+							format("%s in all", parts[0]);
 	free(parts[0]);
 	free(parts[1]);
 	return lvr_catalog_add_string(catalog, str_from(shape));
@@ -250,6 +266,7 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 	op->on_queue = has(values, STREAM);
 	op->host = values->of[HOST];
 	op->hash = values->of[HASH];
+	add_to(&op->hashing_ns, (int64_t)values->of[HASH_NS]);
 	op->address = values->of[ADDRESS];
 	if (has(values, OFFSET))
 		op->address = ((uint64_t)(intern_number(&work->handles, STR_OF(op->address)) + 1)
@@ -300,6 +317,7 @@ static void begin(struct reading *reading, const struct event *event)
 					       .first_op = NONE,
 					       .blocking = zone.role.blocking,
 					       .is_openacc = zone.role.is_openacc,
+					       .maps_data = zone.role.maps_data,
 					       .exposes_memory = zone.role.exposes_memory });
 		zone.call = zone.index = (uint32_t)work->calls.count - 1;
 		VECTOR_PUSH(&reading->by_thread, zone.index);
@@ -353,7 +371,8 @@ static void take_mark(struct reading *reading, const struct event *event)
 	struct values values = values_of(reading, event->args);
 	VECTOR_PUSH(&reading->work->copies,
 		    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],
-				       values.of[ADDRESS], values.of[HASH], bytes_of(&values) });
+				       values.of[ADDRESS], values.of[HASH], bytes_of(&values),
+				       (int64_t)values.of[HASH_NS] });
 }
 
 static void take_work(struct sink *sink, uint32_t track, struct event *events, size_t count)

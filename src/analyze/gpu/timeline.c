@@ -26,7 +26,9 @@ static void add_detail(void *context, const struct arg *arg)
 	if (str_equal(arg->key, STR("detail")) && arg->kind == ARG_TEXT)
 		append(context, format("%.*s", (int)arg->text.size, arg->text.data));
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
-		if (str_equal(arg->key, str_from(shown[i])))
+		if (i == 0 && str_equal(arg->key, STR("async")) && arg->integer < 0)
+			append(context, format("async"));
+		else if (str_equal(arg->key, str_from(shown[i])))
 			append(context,
 			       arg->kind == ARG_TEXT ?
 				       format("%s %.*s", shown[i], (int)arg->text.size,

@@ -1,6 +1,6 @@
 #include "analyze/gpu/totals.h"
 
-#define TOTAL_API OP_OTHER // Other work is in no total, and calls take its place.
+enum { TOTAL_API = OP_KINDS, TOTALS };
 
 struct sum {
 	int64_t count, bytes, ns;
@@ -12,15 +12,15 @@ static void sum_add(struct sum *sum, const struct gpu_op *op)
 	sum->count++;
 	add_to(&sum->bytes, op->bytes);
 	add_to(&sum->ns, op_ns(op));
-	if (op->bytes > 0 && !op->enqueued && op->kind != OP_ALLOC && op->kind != OP_FREE) {
+	if (op->bytes > 0 && !op->enqueued && op->kind != OP_ALLOC && op->kind < OP_FREE) {
 		add_to(&sum->timed_bytes, op->bytes);
 		add_to(&sum->timed_ns, op_ns(op));
 	}
 }
 
-static void sum_kinds(const struct gpu_work *work, struct sum ret[OP_KINDS])
+static void sum_kinds(const struct gpu_work *work, struct sum ret[TOTALS])
 {
-	memset(ret, 0, OP_KINDS * sizeof(*ret));
+	memset(ret, 0, TOTALS * sizeof(*ret));
 	for (size_t i = 0; i < work->ops.count; i++)
 		sum_add(&ret[work->ops.items[i].kind], &work->ops.items[i]);
 	ret[TOTAL_API] = (struct sum){ .count = (int64_t)work->roots.count };
@@ -59,10 +59,12 @@ void gpu_tabulate_totals(const struct gpu_work *work, struct result *result)
 		{ "bytes_per_s", "bandwidth", UNIT_BYTES_PER_S, COLUMN_QUIET, 0 },
 	};
 	struct table *table = add_table(result, "totals", columns, ARRAY_SIZE(columns));
-	struct sum sums[OP_KINDS];
+	struct sum sums[TOTALS];
 	sum_kinds(work, sums);
-	for (unsigned kind = 0; kind < OP_KINDS; kind++) {
+	for (unsigned kind = 0; kind < TOTALS; kind++) {
 		const struct sum *sum = &sums[kind];
+		if (kind == OP_OTHER && !sum->count)
+			continue;
 		table_put_text(table, kind_name(kind));
 		table_put_integer(table, sum->count);
 		table_put_integer(table, sum->bytes);
@@ -325,10 +327,12 @@ void gpu_tabulate_changes(const struct gpu_work *baseline, const struct gpu_work
 		{ "change", "change", UNIT_CHANGE, 0, 0 },
 	};
 	struct table *table = add_table(result, "changes", columns, ARRAY_SIZE(columns));
-	struct sum before[OP_KINDS], after[OP_KINDS];
+	struct sum before[TOTALS], after[TOTALS];
 	sum_kinds(baseline, before);
 	sum_kinds(current, after);
-	for (unsigned kind = 0; kind < OP_KINDS; kind++) {
+	for (unsigned kind = 0; kind < TOTALS; kind++) {
+		if (kind == OP_OTHER && !before[kind].count && !after[kind].count)
+			continue;
 		table_put_text(table, kind_name(kind));
 		put_pair(table, before[kind].count, after[kind].count);
 		put_pair(table, before[kind].bytes, after[kind].bytes);

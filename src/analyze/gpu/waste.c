@@ -75,24 +75,29 @@ static bool is_racing(const struct finder *finder, struct ranges *arriving,
 }
 
 /** A copy of several variables may be wasted only in part. */
-static void charge_transfer(struct finder *finder, struct transfer transfer, enum waste_kind kind, uint32_t blamed)
+static void charge_transfer(struct finder *finder, struct transfer transfer, enum waste_kind kind,
+			    uint32_t blamed)
 {
 	const struct gpu_op *op = &finder->ops[transfer.op];
 	struct waste *waste = &finder->waste[transfer.op];
 	if (!waste->kind)
 		*waste = (struct waste){ kind, blamed, 0, 0 };
 	waste->bytes += LESSER(GREATER(transfer.bytes, 0), op->bytes - waste->bytes);
-	waste->ns = waste->bytes == op->bytes ? op_ns(op) : (int64_t)((double)op_ns(op) * (double)waste->bytes / (double)op->bytes);
+	waste->ns = waste->bytes == op->bytes ?
+			    op_ns(op) :
+			    (int64_t)((double)op_ns(op) * (double)waste->bytes / (double)op->bytes);
 }
 
-static void judge_repeat(struct finder *finder, struct transfer earlier, struct transfer now, uint32_t last_kernel)
+static void judge_repeat(struct finder *finder, struct transfer earlier, struct transfer now,
+			 uint32_t last_kernel)
 {
 	uint32_t allocation = finder->memory[earlier.op].allocation;
 	bool freed = allocation != NONE && finder->memory[allocation].freed_by < now.op;
 	bool was_download = finder->ops[earlier.op].kind == OP_D2H;
 	bool kernel_since = last_kernel != NONE && last_kernel > earlier.op;
 	// The same data for a second buffer is no repeat.
-	if (!freed && earlier.address != now.address)
+	bool sent_back = was_download && finder->ops[now.op].kind == OP_H2D;
+	if (!freed && earlier.address != now.address && !sent_back)
 		return;
 
 	if (finder->ops[now.op].kind == OP_D2H) {
@@ -100,7 +105,8 @@ static void judge_repeat(struct finder *finder, struct transfer earlier, struct 
 		if (!was_download || !kernel_since)
 			charge_transfer(finder, now, WASTE_UNCHANGED_DOWNLOAD, now.op);
 	} else if (!was_download || finder->waste[earlier.op].kind || (kernel_since && !freed)) {
-		// In the last case, the upload may undo what a kernel did, and so need the download.
+		// In the last case, the upload may undo what a kernel did, and so need the
+		// download.
 		charge_transfer(finder, now, WASTE_REPEATED_UPLOAD, now.op);
 	} else {
 		charge_transfer(finder, now, WASTE_ROUND_TRIP, now.op);
@@ -114,7 +120,9 @@ static void find_repeats(struct finder *finder)
 	uint32_t devices = intern_count(&work->devices);
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	VECTOR(struct transfer) latest = { 0 }; // For each range of host memory.
-	AUTO_FREE uint32_t *kernels = allocate(devices + 1, sizeof(*kernels)); // The latest, plus 1.
+	AUTO_FREE uint32_t *kernels =
+		allocate(devices + 1, sizeof(*kernels)); // The latest, plus 1.
+	AUTO_FREE struct ranges *holders = allocate(devices + 1, sizeof(*holders)); // Last uploads.
 	CLEANUP(ranges_clear) struct ranges arriving = { 0 };
 	struct progress progress = { .waited = INT64_MIN };
 
@@ -124,22 +132,38 @@ static void find_repeats(struct finder *finder)
 		if (!op->host || (op->kind != OP_H2D && op->kind != OP_D2H) || op->bytes < 0)
 			continue;
 		advance(work, &progress, op->issued);
-		if (op->kind == OP_D2H && !op->hash)
+		if (op->kind == OP_D2H)
 			ranges_add(&arriving, range_of(op->host, op->bytes, i));
-		struct gpu_copy whole = { .host = op->host, .address = op->address, .hash = op->hash, .bytes = op->bytes };
+		struct gpu_copy whole = { .host = op->host,
+					  .address = op->address,
+					  .hash = op->hash,
+					  .bytes = op->bytes };
 		if (op->kind == OP_H2D && is_racing(finder, &arriving, &progress, op))
 			whole.hash = 0;
 
-		const struct gpu_copy *parts = op->parts ? &work->copies.items[op->first_part] : &whole;
-		for (const struct gpu_copy *part = parts; part < parts + GREATER(op->parts, 1); part++) {
+		const struct gpu_copy *parts =
+			op->parts ? &work->copies.items[op->first_part] : &whole;
+		for (const struct gpu_copy *part = parts; part < parts + GREATER(op->parts, 1);
+		     part++) {
 			uint64_t key[] = { op->device, part->host, (uint64_t)part->bytes };
 			struct transfer *last = KEYED(&latest, &keys, key);
 			struct transfer now = { part->hash, part->address, part->bytes, i };
-			if (now.hash && now.hash == last->hash)
+			// Data that takes turns in one buffer has no room to stay.
+			struct range place = range_of(now.address, now.bytes, i);
+			const struct range *holder =
+				now.address ? ranges_find(&holders[op->device], place) : NULL;
+			bool displaced =
+				holder && holder->value > last->op && holder->value != i &&
+				finder->memory[last->op].allocation == finder->memory[i].allocation;
+			if (now.address && op->kind == OP_H2D)
+				ranges_add(&holders[op->device], place);
+			if (now.hash && now.hash == last->hash && !displaced)
 				judge_repeat(finder, *last, now, kernels[op->device] - 1);
 			*last = now;
 		}
 	}
+	for (uint32_t i = 0; i < devices; i++)
+		ranges_clear(&holders[i]);
 	free(latest.items);
 }
 
@@ -206,7 +230,8 @@ static void find_allocation_loops(struct finder *finder)
 		if (made->call == NONE ||
 		    (work->calls.items[made->call].is_openacc && made->bytes < DIRECTIVE_ALLOC_MIN))
 			continue;
-		int64_t key[] = { made->device, op_place(work, made), made->bytes };
+		int64_t key[] = { made->device, op_place(work, made),
+				  __builtin_clzll((uint64_t)made->bytes | 1) };
 		struct pool *pool = KEYED(&pools, &keys, key);
 		if (allocation != i) {
 			VECTOR_PUSH(&pool->spare, i);
@@ -265,7 +290,8 @@ static void find_tiny_copies(struct finder *finder)
 		const struct gpu_op *op = &finder->ops[i];
 		kernels[op->device] = op->kind == OP_KERNEL ? i + 1 : kernels[op->device];
 		if (!op_is_copy(op) || op->bytes < 0 || op->bytes >= TINY_BYTES ||
-		    finder->waste[i].kind)
+		    finder->waste[i].kind ||
+		    (op->call != NONE && work->calls.items[op->call].maps_data))
 			continue;
 		uint32_t key[] = { op->device, op->kind, op_place(work, op) };
 		struct burst *burst = KEYED(&bursts, &keys, key);
@@ -303,7 +329,7 @@ static int64_t launch_ns(const struct finder *finder, uint32_t kernel)
 	for (uint32_t i = call->first_op; i != NONE && ns > 0; i = finder->ops[i].next) {
 		if (i != kernel && finder->ops[i].kind == OP_KERNEL)
 			return 0;
-		ns -= call->blocking ? op_ns(&finder->ops[i]) : 0;
+		ns -= finder->ops[i].hashing_ns + (call->blocking ? op_ns(&finder->ops[i]) : 0);
 	}
 	return call->blocking == BLOCKS_FOR_EARLIER_WORK ? 0 : ns;
 }

@@ -41,6 +41,8 @@ static void link_calls(struct gpu_work *work, struct owners *owners)
 			whole->first_part = i;
 		if (whole && whole->first_part + whole->parts == i)
 			whole->parts++;
+		if (whole && whole->kind == OP_H2D)
+			add_to(&whole->hashing_ns, work->copies.items[i].hashing_ns);
 	}
 
 	for (uint32_t i = 0; i < work->calls.count; i++) {
@@ -96,6 +98,10 @@ static bool link_op(struct gpu_work *work, const struct owners *owners, struct g
 
 	const struct gpu_call *call = &work->calls.items[cause.call - 1];
 	if (call->via != NONE && supersede(&work->ops.items[call->via], op))
+		return false;
+	// The plugin's own blocks for arguments, and frees that it had put off, which count
+	// already.
+	if (call->via != NONE && (op->kind == OP_ALLOC || op->kind == OP_FREE))
 		return false;
 	if (op->on_queue && !call->is_openacc)
 		op->issued = call->start;

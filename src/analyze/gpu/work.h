@@ -41,6 +41,7 @@ struct gpu_call {
 	uint32_t args; // In the catalog's strings, if they are kept.
 	uint8_t blocking; // enum blocking, or 0.
 	bool is_openacc;
+	bool maps_data; // Its small copies may be the runtime's own, of pointers and descriptors.
 	bool exposes_memory; // Code that the trace does not show may then use the device's data.
 };
 
@@ -50,6 +51,7 @@ struct gpu_op {
 	struct work_id id;
 	uint64_t cause;
 	int64_t bytes; // -1 if unknown.
+	int64_t hashing_ns;
 	uint64_t host, address, hash; // 0 if unknown.
 	uint32_t site;
 	uint32_t track;
@@ -68,7 +70,7 @@ struct gpu_op {
 struct gpu_copy {
 	struct work_id owner;
 	uint64_t host, address, hash;
-	int64_t bytes;
+	int64_t bytes, hashing_ns;
 };
 
 /** One run of a zone in which calls were made. */

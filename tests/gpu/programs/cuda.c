@@ -62,7 +62,7 @@ static void every_kind(void)
 	       35);
 	upload(host, 40);
 	// The kernel runs during the next call, which a join by time would blame.
-	uint32_t launch = CALL(cudaLaunchKernel_v7000, 60, 65, NULL);
+	uint32_t launch = CALL(__cudaLaunchKernel_v13000, 60, 65, NULL);
 	uint32_t fill = CALL(cudaMemsetAsync_v3020, 70, 75, NULL);
 	PUT(CUpti_ActivityMemset4, .kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = 512, AT(80, 90),
 	    .streamId = 8, .correlationId = fill);

@@ -124,6 +124,35 @@ static void wasteful(void)
 	}
 }
 
+static void async_trips(void)
+{
+	float *z = c;
+	for (int step = 0; step < 3; step++) {
+#pragma acc parallel loop copy(z [0:N]) async // async: loop
+		for (int i = 0; i < N; i++)
+			z[i] += 1;
+#pragma acc wait
+	}
+	z[0]++;
+}
+
+/** Rows with pointers to attach, and tiles that take turns in one buffer: nothing to improve. */
+static void thrifty(void)
+{
+	static struct row {
+		float *cells;
+	} rows[32];
+	for (int i = 0; i < 32; i++) {
+		rows[i].cells = b + 8 * i;
+#pragma acc enter data copyin(rows [i:1])
+#pragma acc enter data copyin(rows[i].cells [0:8])
+	}
+	float *tile = acc_malloc(BYTES);
+	for (int i = 0; i < 6; i++)
+		acc_memcpy_to_device(tile, i % 2 ? a : c, BYTES);
+	acc_free(tile);
+}
+
 static void on_host(void)
 {
 	float *z = c;
@@ -148,7 +177,8 @@ int main(int argc, char **argv)
 	} scenarios[] = {
 		{ "add", vector_add },	{ "nested", nested },	  { "queues", queues },
 		{ "threads", threads }, { "routines", routines }, { "wasteful", wasteful },
-		{ "if", on_host },	{ "absent", absent },
+		{ "if", on_host },	{ "absent", absent },	  { "async", async_trips },
+		{ "thrifty", thrifty },
 	};
 	a = filled(1);
 	b = filled(2);

@@ -56,7 +56,9 @@ static void wasteful(void)
 		cl_mem x = clCreateBuffer(context, 0, BYTES, NULL, NULL); // allocation
 		clEnqueueWriteBuffer(queue, x, CL_FALSE, 0, BYTES, data, 0, NULL, NULL); // upload
 		launch(x, NULL);
-		clEnqueueReadBuffer(queue, x, CL_TRUE, 0, BYTES, data, 0, NULL, NULL);
+		clEnqueueReadBuffer(queue, x, step % 2, 0, BYTES, data, 0, NULL, NULL);
+		if (step % 2 == 0)
+			clFinish(queue);
 		clReleaseMemObject(x);
 	}
 }
