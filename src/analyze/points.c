@@ -1,5 +1,6 @@
 #include "analyze/points.h"
 
+#include "base/mpi/exact.h"
 #include "model/number.h"
 
 #include <math.h>
@@ -7,7 +8,8 @@
 struct series {
 	uint32_t kind, name;
 	uint64_t count, finite;
-	double min, max, sum, last;
+	double min, max, last;
+	struct exact_sum *sum; // Of a counter.
 	int64_t last_time;
 };
 
@@ -28,21 +30,32 @@ static const struct column mark_columns[] = {
 void points_deinit(struct points *points)
 {
 	lvr_intern_deinit(&points->keys);
+	for (size_t i = 0; i < points->series.count; i++)
+		free(points->series.items[i].sum);
 	free(points->series.items);
+}
+
+static struct series *find_series(struct points *points, uint32_t kind, uint32_t name)
+{
+	uint32_t key[2] = { kind, name };
+	uint32_t id = intern_number(&points->keys, STR_OF(key));
+	if (id == points->series.count)
+		VECTOR_PUSH(&points->series,
+			    (struct series){ .kind = key[0],
+					     .name = key[1],
+					     .min = INFINITY,
+					     .max = -INFINITY,
+					     .sum = kind == EVENT_COUNTER ?
+							    allocate(1, sizeof(struct exact_sum)) :
+							    NULL,
+					     .last_time = INT64_MIN });
+	return &points->series.items[id];
 }
 
 void points_add(struct points *points, const struct catalog *catalog, const struct event *event)
 {
-	uint32_t key[2] = { event->kind, catalog_site(catalog, event->site)->name };
-	uint32_t id = intern_number(&points->keys, STR_OF(key));
-	if (id == points->series.count)
-		VECTOR_PUSH(&points->series, (struct series){ .kind = key[0],
-							      .name = key[1],
-							      .min = INFINITY,
-							      .max = -INFINITY,
-							      .last_time = INT64_MIN });
-
-	struct series *series = &points->series.items[id];
+	struct series *series =
+		find_series(points, event->kind, catalog_site(catalog, event->site)->name);
 	series->count++;
 	if (event->kind != EVENT_COUNTER)
 		return;
@@ -54,7 +67,39 @@ void points_add(struct points *points, const struct catalog *catalog, const stru
 		series->finite++;
 		series->min = fmin(series->min, event->value);
 		series->max = fmax(series->max, event->value);
-		series->sum += event->value;
+		exact_add(series->sum, event->value);
+	}
+}
+
+void points_pack(const struct points *points, struct parcel *parcel)
+{
+	parcel_put_number(parcel, points->series.count);
+	for (size_t i = 0; i < points->series.count; i++) {
+		PARCEL_PUT(parcel, points->series.items[i]);
+		if (points->series.items[i].sum)
+			PARCEL_PUT(parcel, *points->series.items[i].sum);
+	}
+}
+
+void points_merge(struct points *points, const struct catalog_map *map, struct parcel *parcel)
+{
+	for (uint64_t count = parcel_get_number(parcel); count; count--) {
+		struct series from;
+		struct exact_sum sum;
+		PARCEL_GET(parcel, from);
+		struct series *into = find_series(points, from.kind, map->strings[from.name]);
+		into->count += from.count;
+		if (!into->sum)
+			continue;
+		PARCEL_GET(parcel, sum);
+		exact_merge(into->sum, sum);
+		into->finite += from.finite;
+		into->min = fmin(into->min, from.min);
+		into->max = fmax(into->max, from.max);
+		if (from.last_time >= into->last_time) {
+			into->last_time = from.last_time;
+			into->last = from.last;
+		}
 	}
 }
 
@@ -92,7 +137,8 @@ void points_tabulate(struct points *points, const struct catalog *catalog,
 		if (table == marks)
 			continue;
 		table_put_real(table, series->min);
-		table_put_real(table, series->finite ? series->sum / (double)series->finite : NAN);
+		table_put_real(table,
+			       series->finite ? exact_mean(*series->sum, series->finite) : NAN);
 		table_put_real(table, series->max);
 		table_put_real(table, series->last);
 	}

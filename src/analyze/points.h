@@ -3,6 +3,7 @@
 #define LEVER_ANALYZE_POINTS_H
 
 #include "base/pattern.h"
+#include "model/mpi/catalog.h"
 #include "model/table.h"
 #include "wire/catalog.h"
 #include "wire/event.h"
@@ -17,6 +18,10 @@ void points_deinit(struct points *points);
 
 /** Take in an EVENT_COUNTER or an EVENT_MARK. */
 void points_add(struct points *points, const struct catalog *catalog, const struct event *event);
+
+/** From one analysis rank to another: as if the other's events had followed. */
+void points_pack(const struct points *points, struct parcel *parcel);
+void points_merge(struct points *points, const struct catalog_map *map, struct parcel *parcel);
 
 /** Add the tables "counters" and "marks". */
 void points_tabulate(struct points *points, const struct catalog *catalog,

@@ -40,7 +40,7 @@ static uint32_t add_site(struct profile *profile, struct profile_key key)
 	return id;
 }
 
-static uint32_t find_node(struct profile *profile, struct profile_key key)
+uint32_t profile_find_node(struct profile *profile, struct profile_key key)
 {
 	uint32_t id = intern_number(&profile->by_site, STR_OF(key));
 	if (id == profile->site_nodes.count)
@@ -59,7 +59,7 @@ static inline void begin_zone(struct profile *profile, uint32_t track, const str
 	if (UNLIKELY(cached->id != key.id || cached->parent != key.parent ||
 		     cached->track != track)) {
 		profile->cache[i].key = key;
-		profile->cache[i].node = find_node(profile, key);
+		profile->cache[i].node = profile_find_node(profile, key);
 	}
 	uint32_t node = profile->cache[i].node;
 	profile->nodes.items[node].active++;

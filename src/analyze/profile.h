@@ -53,6 +53,9 @@ struct profile {
 struct profile *profile_create(const struct catalog *catalog, unsigned grouping);
 void profile_destroy(struct profile *profile);
 
+/** The node for a key with a site; a new one is empty. */
+uint32_t profile_find_node(struct profile *profile, struct profile_key key);
+
 /** For CLEANUP(). */
 static inline void profile_cleanup(struct profile **profile)
 {

@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "cli/mpi/record.h"
 #include "cli/print.h"
 #include "control/child.h"
 #include "control/kernel/engine.h"
@@ -169,6 +170,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	check_folder(table);
 	check_agent(table);
 	check_sampling(table);
+	mpi_check(table);
 	check_tool(table, "c", (const char *[]){ "cc", "gcc", "clang", NULL }, "gcc");
 	check_tool(table, "c++", (const char *[]){ "c++", "g++", "clang++", NULL }, "g++");
 	check_tool(table, "fortran", (const char *[]){ "gfortran", "flang", "nvfortran", NULL },

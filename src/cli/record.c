@@ -1,3 +1,5 @@
+#include "cli/mpi/record.h"
+#include "base/mpi/launcher.h"
 #include "base/units.h"
 #include "cli/flags.h"
 #include "cli/print.h"
@@ -19,6 +21,8 @@ static const struct flag flags[] = {
 	  "Sample call stacks instead of recording zones; the program needs no change" },
 	{ "functions", 0, NULL, "Record the functions of code built with -finstrument-functions" },
 	{ "depth", 0, "N", "Record at most N functions deep; 0 is no limit" },
+	{ "mpi", 0, NULL,
+	  "Record MPI's calls, as one rank under mpirun or srun; FILE is then a folder" },
 	{ 0 },
 };
 
@@ -107,23 +111,26 @@ static void give_account(const char *path, const struct child *child, const stru
 	say("next: lever summary %s", quoted);
 }
 
-static struct error *cannot_record(const char *path, int error)
+static struct error *cannot_record(const char *path, int error, const struct file_options *options)
 {
-	return error_failed("cannot record to %s: %s; choose another place with -o", path,
-			    lvr_file_strerror(error));
+	bool rivals = error == EBUSY && !(options->flags & FILE_RANK) && launch_find().size > 1;
+	return error_failed("cannot record to %s: %s; %s", path, lvr_file_strerror(error),
+			    rivals ? "for the ranks of a job, use --mpi" :
+				     "choose another place with -o");
 }
 
 /** A full disk is no reason to keep the program from its work. */
 static struct error *run_unrecorded(const struct arguments *arguments, struct child *child,
-				    struct strings *environment, const char *path, int error)
+				    struct strings *environment, const char *path, int error,
+				    const struct file_options *options)
 {
 	if (error != ENOSPC && error != EDQUOT && error != EFBIG)
-		return cannot_record(path, error);
+		return cannot_record(path, error, options);
 	struct error *err = child_start(child, arguments->operands, environment);
 	if (err)
 		return err;
 	child_wait(child);
-	return cannot_record(path, error);
+	return cannot_record(path, error, options);
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
@@ -140,6 +147,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = check_output(path);
 	if (!err)
 		err = child_check(arguments->operands[0], status);
+	CLEANUP(rank_recording_deinit) struct rank_recording rank = { 0 };
+	if (!err && arguments_get(arguments, "mpi"))
+		err = mpi_record_prepare(arguments, path, &options, &environment, &rank);
 	if (!err && options.flags & FILE_FUNCTIONS)
 		err = environment_preload(&environment, "functions");
 	if (err)
@@ -148,13 +158,18 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct child child;
 	struct recorder recorder;
 	child_init(&child);
-	int error = recorder_init(&recorder, path, &options, &functions);
+	int error = rank.path ? rank_make_folder(&rank) : 0;
+	path = rank.path && !error ? rank.path : path;
+	if (!error)
+		error = recorder_init(&recorder, path, &options, &functions);
 	if (error) {
-		err = run_unrecorded(arguments, &child, &environment, path, error);
+		err = run_unrecorded(arguments, &child, &environment, path, error, &options);
 		*status = child.status;
 		return err;
 	}
 
+	if (rank.path)
+		rank_identify(&rank, &recorder.file);
 	AUTO_FREE char *address = recorder_address(&recorder);
 	CLEANUP(sample_log_deinit) struct sample_log log = { 0 };
 	if (options.flags & FILE_SAMPLED)
@@ -170,13 +185,19 @@ static struct error *run(const struct arguments *arguments, int *status)
 		return err;
 	}
 	recorder_start(&recorder);
+	if (rank.path)
+		rank_keep_old(&rank);
 	child_wait(&child);
+	if (rank.path)
+		rank_note_exit(&recorder.file, &child);
 	*status = child.status;
 
 	sample_log_stop(&log);
 	struct account account = { 0 };
 	err = recorder_finish(&recorder, child.pid, &account);
-	if (!err)
+	if (!err && rank.path)
+		mpi_record_account(&rank, &child, &account);
+	else if (!err)
 		give_account(path, &child, &account, &log, arguments->operands[0]);
 	strings_deinit(&account.notes);
 	if (err)
@@ -194,7 +215,8 @@ const struct command command_record = {
 	.details = "Every thread and every process that the command starts goes into one trace,\n"
 		   "which survives a crash of the program or of lever. The previous trace is kept\n"
 		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n"
-		   "With --sample, a function's count is of samples, and its times are CPU time.\n",
+		   "With --sample, a function's count is of samples, and its times are CPU time.\n"
+		   "For an MPI job: mpirun -n 4 lever record --mpi -o job.lever -- ./program\n",
 	.flags = { flags, name_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,

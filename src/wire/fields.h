@@ -28,8 +28,15 @@
 	X(12, BLOCKING, "blocking")               \
 	/* Vulkan: 64 to 79. */                   \
                                                   \
-	/* MPI: 80 to 111. */                     \
-                                                  \
+	/* MPI: 80 to 111, and two hashes. */     \
+	X(80, MPI_PEER, "peer")                   \
+	X(81, MPI_TAG, "tag")                     \
+	X(82, MPI_SOURCE, "source")               \
+	X(83, MPI_RECEIVED, "received")           \
+	X(84, MPI_RANKS, "ranks")                 \
+	X(85, MPI_NEEDED, "needed")               \
+	X(190, MPI_COLLECTIVE, "collective")      \
+	X(191, MPI_MESSAGE, "message")            \
 	/* Addresses and hashes: 160 to 191. */   \
 	X(160, HOST, "host address")              \
 	X(161, ADDRESS, "device address")         \

@@ -35,6 +35,7 @@ enum file_flag {
 	FILE_FILTERED = 2, // Ask the recorder about each new function.
 	FILE_SAMPLED = 4, // It holds samples, each written as a stack of zones.
 	FILE_AGENTS = 8, // An agent was asked for, which may store addresses to be resolved.
+	FILE_RANK = 64, // One rank of an MPI job, in a folder that many hosts write to.
 };
 
 /** What the runtime could not record as asked. Append only; there is room for 8. */

@@ -1,6 +1,7 @@
 #include "analyze/build/events.h"
 
 #include "analyze/build/tally.h"
+#include "model/mpi/ledger.h"
 #include "model/number.h"
 
 /** The rows that one trace added to. They wait in the spill until root TUs are counted. */
@@ -83,6 +84,28 @@ void build_events_free_state(void *pointer)
 	free(state);
 }
 
+static void add_row(void *into, const void *from)
+{
+	struct build_row *row = into;
+	const struct build_row *other = from;
+	for (int timing = 0; timing < 2; timing++) {
+		row->total[timing] = build_add(row->total[timing], other->total[timing]);
+		row->max[timing] = GREATER(row->max[timing], other->max[timing]);
+	}
+	row->count += other->count;
+	row->traces += other->traces;
+	row->root_tus += other->root_tus;
+}
+
+static void add_visit(struct build_events *events, struct ledger *ledger, struct str root_tu,
+		      const uint32_t *rows, size_t count)
+{
+	VECTOR_PUSH(&events->visits,
+		    (struct events_visit){
+			    ledger, intern_number(&events->root_tus, root_tu), (uint32_t)count,
+			    spill_append(&events->spill, rows, count * sizeof(*rows)) });
+}
+
 /** With the lock held. */
 static void post(struct build_events *events, struct state *state, int side, struct ledger *ledger)
 {
@@ -96,22 +119,16 @@ static void post(struct build_events *events, struct state *state, int side, str
 		if (i + LEDGER_AHEAD < count)
 			ledger_prefetch(ledger, posting[LEDGER_AHEAD].key.hash);
 		state->rows.items[i] = ledger_add(ledger, posting->key);
-		struct build_row *row = ledger_row(ledger, state->rows.items[i]);
-		for (int timing = 0; timing < 2; timing++) {
-			row->total[timing] =
-				build_add(row->total[timing], posting->tally->total[timing]);
-			row->max[timing] = GREATER(row->max[timing], posting->tally->max[timing]);
-		}
-		row->count += posting->tally->count;
-		row->traces++;
-		row->root_tus++;
+		const struct build_tally *tally = posting->tally;
+		add_row(ledger_row(ledger, state->rows.items[i]),
+			&(struct build_row){ .total = { tally->total[0], tally->total[1] },
+					     .max = { tally->max[0], tally->max[1] },
+					     .count = tally->count,
+					     .traces = 1,
+					     .root_tus = 1 });
 	}
-	uint32_t root_tu =
-		intern_number(&events->root_tus, build_string(tallier->trace, tallier->root_tu));
-	VECTOR_PUSH(&events->visits,
-		    (struct events_visit){ ledger, root_tu, (uint32_t)count,
-					   spill_append(&events->spill, state->rows.items,
-							count * sizeof(uint32_t)) });
+	add_visit(events, ledger, build_string(tallier->trace, tallier->root_tu), state->rows.items,
+		  count);
 }
 
 static void add_side(struct build_events *events, struct state *state, size_t slice, int side)
@@ -182,6 +199,67 @@ void build_events_add(struct build_events *events, void **pointer, struct build_
 		if (paired)
 			add_pair(events, state, slice);
 	}
+}
+
+#define LEDGERS_A_SLICE 4
+
+static struct ledger *ledger_at(const struct build_events *events, size_t number)
+{
+	struct build_report *report = &events->reports[number / LEDGERS_A_SLICE];
+	return &(number & 2 ? report->compared : report->sides)[number & 1];
+}
+
+static void pack(void *partial, struct parcel *parcel)
+{
+	const struct build_events *events = partial;
+	parcel_put_number(parcel, events->pairs);
+	parcel_put_number(parcel, events->only_gcc);
+	for (size_t i = 0; i < events->slices->count; i++)
+		PARCEL_PUT(parcel, events->reports[i].hidden);
+	for (size_t i = 0; i < events->slices->count * LEDGERS_A_SLICE; i++) {
+		ledger_pack(ledger_at(events, i), parcel);
+		for (size_t j = 0; j < events->visits.count; j++) {
+			const struct events_visit *visit = &events->visits.items[j];
+			if (visit->ledger != ledger_at(events, i))
+				continue;
+			struct str root_tu = intern_get(&events->root_tus, visit->root_tu);
+			AUTO_FREE uint32_t *rows = allocate(visit->count, sizeof(*rows));
+			spill_read(&events->spill, visit->rows, rows, visit->count * sizeof(*rows));
+			parcel_put_number(parcel, visit->count);
+			parcel_put(parcel, rows, visit->count * sizeof(*rows));
+			parcel_put_text(parcel, root_tu.data, root_tu.size);
+		}
+		parcel_put_number(parcel, 0);
+	}
+}
+
+/** Two compared ledgers get the same rows in the same order, and so stay alike. */
+static void merge(void *partial, struct parcel *parcel)
+{
+	struct build_events *events = partial;
+	events->pairs += parcel_get_number(parcel);
+	events->only_gcc &= parcel_get_number(parcel) != 0;
+	for (size_t i = 0; i < events->slices->count; i++) {
+		for (int side = 0; side < 2; side++)
+			events->reports[i].hidden[side] += parcel_get_number(parcel);
+	}
+	for (size_t i = 0; i < events->slices->count * LEDGERS_A_SLICE; i++) {
+		AUTO_FREE uint32_t *numbers = ledger_merge(ledger_at(events, i), parcel, add_row);
+		for (size_t count, size; (count = parcel_get_number(parcel));) {
+			AUTO_FREE uint32_t *rows = allocate(count, sizeof(*rows));
+			parcel_get(parcel, rows, count * sizeof(*rows));
+			for (size_t j = 0; j < count; j++)
+				rows[j] = numbers[rows[j]];
+			AUTO_FREE char *root_tu = parcel_get_text(parcel, &size);
+			add_visit(events, ledger_at(events, i), (struct str){ root_tu, size }, rows,
+				  count);
+		}
+	}
+}
+
+void build_events_gather(struct build_events *events, struct cluster *cluster)
+{
+	cluster_reduce(cluster, pack, merge, events);
 }
 
 static int by_ledger_and_root(const void *left, const void *right)

@@ -2,6 +2,7 @@
 #ifndef LEVER_ANALYZE_BUILD_EVENTS_H
 #define LEVER_ANALYZE_BUILD_EVENTS_H
 
+#include "base/mpi/cluster.h"
 #include "model/build/namer.h"
 #include "model/build/report.h"
 
@@ -28,7 +29,10 @@ void build_events_deinit(struct build_events *events);
 void build_events_add(struct build_events *events, void **state, struct build_trace *traces[2]);
 void build_events_free_state(void *state);
 
-/** After the last trace. */
+/** After the last trace: give the first rank what all have added. */
+void build_events_gather(struct build_events *events, struct cluster *cluster);
+
+/** After that. */
 void build_events_finish(struct build_events *events);
 
 #endif

@@ -3,6 +3,7 @@
 #include "analyze/build/symbol.h"
 #include "base/build/path.h"
 #include "base/units.h"
+#include "model/mpi/ledger.h"
 
 #include <limits.h>
 #include <math.h>
@@ -67,6 +68,27 @@ void build_summary_free_state(void *pointer)
 	free(state);
 }
 
+static void add_row(void *into, const void *from)
+{
+	struct summary_row *row = into;
+	const struct summary_row *other = from;
+	row->kind = other->kind;
+	row->total = build_add(row->total, other->total);
+	row->self = build_add(row->self, other->self);
+	row->count += other->count;
+	row->lines += other->lines;
+	row->units += other->units;
+}
+
+static void add_unit(struct build_summary *summary, struct summary_unit unit,
+		     const struct share *shares)
+{
+	unit.shares = spill_append(&summary->spill, shares, unit.share_count * sizeof(*shares));
+	for (int phase = 0; phase < PHASES; phase++)
+		summary->phases[phase] = build_add(summary->phases[phase], unit.phases[phase]);
+	VECTOR_PUSH(&summary->units, unit);
+}
+
 void build_summary_add(struct build_summary *summary, void **pointer, struct build_trace *trace)
 {
 	struct state *state = *pointer;
@@ -100,22 +122,58 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 			continue;
 		uint32_t number = ledger_add(&summary->ledger, build_digest_key(digest, i));
 		struct summary_row *row = ledger_row(&summary->ledger, number);
-		row->kind = build_digest_kind(digest, i);
-		row->total = build_add(row->total, item->total);
-		row->self = build_add(row->self, item->self);
-		row->count += item->count;
-		row->lines += item->lines;
-		row->units++;
+		add_row(row, &(struct summary_row){ .total = item->total,
+						    .self = item->self,
+						    .count = item->count,
+						    .lines = item->lines,
+						    .units = 1,
+						    .kind = build_digest_kind(digest, i) });
 		unit.headers += row->kind == KIND_HEADER;
 		state->shares.items[i] = (struct share){ number, item->includer,
 							 unit.traced ? item->total : item->lines };
 	}
-	unit.shares = spill_append(&summary->spill, state->shares.items,
-				   state->shares.count * sizeof(struct share));
-	for (int phase = 0; phase < PHASES; phase++)
-		summary->phases[phase] = build_add(summary->phases[phase], unit.phases[phase]);
-	VECTOR_PUSH(&summary->units, unit);
+	add_unit(summary, unit, state->shares.items);
 	pthread_mutex_unlock(&summary->lock);
+}
+
+static void pack(void *partial, struct parcel *parcel)
+{
+	const struct build_summary *summary = partial;
+	ledger_pack(&summary->ledger, parcel);
+	parcel_put_number(parcel, summary->units.count);
+	for (size_t i = 0; i < summary->units.count; i++) {
+		const struct summary_unit *unit = &summary->units.items[i];
+		AUTO_FREE struct share *shares = allocate(unit->share_count, sizeof(*shares));
+		spill_read(&summary->spill, unit->shares, shares,
+			   unit->share_count * sizeof(*shares));
+		PARCEL_PUT(parcel, *unit);
+		parcel_put_text(parcel, unit->label.name, strlen(unit->label.name));
+		parcel_put_text(parcel, unit->label.trace, strlen(unit->label.trace));
+		parcel_put(parcel, shares, unit->share_count * sizeof(*shares));
+	}
+}
+
+static void merge(void *partial, struct parcel *parcel)
+{
+	struct build_summary *summary = partial;
+	AUTO_FREE uint32_t *rows = ledger_merge(&summary->ledger, parcel, add_row);
+	for (uint64_t count = parcel_get_number(parcel); count; count--) {
+		struct summary_unit unit;
+		PARCEL_GET(parcel, unit);
+		unit.label.name = parcel_get_text(parcel, NULL);
+		unit.label.trace = parcel_get_text(parcel, NULL);
+		AUTO_FREE struct share *shares = allocate(unit.share_count, sizeof(*shares));
+		parcel_get(parcel, shares, unit.share_count * sizeof(*shares));
+		for (size_t i = 0; i < unit.share_count; i++)
+			shares[i].row =
+				shares[i].row == BUILD_NONE ? BUILD_NONE : rows[shares[i].row];
+		add_unit(summary, unit, shares);
+	}
+}
+
+void build_summary_gather(struct build_summary *summary, struct cluster *cluster)
+{
+	cluster_reduce(cluster, pack, merge, summary);
 }
 
 /** The units that a row costs the most in. */

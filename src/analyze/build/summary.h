@@ -3,6 +3,7 @@
 #define LEVER_ANALYZE_BUILD_SUMMARY_H
 
 #include "analyze/build/digest.h"
+#include "base/mpi/cluster.h"
 #include "model/table.h"
 
 #include <pthread.h>
@@ -28,6 +29,9 @@ void build_summary_deinit(struct build_summary *summary);
 /** From any thread, each with a `*state` of its own that starts as NULL. */
 void build_summary_add(struct build_summary *summary, void **state, struct build_trace *trace);
 void build_summary_free_state(void *state);
+
+/** After the last trace: give the first rank what all have added. */
+void build_summary_gather(struct build_summary *summary, struct cluster *cluster);
 
 /** Add the headline, and "tus", "phases", "headers", "templates", "families" and "functions". */
 void build_summary_tabulate(struct build_summary *summary,

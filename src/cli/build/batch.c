@@ -5,10 +5,15 @@
 #include "base/units.h"
 #include "cli/meter.h"
 #include "control/build/scan.h"
+#include "wire/format.h"
+
+#include <sys/stat.h>
 
 // Each holds a trace or two, and more would mostly wait for the lock on the totals.
 #define THREADS_MAX 8
 #define WARNINGS_MAX 20
+// What a job costs apart from its traces, in their bytes.
+#define JOB_WEIGHT (64 << 10)
 
 struct batch_note {
 	struct error *error;
@@ -63,7 +68,7 @@ static void *work(void *argument)
 {
 	struct batch_worker worker = { .batch = argument };
 	struct build_batch *batch = argument;
-	while ((worker.job = FETCH_ADD(&batch->next, 1)) < batch->jobs) {
+	while ((worker.job = FETCH_ADD(&batch->next, 1)) < batch->end) {
 		progress_advance(worker.job);
 		batch->work(&worker);
 	}
@@ -74,36 +79,87 @@ static void *work(void *argument)
 	return NULL;
 }
 
+static struct error *choose_jobs(struct build_batch *batch)
+{
+	AUTO_FREE uint64_t *weights = allocate(batch->jobs, sizeof(*weights));
+	uint64_t digest = batch->jobs;
+	for (size_t job = 0; job < batch->jobs && batch->cluster; job++) {
+		struct build_pair pair = batch->files_of(batch, job);
+		weights[job] = JOB_WEIGHT;
+		for (int side = 0; side < 2; side++) {
+			const struct build_file *file = pair.sides[side];
+			const char *name = file ? file->relative : "";
+			struct stat status;
+			digest = lvr_hash(name, strlen(name), digest);
+			if (cluster_is_first(batch->cluster) && file && file->path &&
+			    stat(file->path, &status) == 0)
+				weights[job] += (uint64_t)status.st_size;
+		}
+	}
+	return cluster_share(batch->cluster, weights, batch->jobs, digest, &batch->next,
+			     &batch->end);
+}
+
+/** Add the counts and the warnings of all ranks up. */
+static void conclude(struct build_batch *batch, struct result *result)
+{
+	CLEANUP(parcel_deinit) struct parcel parcel = { 0 };
+	CLEANUP(strings_deinit) struct strings warnings = { 0 };
+	PARCEL_PUT(&parcel, batch->traces);
+	PARCEL_PUT(&parcel, batch->skipped);
+	parcel_put_number(&parcel, batch->incomplete);
+	for (size_t i = 0; i < batch->jobs; i++) {
+		if (batch->notes[i].warnings.count)
+			parcel_put_strings(&parcel, &batch->notes[i].warnings);
+		strings_deinit(&batch->notes[i].warnings);
+	}
+	parcel_put_number(&parcel, 0);
+	cluster_gather(batch->cluster, &parcel);
+
+	batch->traces[0] = batch->traces[1] = batch->skipped[0] = batch->skipped[1] = 0;
+	for (int rank = 0; rank < cluster_size(batch->cluster); rank++) {
+		for (int side = 0; side < 2; side++)
+			batch->traces[side] += parcel_get_number(&parcel);
+		for (int side = 0; side < 2; side++)
+			batch->skipped[side] += parcel_get_number(&parcel);
+		batch->incomplete |= parcel_get_number(&parcel) != 0;
+		for (size_t before = SIZE_MAX; before != warnings.count;) {
+			before = warnings.count;
+			parcel_get_strings(&parcel, &warnings);
+		}
+	}
+	for (size_t i = 0; i < LESSER(warnings.count, WARNINGS_MAX); i++)
+		result_warn(result, "%s", warnings.items[i]);
+	if (warnings.count > WARNINGS_MAX)
+		result_warn(result, "%zu more traces are damaged", warnings.count - WARNINGS_MAX);
+}
+
 struct error *build_batch_run(struct build_batch *batch, struct result *result)
 {
+	struct error *err = choose_jobs(batch);
+	if (err)
+		return err;
 	struct crew crew = { 0 };
-	size_t threads = LESSER(LESSER(machine_threads(), THREADS_MAX), GREATER(batch->jobs, 1));
+	size_t threads = LESSER(LESSER(machine_threads(), THREADS_MAX),
+				GREATER(batch->end - batch->next, 1));
 	batch->notes = allocate(batch->jobs, sizeof(*batch->notes));
-	progress_step("reading", "traces", batch->jobs);
-	meter_start();
+	progress_step("reading", "traces", batch->end);
+	if (cluster_is_first(batch->cluster))
+		meter_start();
 	crew_start(&crew, (unsigned)threads - 1, work, batch);
 	work(batch);
 	crew_join(&crew);
 	meter_stop();
 
-	struct error *err = NULL;
-	size_t warned = 0;
+	conclude(batch, result);
 	for (size_t i = 0; i < batch->jobs; i++) {
-		struct batch_note *note = &batch->notes[i];
-		for (size_t j = 0; j < note->warnings.count; j++) {
-			if (warned++ < WARNINGS_MAX)
-				result_warn(result, "%s", note->warnings.items[j]);
-		}
-		strings_deinit(&note->warnings);
 		if (err)
-			error_destroy(note->error);
+			error_destroy(batch->notes[i].error);
 		else
-			err = note->error;
+			err = batch->notes[i].error;
 	}
-	if (warned > WARNINGS_MAX)
-		result_warn(result, "%zu more traces are damaged", warned - WARNINGS_MAX);
 	free(batch->notes);
-	return err;
+	return cluster_agree(batch->cluster, err);
 }
 
 struct error *build_batch_check(const struct build_batch *batch, int side, const char *path)

@@ -2,6 +2,7 @@
 #ifndef LEVER_CLI_BUILD_BATCH_H
 #define LEVER_CLI_BUILD_BATCH_H
 
+#include "base/mpi/cluster.h"
 #include "import/build/folder.h"
 #include "model/table.h"
 
@@ -20,10 +21,14 @@ struct build_batch {
 	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
 	bool scans_all; // Run the preprocessor for every compile that has no such record.
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
+	struct cluster
+		*cluster; // To share the jobs with, or NULL. What follows is then of them all.
+	/** With a cluster: what a job will read. */
+	struct build_pair (*files_of)(struct build_batch *batch, size_t job);
 
 	size_t traces[2], skipped[2]; // Of each side.
 	bool incomplete; // Some trace was.
-	size_t next;
+	size_t next, end;
 	struct batch_note *notes;
 };
 

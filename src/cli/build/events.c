@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/build/batch.h"
 #include "cli/build/build.h"
+#include "cli/mpi/share.h"
 #include "export/build/events.h"
 #include "export/text.h"
 
@@ -226,6 +227,11 @@ static void work(struct batch_worker *worker)
 	build_events_add(&job->events, &worker->state, traces);
 }
 
+static struct build_pair files_of(struct build_batch *batch, size_t number)
+{
+	return CONTAINER_OF(batch, struct job, batch)->pairs[number];
+}
+
 static struct error *write_reports(struct build_events *events, const struct result *damage,
 				   const struct build_events_output *output)
 {
@@ -253,7 +259,8 @@ static struct error *write_reports(struct build_events *events, const struct res
 }
 
 static struct error *report(const struct arguments *arguments, const struct request *request,
-			    const struct build_folder *baseline, const struct build_folder *current)
+			    const struct build_folder *baseline, const struct build_folder *current,
+			    struct cluster *cluster)
 {
 	AUTO_FREE char *root = build_root(arguments, "repo-root", current);
 	AUTO_FREE char *baseline_root = build_flag_path(arguments, "baseline-repo-root");
@@ -267,7 +274,10 @@ static struct error *report(const struct arguments *arguments, const struct requ
 	if (!baseline_root)
 		baseline_root = format("%s", baseline->root ? baseline->root : root);
 
-	struct job job = { .batch = { .work = work, .finish = build_events_free_state } };
+	struct job job = { .batch = { .work = work,
+				      .finish = build_events_free_state,
+				      .cluster = cluster,
+				      .files_of = files_of } };
 	job.pairs = build_folders_pair(baseline, current, &job.batch.jobs);
 	build_events_init(&job.events, &request->slices,
 			  (struct build_place[]){
@@ -276,7 +286,8 @@ static struct error *report(const struct arguments *arguments, const struct requ
 			  });
 	CLEANUP(result_deinit) struct result damage = { 0 };
 	struct error *err = build_batch_run(&job.batch, &damage);
-	print_warnings(&damage);
+	if (cluster_is_first(cluster))
+		print_warnings(&damage);
 	// CCCL passes over lesser faults, and the summary counts warnings as it does.
 	if (!job.batch.incomplete)
 		strings_deinit(&damage.warnings);
@@ -285,6 +296,8 @@ static struct error *report(const struct arguments *arguments, const struct requ
 	if (!err && baseline_dir)
 		err = build_batch_check(&job.batch, 0, baseline_dir);
 	if (!err)
+		build_events_gather(&job.events, cluster);
+	if (!err && cluster_is_first(cluster))
 		err = write_reports(&job.events, &damage,
 				    &(struct build_events_output){
 					    .slices = &request->slices,
@@ -302,11 +315,11 @@ static struct error *report(const struct arguments *arguments, const struct requ
 	return err;
 }
 
-static struct error *run(const struct arguments *arguments, int *status)
+static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
 {
-	(void)status;
 	if (arguments_get(arguments, "list-filters")) {
-		for (const struct build_filter *filter = build_filters; filter->name; filter++)
+		for (const struct build_filter *filter = build_filters;
+		     filter->name && cluster_is_first(cluster); filter++)
 			printf("%-32s %s\n", filter->name, filter->title);
 		return NULL;
 	}
@@ -323,7 +336,14 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = build_folder_open(arguments->operands[0], &current);
 	if (!err && baseline_dir)
 		err = build_folder_open(baseline_dir, &baseline);
-	return err ? err : report(arguments, &request, &baseline, &current);
+	err = cluster_agree(cluster, err);
+	return err ? err : report(arguments, &request, &baseline, &current, cluster);
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	(void)status;
+	return share_run(arguments, run_rank);
 }
 
 const struct command command_build_events = {
@@ -336,7 +356,7 @@ const struct command command_build_events = {
 		"compare with a team's history. 'lever build summary' and 'lever build diff'\n"
 		"count more exactly. total-compilation spans only the traced events, so it runs\n"
 		"a little under Ninja's times.\n",
-	.flags = { flags },
+	.flags = { flags, share_flags },
 	.max_operands = 1,
 	.run = run,
 };

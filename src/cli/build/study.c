@@ -38,6 +38,12 @@ static void work(struct batch_worker *worker)
 		study->take(study, &worker->state, trace);
 }
 
+static struct build_pair files_of(struct build_batch *batch, size_t job)
+{
+	const struct build_study *study = CONTAINER_OF(batch, struct build_study, batch);
+	return (struct build_pair){ { NULL, &study->folder.files.items[job] } };
+}
+
 struct error *build_study_read(struct build_study *study)
 {
 	struct error *err = NULL;
@@ -50,12 +56,14 @@ struct error *build_study_read(struct build_study *study)
 						     .finish = study->batch.finish,
 						     .with_includes = true,
 						     .scans_all = study->batch.scans_all,
-						     .known_only = true };
+						     .known_only = true,
+						     .cluster = study->batch.cluster,
+						     .files_of = files_of };
 		err = build_batch_run(&study->batch, &study->result);
 	}
 	if (!err)
 		err = build_batch_check(&study->batch, 1, study->folder.path);
-	if (err)
+	if (err && cluster_is_first(study->batch.cluster))
 		print_warnings(&study->result);
 	return err;
 }

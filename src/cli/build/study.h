@@ -24,7 +24,8 @@ struct build_study {
 struct error *build_study_open(struct build_study *study, const struct arguments *arguments);
 void build_study_deinit(struct build_study *study);
 
-/** Hand each compile to `take`, on any thread. Set that and `batch.finish` first. */
+/** Hand each compile to `take`, on any thread. Set that, `batch.finish` and any `batch.cluster`
+ * first. */
 struct error *build_study_read(struct build_study *study);
 
 #endif

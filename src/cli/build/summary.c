@@ -1,6 +1,7 @@
 #include "analyze/build/summary.h"
 #include "analyze/build/steps.h"
 #include "cli/build/study.h"
+#include "cli/mpi/share.h"
 
 #define TOP_FOR_A_SCREEN 5
 #define TOP_OF_SYMBOLS 3
@@ -44,6 +45,9 @@ static struct error *summarise(struct job *job, const struct arguments *argument
 	struct error *err = build_study_read(study);
 	if (err)
 		return err;
+	build_summary_gather(&job->summary, study->batch.cluster);
+	if (!cluster_is_first(study->batch.cluster))
+		return NULL;
 	bool screen = study->print.format == PRINT_TABLE && !study->print.table &&
 		      !arguments_get(arguments, "top");
 	struct build_summary_options options = { screen ? TOP_FOR_A_SCREEN : study->print.top,
@@ -60,17 +64,24 @@ static struct error *summarise(struct job *job, const struct arguments *argument
 	return print_result(&study->result, &study->print);
 }
 
-static struct error *run(const struct arguments *arguments, int *status)
+static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
 {
-	struct job job = { .study = { .take = take, .batch.finish = build_summary_free_state } };
-	(void)status;
-	struct error *err = build_study_open(&job.study, arguments);
+	struct job job = { .study = { .take = take,
+				      .batch = { .finish = build_summary_free_state,
+						 .cluster = cluster } } };
+	struct error *err = cluster_agree(cluster, build_study_open(&job.study, arguments));
 	build_summary_init(&job.summary, job.study.place);
 	if (!err)
 		err = summarise(&job, arguments);
 	build_summary_deinit(&job.summary);
 	build_study_deinit(&job.study);
 	return err;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	(void)status;
+	return share_run(arguments, run_rank);
 }
 
 const struct command command_build_summary = {
@@ -83,7 +94,7 @@ const struct command command_build_summary = {
 		"templates, families and functions; and from Ninja's log, links, critical_path\n"
 		"and build. A total counts recursion once. A header's self time leaves out the\n"
 		"headers that it includes, and a template's the templates that it instantiates.\n",
-	.flags = { flags, build_study_flags, print_flags },
+	.flags = { flags, build_study_flags, share_flags, print_flags },
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = run,
