@@ -1,3 +1,4 @@
+#include "cli/gpu/record.h"
 #include "cli/mpi/record.h"
 #include "base/mpi/launcher.h"
 #include "base/units.h"
@@ -152,6 +153,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = mpi_record_prepare(arguments, path, &options, &environment, &rank);
 	if (!err && options.flags & FILE_FUNCTIONS)
 		err = environment_preload(&environment, "functions");
+	if (!err)
+		err = gpu_record_prepare(arguments, &options, &environment);
 	if (err)
 		return err;
 
@@ -217,7 +220,7 @@ const struct command command_record = {
 		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n"
 		   "With --sample, a function's count is of samples, and its times are CPU time.\n"
 		   "For an MPI job: mpirun -n 4 lever record --mpi -o job.lever -- ./program\n",
-	.flags = { flags, name_flags },
+	.flags = { flags, name_flags, gpu_record_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
 	.runs_program = true,
