@@ -1,5 +1,6 @@
 #include "cli/mpi/share.h"
 
+#include "base/mpi/launcher.h"
 #include "control/child.h"
 
 #include <string.h>
@@ -18,6 +19,9 @@ struct error *share_run(const struct arguments *arguments,
 	if (!arguments_get(arguments, "mpi"))
 		return run(arguments, NULL);
 
+	// mpirun gives a rank a terminal of its own, even if the output then goes to a file.
+	if (launch_find().launched)
+		setenv("NO_COLOR", "1", 1);
 	AUTO_FREE char *module = agent_path(MODULE);
 	struct cluster *cluster;
 	struct error *err = cluster_join(module, &cluster);

@@ -130,7 +130,7 @@ static void learn(const struct mpi_job *job, struct member *member, const struct
 	facts->initialised = read_attachment(reader, RANK_START, false, &start, sizeof(start));
 	facts->finalised = read_attachment(reader, RANK_END, true, &end, sizeof(end));
 	facts->exited = read_attachment(reader, RANK_EXIT, true, &facts->exit, sizeof(facts->exit));
-	facts->live = file->losses->count[LOSS_STILL_RECORDING];
+	facts->partial = file->incomplete;
 	facts->has_events = file->events;
 	facts->run = start.run;
 	facts->size = start.size <= RANKS_MAX ? start.size : 0;

@@ -123,7 +123,7 @@ static char *describe_end(const struct member_facts *facts)
 			      strsignal(facts->exit.signal), early);
 	if (facts->exited && (facts->exit.status || *early))
 		return format("exited with status %d%s", facts->exit.status, early);
-	return facts->exited || facts->live ?
+	return facts->exited || facts->partial ?
 		       NULL :
 		       format("ended%s, together with its lever; what it had recorded is here",
 			      early);

@@ -12,7 +12,8 @@ struct member_facts {
 	int64_t start, end; // Of its events, on rank 0's clock.
 	uint64_t run;
 	uint32_t size; // As MPI gave it, or 0.
-	bool has_events, initialised, finalised, live;
+	bool has_events, initialised, finalised;
+	bool partial; // It is still being recorded, or the end of its file may be lost.
 	bool exited;
 	struct rank_exit exit;
 	char host[sizeof(((struct rank_identity *)0)->host)];
