@@ -45,6 +45,7 @@ static const char *const inserts[INSERTS] = {
 };
 
 struct open_slice {
+	bool has_args; // A lookahead copied them from its end.
 	int64_t id;
 	struct self_time time;
 };
@@ -211,12 +212,14 @@ static void add_event(struct database *database, const struct event *event)
 
 	switch (event->kind) {
 	case EVENT_BEGIN:
-		VECTOR_PUSH(&database->open, (struct open_slice){ .id = ++database->slices });
+		VECTOR_PUSH(&database->open, (struct open_slice){ .id = ++database->slices,
+								  .has_args = event->args_copied });
 		self_time_begin(&VECTOR_LAST(&database->open).time, event->time);
 		add_args(database, event, database->slices, 0);
 		return;
 	case EVENT_END:
-		add_args(database, event, innermost(database), 0);
+		if (!VECTOR_LAST(&database->open).has_args)
+			add_args(database, event, innermost(database), 0);
 		add_slice(database, event);
 		return;
 	case EVENT_MARK:
