@@ -11,6 +11,11 @@ would show: receives complete out of order, one is cancelled, and communicators 
   >   join args a on a.slice = s.id and a.key = 'bytes'
   >   join args b on b.slice = r.id and b.key = 'bytes' and b.value = a.value order by a.value, s.id)" |
   >   sed 's/MPI_//g' | fold -s -w 100 | sed 's/ $//'
+  "Send 1 Recv; Bsend 2 Recv; Ssend 3 Mprobe; Isend 4 Improbe; Ibsend 5 Test; Issend 6 Testall; Send
+  7 Testany; Send 8 Testsome; Send 9 Waitany; Send 10 Waitsome; Send 11 Waitall; Send 12 Wait; Send
+  13 Wait; Send 14 Wait; Send 15 Wait; Send 16 Wait; Send 17 Wait; Send 18 Wait; Send 19 Recv; Send
+  20 Recv; Start 21 Wait; Startall 21 Wait; Send 30 Recv; Send 31 Recv; Send 32 Wait; Send 33 Recv;
+  Sendrecv 35 Sendrecv"
   $ query job.lever 'select count(*), sum(to_ns < from_ns) from edges'
   27,0
 
@@ -19,12 +24,33 @@ Peers are ranks in MPI_COMM_WORLD, whatever the communicator. A call has its sou
   $ query job.lever "select t.pid % 10, s.name, b.value, p.value, s.line > 0 from slices s join tracks t on t.id = track
   >   join args b on b.slice = s.id and b.key = 'bytes' and b.value in (32, 33, 34)
   >   join args p on p.slice = s.id and p.key = 'peer' order by 3, 1"
+  0,MPI_Wait,32,2,1
+  2,MPI_Send,32,0,1
+  0,MPI_Send,33,2,1
+  2,MPI_Recv,33,0,1
+  0,MPI_Bcast,34,0,1
+  1,MPI_Bcast,34,0,1
+  2,MPI_Bcast,34,0,1
 
 A collective has the bytes that this rank gives, or failing that takes, and all ranks agree on its name.
 
   $ query job.lever "select name, group_concat(distinct b.value), count(*) from slices s
   >   join args c on c.slice = s.id and c.key = 'collective' join args b on b.slice = s.id and b.key = 'bytes'
   >   group by c.value order by min(s.id)"
+  MPI_Barrier,0,3
+  MPI_Bcast,34,3
+  MPI_Bcast,40,3
+  MPI_Reduce,12,3
+  MPI_Allreduce,4,3
+  MPI_Scan,20,3
+  MPI_Gather,24,3
+  MPI_Gatherv,8,3
+  MPI_Scatter,28,3
+  MPI_Allgather,32,3
+  MPI_Alltoall,36,3
+  MPI_Alltoallv,24,3
+  MPI_Reduce_scatter,48,3
+  MPI_Iallreduce,44,3
 
 A planted slow rank is named with its zone, however the others come to wait for it.
 
@@ -64,6 +90,9 @@ If some rank is not under lever, the others give up on it, and the job runs.
   $ LEVER_MPI_SYNC=1 bounded mpirun -n 1 lever record --mpi -o part.lever -- ranks reduce -1 1 : -n 1 ranks reduce -1 1 2>/dev/null
   2 ranks done
   $ counts part.lever --filter Allreduce
+  lever: warning: part.lever: no trace of rank 1, of 2: never started under lever, or wrote to a folder that the hosts do not share
+  lever: warning: part.lever: rank 0: not every rank is under 'lever record --mpi', so clocks were not measured; to record only some, set LEVER_MPI_SYNC=0
+  MPI_Allreduce,1,0
 
 A rank whose disk is full still runs its program, and the others' clocks are still measured.
 

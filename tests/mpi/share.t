@@ -18,14 +18,18 @@ Two jobs, one with a hole and a cut, and other traces with counters whose sum de
   >   echo "[{\"ph\":\"C\",\"pid\":1,\"name\":\"level\",\"ts\":1,\"args\":{\"value\":$value}}]" > more/level$((n += 1)).json
   > done
   $ same 3 summary more job.lever --format json --tree --by-thread
+  the same, with 9 warnings
   $ jq -c '.tables.counters[] | select(.name | startswith("level")) | [.count, .mean, .last]' out/stdout
   [5,0.42,0.1]
   $ same 2 summary job.lever more/small.lever --from 1ms --until 30ms
+  the same, with 4 warnings
   $ same 4 summary more/level*.json more/v1-*.lever --format json
+  the same, with 0 warnings
 
 More ranks than files.
 
   $ same 3 summary more/every-kind.json
+  the same, with 2 warnings
 
 Builds: names that some traces share, a root TU in two targets, and a damaged trace.
 
@@ -34,14 +38,17 @@ Builds: names that some traces share, a root TU in two targets, and a damaged tr
   >     $((i * 50)) $((i % 3)) $((RANDOM % 500 + 1)) $((i % 4)) | nvcc_trace $side/t$i/a.json /r/s$((i % 5)).cu
   > done; done; truncate -s -40 new/t6/a.json
   $ same 3 build summary new --repo-root /r --format json
+  the same, with 1 warnings
   $ same 4 build events new --baseline-dir old --repo-root /r -f all --sort avg-root-tu -o out/reports
+  the same, with 1 warnings
   $ cat out/reports/*/*.csv | wc -l
+  24
 
 A rank that cannot read its file fails the job with one message, and the others do not hang.
 
   $ echo hello > job.lever/rank-60.lever
   $ bounded mpirun --quiet -n 3 lever summary --mpi job.lever
-  lever: analysis rank 2 on *: job.lever/rank-60.lever: not a known trace format: it looks like plain text; see 'lever help formats'; without this file, the other ranks can be read (glob)
+  lever: analysis rank 2 on vm: job.lever/rank-60.lever: not a known trace format: it looks like plain text; see 'lever help formats'; without this file, the other ranks can be read
   [1]
 
 So does one that does not see the folder, or sees other files in it.
@@ -49,7 +56,7 @@ So does one that does not see the folder, or sees other files in it.
   $ mkdir -p elsewhere/new; cp -r new/t1 elsewhere/new
   $ apart() { bounded mpirun --quiet -n 1 lever "$@" --mpi : -n 1 --wdir "$PWD/elsewhere" lever "$@" --mpi; }
   $ apart build events old
-  lever: analysis rank 1 on *: *old: No such file or directory* (glob)
+  lever: analysis rank 1 on vm: old: No such file or directory
   [1]
   $ apart build summary new
   lever: analysis rank 1 does not see the same files as rank 0; put them where every host can read them

@@ -1,7 +1,6 @@
 #include "analyze/build/events.h"
 
 #include "analyze/build/tally.h"
-#include "model/mpi/ledger.h"
 #include "model/number.h"
 
 /** The rows that one trace added to. They wait in the spill until root TUs are counted. */

@@ -3,7 +3,6 @@
 #include "analyze/build/symbol.h"
 #include "base/build/path.h"
 #include "base/units.h"
-#include "model/mpi/ledger.h"
 
 #include <limits.h>
 #include <math.h>

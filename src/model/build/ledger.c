@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#define PACKED_ROWS 1024
+#define READ_AHEAD (64u << 10)
+
 void ledger_deinit(struct ledger *ledger)
 {
 	lvr_buffer_deinit(&ledger->rows);
@@ -64,6 +67,76 @@ struct ledger_entry ledger_entry(const struct ledger *ledger, uint32_t row)
 	spill_read(ledger->spill, at + sizeof(sizes), name, sizes[0]);
 	spill_read(ledger->spill, at + sizeof(sizes) + sizes[0], key, sizes[1]);
 	return (struct ledger_entry){ 0, row, { name, sizes[0] }, { key, sizes[1] } };
+}
+
+/** The rows' texts lie in the spill in order, so one read serves many. */
+struct text_window {
+	VECTOR(char) bytes;
+	uint64_t from;
+};
+
+static const char *peek(const struct spill *spill, struct text_window *window, uint64_t at,
+			size_t size)
+{
+	if (at >= spill->written)
+		return spill->held.items + (at - spill->written);
+	if (at < window->from || at + size > window->from + window->bytes.count) {
+		window->from = at;
+		window->bytes.count = LESSER(GREATER(size, READ_AHEAD), spill->written - at);
+		VECTOR_RESERVE(&window->bytes, window->bytes.count);
+		spill_read(spill, at, window->bytes.items, window->bytes.count);
+	}
+	return window->bytes.items + (at - window->from);
+}
+
+void ledger_pack(const struct ledger *ledger, struct parcel *parcel)
+{
+	struct text_window window = { 0 };
+	parcel_put_number(parcel, ledger->count);
+	for (uint32_t row = 0; row < ledger->count; row++) {
+		if (row % PACKED_ROWS == 0)
+			parcel_put(parcel, ledger_row(ledger, row),
+				   LESSER(PACKED_ROWS, ledger->count - row) * ledger->row_size);
+		uint64_t at = ((const struct ledger_head *)ledger_row(ledger, row))->text;
+		uint32_t sizes[2];
+		memcpy(sizes, peek(ledger->spill, &window, at, sizeof(sizes)), sizeof(sizes));
+		PARCEL_PUT(parcel, sizes);
+		at += sizeof(sizes);
+		for (int part = 0; part < 2; at += sizes[part++])
+			parcel_put(parcel, peek(ledger->spill, &window, at, sizes[part]),
+				   sizes[part]);
+	}
+	free(window.bytes.items);
+}
+
+uint32_t *ledger_merge(struct ledger *ledger, struct parcel *parcel,
+		       void (*add)(void *row, const void *other))
+{
+	size_t count = parcel_get_number(parcel);
+	uint32_t *numbers = allocate(count, sizeof(*numbers));
+	struct ledger other = { .row_size = ledger->row_size };
+	VECTOR(char) text = { 0 };
+	must(lvr_buffer_resize(&other.rows, PACKED_ROWS * other.row_size));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t row = i % PACKED_ROWS, sizes[2];
+		if (!row) {
+			other.count = (uint32_t)LESSER(PACKED_ROWS, count - i);
+			parcel_get(parcel, other.rows.data, other.count * other.row_size);
+		}
+		if (row + LEDGER_AHEAD < other.count)
+			ledger_prefetch(ledger, hash_at(&other, row + LEDGER_AHEAD));
+		PARCEL_GET(parcel, sizes);
+		VECTOR_RESERVE(&text, (size_t)sizes[0] + sizes[1] + 1);
+		parcel_get(parcel, text.items, (size_t)sizes[0] + sizes[1]);
+		numbers[i] =
+			ledger_add(ledger, (struct ledger_key){ { text.items, sizes[0] },
+								{ text.items + sizes[0], sizes[1] },
+								hash_at(&other, row) });
+		add(ledger_row(ledger, numbers[i]), ledger_row(&other, row));
+	}
+	ledger_deinit(&other);
+	free(text.items);
+	return numbers;
 }
 
 void ledger_ranking_deinit(struct ledger_ranking *ranking)

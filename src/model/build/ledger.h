@@ -6,6 +6,7 @@
 #define LEVER_MODEL_BUILD_LEDGER_H
 
 #include "base/build/spill.h"
+#include "base/mpi/cluster.h"
 #include "model/build/strings.h"
 
 /** Each row begins with this. */
@@ -42,6 +43,13 @@ static inline void *ledger_row(const struct ledger *ledger, uint32_t row)
 {
 	return ledger->rows.data + row * ledger->row_size;
 }
+
+/** For another analysis rank's ledger_merge(). */
+void ledger_pack(const struct ledger *ledger, struct parcel *parcel);
+
+/** Calls `add` for each row of the other. Returns what their numbers are here; to be freed. */
+uint32_t *ledger_merge(struct ledger *ledger, struct parcel *parcel,
+		       void (*add)(void *row, const void *other));
 
 /** A row with its text, each part of which has a NUL after it. */
 struct ledger_entry {
