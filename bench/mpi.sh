@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: mpi.sh [PART]...
 # clocks: how well ranks on made-up hosts line up. cost: of recording a call.
-# scale: the summary of 250 to 1,000 simulated ranks. share, builds: two analysis ranks against one.
+# scale: the summary of 250 to 1,000 simulated ranks.
+# share, build-summary, build-events: two analysis ranks against one.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=bench/common.sh
@@ -83,13 +84,8 @@ race() {
 	target "$1: two ranks of one thread, over one" "$(median "speedup.$1")" '>=' 1.7
 }
 
-part_share() {
-	simulate 1000
-	race summary summary 1000.lever
-}
-
-part_builds() {
-	command -v clang++ >/dev/null || { echo "builds: skipped, since their traces come from clang" && return; }
+make_traces() {
+	[ ! -e traces ] || return 0
 	printf '#include <%s>\n' regex iostream map >seed.cpp
 	echo 'bool f(std::map<int, std::string> m) { return std::regex_match(m[0], std::regex("a")); }' >>seed.cpp
 	clang++ -c -ftime-trace -ftime-trace-granularity=20 seed.cpp
@@ -97,10 +93,18 @@ part_builds() {
 	mkdir -p traces/0
 	for ((kind = 100; kind < 200; kind++)); do sed "s/regex_traits/traits_$kind/g" seed.json >traces/0/$kind.json; done
 	for ((copy = 1; copy < 40000000 / $(stat -c %s seed.json); copy++)); do cp -al traces/0 traces/$copy; done
-	race 'build summary' build summary traces
-	race 'build events' build events traces -f all --scope-filter '' -o reports
 }
 
-(($#)) || set -- clocks cost scale share builds
-for part; do "part_$part"; done
+(($#)) || set -- clocks cost scale share build-summary build-events
+for part; do
+	case $part in
+	clocks) part_clocks ;;
+	cost) part_cost ;;
+	scale) part_scale ;;
+	share) simulate 1000 && race summary summary 1000.lever ;;
+	build-summary) make_traces && race 'build summary' build summary traces ;;
+	build-events) make_traces && race 'build events' build events traces -f all --scope-filter '' -o reports ;;
+	*) echo "mpi.sh: there is no part named $part" >&2 && exit 2 ;;
+	esac
+done
 finish

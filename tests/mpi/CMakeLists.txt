@@ -7,3 +7,4 @@ lever_test_program(ranks program "lever::lever;MPI::MPI_C" programs/ranks.c prog
 lever_test_program(skew plugin "" programs/skew.c)
 target_compile_options(skew PRIVATE -fno-sanitize=all)
 target_link_options(skew PRIVATE -fno-sanitize=all)
+lever_test_program(heat program "lever::lever;MPI::MPI_C;m" ${PROJECT_SOURCE_DIR}/examples/mpi/heat.c)

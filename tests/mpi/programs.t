@@ -12,6 +12,16 @@ With no zones, the cause is the code before the call. With --functions, it is th
   sum 4
   1 relax [67] (re)
 
+The device agents record beside it, each rank's work on lanes of its own.
+
+  $ if lever doctor --format csv | grep -q '^openacc,ok'; then
+  >   sed 's/^\tusleep.*/int n = rank;\n#pragma acc parallel copy(n)\nn++;/' "$TESTDIR/programs/plain.c" > acc.c
+  >   mpicc -g -fopenacc -foffload=disable acc.c -o acc
+  >   LD_LIBRARY_PATH=$PROGRAMS/device job 2 -o job.lever --openacc -- ./acc >/dev/null
+  >   found="$(lever gpu --format csv --table totals job.lever | grep ^kernel | cut -d, -f2) $(counts job.lever --filter Allreduce)"
+  >   [ "$found" = '10 MPI_Allreduce,10,0' ] || echo "$found"
+  > fi
+
 Fortran's bindings go round the C names, and still have the program's own lines.
 
   $ for module in mpi mpi_f08; do

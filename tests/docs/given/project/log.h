@@ -1,0 +1,5 @@
+#include <regex>
+#include <string>
+#include <vector>
+
+int parse();

@@ -1,0 +1,6 @@
+#include "log.h"
+
+int parse()
+{
+	return 0;
+}

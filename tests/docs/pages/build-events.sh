@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+compile_traces traces
+sed -i 's/"detail":"count</"detail":"mylib::count</g' traces/app/*.json

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+project
+compile_traces before after

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+cp "$SOURCE/tests/docs/given/app.c" .

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+needs_check openacc
