@@ -45,6 +45,7 @@ struct command {
 
 extern const struct command command_record, command_summary, command_diff, command_sql,
 	command_export, command_causal, command_build, command_doctor, command_help;
+extern const struct command command_kernel;
 
 /** Ends with NULL. */
 extern const struct command *const commands[];

@@ -27,6 +27,8 @@
 	X(11, BLOCK_Z, "block z")                 \
 	X(12, BLOCKING, "blocking")               \
 	/* Vulkan: 64 to 79. */                   \
+	X(64, LAUNCH, "launch")                   \
+	X(65, COMMAND_BUFFERS, "command buffers") \
                                                   \
 	/* MPI: 80 to 111. */                     \
                                                   \

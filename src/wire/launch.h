@@ -1,0 +1,31 @@
+/*
+ * A launch's ticks in a trace: one or more ATTACHMENT_KERNEL_TICKS with one key. Each is a
+ * launch_piece, then its text, then records as <lever/device/layout.h> has them.
+ */
+#ifndef LEVER_WIRE_LAUNCH_H
+#define LEVER_WIRE_LAUNCH_H
+
+#include <lever/device/layout.h>
+#include <stdint.h>
+
+#define LAUNCH_CATEGORY "kernel_ticks"
+#define RECORD_BYTES (LEVER_RECORD_WORDS * sizeof(uint32_t))
+#define LAUNCH_HEADER_BYTES (LEVER_HEADER_WORDS * sizeof(uint32_t))
+
+enum launch_flag {
+	LAUNCH_AUTOMATIC = 1, // The Vulkan layer chose its regions.
+};
+
+struct launch_piece {
+	uint32_t flags;
+	// A multiple of 8. The kernel, the parameter and the regions' list, each ending in a NUL.
+	uint32_t text_size;
+	uint64_t first, total; // The number of its first record, and how many all pieces have.
+	int64_t elapsed_ns; // The launch took no longer.
+	double value;
+	uint32_t header[LEVER_HEADER_WORDS];
+};
+
+_Static_assert(sizeof(struct launch_piece) == 168, "it is part of the format");
+
+#endif
