@@ -1,0 +1,30 @@
+/* The program's command buffers, and what the layer adds round each dispatch in them. */
+#ifndef LEVER_AGENTS_VULKAN_COMMANDS_H
+#define LEVER_AGENTS_VULKAN_COMMANDS_H
+
+#include "agents/vulkan/shaders.h"
+
+struct dispatch {
+	struct shader *shader; // NULL if it is unknown.
+	uint32_t grid[3]; // Zeros if it is indirect.
+	struct slice queries; // Two.
+	struct slice ticks; // Empty unless the twin runs.
+	uint32_t home, pool;
+	bool borrowed; // Its slices are a secondary command buffer's.
+	uint64_t clashes; // In a flight: its shader's, before it was submitted.
+};
+
+struct commands {
+	struct entry entry;
+	struct commands *next, **previous; // In its pool.
+	bool timed;
+	struct shader *bound;
+	struct dispatch *dispatches;
+	size_t count, capacity;
+	uint64_t misses[MISS_KINDS]; // Of each run.
+	uint64_t last_flight; // The serial of the flight that last had it. Under the device's lock.
+};
+
+void commands_destroy_all(struct device *device);
+
+#endif
