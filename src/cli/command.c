@@ -10,8 +10,8 @@
 
 const struct command *const commands[] = {
 	&command_record, &command_summary, &command_diff,  &command_sql,
-	&command_export, &command_causal,  &command_build, &command_kernel,
-	&command_doctor, &command_help,	   NULL,
+	&command_export, &command_causal,  &command_build, &command_gpu,
+	&command_kernel, &command_doctor,  &command_help,  NULL,
 };
 
 const char *command_word(const struct command *command)
