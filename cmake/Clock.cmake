@@ -8,7 +8,23 @@ find_library(LEVER_VULKAN_LOADER vulkan)
 find_program(LEVER_GLSLANG NAMES glslangValidator glslang)
 find_package(OpenCL QUIET)
 
-#AGENT
+if(LEVER_VULKAN_HEADERS AND LEVER_SPIRV_HEADERS)
+  file(GLOB sources CONFIGURE_DEPENDS src/agents/vulkan/spirv/*.c)
+  add_library(lever_spirv STATIC ${sources})
+  lever_in_process(lever_spirv)
+  target_include_directories(lever_spirv SYSTEM PUBLIC ${LEVER_SPIRV_HEADERS})
+  target_include_directories(lever_spirv INTERFACE src)
+
+  file(GLOB sources CONFIGURE_DEPENDS src/agents/vulkan/*.c)
+  lever_add_agent(vulkan ${sources} src/wire/format.c src/wire/out.c src/wire/sys.c)
+  target_include_directories(lever-vulkan SYSTEM PRIVATE ${LEVER_VULKAN_HEADERS})
+  target_link_libraries(lever-vulkan PRIVATE lever_spirv)
+  set(manifests ${CMAKE_INSTALL_LIBDIR}/lever/vulkan)
+  configure_file(src/agents/vulkan/layer.json ${PROJECT_BINARY_DIR}/${manifests}/lever.json COPYONLY)
+  if(LEVER_INSTALL)
+    install(FILES ${PROJECT_BINARY_DIR}/${manifests}/lever.json DESTINATION ${manifests})
+  endif()
+endif()
 
 # The programs NAME_cpu, NAME_opencl and NAME_vulkan, as far as this machine has their parts. Each
 # is `main` and a back end of the examples, for the kernels.h and the shaders in `folder`.

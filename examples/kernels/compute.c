@@ -20,7 +20,9 @@ void compute_choose(struct compute *compute, uint32_t api_version)
 	VkApplicationInfo application = { VK_STRUCTURE_TYPE_APPLICATION_INFO,
 					  .apiVersion = api_version };
 	VkInstanceCreateInfo info = { VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-				      .pApplicationInfo = &application };
+				      .pApplicationInfo = &application,
+				      .enabledExtensionCount = compute->instance_extension != NULL,
+				      .ppEnabledExtensionNames = &compute->instance_extension };
 	VkPhysicalDevice devices[MOST];
 	uint32_t count = MOST;
 	if (vkCreateInstance(&info, NULL, &compute->instance) != VK_SUCCESS ||
@@ -169,6 +171,7 @@ VkPipeline compute_load(const struct compute *compute, const char *path, const c
 	fclose(file);
 	VkComputePipelineCreateInfo info = {
 		VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+		.flags = compute->pipeline_flags,
 		.stage = { VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
 			   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = entry,
 			   .pSpecializationInfo = specialization },

@@ -4,7 +4,10 @@
 
 #include <vulkan/vulkan.h>
 
+/** Starts zeroed, but for the first two, which the caller may set. */
 struct compute {
+	const char *instance_extension;
+	VkPipelineCreateFlags pipeline_flags;
 	VkInstance instance;
 	VkPhysicalDevice physical;
 	uint32_t family;

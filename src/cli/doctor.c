@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "cli/print.h"
 #include "control/child.h"
+#include "control/clock/layer.h"
 #include "control/kernel/engine.h"
 #include "wire/pool.h"
 #include "wire/ticks.h"
@@ -134,6 +135,15 @@ static void check_sampling(struct table *table)
 	error_destroy(err);
 }
 
+static void check_vulkan(struct table *table)
+{
+	char *obstacle = vulkan_layer_obstacle();
+	add_check(table, "vulkan", obstacle ? "missing" : "ok",
+		  obstacle ?
+			  obstacle :
+			  format("use --vulkan; --shader-clock says if the device lacks a clock"));
+}
+
 static void check_tool(struct table *table, const char *check, const char *const *commands_wanted,
 		       const char *package)
 {
@@ -169,6 +179,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	check_folder(table);
 	check_agent(table);
 	check_sampling(table);
+	check_vulkan(table);
 	check_tool(table, "c", (const char *[]){ "cc", "gcc", "clang", NULL }, "gcc");
 	check_tool(table, "c++", (const char *[]){ "c++", "g++", "clang++", NULL }, "g++");
 	check_tool(table, "fortran", (const char *[]){ "gfortran", "flang", "nvfortran", NULL },

@@ -1,5 +1,6 @@
 #include "cli/gpu/record.h"
 #include "base/units.h"
+#include "cli/clock/record.h"
 #include "cli/flags.h"
 #include "cli/print.h"
 #include "control/child.h"
@@ -145,6 +146,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = environment_preload(&environment, "functions");
 	if (!err)
 		err = gpu_record_prepare(arguments, &options, &environment);
+	if (!err)
+		err = vulkan_record_prepare(arguments, &options, &environment);
 	if (err)
 		return err;
 
@@ -198,7 +201,7 @@ const struct command command_record = {
 		   "which survives a crash of the program or of lever. The previous trace is kept\n"
 		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n"
 		   "With --sample, a function's count is of samples, and its times are CPU time.\n",
-	.flags = { flags, name_flags, gpu_record_flags },
+	.flags = { flags, name_flags, gpu_record_flags, vulkan_record_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
 	.runs_program = true,

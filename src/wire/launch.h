@@ -12,6 +12,11 @@
 #define RECORD_BYTES (LEVER_RECORD_WORDS * sizeof(uint32_t))
 #define LAUNCH_HEADER_BYTES (LEVER_HEADER_WORDS * sizeof(uint32_t))
 
+/** For the Vulkan layer: the most bytes of one dispatch's ticks, or 0 to leave shaders alone. */
+#define SHADER_CLOCK_VARIABLE "LEVER_SHADER_CLOCK"
+#define SHADER_BUFFER_MIN (4u << 10)
+#define SHADER_BUFFER_MAX (1u << 30)
+
 enum launch_flag {
 	LAUNCH_AUTOMATIC = 1, // The Vulkan layer chose its regions.
 };

@@ -62,7 +62,8 @@ static void free_pool(struct entry *entry, void *device)
 	free(pool);
 }
 
-static void destroy_pool(VkDevice handle, VkCommandPool pool, const VkAllocationCallbacks *allocator)
+static void destroy_pool(VkDevice handle, VkCommandPool pool,
+			 const VkAllocationCallbacks *allocator)
 {
 	struct device *device = device_of(handle);
 	free_pool(map_take(&device->pools, HANDLE(pool)), device);
@@ -130,8 +131,8 @@ static void bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkP
 	device->CmdBindPipeline(handle, point, pipeline);
 }
 
-static void bind_shaders(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits *stages,
-			 const void *shaders)
+static void bind_shaders(VkCommandBuffer handle, uint32_t count,
+			 const VkShaderStageFlagBits *stages, const void *shaders)
 {
 	struct device *device = device_of(handle);
 	for (uint32_t i = 0; i < count; i++) {
@@ -175,10 +176,11 @@ static double subgroups_each(const struct device *device, const struct shader *s
 static void size_ticks(const struct device *device, struct dispatch *dispatch, bool indirect)
 {
 	const uint32_t regions = dispatch->shader->region_count, *grid = dispatch->grid;
-	uint64_t limit = GREATER(device->buffer_limit / (indirect ? INDIRECT_SHARE : 1),
-				 SHADER_BUFFER_MIN);
+	uint64_t limit =
+		GREATER(device->buffer_limit / (indirect ? INDIRECT_SHARE : 1), SHADER_BUFFER_MIN);
 	uint32_t places = (uint32_t)((limit - LAUNCH_HEADER_BYTES) / RECORD_BYTES);
-	double wanted = subgroups_each(device, dispatch->shader) * grid[0] * grid[1] * grid[2] * regions;
+	double wanted =
+		subgroups_each(device, dispatch->shader) * grid[0] * grid[1] * grid[2] * regions;
 	uint32_t most = places - places / 8;
 	dispatch->home = indirect || wanted > most ? most / regions * regions : (uint32_t)wanted;
 	dispatch->pool = LESSER(places - dispatch->home, dispatch->home + 64);
@@ -198,7 +200,8 @@ static void bind_twin(const struct device *device, VkCommandBuffer handle,
 		       VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT, copying,
 		       VK_ACCESS_TRANSFER_WRITE_BIT);
 	device->CmdFillBuffer(handle, ticks->chunk->buffer, ticks->offset, ticks->size, 0);
-	device->CmdUpdateBuffer(handle, control->chunk->buffer, control->offset, sizeof(value), &value);
+	device->CmdUpdateBuffer(handle, control->chunk->buffer, control->offset, sizeof(value),
+				&value);
 	device_barrier(device, handle, copying, VK_ACCESS_TRANSFER_WRITE_BIT, shading,
 		       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
 	device->CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch->shader->twin);
@@ -232,9 +235,10 @@ static const struct dispatch *before_dispatch(struct device *device, VkCommandBu
 	if (commands->timed && reserve(commands, 1))
 		dispatch.queries = heap_take(device, HEAP_QUERIES, 2);
 	if (twinned && dispatch.queries.chunk)
-		dispatch.ticks = heap_take(device, HEAP_TICKS,
-					   LAUNCH_HEADER_BYTES +
-						   (uint64_t)(dispatch.home + dispatch.pool) * RECORD_BYTES);
+		dispatch.ticks =
+			heap_take(device, HEAP_TICKS,
+				  LAUNCH_HEADER_BYTES +
+					  (uint64_t)(dispatch.home + dispatch.pool) * RECORD_BYTES);
 	pthread_mutex_unlock(&device->lock);
 	if (!dispatch.queries.chunk) {
 		commands->misses[MISS_DISPATCH]++;
@@ -298,7 +302,8 @@ static void borrow(struct commands *primary, struct commands *secondary)
 		primary->misses[kind] += secondary->misses[kind];
 	if (!secondary->count)
 		return;
-	// Several threads may be recording primaries that run it, so it is searched for, not marked.
+	// Several threads may be recording primaries that run it, so it is searched for, not
+	// marked.
 	for (size_t i = 0; i < primary->count; i++) {
 		const struct slice *a = &primary->dispatches[i].queries;
 		const struct slice *b = &secondary->dispatches[0].queries;

@@ -98,7 +98,8 @@ static bool is_watched(const struct device *device, const VkDeviceCreateInfo *in
 	return lever_is_recording();
 }
 
-static VkLayerDeviceCreateInfo *loader_link(const VkDeviceCreateInfo *info, VkLayerFunction function)
+static VkLayerDeviceCreateInfo *loader_link(const VkDeviceCreateInfo *info,
+					    VkLayerFunction function)
 {
 	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
 	VkLayerDeviceCreateInfo *link = chain_find(info->pNext, type);
@@ -117,6 +118,7 @@ static VkResult create_below(struct device *device, const struct instance *insta
 		instance->handle, "vkCreateDevice");
 	device->find = below->pfnNextGetDeviceProcAddr;
 	link->u.pLayerInfo = below->pNext;
+	VkDevice loaders = device->handle;
 	if (!is_watched(device, info))
 		return create(physical, info, allocator, &device->handle);
 
@@ -130,6 +132,7 @@ static VkResult create_below(struct device *device, const struct instance *insta
 
 	device->calibrated = false;
 	device->buffer_limit = 0;
+	device->handle = loaders;
 	link->u.pLayerInfo = below->pNext;
 	result = create(physical, info, allocator, &device->handle);
 	if (result == VK_SUCCESS)
@@ -151,6 +154,7 @@ VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
 	struct device *device = calloc(1, sizeof(*device));
 	if (!device)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
+	device->handle = *ret; // The loader hands its own object down in this.
 	device->adopt = callback->u.pfnSetDeviceLoaderData;
 	instance->GetPhysicalDeviceProperties(physical, &device->properties);
 	instance->GetPhysicalDeviceMemoryProperties(physical, &device->memory);
@@ -163,8 +167,9 @@ VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
 #define FIND(name) device->name = (PFN_vk##name)find_call(device, #name);
 	DEVICE_CALLS(FIND)
 	if (!device->SetDebugUtilsObjectNameEXT)
-		device->SetDebugUtilsObjectNameEXT = (PFN_vkSetDebugUtilsObjectNameEXT)instance->find(
-			instance->handle, "vkSetDebugUtilsObjectNameEXT");
+		device->SetDebugUtilsObjectNameEXT =
+			(PFN_vkSetDebugUtilsObjectNameEXT)instance->find(
+				instance->handle, "vkSetDebugUtilsObjectNameEXT");
 	device->calibrated &= device->GetCalibratedTimestampsEXT != NULL;
 	device->buffer_limit = device->GetBufferDeviceAddress ? device->buffer_limit : 0;
 	device->pid = getpid();

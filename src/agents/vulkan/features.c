@@ -74,7 +74,8 @@ static bool copy_structure(struct chain_copy *to, const void *from)
 {
 	size_t near = LESSER(sizeof(*to), PAGE_LEAST - (uintptr_t)from % PAGE_LEAST);
 	struct iovec local = { to, sizeof(*to) };
-	struct iovec remote[] = { { (void *)from, near }, { (char *)from + near, sizeof(*to) - near } };
+	struct iovec remote[] = { { (void *)from, near },
+				  { (char *)from + near, sizeof(*to) - near } };
 	return syscall(SYS_process_vm_readv, getpid(), &local, 1, remote, 2, 0) >= (long)near;
 }
 
@@ -138,7 +139,8 @@ static bool has_subgroups(struct device *device, const struct survey *survey)
 	VkPhysicalDeviceProperties2 properties = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
 						   .pNext = &subgroups };
 	survey->instance->GetPhysicalDeviceProperties2(survey->physical, &properties);
-	device->least_subgroup = sizes.minSubgroupSize ? sizes.minSubgroupSize : subgroups.subgroupSize;
+	device->least_subgroup =
+		sizes.minSubgroupSize ? sizes.minSubgroupSize : subgroups.subgroupSize;
 	return device->least_subgroup && subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT &&
 	       (subgroups.supportedOperations & wanted) == wanted;
 }
@@ -200,14 +202,17 @@ static void add_all(struct device *device, const struct survey *survey, struct r
 }
 
 void features_request(struct device *device, const struct instance *instance,
-		      VkPhysicalDevice physical, const VkDeviceCreateInfo *info, struct request *ret)
+		      VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+		      struct request *ret)
 {
 	struct survey survey = { instance, physical,
-				 LESSER(instance->version, device->properties.apiVersion), NULL, 0 };
+				 LESSER(instance->version, device->properties.apiVersion), NULL,
+				 0 };
 	*ret = (struct request){ .info = *info };
 	instance->EnumerateDeviceExtensionProperties(physical, NULL, &survey.extension_count, NULL);
 	survey.extensions = calloc(survey.extension_count + 1, sizeof(*survey.extensions));
-	ret->extensions = calloc(info->enabledExtensionCount + EXTENSIONS_ADDED_MAX, sizeof(char *));
+	ret->extensions =
+		calloc(info->enabledExtensionCount + EXTENSIONS_ADDED_MAX, sizeof(char *));
 	if (survey.extensions && ret->extensions &&
 	    instance->EnumerateDeviceExtensionProperties(physical, NULL, &survey.extension_count,
 							 survey.extensions) >= VK_SUCCESS)

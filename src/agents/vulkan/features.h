@@ -15,7 +15,8 @@ struct request {
 
 /** Sets the device's fields for what was added, and leaves a note for what could not be. */
 void features_request(struct device *device, const struct instance *instance,
-		      VkPhysicalDevice physical, const VkDeviceCreateInfo *info, struct request *ret);
+		      VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+		      struct request *ret);
 void features_request_deinit(struct request *request);
 
 #endif

@@ -31,7 +31,8 @@ static bool make_pool(const struct device *device, struct queue *queue)
 	VkCommandPoolCreateInfo info = { VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
 					 .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
 					 .queueFamilyIndex = queue->family };
-	if (!queue->pool && device->CreateCommandPool(device->handle, &info, NULL, &pool) == VK_SUCCESS)
+	if (!queue->pool &&
+	    device->CreateCommandPool(device->handle, &info, NULL, &pool) == VK_SUCCESS)
 		queue->pool = pool;
 	return queue->pool;
 }
@@ -47,10 +48,12 @@ static struct flight *take_spare(const struct device *device, struct queue *queu
 		return NULL;
 	VkCommandBuffer buffers[2];
 	VkCommandBufferAllocateInfo wanted = { VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-					       .commandPool = queue->pool, .commandBufferCount = 2 };
+					       .commandPool = queue->pool,
+					       .commandBufferCount = 2 };
 	VkFenceCreateInfo fence = { .sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO };
 	if (device->CreateFence(device->handle, &fence, NULL, &flight->fence) == VK_SUCCESS) {
-		if (device->AllocateCommandBuffers(device->handle, &wanted, buffers) == VK_SUCCESS) {
+		if (device->AllocateCommandBuffers(device->handle, &wanted, buffers) ==
+		    VK_SUCCESS) {
 			// The loader does this for the program's, and the layers below count on it.
 			device->adopt(device->handle, flight->before = buffers[0]);
 			device->adopt(device->handle, flight->after = buffers[1]);
@@ -107,7 +110,8 @@ static void copy_timestamps(const struct device *device, const struct flight *fl
 	device->CmdCopyQueryPoolResults(
 		flight->after, queries->chunk->queries, (uint32_t)queries->offset,
 		(uint32_t)(2 * pairs), flight->results.chunk->buffer,
-		flight->results.offset + sizeof(struct flight_results) + index * 2 * sizeof(uint64_t),
+		flight->results.offset + sizeof(struct flight_results) +
+			index * 2 * sizeof(uint64_t),
 		sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
 }
 
@@ -126,16 +130,17 @@ static void copy_results(const struct device *device, const struct flight *fligh
 	}
 
 	if (flight->has_ticks)
-		device_barrier(device, flight->after, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | copying,
+		device_barrier(device, flight->after,
+			       VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | copying,
 			       VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT, copying,
 			       VK_ACCESS_TRANSFER_READ_BIT);
 	uint64_t offset = results->offset + flight_ticks_offset(flight);
 	for (size_t i = 0; flight->has_ticks && i < flight->count; i++) {
 		const struct slice *ticks = &dispatches[i].ticks;
 		if (ticks->chunk)
-			device->CmdCopyBuffer(flight->after, ticks->chunk->buffer,
-					      results->chunk->buffer, 1,
-					      &(VkBufferCopy){ ticks->offset, offset, ticks->size });
+			device->CmdCopyBuffer(
+				flight->after, ticks->chunk->buffer, results->chunk->buffer, 1,
+				&(VkBufferCopy){ ticks->offset, offset, ticks->size });
 		offset += ticks->size;
 	}
 
@@ -150,18 +155,22 @@ static void copy_results(const struct device *device, const struct flight *fligh
 
 static bool fill_buffers(const struct device *device, const struct flight *flight)
 {
-	const VkCommandBufferBeginInfo once = { VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-						.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
+	const VkCommandBufferBeginInfo once = {
+		VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+		.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
+	};
 	VkQueryPool pool = flight->queries.chunk->queries;
 	uint32_t query = (uint32_t)flight->queries.offset;
 	if (device->BeginCommandBuffer(flight->before, &once) != VK_SUCCESS)
 		return false;
 	device->CmdResetQueryPool(flight->before, pool, query, 2);
-	device->CmdWriteTimestamp(flight->before, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query);
+	device->CmdWriteTimestamp(flight->before, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool,
+				  query);
 	if (device->EndCommandBuffer(flight->before) != VK_SUCCESS ||
 	    device->BeginCommandBuffer(flight->after, &once) != VK_SUCCESS)
 		return false;
-	device->CmdWriteTimestamp(flight->after, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query + 1);
+	device->CmdWriteTimestamp(flight->after, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool,
+				  query + 1);
 	copy_results(device, flight);
 	return device->EndCommandBuffer(flight->after) == VK_SUCCESS;
 }
@@ -255,7 +264,8 @@ void flights_collect(struct device *device, bool the_end)
 
 void flights_recycle(struct device *device, struct queue *queue)
 {
-	for (struct flight *flight = queue->oldest, *next; flight && flight->collected; flight = next) {
+	for (struct flight *flight = queue->oldest, *next; flight && flight->collected;
+	     flight = next) {
 		next = flight->next;
 		if (!flight->fenced)
 			continue;

@@ -36,7 +36,8 @@ struct flight *flight_create(struct device *device, struct queue *queue,
 /** The submission failed, so `first` and those after it never run. */
 void flights_cancel(struct queue *queue, struct flight *first);
 
-/** Record those that have finished. At `the_end`, count the rest as missed. No call to the driver. */
+/** Record those that have finished. At `the_end`, count the rest as missed. No call to the driver.
+ */
 void flights_collect(struct device *device, bool the_end);
 
 void flights_destroy(struct device *device, struct queue *queue);
@@ -52,7 +53,8 @@ struct flight_results {
 
 static inline struct flight_results *flight_results(const struct flight *flight)
 {
-	return (struct flight_results *)(void *)(flight->results.chunk->data + flight->results.offset);
+	return (struct flight_results *)(void *)(flight->results.chunk->data +
+						 flight->results.offset);
 }
 
 static inline size_t flight_ticks_offset(const struct flight *flight)

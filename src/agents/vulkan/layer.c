@@ -47,12 +47,14 @@ void misses_flush(void)
 				  "without timestamps, protected work, or lack of memory",
 		[MISS_REPEATED] = "Vulkan: no time for {} dispatch call{s} in a secondary command "
 				  "buffer that its primary ran again; only the last run is timed",
-		[MISS_UNFINISHED] = "Vulkan: no time for {} submission{s} that had not finished when "
-				    "the program ended or its device was lost",
+		[MISS_UNFINISHED] =
+			"Vulkan: no time for {} submission{s} that had not finished when "
+			"the program ended or its device was lost",
 		[MISS_TICKS_NO_ROOM] = "Vulkan: no ticks for {} dispatch call{s}, for lack of "
 				       "memory; lower --shader-buffer",
-		[MISS_TICKS_CLASHED] = "Vulkan: no ticks for {} dispatch call{s} of a pipeline that "
-				       "was pending on two queues at once",
+		[MISS_TICKS_CLASHED] =
+			"Vulkan: no ticks for {} dispatch call{s} of a pipeline that "
+			"was pending on two queues at once",
 	};
 	for (size_t i = 0; i < MISS_KINDS; i++) {
 		uint64_t count = __atomic_exchange_n(&misses[i], 0, __ATOMIC_RELAXED);

@@ -80,8 +80,8 @@ struct hook_entry {
 	PFN_vkVoidFunction function;
 };
 
-#define HOOK(name, function)                                      \
-	{                                                         \
+#define HOOK(name, function)                                             \
+	{                                                                \
 		"vk" #name, (PFN_vkVoidFunction)(PFN_vk##name)(function) \
 	}
 

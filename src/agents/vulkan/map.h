@@ -32,6 +32,7 @@ void *map_take(struct map *map, uint64_t key);
 void map_visit(struct map *map, void (*visit)(struct entry *entry, void *context), void *context);
 
 /** Empty it, calling `destroy` on each. */
-void map_deinit(struct map *map, void (*destroy)(struct entry *entry, void *context), void *context);
+void map_deinit(struct map *map, void (*destroy)(struct entry *entry, void *context),
+		void *context);
 
 #endif

@@ -109,7 +109,8 @@ void flight_record(struct device *device, struct queue *queue, const struct flig
 		const struct dispatch *dispatch = &flight->dispatches[i];
 		struct shader *shader = dispatch->shader;
 		place_span(&span, &timeline, results->timestamps[i + 1], flight->submitted);
-		span.label = lever_private_label(shader ? shader->name : "dispatch", WORK_KERNEL, NULL);
+		span.label =
+			lever_private_label(shader ? shader->name : "dispatch", WORK_KERNEL, NULL);
 		fields.size = shared;
 		put_sizes(&fields, FIELD_GRID_X, dispatch->grid);
 		if (shader) {

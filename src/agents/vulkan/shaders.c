@@ -89,12 +89,13 @@ static uint64_t hash_stage(const VkPipelineShaderStageCreateInfo *stage, const u
 			   size_t size)
 {
 	const VkSpecializationInfo *info = stage->pSpecializationInfo;
-	uint64_t hash = mix(mix(0, words, size * sizeof(*words)), stage->pName, strlen(stage->pName));
+	uint64_t hash =
+		mix(mix(0, words, size * sizeof(*words)), stage->pName, strlen(stage->pName));
 	for (uint32_t i = 0; info && i < info->mapEntryCount; i++) {
 		const VkSpecializationMapEntry *entry = &info->pMapEntries[i];
 		if (entry->offset + entry->size <= info->dataSize)
-			hash = mix(hash + entry->constantID, (const char *)info->pData + entry->offset,
-				   entry->size);
+			hash = mix(hash + entry->constantID,
+				   (const char *)info->pData + entry->offset, entry->size);
 	}
 	return hash;
 }
@@ -107,7 +108,8 @@ static void name_shader(struct device *device, struct shader *shader, const char
 	bool is_usual = *origin && strcmp(entry, "main") == 0;
 	set_name(first, origin, 120);
 	set_name(second, is_usual ? "" : entry, 120);
-	char *end = stpcpy(stpcpy(stpcpy(shader->name, first), *first && *second ? ":" : ""), second);
+	char *end =
+		stpcpy(stpcpy(stpcpy(shader->name, first), *first && *second ? ":" : ""), second);
 
 	uint64_t key = mix(0, shader->name, strlen(shader->name));
 	struct name_use *use = map_find(&device->names, key);
@@ -131,7 +133,8 @@ static const char *compile_twin(struct device *device, struct shader *shader,
 			VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
 	info.basePipelineHandle = VK_NULL_HANDLE;
 	info.basePipelineIndex = -1;
-	// Code or an identifier in the chain would stand beside the module. Only this much may stay.
+	// Code or an identifier in the chain would stand beside the module. Only this much may
+	// stay.
 	const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *required = chain_find(
 		info.stage.pNext,
 		VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
@@ -144,7 +147,8 @@ static const char *compile_twin(struct device *device, struct shader *shader,
 		info.stage.pNext = required ? &alone : NULL;
 
 	VkPipeline twin;
-	if (device->CreateShaderModule(device->handle, &source, NULL, &info.stage.module) != VK_SUCCESS)
+	if (device->CreateShaderModule(device->handle, &source, NULL, &info.stage.module) !=
+	    VK_SUCCESS)
 		return "the driver refused the instrumented code";
 	// Not into the program's cache, which it may save.
 	if (device->CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, &twin) ==
@@ -164,8 +168,9 @@ static const char *make_twin(struct device *device, struct shader *shader,
 		return SPIRV_NO_MEMORY;
 
 	struct rewritten code;
-	const char *why = spirv_rewrite(
-		module, shader->control.chunk->address + shader->control.offset, device->steady, &code);
+	const char *why =
+		spirv_rewrite(module, shader->control.chunk->address + shader->control.offset,
+			      device->steady, &code);
 	if (!why)
 		why = compile_twin(device, shader, info, &code);
 	if (!why) {
@@ -186,8 +191,9 @@ static struct shader *create_shader(struct device *device, const VkComputePipeli
 	const VkPipelineShaderStageCreateInfo *stage = &info->stage;
 	const struct shader_module *kept = map_find(&device->modules, HANDLE(stage->module));
 	const VkShaderModuleCreateInfo *given =
-		stage->module ? NULL :
-				chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+		stage->module ?
+			NULL :
+			chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
 	const uint32_t *words = kept ? kept->words : given ? given->pCode : NULL;
 	size_t size = kept ? kept->size : given ? given->codeSize / 4 : 0;
 
@@ -196,7 +202,8 @@ static struct shader *create_shader(struct device *device, const VkComputePipeli
 	if (!why)
 		module_local_size(
 			&module,
-			&(struct specialization){ { specialize }, stage->pSpecializationInfo }.specializer,
+			&(struct specialization){ { specialize }, stage->pSpecializationInfo }
+				 .specializer,
 			shader->size);
 	uint64_t hash = hash_stage(stage, words, size);
 	pthread_mutex_lock(&device->lock);
@@ -236,7 +243,8 @@ static VkResult create_pipelines(VkDevice handle, VkPipelineCache cache, uint32_
 	struct shader **shaders = calloc(count + 1, sizeof(struct shader *));
 	for (uint32_t i = 0; shaders && i < count; i++)
 		shaders[i] = create_shader(device, &infos[i]);
-	VkResult result = device->CreateComputePipelines(handle, cache, count, infos, allocator, ret);
+	VkResult result =
+		device->CreateComputePipelines(handle, cache, count, infos, allocator, ret);
 	for (uint32_t i = 0; shaders && i < count; i++) {
 		if (shaders[i] && ret[i]) {
 			shaders[i]->pipeline = ret[i];
@@ -275,8 +283,9 @@ static VkResult name_object(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT
 			 SHADER_NAME_MAX - 1);
 		pthread_mutex_unlock(&device->lock);
 	}
-	return device->SetDebugUtilsObjectNameEXT ? device->SetDebugUtilsObjectNameEXT(handle, info) :
-						    VK_SUCCESS;
+	return device->SetDebugUtilsObjectNameEXT ?
+		       device->SetDebugUtilsObjectNameEXT(handle, info) :
+		       VK_SUCCESS;
 }
 
 void shader_explain(struct shader *shader)
@@ -285,13 +294,14 @@ void shader_explain(struct shader *shader)
 		return;
 	shader->explained = true;
 	if (shader->why_plain)
-		note_once("Vulkan: shader '%s' was left as it is, and has no ticks: %s", shader->name,
-			  shader->why_plain);
+		note_once("Vulkan: shader '%s' was left as it is, and has no ticks: %s",
+			  shader->name, shader->why_plain);
 	if (shader->untimed_loops)
-		note_once("Vulkan: in shader '%s', %u of the outermost loops count only as a part of "
-			  "the entry point: they come after the first %d, or one's exit is another's "
-			  "header",
-			  shader->name, shader->untimed_loops, LOOPS_MAX);
+		note_once(
+			"Vulkan: in shader '%s', %u of the outermost loops count only as a part of "
+			"the entry point: they come after the first %d, or one's exit is another's "
+			"header",
+			shader->name, shader->untimed_loops, LOOPS_MAX);
 }
 
 static void free_entry(struct entry *entry, void *context)
@@ -318,10 +328,7 @@ void shaders_destroy_all(struct device *device)
 }
 
 const struct hook_entry shader_hooks[] = {
-	HOOK(CreateShaderModule, create_module),
-	HOOK(DestroyShaderModule, destroy_module),
-	HOOK(CreateComputePipelines, create_pipelines),
-	HOOK(DestroyPipeline, destroy_pipeline),
-	HOOK(SetDebugUtilsObjectNameEXT, name_object),
-	{ 0 },
+	HOOK(CreateShaderModule, create_module),	HOOK(DestroyShaderModule, destroy_module),
+	HOOK(CreateComputePipelines, create_pipelines), HOOK(DestroyPipeline, destroy_pipeline),
+	HOOK(SetDebugUtilsObjectNameEXT, name_object),	{ 0 },
 };

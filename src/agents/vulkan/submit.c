@@ -38,9 +38,9 @@ static bool is_special(const void *chain)
 
 static void put_own(struct submission *submission, VkCommandBuffer handle)
 {
-	submission->infos[submission->used] = (VkCommandBufferSubmitInfo){
-		.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, .commandBuffer = handle
-	};
+	submission->infos[submission->used] =
+		(VkCommandBufferSubmitInfo){ .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+					     .commandBuffer = handle };
 	submission->handles[submission->used++] = handle;
 }
 
@@ -112,11 +112,12 @@ static void wrap_batch(struct submission *submission, void *info)
 	VkSubmitInfo *old = submission->second ? NULL : info;
 	VkSubmitInfo2 *new = submission->second ? info : NULL;
 	size_t start = submission->used;
-	if (old ? is_special(old->pNext) : new->flags &VK_SUBMIT_PROTECTED_BIT) {
+	if (old ? is_special(old->pNext) : new->flags & VK_SUBMIT_PROTECTED_BIT) {
 		miss_count(MISS_BATCH, 1);
 	} else if (old) {
-		old->commandBufferCount = wrap(
-			submission, &(struct batch){ old->pCommandBuffers, NULL, old->commandBufferCount });
+		old->commandBufferCount =
+			wrap(submission, &(struct batch){ old->pCommandBuffers, NULL,
+							  old->commandBufferCount });
 		old->pCommandBuffers = submission->handles + start;
 	} else {
 		new->commandBufferInfoCount =
@@ -139,8 +140,9 @@ static void *wrap_all(struct submission *submission, const void *batches, uint32
 		return NULL;
 	char *copy = NULL;
 	if (submission->queue && device_timestamp_bits(device, submission->queue->family))
-		copy = malloc(count * size + total * (3 * sizeof(VkCommandBufferSubmitInfo) +
-						      3 * sizeof(VkCommandBuffer) + sizeof(void *)));
+		copy = malloc(count * size +
+			      total * (3 * sizeof(VkCommandBufferSubmitInfo) +
+				       3 * sizeof(VkCommandBuffer) + sizeof(void *)));
 	if (!copy) {
 		miss_count(MISS_BATCH, 1);
 		return NULL;
@@ -166,8 +168,8 @@ static VkResult submit_any(VkQueue handle, uint32_t count, const void *batches, 
 	struct submission submission = { .device = device,
 					 .queue = map_find(&device->queues, HANDLE(handle)),
 					 .second = second };
-	submission.zone = lever_private_begin(
-		lever_private_label(second ? "vkQueueSubmit2" : "vkQueueSubmit", CALL_VULKAN, caller));
+	submission.zone = lever_private_begin(lever_private_label(
+		second ? "vkQueueSubmit2" : "vkQueueSubmit", CALL_VULKAN, caller));
 	submission.cause = lever_private_cause();
 	void *wrapped = wrap_all(&submission, batches, count);
 
@@ -177,7 +179,8 @@ static VkResult submit_any(VkQueue handle, uint32_t count, const void *batches, 
 	VkResult result = second ? device->QueueSubmit2(handle, count, batches, used) :
 				   device->QueueSubmit(handle, count, batches, used);
 	if (last && result == VK_SUCCESS) {
-		last->fenced = !fence || device->QueueSubmit(handle, 0, NULL, last->fence) == VK_SUCCESS;
+		last->fenced =
+			!fence || device->QueueSubmit(handle, 0, NULL, last->fence) == VK_SUCCESS;
 	} else if (last && result != VK_ERROR_DEVICE_LOST) {
 		pthread_mutex_lock(&device->lock);
 		flights_cancel(submission.queue, submission.first);
@@ -207,13 +210,14 @@ static void collect(struct device *device)
 	misses_flush();
 }
 
-#define WAIT(name, handle, ...)                                                                  \
-	struct device *device = device_of(handle);                                               \
-	uint64_t zone = lever_private_begin(lever_private_label("vk" #name, CALL_VULKAN, CALLER())); \
-	uint64_t id = lever_private_cause();                                                     \
-	VkResult result = device->name(handle, ##__VA_ARGS__);                                   \
-	end_call(zone, id, result, true);                                                        \
-	collect(device);                                                                         \
+#define WAIT(name, handle, ...)                                                              \
+	struct device *device = device_of(handle);                                           \
+	uint64_t zone =                                                                      \
+		lever_private_begin(lever_private_label("vk" #name, CALL_VULKAN, CALLER())); \
+	uint64_t id = lever_private_cause();                                                 \
+	VkResult result = device->name(handle, ##__VA_ARGS__);                               \
+	end_call(zone, id, result, true);                                                    \
+	collect(device);                                                                     \
 	return result
 
 static VkResult wait_for_queue(VkQueue handle)
@@ -226,8 +230,8 @@ static VkResult wait_for_device(VkDevice handle)
 	WAIT(DeviceWaitIdle, handle);
 }
 
-static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
-				uint64_t timeout)
+static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences,
+				VkBool32 all, uint64_t timeout)
 {
 	WAIT(WaitForFences, handle, count, fences, all, timeout);
 }

@@ -84,9 +84,9 @@ uint32_t emit_variable(struct emitter *emitter, SpvStorageClass storage, uint32_
 {
 	bool is_private = storage == SpvStorageClassPrivate;
 	uint32_t pointer = TYPE(emitter, Pointer, storage, type);
-	uint32_t operands[] = { storage, is_private ? emit_shared(emitter, SpvOpConstantNull, type,
-								  NULL, 0) :
-						      0 };
+	uint32_t operands[] = {
+		storage, is_private ? emit_shared(emitter, SpvOpConstantNull, type, NULL, 0) : 0
+	};
 	uint32_t id = put_result(emitter, &emitter->declarations, SpvOpVariable, pointer, operands,
 				 1 + is_private);
 	if (!is_private || emitter->module->version >= SPIRV_VERSION(4))

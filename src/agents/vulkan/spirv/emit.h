@@ -14,8 +14,9 @@ struct words {
 void words_add(struct words *words, const uint32_t *items, size_t count);
 void words_instruction(struct words *words, SpvOp opcode, const uint32_t *operands, size_t count);
 
-#define OPERANDS(...) \
-	(const uint32_t[]){ __VA_ARGS__ }, sizeof((const uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t)
+#define OPERANDS(...)                      \
+	(const uint32_t[]){ __VA_ARGS__ }, \
+		sizeof((const uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t)
 #define PUT(words, opcode, ...) words_instruction(words, SpvOp##opcode, OPERANDS(__VA_ARGS__))
 
 struct emitter {

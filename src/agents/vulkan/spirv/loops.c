@@ -193,7 +193,8 @@ static void mark_calls(struct graph *graph)
 			EACH_INSTRUCTION(module, at, block->body, block->terminator)
 			{
 				uint32_t id = word_at(module, at, 3);
-				if (!block->reachable || opcode_at(module, at) != SpvOpFunctionCall ||
+				if (!block->reachable ||
+				    opcode_at(module, at) != SpvOpFunctionCall ||
 				    opcode_at(module, definition_of(module, id)) != SpvOpFunction ||
 				    graph->functions[graph->indexes[id]].use >= use)
 					continue;

@@ -159,9 +159,11 @@ uint32_t module_built_in(const struct module *module, SpvBuiltIn built_in)
 {
 	EACH_INSTRUCTION(module, at, SPIRV_HEADER_WORDS, module->types)
 	{
-		if (!decorates(module, at, SpvDecorationBuiltIn) || word_at(module, at, 3) != built_in)
+		if (!decorates(module, at, SpvDecorationBuiltIn) ||
+		    word_at(module, at, 3) != built_in)
 			continue;
-		for (uint32_t i = module_interface(module); i < length_at(module, module->entry); i++) {
+		for (uint32_t i = module_interface(module); i < length_at(module, module->entry);
+		     i++) {
 			if (word_at(module, module->entry, i) == word_at(module, at, 1))
 				return word_at(module, at, 1);
 		}

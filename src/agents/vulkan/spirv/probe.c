@@ -114,8 +114,8 @@ void probe_hook(struct probe *p, const struct hook *hook)
 static uint32_t quad_at(struct probe *p, uint32_t block, uint32_t index)
 {
 	return VALUE(p->emitter, AccessChain,
-		     TYPE(p->emitter, Pointer, SpvStorageClassPhysicalStorageBuffer, p->quad), block,
-		     K(0), index);
+		     TYPE(p->emitter, Pointer, SpvStorageClassPhysicalStorageBuffer, p->quad),
+		     block, K(0), index);
 }
 
 static uint32_t load_quad(struct probe *p, uint32_t block, uint32_t index)
@@ -137,8 +137,8 @@ static uint32_t increment(struct probe *p, uint32_t block, uint32_t at)
 	bool is_vulkan = word_at(module, module->memory_model, 2) == SpvMemoryModelVulkan;
 	uint32_t pointer =
 		VALUE(p->emitter, AccessChain,
-		      TYPE(p->emitter, Pointer, SpvStorageClassPhysicalStorageBuffer, p->word), block,
-		      K(0), K(QUAD_OF(at)), K(at % 4));
+		      TYPE(p->emitter, Pointer, SpvStorageClassPhysicalStorageBuffer, p->word),
+		      block, K(0), K(QUAD_OF(at)), K(at % 4));
 	return WORD(AtomicIAdd, pointer, K(is_vulkan ? SpvScopeQueueFamily : SpvScopeDevice), K(0),
 		    K(1));
 }
@@ -163,7 +163,8 @@ static uint32_t calibrate(struct probe *p, uint32_t last)
 	DO(Store, total, WORD(IAdd, WORD(Load, total), ticks));
 	DO(Store, longest, WORD(Select, TEST(ULessThan, before, ticks), ticks, before));
 	DO(Store, count, done);
-	DO(BranchConditional, TEST(ULessThanEqual, done, K(LEVER_CALIBRATION_READS)), header, merge);
+	DO(BranchConditional, TEST(ULessThanEqual, done, K(LEVER_CALIBRATION_READS)), header,
+	   merge);
 	DO(Label, merge);
 	return WORD(ISub, WORD(Load, total), WORD(Load, longest));
 }
@@ -174,7 +175,8 @@ static void describe(struct probe *p, const struct writer *writer, uint32_t grid
 	uint32_t first = TEST(IEqual, WORD(BitwiseOr, writer->workgroup, writer->invocation), K(0));
 	uint32_t end = emit_if(p->emitter, first), last = private_variable(p, p->pair);
 	uint32_t read_ticks = calibrate(p, last);
-	store_quad(p, writer->buffer, K(QUAD_OF(LEVER_AT_SUBGROUP_SIZE)), QUAD(K(0), K(0), size, K(0)));
+	store_quad(p, writer->buffer, K(QUAD_OF(LEVER_AT_SUBGROUP_SIZE)),
+		   QUAD(K(0), K(0), size, K(0)));
 	store_quad(p, writer->buffer, K(QUAD_OF(LEVER_AT_GRID)), QUAD(grid, read_ticks));
 	store_quad(p, writer->buffer, K(QUAD_OF(LEVER_AT_READING)),
 		   QUAD(load_pair(p, last), K(0), K(0)));

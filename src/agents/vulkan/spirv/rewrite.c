@@ -110,7 +110,8 @@ static const char *instrument(struct rewriter *rewriter, const struct loops *loo
 	struct probe probe;
 	probe_init(&probe, emitter, loops->count, steady);
 	uint32_t done = module->functions;
-	for (const struct hook *hook = loops->hooks; hook < loops->hooks + loops->hook_count; hook++) {
+	for (const struct hook *hook = loops->hooks; hook < loops->hooks + loops->hook_count;
+	     hook++) {
 		copy(emitter->code, module, done, hook->before);
 		done = hook->before;
 		probe_hook(&probe, hook);
@@ -171,7 +172,9 @@ const char *spirv_rewrite(const struct module *module, uint64_t control, bool st
 	struct loops loops = { 0 };
 	struct rewriter rewriter = {
 		.module = module,
-		.emitter = { .module = module, .next_id = module->bound, .code = &rewriter.functions },
+		.emitter = { .module = module,
+			     .next_id = module->bound,
+			     .code = &rewriter.functions },
 	};
 	const char *why = check(module);
 	if (!why)

@@ -1,0 +1,8 @@
+if(TARGET lever_spirv)
+  lever_test_program(rewrite program lever_spirv programs/rewrite.c)
+endif()
+if(TARGET lever-vulkan AND TARGET lever_compute)
+  lever_test_program(vulkan_app program lever_compute programs/vulkan_app.c)
+  lever_test_program(lesser_device plugin "" programs/lesser_device.c)
+  target_include_directories(lesser_device PRIVATE ${LEVER_VULKAN_HEADERS})
+endif()

@@ -1,0 +1,114 @@
+/*
+ * A Vulkan layer that makes the device below it look like another. It hides the extensions named
+ * in HIDE, offers but refuses those in REFUSE, and with AMD set, reports that vendor.
+ * One instance and one device at a time.
+ */
+#define VK_NO_PROTOTYPES
+#include <stdlib.h>
+#include <string.h>
+#include <vulkan/vk_layer.h>
+
+static VkInstance instance;
+static PFN_vkGetInstanceProcAddr below;
+static PFN_vkGetDeviceProcAddr below_device;
+static PFN_vkEnumerateDeviceExtensionProperties list_below;
+static PFN_vkGetPhysicalDeviceProperties describe_below;
+
+static int is_hidden(const char *name)
+{
+	const char *hidden = getenv("HIDE");
+	return hidden && strstr(hidden, name);
+}
+
+static VkResult create_instance(const VkInstanceCreateInfo *info,
+				const VkAllocationCallbacks *allocator, VkInstance *ret)
+{
+	VkLayerInstanceCreateInfo *link = (void *)info->pNext;
+	while (link->sType != VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO ||
+	       link->function != VK_LAYER_LINK_INFO)
+		link = (void *)link->pNext;
+	below = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+	VkResult result =
+		((PFN_vkCreateInstance)below(NULL, "vkCreateInstance"))(info, allocator, ret);
+	if (result != VK_SUCCESS)
+		return result;
+	instance = *ret;
+	list_below = (PFN_vkEnumerateDeviceExtensionProperties)below(
+		instance, "vkEnumerateDeviceExtensionProperties");
+	describe_below =
+		(PFN_vkGetPhysicalDeviceProperties)below(instance, "vkGetPhysicalDeviceProperties");
+	return result;
+}
+
+static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+			      const VkAllocationCallbacks *allocator, VkDevice *ret)
+{
+	VkLayerDeviceCreateInfo *link = (void *)info->pNext;
+	while (link->sType != VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO ||
+	       link->function != VK_LAYER_LINK_INFO)
+		link = (void *)link->pNext;
+	below_device = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+	for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
+		const char *refused = getenv("REFUSE"), *name = info->ppEnabledExtensionNames[i];
+		if (is_hidden(name) || (refused && strstr(refused, name)))
+			return VK_ERROR_EXTENSION_NOT_PRESENT;
+	}
+	return ((PFN_vkCreateDevice)below(instance, "vkCreateDevice"))(physical, info, allocator,
+								       ret);
+}
+
+static VkResult list_extensions(VkPhysicalDevice physical, const char *layer, uint32_t *count,
+				VkExtensionProperties *ret)
+{
+	VkResult result = list_below(physical, layer, count, ret);
+	for (uint32_t i = 0; ret && i < *count;) {
+		if (is_hidden(ret[i].extensionName))
+			ret[i] = ret[--*count];
+		else
+			i++;
+	}
+	return result;
+}
+
+static void describe(VkPhysicalDevice physical, VkPhysicalDeviceProperties *ret)
+{
+	describe_below(physical, ret);
+	strcpy(ret->deviceName, "Lesser"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+	ret->vendorID = getenv("AMD") ? 0x1002 : ret->vendorID;
+}
+
+static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name)
+{
+	return strcmp(name, "vkGetDeviceProcAddr") == 0 ? (PFN_vkVoidFunction)find_for_device :
+							  below_device(device, name);
+}
+
+static PFN_vkVoidFunction find_for_instance(VkInstance handle, const char *name)
+{
+	static const struct {
+		const char *name;
+		PFN_vkVoidFunction function;
+	} own[] = {
+		{ "vkGetInstanceProcAddr", (PFN_vkVoidFunction)find_for_instance },
+		{ "vkCreateInstance", (PFN_vkVoidFunction)create_instance },
+		{ "vkCreateDevice", (PFN_vkVoidFunction)create_device },
+		{ "vkEnumerateDeviceExtensionProperties", (PFN_vkVoidFunction)list_extensions },
+		{ "vkGetPhysicalDeviceProperties", (PFN_vkVoidFunction)describe },
+	};
+	for (size_t i = 0; i < sizeof(own) / sizeof(own[0]); i++) {
+		if (strcmp(own[i].name, name) == 0)
+			return own[i].function;
+	}
+	return below ? below(handle, name) : NULL;
+}
+
+VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
+{
+	pVersionStruct->loaderLayerInterfaceVersion = 2;
+	pVersionStruct->pfnGetInstanceProcAddr = find_for_instance;
+	pVersionStruct->pfnGetDeviceProcAddr = find_for_device;
+	pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
+	return VK_SUCCESS;
+}
