@@ -81,3 +81,7 @@ if(LEVER_VULKAN_HEADERS AND LEVER_VULKAN_LOADER)
 endif()
 lever_add_kernels(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/main.c
   ${PROJECT_SOURCE_DIR}/examples/kernels ${PROJECT_BINARY_DIR}/examples LEVER_DISABLE)
+if(LEVER_BENCH)
+  lever_add_kernels(bench_kernel ${PROJECT_SOURCE_DIR}/bench/kernel/main.c
+    ${PROJECT_SOURCE_DIR}/bench/kernel ${PROJECT_BINARY_DIR}/bench LEVER_DISABLE)
+endif()

@@ -148,14 +148,16 @@ static void check_vulkan(struct table *table)
 static void check_devices(struct table *table)
 {
 	static const char *const details[GPU_AGENTS] = {
-		[AGENT_OPENACC] = "--openacc traces directives; transfers need a device, and under GCC its libgomp plugin",
+		[AGENT_OPENACC] =
+			"--openacc traces directives; transfers need a device, and under GCC its libgomp plugin",
 		[AGENT_CUDA] = "there is a driver and CUPTI, for --cuda",
 		[AGENT_NVTX] = "--nvtx records ranges as zones",
 		[AGENT_OPENCL] = "there is a loader, for --opencl",
 	};
 	for (enum gpu_agent agent = 0; agent < GPU_AGENTS; agent++) {
 		char *obstacle = gpu_agent_obstacle(agent);
-		add_check(table, gpu_agent_name(agent), obstacle ? "missing" : "ok", obstacle ? obstacle : format("%s", details[agent]));
+		add_check(table, gpu_agent_name(agent), obstacle ? "missing" : "ok",
+			  obstacle ? obstacle : format("%s", details[agent]));
 	}
 }
 

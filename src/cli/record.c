@@ -106,7 +106,7 @@ static void give_account(const char *path, const struct child *child, const stru
 	    log->sampler.board ? "sample" : "zone", plural(count),
 	    show_count(account->threads).text, plural(account->threads), processes, path,
 	    show_bytes(account->bytes).text, ending);
-	say("next: lever summary %s", quoted);
+	say("next: lever %s %s", account->has_ticks ? "kernel" : "summary", quoted);
 }
 
 static struct error *cannot_record(const char *path, int error)

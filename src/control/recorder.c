@@ -1,6 +1,6 @@
 #include "control/recorder.h"
 
-#include "model/trace.h"
+#include "model/clock/launch.h"
 #include "wire/finish.h"
 #include "wire/out.h"
 #include "wire/pool.h"
@@ -164,6 +164,7 @@ static int take_account(struct recorder *recorder, uint64_t id, struct account *
 		.bytes = (uint64_t)lseek(fd, 0, SEEK_END),
 		.threads = reader.threads,
 		.processes = reader.process_count,
+		.has_ticks = trace_has_launches(&(struct trace){ .reader = &reader }),
 	};
 	notes_describe(&reader.extras, &ret->notes);
 	close(fd);

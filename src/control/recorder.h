@@ -23,6 +23,7 @@ struct account {
 	struct strings notes; // To be freed.
 	uint64_t zones, events, functions, bytes;
 	uint32_t threads, processes;
+	bool has_ticks; // For `lever kernel`.
 };
 
 /** Create the trace. `functions` is borrowed. Returns 0 or an errno value. */

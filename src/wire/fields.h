@@ -33,7 +33,7 @@
 	X(17, GRAPH, "graph")                     \
 	X(18, VALUE, "value")                     \
 	X(19, TYPE, "device type")                \
-	X(20, HASH_NS, "hashing ns") \
+	X(20, HASH_NS, "hashing ns")              \
 	/* Vulkan: 64 to 79. */                   \
 	X(64, LAUNCH, "launch")                   \
 	X(65, COMMAND_BUFFERS, "command buffers") \

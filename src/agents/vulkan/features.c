@@ -12,6 +12,7 @@
 
 #define TYPE_CLOCK VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR
 #define TYPE_ADDRESSES VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES
+#define TYPE_MODEL VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES
 #define TYPE_VULKAN_1_2 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES
 
 /** Room for any structure that extends VkDeviceCreateInfo: four times the largest. */
@@ -103,11 +104,21 @@ static void *add_structure(struct request *request, void *blank, VkStructureType
 	return blank;
 }
 
+/** With that model on, an atomic operation in a shader of the older one needs the device's scope.
+ */
+static bool asks_for_memory_model(const VkDeviceCreateInfo *info)
+{
+	const VkPhysicalDeviceVulkan12Features *all = chain_find(info->pNext, TYPE_VULKAN_1_2);
+	const VkPhysicalDeviceVulkanMemoryModelFeatures *model =
+		chain_find(info->pNext, TYPE_MODEL);
+	return (all && all->vulkanMemoryModel) || (model && model->vulkanMemoryModel);
+}
+
 static bool enable_features(struct request *request, bool steady)
 {
 	const void *chain = request->info.pNext;
 	if ((chain_find(chain, TYPE_CLOCK) || chain_find(chain, TYPE_ADDRESSES) ||
-	     chain_find(chain, TYPE_VULKAN_1_2)) &&
+	     chain_find(chain, TYPE_MODEL) || chain_find(chain, TYPE_VULKAN_1_2)) &&
 	    !own_chain(request))
 		return false;
 	chain = request->info.pNext;
@@ -121,6 +132,12 @@ static bool enable_features(struct request *request, bool steady)
 	if (!all && !addresses)
 		addresses = add_structure(request, &request->addresses, TYPE_ADDRESSES);
 	*(all ? &all->bufferDeviceAddress : &addresses->bufferDeviceAddress) = VK_TRUE;
+
+	VkPhysicalDeviceVulkanMemoryModelFeatures *model = chain_find(chain, TYPE_MODEL);
+	if (all)
+		all->vulkanMemoryModelDeviceScope |= all->vulkanMemoryModel;
+	else if (model)
+		model->vulkanMemoryModelDeviceScope |= model->vulkanMemoryModel;
 	return true;
 }
 
@@ -159,7 +176,11 @@ static const char *add_shader_clock(struct device *device, const struct survey *
 	if (asks_for(&request->info, VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME))
 		return "is used with VK_EXT_buffer_device_address, which rules out the KHR one";
 
-	VkPhysicalDeviceBufferDeviceAddressFeatures addresses = { .sType = TYPE_ADDRESSES };
+	bool has_model = asks_for_memory_model(&request->info);
+	VkPhysicalDeviceVulkanMemoryModelFeatures model = { .sType = TYPE_MODEL };
+	VkPhysicalDeviceBufferDeviceAddressFeatures addresses = { TYPE_ADDRESSES,
+								  .pNext = has_model ? &model :
+										       NULL };
 	VkPhysicalDeviceShaderClockFeaturesKHR clock = { TYPE_CLOCK, .pNext = &addresses };
 	VkPhysicalDeviceFeatures2 features = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
 					       .pNext = &clock };
@@ -168,6 +189,8 @@ static const char *add_shader_clock(struct device *device, const struct survey *
 		return "has no shader clock (shaderSubgroupClock)";
 	if (!addresses.bufferDeviceAddress)
 		return "has no buffer addresses (bufferDeviceAddress)";
+	if (has_model && !model.vulkanMemoryModelDeviceScope)
+		return "is used with Vulkan's memory model, but has no vulkanMemoryModelDeviceScope";
 	if (!has_subgroups(device, survey))
 		return "has no subgroup ballots and arithmetic in compute shaders";
 

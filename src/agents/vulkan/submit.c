@@ -23,7 +23,7 @@ static void end_call(uint64_t zone, uint64_t id, VkResult result, bool blocking)
 	if (result != VK_SUCCESS)
 		fields_put(&fields, FIELD_RESULT, result);
 	if (blocking)
-		fields_put(&fields, FIELD_BLOCKING, 1);
+		fields_put(&fields, FIELD_BLOCKING, BLOCKS_FOR_EARLIER_WORK);
 	lever_private_end(zone, id, &fields);
 }
 

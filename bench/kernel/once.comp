@@ -1,0 +1,15 @@
+// As in kernels.h.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "shader.glsl"
+
+void main()
+{
+	LEVER_KERNEL();
+	uint x = data[gl_GlobalInvocationID.x];
+	LEVER_REGION_BEGIN(0);
+	for (uint i = 0; i < n; i++)
+		x = x * (2 * x + 1) + i;
+	LEVER_REGION_END(0);
+	data[gl_GlobalInvocationID.x] = x;
+}
