@@ -79,15 +79,14 @@ lever_tick lever_ticks_between(lever_tick start, lever_tick end)
 #else
 #define LEVER_STEADY_ 0u
 #endif
+#define LEVER_OPTIONS_ (uint(LEVER_EACH_LANE_) * LEVER_OPTION_PER_INVOCATION | LEVER_STEADY_)
 
 layout(std430, set = LEVER_SET, binding = LEVER_BINDING) restrict buffer lever_block_
 {
-	uvec4 given; // The words that the host writes.
-	uint header[LEVER_HEADER_WORDS - 4u];
-	uvec4 halves[];
+	uvec4 quads[];
 } lever_buffer_;
 
-#define LEVER_WORD_(at) lever_buffer_.header[(at) - 4u]
+#define LEVER_WORD_(at) lever_buffer_.quads[(at) / 4u][(at) % 4u]
 
 struct lever_region_ {
 	uvec2 start;
@@ -120,30 +119,40 @@ uint lever_count_lanes_(uvec4 mask)
 	return uint(counts.x + counts.y + counts.z + counts.w);
 }
 
-// It leaves out the longest read, which an interrupt may have made so.
+bool lever_is_first_(uvec4 mask)
+{
+	return (mask & gl_SubgroupLtMask) == uvec4(0u);
+}
+
+// Calibrates, leaving out the longest read, which an interrupt may have made so; then writes the
+// header. Each is a loop with one read or one store, since lavapipe runs through all of a branch
+// even when no lane takes it.
 void lever_describe_(uint size)
 {
-	uvec2 last = lever_clock();
-	uint total = 0u, longest = 0u;
-	for (uint i = 0u; i <= LEVER_CALIBRATION_READS; i++) {
-		uvec2 now = lever_clock();
-		uint ticks = lever_ticks_between(last, now).x;
+	uvec2 now = uvec2(0u);
+	uint total = 0u, longest = 0u, i = 0u, at = LEVER_AT_LAUNCHES;
+	do {
+		uint last = now.x;
+		now = lever_clock();
+		uint ticks = i != 0u ? (now.x - last) & 0xfffffu : 0u;
 		total += ticks;
 		longest = max(longest, ticks);
-		last = now;
-	}
-	LEVER_WORD_(LEVER_AT_BACK_END) = LEVER_BACK_END_VULKAN;
-	LEVER_WORD_(LEVER_AT_SUBGROUP_SIZE) = gl_SubgroupSize;
-	LEVER_WORD_(LEVER_AT_WORKGROUP_SIZE) = size;
-	LEVER_WORD_(LEVER_AT_GRID) = gl_NumWorkGroups.x;
-	LEVER_WORD_(LEVER_AT_GRID + 1u) = gl_NumWorkGroups.y;
-	LEVER_WORD_(LEVER_AT_GRID + 2u) = gl_NumWorkGroups.z;
-	LEVER_WORD_(LEVER_AT_READ_TICKS) = total - longest;
-	LEVER_WORD_(LEVER_AT_READING) = last.x;
-	LEVER_WORD_(LEVER_AT_READING + 1u) = last.y;
-	LEVER_WORD_(LEVER_AT_OPTIONS) =
-		(LEVER_EACH_LANE_ ? LEVER_OPTION_PER_INVOCATION : 0u) | LEVER_STEADY_;
-	atomicAdd(LEVER_WORD_(LEVER_AT_LAUNCHES), 1u);
+	} while (i++ <= LEVER_CALIBRATION_READS);
+	do {
+		uint value = lever_given_[LEVER_AT_LAUNCHES] + 1u;
+		value = at == LEVER_AT_BACK_END ? LEVER_BACK_END_VULKAN : value;
+		value = at == LEVER_AT_CLOCK_BITS ? 0u : value;
+		value = at == LEVER_AT_SUBGROUP_SIZE ? gl_SubgroupSize : value;
+		value = at == LEVER_AT_WORKGROUP_SIZE ? size : value;
+		value = at == LEVER_AT_GRID ? gl_NumWorkGroups.x : value;
+		value = at == LEVER_AT_GRID + 1u ? gl_NumWorkGroups.y : value;
+		value = at == LEVER_AT_GRID + 2u ? gl_NumWorkGroups.z : value;
+		value = at == LEVER_AT_READ_TICKS ? total - longest : value;
+		value = at == LEVER_AT_READING ? now.x : value;
+		value = at == LEVER_AT_READING + 1u ? now.y : value;
+		value = at == LEVER_AT_OPTIONS ? LEVER_OPTIONS_ : value;
+		LEVER_WORD_(at) = value;
+	} while (at++ < LEVER_AT_OPTIONS);
 }
 
 void lever_start_(uvec3 sizes)
@@ -152,11 +161,14 @@ void lever_start_(uvec3 sizes)
 	uint size = sizes.x * sizes.y * sizes.z;
 	uint each = LEVER_EACH_LANE_ ? size : gl_NumSubgroups;
 	uint own = LEVER_EACH_LANE_ ? gl_LocalInvocationIndex : gl_SubgroupID;
-	lever_given_ = lever_buffer_.given;
+	lever_given_ = lever_buffer_.quads[0];
 	lever_workgroup_ = (at.z * grid.y + at.y) * grid.x + at.x;
 	lever_writers_ = grid.x * grid.y * grid.z * each;
 	lever_next_ = lever_workgroup_ * each + own;
-	lever_lanes_ = lever_count_lanes_(subgroupBallot(true));
+	if (sizes.x % gl_SubgroupSize == 0u)
+		lever_lanes_ = uint(ceil(float(size) / float(gl_NumSubgroups) - 0.01));
+	else
+		lever_lanes_ = lever_count_lanes_(subgroupBallot(true));
 	lever_open_ = 0u;
 
 	// A subgroup's other lanes cannot know how many records its first has written.
@@ -173,19 +185,23 @@ void lever_write_(lever_region_ region, uvec2 ticks, uint lanes, uint flags, uve
 	bool placed = index < lever_home_;
 	lever_next_ += placed ? lever_writers_ : 0u;
 	if (!placed && pool != 0u) {
-		index = atomicAdd(LEVER_WORD_(LEVER_AT_CLAIMED), 1u);
-		if (index == ~0u)
-			atomicAdd(LEVER_WORD_(LEVER_AT_CLAIMED + 1u), 1u);
-		placed = index < pool;
-		index += lever_given_[LEVER_AT_HOME];
+		uint claimed = atomicAdd(LEVER_WORD_(LEVER_AT_CLAIMED), 1u);
+		placed = claimed + 1u <= pool;
+		// The place before the first is LEVER_AT_WRAPPED.
+		index = claimed == ~0u ? claimed : claimed + lever_given_[LEVER_AT_HOME];
 	}
 	if (placed) {
 		uint invocation = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
-		lever_buffer_.halves[index * 2u] =
-			uvec4(region.id | region.outer << 8 | lanes << 16, lever_workgroup_,
-			      invocation & 0xffffu, ticks.x);
-		lever_buffer_.halves[index * 2u + 1u] =
-			uvec4((ticks.y & 0xffffu) | lever_lanes_ << 16 | flags << 24, rest);
+		uint quad = LEVER_HEADER_WORDS / 4u + index * 2u;
+		lever_buffer_.quads[quad] = uvec4(region.id | region.outer << 8 | lanes << 16,
+						  lever_workgroup_, invocation & 0xffffu, ticks.x);
+		// The buffer starts as zeros, and the compiler often knows that two of these are.
+		lever_buffer_.quads[quad + 1u].xz =
+			uvec2((ticks.y & 0xffffu) | lever_lanes_ << 16 | flags << 24, rest.y);
+		if (rest.x != 0u)
+			lever_buffer_.quads[quad + 1u].y = rest.x;
+		if (rest.z != 0u)
+			lever_buffer_.quads[quad + 1u].w = rest.z;
 	}
 }
 
@@ -206,7 +222,7 @@ void lever_region_end_(lever_region_ region)
 {
 	uvec2 ticks = lever_close_(region);
 	uvec4 mask = subgroupBallot(true);
-	if (LEVER_EACH_LANE_ || subgroupElect())
+	if (LEVER_EACH_LANE_ || lever_is_first_(mask))
 		lever_write_(region, ticks, lever_count_lanes_(mask) * LEVER_LANE_UNIT, 0u,
 			     LEVER_EACH_LANE_ ? uvec3(0u) : uvec3(0u, mask.xy));
 }
@@ -221,7 +237,7 @@ void lever_loop_end_(lever_region_ region)
 #else
 	float busy = subgroupAdd(float(region.steps)) / float(max(most, 1u));
 	lanes = most != 0u ? uint(busy * float(LEVER_LANE_UNIT) + 0.5) : lanes;
-	if (subgroupElect())
+	if (lever_is_first_(mask))
 		lever_write_(region, ticks, lanes, LEVER_RECORD_LOOP, uvec3(most, mask.xy));
 #endif
 }
@@ -239,8 +255,9 @@ void lever_sum_begin_(inout lever_sum_ sum)
 void lever_sum_end_(inout lever_sum_ sum)
 {
 	uvec2 ticks = lever_close_(sum.pass);
-	float lanes = float(lever_count_lanes_(subgroupBallot(true)));
-	if (LEVER_EACH_LANE_ || subgroupElect()) {
+	uvec4 mask = subgroupBallot(true);
+	float lanes = float(lever_count_lanes_(mask));
+	if (LEVER_EACH_LANE_ || lever_is_first_(mask)) {
 		uint carry;
 		sum.ticks.x = uaddCarry(sum.ticks.x, ticks.x, carry);
 		sum.ticks.y += ticks.y + carry;

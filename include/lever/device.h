@@ -154,7 +154,7 @@ LEVER_DEVICE_ void lever_describe_(lever_buffer buffer, struct lever_place_ plac
 	buffer[LEVER_AT_READING] = LEVER_U32_(last);
 	buffer[LEVER_AT_READING + 1] = LEVER_U32_(last >> 32);
 	buffer[LEVER_AT_OPTIONS] = options;
-	lever_increment_(&buffer[LEVER_AT_LAUNCHES]);
+	buffer[LEVER_AT_LAUNCHES]++;
 }
 
 LEVER_DEVICE_ struct lever_kernel lever_start_(lever_buffer buffer, struct lever_place_ place)
@@ -200,7 +200,7 @@ LEVER_DEVICE_ void lever_write_(struct lever_kernel *state, const struct lever_r
 			return;
 		index = lever_increment_(&buffer[LEVER_AT_CLAIMED]);
 		if (index == ~0u)
-			lever_increment_(&buffer[LEVER_AT_CLAIMED + 1]);
+			buffer[LEVER_AT_WRAPPED] = 1;
 		if (index >= state->pool)
 			return;
 		index += buffer[LEVER_AT_HOME];

@@ -75,7 +75,7 @@ static uint64_t store(const struct lever_launch *launch, const char *buffer, uin
 	    home + pool > (launch->size - LAUNCH_HEADER_BYTES) / RECORD_BYTES)
 		return lose("the ticks of {} kernel run{s} are missing: lever_launch_end() did not "
 			    "get the buffer that lever_launch_begin() made, or it was overwritten");
-	size_t places = home + (head.header[LEVER_AT_CLAIMED + 1] ?
+	size_t places = home + (head.header[LEVER_AT_WRAPPED] ?
 					pool :
 					LESSER(head.header[LEVER_AT_CLAIMED], pool));
 

@@ -16,26 +16,28 @@
 /** Regions are numbered from 0, below this. */
 #define LEVER_REGIONS_MAX 255u
 
-/* The host writes these. With a pool of 0, the kernel writes nothing. */
-#define LEVER_AT_MAGIC 0u
-#define LEVER_AT_HOME 1u
-#define LEVER_AT_POOL 2u
-#define LEVER_AT_UNLIKELY 3u /* A value that the compiler cannot know, for LEVER_KEEP(). */
+/* The host writes these, and the magic. With a pool of 0, the kernel writes nothing. */
+#define LEVER_AT_HOME 0u
+#define LEVER_AT_POOL 1u
+#define LEVER_AT_UNLIKELY 2u /* A value that the compiler cannot know, for LEVER_KEEP(). */
 
 /* The launch's first invocation writes these. */
+#define LEVER_AT_LAUNCHES 3u /* It adds 1. */
 #define LEVER_AT_BACK_END 4u
 #define LEVER_AT_CLOCK_BITS 5u /* 0 if only the readings tell. */
 #define LEVER_AT_SUBGROUP_SIZE 6u
 #define LEVER_AT_WORKGROUP_SIZE 7u
 #define LEVER_AT_GRID 8u /* Three words: the number of workgroups each way. */
 #define LEVER_AT_READ_TICKS 11u /* What LEVER_CALIBRATION_READS reads took. */
-#define LEVER_AT_READING 12u /* Two words: the last of them. */
+#define LEVER_AT_READING 12u /* Two words: a reading of the counter. */
 #define LEVER_AT_OPTIONS 14u
 
+#define LEVER_AT_MAGIC 15u
+
 /* These change during the launch, and so have a cache line of their own. */
-#define LEVER_AT_CLAIMED 16u /* Two words: how many records asked for a place in the pool. */
-#define LEVER_AT_LAUNCHES 18u
-#define LEVER_AT_SINK 19u
+#define LEVER_AT_CLAIMED 16u /* How many records asked for a place in the pool. */
+#define LEVER_AT_SINK 17u
+#define LEVER_AT_WRAPPED 24u /* The record that took that count past 32 bits goes here. */
 
 #define LEVER_CALIBRATION_READS 32u
 
