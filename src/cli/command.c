@@ -11,7 +11,7 @@
 const struct command *const commands[] = {
 	&command_record, &command_summary, &command_diff,  &command_sql,
 	&command_export, &command_causal,  &command_build, &command_gpu,
-	&command_doctor, &command_help,	   NULL,
+	&command_kernel, &command_doctor,  &command_help,  NULL,
 };
 
 const char *command_word(const struct command *command)

@@ -2,6 +2,7 @@
 #include "cli/mpi/record.h"
 #include "base/mpi/launcher.h"
 #include "base/units.h"
+#include "cli/clock/record.h"
 #include "cli/flags.h"
 #include "cli/print.h"
 #include "control/child.h"
@@ -109,7 +110,7 @@ static void give_account(const char *path, const struct child *child, const stru
 	    log->sampler.board ? "sample" : "zone", plural(count),
 	    show_count(account->threads).text, plural(account->threads), processes, path,
 	    show_bytes(account->bytes).text, ending);
-	say("next: lever summary %s", quoted);
+	say("next: lever %s %s", account->has_ticks ? "kernel" : "summary", quoted);
 }
 
 static struct error *cannot_record(const char *path, int error, const struct file_options *options)
@@ -155,6 +156,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = environment_preload(&environment, "functions");
 	if (!err)
 		err = gpu_record_prepare(arguments, &options, &environment);
+	if (!err)
+		err = vulkan_record_prepare(arguments, &options, &environment);
 	if (err)
 		return err;
 
@@ -220,7 +223,7 @@ const struct command command_record = {
 		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n"
 		   "With --sample, a function's count is of samples, and its times are CPU time.\n"
 		   "For an MPI job: mpirun -n 4 lever record --mpi -o job.lever -- ./program\n",
-	.flags = { flags, name_flags, gpu_record_flags },
+	.flags = { flags, name_flags, gpu_record_flags, vulkan_record_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
 	.runs_program = true,
