@@ -2,6 +2,8 @@
 
 #include "model/trace.h"
 
+#define BINS_MAX 32
+
 static const struct column zone_columns[] = {
 	{ "name", "zone", UNIT_PLAIN, COLUMN_INDENTED | COLUMN_ELASTIC, 0 },
 	{ "count", "count", UNIT_COUNT, 0, 2 },
@@ -199,5 +201,60 @@ void zones_tabulate(const struct profile *profile, const struct zones_options *o
 			table_put_null(table);
 		else
 			table_put_integer(table, row_of[node->parent]);
+	}
+}
+
+/** The least value in one of a histogram's buckets. */
+static int64_t bucket_floor(uint32_t bucket)
+{
+	uint32_t shift = bucket < 64 ? 0 : bucket / 64 - 1;
+	return (int64_t)(bucket - shift * 64) << shift;
+}
+
+/** A bin is a run of whole buckets, so its count is exact. */
+static void put_bins(struct table *table, struct str name, const struct histogram *durations)
+{
+	uint32_t first = histogram_bucket(durations->min), last = histogram_bucket(durations->max);
+	uint32_t width = (last - first) / BINS_MAX + 1;
+	uint64_t counts[BINS_MAX] = { 0 };
+	for (uint64_t i = 0; !durations->buckets && i < durations->count; i++)
+		counts[(histogram_bucket((int64_t)durations->values[i]) - first) / width]++;
+	for (uint32_t bucket = first; durations->buckets && bucket <= last; bucket++) {
+		uint32_t cell = bucket - durations->first;
+		counts[(bucket - first) / width] +=
+			durations->cells[cell] + (durations->values ? durations->values[cell] : 0);
+	}
+	for (uint32_t bin = 0, from = first; bin < BINS_MAX; bin++, from += width) {
+		if (!counts[bin])
+			continue;
+		table_put_text(table, name);
+		table_put_integer(table, bin);
+		table_put_integer(table, bin ? bucket_floor(from) : durations->min);
+		table_put_integer(table, from + width > last ? durations->max :
+							       bucket_floor(from + width) - 1);
+		table_put_integer(table, (int64_t)counts[bin]);
+	}
+}
+
+void zones_tabulate_histograms(const struct profile *profile, const struct zones_options *options,
+			       struct table *table)
+{
+	static const struct column columns[] = {
+		{ "name", "zone", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "bin", NULL, UNIT_PLAIN, 0, 0 },
+		{ "from_ns", "from", UNIT_NS, 0, 0 },
+		{ "to_ns", "to", UNIT_NS, 0, 0 },
+		{ "count", "count", UNIT_COUNT, 0, 0 },
+	};
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	AUTO_FREE uint32_t *rows = allocate(profile->nodes.count, sizeof(*rows));
+	size_t count = choose(profile, &options->names, rows);
+	qsort_r(rows, count, sizeof(*rows), by_weight,
+		&(struct ranking){ profile, options->order });
+	for (size_t i = 0; i < count && (!options->top || i < options->top); i++) {
+		const struct profile_node *node = &profile->nodes.items[rows[i]];
+		if (node->durations.count)
+			put_bins(table, catalog_string(profile->catalog, node->name),
+				 &node->durations);
 	}
 }

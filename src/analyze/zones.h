@@ -22,4 +22,11 @@ struct zones_options {
 void zones_tabulate(const struct profile *profile, const struct zones_options *options,
 		    struct table *table);
 
+/**
+ * Fill an empty table with the durations of the same zones, in at most 32 bins each, which grow
+ * with the duration. Empty bins have no row. The profile is not grouped.
+ */
+void zones_tabulate_histograms(const struct profile *profile, const struct zones_options *options,
+			       struct table *table);
+
 #endif

@@ -9,8 +9,17 @@
 #define FIRST_FLAG 256 // getopt's number for a command's first flag; lower ones are letters.
 
 const struct command *const commands[] = {
-	&command_record, &command_summary, &command_diff,   &command_sql,  &command_export,
-	&command_causal, &command_build,   &command_doctor, &command_help, NULL,
+	&command_record,
+	&command_summary,
+	&command_diff,
+	&command_sql,
+	&command_export,
+	&command_report,
+	&command_causal,
+	&command_build,
+	&command_doctor,
+	&command_help,
+	NULL,
 };
 
 const char *command_word(const struct command *command)

@@ -44,7 +44,7 @@ struct command {
 };
 
 extern const struct command command_record, command_summary, command_diff, command_sql,
-	command_export, command_causal, command_build, command_doctor, command_help;
+	command_export, command_report, command_causal, command_build, command_doctor, command_help;
 
 /** Ends with NULL. */
 extern const struct command *const commands[];

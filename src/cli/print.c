@@ -80,10 +80,21 @@ static struct terminal describe_terminal(void)
 	return terminal;
 }
 
+static struct diversion *diversion;
+
+void print_divert(struct diversion *to)
+{
+	diversion = to;
+}
+
 void print_warnings(const struct result *result)
 {
-	for (size_t i = 0; i < result->warnings.count; i++)
-		say("warning: %s", result->warnings.items[i]);
+	for (size_t i = 0; i < result->warnings.count; i++) {
+		if (diversion)
+			diversion->take_warning(diversion, result->warnings.items[i]);
+		else
+			say("warning: %s", result->warnings.items[i]);
+	}
 }
 
 /** Narrow a borrowed copy of a result to one table. */
@@ -113,6 +124,11 @@ struct error *print_result(struct result *result, const struct print_options *op
 	struct error *err = options->table ? choose_table(&part, options->table) : NULL;
 	if (err)
 		return err;
+	if (diversion) {
+		diversion->take_result(diversion, &part);
+		print_warnings(result);
+		return NULL;
+	}
 
 	meter_stop();
 	struct terminal terminal = describe_terminal();

@@ -1,0 +1,86 @@
+#include "analyze/report/gather.h"
+#include "analyze/zones.h"
+#include "cli/flags.h"
+#include "cli/output.h"
+#include "cli/report/ask.h"
+#include "cli/whole.h"
+#include "export/report/pack.h"
+
+#define TOP_ZONES 2000
+#define TOP_CALL_PATHS 20000
+
+static struct error *add_timeline(struct report_job *job, struct report_section *section,
+				  struct whole *whole)
+{
+	CLEANUP(profile_cleanup) struct profile *profile = profile_create(&whole->catalog, 0);
+	CLEANUP(timeline_deinit) struct timeline timeline;
+	timeline_init(&timeline, &whole->catalog);
+	struct error *err = whole_conclude(whole, timeline_gather(&timeline, &whole->view.source,
+								  job->max_slices, &profile->sink,
+								  &whole->losses));
+	struct zones_options options = { .top = TOP_ZONES };
+	if (!err)
+		err = flag_read_count(job->arguments, "top", UINT32_MAX, &options.top);
+	if (err)
+		return err;
+	zones_tabulate_histograms(profile, &options,
+				  result_add_table(&section->result, "histograms"));
+	VECTOR_PUSH(&section->commands, format("%s", ""));
+	if (timeline.all_slices || timeline.all_samples)
+		timeline_pack(&timeline, job->max_bytes, &section->timeline);
+	return NULL;
+}
+
+static struct error *look_within(struct report_job *job, struct report_section *section)
+{
+	const struct strings *paths = &job->inputs.paths[INPUT_TRACE];
+	const char *output = arguments_get(job->arguments, "output");
+	CLEANUP(whole_deinit) struct whole whole;
+	struct error *err = whole_init(&whole, job->arguments);
+	if (!err)
+		err = whole_load(&whole, paths->items, paths->count, true);
+	for (size_t i = 0; i < whole.merge.parts.count && !err; i++) {
+		section->sampled |= whole.merge.parts.items[i].trace->sampled;
+		err = output ? output_check_not(output, whole.merge.parts.items[i].trace->path) :
+			       NULL;
+	}
+	if (!err)
+		err = add_timeline(job, section, &whole);
+	for (size_t i = 0; i < whole.result.warnings.count; i++) {
+		AUTO_FREE char *text =
+			report_inputs_rename(&job->inputs, whole.result.warnings.items[i]);
+		report_warn(section, text);
+	}
+	return err;
+}
+
+struct error *report_add_traces(struct report_job *job)
+{
+	const struct strings *paths = &job->inputs.paths[INPUT_TRACE];
+	struct error *err = NULL;
+	if (!paths->count)
+		return NULL;
+	if (job->inputs.baseline && job->inputs.compared == INPUT_TRACE)
+		err = report_ask(job,
+				 report_begin(job, SECTION_CHANGES, paths, job->inputs.baseline),
+				 &(struct question){ &command_diff,
+						     { "--all" },
+						     TOP_ZONES,
+						     job->inputs.baseline,
+						     paths });
+	if (err)
+		return err;
+
+	struct report_section *section = report_begin(job, SECTION_TRACE, paths, NULL);
+	section->export_command = report_spell(
+		job,
+		&(struct question){ &command_export, { "-o", "full.pftrace" }, .paths = paths });
+	err = report_ask(job, section,
+			 &(struct question){ &command_summary, .top = TOP_ZONES, .paths = paths });
+	if (!err)
+		err = report_ask(
+			job, section,
+			&(struct question){
+				&command_summary, { "--tree" }, TOP_CALL_PATHS, .paths = paths });
+	return err ? err : look_within(job, section);
+}

@@ -1,0 +1,12 @@
+/* What cmake/Bundle.cmake makes of web/. */
+#ifndef LEVER_EXPORT_REPORT_ASSETS_H
+#define LEVER_EXPORT_REPORT_ASSETS_H
+
+struct asset {
+	const unsigned char *text; // Ends with a NUL.
+	unsigned char sha256[32];
+};
+
+extern const struct asset report_script, report_style;
+
+#endif

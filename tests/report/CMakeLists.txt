@@ -1,0 +1,1 @@
+lever_test_program(naps program lever::lever naps.c)

@@ -1,0 +1,29 @@
+  $ . "$TESTDIR/env.sh"
+  $ has_browser || exit 80 # node, chromium and 'web/check install'; no sanitizer
+  $ command -v clang >/dev/null && command -v git >/dev/null || exit 80
+
+The pages of a real causal profile, comparison and build, in a browser. The program sleeps for as long
+as it is told, so that the verdicts hold on a busy machine.
+
+  $ for run in 1 2 3; do mkdir -p before after
+  >   LEVER_OUTPUT=before/$run.lever naps outer=100 gone=300 same=0
+  >   LEVER_OUTPUT=after/$run.lever naps outer=5000 fresh=300 same=0
+  > done
+  $ cp "$SOURCE/tests/causal/programs/busy.c" .; compile cc -O2 -g busy.c -o busy
+  $ for target in '--fixed-function outer' "--fixed-line $(line_of call busy.c)"; do
+  >   lever causal run --engine user --experiment-time 5ms $target --fixed-speedup 50 -- ./busy 0.8 2>/dev/null
+  > done
+  $ build_project
+  $ report after profile.coz --baseline before -o run.html 2>/dev/null
+  $ report project/build/lever -o build.html
+  $ report project/build/lever profile.coz -o all.html 2>/dev/null
+  $ node "$TESTDIR/analyses.js"
+  a regression comes first, and leads to its row
+  regressions, improvements and noise are apart, as lever diff judges them
+  each curve has its target's points, shape and line, on shared axes
+  each target stands at its share and its gain, and leads to its curve
+  the include to remove is named, with its line and its saving
+  the build's timeline has its critical path
+  headers sort and filter, and show the chain that includes them
+  the build's changes are those of lever build diff
+  on a phone, every view fits

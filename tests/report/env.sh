@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Sourced by the tests of `lever report`.
+
+# shellcheck source=tests/causal/env.sh
+. "$SOURCE/tests/causal/env.sh"
+
+# report ARGUMENT...: `lever report`, with only its warnings and errors on stderr.
+report() {
+	local status=0
+	lever report "$@" 2>report.log || status=$?
+	grep -v '^lever: wrote' report.log >&2
+	return "$status"
+}
+
+# part ID [PAGE]: something that a page carries, unpacked.
+part() {
+	sed -n "s|^<script type=\"application/gzip\" id=\"$1\">\(.*\)</script>\$|\1|p" "${2:-report.html}" |
+		base64 -d | gunzip
+}
+
+# answers [PAGE]: the first screen, an answer a line.
+answers() {
+	part report "$@" | jq -r '.answers.rows[] | "\(.[0]) | \(.[1]) \(.[2]) | \(.[3:6] | add)" +
+		if .[9] == "" then "" else " | \(.[9]):\(.[10])" end'
+}
+
+# Under a sanitizer, the tests with no browser cover all of lever's own code.
+has_browser() {
+	[ -z "$SANITIZED" ] && command -v node >/dev/null &&
+		command -v chromium >/dev/null && [ -d "$SOURCE/node_modules/playwright-core" ]
+}
+
+# A real build of a small C project with Ninja and clang, and of its last commit. Since then, one of
+# its headers has come to include much more.
+build_project() {
+	mkdir -p project && cd project || return
+	printf '%s\n' 'cmake_minimum_required(VERSION 3.16)' 'project(shop C)' \
+		'add_library(core STATIC cart.c stock.c)' 'add_executable(shop main.c)' \
+		'target_link_libraries(shop core)' >CMakeLists.txt
+	echo '#include <stdio.h>' >shop.h
+	seq 20000 | sed 's/.*/int table_&(int, long);/' >tables.h
+	for name in cart stock main; do
+		printf '#include "shop.h"\nint %s(void) { return puts("%s"); }\n' $name $name >$name.c
+	done
+	git init -q . && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm shop
+	echo '#include "tables.h"' >>shop.h
+	CC=clang lever build run --baseline-ref HEAD >../build.log 2>&1 || cat ../build.log
+	cd ..
+}

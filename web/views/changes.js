@@ -1,0 +1,92 @@
+// A comparison: regressions and improvements apart, and noise set aside.
+import { largest, rowsIn } from '../lib/data.js';
+import { h, svg } from '../lib/dom.js';
+import { clamp, counted, showChange, showPercent, ticks } from '../lib/units.js';
+import { tableCard } from '../parts/table.js';
+import { tip } from '../parts/tooltip.js';
+
+const WIDTH = 150;
+const HEIGHT = 18;
+const REACH_MAX = 2;
+
+/**
+ * A column with each row's change and its interval, on one axis.
+ * @param {Row[]} rows
+ */
+function intervals(rows) {
+  const ends = rows.flatMap((row) => [row.change, row.change_low, row.change_high]);
+  const most = Math.min(
+    largest(
+      ends.map((value) => Math.abs(value ?? 0)),
+      0.05,
+    ),
+    REACH_MAX,
+  );
+  const { step } = ticks(0, most, 4);
+  const reach = Math.ceil(most / step) * step;
+  const x = (/** @type {number} */ change) => (WIDTH / 2) * (1 + 0.92 * clamp(change / reach, -1, 1));
+  const y = HEIGHT / 2;
+
+  /** @param {Row} row */
+  const cell = (row) => {
+    if (row.change === null) return null;
+    const known = row.change_low !== null && row.change_high !== null;
+    const range = known ? `${showChange(row.change_low)} to ${showChange(row.change_high)}` : '';
+    const beyond = Math.abs(row.change) > reach;
+    return svg(
+      'svg',
+      { class: 'interval', width: WIDTH, height: HEIGHT, role: 'img', ...tip(showChange(row.change), range) },
+      svg('line', { class: 'rule', x1: x(0), x2: x(0), y2: HEIGHT }),
+      known && svg('line', { class: 'whisker', x1: x(row.change_low), x2: x(row.change_high), y1: y, y2: y }),
+      beyond
+        ? svg('path', { class: 'dot', d: `M${x(row.change) - 3},${y - 5}l8,5l-8,5z` })
+        : svg('circle', { class: 'dot', cx: x(row.change), cy: y, r: 4 }),
+    );
+  };
+  const stops = [showPercent(-reach), '0', `+${showPercent(reach)}`];
+  return {
+    heading: h(
+      'div',
+      'interval-axis',
+      stops.map((text) => h('span', '', text)),
+    ),
+    cell,
+  };
+}
+
+/** @param {Page} page */
+function render(page) {
+  const rows = rowsIn(page.section, 'changes');
+  const among = (/** @type {string[]} */ verdicts) => (/** @type {Row} */ row) =>
+    verdicts.includes(row.verdict);
+  const isNoise = among(['noise']);
+  const chart = intervals(rows.filter((row) => !isNoise(row)));
+  const noise = rows.filter(isNoise);
+
+  /**
+   * @param {string} title
+   * @param {string[]} verdicts
+   */
+  const group = (title, verdicts) => {
+    const only = among(verdicts);
+    const heading = [title, h('span', 'tally', rows.filter(only).length)];
+    const none = h('p', `note ${verdicts[0]}`, `No ${title.toLowerCase()}.`);
+    const options = { title: heading, classes: verdicts[0], only, chart, bar: 'change_ns', first: 20 };
+    return tableCard(page, 'changes', options) ?? none;
+  };
+  const aside = { title: 'Within noise', only: isNoise, hide: ['verdict'], chart: intervals(noise) };
+  return [
+    group('Regressions', ['worse', 'added']),
+    group('Improvements', ['better', 'removed']),
+    noise.length > 0 &&
+      h(
+        'details',
+        'aside',
+        h('summary', '', `${counted(noise.length, 'difference')} within noise`),
+        tableCard(page, 'changes', aside),
+      ),
+  ];
+}
+
+/** @returns {ViewPlan[]} */
+export const changesViews = () => [{ id: 'changes', title: 'Changes', tables: ['changes'], render }];

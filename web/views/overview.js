@@ -1,0 +1,200 @@
+// The first screen: what to fix first.
+import { gainRange, showInterval } from '../charts/curve.js';
+import { sparkHistogram } from '../charts/histogram.js';
+import { pathThrough } from '../charts/plot.js';
+import { largest, rowsIn, rowsOf } from '../lib/data.js';
+import { h, svg } from '../lib/dom.js';
+import { clamp, shorten, showNs, showPercent } from '../lib/units.js';
+import { card, unwrapped, warningList } from '../parts/card.js';
+import { placeOf, sourceLine } from '../parts/source.js';
+import { meter } from '../parts/table.js';
+import { outcomeOf, pointsOf, sourceOf } from './causal.js';
+import { binsOf } from './trace.js';
+
+const WIDTH = 176;
+const HEIGHT = 44;
+
+/** @type {Record<Section['kind'], string>} */
+const KINDS = {
+  changes: 'Comparison',
+  causal: 'Causal profile',
+  gpu: 'GPU',
+  kernel: 'Kernels',
+  build: 'Build',
+  trace: 'Trace',
+};
+
+/** @param {Child[]} parts */
+const caption = (...parts) =>
+  h(
+    'figcaption',
+    '',
+    parts.map((part) => h('span', '', part)),
+  );
+
+/**
+ * @param {Section} section
+ * @param {Row} target
+ */
+function curveGlance(section, target) {
+  const points = pointsOf(section, target);
+  if (!points.length) return null;
+  const { low, high } = gainRange(
+    rowsIn(section, 'curves').filter((row) => row.progress === target.progress),
+  );
+  /**
+   * @param {number} speedup
+   * @param {number} gain
+   */
+  const at = (speedup, gain) => [
+    speedup * WIDTH,
+    2 + ((high - clamp(gain, low, high)) / (high - low)) * (HEIGHT - 4),
+  ];
+  /** @param {(row: Row) => number} gainOf */
+  const edge = (gainOf) => [at(0, 0), ...points.map((row) => at(row.speedup, gainOf(row)))];
+  const outline = [...edge((row) => row.gain_high ?? high), ...edge((row) => row.gain_low ?? low).reverse()];
+  const [cx, cy] = at(target.speedup, target.gain);
+  return [
+    svg(
+      'svg',
+      { class: `outcome ${outcomeOf(target)}`, width: WIDTH, height: HEIGHT },
+      svg('title', {}, showInterval(target)),
+      svg('path', { class: 'rule', d: pathThrough([at(0, 0), at(1, 0)]) }),
+      svg('path', { class: 'band', d: pathThrough(outline) }),
+      svg('path', { class: 'line', d: pathThrough(edge((row) => row.gain)) }),
+      svg('circle', { class: 'dot', cx, cy, r: 3.5 }),
+    ),
+    caption('0%', 'gain by speedup', showPercent(1)),
+  ];
+}
+
+/**
+ * @param {[string, number][]} times
+ */
+function barsGlance(times) {
+  const most = largest(times.map(([, ns]) => ns)) || 1;
+  return times.map(([name, ns]) => h('div', 'pair', caption(name, showNs(ns)), meter(ns / most)));
+}
+
+/**
+ * A small picture of the evidence.
+ * @param {Section} section
+ * @param {string} table
+ * @param {Row} row
+ */
+function glance(section, table, row) {
+  if (table === 'targets') return curveGlance(section, row);
+  if (table === 'changes')
+    return barsGlance([
+      ['baseline', row.baseline_ns],
+      ['current', row.current_ns],
+    ]);
+  if (table === 'savings') {
+    return barsGlance([
+      ['CPU time saved', row.cpu_saving_ns],
+      ['wall time saved', row.wall_saving_ns ?? 0],
+    ]);
+  }
+  const bins = table === 'zones' && !section.sampled ? binsOf(section, row.name) : [];
+  if (bins.length < 2) return null;
+  const ends = [bins[0].from, bins[bins.length - 1].to].map(showNs);
+  return [sparkHistogram(bins, WIDTH, HEIGHT), caption(ends[0], 'per call', ends[1])];
+}
+
+/**
+ * @param {LeverReport} report
+ * @param {Row} answer
+ * @param {View[]} views
+ */
+function answerItem(report, answer, views) {
+  const own = views.filter((view) => view.section.id === answer.section);
+  const view = own.find((each) => each.tables.includes(answer.table)) ?? own[own.length - 1];
+  const row = rowsIn(view.section, answer.table)[answer.row];
+  const href = row ? `#${view.id}/${answer.table}/${answer.row}` : `#${view.id}`;
+  const subject = answer.subject && h('code', { title: answer.subject }, shorten(answer.subject, 120));
+  const source =
+    answer.table === 'targets'
+      ? sourceLine(...sourceOf(report, view.section, row))
+      : sourceLine(view.section, placeOf(answer));
+  return h(
+    'li',
+    `answer ${answer.tone}`,
+    h('div', 'figure', h('strong', '', answer.figure || '–'), h('span', '', answer.measure)),
+    h(
+      'div',
+      'words',
+      h('p', 'sentence', answer.lead, subject, answer.rest),
+      h('div', 'trail', h('a', { href }, `See in ${view.title}`), source),
+    ),
+    h('figure', { class: 'glance', 'aria-hidden': 'true' }, row && glance(view.section, answer.table, row)),
+  );
+}
+
+/**
+ * @param {Section} section
+ * @param {View[]} views
+ */
+function inputItem(section, views) {
+  const links = views.filter((view) => view.section === section);
+  return h(
+    'li',
+    '',
+    h('strong', '', KINDS[section.kind]),
+    h('div', 'words', h('code', '', section.subject), h('p', '', section.headline.split('\n')[0])),
+    h(
+      'div',
+      'links',
+      links.map((view) => h('a', { href: `#${view.id}` }, view.title)),
+    ),
+  );
+}
+
+/** @param {LeverReport} report */
+function aboutSource({ withoutSource, answers, sections }) {
+  if (withoutSource) return 'Source text was left out.';
+  const missed = rowsOf(answers).some(placeOf) && sections.every((section) => !section.excerpts.length);
+  return missed && 'No source file was found; --source-dir says where to look.';
+}
+
+/**
+ * @param {LeverReport} report
+ * @param {View[]} views
+ */
+export function overview(report, views) {
+  const answers = rowsOf(report.answers);
+  const warnings = [...new Set(report.sections.flatMap((section) => section.warnings))];
+  const kinds = new Set(report.sections.map((section) => section.kind));
+  const caveat = kinds.has('causal')
+    ? 'A gain is what the program would win, and no promise that the code can be made that much faster.'
+    : answers.every((answer) => answer.tone === 'cost') &&
+      kinds.has('trace') && [
+        'This is where the time went, which is not always where it can be won. ',
+        h('code', '', 'lever causal run'),
+        ' measures that.',
+      ];
+  const list = h(
+    'ol',
+    'answers',
+    answers.map((answer) => answerItem(report, answer, views)),
+  );
+  const why = warnings.length ? 'The warnings say why.' : unwrapped(report.sections[0].headline);
+  return [
+    h(
+      'div',
+      'lede',
+      h('h2', '', answers.length ? 'What to fix first' : 'Nothing to rank'),
+      h('p', '', answers.length ? caveat : why),
+    ),
+    warningList(warnings),
+    answers.length > 0 && list,
+    card(
+      { title: 'In this report' },
+      h(
+        'ul',
+        'inputs',
+        report.sections.map((each) => inputItem(each, views)),
+      ),
+    ),
+    h('p', 'colophon', `Made by lever ${report.version}. `, aboutSource(report)),
+  ];
+}

@@ -1,0 +1,89 @@
+// A trace: its timeline, its flame graph and its zones.
+import { histogram, sparkHistogram } from '../charts/histogram.js';
+import { groupBy, rowsIn } from '../lib/data.js';
+import { h } from '../lib/dom.js';
+import { zoneFills } from '../lib/theme.js';
+import { showNs } from '../lib/units.js';
+import { csvButton, tableCard } from '../parts/table.js';
+import { timelineCard } from '../timeline/card.js';
+import { flameCard } from './flame.js';
+
+/** @type {WeakMap<Section, Map<string, Row[]>>} */
+const histograms = new WeakMap();
+
+/**
+ * @param {Section} section
+ * @param {string} name
+ */
+export function binsOf(section, name) {
+  if (!histograms.has(section))
+    histograms.set(
+      section,
+      groupBy(rowsIn(section, 'histograms'), (row) => row.name),
+    );
+  const rows = histograms.get(section)?.get(name) ?? [];
+  return rows.map(({ bin, from_ns: from, to_ns: to, count }) => ({ bin, from, to, count }));
+}
+
+/** @param {Section} section */
+function swatches(section) {
+  const fillOf = zoneFills(section);
+  return (/** @type {Row} */ row) => h('i', `swatch fill-${fillOf(row.name)}`);
+}
+
+/** @param {Page} page */
+function zones(page) {
+  const { section } = page;
+  const noun = section.sampled ? 'stretch' : 'call';
+  /** @param {Row} row */
+  const details = (row) => {
+    const bins = binsOf(section, row.name);
+    const name = encodeURIComponent(row.name);
+    return [
+      bins.length > 0 && histogram(bins, { title: `time per ${noun}, on a log scale`, show: showNs, noun }),
+      h(
+        'div',
+        'links',
+        section.hasTimeline && h('a', { href: `#timeline/longest/${name}` }, 'The longest, in the timeline'),
+        h('a', { href: `#flame/find/${name}` }, 'In the flame graph'),
+      ),
+    ];
+  };
+  return [
+    tableCard(page, 'zones', {
+      about: 'Self time leaves out the zones within. Share is of all self time. Open a row for more.',
+      tools: csvButton(section, 'histograms', 'Histograms'),
+      badge: swatches(section),
+      chart: { heading: 'min to max', cell: (row) => sparkHistogram(binsOf(section, row.name)) },
+      details,
+    }),
+    tableCard(page, 'counters'),
+    tableCard(page, 'marks', { bar: 'count' }),
+  ];
+}
+
+/** @param {Page} page */
+function timeline(page) {
+  const fillOf = zoneFills(page.section);
+  return timelineCard(page, { title: 'Timeline', tall: true, fillOf: (site) => fillOf(site.name) });
+}
+
+/** @param {Page} page */
+const flame = (page) => [
+  flameCard(page),
+  tableCard(page, 'tree', { title: 'Call tree', badge: swatches(page.section), first: 25 }),
+];
+
+/**
+ * @param {Section} section
+ * @returns {ViewPlan[]}
+ */
+export function traceViews(section) {
+  const has = (/** @type {string} */ name) => rowsIn(section, name).length > 0;
+  const lists = ['zones', 'counters', 'marks', 'histograms'];
+  return [
+    ...(section.hasTimeline ? [{ id: 'timeline', title: 'Timeline', tables: [], render: timeline }] : []),
+    ...(has('tree') ? [{ id: 'flame', title: 'Flame graph', tables: ['tree'], render: flame }] : []),
+    ...(lists.some(has) ? [{ id: 'zones', title: 'Zones', tables: lists, render: zones }] : []),
+  ];
+}
