@@ -8,17 +8,17 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/common.sh"
 
 # CASES picks some of these. Each has a name to search for.
-declare -A search=([regular]=token [random]=n_1 [random-20M]=n_1)
+declare -A search=([regular]=token [random]=n_1 [long]=n_1)
 record() {
 	case $1 in
 	regular) bench_zones nested 2 1000000 >/dev/null ;;
 	random) bench_report_trace 2000000 ;;
-	random-20M) bench_report_trace 20000000 ;;
+	long) bench_report_trace 20000000 fixed ;;
 	esac
 }
 
 echo "lever report, in Chromium with no GPU at 1920x1080: medians (and ranges) of $ROUNDS rounds"
-for name in ${CASES:-regular random random-20M}; do
+for name in ${CASES:-regular random long}; do
 	LEVER_OUTPUT=$name.lever record "$name"
 	read -r seconds mib < <(bench_measure lever report "$name.lever" -o "$name.html" 2>/dev/null | tail -n 1)
 	note "size.$name" "$(stat -c %s "$name.html") / 1e6"

@@ -144,7 +144,7 @@ function scatter(targets, show) {
     {
       title: 'Hot is not the same as worth fixing',
       about:
-        'A sampling profiler ranks from right to left. What is far right and low is hot, but does not matter.',
+        'A sampling profiler ranks from right to left. What is right and low is hot, but does not matter.',
       tools: legend(present.map(([outcome, text]) => [`outcome ${outcome}`, text])),
     },
     chart,
