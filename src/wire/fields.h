@@ -34,6 +34,8 @@
 	X(18, VALUE, "value")                     \
 	X(19, TYPE, "device type")                \
 	/* Vulkan: 64 to 79. */                   \
+	X(64, LAUNCH, "launch")                   \
+	X(65, COMMAND_BUFFERS, "command buffers") \
                                                   \
 	/* MPI: 80 to 111, and two hashes. */     \
 	X(80, MPI_PEER, "peer")                   \
