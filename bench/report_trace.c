@@ -2,8 +2,8 @@
  * A trace that is hard on `lever report`: 16 threads of random call trees, 12 deep, with 1,000
  * names and lengths that do not compress; and counters and flows.
  *
- * With "fixed", each zone has the same few callees, as in a real program; else nearly every zone has
- * a call path of its own.
+ * With "fixed", each zone has the same few callees, as in a real program; else nearly every zone
+ * has a call path of its own.
  *
  * usage: bench_report_trace ZONES [fixed]
  */

@@ -112,6 +112,10 @@ static struct error *compose(struct report_job *job, const char *path,
 		err = add_causal(job);
 	if (!err)
 		err = report_add_traces(job);
+	if (!err && job->may_have_gpu)
+		err = report_add_gpu(job);
+	if (!err && job->may_have_ticks)
+		err = report_add_kernels(job);
 	if (!err)
 		err = report_add_builds(job);
 	if (err) {
@@ -120,6 +124,7 @@ static struct error *compose(struct report_job *job, const char *path,
 		return err;
 	}
 	job->report.title = choose_title(job->arguments);
+	report_sort_sections(&job->report);
 	answers_tabulate(&job->report);
 	if (arguments_get(job->arguments, "no-source"))
 		report_remove_source(&job->report);

@@ -1,7 +1,7 @@
 // A distribution, from a table's bins.
 import { largest } from '../lib/data.js';
 import { sized, svg } from '../lib/dom.js';
-import { counted, showCount } from '../lib/units.js';
+import { counted, plural, showCount } from '../lib/units.js';
 import { tip } from '../parts/tooltip.js';
 import { plot } from './plot.js';
 
@@ -16,11 +16,11 @@ const slotsFor = (bins) => Math.max(largest(bins.map(({ bin }) => bin)) + 1, BIN
  * Small, and with no axes: for a table's cell, beside the least and the most.
  * @param {Bin[]} bins
  */
-export function sparkHistogram(bins, width = 112, height = 20) {
+export function sparkHistogram(bins, width = 112, height = 20, slots = slotsFor(bins)) {
   const most = largest(bins.map(({ count }) => count));
-  const step = width / slotsFor(bins);
+  const step = width / slots;
   const bars = bins.map(({ bin, count }) => {
-    const tall = Math.max(1.5, (count / most) * height);
+    const tall = count && Math.max(1.5, (count / most) * height);
     return `M${bin * step},${height}v${-tall}h${step - 0.7}v${tall}z`;
   });
   return svg(
@@ -49,11 +49,11 @@ export function histogram(bins, { title, show, noun }) {
       height: 170,
       label: `Histogram: ${title}`,
       x: { low: 0, high: slots, at, title, show: (bin = 0) => show(byNumber.get(bin)?.from ?? 0) },
-      y: { low: 0, high: most, whole: true, title: `${noun}s`, show: showCount },
+      y: { low: 0, high: most, whole: true, title: plural(noun), show: showCount },
     };
     return plot(frame, (x, y) =>
       bins.map(({ bin, from, to, count }) => {
-        const height = Math.max(1.5, y(0) - y(count));
+        const height = count && Math.max(1.5, y(0) - y(count));
         const column = { x: x(bin), width: Math.max(x(bin + 1) - x(bin) - 1, 1) };
         return svg(
           'g',

@@ -29,11 +29,14 @@ export function showCount(count) {
     : String(Number(count.toPrecision(4)));
 }
 
+/** @param {string} noun */
+export const plural = (noun) => noun + (/(s|ch)$/.test(noun) ? 'es' : 's');
+
 /**
  * @param {number} count
  * @param {string} noun
  */
-export const counted = (count, noun) => `${showCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count, noun) => `${showCount(count)} ${count === 1 ? noun : plural(noun)}`;
 
 /** @param {number} fraction */
 export const showShare = (fraction) => `${(fraction * 100).toFixed(1)}%`;

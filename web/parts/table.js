@@ -16,7 +16,6 @@ const words = new Intl.Collator('en', { numeric: true });
  * @typedef {object} Options
  * @property {Child} [title]
  * @property {Child} [about]
- * @property {Child} [above] Goes between the title and the rows.
  * @property {string} [classes]
  * @property {number} [first] How many rows to show at first.
  * @property {(row: Row) => boolean} [only] Which rows belong here.
@@ -81,6 +80,12 @@ export function csvButton(section, name, label = 'CSV') {
   };
   return button(label, download, { 'aria-label': `Download ${name} as CSV`, title: `Download ${name}.csv` });
 }
+
+/** @param {Table | undefined} table */
+export const omission = (table) =>
+  table &&
+  table.omitted > 0 &&
+  h('span', '', `${showCount(table.omitted)} more left out; --top 0 keeps all.`);
 
 /** @param {number} fraction */
 export const meter = (fraction) =>
@@ -153,7 +158,7 @@ class Grid {
     const value = cells[column.at];
     const text = showCell(value, column.unit);
     if (column.isText) {
-      const leads = column === this.name;
+      const leads = column === (this.name ?? this.columns[0]);
       const depth = column.indented && this.depthAt >= 0 ? Number(cells[this.depthAt]) : 0;
       const style = depth ? { paddingLeft: `${Math.min(depth, INDENT_MAX) * 14}px` } : null;
       const inner = h('div', { title: text, style }, leads && this.options.badge?.(row), text);
@@ -266,12 +271,10 @@ export function tableCard(page, name, options = {}) {
 
   const title = options.title ?? name[0].toUpperCase() + name.slice(1).replaceAll('_', ' ');
   const tools = [rows.length >= FILTER_FROM && grid.filter, options.tools, csvButton(page.section, name)];
-  const left = table.omitted > 0 && `${showCount(table.omitted)} more are left out; --top 0 keeps all.`;
   const command = table.command && h('code', { class: 'command', title: 'Prints this table' }, table.command);
   return card(
     { title, about: options.about, tools, classes: options.classes },
-    options.above,
     grid.element,
-    h('footer', '', grid.status, left && h('span', '', left), command),
+    h('footer', '', grid.status, omission(table), command),
   );
 }

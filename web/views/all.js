@@ -3,14 +3,19 @@ import { tableCard } from '../parts/table.js';
 import { buildViews } from './build.js';
 import { causalViews } from './causal.js';
 import { changesViews } from './changes.js';
+import { gpuViews } from './gpu.js';
+import { kernelViews } from './kernel.js';
+import { rankViews } from './ranks.js';
 import { traceViews } from './trace.js';
 
-/** @type {Partial<Record<Section['kind'], (section: Section) => ViewPlan[]>>} */
+/** @type {Record<Section['kind'], (section: Section) => ViewPlan[]>} */
 const PLANNERS = {
   changes: changesViews,
   causal: causalViews,
   build: buildViews,
-  trace: traceViews,
+  gpu: gpuViews,
+  kernel: kernelViews,
+  trace: (section) => [...rankViews(section), ...traceViews(section)],
 };
 
 /**
@@ -33,7 +38,7 @@ function rest(section, plans) {
  */
 export function viewsOf(report) {
   return report.sections.flatMap((section) => {
-    const plans = PLANNERS[section.kind]?.(section) ?? [];
+    const plans = PLANNERS[section.kind](section);
     const number = section.id.slice(section.kind.length);
     return [...plans, ...rest(section, plans)].map((plan) => ({
       ...plan,

@@ -93,7 +93,7 @@ export function flameCard(page) {
   });
   const found = h('span', { class: 'found', role: 'status' });
   const details = h('div', { class: 'details', 'aria-live': 'polite' });
-  const axis = h('div', { class: 'flame-axis', 'aria-hidden': 'true' });
+  const axis = h('div', { class: 'time-axis', 'aria-hidden': 'true' });
   const graph = h('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph' });
   /** @type {Map<Frame, HTMLElement>} */
   const elements = new Map();

@@ -4,11 +4,12 @@ import { sparkHistogram } from '../charts/histogram.js';
 import { pathThrough } from '../charts/plot.js';
 import { largest, rowsIn, rowsOf } from '../lib/data.js';
 import { h, svg } from '../lib/dom.js';
-import { clamp, shorten, showNs, showPercent } from '../lib/units.js';
+import { clamp, shorten, showCell, showNs, showPercent } from '../lib/units.js';
 import { card, unwrapped, warningList } from '../parts/card.js';
 import { placeOf, sourceLine } from '../parts/source.js';
 import { meter } from '../parts/table.js';
 import { outcomeOf, pointsOf, sourceOf } from './causal.js';
+import { rowsAbout } from './kernel.js';
 import { binsOf } from './trace.js';
 
 const WIDTH = 176;
@@ -69,11 +70,64 @@ function curveGlance(section, target) {
 }
 
 /**
- * @param {[string, number][]} times
+ * Two figures of a row to compare, by the table that it is in: a name and a column for each.
+ * @type {Record<string, [string, string][]>}
  */
-function barsGlance(times) {
-  const most = largest(times.map(([, ns]) => ns)) || 1;
-  return times.map(([name, ns]) => h('div', 'pair', caption(name, showNs(ns)), meter(ns / most)));
+const PAIRS = {
+  'changes/changes': [
+    ['baseline', 'baseline_ns'],
+    ['current', 'current_ns'],
+  ],
+  'gpu/changes': [
+    ['baseline', 'baseline_bytes'],
+    ['current', 'current_bytes'],
+  ],
+  'build/savings': [
+    ['CPU time saved', 'cpu_saving_ns'],
+    ['wall time saved', 'wall_saving_ns'],
+  ],
+  'gpu/what_if': [
+    ['it takes', 'total_ns'],
+    ['to save', 'saving_ns'],
+  ],
+  'gpu/devices': [
+    ['busy', 'busy_ns'],
+    ['idle', 'idle_ns'],
+  ],
+  'trace/imbalance': [
+    ['mean rank', 'mean_ns'],
+    ['slowest rank', 'max_ns'],
+  ],
+  'trace/causes': [
+    ['waiting for it', 'direct_ns'],
+    ['with knock-on', 'caused_ns'],
+  ],
+};
+
+/**
+ * @param {Row} row
+ * @param {[string, string][]} pair
+ */
+function pairGlance(row, pair) {
+  const most = largest(pair.map(([, column]) => row[column])) || 1;
+  return pair.map(([name, column]) => {
+    const shown = showCell(row[column], column.endsWith('_ns') ? 'ns' : 'bytes');
+    return h('div', 'pair', caption(name, shown), meter(row[column] / most));
+  });
+}
+
+/**
+ * @param {import('../charts/histogram.js').Bin[]} bins
+ * @param {(value: number) => string} show
+ * @param {string} what
+ */
+function binsGlance(bins, show, what) {
+  if (bins.length < 2) return null;
+  const last = bins[bins.length - 1];
+  return [
+    sparkHistogram(bins, WIDTH, HEIGHT, last.bin + 1),
+    caption(show(bins[0].from), what, show(last.to)),
+  ];
 }
 
 /**
@@ -83,22 +137,18 @@ function barsGlance(times) {
  * @param {Row} row
  */
 function glance(section, table, row) {
+  const pair = PAIRS[`${section.kind}/${table}`];
+  if (pair) return pairGlance(row, pair);
   if (table === 'targets') return curveGlance(section, row);
-  if (table === 'changes')
-    return barsGlance([
-      ['baseline', row.baseline_ns],
-      ['current', row.current_ns],
-    ]);
-  if (table === 'savings') {
-    return barsGlance([
-      ['CPU time saved', row.cpu_saving_ns],
-      ['wall time saved', row.wall_saving_ns ?? 0],
-    ]);
-  }
-  const bins = table === 'zones' && !section.sampled ? binsOf(section, row.name) : [];
-  if (bins.length < 2) return null;
-  const ends = [bins[0].from, bins[bins.length - 1].to].map(showNs);
-  return [sparkHistogram(bins, WIDTH, HEIGHT), caption(ends[0], 'per call', ends[1])];
+  if (table === 'zones' && !section.sampled) return binsGlance(binsOf(section, row.name), showNs, 'per call');
+  if (section.kind !== 'kernel' || row.kind !== 'divergence') return null;
+  const lanes = rowsAbout(section, 'lanes', row).map(({ lane, ticks }) => ({
+    bin: lane,
+    from: lane,
+    to: lane,
+    count: ticks,
+  }));
+  return binsGlance(lanes, (lane) => `${lane}`, 'ticks by lane');
 }
 
 /**

@@ -4,7 +4,7 @@
 
 #define ANSWERS_FOR_A_SCREEN 5 // More only so that each section has one.
 
-static const char *const tones[] = { "worse", "gain", "cost", "better", "neutral" };
+static const char *const tones[] = { "worse", "gain", "cause", "cost", "better", "neutral" };
 
 static const struct column columns[] = {
 	{ .name = "tone" },    { .name = "figure" }, { .name = "measure" }, { .name = "lead" },
@@ -30,14 +30,12 @@ static void collect(const struct report_section *section, struct answers *answer
 {
 	static void (*const finders[SECTION_KINDS])(const struct report_section *,
 						    struct answers *) = {
-		[SECTION_CHANGES] = answers_from_changes,
-		[SECTION_CAUSAL] = answers_from_causal,
-		[SECTION_BUILD] = answers_from_build,
-		[SECTION_TRACE] = answers_from_trace,
+		[SECTION_CHANGES] = answers_from_changes, [SECTION_CAUSAL] = answers_from_causal,
+		[SECTION_GPU] = answers_from_gpu,	  [SECTION_KERNEL] = answers_from_kernel,
+		[SECTION_BUILD] = answers_from_build,	  [SECTION_TRACE] = answers_from_trace,
 	};
 	size_t first = answers->count;
-	if (finders[section->kind])
-		finders[section->kind](section, answers);
+	finders[section->kind](section, answers);
 	for (size_t i = first; i < answers->count; i++) {
 		answers->items[i].section = section;
 		answers->items[i].number = i;
@@ -49,17 +47,20 @@ static void collect(const struct report_section *section, struct answers *answer
 static void choose(struct answers *answers)
 {
 	size_t chosen = 0;
-	bool causal = false;
+	bool explained = false;
 	for (size_t i = 0; i < answers->count; i++) {
 		size_t first = 0;
 		while (answers->items[first].section != answers->items[i].section)
 			first++;
 		chosen += answers->items[i].chosen = first == i;
-		causal |= answers->items[i].section->kind == SECTION_CAUSAL;
+		explained |= answers->items[i].section->kind == SECTION_CAUSAL ||
+			     answers->items[i].section->kind == SECTION_GPU ||
+			     answers->items[i].tone == TONE_CAUSE;
 	}
 	for (size_t i = 0; i < answers->count && chosen < ANSWERS_FOR_A_SCREEN; i++) {
 		// Beside what was measured to matter, a list of what is hot would mislead.
-		if (causal && answers->items[i].section->kind == SECTION_TRACE)
+		if (explained && answers->items[i].section->kind == SECTION_TRACE &&
+		    answers->items[i].tone == TONE_COST)
 			continue;
 		chosen += !answers->items[i].chosen;
 		answers->items[i].chosen = true;

@@ -14,6 +14,7 @@ void answers_tabulate(struct report *report);
 enum answer_tone {
 	TONE_WORSE, // A regression.
 	TONE_GAIN, // What a fix would gain, measured or estimated.
+	TONE_CAUSE, // Why time was lost.
 	TONE_COST, // Only where time went.
 	TONE_BETTER,
 	TONE_NEUTRAL,
@@ -47,5 +48,7 @@ void answers_from_trace(const struct report_section *section, struct answers *re
 void answers_from_causal(const struct report_section *section, struct answers *ret);
 void answers_from_changes(const struct report_section *section, struct answers *ret);
 void answers_from_build(const struct report_section *section, struct answers *ret);
+void answers_from_gpu(const struct report_section *section, struct answers *ret);
+void answers_from_kernel(const struct report_section *section, struct answers *ret);
 
 #endif

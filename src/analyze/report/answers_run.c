@@ -1,4 +1,4 @@
-/* Answers about a run of a program: from its zones, and from its causal profile. */
+/* Answers about a run of a program: from its zones, its ranks and its causal profile. */
 #include "analyze/report/answers.h"
 
 #include "base/units.h"
@@ -6,13 +6,61 @@
 #include <math.h>
 
 #define ZONES_MAX 3
+#define CAUSES_MAX 2
 #define TARGETS_MAX 3
 #define SHARE_OF_NOTE 0.05
 #define SHARE_THAT_MISLEADS 0.1
 #define GAIN_OF_NOTE 0.01
 
+static void add_ranks(const struct report_section *section, struct answers *ret)
+{
+	double all_ns = 0, longest_ns = 0;
+	for (struct row row = { report_table(section, "ranks"), 0 }; row_exists(row); row.index++) {
+		double ns = row_number(row, "work_ns") + row_number(row, "mpi_ns");
+		all_ns += ns;
+		longest_ns = fmax(longest_ns, ns);
+	}
+	for (struct row row = { report_table(section, "causes"), 0 };
+	     row_exists(row) && row.index < CAUSES_MAX &&
+	     row_number(row, "caused_ns") >= SHARE_OF_NOTE * all_ns;
+	     row.index++)
+		VECTOR_PUSH(ret, (struct answer){
+					 .tone = TONE_CAUSE,
+					 .weight = 1 + row_number(row, "share"),
+					 .row = row,
+					 .figure = answer_percent(row_number(row, "share")),
+					 .measure = "of all waiting",
+					 .lead = format("Rank %lld is late from ",
+							(long long)row_integer(row, "rank")),
+					 .subject = row_text(row, "name"),
+					 .rest = format(
+						 ", which keeps the others waiting for %s in all.",
+						 show_ns(row_integer(row, "caused_ns")).text),
+				 });
+
+	struct row row = { report_table(section, "imbalance"), 0 };
+	if (row_exists(row) && row_number(row, "excess_ns") >= SHARE_OF_NOTE * longest_ns)
+		VECTOR_PUSH(
+			ret,
+			(struct answer){
+				.tone = TONE_CAUSE,
+				.weight = row_number(row, "excess_ns") / longest_ns,
+				.row = row,
+				.figure = format("%s",
+						 show_change(row_number(row, "imbalance")).text),
+				.measure = "over the mean",
+				.subject = row_text(row, "name"),
+				.rest = format(
+					" is uneven: it takes %s on rank %lld, and %s on average.",
+					show_ns(row_integer(row, "max_ns")).text,
+					(long long)row_integer(row, "max_rank"),
+					show_ns(row_integer(row, "mean_ns")).text),
+			});
+}
+
 void answers_from_trace(const struct report_section *section, struct answers *ret)
 {
+	add_ranks(section, ret);
 	for (struct row row = { report_table(section, "zones"), 0 };
 	     row_exists(row) && row.index < ZONES_MAX; row.index++) {
 		double share = row_number(row, "share");

@@ -10,6 +10,7 @@ struct report_job {
 	struct report_inputs inputs;
 	struct report report;
 	size_t max_slices, max_bytes; // Of a timeline.
+	bool may_have_gpu, may_have_ticks; // Known once the traces have been added.
 };
 
 struct question {
@@ -33,6 +34,8 @@ struct report_section *report_begin(struct report_job *job, enum section_kind ki
 
 // Each adds the sections for one kind of input.
 struct error *report_add_traces(struct report_job *job);
+struct error *report_add_gpu(struct report_job *job);
+struct error *report_add_kernels(struct report_job *job);
 struct error *report_add_builds(struct report_job *job);
 
 #endif

@@ -5,6 +5,8 @@
 #include "cli/report/ask.h"
 #include "cli/whole.h"
 #include "export/report/pack.h"
+#include "model/clock/launch.h"
+#include "wire/work.h"
 
 #define TOP_ZONES 2000
 #define TOP_CALL_PATHS 20000
@@ -31,6 +33,23 @@ static struct error *add_timeline(struct report_job *job, struct report_section 
 	return NULL;
 }
 
+/** It need only be cheap and miss nothing: a section that turns out empty is dropped. */
+static bool names_gpu_work(const struct catalog *catalog)
+{
+	static const char *const categories[] = {
+		WORK_H2D,	   WORK_KERNEL,	     WORK_D2H,	   CALL_OPENACC,
+		CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, CALL_OPENCL,  CALL_VULKAN,
+		"kernel",	   "Kernel",	     "gpu_memcpy", "Memcpy", // PyTorch's.
+	};
+	bool any = false;
+	for (uint32_t i = 0; i < intern_count(&catalog->sites); i++) {
+		struct str category = catalog_string(catalog, catalog_site(catalog, i)->category);
+		for (size_t at = 0; at < ARRAY_SIZE(categories) && category.size; at++)
+			any |= str_equal(category, str_from(categories[at]));
+	}
+	return any;
+}
+
 static struct error *look_within(struct report_job *job, struct report_section *section)
 {
 	const struct strings *paths = &job->inputs.paths[INPUT_TRACE];
@@ -40,12 +59,16 @@ static struct error *look_within(struct report_job *job, struct report_section *
 	if (!err)
 		err = whole_load(&whole, paths->items, paths->count, true);
 	for (size_t i = 0; i < whole.merge.parts.count && !err; i++) {
+		// A whole job hides its ranks' ticks, so there it takes asking.
+		job->may_have_ticks |= trace_has_launches(whole.merge.parts.items[i].trace) ||
+				       report_table(section, "ranks");
 		section->sampled |= whole.merge.parts.items[i].trace->sampled;
 		err = output ? output_check_not(output, whole.merge.parts.items[i].trace->path) :
 			       NULL;
 	}
 	if (!err)
 		err = add_timeline(job, section, &whole);
+	job->may_have_gpu = names_gpu_work(&whole.catalog);
 	for (size_t i = 0; i < whole.result.warnings.count; i++) {
 		AUTO_FREE char *text =
 			report_inputs_rename(&job->inputs, whole.result.warnings.items[i]);

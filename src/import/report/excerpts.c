@@ -167,7 +167,8 @@ void report_remove_source(struct report *report)
 			for (struct row row = { result->tables.items[at], 0 }; row_exists(row);
 			     row.index++) {
 				struct cell *cell = (struct cell *)row_cell(row, "text");
-				if (cell)
+				// Other tables have sentences under that name.
+				if (cell && row_cell(row, "source"))
 					cell->kind = CELL_NULL;
 			}
 		}

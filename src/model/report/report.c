@@ -47,6 +47,23 @@ struct report_section *report_add_section(struct report *report, enum section_ki
 	return section;
 }
 
+void report_drop_section(struct report *report)
+{
+	section_destroy(report->sections.items[--report->sections.count]);
+}
+
+void report_sort_sections(struct report *report)
+{
+	struct report_section **sections = report->sections.items;
+	for (size_t i = 1; i < report->sections.count; i++) {
+		struct report_section *section = sections[i];
+		size_t at = i;
+		for (; at && sections[at - 1]->kind > section->kind; at--)
+			sections[at] = sections[at - 1];
+		sections[at] = section;
+	}
+}
+
 void report_warn(struct report_section *section, const char *text)
 {
 	for (size_t i = 0; i < section->result.warnings.count; i++) {

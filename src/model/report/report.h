@@ -65,6 +65,12 @@ void report_deinit(struct report *report);
 struct report_section *report_add_section(struct report *report, enum section_kind kind,
 					  const char *subject);
 
+/** Takes back the one that was added last. */
+void report_drop_section(struct report *report);
+
+/** By kind, and otherwise as they were added. */
+void report_sort_sections(struct report *report);
+
 /** Adds a warning, unless the section has it. */
 void report_warn(struct report_section *section, const char *text);
 
