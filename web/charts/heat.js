@@ -5,6 +5,9 @@ import { clamp, counted, showCount } from '../lib/units.js';
 import { hideTip, showTip } from '../parts/tooltip.js';
 import { plot } from './plot.js';
 
+// The scale ends here, so that one interrupted workgroup does not wash all the rest out.
+const OVER_MEDIAN = 3;
+
 /** @param {Row} cell */
 function describe({ first_workgroup: first, last_workgroup: last, lane, ticks }) {
   const groups = first === last ? `workgroup ${first}` : `workgroups ${first} to ${last}`;
@@ -46,7 +49,11 @@ function walk(group, cells) {
 export function heatMap(cells) {
   const known = cells.filter((cell) => cell.ticks !== null);
   if (!known.length) return null;
-  const most = largest(known.map((cell) => cell.ticks)) || 1;
+  const busy = known
+    .map((cell) => cell.ticks)
+    .filter(Boolean)
+    .sort((a, b) => a - b);
+  const most = Math.min(largest(busy), (busy[busy.length >> 1] ?? 0) * OVER_MEDIAN) || 1;
   const first = smallest(
     known.map((cell) => cell.first_workgroup),
     Infinity,
@@ -69,7 +76,8 @@ export function heatMap(cells) {
       const box = (/** @type {Row} */ cell) => {
         const [left, right] = [cell.first_workgroup - 0.5, cell.last_workgroup + 0.5].map(x);
         const [bottom, top] = [(cell.lane ?? 0) - 0.5, (cell.lane ?? 0) + 0.5].map(y);
-        const fill = `color-mix(in oklab, var(--heat-high) ${(cell.ticks / most) * 100}%, var(--heat-low))`;
+        const percent = Math.min(cell.ticks / most, 1) * 100;
+const fill = `color-mix(in oklab, var(--heat-high) ${percent}%, var(--heat-low))`;
         const onpointermove = (/** @type {PointerEvent} */ event) => showTip(event, describe(cell));
         return svg('rect', {
           x: left,
@@ -90,5 +98,8 @@ export function heatMap(cells) {
       return group;
     });
   });
-  return [chart, h('div', 'heat-key', '0', h('i'), counted(most, 'tick'))];
+  return [
+    chart,
+    h('div', 'heat-key', '0', h('i'), counted(most, 'tick'), most < largest(busy) && ' or more'),
+  ];
 }

@@ -1,5 +1,5 @@
 // The frames that views are made of.
-import { h } from '../lib/dom.js';
+import { button, h } from '../lib/dom.js';
 
 /**
  * @param {{title: Child, about?: Child, tools?: Child, classes?: string}} head
@@ -11,8 +11,16 @@ export function card({ title, about, tools, classes = '' }, ...content) {
   return h('section', `card ${classes}`, head, content);
 }
 
-/** The terminal's text, without the line breaks that it needed there. @param {string} text */
-export const unwrapped = (text) => text.replaceAll('\n', ' ');
+/**
+ * The terminal's text, without the line breaks and the spelling of microseconds that it needed there.
+ * @param {string} text
+ */
+export const unwrapped = (text) =>
+  text
+    .replace(/(\w)\n(?=[A-Z\d])/g, '$1. ')
+    .replaceAll('\n', ' ')
+    .replace(/(\d) us\b/g, '$1 µs')
+.replace(/(\d) ([nµm]?s|[KMG]iB)\b/g, '$1\u00a0$2');
 
 /** @param {string[]} warnings */
 export function warningList(warnings) {
@@ -21,7 +29,7 @@ export function warningList(warnings) {
   return h(
     'details',
     { class: 'warnings', open: warnings.length === 1 },
-    h('summary', '', title),
+    h('summary', '', title, h('span', { 'aria-hidden': 'true' }, warnings[0])),
     h(
       'ul',
       '',
@@ -69,16 +77,19 @@ export function legend(entries) {
 export function chooser(label, options, onChoice) {
   const select = h(
     'select',
-    {},
+    { 'aria-label': label },
     options.map((option) => h('option', { value: option }, option)),
   );
-  select.addEventListener('change', () => onChoice(options[select.selectedIndex]));
-  return {
-    element: options.length > 1 && h('label', 'chooser', label, select),
-    /** @param {string} option */
-    choose(option) {
-      select.selectedIndex = options.indexOf(option);
-      onChoice(option);
-    },
+  const buttons = options.map((option) => button(option, () => choose(option)));
+  /** @param {string} option */
+  const choose = (option) => {
+    select.selectedIndex = options.indexOf(option);
+    buttons.forEach((each, i) => each.setAttribute('aria-pressed', String(options[i] === option)));
+    onChoice(option);
   };
+  select.addEventListener('change', () => choose(options[select.selectedIndex]));
+  // Where they fit a phone, all are in sight.
+  const fit = options.join('    ').length <= 36;
+  const control = fit ? h('div', { class: 'group', role: 'group', 'aria-label': label }, buttons) : select;
+  return { element: options.length > 1 && h('div', 'chooser', label, control), choose };
 }

@@ -9,6 +9,7 @@ const PAGE = 50;
 const FILTER_FROM = 12;
 const INDENT_MAX = 24;
 const NAME_WHOLE = 20;
+const NAME_SHORT = 28;
 const FEW_COLUMNS = 7;
 const words = new Intl.Collator('en', { numeric: true });
 
@@ -32,9 +33,9 @@ const words = new Intl.Collator('en', { numeric: true });
 /**
  * @param {Table} table
  * @param {Row[]} rows
- * @param {string[]} hide
+ * @param {Options} options
  */
-function columnsFor(table, rows, hide) {
+function columnsFor(table, rows, { hide = [], bar }) {
   const forPeople = table.columns.some((column) => column.heading);
   /** @type {Shown[]} */
   const all = table.columns.map((column, at) => ({
@@ -52,7 +53,9 @@ function columnsFor(table, rows, hide) {
     (column) => column.name === 'name' || (column.elastic && column.heading !== 'source'),
   );
   const lowest = Math.min(...shown.map((column) => column.place));
-  if (name && name.place > lowest) name.place = lowest - 1;
+  if (name && name.place > lowest) name.place = lowest - 2;
+  const barred = shown.find((column) => column.name === bar);
+  if (name && barred) barred.place = name.place + 0.5;
   return { columns: shown.sort((a, b) => a.place - b.place || a.at - b.at), name };
 }
 
@@ -99,7 +102,7 @@ class Grid {
    * @param {Options} options
    */
   constructor(section, table, rows, options) {
-    const { columns, name } = columnsFor(table, rows, options.hide ?? []);
+    const { columns, name } = columnsFor(table, rows, options);
     this.section = section;
     this.table = table;
     this.rows = rows;
@@ -120,7 +123,9 @@ class Grid {
     this.status = h('div', 'status');
     const extra = options.chart && h('th', { scope: 'col', class: 'chart' }, options.chart.heading);
     const head = h('thead', '', h('tr', '', this.headings, extra));
-    const kind = { 'data-table': table.name, class: columns.length <= FEW_COLUMNS && !extra ? 'few' : null };
+    const long = name && rows.some((row) => String(table.rows[row.$][name.at]).length > NAME_SHORT);
+    const few = columns.length <= FEW_COLUMNS && !extra && !long;
+    const kind = { 'data-table': table.name, class: long || this.depthAt >= 0 ? 'long' : few ? 'few' : null };
     this.element = h('div', 'scroller', h('table', kind, head, this.body));
     this.draw();
   }
@@ -166,7 +171,7 @@ class Grid {
     }
     const whole = column.unit === 'share' ? 1 : column.name === this.options.bar && this.barMost;
     const size = column.unit === 'share' ? Number(value) : Math.abs(Number(value));
-    return h('td', '', text, value !== null && whole && meter(size / whole));
+    return h('td', '', value !== null && whole ? [meter(size / whole), h('span', 'amount', text)] : text);
   }
 
   /** @param {Row} row */

@@ -57,7 +57,7 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
     },
     painted(crowded) {
       const text = crowded
-        ? `Zoom in, or select a slice, for arrows: ${showCount(crowded)} are in range.`
+        ? `Zoom in or select a slice to see the ${showCount(crowded)} arrows.`
         : '';
       if (crowding.textContent !== text) crowding.textContent = text;
     },

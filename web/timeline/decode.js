@@ -110,11 +110,17 @@ class Reader {
   }
 }
 
-/** @param {TimelineIndex['tracks'][0]} track */
-function labelOf({ name, id, kind }) {
-  if (kind === 'async') return 'async';
-  if (kind === 'queue') return name || id;
-  return name ? `${name} (${id})` : /^-?\d+$/.test(id) ? `thread ${id}` : id;
+/**
+ * A thread's or a process's name, with its id unless the name has that.
+ * @param {{name: string, id: string}} owner
+ * @param {string} noun
+ */
+export function labelOf({ name, id }, noun) {
+  if (!name) return /^-?\d+$/.test(id) ? `${noun} ${id}` : id;
+  // An MPI job's ids are made up, and its names say more.
+  return name.split(/[\s(),]+/).includes(id) || /^rank \d/.test(name)
+    ? name.trim()
+    : `${name.trim()} (${id})`;
 }
 
 /**
@@ -130,7 +136,9 @@ export async function loadTimeline(section) {
     const rows = track.rows.map((length) => reader.slices(length));
     const hasMarks = track.rows[track.rows.length - 1] > 0;
     if (!hasMarks) rows.pop();
-    return { label: labelOf(track), process: track.process, kind: track.kind, rows, hasMarks };
+    const label =
+      track.kind === 'async' ? 'async' : (track.kind === 'queue' && track.name) || labelOf(track, 'thread');
+    return { label, process: track.process, kind: track.kind, rows, hasMarks };
   });
   const counters = index.counters.map((counter) => reader.counter(counter, index.sampleGrain > 0));
   const sites = index.sites.map(([name, category, file, line]) => ({ name, category, file, line }));

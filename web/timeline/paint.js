@@ -7,6 +7,7 @@ import { AXIS, COUNTER, ROW, firstFrom, flowEndsIn, pixelsPerNs, rowOf, xOf, yOf
 
 const LABEL_LEAST = 34;
 const ARROWS_MAX = 120;
+const ARROWS_APART = 10; // Pixels, on average; closer, they hide the slices.
 const PEEK = 6; // Of the slices in one pixel, the longest of the first few gives its colour.
 const OPAQUE = 255;
 const BLOCK = 150;
@@ -61,6 +62,9 @@ export class Painter {
     const bands = scene.bands.filter(
       ({ top, height: tall }) => top + tall > scene.scroll && top < scene.scroll + scene.height - AXIS,
     );
+    const headings = bands.filter((band) => band.kind === 'process');
+    for (const { top, height: tall } of headings)
+      this.box(ink.sunken, 0, AXIS + top - scene.scroll, scene.width, tall);
     this.slices(scene, bands);
     for (const band of bands) if (band.kind === 'counter') this.counter(scene, band);
     const crowded = this.flows(scene);
@@ -88,7 +92,6 @@ export class Painter {
     const { pen, ink } = this;
     this.box(ink.card, 0, 0, scene.width, AXIS);
     this.box(ink.line, 0, AXIS - 1, scene.width, 1);
-    if (scene.gutter) this.box(ink.line, scene.gutter - 1, 0, 1, scene.height);
     for (const time of values) this.box(ink.line, Math.floor(xOf(scene, time)), 6, 1, AXIS - 6);
     pen.font = `11px ${ink.sans}`;
     pen.fillStyle = ink.muted;
@@ -108,7 +111,7 @@ export class Painter {
     const { pen, ink } = this;
     const top = AXIS + band.top - scene.scroll;
     const isProcess = band.kind === 'process';
-    if (isProcess) this.box(ink.sunken, 0, top, scene.width, band.height);
+    if (isProcess) this.box(ink.sunken, 0, top, scene.gutter, band.height);
     this.box(ink.grid, 0, top + band.height - 1, scene.width, 1);
 
     // The name of a tall track stays in view.
@@ -118,6 +121,7 @@ export class Painter {
         ? top + 10
         : clamp(AXIS + 14, top + 14, top + band.height - 14);
     const folds = isProcess || (band.kind === 'track' && scene.timeline.tracks[band.number].rows.length > 1);
+    if (scene.gutter && !isProcess) this.box(ink.line, scene.gutter - 1, top, 1, band.height);
     pen.fillStyle = ink.muted;
     if (folds) pen.fill(new Path2D(band.folded ? `M13,${y - 4}l5,4l-5,4z` : `M11,${y - 2}h8l-4,5z`));
     pen.font = `${isProcess ? '600 ' : ''}12px ${ink.sans}`;
@@ -314,7 +318,8 @@ export class Painter {
       if (!outside && scene.bandOf[track[i]] && count++ < ARROWS_MAX) inView.push(i);
     }
     this.pen.globalAlpha = 0.55;
-    if (count <= ARROWS_MAX) this.arrows(scene, inView, 1);
+    const crowded = count > Math.min(ARROWS_MAX, scene.width / ARROWS_APART);
+    if (!crowded) this.arrows(scene, inView, 1);
     this.pen.globalAlpha = 1;
     const own = scene.selected ? flowEndsIn(scene.timeline, scene.selected) : [];
     this.arrows(
@@ -322,7 +327,7 @@ export class Painter {
       own.slice(0, ARROWS_MAX).map((end) => end & ~1),
       1.75,
     );
-    return count > ARROWS_MAX ? count : 0;
+    return crowded ? count : 0;
   }
 
   /**

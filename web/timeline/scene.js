@@ -1,6 +1,7 @@
 // Where everything in a timeline is: its bands, the range in view, and what lies under a point.
 import { groupBy } from '../lib/data.js';
 import { clamp } from '../lib/units.js';
+import { labelOf } from './decode.js';
 
 export const ROW = 20;
 export const AXIS = 26;
@@ -60,9 +61,9 @@ export function layOut(scene) {
   const shown = members.filter(({ member }) => !('rows' in member) || member.rows.length);
   const groups = [...groupBy(shown, ({ member }) => member.process)].sort(([a], [b]) => a - b);
   for (const [process, group] of groups) {
-    const { name, id } = index.processes[process];
-    const label = name ? `${name} (${id})` : /^-?\d+$/.test(id) ? `process ${id}` : id;
-    if ((groups.length > 1 || name) && add('process', process, label).folded) continue;
+    const owner = index.processes[process];
+    if ((groups.length > 1 || owner.name) && add('process', process, labelOf(owner, 'process')).folded)
+      continue;
     for (const { member, number } of group) {
       if ('rows' in member) scene.bandOf[number] = add('track', number, member.label, member.rows.length);
       else add('counter', number - tracks.length, member.label);

@@ -21,13 +21,20 @@ export const rowsAbout = (section, table, of) =>
  * @param {Section} section
  * @param {Row} region
  */
-function regionCard(section, region) {
-  const bins = rowsAbout(section, 'histograms', region).map((row, bin) => ({
+export const tickBins = (section, region) =>
+  rowsAbout(section, 'histograms', region).map((row, bin) => ({
     bin,
     from: row.low_ticks,
     to: row.high_ticks,
     count: row.count,
   }));
+
+/**
+ * @param {Section} section
+ * @param {Row} region
+ */
+function regionCard(section, region) {
+  const bins = tickBins(section, region);
   const about = [counted(region.count, 'pass'), region.outer && `within ${region.outer}`].filter(Boolean);
   const share = region.share !== null && [
     h('strong', '', showShare(region.share)),
@@ -62,7 +69,7 @@ function heatCard(section, kernel) {
   const regions = chooser('Region', [...byRegion.keys()], (region) => {
     const own = byRegion.get(region) ?? [];
     const told = rowsAbout(section, 'findings', own[0]).map((row) =>
-      h('p', 'remark', h('b', '', row.kind), ` ${row.text}.`),
+      h('p', 'remark', h('b', '', row.kind), `: ${row.text}.`),
     );
     fill(body, told, heatMap(own));
   });

@@ -4,12 +4,12 @@ import { sparkHistogram } from '../charts/histogram.js';
 import { pathThrough } from '../charts/plot.js';
 import { largest, rowsIn, rowsOf } from '../lib/data.js';
 import { h, svg } from '../lib/dom.js';
-import { clamp, shorten, showCell, showNs, showPercent } from '../lib/units.js';
+import { clamp, shorten, showCell, showCount, showNs, showPercent } from '../lib/units.js';
 import { card, unwrapped, warningList } from '../parts/card.js';
 import { placeOf, sourceLine } from '../parts/source.js';
 import { meter } from '../parts/table.js';
 import { outcomeOf, pointsOf, sourceOf } from './causal.js';
-import { rowsAbout } from './kernel.js';
+import { rowsAbout, tickBins } from './kernel.js';
 import { binsOf } from './trace.js';
 
 const WIDTH = 176;
@@ -141,6 +141,8 @@ function glance(section, table, row) {
   if (pair) return pairGlance(row, pair);
   if (table === 'targets') return curveGlance(section, row);
   if (table === 'zones' && !section.sampled) return binsGlance(binsOf(section, row.name), showNs, 'per call');
+  if (section.kind === 'kernel' && table === 'regions')
+    return binsGlance(tickBins(section, row), showCount, 'ticks');
   if (section.kind !== 'kernel' || row.kind !== 'divergence') return null;
   const lanes = rowsAbout(section, 'lanes', row).map(({ lane, ticks }) => ({
     bin: lane,
@@ -149,6 +151,26 @@ function glance(section, table, row) {
     count: ticks,
   }));
   return binsGlance(lanes, (lane) => `${lane}`, 'ticks by lane');
+}
+
+/**
+ * Where a row is about, and the section that has those lines. For some, another table knows.
+ * @param {LeverReport} report
+ * @param {Section} section
+ * @param {string} table
+ * @param {Row} row
+ * @returns {ReturnType<sourceOf>}
+ */
+function sourceFor(report, section, table, row) {
+  if (table === 'targets') return sourceOf(report, section, row);
+  if (table === 'what_if') {
+    return [section, placeOf(rowsIn(section, 'kernels').find(({ name }) => name === row.target) ?? row)];
+  }
+  for (const other of table === 'headers' || row.kind === 'header' ? report.sections : []) {
+    const include = rowsIn(other, 'savings').find(({ header }) => header === row.name);
+    if (include) return [other, placeOf(include)];
+  }
+  return [section, placeOf(row)];
 }
 
 /**
@@ -162,18 +184,15 @@ function answerItem(report, answer, views) {
   const row = rowsIn(view.section, answer.table)[answer.row];
   const href = row ? `#${view.id}/${answer.table}/${answer.row}` : `#${view.id}`;
   const subject = answer.subject && h('code', { title: answer.subject }, shorten(answer.subject, 120));
-  const source =
-    answer.table === 'targets'
-      ? sourceLine(...sourceOf(report, view.section, row))
-      : sourceLine(view.section, placeOf(answer));
+  const source = row && sourceLine(...sourceFor(report, view.section, answer.table, row));
   return h(
     'li',
     `answer ${answer.tone}`,
-    h('div', 'figure', h('strong', '', answer.figure || '–'), h('span', '', answer.measure)),
+    h('div', 'figure', h('strong', '', unwrapped(answer.figure) || '–'), h('span', '', answer.measure)),
     h(
       'div',
       'words',
-      h('p', 'sentence', answer.lead, subject, answer.rest),
+      h('p', 'sentence', unwrapped(answer.lead), subject, unwrapped(answer.rest)),
       h('div', 'trail', h('a', { href }, `See in ${view.title}`), source),
     ),
     h('figure', { class: 'glance', 'aria-hidden': 'true' }, row && glance(view.section, answer.table, row)),
@@ -190,7 +209,7 @@ function inputItem(section, views) {
     'li',
     '',
     h('strong', '', KINDS[section.kind]),
-    h('div', 'words', h('code', '', section.subject), h('p', '', section.headline.split('\n')[0])),
+    h('div', 'words', h('code', '', section.subject), h('p', '', unwrapped(section.headline.split('\n')[0]))),
     h(
       'div',
       'links',

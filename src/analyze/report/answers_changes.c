@@ -8,6 +8,7 @@
 #define WORSE_MAX 3
 // A change with less than this in itself mostly repeats that of something within it.
 #define OWN_SHARE 0.25
+#define SHARE_OF_LARGEST 0.05
 
 /** How much of the change is the row's own, in the direction `sign`; or -1 if it goes another way.
  */
@@ -86,9 +87,11 @@ static void add_largest(const struct table *changes, int sign, size_t most, stru
 			    !is_told(ret, first, row))
 				best = row;
 		}
-		if (!best.table ||
-		    (ret->count > first &&
-		     own_ns(best, sign) < OWN_SHARE * fabs(row_number(best, "change_ns"))))
+		if (!best.table)
+			return;
+		if (ret->count > first &&
+		    own_ns(best, sign) < fmax(OWN_SHARE * fabs(row_number(best, "change_ns")),
+					      SHARE_OF_LARGEST * own_ns(ret->items[first].row, sign)))
 			return;
 		VECTOR_PUSH(ret, answer_for(best, sign, whole_ns));
 	}

@@ -133,10 +133,10 @@ static void add_unevenness(struct row row, struct answers *ret)
 			    .row = row,
 			    .figure = divergence ? answer_percent(value) : format("%.1f×", value),
 			    .measure = divergence ? "of lanes at work" : "the mean workgroup",
-			    .lead = format("%s in ", divergence ? "Divergence" : "Imbalance"),
 			    .subject = row_text(row, "region"),
-			    .rest = format(" of kernel “%s”: %s.", row_text(row, "kernel"),
-					   row_text(row, "text")),
+			    .rest = format(" %s in kernel “%s”; %s.",
+					   divergence ? "diverges" : "is uneven",
+					   row_text(row, "kernel"), row_text(row, "text")),
 		    });
 }
 
