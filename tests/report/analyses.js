@@ -1,4 +1,4 @@
-// The views of a causal profile, a comparison and a build. analyses.t has made the files.
+// The views of a causal profile, a comparison and a build. analyses-page.t has made the files.
 import assert from 'node:assert/strict';
 import {
   PHONE,

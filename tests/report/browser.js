@@ -65,7 +65,7 @@ const SCALES = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9, '%': 0.01, B: 1, KiB: 2 ** 10
 /** That `text`, such as "1.25 ms", is `value` to its last digit. */
 export function assertShows(text, value) {
   if (value === null || typeof value === 'string') return assert.equal(text, value ?? '');
-  const parts = /^([+-]?\d+(?:\.(\d+))?)\s?([^\s/]*)/.exec(text.replace(/[,\u202f]/g, ''));
+  const parts = /^([+-]?\d+(?:\.(\d+))?)\s?([^\s/;]*)/.exec(text.replace(/[,\u202f]/g, ''));
   assert(parts, `'${text}' is no number, and should be ${value}`);
   const scale = SCALES[parts[3]] ?? 1;
   const slack = 0.5001 * 10 ** -(parts[2]?.length ?? 0) * scale;
@@ -110,7 +110,7 @@ export const factsIn = (scope) =>
     );
 
 /** Reads a chart's axis from its ticks, and gives the value at a coordinate. */
-export async function axisOf(chart, name) {
+export async function axisOf(chart, name, bend = Number) {
   const stops = await chart.locator(`.axis.${name}`).evaluate((axis, which) => {
     const texts = [...axis.querySelectorAll('text')];
     return [...axis.querySelectorAll('line')].map((line, i) => ({
@@ -119,7 +119,7 @@ export async function axisOf(chart, name) {
     }));
   }, name);
   const valueOf = ({ text }) =>
-    parseFloat(text.replaceAll(',', '')) * (SCALES[/[^\d ]*$/.exec(text)[0]] ?? 1);
+    bend(parseFloat(text.replaceAll(',', '')) * (SCALES[/[^\d ]*$/.exec(text)[0]] ?? 1));
   const [first, last] = [stops[0], stops.at(-1)];
   return (at) => valueOf(first) + ((at - first.at) / (last.at - first.at)) * (valueOf(last) - valueOf(first));
 }

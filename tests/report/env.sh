@@ -47,3 +47,22 @@ build_project() {
 	CC=clang lever build run --baseline-ref HEAD >../build.log 2>&1 || cat ../build.log
 	cd ..
 }
+
+# slow.lever and fixed.lever from OpenACC on the stand-in device, ticks.lever from kernels on the CPU,
+# and job.lever, whose rank 1 is slow. Without Open MPI, that one is simulated.
+record_devices() {
+	local name
+	for name in slow fixed; do
+		gcc -g -O1 -fopenacc -foffload=disable ${SANITIZED:+"-fsanitize=$SANITIZED"} "-D${name^^}" \
+			"$SOURCE/examples/gpu/jacobi.c" -o $name -lm
+		LD_LIBRARY_PATH=$PROGRAMS/device record --openacc -o $name.lever -- ./$name 128 10 >/dev/null
+	done
+	record -o ticks.lever -- "$BUILD/examples/kernels_cpu" branch chase >/dev/null
+	# shellcheck source=tests/mpi/env.sh
+	. "$SOURCE/tests/mpi/env.sh"
+	if has_open_mpi; then
+		job 2 -o job.lever -- ranks reduce 1 >/dev/null
+	else
+		simulate_job job.lever 2 10 slow=1 every=1
+	fi
+}

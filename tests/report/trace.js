@@ -1,4 +1,4 @@
-// The views of a trace. trace.t has made the files.
+// The views of a trace. trace-page.t has made the files.
 import assert from 'node:assert/strict';
 import {
   PHONE,

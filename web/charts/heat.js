@@ -77,7 +77,7 @@ export function heatMap(cells) {
         const [left, right] = [cell.first_workgroup - 0.5, cell.last_workgroup + 0.5].map(x);
         const [bottom, top] = [(cell.lane ?? 0) - 0.5, (cell.lane ?? 0) + 0.5].map(y);
         const percent = Math.min(cell.ticks / most, 1) * 100;
-const fill = `color-mix(in oklab, var(--heat-high) ${percent}%, var(--heat-low))`;
+        const fill = `color-mix(in oklab, var(--heat-high) ${percent}%, var(--heat-low))`;
         const onpointermove = (/** @type {PointerEvent} */ event) => showTip(event, describe(cell));
         return svg('rect', {
           x: left,

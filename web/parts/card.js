@@ -20,7 +20,7 @@ export const unwrapped = (text) =>
     .replace(/(\w)\n(?=[A-Z\d])/g, '$1. ')
     .replaceAll('\n', ' ')
     .replace(/(\d) us\b/g, '$1 µs')
-.replace(/(\d) ([nµm]?s|[KMG]iB)\b/g, '$1\u00a0$2');
+    .replace(/(\d) ([nµm]?s|[KMG]iB)\b/g, '$1\u00a0$2');
 
 /** @param {string[]} warnings */
 export function warningList(warnings) {

@@ -56,9 +56,7 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
       fill(details, spot ? describeSlice(section, timeline, spot, args, go) : hint());
     },
     painted(crowded) {
-      const text = crowded
-        ? `Zoom in or select a slice to see the ${showCount(crowded)} arrows.`
-        : '';
+      const text = crowded ? `Zoom in or select a slice to see the ${showCount(crowded)} arrows.` : '';
       if (crowding.textContent !== text) crowding.textContent = text;
     },
   });

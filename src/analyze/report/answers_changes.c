@@ -90,8 +90,9 @@ static void add_largest(const struct table *changes, int sign, size_t most, stru
 		if (!best.table)
 			return;
 		if (ret->count > first &&
-		    own_ns(best, sign) < fmax(OWN_SHARE * fabs(row_number(best, "change_ns")),
-					      SHARE_OF_LARGEST * own_ns(ret->items[first].row, sign)))
+		    own_ns(best, sign) <
+			    fmax(OWN_SHARE * fabs(row_number(best, "change_ns")),
+				 SHARE_OF_LARGEST * own_ns(ret->items[first].row, sign)))
 			return;
 		VECTOR_PUSH(ret, answer_for(best, sign, whole_ns));
 	}

@@ -80,9 +80,10 @@ static struct error *add_changes(struct report_job *job, const struct strings *p
 	const char *baseline = named ? job->inputs.baseline : own;
 	if (!baseline)
 		return NULL;
-	return report_ask(job, report_begin(job, SECTION_CHANGES, path, named ? baseline : "its baseline"),
-			  &(struct question){
-				  &command_build_diff, { "--all" }, TOP_CHANGES, baseline, path });
+	return report_ask(
+		job, report_begin(job, SECTION_CHANGES, path, named ? baseline : "its baseline"),
+		&(struct question){
+			&command_build_diff, { "--all" }, TOP_CHANGES, baseline, path });
 }
 
 static struct error *add_build(struct report_job *job, const struct strings *path)

@@ -1,0 +1,19 @@
+  $ . "$TESTDIR/env.sh"
+  $ has_browser || exit 80 # node, chromium and 'web/check install'; no sanitizer
+  $ command -v gcc >/dev/null && [ -d "$PROGRAMS/device" ] || exit 80
+
+The pages of real recordings of OpenACC, of kernels and of an MPI job, in a browser.
+
+  $ record_devices
+  $ report slow.lever ticks.lever -o devices.html 2>/dev/null
+  $ report job.lever -o job.html
+  $ report slow.lever ticks.lever job.lever -o all.html 2>/dev/null
+  $ node "$TESTDIR/devices.js"
+  a wasted transfer is on the first screen, with its directive, and leads to its finding
+  transfers stand against compute as lever gpu counts them
+  a device's work is on the timeline, with an arrow from its call
+  each region's histogram has lever kernel's bins, in ticks
+  the heat map shows the lanes that enter a branch, and the keys read its cells
+  the latency plot has a point for each working set
+  the slow rank is named first, and each rank's work and waiting are lever summary's
+  on a phone, every view fits

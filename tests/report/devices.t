@@ -1,0 +1,25 @@
+  $ . "$TESTDIR/env.sh"
+  $ command -v gcc >/dev/null && [ -d "$PROGRAMS/device" ] || exit 80
+
+A trace with GPU work, ticks or ranks gets those tables too, and no other does.
+
+  $ record_devices
+  $ kinds() { report "$@" 2>/dev/null && part report | jq -r '[.sections[].id] | join(" ")'; }
+  $ kinds slow.lever; kinds ticks.lever; kinds job.lever; kinds slow.lever ticks.lever fixed.lever
+  gpu trace
+  kernel trace
+  trace
+  gpu gpu2 kernel trace
+  $ kinds job.lever >/dev/null; answers | head -n 1 | grep -o 'Rank.*solve'
+  Rank 1 is late from solve
+  $ kinds ticks.lever --no-source >/dev/null; answers | grep -m1 rare; part kernel/findings.csv | grep -c 'rare.*lanes'
+  cause | 25% of lanes at work | rare diverges in kernel * (glob)
+  1
+
+With a baseline, the bytes are compared too. A time range does not reach these tables, and says so.
+
+  $ kinds fixed.lever --baseline slow.lever; part gpu/changes.csv | cut -d, -f1-5 | grep h2d |
+  >   cmp - <(lever gpu fixed.lever --baseline slow.lever --format csv | cut -d, -f1-5 | grep h2d)
+  changes gpu trace
+  $ report slow.lever --until 1s
+  lever: warning: --from, --until and --thread do not apply to the GPU's tables, which are of the whole trace
