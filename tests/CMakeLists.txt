@@ -33,7 +33,7 @@ lever_test_program(plugin_static plugin lever::static live/programs/plugin.c)
 target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
 if(LEVER_TOOL)
-  foreach(part causal gpu clock mpi report)
+  foreach(part causal gpu clock mpi report docs)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
       add_subdirectory(${part})
     endif()

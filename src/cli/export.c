@@ -1,6 +1,7 @@
 #include "analyze/zones.h"
 #include "cli/flags.h"
 #include "cli/meter.h"
+#include "cli/output.h"
 #include "cli/print.h"
 #include "cli/whole.h"
 #include "export/database.h"
@@ -8,11 +9,7 @@
 #include "export/gzip.h"
 #include "export/perfetto.h"
 #include "wire/chrome.h"
-#include "wire/file.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum target { TARGET_JSON, TARGET_JSON_GZ, TARGET_PERFETTO, TARGET_SQLITE, TARGET_FOLDED };
@@ -53,35 +50,12 @@ static struct error *choose_target(const struct arguments *arguments, const char
 
 static struct out output;
 
-static void remove_and_die(int number)
-{
-	unlink(output.temporary);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static int open_output(const char *path)
-{
-	static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
-	for (size_t i = 0; i < ARRAY_SIZE(interruptions); i++) {
-		if (signal(interruptions[i], remove_and_die) == SIG_IGN)
-			signal(interruptions[i], SIG_IGN);
-	}
-	survive_file_size_limit();
-	return strcmp(path, "-") == 0 ? lvr_out_open_fd(&output, STDOUT_FILENO) :
-					lvr_out_create(&output, path);
-}
-
 static struct error *check_not_input(const struct merge *merge, const char *path)
 {
-	struct stat out, in;
-	for (size_t i = 0; i < merge->parts.count && stat(path, &out) == 0; i++) {
-		if (stat(merge->parts.items[i].trace->path, &in) == 0 && in.st_dev == out.st_dev &&
-		    in.st_ino == out.st_ino)
-			return error_usage("%s is the input; choose another name for the output",
-					   path);
-	}
-	return NULL;
+	struct error *err = NULL;
+	for (size_t i = 0; i < merge->parts.count && !err; i++)
+		err = output_check_not(path, merge->parts.items[i].trace->path);
+	return err;
 }
 
 static struct error *write_json(struct whole *whole)
@@ -158,9 +132,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (err)
 		return err;
 	// The output first, so that a bad place for it costs no wait.
-	int error = open_output(path);
-	if (error)
-		return error_failed("cannot write %s: %s", path, lvr_file_strerror(error));
+	err = output_open(&output, path);
+	if (err)
+		return err;
 
 	if (output.temporary[0] || !isatty(output.fd))
 		meter_start();
@@ -170,12 +144,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = check_not_input(&whole.merge, path);
 	if (!err)
 		err = writers[target](&whole);
-	if (err)
-		output.error = ECANCELED;
-	error = lvr_out_close(&output);
+	err = output_close(&output, path, err);
 	print_warnings(&whole.result);
-	return err || !error ? err :
-			       error_failed("cannot write %s: %s", path, lvr_file_strerror(error));
+	return err;
 }
 
 const struct command command_export = {

@@ -358,7 +358,8 @@ int lvr_file_open(struct live_file *file, const char *path, enum file_mode mode,
 	if (error)
 		return error;
 
-	int folder = lock_folder(file);
+	// A rank's file has no rival, and the lock would be shared by all hosts.
+	int folder = options->flags & FILE_RANK ? -1 : lock_folder(file);
 	struct file_header found;
 	bool live = false, own = false;
 	int fd = open(file->path, O_RDONLY | O_CLOEXEC);
