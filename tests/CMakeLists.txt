@@ -34,9 +34,7 @@ target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
 if(LEVER_TOOL)
   foreach(part causal gpu clock mpi report docs)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-      add_subdirectory(${part})
-    endif()
+    add_subdirectory(${part})
   endforeach()
 endif()
 
