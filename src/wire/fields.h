@@ -33,11 +33,20 @@
 	X(17, GRAPH, "graph")                     \
 	X(18, VALUE, "value")                     \
 	X(19, TYPE, "device type")                \
-	X(20, HASH_NS, "hashing ns") \
+	X(20, HASH_NS, "hashing ns")              \
 	/* Vulkan: 64 to 79. */                   \
+	X(64, LAUNCH, "launch")                   \
+	X(65, COMMAND_BUFFERS, "command buffers") \
                                                   \
-	/* MPI: 80 to 111. */                     \
-                                                  \
+	/* MPI: 80 to 111, and two hashes. */     \
+	X(80, MPI_PEER, "peer")                   \
+	X(81, MPI_TAG, "tag")                     \
+	X(82, MPI_SOURCE, "source")               \
+	X(83, MPI_RECEIVED, "received")           \
+	X(84, MPI_RANKS, "ranks")                 \
+	X(85, MPI_NEEDED, "needed")               \
+	X(190, MPI_COLLECTIVE, "collective")      \
+	X(191, MPI_MESSAGE, "message")            \
 	/* Addresses and hashes: 160 to 191. */   \
 	X(160, HOST, "host address")              \
 	X(161, ADDRESS, "device address")         \
