@@ -1,7 +1,7 @@
 #include "wire/fields.h"
 
 static const char *const names[256] = {
-#define FIELD_NAME(number, name, text) [number] = "\"" text "\":",
+#define FIELD_NAME(number, name, text) [number] = ("\"" text "\":"),
 	FIELD_KEYS(FIELD_NAME)
 #undef FIELD_NAME
 };

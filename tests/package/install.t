@@ -10,14 +10,23 @@
 An installation can be moved, and then serves pkg-config and find_package.
 
   $ cmake --install "$BUILD" --prefix "$PWD/first" >/dev/null; mv first moved
-  $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort)
+  $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort) |
+  >   grep -vE 'liblever-(cuda|nvtx|opencl|vulkan|mpi)|/vulkan/' # Those are optional.
   ./bin/lever
+  ./include/lever/device.glsl
+  ./include/lever/device.h
+  ./include/lever/device/clock.h
+  ./include/lever/device/host.h
+  ./include/lever/device/layout.h
+  ./include/lever/device/place.h
   ./include/lever/lever.f90
   ./include/lever/lever.h
   ./lib/cmake/lever/lever-config.cmake
   ./lib/lever/liblever-causal.so
   ./lib/lever/liblever-compilers.so
   ./lib/lever/liblever-functions.so
+  ./lib/lever/liblever-openacc-audit.so
+  ./lib/lever/liblever-openacc.so
   ./lib/lever/liblever-sample.so
   ./lib/liblever.a
   ./lib/liblever.so
