@@ -11,7 +11,7 @@ An installation can be moved, and then serves pkg-config and find_package.
 
   $ cmake --install "$BUILD" --prefix "$PWD/first" >/dev/null; mv first moved
   $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort) |
-  >   grep -vE 'liblever-(cuda|nvtx|opencl|vulkan|mpi)|/vulkan/' # Those are optional.
+  >   grep -vE 'liblever-(cuda|nvtx|opencl|vulkan|mpi|cluster)|/vulkan/' # Those are optional.
   ./bin/lever
   ./include/lever/device.glsl
   ./include/lever/device.h
