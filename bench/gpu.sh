@@ -37,19 +37,21 @@ seconds() {
 	awk "BEGIN { print $EPOCHREALTIME - $start }"
 }
 
-# whole PROGRAM: the whole command's wall time, lever's start and end included.
+# whole PROGRAM [ARGUMENT]...: the whole command's wall time, lever's start and end included.
 whole() {
-	local round before after cheap hashed
-	for ((round = 0; round < 2 * ROUNDS + 1; round++)); do
-		before=$(seconds "./$1")
-		cheap=$(seconds traced --openacc --no-hash -- "./$1")
-		hashed=$(seconds traced --openacc -- "./$1")
-		after=$(seconds "./$1")
-		note "$1-cheap" "100 * (2 * $cheap / ($before + $after) - 1)"
-		note "$1-hashed" "100 * (2 * $hashed / ($before + $after) - 1)"
+	local round before after cheap hashed name="$*"
+	for ((round = 0; round < ROUNDS; round++)); do
+		before=$(seconds "$@")
+		cheap=$(seconds traced --openacc --no-hash -- "$@")
+		hashed=$(seconds traced --openacc -- "$@")
+		after=$(seconds "$@")
+		note "${name#./}" "($before + $after) / 2"
+		note "${name#./}-cheap" "100 * (2 * $cheap / ($before + $after) - 1)"
+		note "${name#./}-hashed" "100 * (2 * $hashed / ($before + $after) - 1)"
 	done
-	target "$1, hashing off: % added, $(spread "$1-cheap")" "$(median "$1-cheap")" '<=' 5
-	echo "$1, hashing on: % added, $(spread "$1-hashed")"
+	name=${name#./}
+	echo "$name: $(spread "$name") s untraced; hashing on: % added, $(spread "$name-hashed")"
+	target "  hashing off: % added, $(spread "$name-cheap")" "$(median "$name-cheap")" '<=' 5
 }
 
 what_if() {
@@ -76,7 +78,12 @@ for part in ${PARTS:-calls jacobi what-if}; do
 		per_call 'OpenCL call' --opencl bench_opencl argument 200000
 		per_call 'OpenCL launch and its kernel' --opencl bench_opencl launch 20000
 		;;
-	jacobi) whole jacobi && whole fixed ;;
+	jacobi)
+		whole ./jacobi
+		whole ./fixed
+		whole ./jacobi 512 500
+		whole ./fixed 512 1000
+		;;
 	what-if) what_if ;;
 	esac
 done

@@ -62,6 +62,8 @@ bool lvr_buffer_resize(struct buffer *buffer, size_t size)
 	return true;
 }
 
+#define MERGED_MIN 256
+
 struct heap {
 	char *items;
 	size_t item_size;
@@ -93,16 +95,48 @@ static void sift_down(const struct heap *heap, size_t parent, size_t count)
 	}
 }
 
+static void heap_sort(const struct heap *heap, size_t count)
+{
+	for (size_t i = count / 2; i-- > 0;)
+		sift_down(heap, i, count);
+	while (count > 1) {
+		exchange(heap, 0, --count);
+		sift_down(heap, 0, count);
+	}
+}
+
+/** Merge two runs that follow each other. `spare` has room for the first. */
+static void merge(const struct heap *heap, size_t first, size_t middle, size_t end, char *spare)
+{
+	const size_t size = heap->item_size;
+	char *to = item(heap, first), *right = item(heap, middle), *stop = item(heap, end);
+	if (heap->compare(right - size, right) <= 0)
+		return;
+	char *left = spare, *left_stop = mempcpy(spare, to, (size_t)(right - to));
+	for (; left < left_stop && right < stop; to += size) {
+		char **from = heap->compare(left, right) <= 0 ? &left : &right;
+		memcpy(to, *from, size);
+		*from += size;
+	}
+	memcpy(to, left, (size_t)(left_stop - left));
+}
+
 void lvr_buffer_sort(struct buffer *buffer, size_t item_size,
 		     int (*compare)(const void *, const void *))
 {
 	const struct heap heap = { buffer->data, item_size, compare };
 	size_t count = buffer->size / item_size;
 
-	for (size_t i = count / 2; i-- > 0;)
-		sift_down(&heap, i, count);
-	while (count > 1) {
-		exchange(&heap, 0, --count);
-		sift_down(&heap, 0, count);
+	// Most of what is large is nearly in order, and then hardly touches the spare pages.
+	struct buffer spare = { 0 };
+	if (count < MERGED_MIN || !lvr_buffer_reserve(&spare, buffer->size)) {
+		heap_sort(&heap, count);
+		return;
 	}
+	for (size_t width = 1; width < count; width *= 2) {
+		for (size_t first = 0; first + width < count; first += 2 * width)
+			merge(&heap, first, first + width, LESSER(first + 2 * width, count),
+			      spare.data);
+	}
+	lvr_buffer_deinit(&spare);
 }
