@@ -352,11 +352,11 @@ static double freedom_of(const struct gain *gain)
 	return gain->paired && isfinite(gain->margin) ? (double)gain->experiments - 1 : 0;
 }
 
-/** A stall weighs as much more as the pauses stretch the work, so that is taken out. */
+/** An experiment holds as much less work as its pauses stretch that, and so has more variance. */
 static double squares_of(const struct gain *gain)
 {
 	return freedom_of(gain) ?
-		       pow(gain->noise / gain->stretch, 2) * gain->experiments * freedom_of(gain) :
+		       pow(gain->noise, 2) / gain->stretch * gain->experiments * freedom_of(gain) :
 		       0;
 }
 
@@ -372,8 +372,8 @@ void gains_share_noise(struct gain *gains, size_t count)
 		if (!gain->paired || lent < 1)
 			continue;
 		double others = (squares - squares_of(gain)) / (freedom - own);
-		gain->noise = gain->stretch * sqrt((squares_of(gain) + others * lent) /
-						   (own + lent) / gain->experiments);
+		gain->noise = sqrt(gain->stretch * (squares_of(gain) + others * lent) /
+				   (own + lent) / gain->experiments);
 		gain->margin = margin_of(gain, own + lent);
 	}
 }
