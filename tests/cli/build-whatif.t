@@ -15,7 +15,7 @@ again through both.h, where its guard skips it. Ninja linked after two compiles 
 
 An include is worth only what no other path brings in, whatever the traces charge it.
 
-  $ savings | grep ^remove
+  $ savings --top 0 | grep ^remove
   remove-include b.c -> inc/both.h 70000 0 70000
   remove-include inc/both.h -> inc/only.h 40000 20000 40000
   remove-include a.c -> inc/both.h 30000 0 30000
@@ -31,6 +31,11 @@ An include is worth only what no other path brings in, whatever the traces charg
   b.json
   build.ninja
   inc
+
+Edits that save nothing are not suggested.
+
+  $ savings | cut -d' ' -f1-2 | grep -v precompile | xargs
+  remove-include b.c remove-include inc/both.h remove-include a.c
 
 Several can go together, and wall time depends on the jobs.
 
@@ -54,8 +59,17 @@ It says what it lacks.
   lever: --remove-include: the build has no include 'a.c:none.h'; 'lever build whatif --top 0' lists them
   lever: --precompile: the build includes no header 'none.h'
   [1]
-  $ rm build.ninja; savings | cut -d' ' -f1 | uniq
+  $ rm build.ninja; savings --top 0 | cut -d' ' -f1 | uniq
   lever: warning: 2 translation units have no include graph, * (glob)
   split
   $ jq -n --arg at $PWD '[("a", "b") | {directory: $at, command: "cc -I inc -o \(.).o -c \(.).c"}]' > compile_commands.json; savings --top 1 | cut -d' ' -f1-5
   remove-include b.c -> inc/both.h 70000
+
+The compiler's start-up is no header's time. Here it is 100 ms, before a trace of 100 ms; a split pays it twice.
+
+  $ mkdir ../slow; cd ../slow; cp ../p/b.json .
+  $ jq -n --arg at $PWD '{source: "\($at)/b.c", directory: $at, compiler: "clang", wall_ns: 200000000, cpu_ns: 200000000}' > b.unit
+  $ jq -n --arg at $PWD '{files: [["\($at)/b.c", 1, 0, 0], ["\($at)/inc/both.h", 1, 0, 0]], includes: [[0, 1, 1]]}' > b.includes
+  $ savings --remove-include both.h --split b.c | cut -d' ' -f1-3 | sort
+  remove-include both.h 10000
+  split b.c -170000

@@ -242,14 +242,14 @@ static void suggest_precompiling(const struct build_whatif *whatif, struct whati
 	free(set.items);
 }
 
-/** Into two, each with all the headers and half of the rest. */
+/** Into two, each with the start-up, all the headers and half of the rest. */
 static void add_split(const struct build_whatif *whatif, size_t number, struct whatif_savings *ret)
 {
 	const struct whatif_unit *unit = &whatif->units.items[number];
 	struct whatif_saving saving = blank(ACTION_SPLIT);
 	saving.target = format("%s", unit->label.name);
 	saving.traced = (double)unit->wall_ns;
-	add_part(&saving, number, -unit->in_headers);
+	add_part(&saving, number, -unit->in_headers - unit->start_up);
 	VECTOR_PUSH(ret, saving);
 }
 

@@ -16,6 +16,9 @@
 #define NVCC_LATER_SHARE 0.5
 // Its host compiler parses the source once more, in about this share of cudafe++'s time.
 #define HOST_PARSE_SHARE 0.7
+// The shares above allow for a start-up of up to this much of a compile. From twice that, it is
+// all taken out first.
+#define USUAL_START_UP 0.1
 // Steps and waits, over all simulations.
 #define SIMULATION_BUDGET 30000000
 
@@ -43,6 +46,16 @@ void build_whatif_free_state(void *state)
 {
 	build_digest_deinit(state);
 	free(state);
+}
+
+/** The CPU time that clang took before its trace began, where that is a large part of the unit. */
+static double start_up_of(const struct build_digest *digest)
+{
+	const struct build_unit *unit = &digest->trace->unit;
+	if (digest->trace->compiler != COMPILER_CLANG || !unit->wall_ns)
+		return 0;
+	double share = 1 - 1000 * (double)digest->total / (double)unit->wall_ns;
+	return (double)unit->cpu_ns * fmax(0, fmin(share, 2 * (share - USUAL_START_UP)));
 }
 
 /** The CPU time that goes with each microsecond that the trace gives to a header. */
@@ -117,7 +130,8 @@ void build_whatif_add(struct build_whatif *whatif, void **state, struct build_tr
 		.cpu = (double)(command->cpu_ns ? command->cpu_ns : digest->total * 1000),
 		.can_precompile = trace->compiler == COMPILER_CLANG,
 	};
-	double rate = header_rate(digest, unit.cpu);
+	unit.start_up = start_up_of(digest);
+	double rate = header_rate(digest, unit.cpu - unit.start_up);
 	unit.in_headers = rate * (double)digest->in_headers;
 	unit.timed = trace->compiler == COMPILER_CLANG || digest->in_headers;
 	if (unit.timed && trace->includes.files.count)
@@ -247,6 +261,12 @@ static bool is_own_header(const struct build_whatif *whatif, const struct whatif
 	return strcmp(file, header) != 0 && strncmp(file, header, strcspn(file, ".") + 1) == 0;
 }
 
+/** A split is for the sake of wall time, and the others of CPU time. */
+static bool saves_something(const struct whatif_saving *saving)
+{
+	return (saving->action == ACTION_SPLIT ? saving->wall : saving->cpu) > 0;
+}
+
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
 			   struct whatif_savings *savings,
 			   const struct build_whatif_options *options, struct result *result)
@@ -288,7 +308,8 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < savings->count; i++) {
 		struct whatif_saving *saving = &savings->items[i];
-		if ((options->top_of_each_action && is_own_header(whatif, saving)) ||
+		if ((!options->with_useless && !saves_something(saving)) ||
+		    (options->top_of_each_action && is_own_header(whatif, saving)) ||
 		    (options->top &&
 		     shown[options->top_of_each_action ? saving->action : 0]++ >= options->top)) {
 			table->omitted++;
@@ -304,10 +325,11 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 	}
 	result->headline = format(
 		"These are estimates, each for one edit alone. An include can go only if nothing needs "
-		"it.\n%zu translation unit%s: %s of CPU time; %s of wall time at -j %zu, %s.",
+		"it.\n%zu translation unit%s: %s of CPU time; %s of wall time at -j %zu, %s.%s",
 		whatif->units.count, plural(whatif->units.count), show_ns(whole(cpu)).text,
 		show_ns(whole(wall)).text, options->jobs,
 		plan->has_graph ? "on Ninja's graph" :
 		plan->directory ? "on a graph guessed from Ninja's log" :
-				  "with no step waiting for another");
+				  "with no step waiting for another",
+		table_rows(table) ? "" : "\nNo edit is worth suggesting.");
 }

@@ -15,7 +15,7 @@ struct whatif_unit {
 	struct build_label label;
 	char *object; // May be NULL.
 	int64_t start_ns, wall_ns;
-	double cpu, in_headers;
+	double cpu, in_headers, start_up;
 	uint32_t flags; // Units with the same number can share a precompiled header.
 	bool timed; // Its headers are.
 	bool can_precompile;
@@ -72,6 +72,7 @@ struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_ac
 struct build_whatif_options {
 	size_t jobs, top;
 	bool top_of_each_action;
+	bool with_useless; // Also the edits that save nothing.
 };
 
 /** Put the units in order, and match them to the steps of `plan`, adding any that it lacks. */

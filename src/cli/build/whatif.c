@@ -98,6 +98,8 @@ static struct error *estimate(struct job *job, const struct arguments *arguments
 		print_warnings(&study->result);
 		return err;
 	}
+	options.with_useless =
+		job->savings.count || (arguments_get(arguments, "top") && !options.top);
 	if (!job->savings.count)
 		build_whatif_suggest(&job->whatif, &job->savings);
 	build_whatif_tabulate(&job->whatif, &study->plan, &job->savings, &options, &study->result);
