@@ -36,3 +36,30 @@ rows() {
 changes() {
 	rows changes '.verdict, .kind, .name' diff "$@" | grep -v ^noise | sort
 }
+
+# tiny FOLDER: make a project of three C sources and a header, commit it, and go there.
+tiny() {
+	mkdir -p "$1" && cd "$1" || return
+	printf 'int a(void);\nint b(void);\n' >h.h
+	for name in a b; do printf '#include "h.h"\nint %s(void) { return 0; }\n' $name >$name.c; done
+	printf '#include "h.h"\nint main(void) { return a() + b(); }\n' >m.c
+	# shellcheck disable=SC2016 # These are make's variables.
+	printf 'O = .\n$(O)/app: $(O)/a.o $(O)/b.o $(O)/m.o\n\t$(CC) -o $@ $^\n$(O)/%%.o: %%.c\n\t$(CC) -c $< -o $@\n' >Makefile
+	printf '%s\n' 'cmake_minimum_required(VERSION 3.19)' 'project(p C)' 'add_library(l a.c b.c)' \
+		'add_executable(app m.c)' 'target_link_libraries(app l)' >CMakeLists.txt
+	git init -q -b main && commit
+}
+
+commit() {
+	git add . && git -c user.name=test -c user.email=test@example.com commit -qm edit
+}
+
+# traced ARGUMENT...: `lever build run`, with its output in ../log, and its last line if it fails.
+traced() {
+	lever build run --no-prepare-perfetto "$@" >../log 2>&1 || { echo "[$?]" && tail -n 1 ../log; }
+}
+
+# units [FOLDER]: the translation units of a build, on one line.
+units() {
+	rows tus .name summary "${1:-build/lever}" | sort | paste -sd,
+}

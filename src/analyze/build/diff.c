@@ -68,6 +68,9 @@ static struct build_diff_row *post(const struct posting *posting, enum build_kin
 		return row;
 	row->self_change = build_add(row->self_change, side ? item->self : -item->self);
 	row->excess[side] = build_add(row->excess[side], whole(excess->time));
+	row->movable_time[side] = build_add(row->movable_time[side], whole(excess->movable_time));
+	row->movable[side] =
+		(uint32_t)LESSER(row->movable[side] + whole(excess->movable), (int64_t)UINT32_MAX);
 	row->excess_events[side] += (uint32_t)whole(excess->events);
 	row->support[side] = LESSER(row->support[side] + excess->support, EVIDENCE_SUPPORT);
 	row->basis = build_add(row->basis, side ? 0 : whole(excess->basis));

@@ -13,8 +13,9 @@ struct build_diff_row {
 	struct ledger_head head;
 	uint32_t kind;
 	uint32_t label; // Of a unit.
-	int64_t excess[2], basis; // From the first run of each side, as are the next two.
-	uint32_t excess_events[2], support[2];
+	int64_t excess[2], basis; // From the first run of each side, as are the next four.
+	int64_t movable_time[2];
+	uint32_t movable[2], excess_events[2], support[2];
 	uint32_t cutoff;
 	uint64_t counts[2]; // Over all runs.
 	int64_t self_change; // Between the first runs.

@@ -42,6 +42,12 @@ static void credit(struct build_excess *excess, double time, double events)
 	excess->events += events;
 }
 
+static void note_movable(struct build_excess *excess, double time, double amount)
+{
+	excess->movable_time += time;
+	excess->movable += amount;
+}
+
 /** clang's totals count even the events that it left out. */
 static struct build_excess compare_totals(struct weighing *weighing)
 {
@@ -143,6 +149,12 @@ static void weigh_events(struct weighing *weighing)
 		credit(&evidence->phases[event->phase], time, share);
 		credit(&evidence->items.items[event->item],
 		       share * (double)item->total / item->count, share);
+		// One that is too short to be evidence still offsets its like on the other side.
+		note_movable(&evidence->items.items[event->item],
+			     share * (double)item->total / item->count,
+			     theirs(weighing, event->item)->count ? share : 1);
+		if (!weighing->other)
+			note_movable(&evidence->phases[event->phase], time, 1);
 
 		// The nearest header that both sides have is the one that was edited. Those that
 		// include it are not blamed, nor those whose includes merely came in earlier.
@@ -173,6 +185,7 @@ static void weigh_lines(struct weighing *weighing)
 		uint32_t blamed = i;
 		for (; blamed != BUILD_NONE; blamed = own->items.items[blamed].includer) {
 			credit(&evidence->items.items[blamed], more * rate, 0);
+			note_movable(&evidence->items.items[blamed], more * rate, more);
 			if (theirs(weighing, blamed)->count)
 				break;
 		}

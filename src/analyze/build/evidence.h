@@ -15,6 +15,8 @@
 /** What only this side has. Times are microseconds. */
 struct build_excess {
 	double time, events;
+	// The part of `time` that may only have moved from another unit, and its events or lines.
+	double movable_time, movable;
 	double basis; // What `time` is to be a share of.
 	uint32_t support; // That the other side really lacks the item; see EVIDENCE_SUPPORT.
 };

@@ -65,10 +65,18 @@ static double fraction(const struct judged *judged)
 	return judged->means[0] > 0 ? impact(judged) / judged->means[0] : NAN;
 }
 
-/** The time of the events that came, less that of those that went. */
+/**
+ * The time of the events that came, less that of those that went. Those that left one unit and came
+ * to another, as when a file is renamed, cancel out by their number: their times are only noise.
+ */
 static int64_t net_excess(const struct build_diff_row *row)
 {
-	return row->excess[1] - row->excess[0];
+	double moved = LESSER(row->movable[0], row->movable[1]);
+	int64_t net[2] = { row->excess[0], row->excess[1] };
+	for (int side = 0; side < 2 && moved > 0; side++)
+		net[side] -=
+			llround((double)row->movable_time[side] * (moved / row->movable[side]));
+	return net[1] - net[0];
 }
 
 static double work_change(const struct build_diff_row *row)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define LINKS_MAX 40
+#define SEPARATORS " \t\n=:,;'\"`()<>|&"
 
 char *path_join(const char *folder, const char *name)
 {
@@ -107,6 +108,61 @@ const char *path_within(const char *path, const char *root)
 	if (strncmp(path, root, size) != 0 || (path[size] && path[size] != '/'))
 		return NULL;
 	return path[size] && path[size + 1] ? path + size + 1 : ".";
+}
+
+/** Whether the slash at `at` starts a path: it is first in its word, or follows such as -I. */
+static bool starts_path(const char *text, const char *at)
+{
+	const char *word = at;
+	while (word > text && !strchr(SEPARATORS, word[-1]))
+		word--;
+	return word == at ||
+	       ((*word == '-' || *word == '@') && !memchr(word, '/', (size_t)(at - word)));
+}
+
+/** Where the shortest start of `path` that leads into `folder` ends, or NULL. */
+static const char *find_entry(const char *path, const char *folder, char **ret_reached)
+{
+	AUTO_FREE char *above = format("/");
+	for (const char *name = path + 1, *end = name; end - path < PATH_MAX; end++) {
+		if (*end && *end != '/' && !strchr(SEPARATORS, *end))
+			continue;
+		AUTO_FREE char *part = format("%.*s", (int)(end - name), name);
+		*ret_reached = path_resolve_in(above, part);
+		// A ".." further on may lead out again.
+		if (path_within(*ret_reached, folder) &&
+		    !memmem(end, strcspn(end, SEPARATORS), "/..", 3))
+			return end;
+		free(*end == '/' ? above : *ret_reached);
+		above = *end == '/' ? *ret_reached : above;
+		name = *end == '/' ? end + 1 : name;
+		*ret_reached = NULL;
+		if (!*end)
+			break;
+	}
+	return NULL;
+}
+
+char *path_rebase(const char *text, const char *from, const char *to,
+		  bool (*keeps)(const char *within, const void *context), const void *context)
+{
+	char *done = format("%s", "");
+	const char *copied = text;
+	for (const char *at = text; (at = strchr(at, '/'));) {
+		AUTO_FREE char *reached = NULL;
+		const char *end = starts_path(text, at) ? find_entry(at, from, &reached) : NULL;
+		const char *below = end ? reached + strlen(from) : NULL;
+		AUTO_FREE char *within =
+			end ? format(".%s%.*s", below, (int)strcspn(end, SEPARATORS), end) : NULL;
+		if (end && !(keeps && keeps(within, context))) {
+			AUTO_FREE char *before = done;
+			done = format("%s%.*s%s%s", before, (int)(at - copied), copied, to, below);
+			copied = end;
+		}
+		at = end ? end : at + 1;
+	}
+	AUTO_FREE char *before = done;
+	return format("%s%s", before, copied);
 }
 
 int path_compare(const char *a, const char *b)

@@ -25,6 +25,14 @@ char *path_resolve_in(const char *folder, const char *name);
 /** What follows `root` in `path`, "." if nothing does, or NULL if it is not within `root`. */
 const char *path_within(const char *path, const char *root);
 
+/**
+ * `text`, with `to` for each absolute name of the resolved folder `from`, through links or not. The
+ * text may be an option or a shell's line. `keeps`, if any, sees the rest of each such path up to
+ * the next separator, and may leave it as it is.
+ */
+char *path_rebase(const char *text, const char *from, const char *to,
+		  bool (*keeps)(const char *within, const void *context), const void *context);
+
 /** Like strcmp(), but a component at a time. */
 int path_compare(const char *a, const char *b);
 

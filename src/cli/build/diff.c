@@ -1,8 +1,10 @@
 #include "analyze/build/diff.h"
+#include "analyze/build/options.h"
 #include "base/build/path.h"
 #include "cli/build/batch.h"
 #include "cli/build/build.h"
 #include "cli/flags.h"
+#include "model/number.h"
 
 #include <math.h>
 
@@ -30,6 +32,8 @@ struct job {
 	char *roots[2];
 	bool named_roots[2]; // By the user, and so for every run.
 	size_t paired, left_out;
+	struct intern added; // The sources of the units that only the current side has.
+	char **unbuilt, **unlike; // For each pair, NULL or what to tell of it.
 };
 
 static struct build_trace *load(struct batch_worker *worker, const struct job *job, int side,
@@ -46,6 +50,39 @@ static struct build_trace *load(struct batch_worker *worker, const struct job *j
 	return build_batch_load(worker, side, build_folder_find(folder, first->relative));
 }
 
+static void find_added(struct job *job)
+{
+	for (size_t i = 0; i < job->batch.jobs; i++) {
+		CLEANUP(build_unit_deinit) struct build_unit unit = { 0 };
+		if (!job->pairs[i].sides[0] && build_file_read_unit(job->pairs[i].sides[1], &unit))
+			intern_number(&job->added, str_from(unit.source));
+	}
+}
+
+/** A unit that only the baseline has may just have been up to date. Returns its source if so. */
+static char *find_unbuilt(const struct job *job, const struct build_trace *trace, const char *root)
+{
+	const char *source = build_trace_source(trace);
+	if (!source || *source != '/' || job->sides[1].items[0].cleaned)
+		return NULL;
+	AUTO_FREE char *resolved = path_resolve(source);
+	const char *within = path_within(resolved, root);
+	if (!within || !path_has(job->roots[1], within))
+		return NULL;
+	AUTO_FREE char *current = path_join(job->roots[1], within);
+	return lvr_intern_find(&job->added, str_from(current)) == INTERN_NONE ?
+		       format("%s", within) :
+		       NULL;
+}
+
+static char *find_unlike(struct build_trace *traces[2], const struct build_place places[2])
+{
+	AUTO_FREE char *how = build_options_differ(&traces[0]->unit, &traces[1]->unit, places);
+	const char *source = traces[1]->unit.source;
+	const char *within = how ? path_within(source, places[1].root) : NULL;
+	return how ? format("%s, where %s", within ? within : source, how) : NULL;
+}
+
 static void work(struct batch_worker *worker)
 {
 	struct job *job = CONTAINER_OF(worker->batch, struct job, batch);
@@ -58,6 +95,13 @@ static void work(struct batch_worker *worker)
 			FETCH_ADD(&job->left_out, 1);
 			return;
 		}
+		// So would one that is missing.
+		if (!run && traces[0] && !job->pairs[worker->job].sides[1])
+			job->unbuilt[worker->job] = find_unbuilt(job, traces[0], places[0].root);
+		if (job->unbuilt[worker->job])
+			return;
+		if (!run && traces[0] && traces[1])
+			job->unlike[worker->job] = find_unlike(traces, places);
 		FETCH_ADD(&job->paired, !run && traces[0] && traces[1]);
 		build_diff_add(&job->diff, &worker->state, run, traces, places);
 	}
@@ -132,13 +176,37 @@ static struct error *read_flags(const struct arguments *arguments, struct print_
 	return err ? err : name_flags_read(arguments, &options->names);
 }
 
+/** How many pairs have a note, and the first note. */
+static size_t count_notes(const struct job *job, char *const *notes, const char **ret_first)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < job->batch.jobs; i++) {
+		if (notes[i] && !count++)
+			*ret_first = notes[i];
+	}
+	return count;
+}
+
 static struct error *conclude(struct job *job, const struct build_diff_options *options,
 			      const struct print_options *print, struct result *result)
 {
 	if (job->left_out)
 		result_warn(result, "left out %zu translation unit%s with an incomplete trace",
 			    job->left_out, job->left_out == 1 ? "" : "s");
-	if (!job->paired && !job->left_out)
+	const char *first = NULL;
+	size_t unlike = count_notes(job, job->unlike, &first);
+	if (unlike)
+		result_warn(result,
+			    "the two sides differ in compiler or flags for %zu translation unit%s, "
+			    "such as %s",
+			    unlike, unlike == 1 ? "" : "s", first);
+	size_t unbuilt = count_notes(job, job->unbuilt, &first);
+	if (unbuilt)
+		result_warn(result,
+			    "left out %zu translation unit%s still there but not rebuilt, such as "
+			    "%s; clean first, as with 'lever build run --clean \"make clean\"'",
+			    unbuilt, unbuilt == 1 ? " that is" : "s that are", first);
+	if (!job->paired && !job->left_out && !unbuilt)
 		result_warn(result, "no trace has the same relative path on both sides, so every "
 				    "translation unit counts as added or removed");
 	size_t gated;
@@ -151,6 +219,8 @@ static struct error *conclude(struct job *job, const struct build_diff_options *
 	if (job->left_out || job->batch.incomplete)
 		return error_failed(
 			"--fail-over cannot vouch for a build with an incomplete trace");
+	if (unbuilt)
+		return error_failed("--fail-over cannot vouch for sources that were not rebuilt");
 	return gated && job->paired ? NULL :
 				      error_failed("--fail-over has nothing to judge; check the "
 						   "folders and the filters");
@@ -173,7 +243,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (!err) {
 		job.pairs =
 			build_folders_pair(job.sides[0].items, job.sides[1].items, &job.batch.jobs);
+		job.unbuilt = allocate(job.batch.jobs, sizeof(char *));
+		job.unlike = allocate(job.batch.jobs, sizeof(char *));
 		settle_roots(&job, arguments);
+		find_added(&job);
 		err = build_batch_run(&job.batch, &result);
 	}
 	for (int side = 0; side < 2 && !err; side++)
@@ -187,6 +260,13 @@ static struct error *run(const struct arguments *arguments, int *status)
 		build_runs_deinit(&job.sides[side]);
 		free(job.roots[side]);
 	}
+	for (size_t i = 0; i < job.batch.jobs; i++) {
+		free(job.unbuilt[i]);
+		free(job.unlike[i]);
+	}
+	free(job.unbuilt);
+	free(job.unlike);
+	lvr_intern_deinit(&job.added);
 	free(job.pairs);
 	build_diff_deinit(&job.diff);
 	name_filter_deinit(&options.names);

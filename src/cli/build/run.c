@@ -232,7 +232,22 @@ static struct error *write_event_report(const struct job *job, const struct buil
 		make_report_words(job, true, &again);
 		err = build_invoke(&command_build_events, &again);
 	}
-	return err;
+	// The build was not for nothing: there is still the summary.
+	if (!err || strncmp(err->message, "no event", 8) != 0)
+		return err;
+	say("warning: wrote no event report: %s", err->message);
+	error_destroy(err);
+	return NULL;
+}
+
+static bool has_header_times(const struct build_records *records)
+{
+	for (size_t i = 0; i < records->count; i++) {
+		const struct build_unit *unit = &records->items[i].unit;
+		if (unit->compiler != COMPILER_GCC && !unit->untraced)
+			return true;
+	}
+	return false;
 }
 
 static struct error *write_reports(const struct job *job)
@@ -262,7 +277,7 @@ static struct error *write_reports(const struct job *job)
 	build_words_add(&words, job->traces[1], NULL);
 	err = build_invoke(job->traces[0] ? &command_build_diff : &command_build_summary, &words);
 	AUTO_FREE char *folder = shell_quote(job->recipe.current.build_dir);
-	if (!err)
+	if (!err && (job->traces[0] || has_header_times(&records)))
 		say("next: lever build %s %s", job->traces[0] ? "summary" : "whatif", folder);
 	return err;
 }
@@ -292,8 +307,9 @@ const struct command command_build_run = {
 	.operands = "[SOURCE] [-- COMMAND...] [-- REPORT...]",
 	.summary = "Build a project with its compilers traced, and write the reports",
 	.details =
-		"Configures the CMake project in SOURCE (default: here), cleans and builds it,\n"
-		"with no edits and past any ccache. For another build system, give its COMMAND.\n"
+		"Configures the CMake project in SOURCE (default: here), cleans all its targets\n"
+		"and builds it, with no edits and past any ccache. For another build system,\n"
+		"give its COMMAND.\n"
 		"REPORT is options for 'lever build events' (default: -f file-processing -e).\n"
 		"Traces and reports go in compile_time, within the build folder. Options may\n"
 		"also be written with one dash, as for CCCL's script.\n"

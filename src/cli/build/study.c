@@ -11,7 +11,7 @@ struct error *build_study_open(struct build_study *study, const struct arguments
 {
 	struct error *err = print_flags_read(arguments, &study->print);
 	if (!err)
-		err = build_folder_open(arguments->operands[0], &study->folder);
+		err = build_folder_open_run(arguments->operands[0], &study->folder);
 	if (!err)
 		err = build_plan_find(&study->folder, arguments_get(arguments, "ninja-log"),
 				      arguments_get(arguments, "ninja-file"), &study->plan,

@@ -7,12 +7,30 @@
 
 #include <fnmatch.h>
 
+// Within the build folder, but not in CMakeFiles, which people remove while they keep the cache.
+#define HOOK_FOLDER ".lever"
+
+// It stays in the folder's commands, so outside `lever build run` it must do without lever.
+static const char launcher_script[] =
+	"[ -n \"$" BUILD_ENV_TRACES "\" ] || exec \"$@\"\n"
+	"exec \"$" BUILD_ENV_LAUNCHER "\" " BUILD_LAUNCH_WORD " \"$@\"\n";
+
+// For `cmake -C`, just before the hook takes the place of the user's own include. In a folder
+// that has been configured before, having none means that the user took it out.
+static const char chain_script[] =
+	"if(NOT CMAKE_PROJECT_INCLUDE MATCHES \"lever/hook[.]cmake$\")\n"
+	"  if(DEFINED CMAKE_PROJECT_INCLUDE OR DEFINED CMAKE_CACHEFILE_DIR)\n"
+	"    set(LEVER_PROJECT_INCLUDE \"${CMAKE_PROJECT_INCLUDE}\" CACHE STRING\n"
+	"      \"What CMAKE_PROJECT_INCLUDE was before 'lever build run'\" FORCE)\n"
+	"  endif()\n"
+	"endif()\n";
+
 // CMake reads this after each project(). Once the whole project has been read, it puts the launcher
-// before any other that a target has. Outside `lever build run`, the launcher only passes through.
+// before any other that a target has.
 static const char hook_script[] =
-	"if(lever_users_include)\n"
-	"  include(\"${lever_users_include}\")\n"
-	"endif()\n"
+	"foreach(lever_include IN LISTS LEVER_PROJECT_INCLUDE)\n"
+	"  include(\"${lever_include}\")\n"
+	"endforeach()\n"
 	"get_property(lever_hooked GLOBAL PROPERTY lever_hooked)\n"
 	"get_property(lever_probing GLOBAL PROPERTY IN_TRY_COMPILE)\n"
 	"if(lever_hooked OR lever_probing OR NOT EXISTS \"${lever_path}\")\n"
@@ -43,7 +61,7 @@ static const char hook_script[] =
 	"  endforeach()\n"
 	"endfunction()\n"
 	"cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\" CALL\n"
-	"  include \"${CMAKE_BINARY_DIR}/CMakeFiles/lever/targets.cmake\")\n";
+	"  include \"${CMAKE_BINARY_DIR}/" HOOK_FOLDER "/targets.cmake\")\n";
 
 // A header is compiled as its users would compile it: with what the project's libraries export.
 static const char targets_script[] =
@@ -88,7 +106,7 @@ static const char targets_script[] =
 	"    foreach(language C CXX CUDA OBJC OBJCXX Fortran)\n"
 	"      get_property(own TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)\n"
 	"      set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER\n"
-	"        \"${lever_path}\" " BUILD_LAUNCH_WORD " ${own})\n"
+	"        /bin/sh \"${lever_path}\" ${own})\n"
 	"    endforeach()\n"
 	"  endif()\n"
 	"endforeach()\n";
@@ -157,13 +175,12 @@ static struct error *find_headers(const struct build_recipe *recipe, const struc
 static struct error *write_hook_script(const struct build_recipe *recipe,
 				       const struct build_side *side, const char *path)
 {
-	static const char option[] = "-DCMAKE_PROJECT_INCLUDE";
-	AUTO_FREE char *lever = path_resolve("/proc/self/exe");
+	AUTO_FREE char *launcher = path_join(side->build_dir, HOOK_FOLDER "/launch");
 	AUTO_JSON json_t *headers = json_object();
 	CLEANUP(build_text_deinit) struct build_text text;
 	build_text_init(&text);
 	out_text(&text.out, "# Written by 'lever build run'.\nif(NOT lever_path)\n");
-	put_item(&text.out, "lever_path", lever);
+	put_item(&text.out, "lever_path", launcher);
 	put_item(&text.out, "lever_source", side->source);
 	const char *language = recipe->headers_language;
 	if (language)
@@ -180,23 +197,23 @@ static struct error *write_hook_script(const struct build_recipe *recipe,
 	for (void *each = json_object_iter(headers); each;
 	     each = json_object_iter_next(headers, each))
 		put_item(&text.out, "lever_headers", json_object_iter_key(each));
-	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
-		const char *word = recipe->cmake_options.items[i];
-		if (strncmp(word, option, sizeof(option) - 1) == 0 && strchr(word, '=') &&
-		    strchr(":=", word[sizeof(option) - 1]))
-			put_item(&text.out, "lever_users_include", strchr(word, '=') + 1);
-	}
 	out_text(&text.out, "endif()\n");
 	out_text(&text.out, hook_script);
-	return build_file_write(path, build_text_get(&text));
+	struct error *err = build_file_write(launcher, str_from(launcher_script));
+	return err ? err : build_file_write(path, build_text_get(&text));
+}
+
+static bool names_generator(const struct build_recipe *recipe)
+{
+	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
+		if (strncmp(recipe->cmake_options.items[i], "-G", 2) == 0)
+			return true;
+	}
+	return false;
 }
 
 static bool wants_ninja(const struct build_recipe *recipe, const struct build_side *side)
 {
-	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
-		if (strncmp(recipe->cmake_options.items[i], "-G", 2) == 0)
-			return false;
-	}
 	int status;
 	struct error *missing = child_check("ninja", &status);
 	bool found = !missing;
@@ -208,8 +225,11 @@ static bool wants_ninja(const struct build_recipe *recipe, const struct build_si
 struct error *build_cmake_configure(const struct build_recipe *recipe,
 				    const struct build_side *side, struct strings *environment)
 {
-	AUTO_FREE char *targets = path_join(side->build_dir, "CMakeFiles/lever/targets.cmake");
-	AUTO_FREE char *hook = path_join(side->build_dir, "CMakeFiles/lever/hook.cmake");
+	AUTO_FREE char *targets = path_join(side->build_dir, HOOK_FOLDER "/targets.cmake");
+	AUTO_FREE char *hook = path_join(side->build_dir, HOOK_FOLDER "/hook.cmake");
+	AUTO_FREE char *chain = path_join(side->build_dir, HOOK_FOLDER "/chain.cmake");
+	AUTO_FREE char *seed = path_join(side->build_dir, HOOK_FOLDER "/seed.cmake");
+	AUTO_FREE char *generator = NULL;
 	AUTO_FREE char *option = format("-DCMAKE_PROJECT_INCLUDE=%s", hook);
 	AUTO_FREE char *bare = path_join(side->build_dir, "headers/CMakeLists.txt");
 	AUTO_FREE char *bare_folder = path_folder(bare);
@@ -217,6 +237,10 @@ struct error *build_cmake_configure(const struct build_recipe *recipe,
 	struct error *err = write_hook_script(recipe, side, hook);
 	if (!err)
 		err = build_file_write(targets, str_from(targets_script));
+	if (!err)
+		err = build_file_write(chain, str_from(chain_script));
+	if (!err && side->cache)
+		err = build_seed_write(recipe, side, seed, &generator);
 	if (!err && is_bare)
 		err = build_file_write(bare, str_from(bare_project));
 	if (err)
@@ -225,11 +249,16 @@ struct error *build_cmake_configure(const struct build_recipe *recipe,
 	CLEANUP(strings_deinit) struct strings words = { 0 };
 	build_words_add(&words, "cmake", "-S", is_bare ? bare_folder : side->source, "-B",
 			side->build_dir, recipe->preset ? "--preset" : NULL, recipe->preset, NULL);
-	if (wants_ninja(recipe, side))
-		build_words_add(&words, "-GNinja", NULL);
-	for (size_t i = 0; i < recipe->cmake_options.count; i++)
-		build_words_add(&words, recipe->cmake_options.items[i], NULL);
-	build_words_add(&words, option, NULL);
+	if (!names_generator(recipe) && (generator || wants_ninja(recipe, side)))
+		build_words_add(&words, "-G", generator ? generator : "Ninja", NULL);
+	if (side->cache)
+		build_words_add(&words, "-C", seed, NULL);
+	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
+		const char *given = recipe->cmake_options.items[i];
+		AUTO_FREE char *own = side->scratch ? build_seed_option(recipe, side, given) : NULL;
+		build_words_add(&words, own ? own : given, NULL);
+	}
+	build_words_add(&words, "-C", chain, option, NULL);
 	return build_process_run(
 		&(struct build_process){ words.items, side->source, .environment = environment });
 }

@@ -1,6 +1,7 @@
 #include "control/build/launch.h"
 
 #include "base/build/path.h"
+#include "control/build/gcctime.h"
 #include "control/build/process.h"
 #include "model/build/command.h"
 #include "model/build/file.h"
@@ -11,6 +12,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,10 +24,16 @@ struct traced {
 	char *stem; // Of its files in the folder of traces.
 	char *left_at; // Where clang will put it.
 	char *aside; // Where a file that was there already waits; or NULL.
+	char *wanted_at; // Where the command itself asks for a trace; or NULL.
+	char *usual_object; // NAME.o, where the command names no output; or NULL.
+	struct timespec usual_changed; // Before the compile.
 };
 
 struct launch {
 	char *folder, *scratch;
+	char **words; // As given. The unit has them from the compiler's on, with each @FILE read.
+	size_t word_count, wrappers;
+	char *times; // Where gcc is to list its steps, if it has several sources; or NULL.
 	struct build_command command;
 	struct build_unit unit;
 	VECTOR(struct traced) traces;
@@ -53,6 +61,15 @@ static enum build_compiler identify(char *program)
 						COMPILER_GCC;
 }
 
+/** Any compiler that lever does not know counts as gcc too, but need not have its options. */
+static bool is_really_gcc(char *program)
+{
+	if (build_compiler_of(program) == COMPILER_GCC)
+		return true;
+	AUTO_FREE char *version = ask_version(program);
+	return strstr(version, "Free Software Foundation");
+}
+
 /** --fdevice-time-trace came with CUDA 12.8. */
 static bool nvcc_can_trace(char *program)
 {
@@ -64,11 +81,13 @@ static bool nvcc_can_trace(char *program)
 }
 
 /** What a configure step compiles to learn about the compiler is no part of the build. */
-static bool is_probe(const char *source)
+static bool is_probe(const char *source, const char *output)
 {
+	// CMake's own sources are in its Modules folder, and its trial targets are cmTC_XXXXX.
 	return strncmp(path_name(source), "conftest.", 9) == 0 || strstr(source, "/CMakeTmp/") ||
 	       strstr(source, "/CMakeScratch/") || strstr(source, "/CompilerId") ||
-	       strstr(source, "/meson-private/");
+	       strstr(source, "/meson-private/") || strstr(source, "/Modules/CMake") ||
+	       (output && strstr(output, "CMakeFiles/cmTC_"));
 }
 
 /** As one file's name, in CCCL's way: "/" becomes "__", and "." becomes "_". */
@@ -159,12 +178,77 @@ static void expect_clang(const struct launch *launch, struct traced *traced, con
 	}
 }
 
+static bool is_trace_option(const char *word)
+{
+	const char *name = word + strspn(word, "-");
+	return name > word &&
+	       (strncmp(name, "fdevice-time-trace", 18) == 0 ||
+		strncmp(name, "ftime-trace=", 12) == 0 || strcmp(name, "ftime-trace") == 0);
+}
+
+/** Where the command's own option would have put the trace, or NULL if it has none. */
+static char *find_wanted(const struct launch *launch, const struct traced *traced)
+{
+	const struct strings *words = &launch->unit.arguments;
+	const char *value = NULL, *output = launch->command.output;
+	for (size_t i = 0, size; i < words->count; i += size) {
+		const char *word = words->items[i], *equals = strchr(word, '=');
+		size = build_option_size(words->items + i, words->count - i);
+		if (is_trace_option(word))
+			value = size == 2 ? words->items[i + 1] : equals ? equals + 1 : "";
+	}
+	if (!value)
+		return NULL;
+	if (!traced->left_at)
+		return format("%s.json", strcmp(value, "-") != 0 ? value :
+					 output			 ? output :
+								   "trace");
+	return path_is_folder(value) ? path_join(value, path_name(traced->left_at)) :
+				       format("%s", *value ? value : traced->left_at);
+}
+
+/** Zero if there is no such file. */
+static struct timespec last_change(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ctim : (struct timespec){ 0 };
+}
+
+static void expect_files(const struct launch *launch, struct traced *traced, const char *as_typed)
+{
+	if (launch->unit.compiler == COMPILER_CLANG)
+		expect_clang(launch, traced, as_typed);
+	if (launch->unit.compiler != COMPILER_GCC)
+		traced->wanted_at = find_wanted(launch, traced);
+	if (launch->command.output || launch->command.links)
+		return;
+	AUTO_FREE char *name = without_extension(path_name(as_typed));
+	traced->usual_object = format("%s/%s.o", launch->unit.directory, name);
+	traced->usual_changed = last_change(traced->usual_object);
+}
+
+/** The command, less its own option for a trace, and less any cache, which would hide the work. */
+static void copy_words(struct launch *launch)
+{
+	for (size_t i = 0, size; i < launch->word_count; i += size) {
+		char **words = launch->words + i;
+		size = i < launch->wrappers ? 1 : build_option_size(words, launch->word_count - i);
+		if (i < launch->wrappers ? !build_is_cache(words[0]) || words[1][0] == '-' :
+					   !is_trace_option(words[0]))
+			build_words_add(&launch->argv, words[0], size == 2 ? words[1] : NULL, NULL);
+	}
+}
+
 static struct error *prepare(struct launch *launch)
 {
 	struct build_unit *unit = &launch->unit;
 	bool clang = unit->compiler == COMPILER_CLANG;
+	bool by_steps = unit->compiler == COMPILER_GCC && launch->command.sources.count > 1 &&
+			is_really_gcc(unit->arguments.items[0]);
 	struct error *err = NULL;
-	for (size_t i = 0; !err && i < (clang ? launch->command.sources.count : 1); i++) {
+	// Otherwise there is one trace for the whole command, which names all its sources.
+	for (size_t i = 0; !err && i < (clang || by_steps ? launch->command.sources.count : 1);
+	     i++) {
 		const char *source = launch->command.sources.items[i];
 		VECTOR_PUSH(&launch->traces,
 			    (struct traced){ .source = path_resolve_in(unit->directory, source) });
@@ -172,17 +256,10 @@ static struct error *prepare(struct launch *launch)
 	}
 	if (err || !launch->traces.count)
 		return err ? err : error_failed("the compiler was given no source");
-	for (size_t i = 0; clang && i < launch->traces.count; i++)
-		expect_clang(launch, &launch->traces.items[i], launch->command.sources.items[i]);
+	for (size_t i = 0; i < launch->traces.count; i++)
+		expect_files(launch, &launch->traces.items[i], launch->command.sources.items[i]);
 
-	for (size_t i = 0, size; i < unit->arguments.count; i += size) {
-		char **words = unit->arguments.items + i;
-		size = build_option_size(words, unit->arguments.count - i);
-		const char *name = words[0] + strspn(words[0], "-");
-		if (name == words[0] || (strncmp(name, "fdevice-time-trace", 18) != 0 &&
-					 strncmp(name, "ftime-trace=", 12) != 0))
-			build_words_add(&launch->argv, words[0], size == 2 ? words[1] : NULL, NULL);
-	}
+	copy_words(launch);
 	const char *stem = launch->traces.items[0].stem;
 	AUTO_FREE char *option =
 		clang ? format("-ftime-trace-granularity=%lld", (long long)unit->granularity) :
@@ -191,6 +268,11 @@ static struct error *prepare(struct launch *launch)
 		build_words_add(&launch->argv, "-ftime-trace", option, NULL);
 	if (unit->compiler == COMPILER_NVCC && nvcc_can_trace(unit->arguments.items[0]))
 		build_words_add(&launch->argv, option, NULL);
+	if (by_steps) {
+		launch->times = format("%s.times", stem);
+		AUTO_FREE char *timing = format("-time=%s", launch->times);
+		build_words_add(&launch->argv, timing, NULL);
+	}
 	// When it links too, an older clang leaves each trace beside a temporary object.
 	if (clang && launch->command.links) {
 		launch->scratch = format("%s.tmp", stem);
@@ -222,7 +304,7 @@ static struct error *compile(struct launch *launch)
 		posix_spawnp(&pid, launch->argv.items[0], NULL, NULL, launch->argv.items, environ);
 	if (!error)
 		TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage));
-	// One command's time cannot be shared out among several sources.
+	// Where there are several, each has only its own trace or steps to go by.
 	if (launch->traces.count == 1) {
 		unit->wall_ns = lvr_monotonic_ns() - unit->start_ns;
 		unit->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
@@ -236,15 +318,19 @@ static struct error *compile(struct launch *launch)
 		       NULL;
 }
 
+static struct error *copy_file(const char *from, const char *to)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	struct error *err = document_read(from, &text, &size);
+	return err ? err : build_file_write(to, (struct str){ text, size });
+}
+
 static struct error *move_file(const char *from, const char *to)
 {
 	if (rename(from, to) == 0 || errno != EXDEV)
 		return NULL;
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-	struct error *err = document_read(from, &text, &size);
-	if (!err)
-		err = build_file_write(to, (struct str){ text, size });
+	struct error *err = copy_file(from, to);
 	unlink(from);
 	return err;
 }
@@ -270,25 +356,45 @@ static struct error *fetch_clang_trace(const struct launch *launch, const struct
 }
 
 /** For a compiler that writes none: one event, for all of the compile. */
-static struct error *write_plain_trace(const struct build_unit *unit, const char *path)
+static struct error *write_plain_trace(const struct launch *launch, const struct build_unit *unit,
+				       const char *path)
 {
-	AUTO_JSON json_t *trace = json_pack("{s{s[o]}s[{sssssisIsisi}]}", "otherData", "inputFiles",
-					    document_string(unit->source), "traceEvents", "name",
-					    "gcc (compiling)", "ph", "X", "ts", 0, "dur",
-					    (json_int_t)(unit->wall_ns / 1000), "pid", 0, "tid", 0);
+	json_t *sources = json_pack("[o]", document_string(unit->source));
+	for (size_t i = 1; launch->traces.count == 1 && i < launch->command.sources.count; i++) {
+		AUTO_FREE char *source =
+			path_resolve_in(unit->directory, launch->command.sources.items[i]);
+		document_append(sources, document_string(source));
+	}
+	AUTO_JSON json_t *trace =
+		json_pack("{s{so}s[{sssssisIsisi}]}", "otherData", "inputFiles", sources,
+			  "traceEvents", "name", "gcc (compiling)", "ph", "X", "ts", 0, "dur",
+			  (json_int_t)(unit->wall_ns / 1000), "pid", 0, "tid", 0);
 	return build_file_write_json(path, trace, JSON_SPACED);
 }
 
-static struct error *file_trace(struct launch *launch, const struct traced *traced)
+static struct error *file_trace(struct launch *launch, const struct traced *traced,
+				int64_t steps_ns)
 {
 	AUTO_FREE char *trace = format("%s.json", traced->stem);
 	AUTO_FREE char *record = format("%s" BUILD_UNIT_SUFFIX, traced->stem);
 	struct build_unit unit = launch->unit;
 	unit.source = traced->source;
+	if (launch->times)
+		unit.wall_ns = unit.cpu_ns = steps_ns;
+	// A repeat removes the object, so a guess must be of a file that this compile wrote.
+	if (traced->usual_object) {
+		struct timespec now = last_change(traced->usual_object);
+		if (now.tv_sec != traced->usual_changed.tv_sec ||
+		    now.tv_nsec != traced->usual_changed.tv_nsec)
+			unit.object = traced->usual_object;
+	}
 	struct error *err = traced->left_at ? fetch_clang_trace(launch, traced, trace) : NULL;
-	if (!err && access(trace, F_OK) != 0) {
+	unit.untraced = access(trace, F_OK) != 0;
+	if (!err && unit.untraced) {
 		unit.compiler = unit.compiler == COMPILER_CLANG ? COMPILER_GCC : unit.compiler;
-		err = write_plain_trace(&unit, trace);
+		err = write_plain_trace(launch, &unit, trace);
+	} else if (!err && traced->wanted_at) {
+		err = copy_file(trace, traced->wanted_at);
 	}
 	return err ? err : build_unit_write(record, &unit);
 }
@@ -298,17 +404,26 @@ static struct error *trace_compile(struct launch *launch, int *ret_status)
 	struct error *err = prepare(launch);
 	if (!err)
 		err = compile(launch);
+	AUTO_FREE int64_t *steps_ns = allocate(launch->traces.count, sizeof(int64_t));
+	if (launch->times) {
+		build_gcc_times(launch->times, launch->command.sources.items, launch->traces.count,
+				steps_ns);
+		unlink(launch->times);
+	}
 	for (size_t i = 0; i < launch->traces.count; i++) {
 		struct traced *traced = &launch->traces.items[i];
 		if (!err)
-			err = file_trace(launch, traced);
+			err = file_trace(launch, traced, steps_ns[i]);
 		else if (traced->aside)
 			rename(traced->aside, traced->left_at);
 		free(traced->source);
 		free(traced->stem);
 		free(traced->left_at);
 		free(traced->aside);
+		free(traced->wanted_at);
+		free(traced->usual_object);
 	}
+	free(launch->times);
 	if (launch->scratch)
 		error_destroy(path_remove(launch->scratch));
 	*ret_status = launch->unit.status;
@@ -318,35 +433,67 @@ static struct error *trace_compile(struct launch *launch, int *ret_status)
 	return err;
 }
 
+/** Whether a baseline's command would use this file of the user's, or compile over it. */
+static bool is_off_limits(const char *path, bool written)
+{
+	const char *tree = getenv(BUILD_ENV_OFF_LIMITS), *scratch = getenv(BUILD_ENV_SCRATCH);
+	struct stat status;
+	if (!tree || !scratch || path_within(path, scratch))
+		return false;
+	// Anywhere else, a file that is empty is a temporary one that was made for the command.
+	return path_within(path, tree) ||
+	       (written && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size);
+}
+
+static struct error *check_limits(const struct launch *launch)
+{
+	const struct build_unit *unit = &launch->unit;
+	AUTO_FREE char *reason = NULL;
+	if (unit->object ? is_off_limits(unit->object, launch->command.compiles) :
+			   launch->command.compiles && is_off_limits(unit->directory, false))
+		reason = format("it would write to %s",
+				unit->object ? unit->object : unit->directory);
+	for (size_t i = 0; !reason && i < launch->command.sources.count; i++) {
+		AUTO_FREE char *source =
+			path_resolve_in(unit->directory, launch->command.sources.items[i]);
+		if (is_off_limits(source, false))
+			reason = format("it would compile %s", source);
+	}
+	if (!reason)
+		return NULL;
+	// The build may well go on after a command that fails.
+	AUTO_FREE char *note = path_join(launch->folder, BUILD_REFUSAL_FILE);
+	error_destroy(build_file_write(note, str_from(reason)));
+	return error_failed("not running the baseline's command: %s", reason);
+}
+
 struct error *build_launch(char **words, int *ret_status)
 {
 	const char *folder = getenv(BUILD_ENV_TRACES), *granularity = getenv(BUILD_ENV_GRANULARITY);
-	struct launch launch = { .folder = folder ? format("%s", folder) : NULL };
+	struct launch launch = { .folder = folder ? format("%s", folder) : NULL, .words = words };
 	// The compiler's own helpers are not to be launched again.
 	unsetenv(BUILD_ENV_TRACES);
-	size_t count = 0;
-	while (words[count])
-		count++;
-	// A cache would hide the work.
-	size_t first = build_command_wrappers(words, count);
-	launch.command = build_command_parse(words + first, count - first);
+	while (words[launch.word_count])
+		launch.word_count++;
+	launch.wrappers = build_command_wrappers(words, launch.word_count);
 	struct build_unit *unit = &launch.unit;
+	build_expand_words(words + launch.wrappers, launch.word_count - launch.wrappers,
+			   &unit->arguments);
+	launch.command = build_command_parse(unit->arguments.items, unit->arguments.count);
 	unit->directory = path_resolve(".");
+	if (launch.command.output)
+		unit->object = path_resolve_in(unit->directory, launch.command.output);
 	AUTO_FREE char *source =
 		launch.command.compiles ?
 			path_resolve_in(unit->directory, launch.command.sources.items[0]) :
 			NULL;
 
-	struct error *err;
-	if (launch.folder && source && !is_probe(source)) {
-		for (size_t i = first; i < count; i++)
-			build_words_add(&unit->arguments, words[i], NULL);
-		unit->compiler = identify(words[first]);
+	struct error *err = launch.folder ? check_limits(&launch) : NULL;
+	if (!err && launch.folder && source && !is_probe(source, launch.command.output)) {
+		unit->compiler = identify(words[launch.wrappers]);
 		unit->granularity = granularity ? strtol(granularity, NULL, 10) : 0;
-		if (launch.command.output)
-			unit->object = path_resolve_in(unit->directory, launch.command.output);
 		err = trace_compile(&launch, ret_status);
-	} else {
+	} else if (!err) {
 		execvp(words[0], words);
 		err = error_failed("%s: cannot run it: %s", words[0], strerror(errno));
 		*ret_status = 127;

@@ -9,6 +9,11 @@
 #define BUILD_ENV_ROOT "LEVER_BUILD_ROOT"
 #define BUILD_ENV_BUILD_DIR "LEVER_BUILD_DIR"
 #define BUILD_ENV_GRANULARITY "LEVER_BUILD_GRANULARITY"
+// Set for a baseline: the user's tree, which it must keep out of, and the folder that is its own.
+#define BUILD_ENV_OFF_LIMITS "LEVER_BUILD_OFF_LIMITS"
+#define BUILD_ENV_SCRATCH "LEVER_BUILD_SCRATCH"
+// Left in the folder of traces, with the reason, when a command was not run for that.
+#define BUILD_REFUSAL_FILE "refused"
 
 /** `words` ends with NULL. What is no compile, or is outside `lever build run`, is just run. */
 struct error *build_launch(char **words, int *ret_status);

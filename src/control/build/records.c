@@ -38,7 +38,8 @@ struct error *build_records_read(const char *folder, struct build_records *ret)
 struct scanning {
 	const struct build_records *records;
 	const char *build_dir;
-	size_t next, failed;
+	size_t next;
+	bool *failed; // By record.
 };
 
 static struct error *scan_one(const struct build_record *record, const char *build_dir)
@@ -63,18 +64,25 @@ static void *scan_some(void *argument)
 		    strncasecmp(path_extension(record->unit.source), ".f", 2) == 0)
 			continue;
 		struct error *err = scan_one(record, scanning->build_dir);
-		FETCH_ADD(&scanning->failed, err != NULL);
+		scanning->failed[i] = err;
 		error_destroy(err);
 	}
 	return NULL;
 }
 
-size_t build_records_scan(const struct build_records *records, const char *build_dir, unsigned jobs)
+size_t build_records_scan(const struct build_records *records, const char *build_dir, unsigned jobs,
+			  const struct build_unit **ret_failed)
 {
-	struct scanning scanning = { .records = records, .build_dir = build_dir };
+	AUTO_FREE bool *failed = allocate(records->count, sizeof(bool));
+	struct scanning scanning = { .records = records, .build_dir = build_dir, .failed = failed };
 	struct crew crew = { 0 };
 	crew_start(&crew, LESSER(jobs, CREW_MAX) - 1, scan_some, &scanning);
 	scan_some(&scanning);
 	crew_join(&crew);
-	return scanning.failed;
+	size_t count = 0;
+	for (size_t i = 0; i < records->count; i++) {
+		if (failed[i] && !count++)
+			*ret_failed = &records->items[i].unit;
+	}
+	return count;
 }

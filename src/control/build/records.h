@@ -20,9 +20,10 @@ struct error *build_records_read(const char *folder, struct build_records *ret);
 
 /**
  * Write each one's graph of includes, `jobs` at a time. A one-include source that was generated in
- * `build_dir` gets its preprocessed text beside it, as SOURCE.ii. Returns how many failed.
+ * `build_dir` gets its preprocessed text beside it, as SOURCE.ii. Returns how many failed, and the
+ * first of those in `*ret_failed`.
  */
-size_t build_records_scan(const struct build_records *records, const char *build_dir,
-			  unsigned jobs);
+size_t build_records_scan(const struct build_records *records, const char *build_dir, unsigned jobs,
+			  const struct build_unit **ret_failed);
 
 #endif

@@ -1,7 +1,6 @@
 #include "control/build/run.h"
 
 #include "base/build/path.h"
-#include "base/units.h"
 #include "control/build/launch.h"
 #include "control/build/process.h"
 #include "control/build/records.h"
@@ -12,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PARTIAL "partial"
@@ -31,6 +31,7 @@ void build_side_deinit(struct build_side *side)
 	free(side->root);
 	free(side->source);
 	free(side->build_dir);
+	free(side->cache);
 	build_preset_deinit(&side->preset);
 }
 
@@ -88,6 +89,9 @@ static struct error *locate_baseline(const struct build_recipe *recipe,
 {
 	const struct build_side *current = &recipe->current;
 	const char *build_dir = path_within(current->build_dir, current->root);
+	ret->scratch = worktree->scratch;
+	AUTO_FREE char *cache = path_join(current->build_dir, "CMakeCache.txt");
+	error_destroy(document_read(cache, &ret->cache, NULL));
 	ret->root = format("%s", worktree->path);
 	ret->source = path_resolve_in(ret->root, path_within(current->source, current->root));
 	ret->build_dir = build_dir ? path_resolve_in(ret->root, build_dir) :
@@ -126,32 +130,63 @@ static struct error *blame(struct error *err, const char *step, int side)
 	return told;
 }
 
+/** For a baseline, a path into the user's tree becomes one into its own. To be freed. */
+static char *word_for(const struct session *session, int side, const char *word)
+{
+	return side ? format("%s", word) :
+		      path_rebase(word, session->sides[1]->root, session->sides[0]->root, NULL,
+				  NULL);
+}
+
+/** For a repeat, it is enough that the objects of the first run are gone. */
+static void remove_objects(const struct build_records *records)
+{
+	for (size_t i = 0; i < records->count; i++) {
+		const struct build_unit *unit = &records->items[i].unit;
+		struct stat status;
+		if (unit->object && !unit->status && lstat(unit->object, &status) == 0 &&
+		    S_ISREG(status.st_mode))
+			unlink(unit->object);
+	}
+}
+
 static struct error *run_command(const struct session *session, int side, size_t run,
 				 struct strings *environment)
 {
 	const struct build_recipe *recipe = session->recipe;
 	const struct build_side *place = session->sides[side];
+	AUTO_FREE char *clean = recipe->clean ? word_for(session, side, recipe->clean) : NULL;
 	struct error *err = NULL;
-	if (recipe->clean)
+	// The shell puts PWD right by itself.
+	if (clean)
 		err = build_process_run(&(struct build_process){
-			(char *[]){ "sh", "-c", (char *)recipe->clean, NULL },
-			.directory = place->source });
-	// For a repeat, it is enough that the objects of the first run are gone.
-	for (size_t i = 0; !recipe->clean && run && i < session->first[side].count; i++) {
-		const struct build_unit *unit = &session->first[side].items[i].unit;
-		const char *name = path_name(unit->source);
-		AUTO_FREE char *usual = format("%s/%.*s.o", unit->directory,
-					       (int)(path_extension(name) - name), name);
-		if (!unit->object || !path_within(unit->object, "/dev"))
-			unlink(unit->object ? unit->object : usual);
+			(char *[]){ "sh", "-c", clean, NULL }, .directory = place->source });
+	else if (run)
+		remove_objects(&session->first[side]);
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	for (size_t i = 0; i < recipe->command.count; i++) {
+		AUTO_FREE char *word = word_for(session, side, recipe->command.items[i]);
+		build_words_add(&words, word, NULL);
 	}
-	AUTO_FREE char *lever = path_resolve("/proc/self/exe");
-	environment_set(environment, BUILD_ENV_LAUNCHER, lever);
 	if (!err)
 		err = environment_preload(environment, "compilers");
 	return err ? err :
-		     build_process_run(&(struct build_process){
-			     recipe->command.items, place->source, .environment = environment });
+		     build_process_run(&(struct build_process){ words.items, place->source,
+								.environment = environment });
+}
+
+/** If the launcher refused a command of the baseline's, that is the error, in place of `err`. */
+static struct error *check_refusal(const char *folder, struct error *err)
+{
+	AUTO_FREE char *path = path_join(folder, BUILD_REFUSAL_FILE);
+	AUTO_FREE char *reason = NULL;
+	error_destroy(document_read(path, &reason, NULL));
+	if (!reason)
+		return err;
+	error_destroy(err);
+	return error_failed("the baseline was stopped: %s, which is yours and not its own; have "
+			    "the build name its files relative to where it runs",
+			    reason);
 }
 
 /** Note where the build was, and keep Ninja's log as it is now. */
@@ -164,9 +199,10 @@ static struct error *write_info(const struct session *session, int side, const c
 				records->count	       ? records->items[0].unit.directory :
 							 place->source;
 	AUTO_FREE char *info_path = path_join(folder, BUILD_INFO_FILE);
-	AUTO_JSON json_t *info = json_pack("{sososI}", "repo_root", document_string(place->root),
-					   "build_dir", document_string(build_dir), "jobs",
-					   (json_int_t)(recipe->command.count ? 0 : recipe->jobs));
+	AUTO_JSON json_t *info = json_pack(
+		"{sbsososI}", "cleaned", !recipe->command.count || recipe->clean, "repo_root",
+		document_string(place->root), "build_dir", document_string(build_dir), "jobs",
+		(json_int_t)(recipe->command.count ? 0 : recipe->jobs));
 	struct error *err = build_file_write_json(info_path, info, JSON_SPACED);
 	if (err || !path_has(build_dir, ".ninja_log"))
 		return err;
@@ -207,12 +243,25 @@ static struct error *build_side(struct session *session, int side, size_t run)
 	CLEANUP(strings_deinit) struct strings environment;
 	environment_init(&environment);
 	environment_set(&environment, "CCACHE_DISABLE", "1");
+	// make and others take PWD on trust. The user's own spelling stays where it is right.
+	AUTO_FREE char *here = getenv("PWD") ? path_resolve(getenv("PWD")) : NULL;
+	if (!here || strcmp(here, place->source) != 0)
+		environment_set(&environment, "PWD", place->source);
 	struct error *err = path_make_folders(folder);
 	if (!err && !run && !recipe->command.count && !(side && recipe->skip_configure))
 		err = blame(build_cmake_configure(recipe, place, &environment),
 			    "the configure step", side);
 	if (err)
 		return err;
+	if (side && !run && (recipe->targets.count || recipe->headers.count))
+		recipe->announce("cleaning every target in %s, not only those to be built",
+				 place->build_dir);
+	if (!side) {
+		environment_set(&environment, BUILD_ENV_OFF_LIMITS, recipe->current.root);
+		environment_set(&environment, BUILD_ENV_SCRATCH, place->scratch);
+	}
+	AUTO_FREE char *lever = path_resolve("/proc/self/exe");
+	environment_set(&environment, BUILD_ENV_LAUNCHER, lever);
 	environment_set(&environment, BUILD_ENV_TRACES, folder);
 	environment_set(&environment, BUILD_ENV_ROOT, place->root);
 	environment_set(&environment, BUILD_ENV_BUILD_DIR, place->build_dir);
@@ -220,6 +269,7 @@ static struct error *build_side(struct session *session, int side, size_t run)
 	err = blame(recipe->command.count ? run_command(session, side, run, &environment) :
 					    build_cmake_build(recipe, place, &environment),
 		    "the build", side);
+	err = check_refusal(folder, err);
 
 	CLEANUP(build_records_deinit) struct build_records later = { 0 };
 	struct build_records *records = run ? &later : &session->first[side];
@@ -234,12 +284,18 @@ static struct error *build_side(struct session *session, int side, size_t run)
 static void scan_side(const struct session *session, int side)
 {
 	const struct build_recipe *recipe = session->recipe;
-	size_t failed = build_records_scan(&session->first[side], session->sides[side]->build_dir,
-					   (unsigned)recipe->jobs);
-	if (failed && !build_interrupted())
-		recipe->announce("warning: %zu source%s could not be preprocessed again, so the "
-				 "includes there are unknown",
-				 failed, plural(failed));
+	const struct build_side *place = session->sides[side];
+	const struct build_unit *first = NULL;
+	size_t failed = build_records_scan(&session->first[side], place->build_dir,
+					   (unsigned)recipe->jobs, &first);
+	if (!first || build_interrupted())
+		return;
+	const char *within = path_within(first->source, place->root);
+	AUTO_FREE char *others =
+		failed > 1 ? format(" and %zu more", failed - 1) : format("%s", "");
+	recipe->announce("warning: %s%s%s could not be preprocessed again, so the includes there "
+			 "are unknown",
+			 side ? "" : "the baseline's ", within ? within : first->source, others);
 }
 
 /** The repeats share the graphs of the first run, which are the same. */

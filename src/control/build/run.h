@@ -14,6 +14,9 @@ struct build_side {
 	char *source; // The folder for CMake, or to run the command in.
 	char *build_dir;
 	struct build_preset preset;
+	// Only for a baseline.
+	const char *scratch; // All that it writes belongs in here.
+	char *cache; // The text of the current side's CMakeCache.txt before this run; or NULL.
 };
 
 void build_side_deinit(struct build_side *side);
@@ -42,6 +45,16 @@ struct error *build_recipe_locate(struct build_recipe *recipe, const char *sourc
 
 /** Leaves the traces in `output`. Those of an earlier run stay until these are all there. */
 struct error *build_recipe_run(const struct build_recipe *recipe);
+
+// These two are in seed.c. They set a baseline up as the current side is.
+
+/** A word for CMake, with paths into the user's tree led into the baseline's. To be freed. */
+char *build_seed_option(const struct build_recipe *recipe, const struct build_side *baseline,
+			const char *word);
+
+/** Write a script for `cmake -C`. `*ret_generator` is to be freed, and may be NULL. */
+struct error *build_seed_write(const struct build_recipe *recipe, const struct build_side *baseline,
+			       const char *path, char **ret_generator);
 
 // These two are in cmake.c. `environment` is what the compilers are to be run in.
 

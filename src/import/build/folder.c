@@ -4,7 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
+
+#define RUNS_LISTED 8
 
 /** The length of the ending that marks a trace, or 0. */
 static size_t ending_of(const char *name)
@@ -40,6 +43,7 @@ static void read_info(struct build_folder *folder)
 		   *build_dir = document_text(info, "build_dir");
 	folder->root = root ? path_resolve(root) : NULL;
 	folder->build_dir = build_dir ? path_resolve(build_dir) : NULL;
+	folder->cleaned = json_is_true(json_object_get(info, "cleaned"));
 	folder->jobs = (unsigned)json_integer_value(json_object_get(info, "jobs"));
 }
 
@@ -116,10 +120,66 @@ void build_folder_deinit(struct build_folder *folder)
 	*folder = (struct build_folder){ 0 };
 }
 
+static bool is_info(const char *name)
+{
+	return strcmp(name, BUILD_INFO_FILE) == 0;
+}
+
+/** Not a baseline, a repeat, or what a failed run left. */
+static bool is_current(const char *info)
+{
+	return fnmatch("*/baseline_raw_traces/" BUILD_INFO_FILE, info, 0) != 0 &&
+	       fnmatch("*/partial/raw_traces/" BUILD_INFO_FILE, info, 0) != 0 &&
+	       fnmatch("*/repeats/[0-9]*/raw_traces/" BUILD_INFO_FILE, info, 0) != 0;
+}
+
+/** Runs that were added up would count each source several times. */
+static struct error *narrow_to_run(const char *path, struct build_folder *folder)
+{
+	CLEANUP(strings_deinit) struct strings infos = { 0 };
+	CLEANUP(strings_deinit) struct strings current = { 0 };
+	if (!folder->root && path_is_folder(path))
+		error_destroy(path_list(folder->path, is_info, &infos));
+	CLEANUP(strings_deinit) struct strings all = { 0 };
+	for (size_t i = 0; i < infos.count; i++) {
+		AUTO_FREE char *info = path_join(path, infos.items[i]);
+		AUTO_FREE char *full = path_join(folder->path, infos.items[i]);
+		// Other tools have files of this name too.
+		struct build_folder run = { .path = path_folder(full) };
+		read_info(&run);
+		if (run.root)
+			VECTOR_PUSH(&all, path_folder(info));
+		if (run.root && is_current(full))
+			VECTOR_PUSH(&current, path_folder(info));
+		build_folder_deinit(&run);
+	}
+	if (!all.count)
+		return NULL;
+	if (current.count == 1) {
+		build_folder_deinit(folder);
+		return build_folder_open(current.items[0], folder);
+	}
+	const struct strings *runs = current.count ? &current : &all;
+	AUTO_FREE char *list = format("%s", runs->items[0]);
+	for (size_t i = 1; i < LESSER(runs->count, RUNS_LISTED + 1); i++) {
+		AUTO_FREE char *before = list;
+		list = format("%s, %s", before, i < RUNS_LISTED ? runs->items[i] : "...");
+	}
+	return error_failed(
+		"%s holds %s; name one of: %s", path,
+		current.count ? "several builds" : "no finished build of the current tree", list);
+}
+
+struct error *build_folder_open_run(const char *path, struct build_folder *ret)
+{
+	struct error *err = build_folder_open(path, ret);
+	return err ? err : narrow_to_run(path, ret);
+}
+
 static struct error *add_run(struct build_runs *runs, const char *path)
 {
 	VECTOR_PUSH(runs, (struct build_folder){ 0 });
-	return build_folder_open(path, &VECTOR_LAST(runs));
+	return build_folder_open_run(path, &VECTOR_LAST(runs));
 }
 
 /** The length of the folder that `relative` starts with, if it is named as a run is; else 0. */
@@ -135,7 +195,7 @@ static size_t run_prefix(const char *relative)
 	return digits && number[digits] == '/' ? (size_t)(number - relative) + digits : 0;
 }
 
-static struct error *split_into_runs(struct build_runs *runs)
+static struct error *split_into_runs(struct build_runs *runs, bool *ret_split)
 {
 	struct build_folder *whole = &runs->items[0];
 	CLEANUP(strings_deinit) struct strings paths = { 0 };
@@ -149,6 +209,7 @@ static struct error *split_into_runs(struct build_runs *runs)
 	}
 	if (!paths.count)
 		return NULL;
+	*ret_split = true;
 	build_folder_deinit(whole);
 	runs->count = 0;
 	struct error *err = NULL;
@@ -159,9 +220,15 @@ static struct error *split_into_runs(struct build_runs *runs)
 
 struct error *build_runs_open(const char *path, struct build_runs *ret)
 {
-	struct error *err = add_run(ret, path);
-	if (err || !ret->items[0].root)
-		return err ? err : split_into_runs(ret);
+	VECTOR_PUSH(ret, (struct build_folder){ 0 });
+	struct error *err = build_folder_open(path, &ret->items[0]);
+	bool split = false;
+	if (!err && !ret->items[0].root)
+		err = split_into_runs(ret, &split);
+	if (!err && !split)
+		err = narrow_to_run(path, &ret->items[0]);
+	if (err || split || !ret->items[0].root)
+		return err;
 
 	AUTO_FREE char *above = path_folder(ret->items[0].path);
 	for (unsigned run = 2; !err; run++) {
@@ -213,6 +280,14 @@ static void stand_in(struct build_trace *trace)
 	build_trace_finish(trace);
 }
 
+bool build_file_read_unit(const struct build_file *file, struct build_unit *ret)
+{
+	AUTO_FREE char *path =
+		format("%.*s" BUILD_UNIT_SUFFIX, (int)(strlen(file->path) - ending_of(file->path)),
+		       file->path);
+	return build_unit_read(path, ret);
+}
+
 struct error *build_file_load(struct build_reader *reader, const struct build_file *file,
 			      bool with_includes, char **ret_warning)
 {
@@ -229,9 +304,8 @@ struct error *build_file_load(struct build_reader *reader, const struct build_fi
 	}
 
 	int stem = (int)(strlen(file->path) - ending_of(file->path));
-	AUTO_FREE char *unit = format("%.*s" BUILD_UNIT_SUFFIX, stem, file->path);
 	AUTO_FREE char *includes = format("%.*s" BUILD_INCLUDES_SUFFIX, stem, file->path);
-	if (!file->unit && build_unit_read(unit, &trace->unit) && with_includes)
+	if (!file->unit && build_file_read_unit(file, &trace->unit) && with_includes)
 		build_includes_read(includes, &trace->includes);
 
 	int fd = open(file->path, O_RDONLY | O_CLOEXEC);

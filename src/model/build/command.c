@@ -2,7 +2,10 @@
 
 #include "base/build/path.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define RESPONSE_FILES_MAX 256
 
 void build_split_words(const char *line, struct strings *ret)
 {
@@ -29,13 +32,51 @@ static bool is_listed(const char *word, const char *list)
 	return !strchr(word, ' ') && strstr(list, spaced);
 }
 
+static bool is_file(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static void expand(char *const *words, size_t count, unsigned *files, struct strings *ret)
+{
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *text = NULL;
+		// Reading a pipe would take its words from the compiler.
+		if (words[i][0] == '@' && is_file(words[i] + 1) && ++*files <= RESPONSE_FILES_MAX)
+			error_destroy(document_read(words[i] + 1, &text, NULL));
+		CLEANUP(strings_deinit) struct strings inner = { 0 };
+		if (text)
+			build_split_words(text, &inner);
+		else
+			VECTOR_PUSH(ret, format("%s", words[i]));
+		expand(inner.items, inner.count, files, ret);
+	}
+}
+
+void build_expand_words(char *const *words, size_t count, struct strings *ret)
+{
+	expand(words, count, &(unsigned){ 0 }, ret);
+}
+
+bool build_is_cache(const char *word)
+{
+	return is_listed(path_name(word), " ccache sccache distcc icecc buildcache ");
+}
+
 size_t build_command_wrappers(char *const *words, size_t count)
 {
-	size_t size = 0;
-	while (size + 1 < count && words[size + 1][0] != '-' &&
-	       is_listed(path_name(words[size]), " ccache sccache distcc icecc buildcache "))
-		size++;
-	return size;
+	size_t caches = 0;
+	while (caches + 1 < count && words[caches + 1][0] != '-' && build_is_cache(words[caches]))
+		caches++;
+	// Any other launcher shows only by the compiler that follows it.
+	for (size_t i = caches; i < count && !is_listed(words[i], " -c -o ");
+	     i += build_option_size(words + i, count - i)) {
+		if (build_compiler_named(words[i]) && words[i][0] != '-' &&
+		    !strchr(words[i], '=') && (!strchr(words[i], '/') || is_file(words[i])))
+			return i;
+	}
+	return caches;
 }
 
 size_t build_option_size(char *const *words, size_t count)
@@ -45,13 +86,22 @@ size_t build_option_size(char *const *words, size_t count)
 		"-isystem -iquote -idirafter -isysroot --sysroot -target -Xclang -Xlinker -mllvm "
 		"-Xassembler -Xpreprocessor -Xcompiler -Xptxas -Xcudafe -ccbin --compiler-bindir "
 		"--compiler-options --options-file -optf --pre-include --dependency-output -odir "
-		"-dumpbase --serialize-diagnostics --fdevice-time-trace -fdevice-time-trace ";
+		"-dumpbase --serialize-diagnostics --fdevice-time-trace -fdevice-time-trace "
+		"-arch -code -gencode -std --std -rdc --param -B ";
 	return count > 1 && is_listed(words[0], with_value) ? 2 : 1;
+}
+
+/** Whether a word that follows `-x language` is a source. Probes compile /dev/null. */
+static bool is_typed_source(const char *word, const char *language)
+{
+	return language && !is_listed(language, " none assembler assembler-with-cpp ") &&
+	       !strchr("-@", *word) && !strchr(word, '=') && !path_within(word, "/dev");
 }
 
 struct build_command build_command_parse(char *const *words, size_t count)
 {
-	struct build_command command = { .compiles = true, .links = true };
+	struct build_command command = { .compiles = true, .links = true }, typed = { 0 };
+	const char *language = NULL;
 	for (size_t i = 1, size; i < count; i += size) {
 		const char *word = words[i];
 		size = build_option_size(words + i, count - i);
@@ -59,6 +109,8 @@ struct build_command build_command_parse(char *const *words, size_t count)
 			command.output = words[i + size - 1];
 		else if (strncmp(word, "-o", 2) == 0 && strpbrk(word, "./") && !strchr(word, '='))
 			command.output = word + 2;
+		else if (strncmp(word, "-x", 2) == 0)
+			language = size == 2 ? words[i + 1] : word + 2;
 		else if (is_listed(word,
 				   " -E -M -MM --preprocess -fsyntax-only -### --dryrun -dryrun "
 				   "--version --help "))
@@ -71,7 +123,15 @@ struct build_command build_command_parse(char *const *words, size_t count)
 						   " .c .cc .cp .cpp .cxx .c++ .C .CPP .cu .m .mm "
 						   ".cppm .ixx .h .hh .hpp .hxx .f .F .f90 .F90 "))
 			VECTOR_PUSH(&command.sources, word);
+		else if (is_typed_source(word, language))
+			VECTOR_PUSH(&typed.sources, word);
 	}
+	// Beside a usual source, such a word is more likely the value of an option that is not
+	// known.
+	if (command.sources.count)
+		free(typed.sources.items);
+	else
+		command.sources = typed.sources;
 	command.compiles &= command.sources.count > 0;
 	return command;
 }

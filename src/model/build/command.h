@@ -7,8 +7,14 @@
 /** Add the words of a shell's line, with quotes and backslashes undone and nothing expanded. */
 void build_split_words(const char *line, struct strings *ret);
 
-/** How many words, such as ccache, come before the compiler's name. */
+/** Add the words, with those of each @FILE in its place. One that cannot be read stays as it is. */
+void build_expand_words(char *const *words, size_t count, struct strings *ret);
+
+/** How many words, such as "env X=1 ccache", come before the compiler's name. */
 size_t build_command_wrappers(char *const *words, size_t count);
+
+/** Whether this wrapper may spare the compiler its work, or have it done elsewhere. */
+bool build_is_cache(const char *word);
 
 /** What a command does. It borrows from the words. Free `sources.items` when done. */
 struct build_command {

@@ -55,6 +55,7 @@ bool build_unit_read(const char *path, struct build_unit *ret)
 		.object = copy(document_text(record, "object")),
 		.directory = copy(document_text(record, "directory")),
 		.launched = true,
+		.untraced = json_is_true(json_object_get(record, "untraced")),
 		.granularity = amount(json_object_get(record, "granularity_us"), INT32_MAX),
 		.start_ns = amount(json_object_get(record, "start_ns"), INT64_MAX / 2),
 		.wall_ns = amount(json_object_get(record, "wall_ns"), INT64_MAX >> 16),
@@ -83,6 +84,7 @@ struct error *build_unit_write(const char *path, const struct build_unit *unit)
 	document_set(record, "compiler", document_string(compilers[unit->compiler]));
 	document_set(record, "arguments", arguments);
 	document_set(record, "granularity_us", json_integer(unit->granularity));
+	document_set(record, "untraced", json_boolean(unit->untraced));
 	document_set(record, "start_ns", json_integer(unit->start_ns));
 	document_set(record, "wall_ns", json_integer(unit->wall_ns));
 	document_set(record, "cpu_ns", json_integer(unit->cpu_ns));

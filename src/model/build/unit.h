@@ -20,6 +20,7 @@ struct build_unit {
 	struct strings arguments; // From the compiler's name on.
 	enum build_compiler compiler;
 	bool launched; // By lever, which measured the rest.
+	bool untraced; // Its compiler wrote no trace, so lever wrote one of a single event.
 	int64_t granularity;
 	int64_t start_ns, wall_ns, cpu_ns;
 	int status;
