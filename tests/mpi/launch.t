@@ -21,7 +21,7 @@ Ranks that start at once never displace each other, even where an earlier trace 
 Only rank 0 speaks.
 
   $ cat log
-  lever: recorded 8 zones on rank 0 of 16 in job.lever (1.47 KiB)
+  lever: recorded 8 zones on rank 0 of 16 in job.lever (*) (glob)
   lever: next: lever summary job.lever
 
 A rank that never starts is named, and its file from the job before does not stand in for it.

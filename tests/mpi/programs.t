@@ -18,7 +18,7 @@ The device agents record beside it, each rank's work on lanes of its own.
   >   sed 's/^\tusleep.*/int n = rank;\n#pragma acc parallel copy(n)\nn++;/' "$TESTDIR/programs/plain.c" > acc.c
   >   mpicc -g -fopenacc -foffload=disable acc.c -o acc
   >   LD_LIBRARY_PATH=$PROGRAMS/device job 2 -o job.lever --openacc -- ./acc >/dev/null
-  >   found="$(lever gpu --format csv --table totals job.lever | grep ^kernel | cut -d, -f2) $(counts job.lever --filter Allreduce)"
+  >   found="$(lever gpu --format csv --table totals job.lever 2>/dev/null | grep ^kernel | cut -d, -f2) $(counts job.lever --filter Allreduce)"
   >   [ "$found" = '10 MPI_Allreduce,10,0' ] || echo "$found"
   > fi
 

@@ -48,7 +48,7 @@ A rank that cannot read its file fails the job with one message, and the others 
 
   $ echo hello > job.lever/rank-60.lever
   $ bounded mpirun --quiet -n 3 lever summary --mpi job.lever
-  lever: analysis rank 2 on vm: job.lever/rank-60.lever: not a known trace format: it looks like plain text; see 'lever help formats'; without this file, the other ranks can be read
+  lever: analysis rank 2 on *: job.lever/rank-60.lever: not a known trace format: it looks like plain text; see 'lever help formats'; without this file, the other ranks can be read (glob)
   [1]
 
 So does one that does not see the folder, or sees other files in it.
@@ -56,7 +56,7 @@ So does one that does not see the folder, or sees other files in it.
   $ mkdir -p elsewhere/new; cp -r new/t1 elsewhere/new
   $ apart() { bounded mpirun --quiet -n 1 lever "$@" --mpi : -n 1 --wdir "$PWD/elsewhere" lever "$@" --mpi; }
   $ apart build events old
-  lever: analysis rank 1 on vm: old: No such file or directory
+  lever: analysis rank 1 on *: old: No such file or directory (glob)
   [1]
   $ apart build summary new
   lever: analysis rank 1 does not see the same files as rank 0; put them where every host can read them

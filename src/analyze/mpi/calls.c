@@ -84,7 +84,7 @@ static struct details read_details(const char *args)
 	struct details details = { .peer = -1, .source = -1 };
 	const char *end = args ? args + strlen(args) : NULL;
 	struct json_member member;
-	bool rounded;
+	bool rounded = false;
 	while (args && json_next_member(&args, end, &member)) {
 		struct str key = { member.key, (size_t)(member.key_end - member.key) };
 #define IS(name) str_equal(key, STR("\"" name "\""))

@@ -82,7 +82,7 @@ static void *work(void *argument)
 static struct error *choose_jobs(struct build_batch *batch)
 {
 	AUTO_FREE uint64_t *weights = allocate(batch->jobs, sizeof(*weights));
-	uint64_t digest = batch->jobs;
+	uint64_t digest = lvr_hash(&batch->shape, sizeof(batch->shape), batch->jobs);
 	for (size_t job = 0; job < batch->jobs && batch->cluster; job++) {
 		struct build_pair pair = batch->files_of(batch, job);
 		weights[job] = JOB_WEIGHT;

@@ -23,6 +23,7 @@ struct build_batch {
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
 	struct cluster
 		*cluster; // To share the jobs with, or NULL. What follows is then of them all.
+	uint64_t shape; // With a cluster: whatever else its ranks must agree on to stay in step.
 	/** With a cluster: what a job will read. */
 	struct build_pair (*files_of)(struct build_batch *batch, size_t job);
 

@@ -277,6 +277,7 @@ static struct error *report(const struct arguments *arguments, const struct requ
 	struct job job = { .batch = { .work = work,
 				      .finish = build_events_free_state,
 				      .cluster = cluster,
+				      .shape = request->slices.count,
 				      .files_of = files_of } };
 	job.pairs = build_folders_pair(baseline, current, &job.batch.jobs);
 	build_events_init(&job.events, &request->slices,

@@ -58,6 +58,7 @@ struct error *build_study_read(struct build_study *study)
 						     .scans_all = study->batch.scans_all,
 						     .known_only = true,
 						     .cluster = study->batch.cluster,
+						     .shape = study->plan.steps.count,
 						     .files_of = files_of };
 		err = build_batch_run(&study->batch, &study->result);
 	}
