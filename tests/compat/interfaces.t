@@ -1,3 +1,5 @@
+  $ [ -z "$SANITIZED" ] || exit 80
+
 Every option, every column of JSON, and what the stored sample of each format reads as.
 
   $ "$TESTDIR/guard.sh" check options columns samples

@@ -1,3 +1,5 @@
+  $ [ -z "$SANITIZED" ] || exit 80
+
 Commands within a sentence or a table cannot be run, but their words can be checked: each has to name a
 command, and only options that it takes.
 

@@ -44,6 +44,8 @@ END
 
 unset "${!LEVER_@}"
 export PATH=$scratch/prefix/bin:$PATH PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig PREFIX=$scratch/prefix
+# Compilers and the loader would look in the usual prefix by themselves.
+export CPATH=$PREFIX/include LIBRARY_PATH=$PREFIX/lib LD_LIBRARY_PATH=$PREFIX/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 # A page that starts a server has a network to itself.
 apart=()
 if grep -qs '^# network: own$' "$here/pages/$name.sh"; then
