@@ -38,10 +38,9 @@ part_clocks() {
 }
 
 part_cost() {
-	mpicc -O2 -g "$here/mpi/ping.c" -o ping
 	for ((round = 0; round < ROUNDS; round++)); do
-		plain=$(bounded mpirun -n 1 ./ping)
-		note cost "($(job 1 -o ping.lever -- ./ping) - $plain) / 3"
+		plain=$(bounded mpirun -n 1 mpi_ping)
+		note cost "($(job 1 -o ping.lever -- mpi_ping) - $plain) / 3"
 	done
 	echo "recording a call adds $(spread cost) ns, and $(($(du -sb ping.lever | cut -f1) / 1500000)) bytes"
 }

@@ -287,19 +287,19 @@ static bool read_plan(int argc, char **argv)
 			key++;
 		if (key == ARRAY_SIZE(keys))
 			return false;
-		*values[key] = atoll(argv[i] + strlen(keys[key]));
+		*values[key] = strtoll(argv[i] + strlen(keys[key]), NULL, 10);
 	}
 	if (argc < 4)
 		return false;
 	plan.folder = argv[1];
-	plan.ranks = atoll(argv[2]);
-	plan.steps = atoll(argv[3]);
+	plan.ranks = strtoll(argv[2], NULL, 10);
+	plan.steps = strtoll(argv[3], NULL, 10);
 	return plan.ranks > 0 && plan.per_host > 0;
 }
 
 int main(int argc, char **argv)
 {
-	if (!read_plan(argc, argv)) {
+	if (!read_plan(argc, argv) || !plan.folder) {
 		fputs("usage: simulate_job FOLDER RANKS STEPS [NAME=NUMBER]...\n", stderr);
 		return 2;
 	}

@@ -3,6 +3,7 @@
 #include "analyze/mpi/partial.h"
 #include "base/units.h"
 #include "model/mpi/trace.h"
+#include "wire/reader.h"
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
@@ -79,6 +80,7 @@ static int add_view(struct summary *summary, struct source *source,
 	struct view view;
 	view_init(&view, source, summary->catalog, options);
 	summary->narrowed = true;
+	summary->some_threads = options->threads.list.count;
 	return summary_add(summary, &view.source);
 }
 
@@ -88,6 +90,7 @@ struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 	free(summary->why_empty);
 	summary->why_empty = format("%s", trace->why_empty ? trace->why_empty : "");
 	struct job_trace *job = job_trace_of(trace);
+	summary->loose_ranks += !job && trace->reader && trace->reader->header.flags & FILE_RANK;
 	if (!job)
 		return trace_error(trace, add_view(summary, trace->source, view));
 
@@ -119,6 +122,8 @@ static void pack(void *partial, struct parcel *parcel)
 	parcel_put_number(parcel, summary->tracks);
 	parcel_put_number(parcel, (uint64_t)summary->span_ns);
 	parcel_put_number(parcel, summary->narrowed);
+	parcel_put_number(parcel, summary->some_threads);
+	parcel_put_number(parcel, summary->loose_ranks);
 	parcel_put_number(parcel, summary->why_empty != NULL);
 	if (summary->why_empty)
 		parcel_put_text(parcel, summary->why_empty, strlen(summary->why_empty));
@@ -137,6 +142,8 @@ static void merge(void *partial, struct parcel *parcel)
 	int64_t span_ns = (int64_t)parcel_get_number(parcel);
 	summary->span_ns = GREATER(summary->span_ns, span_ns);
 	summary->narrowed |= parcel_get_number(parcel) != 0;
+	summary->some_threads |= parcel_get_number(parcel) != 0;
+	summary->loose_ranks += parcel_get_number(parcel);
 	if (parcel_get_number(parcel)) {
 		free(summary->why_empty);
 		summary->why_empty = parcel_get_text(parcel, NULL);
@@ -176,7 +183,12 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 
 	settle_jobs(summary);
 	AUTO_FREE char *jobs =
-		ranks_tabulate(summary->jobs.items, summary->jobs.count, options, result);
+		ranks_tabulate(summary->jobs.items, summary->some_threads ? 0 : summary->jobs.count,
+			       options, result);
+	if (summary->loose_ranks > 1)
+		result_warn(
+			result,
+			"these are ranks of an MPI job; give their folder to see who waited for whom");
 
 	uint64_t count = 0;
 	for (size_t i = 0; i < summary->flat->nodes.count; i++)

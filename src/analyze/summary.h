@@ -19,6 +19,8 @@ struct summary {
 	int64_t span_ns; // The longest of any source or job.
 	char *why_empty; // What the last trace advises, or NULL.
 	bool narrowed; // A view left something out.
+	bool some_threads; // It chose among threads, without all of which waits mean nothing.
+	uint64_t loose_ranks; // Files of a job that were given one by one.
 	VECTOR(struct ranks *) jobs;
 	struct sink *calls; // Of the job whose rank is being read, or NULL.
 	struct cluster *cluster; // That shares the traces out, or NULL. Set it before the first.

@@ -71,6 +71,8 @@ A time range counts from the job's first event, and a thread's name picks a rank
 
   $ counts job.lever --from 300us --until 1400us --filter 'solve' --thread 'rank [12]:'
   solve,3,0
+  $ lever summary job.lever --thread 'rank 1:' --format json | jq -c '.tables | keys'
+  ["counters","marks","zones"]
 
 Several jobs each get their rows.
 
@@ -90,7 +92,7 @@ has its edge, and none arrives before it was sent.
 
 Missing ranks are named, and so is one whose file was cut off. A gate does not vouch for such a job.
 
-  $ cp -r ring.lever holes.lever; rm holes.lever/rank-{0,7,8,9,39}.lever; touch holes.lever/notes.txt
+  $ cp -r ring.lever holes.lever; rm holes.lever/rank-{0,7,8,9,39}.lever; touch holes.lever/{notes.txt,rank-8.lever}
   $ truncate -s -4000 holes.lever/rank-20.lever
   $ lever summary holes.lever | sed -n 2,3p
   lever: warning: holes.lever: skipped 1 file that no rank wrote
@@ -98,6 +100,7 @@ Missing ranks are named, and so is one whose file was cut off. A gate does not v
   lever: warning: holes.lever: rank 20: the clock's drift was not measured; its uncertainty allows for 100 ppm
   lever: warning: holes.lever: rank 20: cut off: the file lacks its last 4000 bytes; showing the events that are whole
   lever: warning: holes.lever: rank 20: missing 2 blocks of events or names
+  lever: warning: holes.lever: rank 20: the trace ends within MPI_Isend at solver.c:50, which is not among the waits
   lever: warning: holes.lever: 441 messages have no send in the trace, so any wait is not counted
   lever: warning: holes.lever: 442 messages have no receive in the trace
   35 of 40 ranks on 10 hosts spent 51.4% of the time waiting for each other.
@@ -127,5 +130,7 @@ Jobs are found within a folder, but not their earlier copies. One rank's file is
   $ counts runs --filter solve
   lever: warning: runs: skipped 1 file (no trace, .old, or a copy): runs/job.lever.old
   solve,40,0
+  $ lever summary job.lever/* >/dev/null
+  lever: warning: these are ranks of an MPI job; give their folder to see who waited for whom
   $ counts job.lever/rank-3.lever --filter solve
   solve,10,0

@@ -43,6 +43,8 @@ Mistakes get the right command.
   $ lever record --mpi -- mpirun -n 2 ranks
   lever: each rank needs a lever of its own, so the launcher comes first: mpirun -n N lever record --mpi -- PROGRAM
   [2]
+  $ bounded lever record --mpi -- env mpirun -n 2 ranks reduce -1 1 2>&1 | grep 'one file'
+  lever: warning: all ranks went into one file, so their waits are unknown; each needs a lever of its own, as in mpirun -n N lever record --mpi -- PROGRAM
   $ lever record --mpi --sample -- ranks
   lever: --sample records only samples, so it does not go with --mpi
   [2]

@@ -64,6 +64,17 @@ A planted slow rank is named with its zone, however the others come to wait for 
   halo: 2 solve true; MPI_Waitall late sender; solve 2
   funnel: 2 solve true; MPI_Send late receiver; solve 2
 
+Rank 1 is late, in a zone named for each, to calls whose waits are easy to miss. Rank 0 has by then had a
+receive fail, and jumped out of an error handler; and it still sends from within MPI_Finalize.
+
+  $ job 3 -o corners.lever -- ranks corners
+  3 ranks done
+  $ table causes '.rank, .name, .caused_ns > 15000' corners.lever | grep '^1 [a-z].* true' | sort
+  1 after_errors true
+  1 isend true
+  1 shift true
+  1 two_collectives true
+
 Threads that share channels lose no edge. The job before is kept whole, though this one is smaller.
 
   $ job 2 -o job.lever -- ranks threads
@@ -82,15 +93,17 @@ A rank that dies loses nothing, and is named. Nor do those that mpirun then ends
   MPI_Allreduce,11,2
   last words,1,1
   solve,12,0
+  $ grep -o 'ranks 0, 2: the trace ends within MPI_Allreduce' warnings
+  ranks 0, 2: the trace ends within MPI_Allreduce
   $ grep 'rank 1' warnings
   lever: warning: died.lever: rank 1: killed by signal 9 (Killed) before MPI_Finalize
 
-If some rank is not under lever, the others give up on it, and the job runs.
+If some rank is not under lever, the others give up on it, and leave its collectives alone.
 
-  $ LEVER_MPI_SYNC=1 bounded mpirun -n 1 lever record --mpi -o part.lever -- ranks reduce -1 1 : -n 1 ranks reduce -1 1 2>/dev/null
-  2 ranks done
-  $ counts part.lever --filter Allreduce
-  lever: warning: part.lever: no trace of rank 1, of 2: never started under lever, or wrote to a folder that the hosts do not share
+  $ LEVER_MPI_SYNC=1 bounded mpirun -n 1 lever record --mpi -o part.lever -- ranks calls : -n 2 ranks calls 2>/dev/null
+  3 ranks done
+  $ counts part.lever --filter Allreduce 2>&1 | grep -v message
+  lever: warning: part.lever: no trace of ranks 1-2, of 3: never started under lever, or wrote to a folder that the hosts do not share
   lever: warning: part.lever: rank 0: not every rank is under 'lever record --mpi', so clocks were not measured; to record only some, set LEVER_MPI_SYNC=0
   MPI_Allreduce,1,0
 

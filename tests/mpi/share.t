@@ -13,16 +13,16 @@ Two jobs, one with a hole and a cut, and other traces with counters whose sum de
 
   $ simulate_job job.lever 70 150 slow=33 every=4 jitter=90000 lie=9000
   $ mkdir more; simulate_job more/small.lever 5 9 slow=1; rm more/small.lever/rank-3.lever; truncate -s -300 more/small.lever/rank-1.lever
-  $ cp "$SOURCE"/tests/data/{every-kind.json,v1-*.lever} more; echo hello > more/notes
+  $ cp "$SOURCE"/tests/data/{every-kind.json,v1-closed.lever,v1-killed.lever} more; echo hello > more/notes
   $ for value in 1e16 1 1 -1e16 0.1; do
   >   echo "[{\"ph\":\"C\",\"pid\":1,\"name\":\"level\",\"ts\":1,\"args\":{\"value\":$value}}]" > more/level$((n += 1)).json
   > done
   $ same 3 summary more job.lever --format json --tree --by-thread
-  the same, with 9 warnings
+  the same, with 10 warnings
   $ jq -c '.tables.counters[] | select(.name | startswith("level")) | [.count, .mean, .last]' out/stdout
   [5,0.42,0.1]
   $ same 2 summary job.lever more/small.lever --from 1ms --until 30ms
-  the same, with 4 warnings
+  the same, with 5 warnings
   $ same 4 summary more/level*.json more/v1-*.lever --format json
   the same, with 0 warnings
 

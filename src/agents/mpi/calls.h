@@ -7,8 +7,11 @@
 #ifndef LEVER_AGENTS_MPI_CALLS_H
 #define LEVER_AGENTS_MPI_CALLS_H
 
+#include <stdint.h>
+
 /** Each call's name, in lower case too, and how many arguments it has. */
 #define MPI_CALLS(X)                                                  \
+	X(Abort, abort, 2)                                            \
 	X(Send, send, 6)                                              \
 	X(Bsend, bsend, 6)                                            \
 	X(Ssend, ssend, 6)                                            \
@@ -115,6 +118,8 @@ enum call_number {
 struct call {
 	const char *name;
 	const void *caller;
+	uintptr_t *guard; // The thread's. While it is not 0, calls from deeper down go straight
+			  // through.
 	void *next; // The function that the program would have reached without lever.
 };
 

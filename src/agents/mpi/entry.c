@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#define CANARY 0x6c657665726d7069
 #define NO_SUCH_CALL 16 // Any error code will do.
 
 /** Any argument of an MPI call fits one, and is passed as one. */
@@ -23,8 +24,8 @@ static const char *const names[CALL_COUNT] = { "MPI_Init", "MPI_Init_thread", "M
 static void *wrappers[CALL_COUNT];
 
 static __thread __attribute__((tls_model("initial-exec"))) struct {
-	// The frame of the wrapped call that the thread is in. Unlike a count, this recovers from
-	// an error handler that throws.
+	// A word in the frame of the wrapped call that the thread is in. If an error handler has
+	// thrown or jumped out of that, later calls are above the word, or have written over it.
 	uintptr_t frame;
 	const void *fortran_caller;
 } self;
@@ -114,16 +115,22 @@ static void start(const struct call *call)
 }
 
 /** The wrapper to call, or NULL to go straight on. */
-static ALWAYS_INLINE void *enter(struct call *call, enum call_number number, uintptr_t frame)
+static ALWAYS_INLINE void *enter(struct call *call, enum call_number number,
+				 volatile uintptr_t *canary)
 {
+	uintptr_t frame = (uintptr_t)canary;
 	// Other ranks count on this one's MPI_Finalize, so its wrapper sees to nesting itself.
-	if (frame < self.frame && number != CALL_Finalize)
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	if (frame < self.frame && *(volatile uintptr_t *)self.frame == CANARY &&
+	    number != CALL_Finalize)
 		return NULL;
 	if (number == CALL_Init || number == CALL_Init_thread)
 		start(call);
 	void *wrapper = LOAD(&wrappers[number]);
 	if (wrapper) {
+		*canary = CANARY;
 		self.frame = frame;
+		call->guard = &self.frame;
 		call->name = names[number];
 		call->caller = self.fortran_caller ? self.fortran_caller : call->caller;
 		self.fortran_caller = NULL;
@@ -149,19 +156,20 @@ static ALWAYS_INLINE void *enter(struct call *call, enum call_number number, uin
 #define PASS(name) name
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are lists, of parameters and of arguments.
-#define C_ENTRY(symbol, number, parameters, arguments, wrapper_parameters, wrapper_arguments) \
-	LEVER_API int symbol parameters                                                       \
-	{                                                                                     \
-		static void *cache;                                                           \
-		struct call call = { NULL, CALLER(), next_of(&cache, #symbol, CALLER()) };    \
-		if (!call.next)                                                               \
-			return NO_SUCH_CALL;                                                  \
-		void *wrapper = enter(&call, number, (uintptr_t)__builtin_frame_address(0));  \
-		if (!wrapper)                                                                 \
-			return ((int(*) parameters)call.next)arguments;                       \
-		int result = ((int(*) wrapper_parameters)wrapper)wrapper_arguments;           \
-		self.frame = 0;                                                               \
-		return result;                                                                \
+#define C_ENTRY(symbol, number, parameters, arguments, wrapper_parameters, wrapper_arguments)    \
+	LEVER_API int symbol parameters                                                          \
+	{                                                                                        \
+		static void *cache;                                                              \
+		struct call call = { NULL, CALLER(), NULL, next_of(&cache, #symbol, CALLER()) }; \
+		if (!call.next)                                                                  \
+			return NO_SUCH_CALL;                                                     \
+		volatile uintptr_t canary;                                                       \
+		void *wrapper = enter(&call, number, &canary);                                   \
+		if (!wrapper)                                                                    \
+			return ((int(*) parameters)call.next)arguments;                          \
+		int result = ((int(*) wrapper_parameters)wrapper)wrapper_arguments;              \
+		self.frame = 0;                                                                  \
+		return result;                                                                   \
 	}
 
 #define FORTRAN_ENTRY(symbol, parameters, arguments)             \

@@ -77,6 +77,7 @@ struct calls {
 struct details {
 	int64_t bytes, peer, source, ranks, blocking, needed;
 	uint64_t collective, message;
+	const char *collectives, *sends; // In quotes: the ids that it completes. Or NULL.
 };
 
 static struct details read_details(const char *args)
@@ -99,6 +100,10 @@ static struct details read_details(const char *args)
 			json_decimal(member.value, member.value_end, 0, number, &rounded);
 		else if (IS("collective"))
 			details.collective = strtoull(member.value + 1, NULL, 16);
+		else if (IS("collectives"))
+			details.collectives = member.value;
+		else if (IS("sends"))
+			details.sends = member.value;
 		else if (IS("message"))
 			details.message = strtoull(member.value + 1, NULL, 16);
 #undef IS
@@ -232,6 +237,17 @@ static struct window window_for(struct calls *calls, int64_t peer, bool from_ent
 	return window_since(calls, mark->start);
 }
 
+static void add_listed(struct calls *calls, struct meeting meeting, const char *list,
+		       unsigned flags)
+{
+	meeting.flags = (uint16_t)(flags | MEETING_WAITS | MEETING_SEVERAL);
+	for (char *end; list && (meeting.key = strtoull(list + 1, &end, 16)); list = end) {
+		shuffle_add(&calls->ranks->meetings, &meeting);
+		if (*end != ' ')
+			break;
+	}
+}
+
 static void add_meetings(struct calls *calls, const struct details *details, int64_t exit)
 {
 	struct member_figures *figures = &calls->ranks->figures[calls->member];
@@ -244,7 +260,10 @@ static void add_meetings(struct calls *calls, const struct details *details, int
 
 	int64_t ns = exit - calls->entered;
 	unsigned waits = details->blocking ? MEETING_WAITS : 0;
-	unsigned several = receives + (details->collective != 0) > 1 ? MEETING_SEVERAL : 0;
+	bool lists = details->collectives || details->sends;
+	unsigned several = lists || receives + (waits && sends) + (details->collective != 0) > 1 ?
+				   MEETING_SEVERAL :
+				   0;
 	struct meeting meeting = { .enter = calls->entered,
 				   .exit = exit,
 				   .member = calls->member,
@@ -252,16 +271,18 @@ static void add_meetings(struct calls *calls, const struct details *details, int
 				   .thread = calls->thread };
 	if (sends)
 		meeting.window = window_for(calls, details->peer, receives, ns);
-	meeting.flags = (uint16_t)(MEETING_SENDS | (receives ? 0 : waits));
+	meeting.flags = (uint16_t)(MEETING_SENDS | waits | several);
 	for (size_t i = 0; i < calls->flows.count; i++) {
 		meeting.key = calls->flows.items[i].id;
 		if (calls->flows.items[i].out)
 			shuffle_add(&calls->ranks->meetings, &meeting);
 	}
-	if (!receives && !details->collective && !details->message)
+	if (!receives && !details->collective && !details->message && !lists)
 		return;
 
 	meeting.window = window_for(calls, sends ? details->source : details->peer, false, ns);
+	add_listed(calls, meeting, details->collectives, MEETING_COLLECTIVE);
+	add_listed(calls, meeting, details->sends, MEETING_DELIVERS);
 	meeting.flags = (uint16_t)(MEETING_RECEIVES | MEETING_WAITS | several);
 	for (size_t i = 0; i < calls->flows.count; i++) {
 		meeting.key = calls->flows.items[i].id;
@@ -286,6 +307,9 @@ static void end_call(struct calls *calls, const struct event *event)
 	int64_t exit = GREATER(event->time, calls->entered);
 	add_meetings(calls, &details, exit);
 	figures->calls++;
+	if (event->unfinished && !event->clipped)
+		ranks_add_sum(calls->ranks, (struct sum){ .key = { SUM_STUCK, calls->call.place,
+								   calls->member } });
 	if (calls->call.kind == SITE_CALL)
 		figures->mpi_ns = add_ns(figures->mpi_ns, exit - calls->entered);
 	calls->now.mpi_ns = add_ns(calls->now.mpi_ns, exit - calls->entered);

@@ -75,7 +75,7 @@ static uint32_t *share_places(struct ranks *ranks)
 	}
 	free(own.strings);
 
-	// So far, the only sums are of places.
+	// So far, each sum has a place first.
 	lvr_intern_deinit(&ranks->sum_keys);
 	for (size_t i = 0; i < ranks->sums.count && own.sites; i++) {
 		struct sum_key *key = &ranks->sums.items[i].key;

@@ -30,6 +30,7 @@ enum sum_kind {
 	SUM_EDGE, // Who waited, and for whom: time for which that one worked, and was in MPI.
 	SUM_CAUSE, // A member and a place: the waiting that it caused directly.
 	SUM_CALL, // A place and an enum wait_kind: the time, and how often. `max` is the longest.
+	SUM_STUCK, // A place and a member that never left that call.
 	SUM_PLACE, // A place: its self time, and on how many members. `min` and `max` are theirs.
 };
 
@@ -105,6 +106,7 @@ enum meeting_flag {
 	MEETING_NEEDED = 16, // Others cannot go on without it.
 	MEETING_SEVERAL = 32, // Its call waits for other meetings too.
 	MEETING_FINALIZE = 64,
+	MEETING_DELIVERS = 128, // It waits for a send that an earlier call began.
 };
 
 /** One rank's side of a message or a collective. */

@@ -9,6 +9,8 @@
 // People are shown no cause, wait or imbalance below this share of the largest in its table.
 #define TRIFLE 0.005
 #define HEADLINE_NAME_MAX 120
+// The headline blames no one for less than this share of the time.
+#define WAITING_NOTABLE 0.01
 
 static const struct column cause_columns[] = {
 	{ "rank", "rank", UNIT_PLAIN, 0, 0 },
@@ -320,7 +322,7 @@ static char *add_clocks(const struct sheet *sheet)
 		      format("Times are on rank 0's clock, to within %s.", show_ns(worst).text);
 }
 
-static char *name_culprit(const struct sheet *sheet)
+static char *name_culprit(const struct sheet *sheet, double total)
 {
 	const struct mpi_job *job = sheet->ranks->job;
 	const struct cause *worst = NULL;
@@ -332,7 +334,7 @@ static char *name_culprit(const struct sheet *sheet)
 		if (cause->member == first && (!worst || cause->ns > worst->ns))
 			worst = cause;
 	}
-	if (!worst)
+	if (!worst || worst->place == PLACE_IN_MPI || sheet->waited < WAITING_NOTABLE * total)
 		return format("%s", "");
 	// Someone is always last, so it takes more than an even share to stand out.
 	double share = (double)sheet->caused[first] / sheet->waited;
@@ -364,15 +366,44 @@ static char *describe(const struct sheet *sheet, const char *clocks)
 	AUTO_FREE char *waiting = calls ? format("spent %.1f%% of the time waiting for each other",
 						 total > 0 ? 100 * sheet->waited / total : 0) :
 					  format("recorded no MPI call");
-	AUTO_FREE char *culprit = name_culprit(sheet);
+	AUTO_FREE char *culprit = name_culprit(sheet, total);
 	return format("%s%s%s%s rank%s on %s host%s %s.\n%s%s", sheet->several ? job->path : "",
 		      sheet->several ? ": " : "", show_count((int64_t)job->members.count).text, of,
 		      plural(job_size(job)), show_count(intern_count(&hosts)).text,
 		      plural(intern_count(&hosts)), waiting, culprit, clocks);
 }
 
+/** Where a job hung or was aborted. The sums are in order of place, then member. */
+static void warn_of_stuck(const struct sheet *sheet)
+{
+	const struct ranks *ranks = sheet->ranks;
+	struct rank_list list = { 0 };
+	for (size_t i = 0; i < ranks->sums.count; i++) {
+		const struct sum *sum = &ranks->sums.items[i];
+		if (sum->key.kind != SUM_STUCK)
+			continue;
+		uint32_t rank = ranks->job->members.items[sum->key.second].rank;
+		rank_list_add(&list, rank, rank);
+		if (i + 1 < ranks->sums.count && sum[1].key.kind == SUM_STUCK &&
+		    sum[1].key.first == sum->key.first)
+			continue;
+		const struct site *site = catalog_site(&ranks->places, sum->key.first);
+		AUTO_FREE char *who = rank_list_finish(&list);
+		AUTO_FREE char *where =
+			site->line ?
+				format(" at %s:%u", catalog_string(&ranks->places, site->file).data,
+				       site->line) :
+				format("%s", "");
+		result_warn(sheet->result,
+			    "%s: %s: the trace ends within %s%s, which is not among the waits",
+			    ranks->job->path, who, place_name(sheet, sum->key.first).data, where);
+		list = (struct rank_list){ 0 };
+	}
+}
+
 static void warn(const struct sheet *sheet)
 {
+	warn_of_stuck(sheet);
 	const struct rank_totals *totals = &sheet->ranks->totals;
 	const char *path = sheet->ranks->job->path;
 	if (totals->unsent && !sheet->ranks->partial)

@@ -105,12 +105,18 @@ static void add_wait(struct finder *finder, const struct meeting *early, const s
 	}
 }
 
+/** For ties, where any steady order will do. The records have no padding. */
+static bool comes_first(const void *a, const void *b, size_t size)
+{
+	return memcmp(a, b, size) < 0;
+}
+
 /** The later of two, either of which may be NULL, whichever order they come in. */
 static const struct meeting *later(const struct meeting *a, const struct meeting *b)
 {
 	if (!a || !b)
 		return a ? a : b;
-	return (a->enter != b->enter ? a->enter > b->enter : memcmp(a, b, sizeof(*a)) < 0) ? a : b;
+	return (a->enter != b->enter ? a->enter > b->enter : comes_first(a, b, sizeof(*a))) ? a : b;
 }
 
 static void meet_collective(struct finder *finder, const struct meeting *const *sides, size_t count)
@@ -148,13 +154,14 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 	totals->unsent += receive && !send;
 	// A probe waits for the sender too.
 	for (size_t i = 0; i < count && send; i++) {
-		if (!(sides[i]->flags & MEETING_SENDS))
+		if (!(sides[i]->flags & (MEETING_SENDS | MEETING_DELIVERS)))
 			add_wait(finder, sides[i], send, WAIT_LATE_SENDER, false);
+		else if (sides[i]->flags & MEETING_WAITS && receive &&
+			 receive->enter < sides[i]->exit)
+			add_wait(finder, sides[i], receive, WAIT_LATE_RECEIVER, false);
 	}
 	if (!send || !receive)
 		return;
-	if (send->flags & MEETING_WAITS && receive->enter < send->exit)
-		add_wait(finder, send, receive, WAIT_LATE_RECEIVER, false);
 	if (receive->exit < send->enter) {
 		totals->early++;
 		totals->earliest_ns = GREATER(totals->earliest_ns, send->enter - receive->exit);
@@ -170,15 +177,20 @@ static void renumber(struct shuffle_reader *reader, void *record)
 		meeting->window.stays[i].place = places[meeting->window.stays[i].place];
 }
 
+/** A send may have been over long before its call was, so a near tie goes to what is sure. */
+static int64_t claim(const struct delay *delay)
+{
+	return delay->kind == WAIT_LATE_RECEIVER ? delay->ns / 2 : delay->ns;
+}
+
 /** A call that waits for several waits as long as the last of them makes it. */
 static void choose_longest(struct shuffle_reader *reader, void *const *records, size_t count)
 {
 	const struct delay *longest = records[0];
 	for (size_t i = 1; i < count; i++) {
 		const struct delay *delay = records[i];
-		// NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): any steady order will do.
-		if (delay->ns != longest->ns ? delay->ns > longest->ns :
-					       memcmp(delay, longest, sizeof(*delay)) < 0)
+		if (claim(delay) != claim(longest) ? claim(delay) > claim(longest) :
+						     comes_first(delay, longest, sizeof(*delay)))
 			longest = delay;
 	}
 	charge(CONTAINER_OF(reader, struct finder, calls)->ranks, longest);

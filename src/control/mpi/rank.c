@@ -53,6 +53,8 @@ struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 
 	AUTO_FREE char *clock = format("%llx", (unsigned long long)rank->identity.clock);
 	environment_set(environment, RANK_CLOCK_VARIABLE, clock);
+	if (!launch.launched)
+		environment_set(environment, RANK_ALONE_VARIABLE, "1");
 	struct error *err = rank_check_agent();
 	return err ? err : environment_preload(environment, AGENT);
 }

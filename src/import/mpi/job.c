@@ -14,7 +14,7 @@
 #define PID_STEP 10000000LL
 
 struct found {
-	bool known;
+	bool known, empty;
 	uint64_t bytes;
 	struct rank_identity identity;
 	int64_t realtime_ns, boot_ns;
@@ -31,11 +31,16 @@ static struct found look_at(const char *folder, uint32_t rank)
 	AUTO_FREE char *path = rank_file_path(folder, rank);
 	struct rank_head head;
 	struct stat status = { 0 };
-	stat(path, &status);
+	bool exists = stat(path, &status) == 0;
 	if (!rank_head_read(path, &head))
-		return (struct found){ .bytes = (uint64_t)status.st_size };
-	return (struct found){ true, (uint64_t)status.st_size, head.identity,
-			       head.header.realtime_ns, boot_time(&head.header) };
+		return (struct found){ .empty = exists && !status.st_size,
+				       .bytes = (uint64_t)status.st_size };
+	return (struct found){ true,
+			       false,
+			       (uint64_t)status.st_size,
+			       head.identity,
+			       head.header.realtime_ns,
+			       boot_time(&head.header) };
 }
 
 /** The hosts' clocks cannot say which job is the latest, but one has replaced the other's files. */
@@ -60,6 +65,8 @@ static void choose_members(struct mpi_job *job, const struct rank_numbers *ranks
 	for (size_t i = 0; i < ranks->count; i++) {
 		const struct found *file = &files[i];
 		uint32_t rank = ranks->items[i];
+		if (file->empty) // As a host that crashed may leave it. The rank is then missing.
+			continue;
 		if (file->known &&
 		    (file->identity.launch != newest->launch ||
 		     file->identity.size != newest->size || file->identity.rank != rank)) {
@@ -133,7 +140,9 @@ static void learn(const struct mpi_job *job, struct member *member, const struct
 	facts->partial = file->incomplete;
 	facts->has_events = file->events;
 	facts->run = start.run;
-	facts->size = start.size <= RANKS_MAX ? start.size : 0;
+	// The agent has noted it if all ranks are in this one file.
+	bool crowded = identity.size == 1 && start.size > 1;
+	facts->size = start.size <= RANKS_MAX && !crowded ? start.size : 0;
 
 	if (!rank_clock_fit(&facts->clock, facts->initialised ? &start : NULL,
 			    facts->finalised ? &end : NULL, file->source->end)) {
@@ -150,7 +159,7 @@ static void learn(const struct mpi_job *job, struct member *member, const struct
 	char text[LOSS_TEXT_MAX];
 	strings_deinit(&member->remarks);
 	member->remarks = (struct strings){ 0 };
-	if (facts->initialised && start.rank != member->rank)
+	if (facts->initialised && start.rank != member->rank && !crowded)
 		VECTOR_PUSH(
 			&member->remarks,
 			format("MPI gave it another rank than the launcher did; start the program "

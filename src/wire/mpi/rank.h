@@ -14,6 +14,9 @@
 /** `lever record` gives the agent rank_identity's `clock` in this, in hex. */
 #define RANK_CLOCK_VARIABLE "LEVER_MPI_CLOCK"
 
+/** It is set if no launcher started `lever record`. */
+#define RANK_ALONE_VARIABLE "LEVER_MPI_ALONE"
+
 enum rank_key { RANK_IDENTITY = 1, RANK_START, RANK_END, RANK_EXIT };
 
 /** The file's first block. */

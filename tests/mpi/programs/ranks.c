@@ -12,6 +12,7 @@
 #define LARGE (1 << 20) // Too large to be sent before its receive is posted.
 
 void make_every_call(int rank);
+void turn_corners(int rank);
 
 static int rank, size, chosen, steps, left, right;
 
@@ -109,8 +110,8 @@ static void run_steps(const char *scenario)
 int main(int argc, char **argv)
 {
 	const char *scenario = argc > 1 ? argv[1] : "reduce";
-	chosen = argc > 2 ? atoi(argv[2]) : -1;
-	steps = argc > 3 ? atoi(argv[3]) : 10;
+	chosen = argc > 2 ? (int)strtol(argv[2], NULL, 10) : -1;
+	steps = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 10;
 	int threaded = strcmp(scenario, "threads") == 0, provided;
 	if (threaded)
 		MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
@@ -125,6 +126,8 @@ int main(int argc, char **argv)
 		run_threads();
 	else if (strcmp(scenario, "calls") == 0)
 		make_every_call(rank);
+	else if (strcmp(scenario, "corners") == 0)
+		turn_corners(rank);
 	else
 		run_steps(scenario);
 	MPI_Finalize();

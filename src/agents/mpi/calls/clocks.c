@@ -55,10 +55,58 @@ static void receive(void *data, int size, int from, enum tag tag)
 	await(&request, tag == TAG_TURN, INT64_MAX);
 }
 
-static bool gather(MPI_Comm comm, int64_t patience_ns)
+static void gather(void)
 {
 	MPI_Request request;
-	return PMPI_Ibarrier(comm, &request) == MPI_SUCCESS && await(&request, true, patience_ns);
+	if (PMPI_Ibarrier(tree.comm, &request) == MPI_SUCCESS)
+		await(&request, true, INT64_MAX);
+}
+
+static bool hear(int from, int tag, int64_t deadline)
+{
+	MPI_Request request;
+	MPI_Status status;
+	int cancelled = 0;
+	PMPI_Irecv(NULL, 0, MPI_BYTE, from, tag, MPI_COMM_WORLD, &request);
+	if (await(&request, true, deadline - lvr_monotonic_ns()))
+		return true;
+	PMPI_Cancel(&request);
+	PMPI_Wait(&request, &status);
+	PMPI_Test_cancelled(&status, &cancelled);
+	return !cancelled;
+}
+
+static void tell(int to, int tag)
+{
+	MPI_Request request;
+	PMPI_Isend(NULL, 0, MPI_BYTE, to, tag, MPI_COMM_WORLD, &request);
+	PMPI_Request_free(&request);
+}
+
+/**
+ * Up a tree and down again, with empty messages of the highest tag. A collective that some rank
+ * never joined would be matched with one of the program's; of these, only a receive of any tag
+ * could take one.
+ */
+static bool all_answer(int64_t deadline)
+{
+	int *highest, found = 0;
+	PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &highest, &found);
+	int tag = found ? *highest : 32767, parent = (world.rank - 1) / FAN_OUT;
+	int64_t first = (int64_t)world.rank * FAN_OUT + 1,
+		end = LESSER(first + FAN_OUT, world.size);
+	for (int64_t child = first; child < end; child++) {
+		if (!hear((int)child, tag, deadline))
+			return false;
+	}
+	if (world.rank) {
+		tell(parent, tag);
+		if (!hear(parent, tag, deadline))
+			return false;
+	}
+	for (int64_t child = first; child < end; child++)
+		tell((int)child, tag);
+	return true;
 }
 
 /** A rank that is not under lever never comes, so the first meeting is one that can be left. */
@@ -71,7 +119,7 @@ static bool call_roll(void)
 		seconds = PATIENCE_S;
 	if (!seconds)
 		return false;
-	if (gather(MPI_COMM_WORLD, seconds * NS_PER_S))
+	if (all_answer(lvr_monotonic_ns() + seconds * NS_PER_S))
 		return true;
 	lever_private_note("not every rank is under 'lever record --mpi', so clocks were not "
 			   "measured; to record only some, set " PATIENCE_VARIABLE "=0",
@@ -200,7 +248,7 @@ static struct rank_reading measure(void)
 		ask_parent(&reading);
 	for (size_t i = 0; i < BUFFER_COUNT(&tree.children, int); i++)
 		answer_child(BUFFER_ITEMS(&tree.children, int)[i], &reading);
-	gather(tree.comm, INT64_MAX);
+	gather();
 	return reading;
 }
 
@@ -224,7 +272,7 @@ struct rank_reading clocks_start(void)
 struct rank_reading clocks_end(void)
 {
 	if (tree.linked)
-		gather(tree.comm, INT64_MAX);
+		gather();
 	uint64_t zone = begin_zone();
 	struct rank_reading reading = measure();
 	if (tree.linked)

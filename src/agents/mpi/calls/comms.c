@@ -59,6 +59,7 @@ void comm_release(struct comm *comm)
 static struct comm *look_up(MPI_Comm handle)
 {
 	const uint64_t *found = map_find(&comms, HANDLE_KEY(handle));
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer.
 	return found ? (struct comm *)(uintptr_t)*found : NULL;
 }
 

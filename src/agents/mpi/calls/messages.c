@@ -4,6 +4,7 @@
 struct outgoing {
 	struct comm *comm;
 	int peer, tag;
+	uint64_t id;
 };
 
 /** The edge leaves before the call, since the message may arrive before that returns. */
@@ -16,7 +17,7 @@ static struct outgoing depart(MPI_Comm handle, int rank, int tag)
 	world_unlock();
 	if (id)
 		lever_private_send(id);
-	return (struct outgoing){ comm, peer, tag };
+	return (struct outgoing){ comm, peer, tag, id };
 }
 
 static void put_peer(struct zone *zone, int peer, int tag)
@@ -31,7 +32,7 @@ static void sent(struct zone *zone, struct outgoing message, int result, int cou
 		 MPI_Datatype type)
 {
 	put_peer(zone, message.peer, message.tag);
-	if (result == MPI_SUCCESS) {
+	if (took_place(result)) {
 		fields_put(&zone->fields, FIELD_BYTES,
 			   message.peer == NO_PEER ? 0 : bytes_of(count, type));
 		return;
@@ -58,7 +59,7 @@ static int arrive(MPI_Comm handle, const MPI_Status *status, uint64_t *ret_id)
 
 static int received(struct zone *zone, MPI_Comm handle, const MPI_Status *status, int result)
 {
-	if (result == MPI_SUCCESS) {
+	if (took_place(result)) {
 		put_peer(zone, arrive(handle, status, NULL), status->MPI_TAG);
 		fields_put(&zone->fields, FIELD_BYTES, status_bytes(status));
 	}
@@ -67,7 +68,8 @@ static int received(struct zone *zone, MPI_Comm handle, const MPI_Status *status
 
 static int exchanged(struct zone *zone, MPI_Comm handle, const MPI_Status *status, int result)
 {
-	int source = result == MPI_SUCCESS ? arrive(handle, status, NULL) : NO_PEER;
+	fields_put(&zone->fields, FIELD_BLOCKING, 1);
+	int source = took_place(result) ? arrive(handle, status, NULL) : NO_PEER;
 	if (source != NO_PEER) {
 		fields_put(&zone->fields, FIELD_MPI_SOURCE, source);
 		fields_put(&zone->fields, FIELD_MPI_RECEIVED, status_bytes(status));
@@ -93,10 +95,30 @@ static void follow(MPI_Comm handle, struct request request, struct zone *zone)
 		put_peer(zone, peer, request.posted_tag);
 }
 
+/** A send that is over at once may share its handle with others, and no one waits for it. */
+static void follow_send(struct outgoing message, MPI_Request handle, bool may_wait)
+{
+	int done = 1;
+	if (message.id && may_wait)
+		PMPI_Request_get_status(handle, &done, MPI_STATUS_IGNORE);
+	if (done)
+		return;
+	world_lock();
+	request_add((struct request){ .kind = REQUEST_SEND,
+				      .handle = handle,
+				      .comm = message.comm,
+				      .id = message.id,
+				      .active = true });
+	world_unlock();
+}
+
+// Unless it is synchronous, a smaller message goes without its receiver.
+#define EAGER_BYTES 1024
+
 #define SEND_PARAMETERS \
 	const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm
 
-#define SENDS(blocking, immediate)                                                               \
+#define SENDS(blocking, immediate, synchronous)                                                  \
 	WRAP_LIST(blocking, SEND_PARAMETERS)                                                     \
 	{                                                                                        \
 		struct zone zone;                                                                \
@@ -114,6 +136,9 @@ static void follow(MPI_Comm handle, struct request request, struct zone *zone)
 		struct outgoing message = depart(comm, rank, tag);                               \
 		int result = NEXT(immediate)(data, count, type, rank, tag, comm, request);       \
 		sent(&zone, message, result, count, type);                                       \
+		if (result == MPI_SUCCESS)                                                       \
+			follow_send(message, *request,                                           \
+				    (synchronous) || bytes_of(count, type) >= EAGER_BYTES);      \
 		return zone_close(&zone, result);                                                \
 	}                                                                                        \
 	WRAP_LIST(blocking##_init, SEND_PARAMETERS, MPI_Request *request)                        \
@@ -131,10 +156,10 @@ static void follow(MPI_Comm handle, struct request request, struct zone *zone)
 		return result;                                                                   \
 	}
 
-SENDS(Send, Isend)
-SENDS(Bsend, Ibsend)
-SENDS(Ssend, Issend)
-SENDS(Rsend, Irsend)
+SENDS(Send, Isend, false)
+SENDS(Bsend, Ibsend, false)
+SENDS(Ssend, Issend, true)
+SENDS(Rsend, Irsend, false)
 
 WRAP(Recv, void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
      MPI_Status *status)
@@ -256,7 +281,7 @@ static void start_all(struct zone *zone, int count, const MPI_Request *requests)
 	world_lock();
 	for (int i = 0; i < count && requests; i++) {
 		uint32_t number = request_find(requests[i]);
-		const struct request *request = number ? request_at(number) : NULL;
+		struct request *request = number ? request_at(number) : NULL;
 		if (!request || !request->persistent || request->active)
 			continue;
 		int peer = comm_peer(request->comm, request->posted_rank);
@@ -269,6 +294,8 @@ static void start_all(struct zone *zone, int count, const MPI_Request *requests)
 		uint64_t id = channel_next(request->comm, SENDING, peer, request->posted_tag, 1);
 		if (id)
 			lever_private_send(id);
+		request->id = id;
+		request->active = true;
 		bytes += request->bytes;
 	}
 	world_unlock();

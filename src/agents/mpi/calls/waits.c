@@ -1,4 +1,5 @@
-/* Waits and tests. A test has a zone only if something arrived, since programs poll in tight loops.
+/* Waits and tests. A test has a zone only if something completed, since programs poll in tight
+ * loops.
  */
 #include "agents/mpi/calls/requests.h"
 
@@ -43,9 +44,36 @@ static void watch_begin(struct watch *watch, const struct call *call, bool waits
 static void drop_wiped(const struct watch *watch)
 {
 	for (int i = 0; i < watch->count; i++) {
-		if (watch->numbers[i] && watch->handles[i] == MPI_REQUEST_NULL)
-			request_retire(watch->numbers[i], true);
+		if (!watch->numbers[i] || watch->handles[i] != MPI_REQUEST_NULL)
+			continue;
+		// A receive that failed has still taken its message.
+		const struct request *request = request_at(watch->numbers[i]);
+		if (request->listed && !request->cancelling && request->tag != MPI_ANY_TAG)
+			receive_name(request->comm, watch->numbers[i], request->rank, request->tag,
+				     1);
+		request_retire(watch->numbers[i], true);
 	}
+}
+
+/** Ids in hex, with spaces between. Two of these fit a zone's fields; later ids are left out. */
+struct id_list {
+	size_t size;
+	char text[28 * 17];
+};
+
+static void list_add(struct id_list *list, uint64_t id)
+{
+	if (!id || list->size == sizeof(list->text))
+		return;
+	for (int shift = 60; shift >= 0; shift -= 4)
+		list->text[list->size++] = "0123456789abcdef"[id >> shift & 15];
+	list->text[list->size++] = ' ';
+}
+
+static void put_list(struct fields *fields, enum field_key key, const struct id_list *list)
+{
+	if (list->size)
+		fields_put_text(fields, key, (struct str){ list->text, list->size - 1 });
 }
 
 static void record(struct watch *watch, int done, const int *indices)
@@ -53,14 +81,16 @@ static void record(struct watch *watch, int done, const int *indices)
 	struct fields *fields = &watch->zone.fields;
 	int64_t bytes = 0;
 	int receives = 0, peer = NO_PEER, tag = 0;
-	uint64_t collective = 0;
+	struct id_list collectives, sends;
+	collectives.size = sends.size = 0;
 	for (int i = 0; i < done; i++) {
 		uint32_t number = watch->numbers[indices ? indices[i] : i];
 		if (!number)
 			continue;
 		const struct request *request = request_at(number);
-		if (request->kind == REQUEST_COLLECTIVE) {
-			collective = request->id;
+		if (request->kind != REQUEST_RECEIVE) {
+			list_add(request->kind == REQUEST_SEND ? &sends : &collectives,
+				 request->id);
 		} else if (request->rank != MPI_PROC_NULL) {
 			uint64_t id =
 				receive_name(request->comm, number, request->rank, request->tag, 1);
@@ -79,10 +109,8 @@ static void record(struct watch *watch, int done, const int *indices)
 	}
 	if (receives)
 		fields_put(fields, FIELD_BYTES, bytes);
-	if (collective) {
-		fields_put_hex(fields, FIELD_MPI_COLLECTIVE, collective);
-		fields_put(fields, FIELD_BLOCKING, 1);
-	}
+	put_list(fields, FIELD_MPI_COLLECTIVES, &collectives);
+	put_list(fields, FIELD_MPI_SENDS, &sends);
 }
 
 /** `done` requests have completed: the first, or those at `indices`. Returns `result`. */

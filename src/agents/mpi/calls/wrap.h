@@ -85,10 +85,15 @@ struct zone {
 	struct fields fields;
 };
 
+/** The token of the thread's open call. One is still there if an error handler left by a jump. */
+extern __thread uint64_t open_call;
+
 static inline void zone_open(struct zone *zone, const struct call *call)
 {
+	if (UNLIKELY(open_call))
+		lever_private_end(open_call, 0, NULL);
 	zone->fields.size = 0;
-	zone->token =
+	open_call = zone->token =
 		lever_private_begin(lever_private_label(call->name, MPI_CATEGORY, call->caller));
 }
 
@@ -98,7 +103,17 @@ static inline int zone_close(struct zone *zone, int result)
 	if (result != MPI_SUCCESS)
 		fields_put(&zone->fields, FIELD_RESULT, result);
 	lever_private_end(zone->token, 0, &zone->fields);
+	open_call = 0;
 	return result;
+}
+
+/** A receive into too small a buffer fails, and still takes its message. */
+static inline bool took_place(int result)
+{
+	int kind = MPI_SUCCESS;
+	if (result != MPI_SUCCESS)
+		PMPI_Error_class(result, &kind);
+	return kind == MPI_SUCCESS || kind == MPI_ERR_TRUNCATE;
 }
 
 /** Only after the call has succeeded: to ask about a bad type would be an error of our own. */

@@ -7,6 +7,8 @@
 #define EAGER_POLLS 2000
 #define NAP_NS 100000
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not follow await().
+
 /** MPI's own wait spins, which takes a core from a rank that still has work. */
 static void await(MPI_Request *request, MPI_Status *status)
 {
@@ -19,7 +21,6 @@ static void await(MPI_Request *request, MPI_Status *status)
 		else
 			nanosleep(&(struct timespec){ 0, NAP_NS }, NULL);
 	}
-	// NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know every call.
 	MPI_Wait(request, status);
 }
 
@@ -68,6 +69,8 @@ static void swap(const void *out, const int *out_sizes, const int *out_places, v
 	MPI_Alltoallv(out, out_sizes, out_places, MPI_UINT64_T, in, in_sizes, in_places,
 		      MPI_UINT64_T, MPI_COMM_WORLD);
 }
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 const struct cluster_link lever_cluster_link = {
 	LEVER_VERSION, start, finish, send_to, receive_from, swap_sizes, swap,
