@@ -165,8 +165,8 @@ void lever_start_(uvec3 sizes)
 	lever_workgroup_ = (at.z * grid.y + at.y) * grid.x + at.x;
 	lever_writers_ = grid.x * grid.y * grid.z * each;
 	lever_next_ = lever_workgroup_ * each + own;
-	if (sizes.x % gl_SubgroupSize == 0u)
-		lever_lanes_ = uint(ceil(float(size) / float(gl_NumSubgroups) - 0.01));
+	if ((size & size - 1u) == 0u) // Its subgroups are all alike, which saves a ballot.
+		lever_lanes_ = min(uint(float(size) / float(gl_NumSubgroups) + 0.5), gl_SubgroupSize);
 	else
 		lever_lanes_ = lever_count_lanes_(subgroupBallot(true));
 	lever_open_ = 0u;

@@ -1,5 +1,11 @@
-foreach(name chrome lever build coz)
+foreach(name chrome lever build coz ticks)
   add_executable(fuzz_${name} ${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE lever_core)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+if(TARGET lever_spirv)
+  add_executable(fuzz_spirv spirv.c)
+  target_link_libraries(fuzz_spirv PRIVATE lever_spirv)
+  target_link_options(fuzz_spirv PRIVATE -fsanitize=fuzzer)
+endif()

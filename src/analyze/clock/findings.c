@@ -98,13 +98,6 @@ static void doubt_region(const struct rows *rows, const struct row *row, struct 
 			    "%s: it was left without passing its end, as by a break or a return, "
 			    "or is recursive; what follows it may seem to be within it",
 			    name);
-	double outlier = (double)region->max / region->ticks;
-	if (region->count && outlier > OUTLIER_SHARE && outlier <= 1 && !region->summed &&
-	    region->max / OUTLIER_RATIO > histogram_percentile(&region->histogram, 99))
-		result_warn(result,
-			    "%s: one pass has %.0f%% of its ticks, as after an interruption; its "
-			    "percentiles are surer than its share",
-			    name, outlier * 100);
 	if (!region->count || (region->looped && !region->steps && automatic) ||
 	    (double)histogram_percentile(&region->histogram, 90) > READS_OF_NOTHING * read)
 		return;
@@ -118,6 +111,35 @@ static void doubt_region(const struct rows *rows, const struct row *row, struct 
 			    "%s: it takes little more than a clock read (%.0f ticks), so it may "
 			    "have been optimised away%s",
 			    name, read, automatic ? "" : "; give its result to LEVER_KEEP()");
+}
+
+/** The share of a region's ticks that are one pass's, if that is far longer than the rest. */
+static double outlier_share(const struct region *region)
+{
+	double share = (double)region->max / region->ticks;
+	return region->count && share > OUTLIER_SHARE &&
+			       region->max / OUTLIER_RATIO >
+				       histogram_percentile(&region->histogram, 99) ?
+		       fmin(share, 1) :
+		       0;
+}
+
+static void doubt_shares(const struct rows *rows, struct result *result)
+{
+	const struct row *worst = NULL, *end = rows->list.items + rows->list.count;
+	for (const struct row *row = rows->list.items; row < end; row++) {
+		if (outlier_share(row->region) > (worst ? outlier_share(worst->region) : 0))
+			worst = row;
+		if (!worst || (row + 1 < end && row[1].kernel == row->kernel))
+			continue;
+		result_warn(
+			result,
+			"%s: one pass has %.0f%% of the ticks of '%s', as after an interruption; "
+			"percentiles are then surer than shares",
+			row->kernel->label, outlier_share(worst->region) * 100,
+			kernels_text(rows->all, worst->region->name));
+		worst = NULL;
+	}
 }
 
 static void doubt_kernel(const struct kernel *kernel, struct result *result)
@@ -158,8 +180,8 @@ static void doubt_kernel(const struct kernel *kernel, struct result *result)
 	if (kernel->partial)
 		result_warn(
 			result,
-			"%s: %s of %s launches lack records, and so are not in the figures for "
-			"workgroups and lanes; counts and shares are of the records that remain",
+			"%s: the figures for workgroups and lanes leave out %s of %s launches, as "
+			"records are missing; counts are of those that remain",
 			name, show_count((int64_t)kernel->partial).text,
 			show_count((int64_t)kernel->launches).text);
 	if (kernel->records && bits < 63 && !(kernel->options & LEVER_OPTION_GUARDED) &&
@@ -185,6 +207,8 @@ void findings_tabulate(const struct rows *rows, struct result *result)
 			    plural(all->sink.unreadable));
 	for (size_t i = 0; i < all->kernels.count; i++)
 		doubt_kernel(&all->kernels.items[i], result);
+	if (rows->list.count)
+		doubt_shares(rows, result);
 	for (size_t i = 0; i < rows->list.count; i++) {
 		const struct row *row = &rows->list.items[i];
 		if (!row_is_whole(row))

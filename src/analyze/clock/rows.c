@@ -103,7 +103,10 @@ static void place(struct rows *rows, const struct family *family, struct row *ro
 static void place_family(struct rows *rows, struct family *family)
 {
 	size_t outermost = 0;
-	bool known = true;
+	// The layer keeps whole subgroups. Otherwise a full buffer favours the regions that end
+	// first.
+	const struct kernel *kernel = family->rows->kernel;
+	bool known = kernel->flags & LAUNCH_AUTOMATIC || kernel->lost <= kernel->records / 100;
 	for (size_t i = 0; i < family->count; i++) {
 		const struct region *region = family->rows[i].region;
 		family->ticks += region->outermost_ticks;

@@ -61,7 +61,7 @@ static void describe(struct launch *launch, struct str text)
 		launch->regions[i] = trimmed(next_part(&text, ','));
 
 	const uint32_t *header = launch->head.header;
-	uint64_t claimed = (uint64_t)!!header[LEVER_AT_WRAPPED] << 32 | header[LEVER_AT_CLAIMED];
+	uint64_t claimed = (uint64_t) !!header[LEVER_AT_WRAPPED] << 32 | header[LEVER_AT_CLAIMED];
 	launch->lost = claimed - LESSER(claimed, header[LEVER_AT_POOL]);
 	launch->lost = LESSER(launch->lost, 1ull << 48);
 	launch->subgroup_size = GREATER(LESSER(header[LEVER_AT_SUBGROUP_SIZE], SUBGROUP_MAX), 1);

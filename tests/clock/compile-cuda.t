@@ -1,0 +1,15 @@
+  $ . "$TESTDIR/env.sh"
+  $ command -v nvcc >/dev/null && test -z "$SANITIZED" || exit 80
+  $ nvcc() { command nvcc -Werror all-warnings -arch=sm_75 -I"$SOURCE/include" "$@"; }
+
+After the kernel's calibration, a clock read stands on each side of the work; and ptxas takes it.
+
+  $ order() { sed -n '/calibrated/,$p' | grep -oE '%clock64|%globaltimer|sqrt' | head -n 3 | xargs; }
+  $ nvcc -ptx "$TESTDIR/programs/between.cu" -o free.ptx; order < free.ptx; ptxas -arch=sm_75 free.ptx
+  %clock64 sqrt %clock64
+  $ nvcc -ptx -DLEVER_STEADY_CLOCK -DLEVER_PER_INVOCATION "$TESTDIR/programs/between.cu" -o - | order
+  %globaltimer sqrt %globaltimer
+
+The examples compile, with the host's calls.
+
+  $ nvcc -c -I"$SOURCE/examples/kernels" "$SOURCE/examples/kernels/cuda.cu"
