@@ -4,17 +4,20 @@ set -euo pipefail
 # shellcheck source=bench/common.sh
 . "$(dirname "$0")/common.sh"
 
-pairs=$((ROUNDS * 5))
+pairs=$((ROUNDS * 15))
 
 # record OPTION... -- COMMAND...: its output goes to the file "seconds".
 record() {
 	lever record -o out "$@" >seconds 2>errors || { cat errors >&2 && exit 1; }
 }
 
-# reads KERNEL: how many clock reads its innermost region lasted, apart from the one that it holds.
+figure() {
+	lever kernel --format json out 2>errors | jq -e ".tables | select(.kernels[0].lost == 0) | $1"
+}
+
+# How many clock reads the region lasted, apart from the one that it holds.
 reads() {
-	lever kernel --format json --filter "$1" out 2>errors |
-		jq -e '.tables | select(.kernels[0].lost == 0) | .regions[-1].p50_ticks / .kernels[0].read_ticks - 1'
+	figure ".regions[0].p50_ticks / $read_ticks - 1"
 }
 
 row() {
@@ -31,15 +34,20 @@ for back_end in vulkan opencl; do
 		missed=1
 		continue
 	fi
+	# The calibration has a loop round its reads, which would make the regions below too long.
+	record -- "$program" empty 1 "$pairs"
+	read_ticks=$(figure '[.launches[] | .total_ticks / .records] | sort | .[length / 2 | floor]')
+	printf '%s: a read takes %.1f ticks; calibrated, %.1f\n' "$back_end" "$read_ticks" \
+		"$(figure '.kernels[0].read_ticks')"
 	for kernel in once many stepped summed; do
 		n=1000
 		for _ in 1 2; do
 			record -- "$program" "$kernel" "$n" 3
-			n=$(awk "BEGIN { print int($n * 100 / $(reads "$kernel")) + 1 }")
+			n=$(awk "BEGIN { print int($n * 100 / $(reads)) + 1 }")
 		done
 		record -- "$program" "$kernel" "$n" "$pairs"
 		awk '{ print $1 / $2 }' seconds >"values.$back_end.$kernel"
-		row "$back_end" "$kernel" "$(printf %.0f "$(reads "$kernel")")" "$(spread "$back_end.$kernel")"
+		row "$back_end" "$kernel" "$(printf %.0f "$(reads)")" "$(spread "$back_end.$kernel")"
 		measured+=("$back_end.$kernel")
 		[ "$back_end.$kernel" != vulkan.once ] || plain_n=$n
 	done

@@ -1,5 +1,5 @@
 /* The same work, timed in each way. `n` sets how long a region lasts. */
-#define KERNELS(X) X(once) X(many) X(stepped) X(summed)
+#define KERNELS(X) X(empty) X(once) X(many) X(stepped) X(summed)
 #define PASSES 16
 
 #define WORK(step)                          \
@@ -10,6 +10,14 @@
 #define KERNEL(name)                                                                \
 	DEVICE void name(struct lever_kernel *lever_kernel, GLOBAL lever_u32 *data, \
 			 lever_u32 index, lever_u32 n)
+
+/* Its ticks are those of one read. */
+KERNEL(empty)
+{
+	LEVER_REGION_BEGIN(0);
+	LEVER_REGION_END(0);
+	data[index] = n;
+}
 
 /* The worst case: one region bears the whole cost of LEVER_KERNEL(). */
 KERNEL(once)

@@ -23,6 +23,7 @@
 #else
 #extension GL_ARB_shader_clock : require
 #endif
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_KHR_shader_subgroup_basic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -131,14 +132,14 @@ void lever_describe_(uint size)
 {
 	uvec2 now = uvec2(0u);
 	uint total = 0u, longest = 0u, i = 0u, at = LEVER_AT_LAUNCHES;
-	do {
+	[[dont_unroll]] do {
 		uint last = now.x;
 		now = lever_clock();
 		uint ticks = i != 0u ? (now.x - last) & 0xfffffu : 0u;
 		total += ticks;
 		longest = max(longest, ticks);
 	} while (i++ <= LEVER_CALIBRATION_READS);
-	do {
+	[[dont_unroll]] do {
 		uint value = lever_given_[LEVER_AT_LAUNCHES] + 1u;
 		value = at == LEVER_AT_BACK_END ? LEVER_BACK_END_VULKAN : value;
 		value = at == LEVER_AT_CLOCK_BITS ? 0u : value;

@@ -98,7 +98,7 @@ static void doubt_region(const struct rows *rows, const struct row *row, struct 
 			    "%s: it was left without passing its end, as by a break or a return, "
 			    "or is recursive; what follows it may seem to be within it",
 			    name);
-	if (!region->count || (region->looped && !region->steps && automatic) ||
+	if (!region->count || (region->looped && !region->per_step.count && automatic) ||
 	    (double)histogram_percentile(&region->histogram, 90) > READS_OF_NOTHING * read)
 		return;
 	if (read < 1)

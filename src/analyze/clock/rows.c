@@ -185,7 +185,10 @@ static void put_region(struct table *table, const struct rows *rows, const struc
 	table_put_known(table, row->share);
 	table_put_known(table, row->self_share);
 	table_put_ticks(table, region->ticks);
-	table_put_known(table, region->steps > 0 ? region->ticks / region->steps : NAN);
+	table_put_known(table,
+			region->per_step.count ?
+				(double)histogram_percentile(&region->per_step, 50) / STEP_UNIT :
+				NAN);
 	table_put_integer(table, (int64_t)region->too_long);
 	table_put_text(table, str_from(region->summed ? "sum" :
 				       region->looped ? "loop" :

@@ -161,13 +161,18 @@ static struct reading interpret(const struct launch *launch, const struct pass *
 	return reading;
 }
 
+static void add_steps(struct histogram *per_step, const struct reading *reading)
+{
+	if (reading->steps)
+		histogram_add(per_step,
+			      llround((double)reading->mean * STEP_UNIT / reading->steps));
+}
+
 static void add_to_point(struct point *point, const struct reading *reading)
 {
 	point->count += reading->passes;
 	histogram_add(&point->ticks, reading->mean);
-	if (reading->steps)
-		histogram_add(&point->per_step,
-			      llround((double)reading->mean * STEP_UNIT / reading->steps));
+	add_steps(&point->per_step, reading);
 }
 
 static void add_to_unit(struct adding *adding, const struct pass *pass, double ticks, bool first)
@@ -220,7 +225,7 @@ static void add_pass(struct adding *adding, const struct pass *pass, bool starts
 	region->looped |= (pass->flags & LEVER_RECORD_LOOP) != 0;
 	region->by_lane &= reading.by_lane;
 	region->ticks += ticks;
-	region->steps += reading.steps * reading.weight;
+	add_steps(&region->per_step, &reading);
 	if (launch->subgroup_size > 1) {
 		region->lanes_busy += ticks * fmin(reading.busy, pass->started);
 		region->lanes_entered += ticks * fmin(reading.entered, pass->started);
@@ -349,8 +354,10 @@ void kernels_destroy(struct kernels *kernels)
 		free(kernels->kernels.items[i].label);
 		histogram_deinit(&kernels->kernels.items[i].read_ticks);
 	}
-	for (size_t i = 0; i < kernels->regions.count; i++)
+	for (size_t i = 0; i < kernels->regions.count; i++) {
 		histogram_deinit(&kernels->regions.items[i].histogram);
+		histogram_deinit(&kernels->regions.items[i].per_step);
+	}
 	for (size_t i = 0; i < kernels->spreads.count; i++)
 		spread_destroy(kernels->spreads.items[i]);
 	for (size_t i = 0; i < kernels->points.count; i++) {

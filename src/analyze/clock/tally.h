@@ -31,8 +31,8 @@ struct region {
 	bool by_lane; // Every record tells which lanes did the work.
 	uint64_t count, too_long;
 	int64_t min, max;
-	struct histogram histogram;
-	double ticks, inner_ticks, outermost_ticks, steps;
+	struct histogram histogram, per_step;
+	double ticks, inner_ticks, outermost_ticks;
 	// In lanes times ticks, or if projected, times steps or passes.
 	double lanes_busy, lanes_offered, lanes_entered;
 };

@@ -153,7 +153,7 @@ static uint32_t calibrate(struct probe *p, uint32_t last)
 	DO(Store, last, read_clock(p));
 	DO(Branch, header);
 	DO(Label, header);
-	DO(LoopMerge, merge, body, SpvLoopControlMaskNone);
+	DO(LoopMerge, merge, body, SpvLoopControlDontUnrollMask);
 	DO(Branch, body);
 	DO(Label, body);
 	uint32_t now = read_clock(p);
