@@ -331,7 +331,7 @@ LEVER_DEVICE_ lever_tick lever_keep_(const struct lever_kernel *state, lever_tic
 	do {                                                                    \
 		union {                                                         \
 			lever_tick bits;                                        \
-			__typeof__(+(variable)) value;                          \
+			__typeof__((variable) + 0) value;                       \
 		} lever_kept_ = { 0 };                                          \
 		lever_kept_.value = (variable);                                 \
 		lever_kept_.bits = lever_keep_(lever_kernel, lever_kept_.bits); \

@@ -24,7 +24,7 @@ static struct error *take(struct import *import, struct trace *trace)
 static const char *why_empty(const struct job *job, const struct name_filter *names)
 {
 	if (!job->has_recording)
-		return "only a .lever recording holds ticks; exports leave them out";
+		return "only a .lever file holds ticks, and exports leave them out; of an MPI job, give one rank's file";
 	if (!job->has_launches)
 		return "use <lever/device.h> in the kernel, or 'lever record --vulkan --shader-clock'";
 	return name_filter_is_set(names) ? "try without the filters" : "no kernel ended a region";

@@ -123,6 +123,14 @@ AMD's subgroup counter may have only 20 bits, so there the steady one is read.
   planted.comp,1,0
   steady
 
+A twin cannot tell two queues' dispatches apart, so those ticks are dropped, and not mixed.
+
+  $ VK_ADD_LAYER_PATH=layers VK_INSTANCE_LAYERS=VK_LAYER_lesser record --shader-clock -- vulkan_app 1 planted.spv 60 two_queues >/dev/null
+  lever: warning: Vulkan: no ticks for 2 dispatch calls of a pipeline that was pending on two queues at once
+  $ counts trace.lever 2>/dev/null | grep planted; ask '.kernels[].launches'
+  planted.comp,3,0
+  1
+
 An exit with work pending is not held up.
 
   $ record --shader-clock -- vulkan_app 1 planted.spv 60 once abandon >/dev/null

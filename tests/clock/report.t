@@ -78,7 +78,7 @@ Each launch is on the timeline, with the number of its ticks, which stay out of 
   [1,2,3]
   $ grep -c inner trace.json; lever kernel trace.json
   0
-  lever: warning: no regions: only a .lever recording holds ticks; exports leave them out
+  lever: warning: no regions: only a .lever file holds ticks, and exports leave them out; of an MPI job, give one rank's file
 
 A series has one point for each value, in order.
 

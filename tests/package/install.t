@@ -12,6 +12,12 @@ An installation can be moved, and then serves pkg-config and find_package.
   $ cmake --install "$BUILD" --prefix "$PWD/first" >/dev/null; mv first moved
   $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort)
   ./bin/lever
+  ./include/lever/device.glsl
+  ./include/lever/device.h
+  ./include/lever/device/clock.h
+  ./include/lever/device/host.h
+  ./include/lever/device/layout.h
+  ./include/lever/device/place.h
   ./include/lever/lever.f90
   ./include/lever/lever.h
   ./lib/cmake/lever/lever-config.cmake

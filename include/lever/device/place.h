@@ -98,11 +98,16 @@ LEVER_DEVICE_ lever_u32 lever_unit_(void)
 #elif defined(LEVER_AMD_)
 
 #define LEVER_LOCK_STEP_ 1
+#if __has_builtin(__builtin_amdgcn_wavefrontsize)
 #define LEVER_SUBGROUP_SIZE_ LEVER_U32_(__builtin_amdgcn_wavefrontsize())
+#else
+#define LEVER_SUBGROUP_SIZE_ LEVER_U32_(__AMDGCN_WAVEFRONT_SIZE)
+#endif
 
 LEVER_DEVICE_ lever_tick lever_active_(void)
 {
-	return __builtin_amdgcn_read_exec();
+	return __builtin_amdgcn_read_exec() &
+	       ~LEVER_AS_(lever_tick, 0) >> (64 - LEVER_SUBGROUP_SIZE_);
 }
 
 LEVER_DEVICE_ lever_u32 lever_of_lane_(lever_u32 value, lever_u32 lane, lever_tick active)

@@ -35,29 +35,39 @@ static bool lock_at_exit(pthread_mutex_t *lock)
 	return false;
 }
 
-static void finish(struct entry *entry, void *context)
+static void finish(struct entry *entry, void *step)
 {
 	struct device *device = (struct device *)entry;
-	(void)context;
 	if (device->pid == getpid() && lock_at_exit(&device->lock)) {
-		flights_collect(device, true);
+		(*(void (**)(struct device *))step)(device);
 		pthread_mutex_unlock(&device->lock);
 	}
 }
 
-/** For programs that do not destroy their device. The driver's own handlers come later. */
-static void finish_all(void)
+static void finish_all(void (*step)(struct device *))
 {
 	if (!lock_at_exit(&devices.lock))
 		return;
 	pthread_mutex_unlock(&devices.lock);
-	map_visit(&devices, finish, NULL);
+	map_visit(&devices, finish, &step);
 	misses_flush();
+}
+
+/** For programs that do not destroy their device. Its driver's own handlers come later. */
+static void collect_at_exit(void)
+{
+	finish_all(flights_collect);
+}
+
+/** Later still, since the program's static destructors may yet wait for the device. */
+__attribute__((destructor)) static void abandon_at_exit(void)
+{
+	finish_all(flights_abandon);
 }
 
 static PFN_vkVoidFunction find_call(const struct device *device, const char *name)
 {
-	static const char *const endings[] = { "", "KHR", "EXT" };
+	static const char *const endings[] = { "KHR", "", "EXT" };
 	PFN_vkVoidFunction found = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(endings) && !found; i++) {
 		char full[64];
@@ -176,7 +186,7 @@ VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
 	device->number = FETCH_ADD(&created, 1);
 	map_add(&devices, &device->entry, dispatch_key(device->handle));
 	// For each device, so as to run before whatever its driver has just registered.
-	atexit(finish_all);
+	atexit(collect_at_exit);
 	*ret = device->handle;
 	return result;
 }
@@ -196,7 +206,8 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 	// The program's work is done, but the fences of ours that follow it may not be.
 	device->DeviceWaitIdle(handle);
 	map_take(&devices, device->entry.key);
-	flights_collect(device, true);
+	flights_collect(device);
+	flights_abandon(device);
 	misses_flush();
 	map_deinit(&device->queues, destroy_queue, device);
 	commands_destroy_all(device);

@@ -10,7 +10,7 @@
 typedef void (*PFN_vkCmdBindShaders)(VkCommandBuffer commands, uint32_t count,
 				     const VkShaderStageFlagBits *stages, const void *shaders);
 
-/** Each is sought by this name, and then with KHR and EXT after it. */
+/** Each is sought with KHR after its name, then without, then with EXT. */
 #define DEVICE_CALLS(X)                \
 	X(AllocateCommandBuffers)      \
 	X(AllocateMemory)              \

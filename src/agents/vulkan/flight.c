@@ -235,31 +235,37 @@ void flights_cancel(struct queue *queue, struct flight *first)
 	}
 }
 
-struct collection {
-	struct device *device;
-	bool the_end;
-};
-
-static void collect_queue(struct entry *entry, void *context)
+static void collect_queue(struct entry *entry, void *device)
 {
-	const struct collection *collection = context;
 	struct queue *queue = (struct queue *)entry;
 	for (struct flight *flight = queue->oldest; flight; flight = flight->next) {
 		if (flight->collected)
 			continue;
-		if (LOAD(&flight_results(flight)->finished))
-			flight_record(collection->device, queue, flight);
-		else if (collection->the_end)
-			miss_count(MISS_UNFINISHED, 1);
-		else
+		if (!LOAD(&flight_results(flight)->finished))
 			break;
+		flight_record(device, queue, flight);
 		release_twins(flight);
 	}
 }
 
-void flights_collect(struct device *device, bool the_end)
+void flights_collect(struct device *device)
 {
-	map_visit(&device->queues, collect_queue, &(struct collection){ device, the_end });
+	map_visit(&device->queues, collect_queue, device);
+}
+
+static void abandon_queue(struct entry *entry, void *context)
+{
+	(void)context;
+	for (struct flight *flight = ((struct queue *)entry)->oldest; flight;
+	     flight = flight->next) {
+		miss_count(MISS_UNFINISHED, !flight->collected);
+		release_twins(flight);
+	}
+}
+
+void flights_abandon(struct device *device)
+{
+	map_visit(&device->queues, abandon_queue, NULL);
 }
 
 void flights_recycle(struct device *device, struct queue *queue)

@@ -36,9 +36,11 @@ struct flight *flight_create(struct device *device, struct queue *queue,
 /** The submission failed, so `first` and those after it never run. */
 void flights_cancel(struct queue *queue, struct flight *first);
 
-/** Record those that have finished. At `the_end`, count the rest as missed. No call to the driver.
- */
-void flights_collect(struct device *device, bool the_end);
+/** Record those that have finished. It makes no call to the driver. */
+void flights_collect(struct device *device);
+
+/** Count the rest as missed. It does not touch the driver's memory either. */
+void flights_abandon(struct device *device);
 
 void flights_destroy(struct device *device, struct queue *queue);
 

@@ -14,7 +14,7 @@ struct timeline {
 /** The timestamp may come before the anchor, and either may have wrapped. */
 static int64_t to_ns(const struct timeline *timeline, uint64_t timestamp)
 {
-	uint32_t unused = 64 - LESSER(timeline->bits, 64);
+	uint32_t unused = (64 - timeline->bits) % 64;
 	int64_t ticks = (int64_t)((timestamp - timeline->anchor.ticks) << unused) >> unused;
 	double ns = (double)ticks * timeline->period;
 	return timeline->anchor.ns + (ns > -1e18 && ns < 1e18 ? (int64_t)ns : 0);

@@ -110,9 +110,9 @@ static uint32_t wrap(struct submission *submission, const struct batch *batch)
 static void wrap_batch(struct submission *submission, void *info)
 {
 	VkSubmitInfo *old = submission->second ? NULL : info;
-	VkSubmitInfo2 *new = submission->second ? info : NULL;
+	VkSubmitInfo2 *next = submission->second ? info : NULL;
 	size_t start = submission->used;
-	if (old ? is_special(old->pNext) : new->flags & VK_SUBMIT_PROTECTED_BIT) {
+	if (old ? is_special(old->pNext) : next->flags & VK_SUBMIT_PROTECTED_BIT) {
 		miss_count(MISS_BATCH, 1);
 	} else if (old) {
 		old->commandBufferCount =
@@ -120,10 +120,10 @@ static void wrap_batch(struct submission *submission, void *info)
 							  old->commandBufferCount });
 		old->pCommandBuffers = submission->handles + start;
 	} else {
-		new->commandBufferInfoCount =
-			wrap(submission, &(struct batch){ NULL, new->pCommandBufferInfos,
-							  new->commandBufferInfoCount });
-		new->pCommandBufferInfos = submission->infos + start;
+		next->commandBufferInfoCount =
+			wrap(submission, &(struct batch){ NULL, next->pCommandBufferInfos,
+							  next->commandBufferInfoCount });
+		next->pCommandBufferInfos = submission->infos + start;
 	}
 }
 
@@ -152,7 +152,7 @@ static void *wrap_all(struct submission *submission, const void *batches, uint32
 	submission->buffers = (struct commands **)(submission->handles + 3 * total);
 
 	pthread_mutex_lock(&device->lock);
-	flights_collect(device, false);
+	flights_collect(device);
 	flights_recycle(device, submission->queue);
 	for (uint32_t i = 0; i < count; i++)
 		wrap_batch(submission, copy + i * size);
@@ -205,7 +205,7 @@ static void collect(struct device *device)
 {
 	KEEP_ERRNO();
 	pthread_mutex_lock(&device->lock);
-	flights_collect(device, false);
+	flights_collect(device);
 	pthread_mutex_unlock(&device->lock);
 	misses_flush();
 }

@@ -153,7 +153,12 @@ static void doubt_kernel(const struct kernel *kernel, struct result *result)
 			    "%s: its device has no clock that a kernel can read, so it ran "
 			    "without being timed",
 			    name);
-	if (kernel->silent)
+	if (kernel->silent && automatic)
+		result_warn(
+			result,
+			"%s: %s of its dispatches wrote no ticks, as when a condition skips them",
+			name, show_count((int64_t)kernel->silent).text);
+	else if (kernel->silent)
 		result_warn(result,
 			    "%s: in %s of its launches it did not write to its buffer; check that "
 			    "it gets the buffer, calls LEVER_KERNEL(), was compiled without "

@@ -1,7 +1,7 @@
 /*
  * A Vulkan layer that makes the device below it look like another. It hides the extensions named
  * in HIDE, offers but refuses those in REFUSE, and with AMD set, reports that vendor.
- * One instance and one device at a time.
+ * It also has a second name for the one queue. One instance and one device at a time.
  */
 #define VK_NO_PROTOTYPES
 #include <stdlib.h>
@@ -9,6 +9,8 @@
 #include <vulkan/vk_layer.h>
 
 static VkInstance instance;
+static VkQueue queue;
+static PFN_vkQueueSubmit submit_below;
 static PFN_vkGetInstanceProcAddr below;
 static PFN_vkGetDeviceProcAddr below_device;
 static PFN_vkEnumerateDeviceExtensionProperties list_below;
@@ -79,9 +81,25 @@ static void describe(VkPhysicalDevice physical, VkPhysicalDeviceProperties *ret)
 	ret->vendorID = getenv("AMD") ? 0x1002 : ret->vendorID;
 }
 
+static void get_queue(VkDevice device, uint32_t family, uint32_t index, VkQueue *ret)
+{
+	static void *second; // The loader puts its pointer here.
+	((PFN_vkGetDeviceQueue)below_device(device, "vkGetDeviceQueue"))(device, family, 0, &queue);
+	submit_below = (PFN_vkQueueSubmit)below_device(device, "vkQueueSubmit");
+	*ret = index ? (VkQueue)(void *)&second : queue;
+}
+
+static VkResult submit(VkQueue either, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
+{
+	(void)either;
+	return submit_below(queue, count, batches, fence);
+}
+
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name)
 {
 	return strcmp(name, "vkGetDeviceProcAddr") == 0 ? (PFN_vkVoidFunction)find_for_device :
+	       strcmp(name, "vkGetDeviceQueue") == 0	? (PFN_vkVoidFunction)get_queue :
+	       strcmp(name, "vkQueueSubmit") == 0	? (PFN_vkVoidFunction)submit :
 							  below_device(device, name);
 }
 

@@ -201,8 +201,8 @@ static void named(void)
 	once();
 }
 
-/** It exits with a submission still waiting for an event. */
-static void abandon(void)
+/** A submission that waits until the event is set. */
+static VkEvent hold(void)
 {
 	VkEvent event;
 	VkEventCreateInfo info = { .sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO };
@@ -213,7 +213,26 @@ static void abandon(void)
 	vkCmdDispatch(commands, WORKGROUPS, 1, 1);
 	commands = end(commands);
 	submit(&commands, 1, VK_NULL_HANDLE);
+	return event;
+}
+
+static void abandon(void)
+{
+	hold();
 	exit(3);
+}
+
+/** One pipeline, pending on two queues at once; and then on the second alone. */
+static void two_queues(void)
+{
+	VkEvent event = hold();
+	vkGetDeviceQueue(compute.device, compute.family, 1, &compute.queue);
+	for (int i = 0; i < 2; i++) {
+		submit((VkCommandBuffer[]){ record(PRIMARY, 0, 1) }, 1, VK_NULL_HANDLE);
+		CHECK(vkSetEvent(compute.device, event));
+		CHECK(vkDeviceWaitIdle(compute.device));
+	}
+	vkDestroyEvent(compute.device, event, NULL);
 }
 
 #define WAY(name)           \
@@ -235,7 +254,8 @@ static const struct {
 	     WAY(timeline),
 	     WAY(threads),
 	     WAY(named),
-	     WAY(abandon) };
+	     WAY(abandon),
+	     WAY(two_queues) };
 
 /** In read-only memory, and with the features that lever needs turned off. */
 static const VkPhysicalDeviceVulkan12Features features_1_2 = {
