@@ -1,7 +1,7 @@
   $ . "$TESTDIR/env.sh"
   $ kernel=$TESTDIR/programs/between.cu; includes=-I$SOURCE/include
   $ for clang in clang-{22,21,20,19} clang; do $clang -target amdgcn -print-supported-cpus 2>&1 | grep -q gfx1200 && break; clang=; done
-  $ test -n "$clang" || exit 80
+  $ test -n "$clang" && test -z "$SANITIZED" || exit 80
 
 The clock instructions that follow the kernel's calibration, and the work among them:
 

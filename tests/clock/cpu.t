@@ -32,10 +32,8 @@ One lane of eight loops 8 times as long, so (8 + 7) / 64 of the lanes would be a
   short x5120 in all
   uneven x5120 in all
 
-Only the loop whose result is dropped gets the hint. The CPU tells its compute units.
+The CPU tells its compute units.
 
-  $ lever kernel trace.lever 2>&1 | grep -o "'[a-z]*'.*optimised away" | cut -d: -f1
-  'hollow'
   $ ask '[.units[].workgroups] | add'
   80
 

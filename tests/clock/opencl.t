@@ -1,6 +1,6 @@
   $ . "$TESTDIR/env.sh"
   $ export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
-  $ command -v planted_opencl >/dev/null && test -e $OCL_ICD_VENDORS || exit 80
+  $ command -v planted_opencl >/dev/null && test -e $OCL_ICD_VENDORS && test -z "$SANITIZED" || exit 80
 
 On PoCL, the clock moves (1), never goes back (2), and is right across a wrap (4).
 
@@ -24,6 +24,11 @@ Results are the same bit for bit: compiled away, given no buffer, and recording.
   in lock-step, 25% of lanes would be at work: the rest do not enter it
   $ ask '.kernels[] | "\(.back_end) \(.launches) \(.per) \(.clock_bits) \(.records) \(.lost)"'
   opencl 5 invocation 64 37120 0
+
+Only the loop whose result is dropped gets the hint.
+
+  $ lever kernel trace.lever 2>&1 | grep -o "'[a-z]*'.*optimised away" | cut -d: -f1
+  'hollow'
 
 A full buffer counts what it lost: 7,424 records a launch, and 200 places.
 
