@@ -29,23 +29,24 @@ row '' '' reads ratio
 measured=()
 for back_end in vulkan opencl; do
 	program=bench_kernel_$back_end
-	if ! command -v "$program" >/dev/null || ! "$program" once 1 0 2>errors; then
+	if ! command -v "$program" >/dev/null || ! "$program" once 1 0 1 2>errors; then
 		echo "$back_end: skipped, as there is no such device, or lever was built without it"
 		missed=1
 		continue
 	fi
 	# The calibration has a loop round its reads, which would make the regions below too long.
-	record -- "$program" empty 1 "$pairs"
+	record -- "$program" empty 1 "$pairs" 1
 	read_ticks=$(figure '[.launches[] | .total_ticks / .records] | sort | .[length / 2 | floor]')
 	printf '%s: a read takes %.1f ticks; calibrated, %.1f\n' "$back_end" "$read_ticks" \
 		"$(figure '.kernels[0].read_ticks')"
+	lanes=$(figure '.kernels[0].subgroup_size')
 	for kernel in once many stepped summed; do
 		n=1000
 		for _ in 1 2; do
-			record -- "$program" "$kernel" "$n" 3
+			record -- "$program" "$kernel" "$n" 3 "$lanes"
 			n=$(awk "BEGIN { print int($n * 100 / $(reads)) + 1 }")
 		done
-		record -- "$program" "$kernel" "$n" "$pairs"
+		record -- "$program" "$kernel" "$n" "$pairs" "$lanes"
 		awk '{ print $1 / $2 }' seconds >"values.$back_end.$kernel"
 		row "$back_end" "$kernel" "$(printf %.0f "$(reads)")" "$(spread "$back_end.$kernel")"
 		measured+=("$back_end.$kernel")
@@ -57,7 +58,7 @@ done
 if [ -n "${plain_n-}" ]; then
 	for ((round = 0; round < ROUNDS; round++)); do
 		for option in --vulkan --shader-clock; do
-			record "$option" -- bench_kernel_vulkan once "$plain_n" 4
+			record "$option" -- bench_kernel_vulkan once "$plain_n" 4 1
 			lever summary --format json out 2>errors |
 				jq '.tables.zones | map(select(.name | startswith("main "))) | map(.min_ns) | min' >"ns$option"
 		done

@@ -1,6 +1,6 @@
 /*
- * Usage: bench_kernel_BACK_END KERNEL N PAIRS. Launches the kernel with and without its regions,
- * in turn, and prints the seconds of each pair.
+ * Usage: bench_kernel_BACK_END KERNEL N PAIRS LANES. Launches the kernel with and without its
+ * regions, in turn, and prints the seconds of each pair.
  */
 #include "job.h"
 
@@ -13,12 +13,11 @@
 int main(int argc, char **argv)
 {
 	static uint32_t data[REGIONS];
-	if (argc != 4)
+	if (argc != 5)
 		return 2;
-	struct job timed = {
-		.kernel = argv[1], .regions = "work", .data = data, .records = REGIONS
-	};
+	struct job timed = { .kernel = argv[1], .regions = "work", .data = data };
 	timed.n = (uint32_t)strtoul(argv[2], NULL, 10);
+	timed.records = REGIONS / strtoul(argv[4], NULL, 10); // One for each subgroup.
 	timed.words = strcmp(argv[1], "once") == 0 ? REGIONS : REGIONS / 16;
 	timed.workgroups = (uint32_t)(timed.words / WORKGROUP_SIZE);
 	struct job plain = timed;
