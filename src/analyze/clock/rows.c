@@ -103,7 +103,10 @@ static void place(struct rows *rows, const struct family *family, struct row *ro
 static void place_family(struct rows *rows, struct family *family)
 {
 	size_t outermost = 0;
-	bool known = true;
+	// The layer keeps whole subgroups. Otherwise a full buffer favours the regions that end
+	// first.
+	const struct kernel *kernel = family->rows->kernel;
+	bool known = kernel->flags & LAUNCH_AUTOMATIC || kernel->lost <= kernel->records / 100;
 	for (size_t i = 0; i < family->count; i++) {
 		const struct region *region = family->rows[i].region;
 		family->ticks += region->outermost_ticks;
@@ -182,7 +185,10 @@ static void put_region(struct table *table, const struct rows *rows, const struc
 	table_put_known(table, row->share);
 	table_put_known(table, row->self_share);
 	table_put_ticks(table, region->ticks);
-	table_put_known(table, region->steps > 0 ? region->ticks / region->steps : NAN);
+	table_put_known(table,
+			region->per_step.count ?
+				(double)histogram_percentile(&region->per_step, 50) / STEP_UNIT :
+				NAN);
 	table_put_integer(table, (int64_t)region->too_long);
 	table_put_text(table, str_from(region->summed ? "sum" :
 				       region->looped ? "loop" :
