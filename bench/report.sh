@@ -3,7 +3,7 @@
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 "$here/../web/check" install >/dev/null
-: "${ROUNDS:=5}"
+: "${ROUNDS:=3}"
 # shellcheck source=bench/common.sh
 . "$here/common.sh"
 

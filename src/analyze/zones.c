@@ -80,6 +80,31 @@ static int by_track(const void *left, const void *right, void *context)
 	return a != b ? COMPARE(a, b) : by_weight(left, right, context);
 }
 
+static int descending(const void *left, const void *right)
+{
+	return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+/** Put the first `top` in order, or all if it is 0. What follows them is of no use. */
+static void rank(struct ranking *ranking, uint32_t *rows, size_t count, size_t top)
+{
+	// With millions of nodes, each full comparison misses the cache several times.
+	if (top && top < count / 2) {
+		const struct profile_node *nodes = ranking->profile->nodes.items;
+		AUTO_FREE int64_t *weights = allocate(count, sizeof(*weights));
+		for (size_t i = 0; i < count; i++)
+			weights[i] = weight(&nodes[rows[i]], ranking->order);
+		qsort(weights, count, sizeof(*weights), descending);
+		size_t kept = 0;
+		for (size_t i = 0; i < count; i++) {
+			if (weight(&nodes[rows[i]], ranking->order) >= weights[top - 1])
+				rows[kept++] = rows[i];
+		}
+		count = kept;
+	}
+	qsort_r(rows, count, sizeof(*rows), by_weight, ranking);
+}
+
 /** The nodes that the filter keeps. Returns how many. */
 static size_t choose(const struct profile *profile, const struct name_filter *filter, uint32_t *ret)
 {
@@ -178,7 +203,7 @@ void zones_tabulate(const struct profile *profile, const struct zones_options *o
 	AUTO_FREE uint32_t *rows = allocate(profile->nodes.count, sizeof(*rows));
 	size_t count = choose(profile, &options->names, rows);
 	struct ranking ranking = { profile, tree ? ORDER_TOTAL : options->order };
-	qsort_r(rows, count, sizeof(*rows), by_weight, &ranking);
+	rank(&ranking, rows, count, options->top);
 	count = table_limit(table, count, options->top);
 
 	ranking.order = options->order;
@@ -249,8 +274,7 @@ void zones_tabulate_histograms(const struct profile *profile, const struct zones
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	AUTO_FREE uint32_t *rows = allocate(profile->nodes.count, sizeof(*rows));
 	size_t count = choose(profile, &options->names, rows);
-	qsort_r(rows, count, sizeof(*rows), by_weight,
-		&(struct ranking){ profile, options->order });
+	rank(&(struct ranking){ profile, options->order }, rows, count, options->top);
 	for (size_t i = 0; i < count && (!options->top || i < options->top); i++) {
 		const struct profile_node *node = &profile->nodes.items[rows[i]];
 		if (node->durations.count)

@@ -16,7 +16,7 @@
 #define DEFAULT_PATH "report.html"
 #define MAX_SLICES 2000000
 // Base64 adds a third, which leaves room for the tables within 20 MB.
-#define TIMELINE_BYTES 12000000
+#define TIMELINE_BYTES 10000000
 #define TOP_TARGETS 200
 
 static const struct flag flags[] = {
@@ -29,7 +29,7 @@ static const struct flag flags[] = {
 	{ "source-dir", 0, "DIR", "Look here for source files that have moved; may be repeated" },
 	{ "top", 0, "N", "Keep at most N rows of each table; 0 is all" },
 	{ "max-slices", 0, "N",
-	  "Merge a timeline down to N slices, whatever size that takes; 0 merges none (default: 2000000, within 16 MB)" },
+	  "Merge a timeline down to N slices, whatever size that takes; 0 merges none (default: 2000000, within 14 MB)" },
 	{ "align", 0, NULL, "Start every trace at 0, instead of taking them to share a clock" },
 	{ "as", 0, "trace|causal|build", "What the inputs are (default: by their content)" },
 	{ 0 },

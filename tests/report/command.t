@@ -124,6 +124,13 @@ Past --max-slices, the shortest are merged first, and none is lost. Counters and
   $ report busy.json; part trace/index | jq -c '[.samples, .sampleGrain, .counters[].samples, .allFlows, .flows]'
   [210000,2048,102539,210000,105000]
 
+So have args: the longest slices keep theirs. Here each has a megabyte.
+
+  $ for i in $(seq 20); do printf '{"ph":"X","name":"z","ts":%d,"dur":%d,"args":{"n":%d,"pad":"%01000000d"}}\n' $((i * 100)) $i $i 0; done | report -
+  $ part trace/index | jq .argsDropped; part trace/args | cut -d'"' -f4 | paste -sd' '
+  8
+  9 10 11 12 13 14 15 16 17 18 19 20
+
 Asynchronous operations share rows where they do not overlap. Every kind of event is taken.
 
   $ jq -n '[[1, 0, 10], [2, 5, 20], [3, 10, 30]] | map({name: "load", cat: "io", id: .[0]} + ({ph: "b", ts: .[1]}, {ph: "e", ts: .[2]}))' |

@@ -1,7 +1,7 @@
 // Bars that are made of parts, one under another, on one axis of time.
 import { largest } from '../lib/data.js';
 import { h, sized } from '../lib/dom.js';
-import { showNs, showTime, ticks } from '../lib/units.js';
+import { clamp, showNs, showTime, ticks } from '../lib/units.js';
 import { legend } from '../parts/card.js';
 import { tip } from '../parts/tooltip.js';
 
@@ -9,6 +9,9 @@ import { tip } from '../parts/tooltip.js';
 /** @typedef {{label: string, parts: Part[]}} Stack */
 
 const MANY = 16;
+const HEIGHT_MAX = 420;
+const LABEL = 13;
+const SCROLLBAR = 12;
 
 /** @param {Stack} stack */
 const lengthOf = ({ parts }) => parts.reduce((sum, part) => sum + part.ns, 0);
@@ -24,8 +27,11 @@ export function stacksLegend(bars) {
 export function stacks(bars) {
   const most = largest(bars.map(lengthOf)) || 1;
   const slim = bars.length > MANY;
+  // Hundreds still fit one screen, so that the odd one out is seen.
+  const pitch = clamp(Math.floor(HEIGHT_MAX / bars.length), 1, LABEL);
+  const labelEvery = pitch === LABEL ? 1 : ticks(0, bars.length, (bars.length * pitch) / (2 * LABEL)).step;
   return sized(`stacks${slim ? ' slim' : ''}`, (width) => {
-    const room = width - Math.min(width * 0.3, 170);
+    const room = width - (slim ? 80 + SCROLLBAR : Math.min(width * 0.3, 170));
     /**
      * @param {string} label
      * @param {Part} part
@@ -40,11 +46,11 @@ export function stacks(bars) {
     const stop = (/** @type {number} */ ns) =>
       h('span', { style: { left: `${(ns / most) * room}px` } }, showTime(ns, step, most));
     const wide = { width: `${room}px` };
-    const line = (/** @type {Stack} */ { label, parts }) =>
+    const line = (/** @type {Stack} */ { label, parts }, /** @type {number} */ i) =>
       h(
         'div',
-        'line',
-        h('span', { title: label }, label),
+        { class: `line${pitch > 4 ? '' : ' packed'}`, style: slim && { height: `${pitch}px` } },
+        h('span', { title: label }, (!slim || i % labelEvery === 0) && label),
         h(
           'div',
           { class: 'parts', style: wide },

@@ -23,12 +23,12 @@ export const unwrapped = (text) =>
     .replace(/(\d) ([nµm]?s|[KMG]iB)\b/g, '$1\u00a0$2');
 
 /** @param {string[]} warnings */
-export function warningList(warnings) {
+export function warningList(warnings, open = warnings.length === 1) {
   if (!warnings.length) return null;
   const title = warnings.length === 1 ? '1 warning' : `${warnings.length} warnings`;
   return h(
     'details',
-    { class: 'warnings', open: warnings.length === 1 },
+    { class: 'warnings', open },
     h('summary', '', title, h('span', { 'aria-hidden': 'true' }, warnings[0])),
     h(
       'ul',

@@ -4,7 +4,7 @@ import { button, h } from '../lib/dom.js';
 import { counted, shorten, showCount, showNs, showTime } from '../lib/units.js';
 import { facts } from '../parts/card.js';
 import { placeOf, sourceExcerpt } from '../parts/source.js';
-import { MIXED, SITE_SHIFT, UNFINISHED } from './decode.js';
+import { MIXED, SITE_SHIFT, UNFINISHED, labelOf } from './decode.js';
 import { bandAt, firstFrom, flowEndsIn, nearest, rowOf, spotAt, timeAt } from './scene.js';
 
 const LINKS_MAX = 6;
@@ -83,6 +83,7 @@ function flowLinks(timeline, spot, go) {
 export function describeSlice(section, timeline, spot, args, go) {
   const { site, track, isMark, many, title, start, length, unfinished } = sliceAt(timeline, spot);
   const zone = isMark ? undefined : rowsIn(section, 'zones').find((row) => row.name === site.name);
+  const { processes } = timeline.index;
   const rounded = showNs(length);
   const exact = length >= 1000 ? ` (${showCount(length)} ns)` : '';
   /** @type {[string, string][]} */
@@ -102,6 +103,7 @@ export function describeSlice(section, timeline, spot, args, go) {
         ],
         ['start', showTime(start, 1)],
         ['on', track.label],
+        ['in', processes.length > 1 && labelOf(processes[track.process], 'process')],
         ['category', site.category],
         ...pairs,
       ]),
@@ -125,7 +127,7 @@ export function describeReduction(section, index) {
   const losses = [
     merged > 0 &&
       `${showCount(merged)} of ${counted(slices, 'slice')}, each shorter than ${showNs(grain)}, are merged ` +
-        `into ${counted(blocks, 'paler block')}. A search sees only the longest in each.`,
+        `into ${counted(blocks, 'fainter block')}. A search sees only the longest in each.`,
     tooDeep > 0 && `${counted(tooDeep, 'slice')} too deep to draw are left out.`,
     argsDropped > 0 && `The shortest ${counted(argsDropped, 'slice')} have no arguments here.`,
     sampleGrain > 0 &&

@@ -10,7 +10,7 @@ const ARROWS_MAX = 120;
 const ARROWS_APART = 10; // Pixels, on average; closer, they hide the slices.
 const PEEK = 6; // Of the slices in one pixel, the longest of the first few gives its colour.
 const OPAQUE = 255;
-const BLOCK = 150;
+const BLOCK = 190;
 const FADED = 45;
 const INKS = ['card', 'sunken', 'line', 'grid', 'text', 'muted', 'accent', 'on-fill', 'sans', 'mono'];
 
@@ -67,7 +67,7 @@ export class Painter {
       this.box(ink.sunken, 0, AXIS + top - scene.scroll, scene.width, tall);
     this.slices(scene, bands);
     for (const band of bands) if (band.kind === 'counter') this.counter(scene, band);
-    const crowded = this.flows(scene);
+    const crowded = this.flows(scene, bands);
     this.selection(scene);
     this.box(ink.card, 0, 0, scene.gutter, scene.height);
     for (const band of bands) this.heading(scene, band);
@@ -307,15 +307,18 @@ export class Painter {
   /**
    * All in view, unless they would hide the slices; and always the selected slice's.
    * @param {Scene} scene
+   * @param {Band[]} bands
    */
-  flows(scene) {
+  flows(scene, bands) {
+    const inSight = new Uint8Array(scene.timeline.tracks.length);
+    for (const band of bands) if (band.kind === 'track') inSight[band.number] = 1;
     const { track, time } = scene.timeline.flows;
     const inView = [];
     let count = 0;
     for (let i = 0; scene.arrows && i < time.length; i += 2) {
       const outside =
         Math.max(time[i], time[i + 1]) < scene.from || Math.min(time[i], time[i + 1]) > scene.to;
-      if (!outside && scene.bandOf[track[i]] && count++ < ARROWS_MAX) inView.push(i);
+      if (!outside && (inSight[track[i]] || inSight[track[i + 1]]) && count++ < ARROWS_MAX) inView.push(i);
     }
     this.pen.globalAlpha = 0.55;
     const crowded = count > Math.min(ARROWS_MAX, scene.width / ARROWS_APART);

@@ -10,6 +10,7 @@ const HEADING = 24;
 const CAPTION = 18; // Above a track, where there is no gutter for its name.
 const PADDING = 4;
 const GUTTER_FROM = 720;
+const PROCESSES_MANY = 8;
 const SPAN_LEAST = 10;
 const NEAR = 3; // Pixels, for a click on something thin.
 
@@ -62,8 +63,10 @@ export function layOut(scene) {
   const groups = [...groupBy(shown, ({ member }) => member.process)].sort(([a], [b]) => a - b);
   for (const [process, group] of groups) {
     const owner = index.processes[process];
-    if ((groups.length > 1 || owner.name) && add('process', process, labelOf(owner, 'process')).folded)
-      continue;
+    // A heading for each of many processes with one thread would halve what is in sight.
+    const isBare = groups.length >= PROCESSES_MANY && group.length === 1;
+    const isHeaded = !isBare && (groups.length > 1 || owner.name);
+    if (isHeaded && add('process', process, labelOf(owner, 'process')).folded) continue;
     for (const { member, number } of group) {
       if ('rows' in member) scene.bandOf[number] = add('track', number, member.label, member.rows.length);
       else add('counter', number - tracks.length, member.label);

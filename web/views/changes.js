@@ -1,7 +1,7 @@
 // A comparison: regressions and improvements apart, and noise set aside.
-import { largest, rowsIn } from '../lib/data.js';
+import { largest, rowsIn, tableOf } from '../lib/data.js';
 import { h, svg } from '../lib/dom.js';
-import { clamp, counted, showChange, showPercent, ticks } from '../lib/units.js';
+import { clamp, counted, showChange, showCount, showPercent, ticks } from '../lib/units.js';
 import { tableCard } from '../parts/table.js';
 import { tip } from '../parts/tooltip.js';
 
@@ -60,7 +60,7 @@ function render(page) {
   const among = (/** @type {string[]} */ verdicts) => (/** @type {Row} */ row) =>
     verdicts.includes(row.verdict);
   const isNoise = among(['noise']);
-  const chart = intervals(rows.filter((row) => !isNoise(row)));
+  const isCut = Boolean(tableOf(page.section, 'changes')?.omitted);
   const noise = rows.filter(isNoise);
 
   /**
@@ -69,8 +69,15 @@ function render(page) {
    */
   const group = (title, verdicts) => {
     const only = among(verdicts);
-    const heading = [title, h('span', 'tally', rows.filter(only).length)];
-    const none = h('p', `note ${verdicts[0]}`, `No ${title.toLowerCase()}.`);
+    const chart = intervals(rows.filter((row) => !isNoise(row)));
+    // Noise comes last, so only if it is all left out may changes be too.
+    const maybeMore = isCut && !noise.length;
+    const heading = [title, h('span', 'tally', showCount(rows.filter(only).length), maybeMore && '+')];
+    const none = h(
+      'p',
+      `note ${verdicts[0]}`,
+      `No ${title.toLowerCase()}${maybeMore ? ' among the largest changes' : ''}.`,
+    );
     const options = { title: heading, classes: verdicts[0], only, chart, bar: 'change_ns', first: 20 };
     return tableCard(page, 'changes', options) ?? none;
   };
@@ -82,7 +89,7 @@ function render(page) {
       h(
         'details',
         'aside',
-        h('summary', '', `${counted(noise.length, 'difference')} within noise`),
+        h('summary', '', `${isCut ? 'Over ' : ''}${counted(noise.length, 'difference')} within noise`),
         tableCard(page, 'changes', aside),
       ),
   ];

@@ -254,7 +254,7 @@ export function overview(report, views) {
       h('h2', '', answers.length ? 'What to fix first' : 'Nothing to rank'),
       h('p', '', answers.length ? caveat : why),
     ),
-    warningList(warnings),
+    warningList(warnings, !answers.length || warnings.length === 1),
     answers.length > 0 && list,
     card(
       { title: 'In this report' },

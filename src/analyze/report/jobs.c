@@ -86,4 +86,6 @@ void timeline_gather_jobs(struct timeline *timeline, struct catalog *catalog,
 		}
 		last = (struct timeline_point){ slice.end, job, 0, true };
 	}
+	// A track with no rows is not shown.
+	timeline->tracks.items[0].rows.count = last.known;
 }

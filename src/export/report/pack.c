@@ -1,11 +1,13 @@
 #include "export/report/pack.h"
 
+#include "base/histogram.h"
 #include "export/report/blob.h"
 #include "export/report/json.h"
 #include "model/args.h"
 
 // Before compression. Past it, only the longer slices keep their args.
-#define ARGS_BYTES_MAX (24u << 20)
+#define ARGS_BYTES_MAX (12u << 20)
+#define MAGNITUDES (64 * 64)
 // Each is an object in the page, which takes far longer to make than a slice does.
 #define SITES_MAX 200000
 #define NAME_BYTES_MAX 2000
@@ -17,7 +19,9 @@ struct packer {
 	struct out *rows, *args;
 	uint32_t *numbers; // By site in the catalog: its place in `sites`, plus 1.
 	VECTOR(uint32_t) sites;
-	int args_from; // The least magnitude of a slice that keeps its args.
+	// Slices above this magnitude keep their args, and those at it while spare bytes last.
+	uint32_t args_edge;
+	uint64_t args_spare;
 	uint64_t blocks, merged, args_dropped, flows;
 	const char *separator;
 };
@@ -39,29 +43,35 @@ static const struct timeline_row *row_of(const struct timeline_track *track, siz
 	return depth < track->rows.count ? &track->rows.items[depth] : &track->marks;
 }
 
-static int magnitude(const struct timeline_slice *slice)
+static uint32_t magnitude(const struct timeline_slice *slice)
 {
-	return slice->longest ? 64 - __builtin_clzll((uint64_t)slice->longest) : 0;
+	return histogram_bucket(slice->longest);
 }
 
-static int choose_args(const struct timeline *timeline, uint64_t budget)
+/** Share `budget` among the args, the longest slices first. Returns how many sites there are. */
+static size_t survey(struct packer *packer, uint64_t budget)
 {
-	uint64_t bytes[64] = { 0 }, sum = 0;
+	const struct timeline *timeline = packer->timeline;
+	AUTO_FREE uint64_t *bytes = allocate(MAGNITUDES, sizeof(*bytes));
 	for (size_t i = 0; i < timeline->tracks.count; i++) {
 		const struct timeline_track *track = &timeline->tracks.items[i];
 		for (size_t depth = 0; depth <= track->rows.count; depth++) {
 			const struct timeline_row *row = row_of(track, depth);
 			for (size_t at = 0; at < row->count; at++) {
-				if (row->items[at].args)
-					bytes[magnitude(&row->items[at])] +=
-						strlen(row->items[at].args);
+				const struct timeline_slice *slice = &row->items[at];
+				bytes[magnitude(slice)] += slice->args ? strlen(slice->args) : 0;
+				if (packer->numbers[slice->site])
+					continue;
+				VECTOR_PUSH(&packer->sites, slice->site);
+				packer->numbers[slice->site] = (uint32_t)packer->sites.count;
 			}
 		}
 	}
-	int from = ARRAY_SIZE(bytes);
-	while (from > 0 && (sum += bytes[from - 1]) <= budget)
-		from--;
-	return from;
+	packer->args_edge = MAGNITUDES - 1;
+	while (packer->args_edge && bytes[packer->args_edge] <= budget)
+		budget -= bytes[packer->args_edge--];
+	packer->args_spare = budget;
+	return packer->sites.count;
 }
 
 /** Integers go as text, since a browser would round those past 2^53. */
@@ -89,10 +99,13 @@ static unsigned put_args(struct packer *packer, const struct timeline_slice *sli
 {
 	if (!slice->args)
 		return 0;
-	if (magnitude(slice) < packer->args_from) {
+	size_t size = strlen(slice->args);
+	bool at_edge = magnitude(slice) == packer->args_edge;
+	if (at_edge ? size > packer->args_spare : magnitude(slice) < packer->args_edge) {
 		packer->args_dropped++;
 		return 0;
 	}
+	packer->args_spare -= at_edge ? size : 0;
 	out_char(packer->args, '[');
 	packer->separator = "";
 	args_visit(slice->args, put_arg, packer);
@@ -104,12 +117,7 @@ static void put_row(struct packer *packer, const struct timeline_row *row)
 {
 	const struct timeline_slice *slices = row->items;
 	for (size_t i = 0; i < row->count; i++) {
-		uint32_t *number = &packer->numbers[slices[i].site];
-		if (!*number) {
-			VECTOR_PUSH(&packer->sites, slices[i].site);
-			*number = (uint32_t)packer->sites.count;
-		}
-		put_number(packer->rows, (uint64_t)(*number - 1) * FLAGS +
+		put_number(packer->rows, (uint64_t)(packer->numbers[slices[i].site] - 1) * FLAGS +
 						 (slices[i].count > 1 ? FLAG_MERGED : 0) +
 						 (slices[i].unfinished ? FLAG_UNFINISHED : 0) +
 						 (slices[i].mixed ? FLAG_MIXED : 0) +
@@ -247,53 +255,61 @@ static void put_index(struct out *out, const struct packer *packer)
 	out_text(out, "]}");
 }
 
-/** Returns how many sites it has. */
-static size_t pack(const struct timeline *timeline, uint64_t args_bytes,
-		   struct packed_timeline *ret)
+static void pack(struct packer *packer, struct packed_timeline *ret)
 {
-	struct packer packer = {
-		.timeline = timeline,
-		.rows = blob_open(&ret->rows),
-		.args = blob_open(&ret->args),
-		.numbers = allocate(intern_count(&timeline->catalog->sites), sizeof(uint32_t)),
-		.args_from = choose_args(timeline, args_bytes),
-	};
+	const struct timeline *timeline = packer->timeline;
+	packer->rows = blob_open(&ret->rows);
+	packer->args = blob_open(&ret->args);
 	for (size_t i = 0; i < timeline->tracks.count; i++) {
 		const struct timeline_track *track = &timeline->tracks.items[i];
 		for (size_t depth = 0; depth <= track->rows.count; depth++)
-			put_row(&packer, row_of(track, depth));
+			put_row(packer, row_of(track, depth));
 	}
 	for (size_t i = 0; i < timeline->counters.count; i++)
-		put_samples(&packer, &timeline->counters.items[i]);
-	put_flows(&packer);
-	blob_close(packer.rows);
-	blob_close(packer.args);
+		put_samples(packer, &timeline->counters.items[i]);
+	put_flows(packer);
+	blob_close(packer->rows);
+	blob_close(packer->args);
 
 	struct out *index = blob_open(&ret->index);
-	put_index(index, &packer);
+	put_index(index, packer);
 	blob_close(index);
-	free(packer.numbers);
-	free(packer.sites.items);
-	return packer.sites.count;
+}
+
+static void packer_deinit(struct packer *packer)
+{
+	free(packer->numbers);
+	free(packer->sites.items);
+}
+
+/** By a little more than `factor`. False if no more can be merged. */
+static bool shrink(struct timeline *timeline, double factor)
+{
+	size_t before = timeline->slices;
+	timeline_reduce(timeline, (size_t)((double)before / factor * 0.9));
+	return timeline->slices < before;
 }
 
 void timeline_pack(struct timeline *timeline, size_t max_bytes, struct packed_timeline *ret)
 {
 	bool bounded = max_bytes != SIZE_MAX;
 	for (uint64_t args_bytes = bounded ? ARGS_BYTES_MAX : UINT64_MAX;;) {
-		size_t sites = pack(timeline, args_bytes, ret), before = timeline->slices;
-		double over =
-			GREATER((double)(ret->index.count + ret->rows.count + ret->args.count) /
-					(double)max_bytes,
-				(double)sites / SITES_MAX);
-		if (!bounded || over <= 1)
-			return;
-		if (ret->args.count > max_bytes / 4) {
-			args_bytes /= 2;
+		CLEANUP(packer_deinit)
+		struct packer packer = {
+			.timeline = timeline,
+			.numbers =
+				allocate(intern_count(&timeline->catalog->sites), sizeof(uint32_t)),
+		};
+		size_t sites = survey(&packer, args_bytes);
+		if (bounded && sites > SITES_MAX && shrink(timeline, (double)sites / SITES_MAX))
 			continue;
-		}
-		timeline_reduce(timeline, (size_t)((double)before / over * 0.9));
-		if (timeline->slices == before)
+		pack(&packer, ret);
+		size_t size = ret->index.count + ret->rows.count + ret->args.count;
+		if (size <= max_bytes)
+			return;
+		if (ret->args.count > max_bytes / 4)
+			args_bytes /= 2;
+		else if (!shrink(timeline, (double)size / (double)max_bytes))
 			return;
 	}
 }
