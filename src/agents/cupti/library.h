@@ -6,14 +6,14 @@
 
 #include <cupti.h>
 
-#define CUPTI_FUNCTIONS(X)                                                                \
-	X(ActivityEnable)                                                                 \
-	X(ActivityFlushAll)                                                               \
-	X(ActivityFlushPeriod) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)   \
-		X(ActivityPopExternalCorrelationId) X(ActivityPushExternalCorrelationId)  \
-			X(ActivityRegisterCallbacks) X(ActivityRegisterTimestampCallback) \
-				X(EnableCallback) X(GetCallbackName) X(GetResultString)   \
-					X(SetThreadIdType) X(Subscribe) X(Unsubscribe)
+// clang-format off
+#define CUPTI_FUNCTIONS(X) \
+	X(ActivityEnable) X(ActivityFlushAll) X(ActivityFlushPeriod) X(ActivityGetNextRecord) \
+	X(ActivityGetNumDroppedRecords) X(ActivityPopExternalCorrelationId) \
+	X(ActivityPushExternalCorrelationId) X(ActivityRegisterCallbacks) \
+	X(ActivityRegisterTimestampCallback) X(EnableCallback) X(GetCallbackName) \
+	X(GetResultString) X(SetThreadIdType) X(Subscribe) X(Unsubscribe)
+// clang-format on
 
 #define CUPTI_MEMBER(name) __typeof__(&cupti##name) name; // NOLINT(bugprone-macro-parentheses)
 extern struct cupti {

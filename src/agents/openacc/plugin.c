@@ -12,14 +12,13 @@
 #define PLUGINS_MAX 2 // GCC has nvptx and gcn.
 #define DEVICE_TYPE_HOST 2
 
-#define ENTRIES(X, plugin)                                                                        \
-	X(plugin, alloc)                                                                          \
-	X(plugin, free)                                                                           \
-	X(plugin, host2dev)                                                                       \
-	X(plugin, dev2host) X(plugin, dev2dev) X(plugin, run) X(plugin, openacc_exec)             \
-		X(plugin, openacc_async_exec) X(plugin, openacc_async_host2dev)                   \
-			X(plugin, openacc_async_dev2host) X(plugin, openacc_async_queue_callback) \
-				X(plugin, openacc_create_thread_data)
+// clang-format off
+#define ENTRIES(X, plugin) \
+	X(plugin, alloc) X(plugin, free) X(plugin, host2dev) X(plugin, dev2host) X(plugin, dev2dev) \
+	X(plugin, run) X(plugin, openacc_exec) X(plugin, openacc_async_exec) \
+	X(plugin, openacc_async_host2dev) X(plugin, openacc_async_dev2host) \
+	X(plugin, openacc_async_queue_callback) X(plugin, openacc_create_thread_data)
+// clang-format on
 
 #define ENTRY_NUMBER(plugin, name) ENTRY_##name,
 enum entry { ENTRIES(ENTRY_NUMBER, ) ENTRY_COUNT };

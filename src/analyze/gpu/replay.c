@@ -110,7 +110,9 @@ static void add_call(struct builder *builder, const struct gpu_call *call)
 	follow(builder, called, PATH_API, 0);
 	if (staging) {
 		// It returns once the last of the data is under way.
-		struct replay_edge copy = builder->replay->edges.items[builder->replay->first_edges.items[staging + 1]];
+		struct replay_edge copy =
+			builder->replay->edges
+				.items[builder->replay->first_edges.items[staging + 1]];
 		VECTOR_PUSH(&builder->replay->edges, copy);
 	}
 	follow_if_over(builder, awaited, call->end);
@@ -153,10 +155,13 @@ void gpu_replay_deinit(struct gpu_replay *replay)
 }
 
 /** An edge may be only the first part of its operation. */
-static int64_t shortening(const struct gpu_replay *replay, const struct replay_edge *edge, int64_t less_ns)
+static int64_t shortening(const struct gpu_replay *replay, const struct replay_edge *edge,
+			  int64_t less_ns)
 {
 	int64_t whole_ns = op_ns(&replay->work->ops.items[edge->op]);
-	return edge->ns >= whole_ns || edge->ns < 0 ? less_ns : (int64_t)((double)less_ns * (double)edge->ns / (double)whole_ns);
+	return edge->ns >= whole_ns || edge->ns < 0 ?
+		       less_ns :
+		       (int64_t)((double)less_ns * (double)edge->ns / (double)whole_ns);
 }
 
 int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
@@ -171,7 +176,8 @@ int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
 			const struct replay_edge *edge = &replay->edges.items[i];
 			int64_t gain = gains[edge->from];
 			add_to(&gain, times[moment] - times[edge->from] - edge->ns);
-			add_to(&gain, edge->op == NONE ? 0 : shortening(replay, edge, less_ns[edge->op]));
+			add_to(&gain,
+			       edge->op == NONE ? 0 : shortening(replay, edge, less_ns[edge->op]));
 			gains[moment] = LESSER(gains[moment], gain);
 		}
 	}
