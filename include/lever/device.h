@@ -245,7 +245,15 @@ LEVER_DEVICE_ void lever_region_end_(struct lever_kernel *state, const struct le
 	lever_tick active = lever_active_(), all_steps = 0;
 	lever_u32 lanes = lever_count_lanes_(active) * LEVER_LANE_UNIT, most = 0;
 	if (flags & LEVER_RECORD_LOOP) {
-		for (lever_tick left = active; left; left &= left - 1) {
+		lever_tick left = active;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+		most = __reduce_max_sync(LEVER_U32_(active), region->steps);
+		if (most < 1u << 27) {
+			all_steps = __reduce_add_sync(LEVER_U32_(active), region->steps);
+			left = 0;
+		}
+#endif
+		for (; left; left &= left - 1) {
 			lever_u32 steps =
 				lever_of_lane_(region->steps, lever_first_lane_(left), active);
 			all_steps += steps;

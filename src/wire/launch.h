@@ -19,6 +19,7 @@
 
 enum launch_flag {
 	LAUNCH_AUTOMATIC = 1, // The Vulkan layer chose its regions.
+	LAUNCH_SLOW_COUNTER = 2, // It makes at most one tick a nanosecond.
 };
 
 struct launch_piece {

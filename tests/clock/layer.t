@@ -46,7 +46,7 @@ With the shader clock, the results are the same bit for bit, and what was plante
   5
   true
   $ ask '.divergence | sort_by(.region) | map(.efficiency | percent) | @csv'
-  100,100,100,23,100
+  100,100,100,23
 
 A dispatch lies between its submission and the end of the wait, and has the number of its ticks.
 An export has no ticks.
@@ -63,6 +63,14 @@ An export has no ticks.
   1
   0
   [1]
+
+One secondary in two primaries of a batch is two dispatches, each with its own ticks.
+
+  $ validated record --shader-clock -- vulkan_app 1 planted.spv 60 shared | wc -l
+  1
+  $ counts trace.lever | grep -e batch -e planted
+  batch,2,0
+  planted.comp,2,0
 
 A Vulkan 1.0 program, with barriers, early returns, and a workgroup of 32 by 2 set by a constant.
 

@@ -59,6 +59,18 @@ A loop of one block. Then two with nothing between them, which are left out and 
   $ assemble 'OpLoopMerge %c %b None  OpBranchConditional %more %b %c  %c = OpLabel'
   1x1x1 main (2 untimed)
 
+So is a loop whose function is called from two places, even by way of another.
+
+  $ cat > twice.comp <<'EOF'
+  > #version 450
+  > layout(binding = 0) buffer B { uint n; };
+  > void f() { while (n > 9) n--; }
+  > void g() { f(); }
+  > void main() { if (n > 20) g(); else g(); }
+  > EOF
+  $ glslangValidator --quiet -V twice.comp -o twice.spv; try twice.spv 1.1
+  1x1x1 main (1 untimed)
+
 Of many loops, the first 32 are timed.
 
   $ { echo '#version 450'; echo 'layout(binding = 0) buffer B { uint n; }; void main() {'

@@ -110,17 +110,18 @@ static LEVER_INLINE_ void lever_launch_end(struct lever_launch *launch, const vo
 		size_t size = lever_buffer_size(records);                                        \
 		enum api##StreamCaptureStatus capture = api##StreamCaptureStatusNone;            \
 		launch->device = LEVER_NULL_;                                                    \
-		if (!lever_is_recording())                                                       \
-			return LEVER_NULL_;                                                      \
-		lever_launch_begin_remote(launch, header, size);                                 \
-		if (api##StreamIsCapturing(stream, &capture) != api##Success ||                  \
+		launch->cause = 0;                                                               \
+		if (!lever_is_recording() ||                                                     \
+		    api##StreamIsCapturing(stream, &capture) != api##Success ||                  \
 		    capture != api##StreamCaptureStatusNone)                                     \
 			return LEVER_NULL_;                                                      \
-		if (api##Malloc(&launch->device, size) != api##Success ||                        \
+		lever_launch_begin_remote(launch, header, size);                                 \
+		if (api##MallocAsync(&launch->device, size, stream) != api##Success ||           \
 		    api##MemsetAsync(launch->device, 0, size, stream) != api##Success ||         \
 		    api##MemcpyAsync(launch->device, header, sizeof(header),                     \
 				     api##MemcpyHostToDevice, stream) != api##Success) {         \
-			(void)api##Free(launch->device);                                         \
+			if (launch->device)                                                      \
+				(void)api##FreeAsync(launch->device, stream);                    \
 			(void)api##GetLastError();                                               \
 			launch->device = LEVER_NULL_;                                            \
 		}                                                                                \
@@ -137,7 +138,7 @@ static LEVER_INLINE_ void lever_launch_end(struct lever_launch *launch, const vo
 		lever_launch_end(launch, whole ? copy : LEVER_NULL_);                            \
 		free(copy);                                                                      \
 		if (launch->device)                                                              \
-			(void)api##Free(launch->device);                                         \
+			(void)api##FreeAsync(launch->device, stream);                            \
 		launch->device = LEVER_NULL_;                                                    \
 	}
 

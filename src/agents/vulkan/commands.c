@@ -16,7 +16,7 @@ static void empty(struct device *device, struct commands *commands)
 {
 	pthread_mutex_lock(&device->lock);
 	for (size_t i = 0; i < commands->count; i++) {
-		if (commands->dispatches[i].borrowed)
+		if (commands->dispatches[i].lender)
 			continue;
 		heap_give(&commands->dispatches[i].queries);
 		heap_give(&commands->dispatches[i].ticks);
@@ -88,7 +88,7 @@ static VkResult allocate_commands(VkDevice handle, const VkCommandBufferAllocate
 			break;
 		*commands = (struct commands){ .next = pool->first,
 					       .previous = &pool->first,
-					       .timed = pool->timed };
+					       .can_be_timed = pool->timed };
 		if (pool->first)
 			pool->first->previous = &commands->next;
 		pool->first = commands;
@@ -111,8 +111,13 @@ static VkResult begin_commands(VkCommandBuffer handle, const VkCommandBufferBegi
 {
 	struct device *device = device_of(handle);
 	struct commands *commands = map_find(&device->commands, HANDLE(handle));
-	if (commands)
+	if (commands) {
 		empty(device, commands);
+		// Two queues would reset and write its queries at once.
+		commands->timed = commands->can_be_timed &&
+				  (device->compute_queues < 2 ||
+				   !(info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
+	}
 	return device->BeginCommandBuffer(handle, info);
 }
 
@@ -318,7 +323,7 @@ static void borrow(struct commands *primary, struct commands *secondary)
 	}
 	for (size_t i = 0; i < secondary->count; i++) {
 		primary->dispatches[primary->count] = secondary->dispatches[i];
-		primary->dispatches[primary->count++].borrowed = true;
+		primary->dispatches[primary->count++].lender = secondary;
 	}
 }
 

@@ -10,14 +10,14 @@ struct dispatch {
 	struct slice queries; // Two.
 	struct slice ticks; // Empty unless the twin runs.
 	uint32_t home, pool;
-	bool borrowed; // Its slices are a secondary command buffer's.
+	struct commands *lender; // The secondary command buffer whose slices it has, or NULL.
 	uint64_t clashes; // In a flight: its shader's, before it was submitted.
 };
 
 struct commands {
 	struct entry entry;
 	struct commands *next, **previous; // In its pool.
-	bool timed;
+	bool can_be_timed, timed; // By its pool; and as it was last begun.
 	struct shader *bound;
 	struct dispatch *dispatches;
 	size_t count, capacity;

@@ -84,13 +84,16 @@ static void describe_families(struct device *device, const struct instance *inst
 	uint32_t count = FAMILIES_MAX;
 	instance->GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
 	for (uint32_t family = 0; family < count; family++) {
-		bool used = false;
-		for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
-			used |= info->pQueueCreateInfos[i].queueFamilyIndex == family;
+		uint32_t used = 0;
+		for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+			const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
+			used += queues->queueFamilyIndex == family ? queues->queueCount : 0;
+		}
 		// Other queues cannot reset queries, or copy their results.
 		if (!used ||
 		    !(families[family].queueFlags & (VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT)))
 			continue;
+		device->compute_queues += used;
 		device->used_families[device->used_family_count++] = family;
 		device->timestamp_bits[family] = families[family].timestampValidBits;
 	}

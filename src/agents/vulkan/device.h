@@ -89,6 +89,7 @@ struct device {
 	VkPhysicalDeviceMemoryProperties memory;
 	uint32_t timestamp_bits[FAMILIES_MAX]; // 0 if the family's work cannot be timed.
 	uint32_t used_families[FAMILIES_MAX], used_family_count;
+	uint32_t compute_queues; // Those for graphics too.
 	bool calibrated;
 	bool steady; // Shaders read the device's clock, and not the subgroup's.
 	uint32_t least_subgroup;

@@ -98,12 +98,12 @@ static void destroy_chunk(struct device *device, struct heap_chunk *chunk)
 static struct heap_chunk *add_chunk(struct device *device, enum heap_kind kind, uint64_t size,
 				    uint64_t held)
 {
+	// The host's has to hold a copy of all ticks, and timestamps besides.
 	uint64_t budget = kind == HEAP_QUERIES ? QUERIES_BUDGET :
-						 GREATER(BUDGET_LEAST, 4 * device->buffer_limit);
-	// In powers of two, so that a chunk also fits the next, slightly larger request.
-	uint64_t whole = chunk_sizes[kind];
-	while (whole < size)
-		whole *= 2;
+						 GREATER(BUDGET_LEAST, 4 * device->buffer_limit) *
+							 (kind == HEAP_HOST ? 2 : 1);
+	// Rounded up, so that a chunk also fits the next, slightly larger request.
+	uint64_t whole = (size + chunk_sizes[kind] - 1) / chunk_sizes[kind] * chunk_sizes[kind];
 	struct heap_chunk *chunk = held + whole <= budget ? calloc(1, sizeof(*chunk)) : NULL;
 	if (!chunk)
 		return NULL;
@@ -120,9 +120,17 @@ struct slice heap_take(struct device *device, enum heap_kind kind, uint64_t size
 	uint64_t room = kind == HEAP_QUERIES ? size : (size + ALIGNMENT - 1) & ~(ALIGNMENT - 1ull);
 	uint64_t held = 0;
 	struct heap_chunk **link = &device->heaps[kind], *chunk;
-	for (; *link && room > (*link)->size - (*link)->used; link = &(*link)->next)
-		held += (*link)->size;
-	if ((chunk = *link))
+	while ((chunk = *link) && room > chunk->size - chunk->used) {
+		// No shader has the address of the host's, so one that has been outgrown can go.
+		if (kind == HEAP_HOST && !chunk->slices) {
+			*link = chunk->next;
+			destroy_chunk(device, chunk);
+		} else {
+			held += chunk->size;
+			link = &chunk->next;
+		}
+	}
+	if (chunk)
 		*link = chunk->next;
 	else if (!(chunk = add_chunk(device, kind, room, held)))
 		return (struct slice){ 0 };

@@ -1,7 +1,7 @@
 /*
  * Slices of a few large buffers or query pools, since a device has few allocations to give. A chunk
- * is cut from the front, and is used again once all its slices are back. None is freed before the
- * device is, so a shader never has the address of memory that has gone.
+ * is cut from the front, and is used again once all its slices are back. Only the host's are freed
+ * before the device is, so a shader never has the address of memory that has gone.
  */
 #ifndef LEVER_AGENTS_VULKAN_HEAP_H
 #define LEVER_AGENTS_VULKAN_HEAP_H

@@ -43,8 +43,10 @@ void misses_flush(void)
 	static const char *const texts[MISS_KINDS] = {
 		[MISS_BATCH] = "Vulkan: no device time for {} submission{s}, for a queue without "
 			       "timestamps, protected or multi-device work, or lack of memory",
-		[MISS_DISPATCH] = "Vulkan: no device time for {} dispatch call{s}, for a queue "
-				  "without timestamps, protected work, or lack of memory",
+		[MISS_DISPATCH] =
+			"Vulkan: no device time for {} dispatch call{s}, for a simultaneous-use command "
+			"buffer on a device with several queues, a queue without timestamps, "
+			"protected work, or lack of memory",
 		[MISS_REPEATED] = "Vulkan: no time for {} dispatch call{s} in a secondary command "
 				  "buffer that its primary ran again; only the last run is timed",
 		[MISS_UNFINISHED] =

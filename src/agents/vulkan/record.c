@@ -64,7 +64,9 @@ static uint64_t store_ticks(const struct device *device, const struct dispatch *
 	struct lever_launch launch = { .kernel = shader->name,
 				       .regions = shader->regions,
 				       .size = dispatch->ticks.size };
-	return lever_private_ticks(&launch, buffer, LAUNCH_AUTOMATIC, elapsed_ns);
+	bool slow = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+	return lever_private_ticks(&launch, buffer,
+				   LAUNCH_AUTOMATIC | (slow ? LAUNCH_SLOW_COUNTER : 0), elapsed_ns);
 }
 
 static void put_sizes(struct fields *fields, enum field_key first, const uint32_t sizes[3])

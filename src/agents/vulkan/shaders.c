@@ -121,6 +121,25 @@ static void name_shader(struct device *device, struct shader *shader, const char
 		snprintf(end, 10, " %08x", (uint32_t)hash);
 }
 
+/** Whether a twin can be made with all that the program's pipeline was given. */
+static bool can_copy(const VkComputePipelineCreateInfo *info)
+{
+	// VkPipelineCreateFlags2CreateInfo, which may be newer than the headers, overrides `flags`.
+	const struct {
+		VkBaseInStructure base;
+		uint64_t flags;
+	} *wide = chain_find(info->pNext, (VkStructureType)1000470005);
+	for (const VkBaseInStructure *link = info->stage.pNext; link && !info->stage.module;
+	     link = link->pNext) {
+		if (link->sType != VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO &&
+		    link->sType != VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT &&
+		    link->sType !=
+			    VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO)
+			return false;
+	}
+	return !wide || !(wide->flags & VK_PIPELINE_CREATE_DERIVATIVE_BIT);
+}
+
 static const char *compile_twin(struct device *device, struct shader *shader,
 				const VkComputePipelineCreateInfo *original,
 				const struct rewritten *code)
@@ -161,6 +180,8 @@ static const char *compile_twin(struct device *device, struct shader *shader,
 static const char *make_twin(struct device *device, struct shader *shader,
 			     const VkComputePipelineCreateInfo *info, const struct module *module)
 {
+	if (!can_copy(info))
+		return "its pipeline has options that lever cannot give to a copy";
 	pthread_mutex_lock(&device->lock);
 	shader->control = heap_take(device, HEAP_CONTROLS, sizeof(struct probe_control));
 	pthread_mutex_unlock(&device->lock);
@@ -299,8 +320,8 @@ void shader_explain(struct shader *shader)
 	if (shader->untimed_loops)
 		note_once(
 			"Vulkan: in shader '%s', %u of the outermost loops count only as a part of "
-			"the entry point: they come after the first %d, or one's exit is another's "
-			"header",
+			"the entry point: their function is called from two places (spirv-opt -O "
+			"inlines it), they come after the first %d, or one's exit is another's header",
 			shader->name, shader->untimed_loops, LOOPS_MAX);
 }
 

@@ -56,6 +56,21 @@ static VkCommandBuffer handle_in(const struct batch *batch, uint32_t index)
 	return batch->handles ? batch->handles[index] : batch->infos[index].commandBuffer;
 }
 
+/** False if it, or a secondary that it runs, is in the flight already. */
+static bool board(struct commands *commands, uint64_t serial)
+{
+	for (size_t i = 0; i < commands->count; i++) {
+		const struct commands *lender = commands->dispatches[i].lender;
+		if ((lender ? lender : commands)->last_flight == serial)
+			return false;
+	}
+	for (size_t i = 0; i < commands->count; i++) {
+		struct commands *lender = commands->dispatches[i].lender;
+		(lender ? lender : commands)->last_flight = serial;
+	}
+	return true;
+}
+
 /** A buffer that runs again would overwrite its results, so a new flight starts there. */
 static uint32_t end_of_flight(struct submission *submission, const struct batch *batch,
 			      uint32_t first)
@@ -66,12 +81,11 @@ static uint32_t end_of_flight(struct submission *submission, const struct batch 
 	for (; end < batch->count; end++) {
 		struct commands *commands =
 			map_find(&submission->device->commands, HANDLE(handle_in(batch, end)));
-		if (commands && commands->count && commands->last_flight == serial)
+		if (commands && !board(commands, serial))
 			break;
 		submission->buffers[end] = commands;
 		if (!commands)
 			continue;
-		commands->last_flight = serial;
 		for (enum miss kind = 0; kind < MISS_KINDS; kind++) {
 			if (commands->misses[kind])
 				miss_count(kind, commands->misses[kind]);

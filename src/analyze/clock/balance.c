@@ -65,7 +65,9 @@ static const struct column divergence_columns[] = {
 
 static void put_divergence(struct table *table, const struct rows *rows, const struct row *row)
 {
-	if (!isfinite(region_efficiency(row->region)))
+	// All lanes are in an entry point, whatever they do there.
+	if (!isfinite(region_efficiency(row->region)) ||
+	    (row->kernel->flags & LAUNCH_AUTOMATIC && !row->region->looped))
 		return;
 	row_put_names(table, rows, row);
 	table_put_integer(table, row->spread ? row->spread->lanes : row->kernel->lanes);

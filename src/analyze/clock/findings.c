@@ -190,7 +190,9 @@ static void doubt_kernel(const struct kernel *kernel, struct result *result)
 			name, show_count((int64_t)kernel->partial).text,
 			show_count((int64_t)kernel->launches).text);
 	if (kernel->records && bits < 63 && !(kernel->options & LEVER_OPTION_GUARDED) &&
-	    kernel->longest_ns > (INT64_C(1) << bits) / TICKS_PER_NS_MAX)
+	    kernel->longest_ns >
+		    (INT64_C(1) << bits) /
+			    (kernel->flags & LAUNCH_SLOW_COUNTER ? 1 : TICKS_PER_NS_MAX))
 		result_warn(
 			result,
 			"%s: a launch took %s, in which its %u-bit counter may have gone round; "

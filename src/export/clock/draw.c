@@ -164,7 +164,10 @@ void draw_kernels(struct out *out, const struct result *result, const struct ter
 		put(out, format("  %s\n", text_at(findings, row, "text").data));
 	}
 	if (!table_rows(findings) && table_rows(table_named(result, "imbalance")))
-		out_text(out, "\nNo imbalance or divergence stands out.\n");
+		out_text(
+			out,
+			"\nNo imbalance stands out, and no divergence in the regions' lanes and trip\n"
+			"counts. A branch or loop within a region is not seen.\n");
 	out_text(out,
 		 "\nMore with --table imbalance, workgroups, divergence, lanes or histograms.\n");
 }

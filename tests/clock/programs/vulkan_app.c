@@ -105,6 +105,18 @@ static void secondary_twice(void)
 	execute(2);
 }
 
+static void shared(void)
+{
+	VkCommandBuffer inner = record(VK_COMMAND_BUFFER_LEVEL_SECONDARY, AT_ONCE, 1), outer[2];
+	for (int i = 0; i < 2; i++) {
+		outer[i] = begin(PRIMARY, 0);
+		vkCmdExecuteCommands(outer[i], 1, &inner);
+		end(outer[i]);
+	}
+	submit(outer, 2, VK_NULL_HANDLE);
+	CHECK(vkQueueWaitIdle(compute.queue));
+}
+
 /** Three runs of one buffer, none of them waited for: two in one batch, and one in the next. */
 static void overlapping(void)
 {
@@ -254,6 +266,7 @@ static const struct {
 	     WAY(timeline),
 	     WAY(threads),
 	     WAY(named),
+	     WAY(shared),
 	     WAY(abandon),
 	     WAY(two_queues) };
 

@@ -22,7 +22,10 @@ struct basic_block {
 struct function {
 	uint32_t start; // An instruction.
 	uint32_t first, end; // Blocks.
-	enum { NOT_CALLED, CALLED, CALLED_IN_LOOP } use;
+	// A lane's total is its subgroup's only if all lanes make the one call together.
+	enum { NOT_CALLED, CALLED_ONCE, CALLED_OFTEN } use;
+	bool searched;
+	bool outermost; // It is called from outside any loop.
 };
 
 struct graph {
@@ -30,7 +33,7 @@ struct graph {
 	struct basic_block *blocks;
 	struct function *functions;
 	uint32_t *indexes; // By id: a label's block, or a function's index.
-	uint32_t *queue; // Room for each block once, or each function twice.
+	uint32_t *queue; // Room for each block once, or each function three times.
 	uint32_t block_count, function_count, walks;
 	int64_t work_left;
 };
@@ -54,7 +57,9 @@ static bool split(struct graph *graph)
 				return false;
 			graph->indexes[word_at(module, at, 2)] = graph->function_count;
 			function = &graph->functions[graph->function_count++];
-			*function = (struct function){ at, graph->block_count, 0, NOT_CALLED };
+			*function =
+				(struct function){ at,	 graph->block_count, 0, NOT_CALLED, false,
+						   false };
 		} else if (opcode == SpvOpFunctionEnd || opcode == SpvOpLabel) {
 			if (!function || (block && !block->terminator))
 				return false;
@@ -179,29 +184,40 @@ static void mark_loops(struct graph *graph, const struct function *function)
 	}
 }
 
+/** Returns whether the callee has changed. `again`: the caller has been through here before. */
+static bool add_call(struct function *callee, const struct function *caller, bool in_loop,
+		     bool again)
+{
+	const struct function before = *callee;
+	bool often = in_loop || caller->use == CALLED_OFTEN || (callee->use && !again);
+	callee->use = often ? CALLED_OFTEN : GREATER(callee->use, CALLED_ONCE);
+	callee->outermost |= caller->outermost && !in_loop;
+	return callee->use != before.use || callee->outermost != before.outermost;
+}
+
 static void mark_calls(struct graph *graph)
 {
 	const struct module *module = graph->module;
 	uint32_t count = 1;
 	graph->queue[0] = graph->indexes[word_at(module, module->entry, 2)];
-	graph->functions[graph->queue[0]].use = CALLED;
+	graph->functions[graph->queue[0]].use = CALLED_ONCE;
+	graph->functions[graph->queue[0]].outermost = true;
 	for (uint32_t i = 0; i < count; i++) {
-		const struct function *caller = &graph->functions[graph->queue[i]];
+		struct function *caller = &graph->functions[graph->queue[i]];
 		for (uint32_t b = caller->first; b < caller->end; b++) {
 			const struct basic_block *block = &graph->blocks[b];
-			unsigned use = block->loop != NONE ? CALLED_IN_LOOP : caller->use;
 			EACH_INSTRUCTION(module, at, block->body, block->terminator)
 			{
 				uint32_t id = word_at(module, at, 3);
-				if (!block->reachable ||
-				    opcode_at(module, at) != SpvOpFunctionCall ||
-				    opcode_at(module, definition_of(module, id)) != SpvOpFunction ||
-				    graph->functions[graph->indexes[id]].use >= use)
-					continue;
-				graph->functions[graph->indexes[id]].use = use;
-				graph->queue[count++] = graph->indexes[id];
+				if (block->reachable &&
+				    opcode_at(module, at) == SpvOpFunctionCall &&
+				    opcode_at(module, definition_of(module, id)) == SpvOpFunction &&
+				    add_call(&graph->functions[graph->indexes[id]], caller,
+					     block->loop != NONE, caller->searched))
+					graph->queue[count++] = graph->indexes[id];
 			}
 		}
+		caller->searched = true;
 	}
 }
 
@@ -223,12 +239,13 @@ static void number_loops(struct graph *graph, struct loops *loops)
 	for (uint32_t b = 0; b < graph->block_count; b++) {
 		struct basic_block *header = &graph->blocks[b];
 		const struct function *function = &graph->functions[header->function];
-		if (header->loop != b || function->use != CALLED)
+		if (header->loop != b || !function->outermost)
 			continue;
 		const struct basic_block *merge = target_of(graph, header, 1);
 		// There, a clock read between the two loops would be in each iteration of one.
-		if (!merge || is_header(graph, merge) || header->follows_loop ||
-		    !target_of(graph, header, 2) || loops->count == LOOPS_MAX) {
+		if (function->use != CALLED_ONCE || !merge || is_header(graph, merge) ||
+		    header->follows_loop || !target_of(graph, header, 2) ||
+		    loops->count == LOOPS_MAX) {
 			loops->untimed++;
 			continue;
 		}
@@ -262,7 +279,15 @@ static void add_hooks(const struct graph *graph, struct loops *loops)
 		}
 		if (block->loop != NONE) {
 			uint32_t number = graph->blocks[block->loop].number;
-			if (number != NONE && (last == SpvOpReturn || last == SpvOpReturnValue))
+			bool returns = last == SpvOpReturn || last == SpvOpReturnValue;
+			bool breaks =
+				last == SpvOpBranch &&
+				word_at(graph->module, block->terminator, 1) ==
+					word_at(graph->module, graph->blocks[block->loop].merge, 1);
+			// Such a pass never comes to the continue target.
+			if (number != NONE && (returns || breaks))
+				add_hook(loops, end, HOOK_STEP, number);
+			if (number != NONE && returns)
 				add_hook(loops, end, HOOK_RETURN, number);
 			continue;
 		}
@@ -315,7 +340,7 @@ const char *loops_find(const struct module *module, struct loops *ret)
 		.blocks = calloc(labels, sizeof(*graph.blocks)),
 		.functions = calloc(functions, sizeof(*graph.functions)),
 		.indexes = calloc(module->bound, sizeof(uint32_t)),
-		.queue = calloc(labels + 2 * functions, sizeof(uint32_t)),
+		.queue = calloc(labels + 3 * functions, sizeof(uint32_t)),
 		.work_left = (int64_t)module->size * WORK_PER_WORD,
 	};
 	*ret = (struct loops){ 0 };

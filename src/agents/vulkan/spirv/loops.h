@@ -24,7 +24,7 @@ struct loops {
 		uint32_t line; // An OpLine in its header, or 0.
 	} list[LOOPS_MAX];
 	uint32_t count;
-	uint32_t untimed; // Beyond LOOPS_MAX, or with an exit that is another loop's header.
+	uint32_t untimed; // Beyond LOOPS_MAX, called from two places, or next to another loop.
 	struct hook *hooks; // In the module's order. To be freed.
 	size_t hook_count;
 };
