@@ -10,7 +10,8 @@
 An installation can be moved, and then serves pkg-config and find_package.
 
   $ cmake --install "$BUILD" --prefix "$PWD/first" >/dev/null; mv first moved
-  $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort)
+  $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort) |
+  >   grep -vE 'liblever-(cuda|nvtx|opencl|vulkan|mpi|cluster)|/vulkan/' # Those are optional.
   ./bin/lever
   ./include/lever/device.glsl
   ./include/lever/device.h
@@ -24,6 +25,8 @@ An installation can be moved, and then serves pkg-config and find_package.
   ./lib/lever/liblever-causal.so
   ./lib/lever/liblever-compilers.so
   ./lib/lever/liblever-functions.so
+  ./lib/lever/liblever-openacc-audit.so
+  ./lib/lever/liblever-openacc.so
   ./lib/lever/liblever-sample.so
   ./lib/liblever.a
   ./lib/liblever.so
