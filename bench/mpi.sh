@@ -12,7 +12,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 PATH=$PATH:$BUILD/tests/programs
 has_open_mpi || { echo "mpi: skipped, since it needs Open MPI" && exit 0; }
 export LEVER_THREADS=1
-STEPS=1000
+: "${STEPS:=1000}"
 
 # measure COMMAND...: sets seconds and mib, and leaves its output in "output".
 measure() {
@@ -46,7 +46,7 @@ part_cost() {
 }
 
 simulate() {
-	[ -e "$1.lever" ] || simulate_job "$1.lever" "$1" $STEPS slow=7 every=10 jitter=50000 per_host=16
+	[ -e "$1.lever" ] || simulate_job "$1.lever" "$1" "$STEPS" slow=7 every=10 jitter=50000 per_host=16
 }
 
 part_scale() {
