@@ -26,7 +26,7 @@ static void jump(MPI_Comm *comm, int *error, ...)
 }
 
 /** Its calls come from further down the stack than the one that was jumped out of. */
-__attribute__((noinline)) static void after_errors(int rank, MPI_Comm comm)
+__attribute__((noinline, no_sanitize("address"))) static void after_errors(int rank, MPI_Comm comm)
 {
 	volatile char deep[4096];
 	for (size_t i = 0; i < sizeof(deep); i++)
