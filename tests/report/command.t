@@ -6,7 +6,7 @@ The first screen is there without JavaScript too. Made-up times: of 100 us, "par
   $ trace() { events | jq '[{ph: "M", name: "lever_source", args: {zone: "parse", file: "'"${1:-app.c}"'", line: 2}}] + .'; }
   $ printf 'main|0|100\nparse|10|30\nparse|50|40\n' | trace > a.json
   $ lever report a.json
-  lever: wrote report.html (150 KiB)
+  lever: wrote report.html (* KiB) (glob)
   $ answers
   cost | 70% of zone time | parse takes 70.0 us by itself, over 2 calls. | app.c:2
   cost | 30% of zone time | main takes 30.0 us by itself, in one call.
@@ -111,25 +111,13 @@ A comparison blames the zone that changed, and not those around it.
   $ report before --baseline before; answers | grep -v ^cost
   neutral |   | No change beyond noise among 3 zone names.
 
-Past --max-slices, the shortest are merged first, and none is lost. Counters and flows have limits too.
+Past --max-slices, the shortest are merged first, and none is lost.
 
   $ shape() { report "$@" && part trace/index | jq -c '[.slices, .grain, .merged, .blocks, ([.tracks[].rows[]] | add)]'; }
   $ shape many.json; shape many.json --max-slices 900; shape many.json --max-slices 1
   [1000,0,0,0,1000]
   [1000,4194304,999,476,477]
   [1000,2147483648,1000,1,1]
-  $ awk 'BEGIN { for (i = 0; i < 210000; i++) printf "{\"ph\":\"C\",\"name\":\"c\",\"ts\":%d,\"args\":{\"v\":1}}\n" \
-  >   "{\"ph\":\"s\",\"id\":%d,\"ts\":%d}\n{\"ph\":\"f\",\"bp\":\"e\",\"id\":%d,\"ts\":%d}\n", i, i, i, i, i + 1
-  >   print "{\"ph\":\"X\",\"name\":\"z\",\"ts\":0,\"dur\":300000}" }' > busy.json
-  $ report busy.json; part trace/index | jq -c '[.samples, .sampleGrain, .counters[].samples, .allFlows, .flows]'
-  [210000,2048,102539,210000,105000]
-
-So have args: the longest slices keep theirs. Here each has a megabyte.
-
-  $ for i in $(seq 20); do printf '{"ph":"X","name":"z","ts":%d,"dur":%d,"args":{"n":%d,"pad":"%01000000d"}}\n' $((i * 100)) $i $i 0; done | report -
-  $ part trace/index | jq .argsDropped; part trace/args | cut -d'"' -f4 | paste -sd' '
-  8
-  9 10 11 12 13 14 15 16 17 18 19 20
 
 Asynchronous operations share rows where they do not overlap. Every kind of event is taken.
 

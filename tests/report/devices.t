@@ -10,7 +10,7 @@ A trace with GPU work, ticks or ranks gets those tables too, and no other does.
   kernel trace
   trace
   gpu gpu2 kernel trace
-  $ kinds job.lever >/dev/null; answers | head -n 1 | grep -o 'Rank.*solve'
+  $ kinds job.lever >/dev/null; answers | head -n 1 | grep -o 'Rank [0-9]* is late from [a-z]*'
   Rank 1 is late from solve
   $ kinds ticks.lever --no-source >/dev/null; answers | grep -m1 rare; part kernel/findings.csv | grep -c 'rare.*lanes'
   cause | 25% of lanes at work | rare diverges in kernel * (glob)
@@ -23,3 +23,7 @@ With a baseline, the bytes are compared too. A time range does not reach these t
   changes gpu trace
   $ report slow.lever --until 1s
   lever: warning: --from, --until and --thread do not apply to the GPU's tables, which are of the whole trace
+
+A trace without GPU work, beside one with some, is no cause for a warning.
+
+  $ echo '[{"ph":"X","name":"a","ts":0,"dur":1}]' > plain.json; report slow.lever plain.json

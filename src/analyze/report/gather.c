@@ -194,7 +194,7 @@ static void place_operations(struct gather *gather)
 	struct timeline *timeline = gather->timeline;
 	struct operation *operations = gather->operations.items;
 	AUTO_FREE struct place *places = allocate(gather->operations.count, sizeof(*places));
-	int64_t busy_until[TIMELINE_DEPTH_MAX];
+	int64_t busy_until[TIMELINE_DEPTH_MAX] = { 0 };
 	uint32_t process = UINT32_MAX;
 
 	qsort_r(operations, gather->operations.count, sizeof(*operations), by_process_and_start,

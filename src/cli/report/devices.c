@@ -5,6 +5,19 @@
 #define TOP_OF_A_LIST 500
 #define TOP_REGIONS 100 // And workgroups of each. A region has a thousand cells of heat map.
 
+/** They may say why it is empty, such as that its data is damaged. */
+static void hand_warnings_to_trace(const struct report *report, const struct report_section *empty)
+{
+	size_t trace = 0;
+	while (report->sections.items[trace]->kind != SECTION_TRACE)
+		trace++;
+	for (size_t i = 0; i < empty->result.warnings.count; i++) {
+		const char *text = empty->result.warnings.items[i];
+		if (strncmp(text, "no ", 3) != 0 && !strstr(text, ": no device work"))
+			report_warn(report->sections.items[trace], text);
+	}
+}
+
 /** Keep the section that was added last only if it has something, and say what it is of. */
 static void conclude(struct report_job *job, const char *table)
 {
@@ -14,12 +27,14 @@ static void conclude(struct report_job *job, const char *table)
 		any |= row_integer(row, "count") > 0;
 	for (const struct flag *flag = view_flags; flag->name; flag++)
 		narrowed |= arguments_get(job->arguments, flag->name) != NULL;
-	if (!any)
+	if (!any) {
+		hand_warnings_to_trace(&job->report, section);
 		report_drop_section(&job->report);
-	else if (narrowed)
+	} else if (narrowed) {
 		report_warn(section,
 			    "--from, --until and --thread do not apply to the GPU's tables, "
 			    "which are of the whole trace");
+	}
 }
 
 struct error *report_add_gpu(struct report_job *job)
