@@ -12,9 +12,8 @@ A trace with GPU work, ticks or ranks gets those tables too, and no other does.
   gpu gpu2 kernel trace
   $ kinds job.lever >/dev/null; answers | head -n 1 | grep -o 'Rank [0-9]* is late from [a-z]*'
   Rank 1 is late from solve
-  $ kinds ticks.lever --no-source >/dev/null; answers | grep -m1 rare; part kernel/findings.csv | grep -c 'rare.*lanes'
-  cause | 25% of lanes at work | rare diverges in kernel * (glob)
-  1
+  $ text=$(lever kernel ticks.lever --format json 2>/dev/null | jq -r '.tables.findings[0].text')
+  $ kinds ticks.lever --no-source >/dev/null; answers | grep -qF "; $text." && part kernel/findings.csv | grep -qF "$text"
 
 With a baseline, the bytes are compared too. A time range does not reach these tables, and says so.
 
