@@ -39,7 +39,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 	(void)status;
 
 	struct print_options print;
-	struct job job = { .import = { .catalog = &catalog, .result = &result, .take = take },
+	struct job job = { .import = { .catalog = &catalog,
+				       .result = &result,
+				       .ranks_apart = true,
+				       .take = take },
 			   .kernels = kernels_create(&names) };
 	struct error *err = print_flags_read(arguments, &print);
 	if (!err)

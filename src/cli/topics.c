@@ -55,6 +55,7 @@ const struct topic topics[] = {
 	  "  LEVER_KEEP_LAST=SIZE   like --keep-last, for LEVER_OUTPUT and sessions\n"
 	  "  LEVER_CLOCK=monotonic  use clock_gettime(), not the processor's counter\n"
 	  "  LEVER_THREADS=N        read traces on N threads (default: one a core)\n"
+	  "  LEVER_MPI_SYNC=SECONDS wait so long for all ranks to measure clocks; 0: do not\n"
 	  "  LEVER_SAMPLER=timer    sample by CPU-time timers, even where perf is allowed\n"
 	  "  LEVER_BPF_LOG=1        show why the kernel refuses the kernel engine\n"
 	  "  PARALLEL_LEVEL=N       like --jobs, for 'lever build run'\n"
