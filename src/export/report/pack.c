@@ -305,11 +305,13 @@ void timeline_pack(struct timeline *timeline, size_t max_bytes, struct packed_ti
 			continue;
 		pack(&packer, ret);
 		size_t size = ret->index.count + ret->rows.count + ret->args.count;
-		if (size <= max_bytes)
+		// Once some detail has to go, a page that opens sooner is worth a level more.
+		size_t limit = timeline->level == TIMELINE_EXACT ? max_bytes : max_bytes / 2;
+		if (size <= limit)
 			return;
-		if (ret->args.count > max_bytes / 4)
+		if (ret->args.count > limit / 4)
 			args_bytes /= 2;
-		else if (!shrink(timeline, (double)size / (double)max_bytes))
+		else if (!shrink(timeline, (double)size / (double)limit))
 			return;
 	}
 }

@@ -15,7 +15,8 @@
 #include "model/report/report.h"
 #include "model/report/timeline.h"
 
-/** Merges more of the timeline, if that is what it takes to keep within about `max_bytes`. */
+/** Merges more of the timeline, if that is what it takes to keep within `max_bytes`; or, once any
+ * is merged, half that. */
 void timeline_pack(struct timeline *timeline, size_t max_bytes, struct packed_timeline *ret);
 
 #endif
