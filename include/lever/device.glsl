@@ -23,6 +23,7 @@
 #else
 #extension GL_ARB_shader_clock : require
 #endif
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_KHR_shader_subgroup_basic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -131,14 +132,14 @@ void lever_describe_(uint size)
 {
 	uvec2 now = uvec2(0u);
 	uint total = 0u, longest = 0u, i = 0u, at = LEVER_AT_LAUNCHES;
-	do {
+	[[dont_unroll]] do {
 		uint last = now.x;
 		now = lever_clock();
 		uint ticks = i != 0u ? (now.x - last) & 0xfffffu : 0u;
 		total += ticks;
 		longest = max(longest, ticks);
 	} while (i++ <= LEVER_CALIBRATION_READS);
-	do {
+	[[dont_unroll]] do {
 		uint value = lever_given_[LEVER_AT_LAUNCHES] + 1u;
 		value = at == LEVER_AT_BACK_END ? LEVER_BACK_END_VULKAN : value;
 		value = at == LEVER_AT_CLOCK_BITS ? 0u : value;
@@ -165,8 +166,8 @@ void lever_start_(uvec3 sizes)
 	lever_workgroup_ = (at.z * grid.y + at.y) * grid.x + at.x;
 	lever_writers_ = grid.x * grid.y * grid.z * each;
 	lever_next_ = lever_workgroup_ * each + own;
-	if (sizes.x % gl_SubgroupSize == 0u)
-		lever_lanes_ = uint(ceil(float(size) / float(gl_NumSubgroups) - 0.01));
+	if ((size & size - 1u) == 0u) // Its subgroups are all alike, which saves a ballot.
+		lever_lanes_ = min(uint(float(size) / float(gl_NumSubgroups) + 0.5), gl_SubgroupSize);
 	else
 		lever_lanes_ = lever_count_lanes_(subgroupBallot(true));
 	lever_open_ = 0u;
