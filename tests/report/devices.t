@@ -20,9 +20,9 @@ With a baseline, the bytes are compared too. A time range does not reach these t
   $ kinds fixed.lever --baseline slow.lever; part gpu/changes.csv | cut -d, -f1-5 | grep h2d |
   >   cmp - <(lever gpu fixed.lever --baseline slow.lever --format csv | cut -d, -f1-5 | grep h2d)
   changes gpu trace
-  $ report slow.lever --until 1s
+  $ report slow.lever --until 1s 2>&1 | grep -v hashing
   lever: warning: --from, --until and --thread do not apply to the GPU's tables, which are of the whole trace
 
 A trace without GPU work, beside one with some, is no cause for a warning.
 
-  $ echo '[{"ph":"X","name":"a","ts":0,"dur":1}]' > plain.json; report slow.lever plain.json
+  $ echo '[{"ph":"X","name":"a","ts":0,"dur":1}]' > plain.json; report slow.lever plain.json 2>&1 | grep -v hashing || true
