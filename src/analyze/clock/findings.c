@@ -58,6 +58,26 @@ static void find_imbalance(struct table *table, const struct rows *rows, const s
 			   ""));
 }
 
+static double typical_ticks(const struct region *region)
+{
+	return region->histogram.count ?
+		       (double)region->count *
+			       (double)histogram_percentile(&region->histogram, 50) :
+		       0;
+}
+
+/** Its share by medians, which an interruption of some other region does not shrink. */
+static double typical_share(const struct rows *rows, const struct row *row)
+{
+	double all = 0;
+	for (const struct row *each = rows->list.items; each < rows->list.items + rows->list.count;
+	     each++) {
+		if (each->kernel == row->kernel && !each->depth && !row_is_whole(each))
+			all += typical_ticks(each->region);
+	}
+	return all > 0 ? typical_ticks(row->region) / all : 0;
+}
+
 static void find_divergence(struct table *table, const struct rows *rows, const struct row *row)
 {
 	double efficiency = region_efficiency(row->region), entered = region_entered(row->region);
@@ -220,9 +240,10 @@ void findings_tabulate(const struct rows *rows, struct result *result)
 		const struct row *row = &rows->list.items[i];
 		if (!row_is_whole(row))
 			doubt_region(rows, row, result);
-		if (row->share < SHARE_WORTH_FINDING)
-			continue;
-		find_imbalance(table, rows, row);
-		find_divergence(table, rows, row);
+		if (!(row->share < SHARE_WORTH_FINDING))
+			find_imbalance(table, rows, row);
+		if (!(row->share < SHARE_WORTH_FINDING) ||
+		    typical_share(rows, row) >= SHARE_WORTH_FINDING)
+			find_divergence(table, rows, row);
 	}
 }

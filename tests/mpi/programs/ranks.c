@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define LARGE (1 << 20) // Too large to be sent before its receive is posted.
+#define LARGE (1 << 17) // Too large to be sent before its receive is posted.
 
 void make_every_call(int rank);
 void turn_corners(int rank);
