@@ -92,7 +92,7 @@ static uint32_t pack(uint32_t checksum)
 
 int main(int argc, char **argv)
 {
-	static char names[WORKERS][16];
+	static char names[WORKERS][24];
 	pthread_t workers[WORKERS];
 	uint32_t checksum = 0;
 

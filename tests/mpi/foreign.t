@@ -7,9 +7,9 @@ A program built against another MPI runs as ever, and keeps its own zones.
   $ bounded mpirun.mpich -n 2 lever record --mpi --functions -o job.lever -- ./plain 2>log; grep warning log
   sum 4
   lever: warning: no MPI call was recorded: the program uses */libmpich.so.*, and lever was built for libmpi.so.*; build lever with the program's MPI, as with cmake -DMPI_C_COMPILER=/path/to/mpicc (glob)
-  $ table imbalance '.name, .max_rank' job.lever --top 1
+  $ table imbalance '.name, .ranks' job.lever | grep relax
   lever: warning: job.lever: ranks 0-1: no MPI call was recorded: * (glob)
-  relax 1
+  relax 2
 
 An analysis under its launcher would have every rank do all, so it is refused.
 
