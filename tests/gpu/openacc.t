@@ -8,6 +8,7 @@ OpenACC goes through the real libgomp to a stand-in device with memory of its ow
 Each run prints what it does untraced, and lever's totals equal the device's own counts.
 
   $ trace() {
+  >   local ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 # Some leave memory on the device on purpose.
   >   ./acc "$1" >plain && record --openacc -- ./acc "$1" | diff plain - &&
   >     totals | head -n 4 | diff device.log -
   > }
@@ -242,5 +243,13 @@ Programs that only look for OpenACC, or have an acc_ function of their own, run 
   > }
   > END
   $ gcc -shared -fPIC other.c -o other.so && gcc ${SANITIZED:+"-fsanitize=$SANITIZED"} probe.c ./other.so -o probe
+  $ record --openacc -- ./probe
+  0 8
+
+So does one with a library that needs static thread-local storage, as allocators do.
+
+  $ echo '__thread char cache[8000] __attribute__((tls_model("initial-exec"))); char *get(void) { return cache; }' >tls.c
+  $ gcc -shared -fPIC tls.c -o tls.so
+  $ gcc ${SANITIZED:+"-fsanitize=$SANITIZED"} probe.c -Wl,--no-as-needed ./other.so ./tls.so -o probe
   $ record --openacc -- ./probe
   0 8

@@ -32,7 +32,7 @@ struct acc_thread {
 	const void *shim_caller; // Of the Fortran shim that is running.
 };
 
-extern __thread struct acc_thread acc_thread __attribute__((tls_model("initial-exec")));
+extern __thread struct acc_thread acc_thread;
 
 typedef word any_function(word, word, word, word, word, word, word, word);
 

@@ -30,7 +30,7 @@ static struct plugin {
 
 static uint64_t last_id = AGENT_ID_LIMIT;
 static bool device_seen;
-static __thread int thread_device __attribute__((tls_model("initial-exec")));
+static __thread int thread_device;
 
 /** An operation that is under way. */
 struct operation {

@@ -152,8 +152,9 @@ static cl_int perform(struct traced *call, any_function *real, cl_event *ret_eve
 	bool timed = wants_event || shape->action >= ALLOCATES;
 	if (shape->error && !a[shape->error])
 		a[shape->error] = (word)&call->error;
-	if (wants_event && !a[shape->event])
-		a[shape->event] = (word)ret_event;
+	cl_event *theirs = wants_event ? POINTER(a[shape->event]) : NULL;
+	if (wants_event && !theirs)
+		memcpy(&a[shape->event], &ret_event, sizeof(*a));
 
 	call->called = timed ? lvr_monotonic_ns() : 0;
 	call->result = real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
@@ -164,8 +165,8 @@ static cl_int perform(struct traced *call, any_function *real, cl_event *ret_eve
 		error = *(cl_int *)POINTER(a[shape->error]);
 	else if (!shape->no_status)
 		error = (cl_int)call->result;
-	if (!error && wants_event && a[shape->event] != (word)ret_event)
-		below.clRetainEvent(*ret_event = *(cl_event *)POINTER(a[shape->event]));
+	if (!error && theirs)
+		below.clRetainEvent(*ret_event = *theirs);
 	return error;
 }
 
@@ -179,7 +180,7 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 		call.work = work_begin(lever_private_label(name, CALL_OPENCL, caller));
 
 	// Before the call, after which another thread may be given the same handle.
-	word memory = args[shape->action == FREES_SHARED];
+	word memory = shape->action == FREES_SHARED ? args[1] : args[0];
 	int freed_on = shape->action == FREES || shape->action == FREES_SHARED ?
 			       memory_release(POINTER(memory)) :
 			       -1;

@@ -241,7 +241,8 @@ static void find_allocation_loops(struct finder *finder)
 			VECTOR_PUSH(&pool->pairs, undone);
 		}
 	}
-	for (struct pool *pool = pools.items; pool < pools.items + pools.count; pool++) {
+	for (size_t n = 0; n < pools.count; n++) {
+		struct pool *pool = &pools.items[n];
 		for (size_t i = 0; i < pool->pairs.count && pool->pairs.count / 2 >= REPEATS_MIN;
 		     i++)
 			charge_whole(finder, pool->pairs.items[i], WASTE_ALLOCATION_IN_LOOP,

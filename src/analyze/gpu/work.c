@@ -140,6 +140,7 @@ static int by_start(const void *left, const void *right, void *context)
 void gpu_work_link(struct gpu_work *work)
 {
 	struct owners owners = { 0 };
+	VECTOR_RESERVE(&work->ops, 1); // So that even an empty list has an end to point to.
 	link_calls(work, &owners);
 	struct gpu_op *ops = work->ops.items;
 	// Memory is the program's only once it has been allocated, and no longer once a free

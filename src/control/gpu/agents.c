@@ -89,5 +89,8 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 		return NULL;
 	AUTO_FREE char *audit = agent_path("openacc-audit");
 	environment_prepend(environment, "LD_AUDIT", audit);
+	// With an audit library, the loader sizes static TLS before it has seen the other
+	// libraries.
+	environment_prepend(environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384");
 	return environment_preload(environment, "openacc");
 }
