@@ -44,7 +44,7 @@ const struct topic topics[] = {
 	  "  half        of the memory here, at 24 bytes an event and with args as text\n"
 	  "\n"
 	  "Memory for a .lever trace follows its names and threads, not its length; but\n"
-	  "device operations are held, at about 100 bytes each.\n"
+	  "device operations are held, at about 140 bytes each.\n"
 	  "\n"
 	  "For 'lever build', the first three and the fifth hold for a compiler's trace. A\n"
 	  "file that is read whole, such as Ninja's or a trace for 'prepare', may be 1 GiB,\n"
