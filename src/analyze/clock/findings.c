@@ -66,7 +66,7 @@ static double typical_ticks(const struct region *region)
 		       0;
 }
 
-/** Its share by medians, which an interruption of some other region does not shrink. */
+/** Its share of the kernel's median ticks, which an interruption elsewhere does not shrink. */
 static double typical_share(const struct rows *rows, const struct row *row)
 {
 	double all = 0;
@@ -75,7 +75,7 @@ static double typical_share(const struct rows *rows, const struct row *row)
 		if (each->kernel == row->kernel && !each->depth && !row_is_whole(each))
 			all += typical_ticks(each->region);
 	}
-	return all > 0 ? typical_ticks(row->region) / all : 0;
+	return all > 0 ? row->region->ticks / all : 0;
 }
 
 static void find_divergence(struct table *table, const struct rows *rows, const struct row *row)
@@ -240,10 +240,10 @@ void findings_tabulate(const struct rows *rows, struct result *result)
 		const struct row *row = &rows->list.items[i];
 		if (!row_is_whole(row))
 			doubt_region(rows, row, result);
-		if (!(row->share < SHARE_WORTH_FINDING))
-			find_imbalance(table, rows, row);
-		if (!(row->share < SHARE_WORTH_FINDING) ||
-		    typical_share(rows, row) >= SHARE_WORTH_FINDING)
-			find_divergence(table, rows, row);
+		if (row->share < SHARE_WORTH_FINDING &&
+		    typical_share(rows, row) < SHARE_WORTH_FINDING)
+			continue;
+		find_imbalance(table, rows, row);
+		find_divergence(table, rows, row);
 	}
 }
