@@ -68,10 +68,3 @@ void table_put_formatted(struct table *table, char *text)
 	table_put_text(table, str_from(text));
 	free(text);
 }
-
-size_t table_limit(struct table *table, size_t count, size_t top)
-{
-	size_t kept = top ? LESSER(count, top) : count;
-	table->omitted += count - kept;
-	return kept;
-}

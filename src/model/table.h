@@ -78,7 +78,12 @@ void table_put_text(struct table *table, struct str text);
 void table_put_formatted(struct table *table, char *text);
 
 /** Keep the first `top` rows of the `count` that there would be; 0 keeps all. Returns how many. */
-size_t table_limit(struct table *table, size_t count, size_t top);
+static inline size_t table_limit(struct table *table, size_t count, size_t top)
+{
+	size_t kept = top ? LESSER(count, top) : count;
+	table->omitted += count - kept;
+	return kept;
+}
 
 static inline size_t table_rows(const struct table *table)
 {

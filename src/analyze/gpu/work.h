@@ -135,7 +135,7 @@ static inline void add_to(int64_t *sum, int64_t value)
 #define KEYED(vector, keys, key)                                                  \
 	__extension__({                                                           \
 		uint32_t id_ = intern_number(keys, STR_OF(key));                  \
-		if (id_ == (vector)->count)                                       \
+		if (id_ >= (vector)->count)                                       \
 			VECTOR_PUSH(vector, (__typeof__(*(vector)->items)){ 0 }); \
 		&(vector)->items[id_];                                            \
 	})
