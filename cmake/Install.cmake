@@ -6,7 +6,6 @@ foreach(target lever lever_static)
   target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
 install(TARGETS lever lever_static EXPORT lever)
-install(TARGETS lever-sample lever-causal DESTINATION ${CMAKE_INSTALL_LIBDIR}/lever)
 install(DIRECTORY include/lever TYPE INCLUDE)
 
 install(EXPORT lever NAMESPACE lever:: FILE lever-config.cmake

@@ -1,6 +1,5 @@
-# unit/ tests modules, cli/ the command, live/ the runtime in real programs, causal/ sampling and
-# experiments, and package/ what users' compilers and build systems see.
-# A cross build has only live/, read by the lever in LEVER_HOST_BIN.
+# The folders have the names of those in src/. NAME.t is a cram test, and NAME_test.c a unit test.
+# A cross build has only runtime/, read by the lever in LEVER_HOST_BIN.
 
 enable_language(CXX)
 find_program(CRAM NAMES cram3 cram REQUIRED)
@@ -24,32 +23,32 @@ function(lever_test_program name kind library)
 endfunction()
 
 list(APPEND scenario scenario.c basic.c faults.c processes.c signals.c)
-list(TRANSFORM scenario PREPEND live/programs/)
+list(TRANSFORM scenario PREPEND runtime/programs/)
 lever_test_program(scenario program lever::lever ${scenario})
 lever_test_program(scenario_static program lever::static ${scenario})
-lever_test_program(classes program lever::lever live/programs/classes.cpp)
-lever_test_program(plugin plugin lever::lever live/programs/plugin.c)
-lever_test_program(plugin_static plugin lever::static live/programs/plugin.c)
+lever_test_program(classes program lever::lever runtime/programs/classes.cpp)
+lever_test_program(plugin plugin lever::lever runtime/programs/plugin.c)
+lever_test_program(plugin_static plugin lever::static runtime/programs/plugin.c)
 target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
 if(LEVER_TOOL)
-  foreach(part causal gpu clock mpi report docs)
+  foreach(part causal gpu gpu/regions mpi report docs)
     add_subdirectory(${part})
   endforeach()
 endif()
 
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.t)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.t */*/*.t)
 set(path ${PROJECT_BINARY_DIR}/bin:${programs})
 if(CMAKE_CROSSCOMPILING)
   set(path ${LEVER_HOST_BIN}:${CMAKE_CURRENT_BINARY_DIR}/emulated)
   set(emulated 1)
-  list(FILTER scripts INCLUDE REGEX "^live/")
+  list(FILTER scripts INCLUDE REGEX "^runtime/")
 endif()
 if(LEVER_SANITIZE)
   list(FILTER scripts EXCLUDE REGEX "^(package/|causal/(gains|kernel-gains|kernel-safety|debug-info|hygiene))")
 endif()
 if(LEVER_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  list(REMOVE_ITEM scripts live/single-step.t)
+  list(REMOVE_ITEM scripts runtime/single-step.t)
 endif()
 
 foreach(script ${scripts})
@@ -64,11 +63,24 @@ foreach(script ${scripts})
   endif()
 endforeach()
 
-add_executable(unit_simd unit/simd.c ${PROJECT_SOURCE_DIR}/src/base/simd.c)
-target_include_directories(unit_simd PRIVATE ${PROJECT_SOURCE_DIR}/src)
-add_test(NAME unit/simd COMMAND unit_simd)
+# This one needs no library, so that a cross build has it too.
+add_executable(simd_test util/simd_test.c ${PROJECT_SOURCE_DIR}/src/util/simd.c)
+target_include_directories(simd_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_test(NAME util/simd_test COMMAND simd_test)
+
 if(LEVER_TOOL)
-  add_subdirectory(unit)
+  pkg_check_modules(UNIT_DEPS REQUIRED IMPORTED_TARGET cmocka jansson)
+  file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+  list(REMOVE_ITEM units util/simd_test.c)
+  foreach(source ${units})
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    # The linker takes only what the test uses.
+    target_link_libraries(${name} PRIVATE lever_report_commands PkgConfig::UNIT_DEPS)
+    target_compile_definitions(${name} PRIVATE DATA="${PROJECT_SOURCE_DIR}/tests/data")
+    add_test(NAME ${folder}/${name} COMMAND ${name})
+  endforeach()
 endif()
 if(LEVER_FUZZ)
   add_subdirectory(fuzz)

@@ -4,6 +4,7 @@
 #define DIGEST_H
 
 #include "import/chrome.h"
+#include "util/nomalloc/hash.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-# The OpenACC programs are built by bench/gpu.sh. All use the tests' stand-in devices.
+# The OpenACC programs are built by gpu.sh. All use the tests' stand-in devices.
 
 function(lever_bench_calls name definition)
   add_executable(bench_${name} calls.c)
@@ -18,3 +18,6 @@ if(TARGET lever-nvtx)
   lever_bench_calls(nvtx NVTX)
   target_include_directories(bench_nvtx SYSTEM PRIVATE ${LEVER_NVTX_DIR})
 endif()
+
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/regions)
+lever_add_kernels(bench_kernel ${kernels}/main.c ${kernels} ${PROJECT_BINARY_DIR}/bench LEVER_DISABLE)

@@ -11,9 +11,10 @@
  *   per_host=N    ranks on a host (default: 4)
  *   lie=NS        every other host's clock is measured that much wrong
  */
-#include "base/memory.h"
-#include "model/mpi/folder.h"
-#include "wire/fields.h"
+#include "format/fields.h"
+#include "import/mpi/folder.h"
+#include "util/memory.h"
+#include "util/nomalloc/hash.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

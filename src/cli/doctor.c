@@ -1,12 +1,12 @@
-#include "base/units.h"
-#include "cli/mpi/record.h"
-#include "cli/print.h"
-#include "control/child.h"
-#include "control/clock/layer.h"
-#include "control/gpu/agents.h"
-#include "control/kernel/engine.h"
-#include "wire/pool.h"
-#include "wire/ticks.h"
+#include "causal/experiments/bpf_engine.h"
+#include "cli/shared/print.h"
+#include "format/pool.h"
+#include "format/ticks.h"
+#include "gpu/inject.h"
+#include "gpu/vulkan_layer.h"
+#include "mpi/commands/record.h"
+#include "record/child.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <sys/statfs.h>

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
-#include "base/memory.h"
+#include "cli/commands.h"
+#include "util/memory.h"
 
 #include <string.h>
 

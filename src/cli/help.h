@@ -1,7 +1,7 @@
 #ifndef LEVER_CLI_HELP_H
 #define LEVER_CLI_HELP_H
 
-#include "cli/command.h"
+#include "cli/shared/command.h"
 
 #include <stdio.h>
 

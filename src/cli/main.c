@@ -1,8 +1,9 @@
-#include "base/memory.h"
+#include "cli/commands.h"
 #include "cli/help.h"
-#include "cli/meter.h"
-#include "cli/print.h"
-#include "control/build/launch.h"
+#include "cli/shared/meter.h"
+#include "cli/shared/print.h"
+#include "compile/run/compiler_launcher.h"
+#include "util/memory.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "export/database.h"
 
-#include "base/progress.h"
 #include "export/text.h"
-#include "model/args.h"
-#include "wire/lookahead.h"
+#include "trace/args.h"
+#include "trace/nomalloc/lookahead.h"
+#include "util/progress.h"
 
 #include <sqlite3.h>
 

@@ -2,7 +2,7 @@
 #ifndef LEVER_EXPORT_DATABASE_H
 #define LEVER_EXPORT_DATABASE_H
 
-#include "model/trace.h"
+#include "trace/trace.h"
 
 struct database;
 

@@ -1,8 +1,8 @@
 #ifndef LEVER_EXPORT_FOLDED_H
 #define LEVER_EXPORT_FOLDED_H
 
-#include "model/table.h"
-#include "wire/out.h"
+#include "trace/table.h"
+#include "util/nomalloc/out.h"
 
 /**
  * Write a call tree, depth first and with the columns name, self_ns and depth, as the lines

@@ -1,6 +1,6 @@
 #include "export/gzip.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <zlib.h>
 

@@ -1,7 +1,7 @@
 #ifndef LEVER_EXPORT_GZIP_H
 #define LEVER_EXPORT_GZIP_H
 
-#include "wire/out.h"
+#include "util/nomalloc/out.h"
 
 /** Compress all that is written to `out` from now until gzip_end(). */
 void gzip_begin(struct out *out);

@@ -1,10 +1,10 @@
 #include "export/perfetto.h"
 
-#include "base/memory.h"
 #include "export/proto.h"
-#include "model/args.h"
-#include "model/number.h"
-#include "wire/lookahead.h"
+#include "trace/args.h"
+#include "trace/nomalloc/lookahead.h"
+#include "util/memory.h"
+#include "util/number.h"
 
 // Field numbers and values, from protos/perfetto/trace/ in Perfetto's source.
 enum { TRACE_PACKET = 1 };

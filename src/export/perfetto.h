@@ -1,10 +1,10 @@
 #ifndef LEVER_EXPORT_PERFETTO_H
 #define LEVER_EXPORT_PERFETTO_H
 
-#include "wire/catalog.h"
-#include "wire/event.h"
-#include "wire/loss.h"
-#include "wire/out.h"
+#include "trace/nomalloc/catalog.h"
+#include "trace/nomalloc/event.h"
+#include "trace/nomalloc/loss.h"
+#include "util/nomalloc/out.h"
 
 /**
  * Write Perfetto's TrackEvent protobuf, with times counted from the source's start. Returns 0 or an

@@ -1,7 +1,7 @@
 #include "export/proto.h"
 
-#include "base/memory.h"
 #include "export/text.h"
+#include "util/memory.h"
 
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2 };
 

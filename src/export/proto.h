@@ -2,7 +2,7 @@
 #ifndef LEVER_EXPORT_PROTO_H
 #define LEVER_EXPORT_PROTO_H
 
-#include "wire/intern.h"
+#include "util/nomalloc/intern.h"
 
 void proto_integer(struct buffer *message, unsigned field, uint64_t value);
 void proto_double(struct buffer *message, unsigned field, double value);

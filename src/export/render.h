@@ -2,8 +2,8 @@
 #ifndef LEVER_EXPORT_RENDER_H
 #define LEVER_EXPORT_RENDER_H
 
-#include "model/table.h"
-#include "wire/out.h"
+#include "trace/table.h"
+#include "util/nomalloc/out.h"
 
 struct terminal {
 	size_t width; // 0: any.

@@ -1,6 +1,6 @@
-#include "base/units.h"
 #include "export/render.h"
 #include "export/text.h"
+#include "util/units.h"
 
 #include <math.h>
 

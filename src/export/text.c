@@ -1,7 +1,7 @@
 #include "export/text.h"
 
-#include "base/memory.h"
-#include "wire/out.h"
+#include "util/memory.h"
+#include "util/nomalloc/out.h"
 
 #include <locale.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef LEVER_EXPORT_TEXT_H
 #define LEVER_EXPORT_TEXT_H
 
-#include "wire/intern.h"
+#include "util/nomalloc/intern.h"
 
 enum escaping {
 	ESCAPE_INVALID, // Only bytes that are not UTF-8, as \xNN.

@@ -2,7 +2,7 @@
 #define LEVER_IMPORT_CHROME_H
 
 #include "import/chrome_read.h"
-#include "model/trace.h"
+#include "trace/trace.h"
 
 /** Read a Chrome trace. It touches nothing shared, so any thread may; chrome_adopt() follows. */
 struct error *chrome_load(struct input *input, const struct chrome_options *options,

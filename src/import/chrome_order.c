@@ -1,6 +1,6 @@
 /* Puts a store's tracks in order: by time, and at one time the longer slice first. */
-#include "base/machine.h"
 #include "import/chrome_store.h"
+#include "util/machine.h"
 
 #define ENTRIES_PER_THREAD 100000
 

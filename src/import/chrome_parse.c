@@ -1,7 +1,7 @@
 #include "import/chrome_parse.h"
 
-#include "model/number.h"
-#include "wire/event.h"
+#include "trace/nomalloc/event.h"
+#include "util/number.h"
 
 // A parser's strings are only a cache of the trace's, so it starts afresh when it has this many.
 #define CACHED_STRINGS (1u << 16)

@@ -3,10 +3,10 @@
 #ifndef LEVER_IMPORT_CHROME_PARSE_H
 #define LEVER_IMPORT_CHROME_PARSE_H
 
-#include "base/json.h"
-#include "base/memory.h"
-#include "model/build/strings.h"
-#include "wire/out.h"
+#include "import/hashed_strings.h"
+#include "util/json.h"
+#include "util/memory.h"
+#include "util/nomalloc/out.h"
 
 #define CHROME_NAME_MAX (4u << 20)
 #define SHORT_STRINGS 4096

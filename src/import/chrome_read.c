@@ -1,8 +1,8 @@
 #include "import/chrome_read.h"
 
-#include "base/machine.h"
-#include "base/progress.h"
 #include "import/chrome_text.h"
+#include "util/machine.h"
+#include "util/progress.h"
 
 // Storing is serial, so more threads than this would only wait.
 #define THREADS_MAX 8

@@ -9,8 +9,8 @@
 #ifndef LEVER_IMPORT_CHROME_READ_H
 #define LEVER_IMPORT_CHROME_READ_H
 
-#include "base/input.h"
 #include "import/chrome_store.h"
+#include "util/input.h"
 
 #define CHROME_EVENT_MAX (64u << 20)
 #define CHROME_SEGMENT (256u << 10)

@@ -1,7 +1,7 @@
 #include "import/chrome_store.h"
 
-#include "model/number.h"
-#include "wire/event.h"
+#include "trace/nomalloc/event.h"
+#include "util/number.h"
 
 #define UNFINISHED_DUR (-1000) // "dur": -1
 #define ARGS_COMPARED_MAX 4096 // Keys are compared each with each; in longer args, both stay.

@@ -3,8 +3,8 @@
 #define LEVER_IMPORT_CHROME_STORE_H
 
 #include "import/chrome_parse.h"
-#include "wire/catalog.h"
-#include "wire/loss.h"
+#include "trace/nomalloc/catalog.h"
+#include "trace/nomalloc/loss.h"
 
 #define CHROME_NAMES_MAX 10000000u
 #define STORE_CACHE 256

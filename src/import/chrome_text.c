@@ -1,7 +1,7 @@
 #include "import/chrome_text.h"
 
-#include "base/units.h"
-#include "wire/event.h"
+#include "trace/nomalloc/event.h"
+#include "util/units.h"
 
 // After this many things that are no event, and none that is, it is some other JSON.
 #define PATIENCE 100

@@ -1,10 +1,11 @@
 #include "import/import.h"
 
-#include "base/machine.h"
-#include "base/progress.h"
-#include "base/units.h"
-#include "import/mpi/job.h"
+#include "import/mpi/read.h"
 #include "import/open.h"
+#include "util/machine.h"
+#include "util/nomalloc/hash.h"
+#include "util/progress.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <fts.h>

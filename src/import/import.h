@@ -2,8 +2,8 @@
 #ifndef LEVER_IMPORT_IMPORT_H
 #define LEVER_IMPORT_IMPORT_H
 
-#include "model/mpi/job.h"
-#include "model/trace.h"
+#include "import/mpi/job.h"
+#include "trace/trace.h"
 
 struct import {
 	struct catalog *catalog;

@@ -1,7 +1,7 @@
 #include "import/lever.h"
 
+#include "format/file.h"
 #include "symbols/symbolizer.h"
-#include "wire/file.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #ifndef LEVER_IMPORT_LEVER_H
 #define LEVER_IMPORT_LEVER_H
 
-#include "model/trace.h"
+#include "trace/trace.h"
 
 /** Open a .lever trace. Takes `fd`, which must be seekable. */
 struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog,

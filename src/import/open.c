@@ -1,8 +1,8 @@
 #include "import/open.h"
 
-#include "base/progress.h"
 #include "import/lever.h"
 #include "import/sniff.h"
+#include "util/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>

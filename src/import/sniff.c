@@ -1,8 +1,8 @@
 #include "import/sniff.h"
 
-#include "base/input.h"
-#include "base/json.h"
-#include "wire/format.h"
+#include "format/layout.h"
+#include "util/input.h"
+#include "util/json.h"
 
 #define PROTOBUF_PACKET 0x0a // Field 1, with a length. It is also a newline.
 

@@ -2,7 +2,7 @@
 #ifndef LEVER_IMPORT_SNIFF_H
 #define LEVER_IMPORT_SNIFF_H
 
-#include "wire/intern.h"
+#include "util/nomalloc/intern.h"
 
 enum file_kind { FILE_IS_LEVER, FILE_IS_JSON, FILE_IS_OTHER };
 

@@ -3,6 +3,7 @@
 #include "runtime/codes.h"
 #include "runtime/observer.h"
 #include "runtime/zone.h"
+#include "util/nomalloc/hash.h"
 
 #include <sys/mman.h>
 

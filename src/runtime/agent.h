@@ -6,8 +6,8 @@
 #ifndef LEVER_RUNTIME_AGENT_H
 #define LEVER_RUNTIME_AGENT_H
 
-#include "wire/fields.h"
-#include "wire/format.h"
+#include "format/fields.h"
+#include "format/layout.h"
 
 #include <lever/lever.h>
 

@@ -2,7 +2,7 @@
 #ifndef LEVER_RUNTIME_CODES_H
 #define LEVER_RUNTIME_CODES_H
 
-#include "wire/sys.h"
+#include "util/nomalloc/sys.h"
 
 /** NULL is an empty one. No key is 0. */
 struct codes {

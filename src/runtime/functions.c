@@ -1,10 +1,10 @@
 #include "runtime/functions.h"
 
+#include "format/pool.h"
 #include "runtime/codes.h"
 #include "runtime/guard.h"
 #include "runtime/modules.h"
 #include "runtime/zone.h"
-#include "wire/pool.h"
 
 #include <errno.h>
 

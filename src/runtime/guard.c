@@ -1,7 +1,7 @@
 #include "runtime/guard.h"
 
 #include "runtime/thread.h"
-#include "wire/out.h"
+#include "util/nomalloc/out.h"
 
 #include <errno.h>
 #include <pthread.h>

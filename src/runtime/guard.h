@@ -2,7 +2,7 @@
 #ifndef LEVER_RUNTIME_GUARD_H
 #define LEVER_RUNTIME_GUARD_H
 
-#include "wire/intern.h"
+#include "util/nomalloc/intern.h"
 
 #include <signal.h>
 

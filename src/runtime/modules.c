@@ -1,6 +1,6 @@
 #include "runtime/modules.h"
 
-#include "wire/proc.h"
+#include "util/nomalloc/proc.h"
 
 #include <elf.h>
 #include <errno.h>

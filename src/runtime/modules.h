@@ -5,7 +5,7 @@
 #ifndef LEVER_RUNTIME_MODULES_H
 #define LEVER_RUNTIME_MODULES_H
 
-#include "wire/intern.h"
+#include "util/nomalloc/intern.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 #include "runtime/observer.h"
 
 #include "runtime/process.h"
-#include "wire/board.h"
+#include "runtime/shm/sampler_shm.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef LEVER_RUNTIME_OBSERVER_H
 #define LEVER_RUNTIME_OBSERVER_H
 
-#include "wire/hint.h"
-#include "wire/lab.h"
+#include "runtime/shm/experiment_shm.h"
+#include "runtime/shm/hint.h"
 
 enum visit { VISIT_PROGRESS, VISIT_BEGIN, VISIT_END };
 

@@ -1,9 +1,9 @@
 #include "runtime/process.h"
 
+#include "format/pool.h"
+#include "format/sigbus.h"
 #include "runtime/observer.h"
 #include "runtime/thread.h"
-#include "wire/pool.h"
-#include "wire/shield.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 #include "runtime/recording.h"
 
+#include "export/nomalloc/chrome.h"
+#include "format/finish.h"
+#include "format/pool.h"
+#include "format/reader.h"
+#include "format/ticks.h"
 #include "runtime/guard.h"
-#include "wire/chrome.h"
-#include "wire/finish.h"
-#include "wire/pool.h"
-#include "wire/reader.h"
-#include "wire/ticks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -43,7 +43,7 @@ int lvr_recording_create(const char *path, const char *session, enum file_mode m
 	char *beside = recording->scratch;
 	int error = 0;
 	if (str_ends_with(str_from(path), STR(".json"))) {
-		error = lvr_file_resolve(path, recording->json_path);
+		error = lvr_resolve(path, recording->json_path);
 		if (snprintf(beside, PATH_MAX, "%s.lever", recording->json_path) >= PATH_MAX)
 			error = ENAMETOOLONG;
 		path = beside;
@@ -68,9 +68,8 @@ int lvr_recording_join(const char *path, uint64_t id, struct recording **ret)
 bool lvr_recording_is_at(const struct recording *recording, const char *path)
 {
 	char resolved[PATH_MAX];
-	return lvr_file_resolve(path, resolved) == 0 &&
-	       (strcmp(resolved, recording->file.path) == 0 ||
-		strcmp(resolved, recording->json_path) == 0);
+	return lvr_resolve(path, resolved) == 0 && (strcmp(resolved, recording->file.path) == 0 ||
+						    strcmp(resolved, recording->json_path) == 0);
 }
 
 void lvr_recording_forked(struct recording *recording)

@@ -2,8 +2,8 @@
 #ifndef LEVER_RUNTIME_RECORDING_H
 #define LEVER_RUNTIME_RECORDING_H
 
+#include "format/file.h"
 #include "runtime/sites.h"
-#include "wire/file.h"
 
 struct recording {
 	struct live_file file;

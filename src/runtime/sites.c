@@ -1,7 +1,7 @@
 #include "runtime/sites.h"
 
 #include "runtime/modules.h"
-#include "wire/out.h"
+#include "util/nomalloc/out.h"
 
 /** Never moved, and grown in one store: another thread may fork at any moment. */
 struct sites_segment {

@@ -5,8 +5,8 @@
 #ifndef LEVER_RUNTIME_SITES_H
 #define LEVER_RUNTIME_SITES_H
 
-#include "wire/file.h"
-#include "wire/intern.h"
+#include "format/file.h"
+#include "util/nomalloc/intern.h"
 
 #define SITE_TEXT_MAX (32u << 10)
 

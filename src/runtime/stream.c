@@ -1,8 +1,8 @@
 #include "runtime/stream.h"
 
+#include "format/pool.h"
+#include "format/ticks.h"
 #include "runtime/process.h"
-#include "wire/pool.h"
-#include "wire/ticks.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

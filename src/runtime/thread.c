@@ -1,9 +1,9 @@
 #include "runtime/thread.h"
 
+#include "format/ticks.h"
 #include "runtime/guard.h"
 #include "runtime/observer.h"
-#include "wire/out.h"
-#include "wire/ticks.h"
+#include "util/nomalloc/out.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

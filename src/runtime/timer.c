@@ -1,5 +1,5 @@
 #include "runtime/guard.h"
-#include "wire/out.h"
+#include "util/nomalloc/out.h"
 
 #include <lever/lever.h>
 

@@ -1,7 +1,7 @@
 #include "runtime/zone.h"
 
 #include "runtime/observer.h"
-#include "wire/out.h"
+#include "util/nomalloc/out.h"
 
 static uint64_t open_zone(struct record *record, unsigned flags)
 {

@@ -2,8 +2,8 @@
 #ifndef LEVER_RUNTIME_ZONE_H
 #define LEVER_RUNTIME_ZONE_H
 
+#include "format/ticks.h"
 #include "runtime/thread.h"
-#include "wire/ticks.h"
 
 /** Write a zone's beginning or end, in the usual case. False in any other. */
 static ALWAYS_INLINE bool zone_put_fast(unsigned type, uint32_t code)

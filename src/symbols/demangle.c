@@ -1,6 +1,6 @@
 #include "symbols/demangle.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef LEVER_SYMBOLS_MODULE_H
 #define LEVER_SYMBOLS_MODULE_H
 
-#include "base/memory.h"
-#include "wire/intern.h"
+#include "util/memory.h"
+#include "util/nomalloc/intern.h"
 
 #include <elfutils/libdwfl.h>
 

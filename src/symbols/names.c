@@ -1,9 +1,9 @@
 #include "symbols/names.h"
 
-#include "base/memory.h"
-#include "base/units.h"
 #include "symbols/demangle.h"
-#include "wire/intern.h"
+#include "util/memory.h"
+#include "util/nomalloc/intern.h"
+#include "util/units.h"
 
 char *symbol_plain_name(const char *symbol)
 {

@@ -2,8 +2,8 @@
 #ifndef LEVER_SYMBOLS_SYMBOLIZER_H
 #define LEVER_SYMBOLS_SYMBOLIZER_H
 
-#include "base/memory.h"
-#include "wire/reader.h"
+#include "format/reader.h"
+#include "util/memory.h"
 
 struct symbolizer {
 	struct resolver resolver; // For a trace's reader.

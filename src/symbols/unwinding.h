@@ -3,8 +3,8 @@
 #ifndef LEVER_SYMBOLS_UNWINDING_H
 #define LEVER_SYMBOLS_UNWINDING_H
 
+#include "runtime/shm/rules.h"
 #include "symbols/module.h"
-#include "wire/rules.h"
 
 struct rules {
 	struct rule *items;

@@ -1,15 +1,15 @@
 /* The input is taken in turn for a compiler's trace, Ninja's file and log, and a preprocessor's
  * output. */
-#include "analyze/build/diff.h"
-#include "analyze/build/events.h"
-#include "analyze/build/steps.h"
-#include "analyze/build/summary.h"
-#include "analyze/build/whatif.h"
-#include "control/build/scan.h"
-#include "export/build/perfetto.h"
-#include "import/build/ninja.h"
-#include "import/build/reader.h"
-#include "model/build/file.h"
+#include "compile/analysis/diff.h"
+#include "compile/analysis/steps.h"
+#include "compile/analysis/summary.h"
+#include "compile/analysis/whatif.h"
+#include "compile/cccl/events.h"
+#include "compile/cccl/perfetto.h"
+#include "compile/file.h"
+#include "compile/read/ninja.h"
+#include "compile/read/reader.h"
+#include "compile/run/scan.h"
 
 #include <math.h>
 #include <sys/mman.h>

@@ -3,12 +3,12 @@
 #define CONSUME_H
 
 #include "../digest.h"
-#include "analyze/gpu/gpu.h"
-#include "analyze/summary.h"
+#include "export/nomalloc/chrome.h"
 #include "export/perfetto.h"
 #include "export/render.h"
-#include "model/view.h"
-#include "wire/chrome.h"
+#include "gpu/gpu.h"
+#include "trace/view.h"
+#include "zones/summary.h"
 
 static inline int discard(struct out *out, const char *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* A causal profile, through the reader, the estimates and the drawing. */
-#include "import/coz.h"
+#include "causal/coz_read.h"
 
-#include "analyze/curves.h"
-#include "export/plot.h"
+#include "causal/curves.h"
+#include "causal/plot.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

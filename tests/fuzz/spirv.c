@@ -1,5 +1,5 @@
 /* Any words, through the SPIR-V rewriter. What it accepts must come out as a module again. */
-#include "agents/vulkan/spirv/rewrite.h"
+#include "gpu/agents/vulkan/spirv/rewrite.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Any bytes as the ticks of two launches, through `lever kernel`'s tables and drawing. */
-#include "analyze/clock/kernels.h"
-#include "export/clock/draw.h"
-#include "wire/reader.h"
+#include "format/reader.h"
+#include "gpu/regions/draw.h"
+#include "gpu/regions/kernels.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 # The simulator writes a job's files itself, so its tests need no MPI.
-lever_test_program(simulate_job program lever_core ${PROJECT_SOURCE_DIR}/bench/mpi/simulate.c)
+lever_test_program(simulate_job program lever_mpi ${PROJECT_SOURCE_DIR}/bench/mpi/simulate.c)
 if(NOT LEVER_HAS_MPI)
   return()
 endif()

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the tests of MPI jobs, and by bench/mpi.sh.
+# Sourced by the tests of MPI jobs, and by bench/mpi/mpi.sh.
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 # Looking for fast networks takes most of a small job's time.

@@ -1,4 +1,4 @@
-  $ . "$TESTDIR/../env.sh"; . "$TESTDIR/../builds.sh"; . "$TESTDIR/env.sh"
+  $ . "$TESTDIR/../env.sh"; . "$TESTDIR/../compile/builds.sh"; . "$TESTDIR/env.sh"
   $ has_open_mpi || exit 80
 
 same RANKS ARGUMENT...: the output, the warnings and the files written must be those of one lever.

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"
-  $ has_browser || exit 80 # node, chromium and 'web/check install'; no sanitizer
+  $ has_browser || exit 80 # node, chromium and 'src/report/web/check install'; no sanitizer
   $ command -v clang >/dev/null && command -v git >/dev/null || exit 80
 
 The pages of a real causal profile, comparison and build, in a browser. The program sleeps for as long

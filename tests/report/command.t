@@ -1,4 +1,4 @@
-  $ . "$TESTDIR/../builds.sh"; . "$TESTDIR/env.sh"; export LC_ALL=C
+  $ . "$TESTDIR/../compile/builds.sh"; . "$TESTDIR/env.sh"; export LC_ALL=C
 
 The first screen is there without JavaScript too. Made-up times: of 100 us, "parse" has 70 in two calls.
 

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"
-  $ has_browser || exit 80 # node, chromium and 'web/check install'; no sanitizer
+  $ has_browser || exit 80 # node, chromium and 'src/report/web/check install'; no sanitizer
   $ command -v gcc >/dev/null && [ -d "$PROGRAMS/device" ] || exit 80
 
 The pages of real recordings of OpenACC, of kernels and of an MPI job, in a browser.

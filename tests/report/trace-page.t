@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"
-  $ has_browser || exit 80 # node, chromium and 'web/check install'; no sanitizer
+  $ has_browser || exit 80 # node, chromium and 'src/report/web/check install'; no sanitizer
 
 The page of a real recording, in a browser.
 

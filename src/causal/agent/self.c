@@ -1,0 +1,551 @@
+#include "causal/agent/self.h"
+
+#include "causal/agent/hints.h"
+#include "causal/agent/peers.h"
+#include "causal/agent/share.h"
+#include "causal/agent/stage.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define TRIFLE_NS 2000
+#define SLEEP_MIN_NS 150000 // A sleep overshoots by about half of this.
+#define PAUSE_MAX_NS (2 * NS_PER_S)
+#define TICK_PAUSE_MAX_NS (20 * NS_PER_MS) // The program's signals are blocked meanwhile.
+#define RECOUNT_TICKS 8
+#define WAIT_TICKS_MAX 3
+#define PUT_OFF_MAX 4
+#define SILENCE_NS (100 * NS_PER_MS)
+// Unseen waits count only as far as the thread also works, or any idle helper would spoil a run.
+#define UNSEEN_PER_WORK 20
+
+__thread struct causal_self lvr_me;
+
+#define me lvr_me
+
+struct entry {
+	int saved_errno;
+	int64_t now;
+	uint32_t speedup;
+	bool quiet; // No delay is about, so there is nothing to account for.
+};
+
+static uint32_t current_core(void)
+{
+	return (uint32_t)GREATER(sched_getcpu(), 0) % CORES_MAX;
+}
+
+static ALWAYS_INLINE bool enter(struct entry *entry, uintptr_t sp)
+{
+	// The program's signal handler may call a wrapper from within one, or jump out of it.
+	if (!me.on || me.hints || (me.busy && sp <= me.busy && me.busy - sp < (64u << 10)))
+		return false;
+	me.busy = (uintptr_t)__builtin_frame_address(0);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	struct lab *lab = me.ledger.lab;
+	entry->saved_errno = errno;
+	entry->now = lvr_monotonic_ns();
+	entry->speedup = stage_speedup(lab, entry->now);
+	entry->quiet = !entry->speedup && !me.ledger.rate &&
+		       LOAD(&lab->bank.delay) - me.ledger.delay < TRIFLE_NS;
+	return true;
+}
+
+#define ENTER(entry) enter(entry, (uintptr_t)__builtin_frame_address(0) - 1)
+
+static void leave(const struct entry *entry)
+{
+	errno = entry->saved_errno;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	me.busy = 0;
+}
+
+static int64_t cpu_time(void)
+{
+	struct timespec time = { 0 };
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static struct lapse ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_switches)
+{
+	*ret_cpu = cpu_time();
+	int64_t elapsed = now - me.ledger.at;
+	int64_t off = LESSER(now - me.cpu_at - (*ret_cpu - me.cpu_ns), elapsed);
+	struct lapse lapse = { .now = now, .core = current_core() };
+	*ret_switches = me.switches;
+	if (!me.measured || off > TRIFLE_NS) {
+		struct rusage usage = { 0 };
+		getrusage(RUSAGE_THREAD, &usage);
+		lapse.off_ns = me.measured ? off : me.waiting ? elapsed : 0;
+		lapse.blocked = me.measured ? usage.ru_nvcsw != me.switches : me.waiting;
+		*ret_switches = usage.ru_nvcsw;
+	}
+	return lapse;
+}
+
+/** How the time since the last entry was spent, up to `now` or a little later. */
+static struct lapse measure(int64_t now)
+{
+	int64_t cpu, switches;
+	struct lapse lapse = ask_kernel(now, &cpu, &switches);
+	// Asking makes the scheduler look at the time, so this is where threads get preempted.
+	for (int tries = 0; tries < 3 && (now = lvr_monotonic_ns()) - lapse.now > SPIN_GAP_NS;
+	     tries++)
+		lapse = ask_kernel(now, &cpu, &switches);
+	me.measured = true;
+	me.cpu_ns = cpu;
+	me.cpu_at = lapse.now;
+	me.switches = switches;
+	return lapse;
+}
+
+static void skip_quietly(int64_t now)
+{
+	me.ledger.at = now;
+	me.ledger.delay = LOAD(&me.ledger.lab->bank.delay);
+	me.measured = false;
+}
+
+static void account_run(const struct entry *entry)
+{
+	me.age_ns += entry->now - me.ledger.at;
+	if (entry->quiet) {
+		skip_quietly(entry->now);
+		return;
+	}
+	struct lapse lapse = measure(entry->now);
+	me.age_ns -= lapse.off_ns;
+	me.unseen_ns += lvr_ledger_ran(&me.ledger, lapse);
+}
+
+/** Count the time since the last entry as a pause, which takes the agent's own cost off too. */
+static void spin_once(void)
+{
+	int64_t before = me.ledger.at;
+	lvr_ledger_spun(&me.ledger, lvr_monotonic_ns(), current_core());
+	if (me.ledger.at - before > SPIN_GAP_NS)
+		lvr_ledger_ran(&me.ledger, measure(me.ledger.at));
+}
+
+static void relax(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_pause();
+#else
+	__asm__ volatile("yield");
+#endif
+}
+
+/** Pauses hold the core: where threads outnumber cores, a sleep would let another one gain. */
+static void pay(const struct entry *entry)
+{
+	if (entry->quiet)
+		return;
+	lvr_ledger_set_rate(&me.ledger, 0);
+	for (spin_once(); lvr_ledger_debt(&me.ledger, me.ledger.at) > TRIFLE_NS / 2; spin_once()) {
+		if (me.ledger.at - entry->now > PAUSE_MAX_NS)
+			break;
+		relax();
+	}
+	me.due = false;
+	me.put_off = 0;
+}
+
+static struct context current_context(void)
+{
+	return (struct context){ me.context + (me.waiting & WAIT_WORKS), me.role,
+				 stage_current(me.ledger.lab)->target };
+}
+
+static void advance(void)
+{
+	if (UNLIKELY(me.ledger.at >= LOAD(&me.ledger.lab->due)))
+		lvr_stage_advance(me.ledger.lab, me.ledger.at, me.ledger.delay);
+}
+
+static void resume(const struct entry *entry)
+{
+	if (entry->quiet)
+		return;
+	me.share = lvr_share_of(me.ledger.lab, current_context());
+	lvr_ledger_set_rate(&me.ledger, (uint32_t)((uint64_t)me.share * entry->speedup / WHOLE));
+}
+
+/** Hasty calls post only if someone waits. Those that work on files always do. */
+static void count_waiter(int change)
+{
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(me.awaited) && me.awaited[i] && !(me.waiting & WAIT_WORKS); i++)
+		FETCH_ADD(&me.awaited[i]->waiters, change);
+}
+
+static void stop_waiting(void)
+{
+	count_waiter(-1);
+	me.awaited[0] = me.awaited[1] = NULL;
+	me.waiting = me.ticks_waiting = 0;
+}
+
+static enum waker account_wait(const struct entry *entry, const struct judge *judge)
+{
+	static const struct post nobody;
+	if (entry->quiet) {
+		skip_quietly(entry->now);
+		return WAKER_PEER;
+	}
+	struct lapse lapse = measure(entry->now);
+	if (me.waiting & WAIT_SPINS) {
+		lapse.off_ns = lapse.now - me.ledger.at;
+		lapse.blocked = true;
+	}
+	enum waker waker = lapse.blocked && judge->ask ? judge->ask(judge) : judge->answer;
+	const struct post *post = me.awaited[0] ? me.awaited[0] : &nobody;
+	if (me.awaited[1] && LOAD(&me.awaited[1]->at) > LOAD(&post->at))
+		post = me.awaited[1];
+	if (waker == WAKER_IF_POSTED && LOAD(&post->at) <= me.waiting_since)
+		waker = WAKER_OUTSIDE;
+
+	if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
+		lvr_ledger_slept(&me.ledger, lapse.now, lapse.core);
+	else
+		lvr_ledger_woke(&me.ledger, lapse, waker, post, me.waiting_since);
+	return lapse.blocked ? waker : WAKER_PEER;
+}
+
+/** A wait may still seem to go on, after a cancellation or in a signal handler. */
+static void account(const struct entry *entry)
+{
+	if (me.waiting) {
+		account_wait(entry, BY(IF_POSTED));
+		stop_waiting();
+	} else {
+		account_run(entry);
+	}
+}
+
+/** Bring the thread up to date, and to no debt. The caller resumes. */
+static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
+{
+	if (me.waiting & WAIT_RUNTIME || !ENTER(entry))
+		return false;
+	me.on = !entry->quiet || !board_is_closed(lvr_board);
+	// glibc takes the signal back if it starts a thread of its own, as for a timer.
+	if (UNLIKELY(entry->now - me.ticked_at > SILENCE_NS)) {
+		me.ticked_at = entry->now;
+		lvr_ticker_install();
+	}
+	account(entry);
+	advance();
+	pay(entry);
+	if (object && !entry->quiet)
+		ledger_post(&me.ledger, post_of(object));
+	return true;
+}
+
+void lvr_act_as(struct frame caller, const void *object, uint64_t variant)
+{
+	struct entry entry;
+	if (me.hints && !is_hasty(caller.pc + 1))
+		lvr_hint_act(object, variant);
+	if (!catch_up(&entry, object))
+		return;
+	me.context = (is_hasty(caller.pc + 1) ? caller.pc : lvr_stack_hash(caller)) + variant * 8;
+	me.age_ns = 0;
+	resume(&entry);
+	leave(&entry);
+}
+
+void lvr_signal(const void *object)
+{
+	struct entry entry;
+	if (me.hints && object)
+		lvr_hint_act(object, 0);
+	if (!catch_up(&entry, object))
+		return;
+	resume(&entry);
+	leave(&entry);
+}
+
+void lvr_enter_context(uint64_t calls)
+{
+	struct entry entry;
+	if (me.hints)
+		lvr_hint_act(NULL, me.context = calls);
+	if (!catch_up(&entry, NULL))
+		return;
+	me.context = calls;
+	me.age_ns = 0;
+	resume(&entry);
+	leave(&entry);
+}
+
+void lvr_visited(void)
+{
+	struct entry entry;
+	if (me.ledger.at < LOAD(&lvr_board->lab.due) || !ENTER(&entry))
+		return;
+	advance();
+	leave(&entry);
+}
+
+void lvr_wait(unsigned flags, const void *object, const void *other)
+{
+	if (!me.on || me.busy || me.waiting)
+		return;
+	if (me.hints) {
+		lvr_hint_wait(flags, object);
+		return;
+	}
+	me.waiting_since = me.ledger.at;
+	me.awaited[0] = object ? post_of(object) : NULL;
+	me.awaited[1] = other ? post_of(other) : NULL;
+	me.waiting = (uint8_t)(flags | WAIT_ON);
+	count_waiter(1);
+	if (!me.measured)
+		return;
+
+	// Waiting is no work, and what a call does itself is a context of its own.
+	uint32_t speedup = flags & WAIT_WORKS ? stage_speedup(me.ledger.lab, me.ledger.at) : 0;
+	resume(&(struct entry){ .speedup = speedup });
+}
+
+static int64_t sleep_owed(void)
+{
+	int64_t debt = lvr_ledger_debt(&me.ledger, me.ledger.at);
+	return debt > SLEEP_MIN_NS ? LESSER(debt, PAUSE_MAX_NS) - SLEEP_MIN_NS / 2 : 0;
+}
+
+static struct timespec timespec_of(int64_t ns)
+{
+	return (struct timespec){ ns / NS_PER_S, ns % NS_PER_S };
+}
+
+bool lvr_overtime(clockid_t clock, struct timespec *ret)
+{
+	struct entry entry;
+	if (!me.waiting || me.waiting & WAIT_RUNTIME || !ENTER(&entry))
+		return false;
+	account_wait(&entry, BY(OUTSIDE));
+	me.waiting |= WAIT_OVERTIME;
+	int64_t ns = entry.quiet ? 0 : sleep_owed();
+	struct timespec from = { 0 };
+	if (ns && clock != -1)
+		clock_gettime(clock, &from);
+	if (ns)
+		lvr_ledger_set_rate(&me.ledger, 0);
+	*ret = timespec_of(from.tv_sec * NS_PER_S + from.tv_nsec + ns);
+	leave(&entry);
+	return ns > 0;
+}
+
+void lvr_woke(const struct judge *judge)
+{
+	struct entry entry;
+	if (me.hints)
+		lvr_hint_woke(judge->answer);
+	if (!me.waiting || me.waiting & WAIT_RUNTIME || !ENTER(&entry))
+		return;
+	enum waker waker = account_wait(&entry, judge);
+	stop_waiting();
+
+	// In virtual time the timer or the device has yet to wake it, so its core is free.
+	for (int64_t ns; waker == WAKER_OUTSIDE && (ns = sleep_owed());) {
+		struct timespec time = timespec_of(ns);
+		lvr_ledger_set_rate(&me.ledger, 0);
+		long failed = NEXT(syscall)(SYS_nanosleep, &time, NULL);
+		struct lapse lapse = measure(lvr_monotonic_ns());
+		lvr_ledger_slept(&me.ledger, lapse.now, lapse.core);
+		if (failed || lapse.now - entry.now > PAUSE_MAX_NS)
+			break;
+	}
+	pay(&entry);
+	me.age_ns = 0;
+	resume(&entry);
+	leave(&entry);
+}
+
+int64_t lvr_virtual_now(void)
+{
+	int64_t now = lvr_monotonic_ns();
+	if (!me.on || me.hints)
+		return now - LOAD(&lvr_board->lab.bank.delay);
+	return now - me.ledger.delay - (now - me.ledger.at) * me.ledger.rate / WHOLE;
+}
+
+static bool is_in(const struct stack *stack, uint32_t target)
+{
+	if (target & TARGET_ZONE_BIT) {
+		for (uint32_t i = 0; i < LESSER(me.zone_depth, ZONE_DEPTH_MAX); i++) {
+			if (me.zones[i] == target)
+				return true;
+		}
+		return false;
+	}
+	return lvr_stack_has(stack, target);
+}
+
+/** Whether the thread is in a spin loop of the program's own, by the hint that such loops give. */
+static bool is_spinning(uintptr_t pc)
+{
+#ifdef __x86_64__
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	return pc % 4096 >= 2 && memcmp((const void *)(pc - 2), "\xf3\x90", 2) == 0;
+#else
+	(void)pc;
+	return false;
+#endif
+}
+
+static void note_polled(struct lab *lab, uint32_t weight_ns)
+{
+	for (struct point *point = lab->points; point < lab->points + POINTS_MAX; point++) {
+		if (!point->polled)
+			continue;
+		int64_t in_flight = (int64_t)(LOAD(&point->arrivals) - LOAD(&point->departures));
+		FETCH_ADD(&point->hit_load_ns, in_flight * weight_ns);
+		FETCH_ADD(&point->hit_ns, weight_ns);
+	}
+}
+
+static void take_sample(const struct entry *entry, const struct tick *tick)
+{
+	struct lab *lab = me.ledger.lab;
+	struct stack stack;
+	if (!lvr_stack_walk(tick->context, &stack))
+		return;
+	struct context context = current_context();
+	bool hit = is_in(&stack, context.target);
+	int64_t age = me.waiting ? entry->now - me.waiting_since : me.age_ns;
+	if (lvr_share_learn(lab, context, hit, tick->weight_ns, age) && !entry->quiet)
+		lvr_ledger_adjust(&me.ledger,
+				  (int64_t)tick->weight_ns *
+					  ((hit ? entry->speedup : 0) - (int64_t)me.ledger.rate) /
+					  WHOLE);
+	if (hit && LOAD(&lab->any_polled))
+		note_polled(lab, tick->weight_ns);
+	lvr_sample_give(tick, &stack, stage_number(lab), me.zones,
+			LESSER(me.zone_depth, ZONE_DEPTH_MAX), NULL);
+}
+
+static void review_sites(const struct tick *tick)
+{
+	for (size_t site = 0; site < SITES; site++) {
+		if (me.hasty[site] != HASTY_UNCOUNTED)
+			me.hasty[site] = me.calls[site] > me.calls_max ? HASTY_UNCOUNTED : 0;
+		else if (me.ticks % RECOUNT_TICKS == 0)
+			me.hasty[site] = 1;
+		me.calls[site] = 0;
+	}
+	me.ticks++;
+	me.calls_max = tick->period_ns / CALL_SPACING_NS;
+}
+
+/** Whole periods only, so that ticks stay evenly spread over the thread's own work. */
+static void pay_at_tick(const struct entry *entry, const struct tick *tick)
+{
+	if (entry->quiet || lvr_ledger_debt(&me.ledger, entry->now) < tick->period_ns)
+		return;
+	// Others would queue up behind a lock that is otherwise held only for a moment.
+	if (me.holding && me.put_off++ < PUT_OFF_MAX) {
+		me.due = true;
+		return;
+	}
+	int64_t before = me.ledger.delay, until = me.ledger.at;
+	lvr_ledger_set_rate(&me.ledger, 0);
+	do {
+		until = GREATER(until + tick->period_ns, me.ledger.at);
+		for (spin_once(); me.ledger.at < until && lvr_ledger_debt(&me.ledger, me.ledger.at);
+		     spin_once())
+			relax();
+	} while (lvr_ledger_debt(&me.ledger, me.ledger.at) >= tick->period_ns &&
+		 until - entry->now < TICK_PAUSE_MAX_NS);
+	lvr_ticker_skip();
+	spin_once();
+	me.put_off = 0;
+	if (is_spinning(lvr_frame_of(tick->context).pc))
+		me.unseen_ns += me.ledger.delay - before;
+}
+
+void lvr_on_tick(const struct tick *tick)
+{
+	struct entry entry;
+	if (me.waiting & WAIT_SPINS || !enter(&entry, lvr_frame_of(tick->context).sp - 4096))
+		return;
+	me.ticked_at = entry.now;
+	// No call works for this long in user mode: a signal handler has jumped out of it.
+	me.ticks_waiting += me.waiting && !tick->in_kernel;
+	if (!me.waiting || me.ticks_waiting > WAIT_TICKS_MAX)
+		account(&entry);
+	if (!me.waiting || me.waiting & WAIT_WORKS || tick->in_kernel)
+		take_sample(&entry, tick);
+	if (!tick->in_kernel)
+		review_sites(tick);
+	if (me.unseen_ns) {
+		int64_t ns = LESSER(me.unseen_ns, (int64_t)tick->weight_ns * UNSEEN_PER_WORK);
+		FETCH_ADD(&me.ledger.lab->unseen_ns, ns);
+		me.unseen_ns = 0;
+	}
+	if (!me.waiting) {
+		advance();
+		pay_at_tick(&entry, tick);
+		resume(&entry);
+	}
+	leave(&entry);
+}
+
+void lvr_on_create(struct frame caller, struct heritage *ret)
+{
+	lvr_act(caller, NULL);
+	*ret = (struct heritage){ hash_mix(me.role, ++me.children), lvr_monotonic_ns(),
+				  me.on ? me.ledger.delay : LOAD(&lvr_board->lab.bank.delay) };
+}
+
+void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
+{
+	struct lab *lab = &lvr_board->lab;
+	if (lab->in_kernel) {
+		lvr_hint_start();
+		return;
+	}
+	me.ledger = (struct ledger){
+		.lab = lab,
+		.delay = heritage ? heritage->delay : LOAD(&lab->bank.delay),
+		.at = heritage ? heritage->at : lvr_monotonic_ns(),
+		.core = current_core(),
+		.id = FETCH_ADD(&lab->threads, 1) + 1,
+	};
+	me.role = heritage ? heritage->role : (uint64_t)getpid();
+	me.context = (uintptr_t)routine % 4096;
+	me.calls_max = NS_PER_MS / CALL_SPACING_NS * 4;
+	me.children = 0;
+	me.measured = false;
+	me.busy = 0;
+	me.ticked_at = me.ledger.at;
+	if (!routine)
+		lvr_peers_add_process(getpid());
+
+	// Its maker woke it, as it were.
+	struct post birth = { me.ledger.at, me.ledger.delay, 1 };
+	me.waiting_since = birth.at - 1;
+	me.awaited[0] = &birth;
+	me.awaited[1] = NULL;
+	me.waiting = WAIT_ON;
+	me.on = true;
+	lvr_woke(BY(PEER));
+}
+
+void lvr_on_thread_end(void)
+{
+	me.waiting &= ~WAIT_RUNTIME;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	lvr_act(CALLER, (const void *)pthread_self());
+	if (me.ledger.rate)
+		lvr_ledger_set_rate(&me.ledger, 0);
+	me.on = false;
+}

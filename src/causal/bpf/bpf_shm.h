@@ -1,0 +1,58 @@
+/* What the kernel engine shares with the tool alone. Both also use the board. */
+#ifndef LEVER_CAUSAL_BPF_BPF_SHM_H
+#define LEVER_CAUSAL_BPF_BPF_SHM_H
+
+#include "runtime/shm/sampler_shm.h"
+
+#define SPACES_MAX 512
+#define SPACE_RANGES_MAX 256
+#define SYMBOLS_MAX (1u << 18)
+#define SCOPE_PIDS_MAX 64
+#define WAITERS_MAX 16
+
+// The engine enforces these itself, whatever is on the board.
+#define KERNEL_PAUSE_MAX_NS 2000000
+#define KERNEL_PAUSE_PER_RUN 19 // A core runs for at least a twentieth of the time.
+#define KERNEL_BURST_MAX_NS 6000000 // Beyond that share.
+
+/** Where a process has its code. A fork shares its parent's. */
+struct space {
+	uint32_t key; // Rises each time the slot goes to another process.
+	uint32_t wanted; // The pid of a process that ran code which is in no range.
+	uint32_t count;
+	uint32_t program; // A module.
+	uint64_t missing; // That code.
+	int64_t settled_until; // Until then, such code is taken to be in no file.
+	struct space_range {
+		uint64_t start, end, bias;
+		uint32_t module;
+	} ranges[SPACE_RANGES_MAX];
+};
+
+struct kernel_symbol {
+	uint64_t start;
+	uint32_t target; // Or 0.
+};
+
+struct kernel_board {
+	// Who is in scope. Pids are as the tool sees them.
+	uint32_t tool; // In the first pid namespace.
+	uint32_t pid_level;
+	uint64_t pid_namespace;
+	uint32_t adopting; // The tool's children are.
+	uint32_t pid_count, pids[SCOPE_PIDS_MAX];
+	uint64_t cgroup; // Its id, or 0.
+	uint32_t fixed_pid;
+	char fixed_name[16];
+
+	uint32_t cores;
+	uint32_t interrupt_share; // Of WHOLE: how much of a core's time interrupts take.
+	uint32_t symbol_count;
+
+	uint32_t spaces_taken OWN_LINE;
+	struct core waiters[WAITERS_MAX]; // Threads that earn delay while they are blocked.
+	struct space spaces[SPACES_MAX];
+	struct kernel_symbol symbols[SYMBOLS_MAX]; // In order of address.
+};
+
+#endif

@@ -1,0 +1,494 @@
+/*
+ * The kernel engine. The scheduler says who wakes whom, whatever the way of blocking, and a task
+ * in debt is paused on its core at a clock tick or at a system call.
+ */
+#include "causal/bpf/accounts.h"
+#include "causal/bpf/scope.h"
+#include "causal/bpf/stacks.h"
+#include "runtime/shm/hint.h"
+
+#include <bpf/bpf_tracing.h>
+
+// The kernel lends its tracing helpers only to programs whose licence agrees with its own.
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+#define CALL_SPACING_NS 10000 // A task that makes system calls more often is hasty.
+#define DEVICE_NS 30000 // A softirq this soon after a device's interrupt is that device's.
+#define TICK_ROOM_NS 100000 // What a pause leaves of a tick's period.
+#define DEFICIT_PERIODS 8
+#define WAIT_MIN_NS 20000
+
+INLINE bool enter(struct scene *scene, struct life *me)
+{
+	if (!me || !me->on || me->busy || !set_scene(scene, me))
+		return false;
+	ONCE(me->busy) = true;
+	scene->now = (int64_t)bpf_ktime_get_ns();
+	return true;
+}
+
+INLINE int leave(struct scene *scene)
+{
+	ONCE(scene->me->busy) = false;
+	return 0;
+}
+
+INLINE void start_context(struct scene *scene, uint64_t variant)
+{
+	struct life *me = scene->me;
+	bool hasty = ++me->calls > scene->board->period_ns / CALL_SPACING_NS || me->hasty;
+	me->context = hasty ? mix(me->call_pc, me->call_sp) : hash_calls(me, scene->now);
+	me->context += variant * 2;
+	me->age_ns = 0;
+}
+
+INLINE struct post *post_at(struct scene *scene, uint64_t number)
+{
+	return &scene->board->lab.bank.posts[WITHIN(number, POSTS_MAX)];
+}
+
+INLINE void visit(struct scene *scene, uint64_t number, enum hint kind)
+{
+	struct point *point = &scene->board->lab.points[WITHIN(number, POINTS_MAX)];
+	uint64_t stamp = ((uint64_t)(scene->me->at - scene->me->delay) << LOAD_COUNT_BITS) - 1;
+	if (kind != HINT_PROGRESS)
+		__sync_fetch_and_add(&point->load, kind == HINT_END ? stamp : -stamp);
+	if (kind == HINT_BEGIN)
+		__sync_fetch_and_add(&point->arrivals, 1);
+	else
+		__sync_fetch_and_add(&point->departures, 1);
+	advance_if_due(scene);
+}
+
+/** A spinner goes on from the virtual time of whoever let it go. */
+INLINE void end_spin(struct scene *scene, bool by_peer)
+{
+	struct life *me = scene->me;
+	struct post *post = post_at(scene, me->spin_post - 1);
+	int64_t most = me->spin_delay + scene->now - me->spin_since;
+	if (me->spin_post && ONCE(post->at) > me->spin_since)
+		most = LESSER(most, ONCE(post->delay));
+	if (by_peer)
+		waive(scene, most - me->delay);
+	me->spinning = false;
+}
+
+/** A place where others may notice the task. Not static, as the verifier would take it twice. */
+__attribute__((noinline)) int act(struct life *me, uint32_t kind, uint64_t value, uint64_t variant,
+				  uint32_t in_call)
+{
+	struct scene scene;
+	if (!enter(&scene, me))
+		return 0;
+	if (me->spinning && kind == HINT_WOKE)
+		end_spin(&scene, !value);
+	if (me->spinning)
+		return leave(&scene);
+
+	bool is_active = account(&scene);
+	advance_if_due(&scene);
+	if (is_active)
+		pay(KERNEL_PAUSE_MAX_NS, 0);
+	if (kind == HINT_ACT && value) {
+		ONCE(post_at(&scene, value - 1)->delay) = me->delay;
+		ONCE(post_at(&scene, value - 1)->at) = me->at;
+	} else if (kind == HINT_SPIN) {
+		me->spinning = true;
+		me->spin_post = (uint32_t)value;
+		me->spin_since = me->at;
+		me->spin_delay = me->delay;
+	} else if (kind >= HINT_PROGRESS && kind <= HINT_END) {
+		visit(&scene, value, kind);
+	}
+	me->in_call = in_call;
+	if (kind != HINT_SPIN && kind != HINT_WOKE)
+		start_context(&scene, variant);
+	if (is_active)
+		resume(&scene);
+	return leave(&scene);
+}
+
+INLINE void note_call(struct life *me, struct pt_regs *registers)
+{
+	me->call_pc = REGISTER_PC(registers);
+	me->call_sp = REGISTER_SP(registers);
+}
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_call, struct pt_regs *registers, long number)
+{
+	struct life *me = own_life();
+	if (!me)
+		return 0;
+	uint64_t arguments[4] = ARGUMENTS(registers);
+	note_call(me, registers);
+	// The new code may lie where other code was.
+	if (number == SYSCALL_MMAP && arguments[2] & PROT_EXEC && !(arguments[3] & MAP_ANONYMOUS)) {
+		struct life *first = life_of(bpf_get_current_task_btf()->group_leader);
+		if (first)
+			first->space_key = 0;
+	}
+	if (number != SYSCALL_GETTID || arguments[0] != HINT_MAGIC)
+		act(me, HINT_ACT, 0, (uint64_t)number, true);
+	else if (arguments[1] == HINT_ZONES)
+		me->zones_at = arguments[2];
+	else
+		act(me, (uint32_t)arguments[1], arguments[2], arguments[3], false);
+	return 0;
+}
+
+SEC("uprobe")
+int on_progress(void *registers)
+{
+	uint64_t point = bpf_get_attach_cookie(registers);
+	struct life *me = own_life();
+	if (!me)
+		return 0;
+	note_call(me, (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	act(me, HINT_PROGRESS, point, point, false);
+	return 0;
+}
+
+/** Short waits are sampled in proportion to their length. */
+INLINE void sample_wait(struct scene *scene)
+{
+	int64_t ns = LESSER(scene->me->waited_ns, 0xffffffffLL);
+	uint32_t period = scene->board->period_ns;
+	if (ns >= WAIT_MIN_NS && (ns >= period || bpf_get_prandom_u32() % period < ns) &&
+	    walk_user(0, false, scene->now))
+		give_sample((uint32_t)GREATER(ns, period), SAMPLE_WAIT, scene->now);
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_return)
+{
+	struct scene scene;
+	struct life *me = own_life();
+	if (!me || !me->in_call || !enter(&scene, me))
+		return 0;
+	bool is_active = account(&scene);
+	if (me->waited_ns)
+		sample_wait(&scene);
+	me->waited_ns = me->age_ns = 0;
+	me->in_call = false;
+	if (is_active) {
+		pay(KERNEL_PAUSE_MAX_NS, 0);
+		resume(&scene);
+	}
+	return leave(&scene);
+}
+
+/** Whether the task is in a spin loop of the program's own, by the hint that such loops give. */
+INLINE bool is_spinning(void)
+{
+#ifdef __TARGET_ARCH_x86
+	struct pt_regs *registers = (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	uint16_t before = 0;
+	bpf_probe_read_user(&before, sizeof(before), (void *)(REGISTER_PC(registers) - 2));
+	return before == 0x90f3;
+#else
+	return false;
+#endif
+}
+
+static long note_polled(uint64_t index, void *context)
+{
+	struct scene *scene = context;
+	struct point *point = &scene->board->lab.points[WITHIN(index, POINTS_MAX)];
+	if (point->polled) {
+		int64_t weight = scene->board->period_ns;
+		__sync_fetch_and_add(&point->hit_load_ns,
+				     (int64_t)(point->arrivals - point->departures) * weight);
+		__sync_fetch_and_add(&point->hit_ns, weight);
+	}
+	return 0;
+}
+
+__attribute__((noinline)) int learn(uint32_t target, uint32_t weight_ns, uint32_t is_active,
+				    int64_t now)
+{
+	struct scene scene = { .now = now };
+	if (!set_scene(&scene, own_life()))
+		return 0;
+	struct life *me = scene.me;
+	struct share *known = own_share(&scene, target);
+	uint32_t period = scene.board->period_ns;
+	me->peak = GREATER(me->peak, me->delay);
+	if (is_active && (!known || known->age_ns > period + period / 2))
+		book(&scene, scaled(weight_ns, me->walk.hit ? current_speedup(&scene) : 0) -
+				     scaled(weight_ns, me->rate));
+	teach(share_key(me, target, true), me->walk.hit, weight_ns, me->age_ns);
+	teach(share_key(me, target, false), me->walk.hit, weight_ns, me->age_ns);
+	if (me->walk.hit && scene.board->lab.any_polled)
+		bpf_loop(POINTS_MAX, note_polled, &scene, 0);
+	return 0;
+}
+
+SEC("perf_event")
+int on_tick(void *event)
+{
+	struct scene scene;
+	uint32_t zero = 0;
+	struct cpu *cpu = bpf_map_lookup_elem(&cpu_map, &zero);
+	if (!cpu)
+		return 0;
+	uint32_t paused = cpu->last_pause_ns;
+	cpu->last_pause_ns = 0;
+	if (!enter(&scene, review_scope(bpf_get_current_task_btf())))
+		return 0;
+	struct life *me = scene.me;
+	uint32_t period = scene.board->period_ns, target = current_stage(&scene.board->lab)->target;
+	me->hasty = me->calls > period / CALL_SPACING_NS;
+	me->calls = 0;
+	if (me->spinning)
+		return leave(&scene);
+
+	bool is_active = account(&scene);
+	// The last tick's pause took that much out of this one's period.
+	uint32_t weight = period - LESSER(paused, period - 1);
+	if (walk_user(target & TARGET_WAIT_BIT ? 0 : target, false, scene.now)) {
+		walk_extras(&scene, event);
+		learn(target, weight, is_active, scene.now);
+		give_sample(weight, 0, scene.now);
+	}
+	advance_if_due(&scene);
+	if (!is_active)
+		return leave(&scene);
+
+	// Pausing for what its own sample took back would tie the next sample to this one.
+	if (!me->in_call && is_spinning()) {
+		__sync_fetch_and_add(&scene.board->lab.unseen_ns, waive(&scene, period));
+	} else if (most_delay(scene.now) - LESSER(GREATER(me->peak, me->delay),
+						  me->delay + DEFICIT_PERIODS * period) >=
+		   TRIFLE_NS) {
+		// Pausing here means more interrupts for the same work, and those cost time too.
+		cpu->last_pause_ns =
+			(uint32_t)pay(period - TICK_ROOM_NS, scene.kernel->interrupt_share);
+	}
+	resume(&scene);
+	return leave(&scene);
+}
+
+INLINE struct core *waiter_at(struct scene *scene, uint64_t number)
+{
+	return &scene->kernel->waiters[WITHIN(number, WAITERS_MAX)];
+}
+
+/** If the wait that begins is the target, the task earns delay all through it. */
+INLINE void begin_wait(struct scene *scene)
+{
+	struct life *me = scene->me;
+	uint32_t target = current_stage(&scene->board->lab)->target,
+		 speedup = current_speedup(scene);
+	if (!speedup || !(target & TARGET_WAIT_BIT) || !me->in_call || me->busy ||
+	    !walk_user(target & ~TARGET_WAIT_BIT, false, scene->now) || !me->walk.hit)
+		return;
+	struct core *waiter = waiter_at(scene, me->id);
+	me->wait_rate = speedup;
+	waiter->at = scene->now;
+	waiter->delay = me->delay;
+	waiter->owner = me->id;
+	waiter->rate = speedup;
+}
+
+__attribute__((noinline)) int switch_out(uint32_t blocks)
+{
+	struct scene scene = { .now = (int64_t)bpf_ktime_get_ns() };
+	if (!set_scene(&scene, own_life()))
+		return 0;
+	struct life *me = scene.me;
+	bool is_active = me->on && account(&scene);
+	if (!is_active) {
+		me->core = bpf_get_smp_processor_id();
+		me->core_spent = core_at(&scene, me->core)->spent;
+	}
+	me->most_then = is_active && !blocks ? most_delay(scene.now) : me->delay;
+	ONCE(core_at(&scene, me->core)->rate) = 0;
+	me->woken_at = 0;
+	me->blocked_at = blocks ? scene.now : 0;
+	if (blocks && me->on) {
+		me->children = 0;
+		begin_wait(&scene);
+	}
+	return 0;
+}
+
+/**
+ * What a task gets for time in which one out of scope had its core. That one is not paused, so
+ * without this it would seem to take more of the core, the more delay there is.
+ */
+INLINE int64_t stolen(struct scene *scene, int64_t off)
+{
+	struct life *me = scene->me;
+	int64_t from = GREATER(me->most_then, ONCE(scene->board->lab.bank.floor));
+	int64_t rise = most_delay(scene->now) - from, own = scaled(off, me->rate);
+	return GREATER(own, LESSER(rise, off));
+}
+
+INLINE void switch_in(struct scene *scene)
+{
+	struct life *me = scene->me;
+	struct core *left = core_at(scene, me->core),
+		    *core = core_at(scene, bpf_get_smp_processor_id());
+	int64_t off = scene->now - me->at, earned = 0;
+	if (is_quiet(scene)) {
+		me->at = scene->now;
+		me->blocked_at = 0;
+		return;
+	}
+	// It would have got a core sooner by whatever delay was spent there while it stood in line.
+	if (me->blocked_at && me->woken_at)
+		waive(scene, core->at - me->woken_at);
+	else if (!me->blocked_at && left == core && core->owner == me->id)
+		earned = stolen(scene, off);
+	else if (!me->blocked_at)
+		waive(scene, LESSER(left->spent - me->core_spent, off));
+	me->blocked_at = 0;
+	book(scene, earned);
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
+{
+	// No handler switches tasks, so this mends a count that missed a nested one's end.
+	struct cpu *cpu = own_cpu();
+	if (cpu)
+		cpu->interrupts = cpu->softirq = 0;
+	if (life_of(previous))
+		switch_out(!preempted && previous->__state);
+	struct scene scene;
+	if (set_scene(&scene, review_scope(next))) {
+		scene.now = (int64_t)bpf_ktime_get_ns();
+		switch_in(&scene);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	struct scene scene;
+	if (!set_scene(&scene, life_of(task)) || !scene.me->on || !scene.me->blocked_at ||
+	    scene.me->woken_at)
+		return 0;
+	struct life *me = scene.me,
+		    *waker = scene.cpu->interrupts || scene.cpu->softirq ? 0 : own_life();
+	scene.now = me->woken_at = (int64_t)bpf_ktime_get_ns();
+	int64_t waited = scene.now - me->blocked_at;
+	if (me->wait_rate && waiter_at(&scene, me->id)->owner == me->id)
+		waiter_at(&scene, me->id)->rate = 0;
+
+	if (waker && waker->on) {
+		// It goes on from its waker's virtual time, if that is later than its own.
+		int64_t behind =
+			waker->delay + scaled(scene.now - waker->at, waker->rate) - me->delay;
+		me->delay += GREATER(0, LESSER(behind, waited));
+	} else {
+		me->waited_ns += waited;
+		if (current_speedup(&scene))
+			me->delay += scaled(waited, me->wait_rate);
+		raise_total(&scene, me->delay);
+	}
+	me->wait_rate = 0;
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	uint32_t zero = 0;
+	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct life *maker = life_of(parent);
+	if (!kernel || (maker ? !maker->on :
+				!kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
+					child->tgid == parent->tgid))
+		return 0;
+	int64_t now = (int64_t)bpf_ktime_get_ns();
+	struct scene scene;
+	struct life *life = give_life(child, now);
+	if (!set_scene(&scene, life))
+		return 0;
+	life->blocked_at = life->woken_at = now;
+	if (child->tgid != parent->tgid)
+		__sync_fetch_and_add(&scene.board->tallies[BOARD_PROCESSES], 1);
+	if (!maker)
+		return 0;
+	life->delay = maker->delay + scaled(now - maker->at, maker->rate);
+	life->role = mix(maker->role, ++maker->children);
+	life->context = maker->context + 2;
+	life->space = maker->space;
+	life->space_key = maker->space_key;
+	life->zones_at = child->tgid != parent->tgid ? maker->zones_at : 0;
+	return 0;
+}
+
+/** Whatever gets its pid next is not in scope. */
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	uint32_t zero = 0;
+	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct life *life = life_of(task);
+	if (!kernel || !life || task->pid != task->tgid)
+		return 0;
+	for (uint32_t i = 0; i < SCOPE_PIDS_MAX; i++) {
+		uint32_t pid = kernel->pids[i];
+		kernel->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ life->pid) >> 63);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task)
+{
+	struct life *life = life_of(task);
+	if (life) {
+		life->space_key = 0;
+		life->zones_at = 0;
+		life->spinning = false;
+	}
+	return 0;
+}
+
+/*
+ * A wake-up from an interrupt is not the interrupted task's doing. Not every kernel lets a
+ * program ask, so the handlers that wake tasks are counted in and out.
+ */
+#define INTERRUPT(name, tracepoint, statement) \
+	SEC("tp_btf/" tracepoint)              \
+	int name(uint64_t *arguments)          \
+	{                                      \
+		struct cpu *cpu = own_cpu();   \
+		(void)arguments;               \
+		if (cpu)                       \
+			(void)(statement);     \
+		return 0;                      \
+	}
+
+INTERRUPT(on_timer, "hrtimer_expire_entry", cpu->interrupts++)
+INTERRUPT(on_timer_done, "hrtimer_expire_exit", cpu->interrupts -= cpu->interrupts != 0)
+INTERRUPT(on_device, "irq_handler_entry", cpu->interrupts++)
+INTERRUPT(on_device_done, "irq_handler_exit",
+	  (cpu->interrupts -= cpu->interrupts != 0, cpu->device_at = (int64_t)bpf_ktime_get_ns()))
+// A packet to this machine is delivered within its sender's system call.
+INTERRUPT(on_softirq, "softirq_entry",
+	  cpu->softirq = (uint32_t)arguments[0] != NET_RX_SOFTIRQ ||
+			 (int64_t)bpf_ktime_get_ns() - cpu->device_at < DEVICE_NS)
+INTERRUPT(on_softirq_done, "softirq_exit", cpu->softirq = 0)
+
+/** Run by the tool, to learn how the kernel knows it. */
+SEC("raw_tp")
+int identify(void *unused)
+{
+	uint32_t zero = 0;
+	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	(void)unused;
+	if (kernel) {
+		kernel->tool = (uint32_t)BPF_CORE_READ(task, tgid);
+		kernel->pid_level = BPF_CORE_READ(task, thread_pid, level);
+		struct upid *upid = upid_at(task, kernel->pid_level);
+		kernel->pid_namespace = (uint64_t)BPF_CORE_READ(upid, ns);
+	}
+	return 0;
+}

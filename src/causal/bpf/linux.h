@@ -1,0 +1,98 @@
+/* The few parts of the kernel's structures that the engine reads. libbpf finds where they really
+ * are. */
+#ifndef LEVER_CAUSAL_BPF_LINUX_H
+#define LEVER_CAUSAL_BPF_LINUX_H
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#define PF_KTHREAD 0x00200000
+#define NET_RX_SOFTIRQ 3
+#define PROT_EXEC 4
+#define MAP_ANONYMOUS 0x20
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned level;
+	struct upid numbers[1];
+};
+
+struct kernfs_node {
+	uint64_t id;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+struct thread_info {
+	unsigned long flags;
+};
+
+struct task_struct {
+	struct thread_info thread_info;
+	unsigned __state; // NOLINT(bugprone-reserved-identifier)
+	unsigned flags;
+	int pid, tgid;
+	char comm[16];
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	struct css_set *cgroups;
+};
+
+#ifdef __TARGET_ARCH_x86
+struct pt_regs {
+	unsigned long ip, sp, bp, di, si, dx, r10;
+};
+#define REGISTER_PC(regs) (regs)->ip
+#define REGISTER_SP(regs) (regs)->sp
+#define REGISTER_FP(regs) (regs)->bp
+#define REGISTER_LINK(regs) 0
+#define ARGUMENTS(regs)                                         \
+	{                                                       \
+		(regs)->di, (regs)->si, (regs)->dx, (regs)->r10 \
+	}
+#define SYSCALL_GETTID 186
+#define SYSCALL_MMAP 9
+// TIF_NEED_RESCHED is one or the other, by version. The other one is hardly ever set.
+#define CORE_IS_WANTED (1 << 3 | 1 << 4)
+#else
+struct pt_regs {
+	uint64_t regs[31], sp, pc;
+};
+#define REGISTER_PC(saved) (saved)->pc
+#define REGISTER_SP(saved) (saved)->sp
+#define REGISTER_FP(saved) (saved)->regs[29]
+#define REGISTER_LINK(saved) (saved)->regs[30]
+#define ARGUMENTS(saved)                                                               \
+	{                                                                              \
+		(saved)->regs[0], (saved)->regs[1], (saved)->regs[2], (saved)->regs[3] \
+	}
+#define SYSCALL_GETTID 178
+#define SYSCALL_MMAP 222
+#define CORE_IS_WANTED (1 << 1)
+#endif
+
+#pragma clang attribute pop
+
+#endif

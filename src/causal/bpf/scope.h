@@ -1,0 +1,88 @@
+/* Which tasks take part. Only those have a life, and only they are ever paused. */
+#ifndef LEVER_CAUSAL_BPF_SCOPE_H
+#define LEVER_CAUSAL_BPF_SCOPE_H
+
+#include "causal/bpf/state.h"
+
+#define CGROUP_DEPTH_MAX 32
+
+/** The task's number and namespace at one level of nesting. */
+INLINE struct upid *upid_at(struct task_struct *task, uint32_t level)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	if (BPF_CORE_READ(pid, level) < level)
+		return 0;
+	return (struct upid *)((char *)pid + bpf_core_field_offset(pid->numbers) +
+			       level * bpf_core_type_size(struct upid));
+}
+
+/** As the tool sees it; 0 if it cannot, as in another container. */
+INLINE uint32_t visible_pid(struct kernel_board *kernel, struct task_struct *task)
+{
+	struct upid *upid = upid_at(task, kernel->pid_level);
+	return upid && (uint64_t)BPF_CORE_READ(upid, ns) == kernel->pid_namespace ?
+		       BPF_CORE_READ(upid, nr) :
+		       0;
+}
+
+/** Whether --pid or --cgroup names the task at this address. */
+__attribute__((noinline)) int is_chosen(uint64_t address)
+{
+	uint32_t zero = 0;
+	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct task_struct *task = (struct task_struct *)address;
+	if (!kernel || BPF_CORE_READ(task, flags) & PF_KTHREAD ||
+	    (uint32_t)BPF_CORE_READ(task, tgid) == kernel->tool)
+		return 0;
+	uint32_t pid = visible_pid(kernel, BPF_CORE_READ(task, group_leader));
+	for (uint32_t i = 0; pid && i < SCOPE_PIDS_MAX && i < kernel->pid_count; i++) {
+		if (pid == kernel->pids[i])
+			return 1;
+	}
+	struct cgroup *group = pid && kernel->cgroup ? BPF_CORE_READ(task, cgroups, dfl_cgrp) : 0;
+	for (int depth = 0; group && depth < CGROUP_DEPTH_MAX; depth++) {
+		if (BPF_CORE_READ(group, kn, id) == kernel->cgroup)
+			return 1;
+		group = BPF_CORE_READ(group, self.parent, cgroup);
+	}
+	return 0;
+}
+
+INLINE struct life *give_life(struct task_struct *task, int64_t now)
+{
+	struct scene scene;
+	if (!set_scene(&scene,
+		       bpf_task_storage_get(&lives, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)))
+		return 0;
+	struct life *life = scene.me;
+	life->id = __sync_fetch_and_add(&scene.board->lab.threads, 1) + 1;
+	life->pid = visible_pid(scene.kernel, task->group_leader);
+	life->tid = visible_pid(scene.kernel, task);
+	life->role = life->tid;
+	life->delay = ONCE(scene.board->lab.bank.delay);
+	life->at = now;
+	life->blocked_at = life->woken_at = 0;
+	life->rate = 0;
+	life->on = true;
+	return life;
+}
+
+/** The task's life, if it is in scope now: it may have joined or left the cgroup. */
+INLINE struct life *review_scope(struct task_struct *task)
+{
+	uint32_t zero = 0;
+	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct life *life = life_of(task);
+	if (!kernel || (!kernel->cgroup && (life || !kernel->pid_count)))
+		return life;
+	// Through memory, which makes the pointer a number.
+	uint64_t address = 0;
+	bpf_probe_read_kernel(&address, sizeof(address), &task);
+	if (is_chosen(address))
+		return life && life->on ? life : give_life(task, (int64_t)bpf_ktime_get_ns());
+	if (life)
+		life->on = false;
+	return 0;
+}
+
+#endif

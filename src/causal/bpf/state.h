@@ -1,0 +1,142 @@
+/* The engine's maps, and what it keeps for each task and core. */
+#ifndef LEVER_CAUSAL_BPF_STATE_H
+#define LEVER_CAUSAL_BPF_STATE_H
+
+#include "causal/bpf/bpf_shm.h"
+#include "causal/bpf/linux.h"
+
+#define KERNEL_FRAMES_MAX 64
+#define EXTRAS_MAX 128
+#define FRAMES_MAX 64
+#define SEEN_ZONES_MAX 16
+#define WINDOW_WORDS 128
+
+#define INLINE static inline __attribute__((always_inline))
+#define ONCE(x) (*(volatile typeof(x) *)&(x))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+/** `value` modulo a power of two, in a way that the verifier can follow. */
+#define WITHIN(value, count)                      \
+	({                                        \
+		uint64_t within_ = (value);       \
+		asm volatile("" : "+r"(within_)); \
+		within_ &((count)-1);             \
+	})
+
+struct walk {
+	uint64_t pc, sp, fp, link, hash;
+	uint64_t first_sp;
+	struct memo memo;
+	uint32_t depth, kernel_depth, target;
+	bool exact, hit, ready, whole, hash_only;
+	uint32_t frames[FRAMES_MAX];
+	uint32_t extra_count, extras[EXTRAS_MAX]; // Targets that are not in the program's own code.
+	uint64_t kernel_pcs[KERNEL_FRAMES_MAX];
+	uint32_t zones[1 + SEEN_ZONES_MAX];
+};
+
+/** A task in scope. docs/causal-method.md explains the accounts, which are those of ledger.h. */
+struct life {
+	int64_t delay, at, core_spent;
+	int64_t blocked_at, woken_at, waited_ns;
+	int64_t spin_since, spin_delay;
+	int64_t age_ns;
+	int64_t most_then; // The most delay that any task had, when it last lost its core.
+	int64_t peak; // The most delay that it had before a sample took some back.
+	uint64_t context, role, zones_at;
+	uint64_t call_pc, call_sp; // Of its latest system call or probe.
+	uint32_t rate, core, id, pid, tid;
+	uint32_t children, calls, spin_post;
+	uint32_t space, space_key; // Kept by a process's first thread.
+	uint32_t wait_rate; // While its wait is the target.
+	bool on, busy, in_call, hasty, spinning;
+	uint32_t memo_keys[MEMOS], next_memo;
+	struct memo memos[MEMOS];
+	uint64_t window[WINDOW_WORDS]; // A copy of the top of its stack.
+	struct walk walk;
+};
+
+struct cpu {
+	int64_t allowance, allowed_at; // How long it may pause.
+	int64_t device_at; // When a device last interrupted.
+	int64_t most; // For the loop that works it out.
+	uint32_t last_pause_ns; // In the last tick.
+	uint32_t interrupts; // How many are being handled.
+	uint32_t softirq; // It is one that stands for a timer or a device.
+};
+
+#define SINGLE(map_type, value_type, flags)             \
+	struct {                                        \
+		__uint(type, map_type);                 \
+		__uint(map_flags, flags);               \
+		__uint(max_entries, 1);                 \
+		__uint(key_size, sizeof(uint32_t));     \
+		__uint(value_size, sizeof(value_type)); \
+	}
+
+SINGLE(BPF_MAP_TYPE_ARRAY, struct board, BPF_F_MMAPABLE) board_map SEC(".maps");
+SINGLE(BPF_MAP_TYPE_ARRAY, struct kernel_board, BPF_F_MMAPABLE) kernel_map SEC(".maps");
+SINGLE(BPF_MAP_TYPE_PERCPU_ARRAY, struct cpu, 0) cpu_map SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct life);
+} lives SEC(".maps");
+
+/** Wakes the tool when a table is wanted. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 65536);
+} doorbell SEC(".maps");
+
+/** All that a hook works with. */
+struct scene {
+	struct board *board;
+	struct kernel_board *kernel;
+	struct cpu *cpu;
+	struct life *me;
+	int64_t now;
+};
+
+INLINE bool set_scene(struct scene *scene, struct life *me)
+{
+	uint32_t zero = 0;
+	scene->board = bpf_map_lookup_elem(&board_map, &zero);
+	scene->kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	scene->cpu = bpf_map_lookup_elem(&cpu_map, &zero);
+	scene->me = me;
+	return scene->board && scene->kernel && scene->cpu && me;
+}
+
+INLINE struct life *life_of(struct task_struct *task)
+{
+	return bpf_task_storage_get(&lives, task, 0, 0);
+}
+
+INLINE struct life *own_life(void)
+{
+	return life_of(bpf_get_current_task_btf());
+}
+
+INLINE struct cpu *own_cpu(void)
+{
+	uint32_t zero = 0;
+	return bpf_map_lookup_elem(&cpu_map, &zero);
+}
+
+INLINE void ring_doorbell(void)
+{
+	uint64_t nothing = 0;
+	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), 0);
+}
+
+INLINE uint64_t mix(uint64_t a, uint64_t b)
+{
+	uint64_t mixed = (a ^ b) * 0x9e3779b97f4a7c15ull + b;
+	return mixed ^ mixed >> 29;
+}
+
+#endif

@@ -1,0 +1,236 @@
+#include "causal/experiments/bpf_engine.h"
+
+#include "causal/experiments/bpf_probes.h"
+#include "causal/experiments/bpf_spaces.h"
+#include "causal/experiments/bpf_symbols.h"
+#include "record/child.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define LISTEN_MS 50
+#define HIGH_FD 900 // Out of the way of the program's own, but within the reach of select().
+
+struct kernel_engine {
+	struct loaded loaded;
+	struct kernel_options options;
+	struct study *study;
+	struct probes probes;
+	struct intern symbol_names;
+	struct assistant assistant;
+	struct ring_buffer *doorbell;
+	struct crew listener;
+	bool stopping;
+	int inherited_fd;
+};
+
+struct error *kernel_engine_create(struct kernel_engine **ret)
+{
+	*ret = allocate(1, sizeof(**ret));
+	(*ret)->inherited_fd = -1;
+	struct error *err = loaded_init(&(*ret)->loaded);
+	if (err) {
+		kernel_engine_destroy(*ret);
+		*ret = NULL;
+	}
+	return err;
+}
+
+struct board *kernel_engine_board(struct kernel_engine *engine)
+{
+	return engine->loaded.board;
+}
+
+void kernel_engine_stop(struct kernel_engine *engine)
+{
+	STORE(&engine->stopping, true);
+	loaded_detach(&engine->loaded);
+	crew_join(&engine->listener);
+}
+
+void kernel_engine_destroy(struct kernel_engine *engine)
+{
+	if (!engine)
+		return;
+	kernel_engine_stop(engine);
+	ring_buffer__free(engine->doorbell);
+	probes_deinit(&engine->probes);
+	lvr_intern_deinit(&engine->symbol_names);
+	loaded_deinit(&engine->loaded);
+	if (engine->inherited_fd >= 0)
+		close(engine->inherited_fd);
+	free(engine);
+}
+
+static int ignore(void *context, void *data, size_t size)
+{
+	(void)context, (void)data, (void)size;
+	return 0;
+}
+
+/** A BPF program cannot wake a futex, so this thread passes its calls on to the sampler's. */
+static void *listen_for_calls(void *argument)
+{
+	struct kernel_engine *engine = argument;
+	while (!LOAD(&engine->stopping)) {
+		if (ring_buffer__poll(engine->doorbell, LISTEN_MS) > 0)
+			lvr_futex_bump(engine->study->sampler.doorbell);
+	}
+	return NULL;
+}
+
+static void assist(struct assistant *assistant)
+{
+	struct kernel_engine *engine = CONTAINER_OF(assistant, struct kernel_engine, assistant);
+	struct atlas *atlas = &engine->study->sampler.atlas;
+	if (spaces_serve(atlas, engine->loaded.kernel))
+		probes_attach(&engine->probes, &engine->loaded, atlas);
+}
+
+static struct error *choose_cgroup(struct kernel_board *kernel, const char *path)
+{
+	struct statfs system;
+	struct stat status;
+	if (statfs(path, &system) != 0 || stat(path, &status) != 0)
+		return error_failed("--cgroup %s: %s", path, strerror(errno));
+	if (system.f_type != CGROUP2_SUPER_MAGIC || !S_ISDIR(status.st_mode))
+		return error_failed(
+			"--cgroup %s: not a folder of cgroup version 2; 'findmnt -t cgroup2' "
+			"shows where those are",
+			path);
+	kernel->cgroup = status.st_ino;
+	return NULL;
+}
+
+static struct error *choose_scope(struct kernel_engine *engine)
+{
+	const struct kernel_options *options = &engine->options;
+	struct kernel_board *kernel = engine->loaded.kernel;
+	struct atlas *atlas = &engine->study->sampler.atlas;
+	if (options->pid_count > SCOPE_PIDS_MAX)
+		return error_usage("--pid: at most %d can be given; use --cgroup", SCOPE_PIDS_MAX);
+	for (size_t i = 0; i < options->pid_count; i++) {
+		AUTO_FREE struct space *space = allocate(1, sizeof(*space));
+		spaces_read(atlas, options->pids[i], space);
+		if (!space->count)
+			return error_failed(
+				"--pid %d: its code cannot be read; it is a thread of the "
+				"kernel, or reading it needs CAP_SYS_PTRACE",
+				options->pids[i]);
+		kernel->pids[kernel->pid_count++] = (uint32_t)options->pids[i];
+	}
+	AUTO_FREE char *program = options->command ? child_find(options->command) : NULL;
+	if (program && options->probes->count)
+		spaces_add_program(atlas, program);
+	kernel->adopting = options->command != NULL;
+	return options->cgroup ? choose_cgroup(kernel, options->cgroup) : NULL;
+}
+
+static struct error *choose_fixed(struct kernel_engine *engine)
+{
+	const struct kernel_options *options = &engine->options;
+	struct kernel_board *kernel = engine->loaded.kernel;
+	struct study *study = engine->study;
+	size_t matches =
+		kernel_symbols_read(kernel, options->fixed_kernel ? options->fixed_symbols : NULL,
+				    &engine->symbol_names);
+	study->census.kernel_names = &engine->symbol_names;
+	if (options->fixed_kernel && !kernel->symbol_count)
+		return error_failed(
+			"--fixed-kernel: /proc/kallsyms hides its addresses; that needs "
+			"CAP_SYSLOG, and kernel.kptr_restrict below 2");
+	if (options->fixed_kernel && !matches)
+		return error_usage("--fixed-kernel: no function in /proc/kallsyms matches '%s'",
+				   options->fixed_kernel);
+	if (options->fixed_kernel)
+		study_fix(study, TARGET_KERNEL, options->fixed_kernel);
+
+	uint64_t pid;
+	if (!options->fixed_process)
+		return NULL;
+	if (parse_count(options->fixed_process, PIDS_MAX, &pid))
+		kernel->fixed_pid = (uint32_t)pid;
+	else
+		snprintf(kernel->fixed_name, sizeof(kernel->fixed_name), "%s",
+			 options->fixed_process);
+	study_fix(study, TARGET_PROCESS, options->fixed_process);
+	return NULL;
+}
+
+static struct error *share_board(struct kernel_engine *engine, struct strings *environment)
+{
+	int board = engine->loaded.board_fd;
+	engine->inherited_fd = fcntl(board, F_DUPFD, HIGH_FD);
+	if (engine->inherited_fd < 0)
+		engine->inherited_fd = fcntl(board, F_DUPFD, 10);
+	AUTO_FREE char *address =
+		format("%lx:%d:%d", engine->loaded.board->id, engine->inherited_fd, getpid());
+	environment_set(environment, BOARD_VARIABLE, address);
+	return environment_preload(environment, "causal");
+}
+
+/** Timed as they really come: with cold caches and the hooks, one costs twice as much or more. */
+static uint32_t interrupt_share(uint32_t period_ns)
+{
+	return (uint32_t)((uint64_t)sampler_time_ticks(period_ns) * WHOLE / period_ns);
+}
+
+struct error *kernel_engine_start(struct kernel_engine *engine, struct study *study,
+				  const struct kernel_options *options, struct strings *environment)
+{
+	struct loaded *loaded = &engine->loaded;
+	engine->options = *options;
+	engine->study = study;
+	engine->assistant.assist = assist;
+	study->sampler.assistant = &engine->assistant;
+	loaded->board->lab.in_kernel = 1;
+	probes_init(&engine->probes, options->probes);
+
+	struct error *err = choose_scope(engine);
+	if (!err)
+		err = choose_fixed(engine);
+	if (!err && options->command)
+		err = share_board(engine, environment);
+	if (err)
+		return err;
+	probes_attach(&engine->probes, loaded, &study->sampler.atlas);
+	err = probes_check(&engine->probes, !options->command && !options->cgroup);
+	if (err)
+		return err;
+
+	engine->doorbell = ring_buffer__new(
+		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
+	if (engine->doorbell)
+		crew_start(&engine->listener, 1, listen_for_calls, engine);
+	err = loaded_attach(loaded, loaded->board->period_ns);
+	if (!err)
+		loaded->kernel->interrupt_share = interrupt_share(loaded->board->period_ns);
+	return err;
+}
+
+struct error *kernel_engine_excuse(struct kernel_engine *engine)
+{
+	if (!engine->options.command && !engine->study->sampler.samples)
+		return error_failed(
+			"no experiments: nothing in scope was running; put it under load, and give each process that it had already forked a --pid of its own");
+	return probes_check(&engine->probes, true);
+}
+
+void kernel_engine_report(struct kernel_engine *engine, struct result *result)
+{
+	struct error *err = engine->study->finished ? probes_check(&engine->probes, true) : NULL;
+	if (err)
+		result_warn(result, "%s", err->message);
+	error_destroy(err);
+	if (!engine->loaded.kernel->symbol_count)
+		result_warn(result,
+			    "/proc/kallsyms hides its addresses, so the kernel's functions are no "
+			    "targets; that needs CAP_SYSLOG, and kernel.kptr_restrict below 2");
+}

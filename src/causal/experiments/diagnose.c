@@ -1,0 +1,209 @@
+#include "causal/experiments/diagnose.h"
+
+#include "record/child.h"
+#include "util/units.h"
+
+#define SAMPLES_MIN 20
+#define UNSEEN_MAX 0.2
+
+static struct error *no_code(enum error_kind kind, struct source_line line,
+			     const struct line_search *found)
+{
+	AUTO_FREE char *nearest = line_search_nearest(found);
+	return error_create(
+		kind, "--fixed-line: %s has no code on line %u, as compiled; the nearest is on %s",
+		line.file, line.line, nearest);
+}
+
+struct error *excuse_check_line(const char *command, struct source_line line)
+{
+	// A library may well use other lines of a header.
+	const char *suffix = line.file ? strrchr(line.file, '.') : NULL;
+	AUTO_FREE char *path = suffix && strchr("cCfF", suffix[1]) ? child_find(command) : NULL;
+	if (!path)
+		return NULL;
+	modules_stay_offline();
+	CLEANUP(module_deinit) struct symbol_module program = module_load_any(path);
+	struct line_search found = { 0 };
+	lines_search(&program, line, &found);
+	return found.has_file && !found.has_line ? no_code(ERROR_USAGE, line, &found) : NULL;
+}
+
+/** The path of a file in scope that has no debug information, or NULL. */
+static const char *without_lines(struct atlas *atlas)
+{
+	const char *path = NULL;
+	for (uint32_t i = 0; i < MODULES_MAX; i++) {
+		struct atlas_module *module = atlas_module(atlas, i);
+		// A shell that started the program is the lesser suspect.
+		if (module && module->in_scope && !module_units(&module->symbols)->count &&
+		    (!path || strncmp(path, "/usr/", 5) == 0))
+			path = module->path;
+	}
+	return path;
+}
+
+static struct error *excuse_line(struct study *study, struct source_line line)
+{
+	struct atlas *atlas = &study->sampler.atlas;
+	struct line_search found = { 0 };
+	for (uint32_t i = 0; i < MODULES_MAX; i++) {
+		if (atlas_module(atlas, i))
+			lines_search(&atlas->modules[i].symbols, line, &found);
+	}
+	if (found.has_line)
+		return error_failed(
+			"--fixed-line: no sample landed on %s:%u, so it took next to no "
+			"CPU time; run without it to see which lines do",
+			line.file, line.line);
+	if (found.has_file)
+		return no_code(ERROR_FAILED, line, &found);
+	const char *bare = study->census.lines_ns ? NULL : without_lines(atlas);
+	if (bare)
+		return error_failed(
+			"--fixed-line: %s has no debug information; compile it with -g, "
+			"and do not strip it",
+			bare);
+	return error_failed("--fixed-line: no code that ran comes from a file that ends in '%s'; "
+			    "check the name, and that it was compiled with -g",
+			    line.file);
+}
+
+static struct error *excuse_fixed(struct study *study)
+{
+	const struct study_options *options = &study->options;
+	const struct atlas_target *fixed = &study->sampler.atlas.targets.items[study->fixed];
+	if (fixed->kind == TARGET_WAIT)
+		return error_failed(
+			"--fixed-wait: nothing waited at %s for a timer, a device or a program "
+			"out of scope; run without it to see where that happens",
+			fixed->name);
+	if (fixed->kind == TARGET_KERNEL || fixed->kind == TARGET_PROCESS)
+		return error_failed(
+			"no sample landed in %s '%s'; run without a fixed target to see "
+			"what does run",
+			fixed->kind == TARGET_KERNEL ? "a kernel function that matches" :
+						       "a process in scope named",
+			fixed->name);
+	if (options->scope.fixed_line.file)
+		return excuse_line(study, options->scope.fixed_line);
+	if (options->fixed_zone)
+		return error_failed("--fixed-zone: no sample landed in a zone named '%s'; 'lever "
+				    "record' and 'lever summary' show which zones there are",
+				    options->fixed_zone);
+	return error_failed("--fixed-function: no sample landed in a function named '%s'; 'lever "
+			    "record --sample' and 'lever summary' show which functions run",
+			    options->scope.fixed_function);
+}
+
+static const char *unvisited_zone(const struct schedule *schedule)
+{
+	const struct strings *zones = schedule->study.options.progress_zones;
+	struct lab *lab = &schedule->study.sampler.board->lab;
+	for (size_t i = 0; zones && i < zones->count; i++) {
+		bool visited = false;
+		for (uint32_t point = 0; point < POINTS_MAX; point++)
+			visited |= lab->points[point].departures &&
+				   strncmp(lab->point_names[point].text, zones->items[i],
+					   LABEL_MAX - 1) == 0;
+		if (!visited)
+			return zones->items[i];
+	}
+	return NULL;
+}
+
+struct error *excuse_nothing(struct schedule *schedule, const char *command)
+{
+	struct study *study = &schedule->study;
+	if (command && !study->sampler.board->tallies[BOARD_PROCESSES]) {
+		AUTO_FREE char *why = sampler_why_absent(command);
+		return error_failed("no experiments: %s, or use --engine kernel", why);
+	}
+	if (!study->options.end_to_end && !schedule_visits(schedule)) {
+		if (unvisited_zone(schedule))
+			return error_failed(
+				"--progress-zone: no zone named '%s' ended; 'lever record' "
+				"and 'lever summary' show which zones there are",
+				unvisited_zone(schedule));
+		return error_failed(
+			"no experiments: no progress point was reached; add "
+			"LEVER_PROGRESS(\"name\") where a unit of work ends, name one "
+			"with --progress or --progress-zone, or use --end-to-end --runs 20");
+	}
+
+	uint32_t candidates[CANDIDATES_MAX];
+	bool sampled = study->sampler.samples >= SAMPLES_MIN;
+	if (study->fixed && !census_target(&study->census, study->fixed)->totals.samples && sampled)
+		return excuse_fixed(study);
+	if (!study->fixed && sampled && !census_candidates(&study->census, candidates))
+		return error_failed("no experiments: no code in scope was running; compile the "
+				    "program with -g, or widen --binary-scope or --source-scope");
+	if (study->options.end_to_end)
+		return error_failed(
+			"no experiments: %s",
+			sampled ?
+				"that takes two runs that succeed, or one that is long; give --runs 20" :
+				"the run was too short to be sampled; give it more work");
+	return error_failed(
+		"no experiments: the run was too short, with %s visit%s to progress points "
+		"and %s of CPU time in %s; it needs a few seconds and at least 20 visits, "
+		"so give it more work, or use --end-to-end --runs 20",
+		show_count((int64_t)schedule_visits(schedule)).text,
+		plural(schedule_visits(schedule)),
+		show_ns((int64_t)study->census.totals.cpu_ns).text,
+		show_ns(lvr_monotonic_ns() - study->began_at).text);
+}
+
+void excuse_warnings(struct schedule *schedule, struct result *result)
+{
+	struct study *study = &schedule->study;
+	const struct lab *lab = &study->sampler.board->lab;
+	sampler_report(&study->sampler, result);
+	if (lab->excess_points)
+		result_warn(result, "only the first %d progress points were counted", POINTS_MAX);
+	if (lab->excess_zones)
+		result_warn(
+			result,
+			"there are too many names of zones; only about the first %d are targets",
+			ZONES_MAX);
+	if (!study->finished)
+		return;
+	if (study->sampler.atlas.also_fixed)
+		result_warn(result,
+			    "the fixed target also matches %s; all matches count as one, under "
+			    "the name of the first",
+			    study->sampler.atlas.also_fixed);
+	double delay = 0, unseen = 0;
+	for (size_t i = 0; i < study->profile.experiments.count; i++) {
+		delay += study->profile.experiments.items[i].delay_ns;
+		unseen += study->profile.experiments.items[i].unseen_ns;
+	}
+	if (delay > 0 && unseen > UNSEEN_MAX * delay)
+		result_warn(result,
+			    "threads waited for each other in a way that this engine cannot see, "
+			    "so the report may leave curves out%s",
+			    lab->in_kernel ? "" : "; try --engine kernel");
+	if (unvisited_zone(schedule))
+		result_warn(result, "--progress-zone: no zone named '%s' ended",
+			    unvisited_zone(schedule));
+	const char *bare = study->census.lines_ns || study->fixed ?
+				   NULL :
+				   without_lines(&study->sampler.atlas);
+	if (bare)
+		result_warn(result,
+			    "%s has no debug information, so the targets are whole functions; "
+			    "compile it with -g, and do not strip it, to get lines",
+			    bare);
+	for (uint32_t i = 0; i < POINTS_MAX; i++) {
+		const struct point *point = &lab->points[i];
+		if (point->kind == POINT_LATENCY &&
+		    (point->departures > point->arrivals ||
+		     point->arrivals / 2 > point->departures + 1000 ||
+		     (point->arrivals && !point->departures)))
+			result_warn(result,
+				    "'%.*s' began %lu times but ended %lu times, so its latency is "
+				    "wrong; end each request exactly once",
+				    LABEL_MAX - 1, lab->point_names[i].text, point->arrivals,
+				    point->departures);
+	}
+}

@@ -1,0 +1,47 @@
+/* Turns a study's trials into stages on the board, and the marks that they leave into results. */
+#ifndef LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
+#define LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
+
+#include "causal/experiments/study.h"
+
+#define TRIALS_AHEAD 8
+
+struct schedule {
+	struct study study;
+	struct trial trials[TRIALS_AHEAD]; // A ring of those that are planned.
+	uint64_t first, end;
+	uint32_t planned; // Stages.
+
+	// With --end-to-end, where a run is a trial:
+	struct mark run_mark;
+	struct trial next_run;
+	bool discards_run;
+	int64_t lone_since; // When a single run found its target.
+
+	struct pace {
+		uint64_t visits;
+		int64_t first_at, last_at; // When it was seen to have moved.
+		uint64_t first_visits;
+		double gap_ns; // The longest wait for a visit lately.
+	} paces[POINTS_MAX];
+	uint64_t cycle_visits; // At all points, when the last baseline ended.
+	int64_t polled_at, reviewed_at;
+
+	// An experiment's halves differ while a queue is still filling or draining.
+	double drift_sum, drift_squares, drifts;
+	double stretch;
+	int64_t stuck_since;
+};
+
+struct error *schedule_init(struct schedule *schedule, const struct study_options *options,
+			    struct study_listener *listener, struct board *board);
+void schedule_deinit(struct schedule *schedule);
+
+/** Around each run of the command, counted from 0. The sampler's thread runs in between. */
+struct error *schedule_begin_run(struct schedule *schedule, uint64_t run);
+void schedule_end_run(struct schedule *schedule, bool succeeded);
+
+/** All visits to all progress points. */
+uint64_t schedule_visits(const struct schedule *schedule);
+
+#endif

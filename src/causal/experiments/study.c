@@ -1,0 +1,271 @@
+#include "causal/experiments/study.h"
+
+#include "util/nomalloc/hash.h"
+#include "util/nomalloc/out.h"
+#include "util/progress.h"
+#include "util/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RUNNING_NS (150 * NS_PER_MS)
+#define TOTALS_EVERY_NS (2 * NS_PER_S)
+#define SOURCE_TEXT_MAX 200
+
+struct error *study_init(struct study *study, const struct study_options *options,
+			 struct study_listener *listener, struct board *board)
+{
+	*study = (struct study){ .options = *options, .listener = listener };
+	struct error *err = sampler_init(&study->sampler, options->scope, board);
+	if (err)
+		return err;
+	struct lab *lab = &study->sampler.board->lab;
+	study->census.atlas = &study->sampler.atlas;
+	study->census.lasting_only = options->end_to_end;
+	study->run = lvr_hash(&study->sampler.board->id, sizeof(uint64_t), 0) >> 16;
+	study->began_at = study->written_at = lvr_monotonic_ns();
+
+	for (size_t i = 0; options->progress_zones && i < options->progress_zones->count; i++) {
+		const char *name = options->progress_zones->items[i];
+		lab->zone_is_progress[lvr_lab_zone(lab, name, strlen(name)) % ZONES_MAX] = 1;
+	}
+	if (options->scope.fixed_line.file || options->scope.fixed_function)
+		study->fixed = TARGET_FIXED;
+	if (options->fixed_zone) {
+		uint32_t zone = lvr_lab_zone(lab, options->fixed_zone, strlen(options->fixed_zone));
+		study->fixed = census_import(&study->census, zone | TARGET_ZONE_BIT, NULL);
+	}
+	if (options->fixed_wait)
+		study->fixed = census_import(&study->census, TARGET_FIXED | TARGET_WAIT_BIT,
+					     options->fixed_wait);
+	return NULL;
+}
+
+void study_fix(struct study *study, enum target_kind kind, const char *name)
+{
+	study->fixed = atlas_add(&study->sampler.atlas,
+				 (struct atlas_target){ kind, (char *)name, NULL, 0, true }, true);
+}
+
+void study_deinit(struct study *study)
+{
+	sampler_deinit(&study->sampler);
+	census_deinit(&study->census);
+	causal_profile_deinit(&study->profile);
+	free(study->contenders.items);
+}
+
+void trial_deinit(struct trial *trial)
+{
+	free(trial->exposures.items);
+	free(trial->readings.items);
+}
+
+/** What a line of source says, without its indentation; or NULL. */
+static char *read_source(const char *path, uint32_t line)
+{
+	struct stat status;
+	FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	AUTO_FREE char *text = NULL;
+	size_t capacity = 0;
+	while (file && line && getline(&text, &capacity, file) >= 0)
+		line--;
+	if (file)
+		fclose(file);
+	if (line || !text)
+		return NULL;
+	struct str rest = str_from(text + strspn(text, " \t"));
+	rest.size = strcspn(rest.data, "\r\n");
+	return format("%.*s", (int)lvr_utf8_shorten(rest, SOURCE_TEXT_MAX), rest.data);
+}
+
+/** The target's number in the profile. */
+static uint32_t enrol(struct study *study, uint32_t target)
+{
+	struct tally_of_target *tally = census_target(&study->census, target);
+	if (tally->in_profile)
+		return tally->in_profile - 1;
+	const struct atlas_target *about = &study->sampler.atlas.targets.items[target];
+	AUTO_FREE char *source = about->file ? format("%s:%u", about->file, about->line) : NULL;
+	uint32_t number =
+		causal_add_target(&study->profile, about->kind,
+				  about->kind == TARGET_LINE ? source : about->name, source);
+	if (number == study->contenders.count) {
+		struct contender contender = { 0 };
+		for (size_t i = 0; i < SPEEDUPS; i++)
+			contender.gains[i].value = contender.gains[i].noise = NAN;
+		VECTOR_PUSH(&study->contenders, contender);
+		if (about->file)
+			study->profile.targets.items[number].text =
+				read_source(about->file, about->line);
+	}
+	tally->in_profile = number + 1;
+	return number;
+}
+
+uint32_t study_board_target(struct study *study, uint32_t target)
+{
+	uint32_t on_board = census_target(&study->census, target)->on_board;
+	return on_board ? on_board : target;
+}
+
+bool study_choose(struct study *study, bool only_running, struct trial *ret)
+{
+	struct census *census = &study->census;
+	uint32_t candidates[CANDIDATES_MAX] = { study->fixed };
+	size_t count = study->fixed ? census_target(census, study->fixed)->totals.samples > 0 :
+				      census_candidates(census, candidates);
+	int64_t now = lvr_monotonic_ns();
+	struct contender contenders[CANDIDATES_MAX];
+	for (size_t i = 0; i < count; i++) {
+		uint32_t number = enrol(study, candidates[i]);
+		const struct tally_of_target *tally = census_target(census, candidates[i]);
+		contenders[i] = study->contenders.items[number];
+		// Pauses thin the samples out, so their share of all counts too.
+		contenders[i].reach =
+			fmin(fmax(tally->totals.cpu_ns / (double)(now - study->began_at),
+				  tally->totals.cpu_ns / census->totals.cpu_ns),
+			     1);
+		contenders[i].eligible =
+			study->fixed || !only_running || now - tally->seen_at < RUNNING_NS;
+	}
+
+	struct choice choice;
+	bool any_speedup = study->options.fixed_speedup < 0;
+	if (!chooser_pick(contenders, count, any_speedup ? SPEEDUPS : 1, &choice))
+		return false;
+	ret->target = candidates[choice.contender];
+	ret->speedup_index = choice.speedup;
+	ret->speedup =
+		any_speedup ? chooser_speedups[choice.speedup] : study->options.fixed_speedup;
+	study->contenders.items[enrol(study, ret->target)].tried[choice.speedup]++;
+	return true;
+}
+
+void study_sample(struct study *study, const struct board_sample *sample, struct trial *trial)
+{
+	census_add(&study->census, sample);
+	for (size_t i = 0; trial && i < study->census.chain.count; i++) {
+		uint32_t target = study->census.chain.items[i];
+		if (trial->is_baseline || target == trial->target)
+			VECTOR_PUSH(&trial->exposures,
+				    (struct exposure){ target, sample->weight_ns });
+	}
+}
+
+static void list_under(struct study *study, const struct trial *trial, uint32_t target)
+{
+	struct experiment experiment = {
+		.target = enrol(study, target),
+		.speedup = trial->speedup,
+		.run = study->run,
+		.number = trial->number,
+		.duration_ns = trial->duration_ns,
+		.delay_ns = trial->delay_ns,
+		.unseen_ns = trial->unseen_ns,
+	};
+	for (size_t i = 0; i < trial->exposures.count; i++) {
+		if (trial->exposures.items[i].target == target) {
+			experiment.samples++;
+			experiment.cpu_ns += trial->exposures.items[i].weight_ns;
+		}
+	}
+	causal_add_experiment(&study->profile, experiment);
+	for (size_t i = 0; i < trial->readings.count; i++)
+		causal_add_reading(&study->profile, trial->readings.items[i]);
+}
+
+static void show_leader(const struct study *study)
+{
+	const struct contender *contenders = study->contenders.items;
+	size_t leader = SIZE_MAX;
+	for (size_t i = 0; i < study->contenders.count; i++) {
+		if (isfinite(contenders[i].gains[0].value) &&
+		    (leader == SIZE_MAX ||
+		     contenders[i].gains[0].value > contenders[leader].gains[0].value))
+			leader = i;
+	}
+	const struct causal_target *target =
+		leader == SIZE_MAX ? NULL : &study->profile.targets.items[leader];
+	const char *slash =
+		target && target->kind == TARGET_LINE ? strrchr(target->name, '/') : NULL;
+	AUTO_FREE char *verb =
+		format("%lu tried%s%s", study->finished, target ? "; best " : "",
+		       target ? show_change(contenders[leader].gains[0].value).text : "");
+	progress_step(verb, slash ? slash + 1 : target ? target->name : "", 0);
+}
+
+void study_conclude(struct study *study, const struct trial *trial, double cycle)
+{
+	struct causal_profile *profile = &study->profile;
+	size_t first = profile->experiments.count;
+	if (!first)
+		profile->build = atlas_build(&study->sampler.atlas);
+	if (trial->is_baseline) {
+		study->census.totals.undisturbed_ns += trial->duration_ns * cycle;
+		for (size_t i = 0; i < trial->exposures.count; i++)
+			census_target(&study->census, trial->exposures.items[i].target)
+				->totals.undisturbed_ns +=
+				trial->exposures.items[i].weight_ns * cycle;
+		if (study->last_target && study->last_target != trial->target)
+			list_under(study, trial, study->last_target);
+	}
+	if (trial->target)
+		list_under(study, trial, trial->target);
+	study->last_target = trial->is_baseline ? 0 : trial->target;
+	if (first < profile->experiments.count)
+		study->listener->experiments(study->listener, profile, first);
+	if (trial->is_baseline)
+		return;
+
+	study->finished++;
+	uint32_t number = enrol(study, trial->target);
+	// So that a profile cut short by kill -9 has the target's source and share.
+	if (!profile->targets.items[number].totals.samples)
+		study_write_totals(study, true);
+	struct contender *contender = &study->contenders.items[number];
+	uint32_t tried = contender->tried[trial->speedup_index];
+	if (study->lead_point < profile->points.count && (tried < 64 || tried % 16 == 0))
+		contender->gains[trial->speedup_index] =
+			gain_estimate(profile, number, study->lead_point, trial->speedup);
+	show_leader(study);
+}
+
+static struct causal_totals take_new(const struct causal_totals *totals,
+				     struct causal_totals *written)
+{
+	struct causal_totals more = { totals->samples - written->samples,
+				      totals->cpu_ns - written->cpu_ns,
+				      totals->undisturbed_ns - written->undisturbed_ns };
+	*written = *totals;
+	return more;
+}
+
+void study_write_totals(struct study *study, bool now)
+{
+	struct census *census = &study->census;
+	int64_t time = lvr_monotonic_ns(), since = time - study->written_at;
+	if (!study->profile.experiments.count ||
+	    (!now && since < GREATER(TOTALS_EVERY_NS, (time - study->began_at) / 10)))
+		return;
+	study->written_at = time;
+	for (size_t i = 0; i < study->profile.targets.count; i++)
+		study->profile.targets.items[i].whole = census->totals;
+	study->listener->totals(study->listener, &study->profile, UINT32_MAX,
+				take_new(&census->totals, &census->written), since);
+	for (uint32_t target = 0; target < census->targets.count; target++) {
+		struct tally_of_target *tally = &census->targets.items[target];
+		if (!tally->in_profile ||
+		    (tally->totals.samples == tally->written.samples &&
+		     tally->totals.undisturbed_ns == tally->written.undisturbed_ns))
+			continue;
+		struct causal_target *listed = &study->profile.targets.items[tally->in_profile - 1];
+		listed->totals = tally->totals;
+		free(listed->process);
+		listed->process = *tally->process ? format("%s", tally->process) : NULL;
+		study->listener->totals(study->listener, &study->profile, tally->in_profile - 1,
+					take_new(&tally->totals, &tally->written), 0);
+	}
+}

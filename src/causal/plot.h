@@ -1,0 +1,9 @@
+/* Causal curves, drawn for a terminal from the tables "targets" and "curves". */
+#ifndef LEVER_CAUSAL_PLOT_H
+#define LEVER_CAUSAL_PLOT_H
+
+#include "export/render.h"
+
+void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal);
+
+#endif

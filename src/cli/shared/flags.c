@@ -1,0 +1,73 @@
+#include "cli/shared/flags.h"
+
+#include "util/units.h"
+
+const struct flag name_flags[] = {
+	{ "filter", 0, "REGEX", "Keep only the names that match; may be repeated" },
+	{ "exclude", 0, "REGEX", "Leave out the names that match; may be repeated" },
+	{ 0 },
+};
+
+const struct flag view_flags[] = {
+	{ "from", 0, "TIME", "Begin this long after the first event, such as 250ms" },
+	{ "until", 0, "TIME", "Stop this long after the first event" },
+	{ "thread", 0, "REGEX", "Keep only the threads whose name or id matches" },
+	{ 0 },
+};
+
+static struct error *read_patterns(const struct arguments *arguments, const char *option,
+				   struct patterns *ret)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; i < arguments->given_count && !err; i++) {
+		if (strcmp(arguments->given[i].flag->name, option + 2) == 0)
+			err = patterns_add(ret, option, arguments->given[i].value);
+	}
+	return err;
+}
+
+struct error *name_flags_read(const struct arguments *arguments, struct name_filter *ret)
+{
+	struct error *err = read_patterns(arguments, "--filter", &ret->include);
+	return err ? err : read_patterns(arguments, "--exclude", &ret->exclude);
+}
+
+struct error *view_flags_read(const struct arguments *arguments, struct view_options *ret)
+{
+	ret->to = VIEW_UNBOUNDED;
+	struct error *err = flag_read_ns(arguments, "from", &ret->from);
+	if (!err)
+		err = flag_read_ns(arguments, "until", &ret->to);
+	if (!err && ret->to <= ret->from)
+		err = error_usage("--until must be later than --from");
+	return err ? err : read_patterns(arguments, "--thread", &ret->threads);
+}
+
+struct error *flag_read_ns(const struct arguments *arguments, const char *name, int64_t *ret)
+{
+	const char *text = arguments_get(arguments, name);
+	if (text && !parse_ns(text, ret))
+		return error_usage(
+			"--%s: '%s' is not a time with a unit, such as 1.5s, 20ms or 100us", name,
+			text);
+	return NULL;
+}
+
+struct error *flag_read_percent(const struct arguments *arguments, const char *name, double *ret)
+{
+	const char *text = arguments_get(arguments, name);
+	if (text && !parse_percent(text, ret))
+		return error_usage("--%s: '%s' is not a percentage, such as 5 or 2.5%%", name,
+				   text);
+	return NULL;
+}
+
+struct error *flag_read_count(const struct arguments *arguments, const char *name, uint64_t max,
+			      uint64_t *ret)
+{
+	const char *text = arguments_get(arguments, name);
+	if (text && !parse_count(text, max, ret))
+		return error_usage("--%s: '%s' is not a whole number from 0 to %llu", name, text,
+				   (unsigned long long)max);
+	return NULL;
+}

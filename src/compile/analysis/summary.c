@@ -1,0 +1,463 @@
+#include "compile/analysis/summary.h"
+
+#include "compile/analysis/symbol.h"
+#include "util/path.h"
+#include "util/units.h"
+
+#include <limits.h>
+#include <math.h>
+
+#define CAUSES 3
+#define SYMBOL_WIDTH 72
+
+struct summary_row {
+	struct ledger_head head;
+	int64_t total, self;
+	uint64_t count, lines;
+	uint32_t units;
+	uint32_t kind;
+};
+
+/** One unit's share of a row. These wait in the spill until it is known which rows are shown. */
+struct share {
+	uint32_t row;
+	uint32_t includer; // Another of this unit's shares, or BUILD_NONE.
+	int64_t weight; // Its time, or where headers have none its lines.
+};
+
+struct summary_unit {
+	struct build_label label;
+	int64_t total, in_headers, phases[PHASES];
+	uint64_t lines, headers;
+	uint64_t shares, share_count;
+	bool traced;
+	int64_t cutoff;
+};
+
+struct state {
+	struct build_digest digest;
+	VECTOR(struct share) shares;
+};
+
+void build_summary_init(struct build_summary *summary, struct build_place place)
+{
+	*summary = (struct build_summary){
+		.place = place,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.ledger = { .spill = &summary->spill, .row_size = sizeof(struct summary_row) },
+	};
+}
+
+void build_summary_deinit(struct build_summary *summary)
+{
+	for (size_t i = 0; i < summary->units.count; i++) {
+		free(summary->units.items[i].label.name);
+		free(summary->units.items[i].label.trace);
+	}
+	free(summary->units.items);
+	ledger_deinit(&summary->ledger);
+	spill_deinit(&summary->spill);
+}
+
+void build_summary_free_state(void *pointer)
+{
+	struct state *state = pointer;
+	build_digest_deinit(&state->digest);
+	free(state->shares.items);
+	free(state);
+}
+
+static void add_row(void *into, const void *from)
+{
+	struct summary_row *row = into;
+	const struct summary_row *other = from;
+	row->kind = other->kind;
+	row->total = build_add(row->total, other->total);
+	row->self = build_add(row->self, other->self);
+	row->count += other->count;
+	row->lines += other->lines;
+	row->units += other->units;
+}
+
+static void add_unit(struct build_summary *summary, struct summary_unit unit,
+		     const struct share *shares)
+{
+	unit.shares = spill_append(&summary->spill, shares, unit.share_count * sizeof(*shares));
+	for (int phase = 0; phase < PHASES; phase++)
+		summary->phases[phase] = build_add(summary->phases[phase], unit.phases[phase]);
+	VECTOR_PUSH(&summary->units, unit);
+}
+
+void build_summary_add(struct build_summary *summary, void **pointer, struct build_trace *trace)
+{
+	struct state *state = *pointer;
+	if (!state) {
+		state = *pointer = allocate(1, sizeof(*state));
+		state->digest.namer.place = summary->place;
+		state->digest.with_families = true;
+	}
+	struct build_digest *digest = &state->digest;
+	build_digest_take(digest, trace);
+	struct summary_unit unit = {
+		.label = { format("%s", build_string(trace, digest->name).data),
+			   format("%s", trace->relative) },
+		.total = digest->total,
+		.in_headers = digest->in_headers,
+		.lines = digest->lines,
+		.share_count = digest->items.count,
+		.traced = trace->events.count > 1 || digest->phases[PHASE_HOST] < digest->total,
+		.cutoff = trace->cutoff,
+	};
+	memcpy(unit.phases, digest->phases, sizeof(unit.phases));
+	VECTOR_FILL(&state->shares, digest->items.count, 0xff);
+
+	pthread_mutex_lock(&summary->lock);
+	for (uint32_t i = 0; i < digest->items.count; i++) {
+		const struct digest_item *item = &digest->items.items[i];
+		if (i + LEDGER_AHEAD < digest->items.count)
+			ledger_prefetch(&summary->ledger,
+					build_digest_key(digest, i + LEDGER_AHEAD).hash);
+		if (build_digest_kind(digest, i) == KIND_DETAIL)
+			continue;
+		uint32_t number = ledger_add(&summary->ledger, build_digest_key(digest, i));
+		struct summary_row *row = ledger_row(&summary->ledger, number);
+		add_row(row, &(struct summary_row){ .total = item->total,
+						    .self = item->self,
+						    .count = item->count,
+						    .lines = item->lines,
+						    .units = 1,
+						    .kind = build_digest_kind(digest, i) });
+		unit.headers += row->kind == KIND_HEADER;
+		state->shares.items[i] = (struct share){ number, item->includer,
+							 unit.traced ? item->total : item->lines };
+	}
+	add_unit(summary, unit, state->shares.items);
+	pthread_mutex_unlock(&summary->lock);
+}
+
+static void pack(void *partial, struct parcel *parcel)
+{
+	const struct build_summary *summary = partial;
+	ledger_pack(&summary->ledger, parcel);
+	parcel_put_number(parcel, summary->units.count);
+	for (size_t i = 0; i < summary->units.count; i++) {
+		const struct summary_unit *unit = &summary->units.items[i];
+		AUTO_FREE struct share *shares = allocate(unit->share_count, sizeof(*shares));
+		spill_read(&summary->spill, unit->shares, shares,
+			   unit->share_count * sizeof(*shares));
+		PARCEL_PUT(parcel, *unit);
+		parcel_put_text(parcel, unit->label.name, strlen(unit->label.name));
+		parcel_put_text(parcel, unit->label.trace, strlen(unit->label.trace));
+		parcel_put(parcel, shares, unit->share_count * sizeof(*shares));
+	}
+}
+
+static void merge(void *partial, struct parcel *parcel)
+{
+	struct build_summary *summary = partial;
+	AUTO_FREE uint32_t *rows = ledger_merge(&summary->ledger, parcel, add_row);
+	for (uint64_t count = parcel_get_number(parcel); count; count--) {
+		struct summary_unit unit;
+		PARCEL_GET(parcel, unit);
+		unit.label.name = parcel_get_text(parcel, NULL);
+		unit.label.trace = parcel_get_text(parcel, NULL);
+		AUTO_FREE struct share *shares = allocate(unit.share_count, sizeof(*shares));
+		parcel_get(parcel, shares, unit.share_count * sizeof(*shares));
+		for (size_t i = 0; i < unit.share_count; i++)
+			shares[i].row =
+				shares[i].row == BUILD_NONE ? BUILD_NONE : rows[shares[i].row];
+		add_unit(summary, unit, shares);
+	}
+}
+
+void build_summary_gather(struct build_summary *summary, struct cluster *cluster)
+{
+	cluster_reduce(cluster, pack, merge, summary);
+}
+
+/** The units that a row costs the most in. */
+struct causes {
+	struct cause {
+		uint32_t unit, share;
+		int64_t weight;
+	} top[CAUSES];
+	uint32_t count;
+};
+
+struct view {
+	struct build_summary *summary;
+	const struct build_summary_options *options;
+	struct result *result;
+	int64_t total;
+	bool traced; // Some unit is.
+	enum build_kind kind; // Of the ranking being made.
+	struct ledger_ranking rankings[KINDS];
+	uint32_t *shown; // By row: its number in `causes`, plus 1.
+	VECTOR(struct causes) causes;
+	VECTOR(struct share) shares; // Of the unit last loaded.
+};
+
+static void load_shares(struct view *view, const struct summary_unit *unit)
+{
+	VECTOR_FILL(&view->shares, unit->share_count, 0);
+	spill_read(&view->summary->spill, unit->shares, view->shares.items,
+		   unit->share_count * sizeof(struct share));
+}
+
+static void find_causes(struct view *view)
+{
+	for (uint32_t unit = 0; unit < view->summary->units.count; unit++) {
+		load_shares(view, &view->summary->units.items[unit]);
+		for (uint32_t i = 0; i < view->shares.count; i++) {
+			const struct share *share = &view->shares.items[i];
+			if (share->row == BUILD_NONE || !view->shown[share->row])
+				continue;
+			struct causes *causes = &view->causes.items[view->shown[share->row] - 1];
+			uint32_t at = causes->count;
+			causes->count = LESSER(at + 1, CAUSES);
+			for (; at && causes->top[at - 1].weight < share->weight; at--) {
+				if (at < CAUSES)
+					causes->top[at] = causes->top[at - 1];
+			}
+			if (at < CAUSES)
+				causes->top[at] = (struct cause){ unit, i, share->weight };
+		}
+	}
+}
+
+/** `*text` is replaced. */
+static void join(char **text, const char *left, const char *separator, const char *right)
+{
+	char *joined = format("%s%s%s", left, *left && *right ? separator : "", right);
+	free(*text);
+	*text = joined;
+}
+
+/** Without its folder, or the trace that tells it from another. To be freed. */
+static char *brief_name(const struct summary_unit *unit)
+{
+	const char *name = unit->label.name, *bracket = strstr(name, " (");
+	AUTO_FREE char *source = format("%.*s", bracket ? (int)(bracket - name) : INT_MAX, name);
+	return format("%s", path_name(source));
+}
+
+/** Two cells: in full, and for people with the names of files alone. */
+static void put_chain(struct view *view, struct table *table, struct cause cause)
+{
+	const struct summary_unit *unit = &view->summary->units.items[cause.unit];
+	char *full = format("%s", ""), *brief = format("%s", "");
+	load_shares(view, unit);
+	for (uint32_t at = cause.share; (at = view->shares.items[at].includer) != BUILD_NONE;) {
+		struct ledger_entry entry =
+			ledger_entry(&view->summary->ledger, view->shares.items[at].row);
+		join(&full, entry.key.data, " > ", full);
+		join(&brief, path_name(entry.key.data), " > ", brief);
+		free((char *)entry.name.data);
+	}
+	join(&full, unit->label.name, " > ", full);
+	AUTO_FREE char *source = brief_name(unit);
+	join(&brief, source, " > ", brief);
+	table_put_formatted(table, full);
+	table_put_formatted(table, brief);
+}
+
+static void put_causes(struct view *view, struct table *table, const struct causes *causes)
+{
+	char *full = format("%s", "");
+	for (uint32_t i = 0; i < causes->count; i++)
+		join(&full, full, ", ", view->summary->units.items[causes->top[i].unit].label.name);
+	table_put_formatted(table, full);
+	table_put_formatted(table, brief_name(&view->summary->units.items[causes->top[0].unit]));
+}
+
+static double row_metric(uint32_t number, const void *context)
+{
+	const struct view *view = context;
+	const struct summary_row *row = ledger_row(&view->summary->ledger, number);
+	if (row->kind != view->kind)
+		return NAN;
+	return !view->traced ? (double)row->lines :
+			       (double)(view->options->by_self ? row->self : row->total);
+}
+
+static void add_items(struct view *view, enum build_kind kind, const char *name,
+		      const char *heading)
+{
+	bool header = kind == KIND_HEADER;
+	const struct column columns[] = {
+		{ "name", NULL, UNIT_PLAIN, 0, 0 },
+		{ NULL, heading, UNIT_PLAIN, COLUMN_ELASTIC, 1 },
+		{ "total_ns", "total", UNIT_NS, COLUMN_QUIET, 0 },
+		{ "self_ns", "self", UNIT_NS, COLUMN_QUIET, 0 },
+		{ "count", "times", UNIT_COUNT, 0, 0 },
+		{ "tus", "TUs", UNIT_COUNT, COLUMN_SPARE, 0 },
+		{ header ? "chain" : "top_tus", NULL, UNIT_PLAIN, 0, 0 },
+		{ NULL, header ? "at worst through" : "most in", UNIT_PLAIN, COLUMN_ELASTIC, 2 },
+		{ "lines", view->traced ? NULL : "lines", UNIT_COUNT, 0, -1 },
+	};
+	const struct ledger_ranking *ranking = &view->rankings[kind];
+	struct table *table = result_add_table(view->result, name);
+	table_add_columns(table, columns, ARRAY_SIZE(columns) - !header);
+	table->omitted = ranking->candidates - ranking->count;
+	for (size_t i = 0; i < ranking->count; i++) {
+		const struct ledger_entry *entry = &ranking->items[i];
+		const struct summary_row *row = ledger_row(&view->summary->ledger, entry->row);
+		const struct causes *causes = &view->causes.items[view->shown[entry->row] - 1];
+		AUTO_FREE char *text =
+			header ? format("%s", entry->key.data) : build_symbol_show(entry->key);
+		table_put_text(table, str_from(text));
+		table_put_formatted(table, view->options->shorten(text, SYMBOL_WIDTH));
+		table_put_integer(table, row->total * 1000);
+		table_put_integer(table, row->self * 1000);
+		table_put_integer(table, (int64_t)row->count);
+		table_put_integer(table, row->units);
+		if (!header) {
+			put_causes(view, table, causes);
+			continue;
+		}
+		put_chain(view, table, causes->top[0]);
+		if (row->lines)
+			table_put_integer(table, (int64_t)row->lines);
+		else
+			table_put_null(table);
+	}
+}
+
+static void add_units(struct view *view)
+{
+	static const struct column columns[] = {
+		{ "name", "translation unit", UNIT_PLAIN, COLUMN_ELASTIC, 1 },
+		{ "total_ns", "total", UNIT_NS, 0, 0 },
+		{ "headers_ns", "in headers", UNIT_NS, COLUMN_QUIET, 0 },
+		{ "templates_ns", "templates", UNIT_NS, COLUMN_QUIET | COLUMN_SPARE, 0 },
+		{ "backend_ns", "back end", UNIT_NS, COLUMN_QUIET | COLUMN_SPARE, 0 },
+		{ "headers", "headers", UNIT_COUNT, COLUMN_QUIET | COLUMN_SPARE, 0 },
+		{ "lines", "lines", UNIT_COUNT, COLUMN_QUIET, 0 },
+		{ "trace", NULL, UNIT_PLAIN, 0, 0 },
+	};
+	struct table *table = result_add_table(view->result, "tus");
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	size_t count = table_limit(table, view->summary->units.count, view->options->top);
+	for (size_t i = 0; i < count; i++) {
+		const struct summary_unit *unit = &view->summary->units.items[i];
+		table_put_text(table, str_from(unit->label.name));
+		table_put_integer(table, unit->total * 1000);
+		table_put_integer(table, unit->in_headers * 1000);
+		table_put_integer(table, unit->phases[PHASE_INSTANTIATE] * 1000);
+		table_put_integer(
+			table, build_add(unit->phases[PHASE_OPTIMIZE] + unit->phases[PHASE_CODEGEN],
+					 unit->phases[PHASE_PTXAS]) *
+				       1000);
+		table_put_integer(table, (int64_t)unit->headers);
+		if (unit->lines)
+			table_put_integer(table, (int64_t)unit->lines);
+		else
+			table_put_null(table);
+		table_put_text(table, str_from(unit->label.trace));
+	}
+}
+
+static void add_phases(struct view *view)
+{
+	static const struct column columns[] = {
+		{ "name", "phase", UNIT_PLAIN, 0, 1 },
+		{ "total_ns", "total", UNIT_NS, 0, 0 },
+		{ "share", "share", UNIT_SHARE, 0, 0 },
+	};
+	struct table *table = result_add_table(view->result, "phases");
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	int64_t left[PHASES], total = 0;
+	size_t count = 0;
+	for (int phase = 0; phase < PHASES; phase++) {
+		total += left[phase] = view->traced ? view->summary->phases[phase] : 0;
+		count += left[phase] > 0;
+	}
+	for (count = table_limit(table, count, view->options->top); count; count--) {
+		int longest = 0;
+		for (int phase = 0; phase < PHASES; phase++)
+			longest = left[phase] > left[longest] ? phase : longest;
+		table_put_text(table, str_from(build_phase_name((enum build_phase)longest)));
+		table_put_integer(table, left[longest] * 1000);
+		table_put_real(table, (double)left[longest] / (double)total);
+		left[longest] = 0;
+	}
+}
+
+static int by_total(const void *left, const void *right)
+{
+	const struct summary_unit *a = left, *b = right;
+	return a->total != b->total ? COMPARE(b->total, a->total) :
+				      strcmp(a->label.trace, b->label.trace);
+}
+
+static void describe(struct view *view)
+{
+	size_t count = view->summary->units.count, untraced = 0;
+	int64_t cutoff = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct summary_unit *unit = &view->summary->units.items[i];
+		view->total = build_add(view->total, unit->total);
+		untraced += !unit->traced;
+		cutoff = GREATER(cutoff, unit->cutoff);
+	}
+	view->traced = untraced < count;
+	AUTO_FREE char *limit =
+		cutoff ? format(" clang left out events under %s.", show_ns(cutoff * 1000).text) :
+			 format("%s", "");
+	AUTO_FREE char *which =
+		view->traced ? format("%zu of them have", untraced) : format("They have");
+	AUTO_FREE char *why =
+		untraced ?
+			format("\n%s only times and include sizes: gcc cannot write a time trace, "
+			       "and clang\nand nvcc do so only when asked, as 'lever build run' does.",
+			       which) :
+			format("%s", "");
+	view->result->headline = format("%s translation unit%s took %s to compile.%s%s",
+					show_count((int64_t)count).text, plural(count),
+					show_ns(view->total * 1000).text, limit, why);
+}
+
+void build_summary_tabulate(struct build_summary *summary,
+			    const struct build_summary_options *options, struct result *result)
+{
+	static const struct {
+		enum build_kind kind;
+		const char *name, *heading;
+	} lists[] = {
+		{ KIND_HEADER, "headers", "header" },
+		{ KIND_TEMPLATE, "templates", "template" },
+		{ KIND_FAMILY, "families", "template family" },
+		{ KIND_FUNCTION, "functions", "function" },
+	};
+	struct view view = { .summary = summary,
+			     .options = options,
+			     .result = result,
+			     .shown = allocate(summary->ledger.count, sizeof(uint32_t)) };
+	if (summary->units.count) {
+		qsort(summary->units.items, summary->units.count, sizeof(struct summary_unit),
+		      by_total);
+		build_labels_distinguish(&summary->units.items->label, summary->units.count,
+					 sizeof(struct summary_unit));
+	}
+	describe(&view);
+	for (size_t list = 0; list < ARRAY_SIZE(lists); list++) {
+		view.kind = lists[list].kind;
+		struct ledger_ranking *ranking = &view.rankings[view.kind];
+		*ranking = ledger_rank(&summary->ledger, options->top, row_metric, &view);
+		for (size_t i = 0; i < ranking->count; i++) {
+			VECTOR_PUSH(&view.causes, (struct causes){ 0 });
+			view.shown[ranking->items[i].row] = (uint32_t)view.causes.count;
+		}
+	}
+	find_causes(&view);
+
+	add_units(&view);
+	add_phases(&view);
+	for (size_t list = 0; list < ARRAY_SIZE(lists); list++) {
+		add_items(&view, lists[list].kind, lists[list].name, lists[list].heading);
+		ledger_ranking_deinit(&view.rankings[lists[list].kind]);
+	}
+	free(view.shown);
+	free(view.causes.items);
+	free(view.shares.items);
+}

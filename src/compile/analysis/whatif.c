@@ -1,0 +1,335 @@
+/* Works out what each unit's headers cost, and what savings come to on the build's graph. */
+#include "compile/analysis/whatif.h"
+
+#include "compile/analysis/schedule.h"
+#include "compile/command.h"
+#include "util/number.h"
+#include "util/path.h"
+#include "util/units.h"
+
+#include <math.h>
+
+// Headers' inline functions use templates, which are instantiated only at the end of the unit. For
+// libstdc++'s headers that adds 0 to 12% to their time.
+#define PENDING_SHARE 0.06
+// nvcc's front end does more of that, and then cleans up after each declaration: 20 to 60%.
+#define NVCC_LATER_SHARE 0.5
+// Its host compiler parses the source once more, in about this share of cudafe++'s time.
+#define HOST_PARSE_SHARE 0.7
+// The shares above allow for a start-up of up to this much of a compile. From twice that, it is
+// all taken out first.
+#define USUAL_START_UP 0.1
+// Steps and waits, over all simulations.
+#define SIMULATION_BUDGET 30000000
+
+void build_whatif_init(struct build_whatif *whatif, struct build_place place)
+{
+	*whatif = (struct build_whatif){ .place = place, .lock = PTHREAD_MUTEX_INITIALIZER };
+}
+
+void build_whatif_deinit(struct build_whatif *whatif)
+{
+	for (size_t i = 0; i < whatif->units.count; i++) {
+		struct whatif_unit *unit = &whatif->units.items[i];
+		free(unit->label.name);
+		free(unit->label.trace);
+		free(unit->object);
+		build_reach_deinit(&unit->reach);
+	}
+	free(whatif->units.items);
+	free(whatif->editable.items);
+	lvr_intern_deinit(&whatif->files);
+	lvr_intern_deinit(&whatif->flag_sets);
+}
+
+void build_whatif_free_state(void *state)
+{
+	build_digest_deinit(state);
+	free(state);
+}
+
+/** The CPU time that clang took before its trace began, where that is a large part of the unit. */
+static double start_up_of(const struct build_digest *digest)
+{
+	const struct build_unit *unit = &digest->trace->unit;
+	if (digest->trace->compiler != COMPILER_CLANG || !unit->wall_ns)
+		return 0;
+	double share = 1 - 1000 * (double)digest->total / (double)unit->wall_ns;
+	return (double)unit->cpu_ns * fmax(0, fmin(share, 2 * (share - USUAL_START_UP)));
+}
+
+/** The CPU time that goes with each microsecond that the trace gives to a header. */
+static double header_rate(const struct build_digest *digest, double cpu)
+{
+	double headers = fmax((double)digest->in_headers, 1),
+	       frontend = (double)digest->in_frontend;
+	double factor = 1 + fmin(PENDING_SHARE, (double)digest->in_pending / headers);
+	// Only one of nvcc's passes over the source is traced. The others are taken to go alike.
+	if (digest->trace->compiler == COMPILER_NVCC && frontend > 0) {
+		double cudafe = (double)digest->phases[PHASE_CUDAFE];
+		double others = cudafe + (double)digest->phases[PHASE_PREPROCESS] +
+				fmin((double)digest->phases[PHASE_HOST], HOST_PARSE_SHARE * cudafe);
+		factor = fmin(1 + NVCC_LATER_SHARE, fmax(frontend / headers, 1)) *
+			 (1 + others / frontend);
+	}
+	return cpu * fmin(factor / fmax((double)digest->total, 1), 1 / headers);
+}
+
+/** The options that a precompiled header must agree on. */
+static void collect_flags(const struct strings *words, struct buffer *ret)
+{
+	must(lvr_buffer_reserve(ret, 1));
+	for (size_t i = 0, size; i < words->count; i += size) {
+		const char *word = words->items[i];
+		size = build_option_size(words->items + i, words->count - i);
+		if (i && (*word != '-' || strchr("oMW", word[1])))
+			continue;
+		for (size_t j = i; j < i + size; j++)
+			must(lvr_buffer_append(ret, words->items[j], strlen(words->items[j]) + 1));
+	}
+}
+
+/** With the lock held. */
+static void fill_graph(struct build_whatif *whatif, const struct build_digest *digest, double rate,
+		       struct build_reach *reach)
+{
+	for (uint32_t i = 0; i < reach->count; i++) {
+		uint32_t item = digest->file_items.items[i];
+		struct str name = item != BUILD_NONE ? build_digest_name(digest, item) :
+				  i ? intern_get(&digest->trace->includes.paths, i) :
+				      build_string(digest->trace, digest->name);
+		reach->nodes[i].file = intern_number(&whatif->files, name);
+		if (reach->nodes[i].file == whatif->editable.count)
+			VECTOR_PUSH(&whatif->editable,
+				    name.data[0] != '/' || !i ||
+					    (!digest->trace->includes.files.items[i].system &&
+					     !path_within(name.data, "/usr") &&
+					     !path_within(name.data, "/opt")));
+		if (item != BUILD_NONE) {
+			reach->nodes[i].cost = rate * (double)digest->items.items[item].self;
+			reach->nodes[i].traced = 1000 * (double)digest->items.items[item].total;
+		}
+	}
+}
+
+void build_whatif_add(struct build_whatif *whatif, void **state, struct build_trace *trace)
+{
+	if (!*state)
+		*state = allocate(1, sizeof(struct build_digest));
+	struct build_digest *digest = *state;
+	digest->namer.place = whatif->place;
+	build_digest_take(digest, trace);
+
+	const struct build_unit *command = &trace->unit;
+	struct whatif_unit unit = {
+		.label = { format("%s", build_string(trace, digest->name).data),
+			   format("%s", trace->relative) },
+		.object = command->object ? format("%s", command->object) : NULL,
+		.start_ns = command->start_ns,
+		.wall_ns = command->wall_ns ? command->wall_ns : digest->total * 1000,
+		.cpu = (double)(command->cpu_ns ? command->cpu_ns : digest->total * 1000),
+		.can_precompile = trace->compiler == COMPILER_CLANG,
+	};
+	unit.start_up = start_up_of(digest);
+	double rate = header_rate(digest, unit.cpu - unit.start_up);
+	unit.in_headers = rate * (double)digest->in_headers;
+	unit.timed = trace->compiler == COMPILER_CLANG || digest->in_headers;
+	if (unit.timed && trace->includes.files.count)
+		build_reach_init(&unit.reach, &trace->includes);
+	CLEANUP(lvr_buffer_deinit) struct buffer flags = { 0 };
+	collect_flags(&command->arguments, &flags);
+
+	pthread_mutex_lock(&whatif->lock);
+	whatif->untimed += !unit.timed;
+	whatif->graphless += unit.timed && !unit.reach.count;
+	unit.flags = intern_number(&whatif->flag_sets, (struct str){ flags.data, flags.size });
+	fill_graph(whatif, digest, rate, &unit.reach);
+	VECTOR_PUSH(&whatif->units, unit);
+	pthread_mutex_unlock(&whatif->lock);
+}
+
+static int by_trace(const void *left, const void *right)
+{
+	return strcmp(((const struct whatif_unit *)left)->label.trace,
+		      ((const struct whatif_unit *)right)->label.trace);
+}
+
+void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan)
+{
+	struct whatif_unit *units = whatif->units.items;
+	size_t count = whatif->units.count, matched = 0;
+	if (!count)
+		return;
+	qsort(units, count, sizeof(*units), by_trace);
+	build_labels_distinguish(&units->label, count, sizeof(*units));
+	for (size_t i = 0; i < count; i++) {
+		units[i].step =
+			units[i].object ? build_plan_maker(plan, units[i].object) : BUILD_NONE;
+		matched += units[i].step != BUILD_NONE;
+	}
+	// A log that knows none of these compiles is of some other build.
+	if (!matched)
+		build_plan_deinit(plan);
+	for (size_t i = 0; i < count; i++) {
+		if (units[i].step == BUILD_NONE)
+			units[i].step = build_plan_add(plan, BUILD_NONE);
+		struct build_step *step = &plan->steps.items[units[i].step];
+		if (!step->end_ns) {
+			step->start_ns = units[i].start_ns;
+			step->end_ns = units[i].start_ns + units[i].wall_ns;
+		}
+	}
+}
+
+static double simulate(const struct build_whatif *whatif, struct build_schedule *schedule,
+		       const struct whatif_saving *saving, size_t jobs)
+{
+	size_t size = schedule->plan->steps.count * sizeof(int64_t);
+	AUTO_FREE int64_t *logged = memcpy(allocate(size, 1), schedule->durations, size);
+	for (size_t i = 0; i < saving->parts.count; i++) {
+		const struct whatif_unit *unit = &whatif->units.items[saving->parts.items[i].unit];
+		double left = 1 - saving->parts.items[i].cpu / fmax(unit->cpu, 1);
+		if (saving->action == ACTION_SPLIT) {
+			schedule->halved = unit->step;
+			left /= 2;
+		}
+		schedule->durations[unit->step] =
+			llround((double)logged[unit->step] * fmax(left, 0));
+	}
+	double wall = (double)build_schedule_run(schedule, jobs);
+	memcpy(schedule->durations, logged, size);
+	schedule->halved = BUILD_NONE;
+	return wall + saving->extra_wall;
+}
+
+static int by_saving(const void *left, const void *right, void *context)
+{
+	const struct whatif_saving *a = left, *b = right;
+	const struct build_whatif_options *options = context;
+	if (options->top_of_each_action && a->action != b->action)
+		return COMPARE(a->action, b->action);
+	// A split always costs CPU time, and is for the sake of wall time.
+	double values[2] = { a->action == ACTION_SPLIT ? a->wall : a->cpu,
+			     b->action == ACTION_SPLIT ? b->wall : b->cpu };
+	int order = COMPARE(values[1], values[0]);
+	if (!order)
+		order = COMPARE(b->traced, a->traced);
+	return order ? order : strcmp(a->target, b->target);
+}
+
+static int64_t whole(double value)
+{
+	return llround(fmax(-0x1p62, fmin(value, 0x1p62)));
+}
+
+static void put_saving(const struct build_whatif *whatif, struct table *table,
+		       const struct whatif_saving *saving, double cpu)
+{
+	static const char *const actions[ACTIONS] = { "remove-include", "precompile", "split" };
+	bool single = saving->file != BUILD_NONE;
+	table_put_text(table, str_from(actions[saving->action]));
+	table_put_text(table, str_from(saving->target));
+	table_put_integer(table, whole(saving->cpu));
+	if (isnan(saving->wall))
+		table_put_null(table);
+	else
+		table_put_integer(table, whole(saving->wall));
+	table_put_real(table, saving->cpu / cpu);
+	table_put_integer(table, whole(saving->traced));
+	table_put_integer(table, (int64_t)saving->parts.count);
+	for (int i = 0; !single && i < 3; i++)
+		table_put_null(table);
+	if (!single) {
+		table_put_text(table, str_from(saving->target));
+		return;
+	}
+	struct str file = intern_get(&whatif->files, saving->file),
+		   header = intern_get(&whatif->files, saving->header);
+	table_put_text(table, file);
+	table_put_integer(table, saving->line);
+	table_put_text(table, header);
+	table_put_formatted(table, format("%s:%u -> %s", file.data, saving->line, header.data));
+}
+
+/** Such as list.cpp's of list.h, which is surely needed. */
+static bool is_own_header(const struct build_whatif *whatif, const struct whatif_saving *saving)
+{
+	if (saving->file == BUILD_NONE || !whatif->editable.items[saving->header])
+		return false;
+	const char *file = path_name(intern_get(&whatif->files, saving->file).data),
+		   *header = path_name(intern_get(&whatif->files, saving->header).data);
+	return strcmp(file, header) != 0 && strncmp(file, header, strcspn(file, ".") + 1) == 0;
+}
+
+/** A split is for the sake of wall time, and the others of CPU time. */
+static bool saves_something(const struct whatif_saving *saving)
+{
+	return (saving->action == ACTION_SPLIT ? saving->wall : saving->cpu) > 0;
+}
+
+void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
+			   struct whatif_savings *savings,
+			   const struct build_whatif_options *options, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "action", "estimate for", UNIT_PLAIN, 0, 0 },
+		{ "target", NULL, UNIT_PLAIN, 0, 0 },
+		{ "cpu_saving_ns", "CPU saved", UNIT_NS, 0, 0 },
+		{ "wall_saving_ns", "wall saved", UNIT_NS, 0, 2 },
+		{ "cpu_share", "of all", UNIT_SHARE, 0, 1 },
+		{ "traced_ns", "in traces", UNIT_NS, COLUMN_SPARE, 3 },
+		{ "tus", "TUs", UNIT_COUNT, COLUMN_SPARE, 3 },
+		{ "file", NULL, UNIT_PLAIN, 0, 0 },
+		{ "line", NULL, UNIT_PLAIN, 0, 0 },
+		{ "header", NULL, UNIT_PLAIN, 0, 0 },
+		{ NULL, "target", UNIT_PLAIN, COLUMN_ELASTIC, 4 },
+	};
+	CLEANUP(build_schedule_deinit) struct build_schedule schedule;
+	// If the last build did all these compiles, whatever else is in the log is no part of it.
+	bool all_at_once = true;
+	for (size_t i = 0; i < whatif->units.count; i++)
+		all_at_once &= plan->steps.items[whatif->units.items[i].step].in_last_build;
+	build_schedule_init(&schedule, plan, all_at_once);
+	double wall = (double)build_schedule_run(&schedule, options->jobs), cpu = 0;
+	for (size_t i = 0; i < whatif->units.count; i++)
+		cpu += whatif->units.items[i].cpu;
+	for (size_t i = 0; i < savings->count; i++) {
+		struct whatif_saving *saving = &savings->items[i];
+		if (saving->action != ACTION_REMOVE_INCLUDE)
+			saving->wall = wall - simulate(whatif, &schedule, saving, options->jobs);
+	}
+	if (savings->count)
+		qsort_r(savings->items, savings->count, sizeof(*savings->items), by_saving,
+			(void *)options);
+
+	struct table *table = result_add_table(result, "savings");
+	size_t shown[ACTIONS] = { 0 };
+	size_t simulations = 100 + SIMULATION_BUDGET / (plan->steps.count + plan->waits.count + 1);
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; i < savings->count; i++) {
+		struct whatif_saving *saving = &savings->items[i];
+		if ((!options->with_useless && !saves_something(saving)) ||
+		    (options->top_of_each_action && is_own_header(whatif, saving)) ||
+		    (options->top &&
+		     shown[options->top_of_each_action ? saving->action : 0]++ >= options->top)) {
+			table->omitted++;
+			continue;
+		}
+		if (isnan(saving->wall) && saving->cpu == 0)
+			saving->wall = 0;
+		if (isnan(saving->wall) && simulations) {
+			simulations--;
+			saving->wall = wall - simulate(whatif, &schedule, saving, options->jobs);
+		}
+		put_saving(whatif, table, saving, cpu);
+	}
+	result->headline = format(
+		"These are estimates, each for one edit alone. An include can go only if nothing needs "
+		"it.\n%zu translation unit%s: %s of CPU time; %s of wall time at -j %zu, %s.%s",
+		whatif->units.count, plural(whatif->units.count), show_ns(whole(cpu)).text,
+		show_ns(whole(wall)).text, options->jobs,
+		plan->has_graph ? "on Ninja's graph" :
+		plan->directory ? "on a graph guessed from Ninja's log" :
+				  "with no step waiting for another",
+		table_rows(table) ? "" : "\nNo edit is worth suggesting.");
+}

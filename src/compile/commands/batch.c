@@ -1,0 +1,176 @@
+#include "compile/commands/batch.h"
+
+#include "cli/shared/meter.h"
+#include "compile/run/scan.h"
+#include "util/machine.h"
+#include "util/nomalloc/hash.h"
+#include "util/progress.h"
+#include "util/units.h"
+
+#include <sys/stat.h>
+
+// Each holds a trace or two, and more would mostly wait for the lock on the totals.
+#define THREADS_MAX 8
+#define WARNINGS_MAX 20
+// What a job costs apart from its traces, in their bytes.
+#define JOB_WEIGHT (64 << 10)
+
+struct batch_note {
+	struct error *error;
+	struct strings warnings;
+};
+
+void build_batch_fail(struct batch_worker *worker, struct error *error)
+{
+	if (!error)
+		return;
+	worker->batch->notes[worker->job].error = error;
+	STORE(&worker->batch->next, worker->batch->jobs);
+}
+
+struct build_trace *build_batch_load(struct batch_worker *worker, int side,
+				     const struct build_file *file)
+{
+	struct build_batch *batch = worker->batch;
+	struct batch_note *note = &batch->notes[worker->job];
+	if (!file || note->error)
+		return NULL;
+	if (!worker->readers[side])
+		worker->readers[side] = build_reader_create();
+
+	struct build_trace *trace = &worker->readers[side]->trace;
+	char *warning;
+	struct error *err =
+		build_file_load(worker->readers[side], file, batch->with_includes, &warning);
+	bool foreign = !err && batch->known_only && !trace->compiler;
+	if (warning) {
+		VECTOR_PUSH(&note->warnings, warning);
+		if (trace->incomplete)
+			STORE(&batch->incomplete, true);
+	}
+	if (err && err->kind != ERROR_NOT_A_TRACE) {
+		build_batch_fail(worker, err);
+		return NULL;
+	}
+	if (err || foreign) {
+		error_destroy(err);
+		FETCH_ADD(&batch->skipped[side], 1);
+		return NULL;
+	}
+	FETCH_ADD(&batch->traces[side], 1);
+	if (batch->with_includes && (batch->scans_all || !file->path) && !trace->unit.launched &&
+	    trace->unit.arguments.count)
+		error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
+	return trace;
+}
+
+static void *work(void *argument)
+{
+	struct batch_worker worker = { .batch = argument };
+	struct build_batch *batch = argument;
+	while ((worker.job = FETCH_ADD(&batch->next, 1)) < batch->end) {
+		progress_advance(worker.job);
+		batch->work(&worker);
+	}
+	if (worker.state)
+		batch->finish(worker.state);
+	build_reader_destroy(worker.readers[0]);
+	build_reader_destroy(worker.readers[1]);
+	return NULL;
+}
+
+static struct error *choose_jobs(struct build_batch *batch)
+{
+	AUTO_FREE uint64_t *weights = allocate(batch->jobs, sizeof(*weights));
+	uint64_t digest = lvr_hash(&batch->shape, sizeof(batch->shape), batch->jobs);
+	for (size_t job = 0; job < batch->jobs && batch->cluster; job++) {
+		struct build_pair pair = batch->files_of(batch, job);
+		weights[job] = JOB_WEIGHT;
+		for (int side = 0; side < 2; side++) {
+			const struct build_file *file = pair.sides[side];
+			const char *name = file ? file->relative : "";
+			struct stat status;
+			digest = lvr_hash(name, strlen(name), digest);
+			if (cluster_is_first(batch->cluster) && file && file->path &&
+			    stat(file->path, &status) == 0)
+				weights[job] += (uint64_t)status.st_size;
+		}
+	}
+	return cluster_share(batch->cluster, weights, batch->jobs, digest, &batch->next,
+			     &batch->end);
+}
+
+/** Add the counts and the warnings of all ranks up. */
+static void conclude(struct build_batch *batch, struct result *result)
+{
+	CLEANUP(parcel_deinit) struct parcel parcel = { 0 };
+	CLEANUP(strings_deinit) struct strings warnings = { 0 };
+	PARCEL_PUT(&parcel, batch->traces);
+	PARCEL_PUT(&parcel, batch->skipped);
+	parcel_put_number(&parcel, batch->incomplete);
+	for (size_t i = 0; i < batch->jobs; i++) {
+		if (batch->notes[i].warnings.count)
+			parcel_put_strings(&parcel, &batch->notes[i].warnings);
+		strings_deinit(&batch->notes[i].warnings);
+	}
+	parcel_put_number(&parcel, 0);
+	cluster_gather(batch->cluster, &parcel);
+
+	batch->traces[0] = batch->traces[1] = batch->skipped[0] = batch->skipped[1] = 0;
+	for (int rank = 0; rank < cluster_size(batch->cluster); rank++) {
+		for (int side = 0; side < 2; side++)
+			batch->traces[side] += parcel_get_number(&parcel);
+		for (int side = 0; side < 2; side++)
+			batch->skipped[side] += parcel_get_number(&parcel);
+		batch->incomplete |= parcel_get_number(&parcel) != 0;
+		for (size_t before = SIZE_MAX; before != warnings.count;) {
+			before = warnings.count;
+			parcel_get_strings(&parcel, &warnings);
+		}
+	}
+	for (size_t i = 0; i < LESSER(warnings.count, WARNINGS_MAX); i++)
+		result_warn(result, "%s", warnings.items[i]);
+	if (warnings.count > WARNINGS_MAX)
+		result_warn(result, "%zu more traces are damaged", warnings.count - WARNINGS_MAX);
+}
+
+struct error *build_batch_run(struct build_batch *batch, struct result *result)
+{
+	struct error *err = choose_jobs(batch);
+	if (err)
+		return err;
+	struct crew crew = { 0 };
+	size_t threads = LESSER(LESSER(machine_threads(), THREADS_MAX),
+				GREATER(batch->end - batch->next, 1));
+	batch->notes = allocate(batch->jobs, sizeof(*batch->notes));
+	progress_step("reading", "traces", batch->end);
+	if (cluster_is_first(batch->cluster))
+		meter_start();
+	crew_start(&crew, (unsigned)threads - 1, work, batch);
+	work(batch);
+	crew_join(&crew);
+	meter_stop();
+
+	conclude(batch, result);
+	for (size_t i = 0; i < batch->jobs; i++) {
+		if (err)
+			error_destroy(batch->notes[i].error);
+		else
+			err = batch->notes[i].error;
+	}
+	free(batch->notes);
+	return cluster_agree(batch->cluster, err);
+}
+
+struct error *build_batch_check(const struct build_batch *batch, int side, const char *path)
+{
+	size_t skipped = batch->skipped[side];
+	if (batch->traces[side])
+		return NULL;
+	AUTO_FREE char *others =
+		skipped ? format(", only %zu other JSON file%s", skipped, plural(skipped)) :
+			  format("%s", "");
+	return error_failed("%s: no compiler traces here%s; make some with 'lever build run', "
+			    "clang's -ftime-trace or nvcc's --fdevice-time-trace",
+			    path, others);
+}

@@ -1,0 +1,49 @@
+/* Goes through a build's traces on several threads, each of which holds one pair at a time. */
+#ifndef LEVER_COMPILE_COMMANDS_BATCH_H
+#define LEVER_COMPILE_COMMANDS_BATCH_H
+
+#include "cluster/cluster.h"
+#include "compile/read/folder.h"
+#include "trace/table.h"
+
+struct batch_worker {
+	struct build_batch *batch;
+	void *state; // The analysis's own, for this thread. Starts as NULL.
+	size_t job;
+	struct build_reader *readers[2];
+};
+
+/** Starts zeroed but for what is set here. */
+struct build_batch {
+	size_t jobs;
+	void (*work)(struct batch_worker *worker);
+	void (*finish)(void *state); // Frees a worker's.
+	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
+	bool scans_all; // Run the preprocessor for every compile that has no such record.
+	bool known_only; // Skip traces that are not from a compiler that lever knows.
+	struct cluster
+		*cluster; // To share the jobs with, or NULL. What follows is then of them all.
+	uint64_t shape; // With a cluster: whatever else its ranks must agree on to stay in step.
+	/** With a cluster: what a job will read. */
+	struct build_pair (*files_of)(struct build_batch *batch, size_t job);
+
+	size_t traces[2], skipped[2]; // Of each side.
+	bool incomplete; // Some trace was.
+	size_t next, end;
+	struct batch_note *notes;
+};
+
+/** Adds a warning for each trace that was damaged. */
+struct error *build_batch_run(struct build_batch *batch, struct result *result);
+
+/** NULL if `file` is, or is no trace. Valid until the next one for this `side`. */
+struct build_trace *build_batch_load(struct batch_worker *worker, int side,
+				     const struct build_file *file);
+
+/** End the batch with this error, unless it is NULL. */
+void build_batch_fail(struct batch_worker *worker, struct error *error);
+
+/** The error for a side that turned out to have no traces, or NULL. */
+struct error *build_batch_check(const struct build_batch *batch, int side, const char *path);
+
+#endif

@@ -1,0 +1,289 @@
+#include "compile/analysis/diff.h"
+#include "cli/shared/flags.h"
+#include "compile/analysis/options.h"
+#include "compile/commands/batch.h"
+#include "compile/commands/build.h"
+#include "util/number.h"
+#include "util/path.h"
+
+#include <math.h>
+
+#define THRESHOLD 0.05
+#define TOP_OF_EACH_KIND 5 // And of each direction.
+#define PAIRS_FOR_A_GUESS 8
+
+static const struct flag flags[] = {
+	{ "repo-root", 0, "DIR",
+	  "The current checkout (default: as the build noted, or as the sources' paths suggest)" },
+	{ "baseline-repo-root", 0, "DIR", "The baseline's checkout (default: likewise)" },
+	{ "fail-over", 0, "PCT",
+	  "Exit 1 if a translation unit, or with --filter anything that matches, is worse by more than this" },
+	{ "threshold", 0, "PCT",
+	  "Call it a change only if the evidence is of this much (default: 5; at most --fail-over)" },
+	{ "all", 0, NULL, "Also list what is within noise, as csv and json always do" },
+	{ 0 },
+};
+
+struct job {
+	struct build_batch batch;
+	struct build_diff diff;
+	struct build_runs sides[2];
+	struct build_pair *pairs;
+	char *roots[2];
+	bool named_roots[2]; // By the user, and so for every run.
+	size_t paired, left_out;
+	struct intern added; // The sources of the units that only the current side has.
+	char **unbuilt, **unlike; // For each pair, NULL or what to tell of it.
+};
+
+static struct build_trace *load(struct batch_worker *worker, const struct job *job, int side,
+				size_t run, struct build_place *ret_place)
+{
+	const struct build_file *first = job->pairs[worker->job].sides[side];
+	if (!first || run >= job->sides[side].count)
+		return NULL;
+	const struct build_folder *folder = &job->sides[side].items[run];
+	*ret_place = (struct build_place){
+		folder->root && !job->named_roots[side] ? folder->root : job->roots[side],
+		folder->build_dir,
+	};
+	return build_batch_load(worker, side, build_folder_find(folder, first->relative));
+}
+
+static void find_added(struct job *job)
+{
+	for (size_t i = 0; i < job->batch.jobs; i++) {
+		CLEANUP(build_unit_deinit) struct build_unit unit = { 0 };
+		if (!job->pairs[i].sides[0] && build_file_read_unit(job->pairs[i].sides[1], &unit))
+			intern_number(&job->added, str_from(unit.source));
+	}
+}
+
+/** A unit that only the baseline has may just have been up to date. Returns its source if so. */
+static char *find_unbuilt(const struct job *job, const struct build_trace *trace, const char *root)
+{
+	const char *source = build_trace_source(trace);
+	if (!source || *source != '/' || job->sides[1].items[0].cleaned)
+		return NULL;
+	AUTO_FREE char *resolved = path_resolve(source);
+	const char *within = path_within(resolved, root);
+	if (!within || !path_has(job->roots[1], within))
+		return NULL;
+	AUTO_FREE char *current = path_join(job->roots[1], within);
+	return lvr_intern_find(&job->added, str_from(current)) == INTERN_NONE ?
+		       format("%s", within) :
+		       NULL;
+}
+
+static char *find_unlike(struct build_trace *traces[2], const struct build_place places[2])
+{
+	AUTO_FREE char *how = build_options_differ(&traces[0]->unit, &traces[1]->unit, places);
+	const char *source = traces[1]->unit.source;
+	const char *within = how ? path_within(source, places[1].root) : NULL;
+	return how ? format("%s, where %s", within ? within : source, how) : NULL;
+}
+
+static void work(struct batch_worker *worker)
+{
+	struct job *job = CONTAINER_OF(worker->batch, struct job, batch);
+	for (size_t run = 0; run < GREATER(job->sides[0].count, job->sides[1].count); run++) {
+		struct build_place places[2] = { 0 };
+		struct build_trace *traces[2] = { load(worker, job, 0, run, &places[0]),
+						  load(worker, job, 1, run, &places[1]) };
+		// Half a trace would pass for a great improvement.
+		if ((traces[0] && traces[0]->incomplete) || (traces[1] && traces[1]->incomplete)) {
+			FETCH_ADD(&job->left_out, 1);
+			return;
+		}
+		// So would one that is missing.
+		if (!run && traces[0] && !job->pairs[worker->job].sides[1])
+			job->unbuilt[worker->job] = find_unbuilt(job, traces[0], places[0].root);
+		if (job->unbuilt[worker->job])
+			return;
+		if (!run && traces[0] && traces[1])
+			job->unlike[worker->job] = find_unlike(traces, places);
+		FETCH_ADD(&job->paired, !run && traces[0] && traces[1]);
+		build_diff_add(&job->diff, &worker->state, run, traces, places);
+	}
+}
+
+/** Where the same source has two paths, what they do not share is the two roots. */
+static bool guess_from(const struct build_pair *pair, struct build_reader *reader, char *ret[2])
+{
+	char *paths[2] = { 0 };
+	for (int side = 0; side < 2; side++) {
+		AUTO_FREE char *warning = NULL;
+		struct error *err = build_file_load(reader, pair->sides[side], false, &warning);
+		const char *source = err ? NULL : build_trace_source(&reader->trace);
+		paths[side] = source && *source == '/' ? path_resolve(source) : format("%s", "");
+		error_destroy(err);
+	}
+	bool shared = false, same = strcmp(paths[0], paths[1]) == 0;
+	for (char *a, *b; !same && (a = strrchr(paths[0], '/')) && (b = strrchr(paths[1], '/')) &&
+			  a > paths[0] && b > paths[1] && strcmp(a, b) == 0;
+	     shared = true)
+		*a = *b = '\0';
+	for (int side = 0; side < 2; side++) {
+		if (shared && !ret[side])
+			ret[side] = paths[side];
+		else
+			free(paths[side]);
+	}
+	return shared || same;
+}
+
+static void settle_roots(struct job *job, const struct arguments *arguments)
+{
+	for (int side = 0; side < 2; side++) {
+		const char *noted = job->sides[side].items[0].root;
+		job->roots[side] =
+			build_flag_path(arguments, side ? "repo-root" : "baseline-repo-root");
+		job->named_roots[side] = job->roots[side];
+		if (!job->roots[side] && noted)
+			job->roots[side] = format("%s", noted);
+	}
+	struct build_reader *reader = build_reader_create();
+	for (size_t i = 0, tried = 0;
+	     i < job->batch.jobs && tried < PAIRS_FOR_A_GUESS && !(job->roots[0] && job->roots[1]);
+	     i++) {
+		if (job->pairs[i].sides[0] && job->pairs[i].sides[1])
+			tried += guess_from(&job->pairs[i], reader, job->roots) ?
+					 PAIRS_FOR_A_GUESS :
+					 1;
+	}
+	build_reader_destroy(reader);
+	if (!job->roots[1])
+		job->roots[1] = path_checkout(".");
+	if (!job->roots[0])
+		job->roots[0] = format("%s", job->roots[1]);
+}
+
+static struct error *read_flags(const struct arguments *arguments, struct print_options *print,
+				struct build_diff_options *options)
+{
+	struct error *err = print_flags_read(arguments, print);
+	bool for_people = print->format == PRINT_TABLE || print->format == PRINT_MARKDOWN;
+	options->top_of_each_kind = for_people && !arguments_get(arguments, "top");
+	options->top = options->top_of_each_kind ? TOP_OF_EACH_KIND : print->top;
+	options->with_noise = !for_people || arguments_get(arguments, "all");
+	options->shorten = for_people ? build_shorten : NULL;
+	options->gate = INFINITY;
+	if (!err)
+		err = flag_read_percent(arguments, "fail-over", &options->gate);
+	options->threshold = fmin(THRESHOLD, options->gate);
+	if (!err)
+		err = flag_read_percent(arguments, "threshold", &options->threshold);
+	return err ? err : name_flags_read(arguments, &options->names);
+}
+
+/** How many pairs have a note, and the first note. */
+static size_t count_notes(const struct job *job, char *const *notes, const char **ret_first)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < job->batch.jobs; i++) {
+		if (notes[i] && !count++)
+			*ret_first = notes[i];
+	}
+	return count;
+}
+
+static struct error *conclude(struct job *job, const struct build_diff_options *options,
+			      const struct print_options *print, struct result *result)
+{
+	if (job->left_out)
+		result_warn(result, "left out %zu translation unit%s with an incomplete trace",
+			    job->left_out, job->left_out == 1 ? "" : "s");
+	const char *first = NULL;
+	size_t unlike = count_notes(job, job->unlike, &first);
+	if (unlike)
+		result_warn(result,
+			    "the two sides differ in compiler or flags for %zu translation unit%s, "
+			    "such as %s",
+			    unlike, unlike == 1 ? "" : "s", first);
+	size_t unbuilt = count_notes(job, job->unbuilt, &first);
+	if (unbuilt)
+		result_warn(result,
+			    "left out %zu translation unit%s still there but not rebuilt, such as "
+			    "%s; clean first, as with 'lever build run --clean \"make clean\"'",
+			    unbuilt, unbuilt == 1 ? " that is" : "s that are", first);
+	if (!job->paired && !job->left_out && !unbuilt)
+		result_warn(result, "no trace has the same relative path on both sides, so every "
+				    "translation unit counts as added or removed");
+	size_t gated;
+	AUTO_FREE char *tripped = build_diff_tabulate(&job->diff, options, result, &gated);
+	struct error *err = print_result(result, print);
+	if (err || !isfinite(options->gate))
+		return err;
+	if (tripped)
+		return error_failed("worse by more than %g%%: %s", options->gate * 100, tripped);
+	if (job->left_out || job->batch.incomplete)
+		return error_failed(
+			"--fail-over cannot vouch for a build with an incomplete trace");
+	if (unbuilt)
+		return error_failed("--fail-over cannot vouch for sources that were not rebuilt");
+	return gated && job->paired ? NULL :
+				      error_failed("--fail-over has nothing to judge; check the "
+						   "folders and the filters");
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	CLEANUP(result_deinit) struct result result = { 0 };
+	struct job job = { .batch = { .work = work,
+				      .finish = build_diff_free_state,
+				      .with_includes = true,
+				      .known_only = true } };
+	struct print_options print;
+	struct build_diff_options options = { 0 };
+	(void)status;
+	struct error *err = read_flags(arguments, &print, &options);
+	for (int side = 0; side < 2 && !err; side++)
+		err = build_runs_open(arguments->operands[side], &job.sides[side]);
+	build_diff_init(&job.diff, job.sides[0].count, job.sides[1].count);
+	if (!err) {
+		job.pairs =
+			build_folders_pair(job.sides[0].items, job.sides[1].items, &job.batch.jobs);
+		job.unbuilt = allocate(job.batch.jobs, sizeof(char *));
+		job.unlike = allocate(job.batch.jobs, sizeof(char *));
+		settle_roots(&job, arguments);
+		find_added(&job);
+		err = build_batch_run(&job.batch, &result);
+	}
+	for (int side = 0; side < 2 && !err; side++)
+		err = build_batch_check(&job.batch, side, arguments->operands[side]);
+	if (err)
+		print_warnings(&result);
+	else
+		err = conclude(&job, &options, &print, &result);
+
+	for (int side = 0; side < 2; side++) {
+		build_runs_deinit(&job.sides[side]);
+		free(job.roots[side]);
+	}
+	for (size_t i = 0; i < job.batch.jobs; i++) {
+		free(job.unbuilt[i]);
+		free(job.unlike[i]);
+	}
+	free(job.unbuilt);
+	free(job.unlike);
+	lvr_intern_deinit(&job.added);
+	free(job.pairs);
+	build_diff_deinit(&job.diff);
+	name_filter_deinit(&options.names);
+	return err;
+}
+
+const struct command command_build_diff = {
+	.name = "build diff",
+	.operands = "BASE CURRENT",
+	.summary = "Compare a build with a baseline, telling change from noise",
+	.details =
+		"Each side is a folder of compiler traces, which pair up by their relative path.\n"
+		"A difference in time is a change only on evidence: events that came or went, or\n"
+		"repeats. Those of 'lever build run --repeat' are found by themselves; put your\n"
+		"own in subfolders 1, 2, 3 or run1, run2, run3.\n",
+	.flags = { flags, name_flags, print_flags },
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run,
+};

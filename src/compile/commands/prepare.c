@@ -1,0 +1,102 @@
+#include "cli/shared/flags.h"
+#include "compile/cccl/perfetto.h"
+#include "compile/commands/batch.h"
+#include "compile/commands/build.h"
+#include "compile/file.h"
+#include "util/path.h"
+
+static const struct flag flags[] = {
+	{ "input", 0, "PATH", "A trace, or a folder of them" },
+	{ "output", 0, "PATH", "A folder, or for one trace a file" },
+	{ "repo-root", 0, "DIR", "Name files relative to this (default: the checkout)" },
+	{ "max-detail-len", 0, "N", "Shorten details that are longer (default: 0, never)" },
+	{ 0 },
+};
+
+struct job {
+	struct build_batch batch;
+	struct build_folder folder;
+	const char *output, *root;
+	bool to_file;
+	size_t max_detail;
+};
+
+static struct error *copy_file(const struct job *job, const struct build_file *file,
+			       struct build_namer *namer)
+{
+	AUTO_FREE char *path = job->to_file ?
+				       format("%s", job->output) :
+				       format("%s/%s.perfetto.json", job->output, file->relative);
+	AUTO_FREE char *resolved = path_resolve(path);
+	if (strcmp(resolved, file->path) == 0)
+		return error_usage("%s: the copy would replace the trace; choose another --output",
+				   path);
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	struct out out;
+	struct error *err = document_read(file->path, &text, &size);
+	if (!err)
+		err = build_file_create(&out, path);
+	if (err)
+		return err;
+	build_copy_trace((struct str){ text, size },
+			 &(struct build_copy_options){ namer, job->max_detail }, &out);
+	return build_file_close(&out, path);
+}
+
+static void work(struct batch_worker *worker)
+{
+	struct job *job = CONTAINER_OF(worker->batch, struct job, batch);
+	const struct build_file *file = &job->folder.files.items[worker->job];
+	struct build_namer *namer = worker->state;
+	if (!namer) {
+		namer = worker->state = allocate(1, sizeof(*namer));
+		namer->place.root = job->root;
+	}
+	if (build_batch_load(worker, 1, file))
+		build_batch_fail(worker, copy_file(job, file, namer));
+}
+
+static void free_namer(void *namer)
+{
+	build_namer_deinit(namer);
+	free(namer);
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	const char *input = arguments_get(arguments, "input");
+	struct job job = { .batch = { .work = work, .finish = free_namer },
+			   .output = arguments_get(arguments, "output") };
+	CLEANUP(result_deinit) struct result damage = { 0 };
+	(void)status;
+	struct error *err =
+		build_flags_require(arguments, (const char *[]){ "input", "output", NULL });
+	if (!err)
+		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &job.max_detail);
+	if (!err)
+		err = build_folder_open(input, &job.folder);
+	if (!err) {
+		AUTO_FREE char *root = build_root(arguments, "repo-root", &job.folder);
+		job.root = root;
+		job.to_file = !path_is_folder(input) && !path_is_folder(job.output) &&
+			      *path_extension(job.output);
+		job.batch.jobs = job.folder.files.count;
+		survive_file_size_limit();
+		err = build_batch_run(&job.batch, &damage);
+	}
+	print_warnings(&damage);
+	build_folder_deinit(&job.folder);
+	return err ? err : build_batch_check(&job.batch, 1, input);
+}
+
+const struct command command_build_prepare = {
+	.name = "build prepare",
+	.operands = "",
+	.summary = "Copy compiler traces, with events named for Perfetto",
+	.details =
+		"A viewer shows every header as \"Source\" or \"Processing Header File\". In the\n"
+		"copies, NAME.perfetto.json, each event's name has its file or symbol too.\n",
+	.flags = { flags },
+	.run = run,
+};

@@ -1,0 +1,324 @@
+#include "compile/run/run.h"
+#include "cli/shared/flags.h"
+#include "compile/cccl/tus.h"
+#include "compile/command.h"
+#include "compile/commands/build.h"
+#include "compile/run/process.h"
+#include "compile/run/records.h"
+#include "util/machine.h"
+#include "util/path.h"
+#include "util/units.h"
+
+#include <unistd.h>
+
+#define CLANG_GRANULARITY_US 500
+#define REPEATS_MAX 100
+
+static const struct flag flags[] = {
+	{ "preset", 0, "NAME", "The CMake configure preset" },
+	{ "build-dir", 'B', "DIR",
+	  "Where to build (default: the preset's, or SOURCE/build/lever)" },
+	{ "cmake-options", 0, "WORDS", "More for CMake's configure step; may be repeated" },
+	{ "target", 0, "NAME", "What to build; may be repeated (default: the default target)" },
+	{ "headers", 0, "GLOB",
+	  "Compile a one-include source for each header that matches, ** for any depth; may be repeated" },
+	{ "headers-language", 0, "c|c++|cuda",
+	  "For those (default: cuda for .cuh, else the project's)" },
+	{ "baseline-ref", 0, "REF",
+	  "Also build this commit, in a temporary worktree, and compare" },
+	{ "repeat", 0, "N", "Build each side this many times, in turn" },
+	{ "jobs", 'j', "N", "Compiles at once (default: PARALLEL_LEVEL, or one a core)" },
+	{ "granularity", 0, "US",
+	  "Have clang leave out shorter events (default: 500; with a baseline 0, for exact counts)" },
+	{ "clean", 0, "LINE", "With a COMMAND, a shell line to run before each build" },
+	{ "skip-configure", 0, NULL, "Use the build folder as an earlier run configured it" },
+	{ "skip-build", 0, NULL, "Only write the reports again, from an earlier run's traces" },
+	{ "tu-csv", 0, "FILE",
+	  "Where to write the line counts (default: only without a baseline)" },
+	{ "no-tu-csv", 0, NULL, "Do not write them" },
+	{ "prepare-perfetto", 0, NULL, "Write copies of the traces for Perfetto (the default)" },
+	{ "no-prepare-perfetto", 0, NULL, "Do not write them" },
+	{ "perfetto-output", 0, "DIR", "Where to write them" },
+	{ "max-detail-len", 0, "N", "The longest detail in them (default: 180)" },
+	{ 0 },
+};
+
+struct job {
+	const struct arguments *arguments;
+	struct build_recipe recipe;
+	struct strings report; // The user's options for `lever build events`.
+	char *traces[2]; // The baseline's, or NULL; and the current ones.
+};
+
+/** Whether the later of an option and its opposite is the first. */
+static bool is_on(const struct arguments *arguments, const char *name, bool otherwise)
+{
+	for (size_t i = arguments->given_count; i-- > 0;) {
+		const char *given = arguments->given[i].flag->name;
+		if (strcmp(given + (strncmp(given, "no-", 3) == 0 ? 3 : 0), name) == 0)
+			return strcmp(given, name) == 0;
+	}
+	return otherwise;
+}
+
+/** After "--" come report options, or a command and then perhaps "--" and report options. */
+static struct error *split_operands(struct job *job)
+{
+	const struct arguments *arguments = job->arguments;
+	if (arguments->before_dashes > 1)
+		return error_usage("'%s' is one folder too many; put a build command after --",
+				   arguments->operands[1]);
+	char **word = arguments->operands + arguments->before_dashes;
+	for (bool command = *word && **word != '-'; *word; word++) {
+		if (command && strcmp(*word, "--") == 0)
+			command = false;
+		else
+			build_words_add(command ? &job->recipe.command : &job->report, *word, NULL);
+	}
+	static const char *const for_cmake[] = { "preset", "cmake-options", "target", "headers" };
+	for (size_t i = 0; job->recipe.command.count && i < ARRAY_SIZE(for_cmake); i++) {
+		if (arguments_get(arguments, for_cmake[i]))
+			return error_usage(
+				"--%s is for CMake, and does not go with a build command",
+				for_cmake[i]);
+	}
+	if (!job->recipe.command.count && arguments_get(arguments, "clean"))
+		return error_usage(
+			"--clean needs a build command; CMake's targets are always cleaned");
+	return NULL;
+}
+
+static struct error *read_numbers(const struct arguments *arguments, struct build_recipe *recipe)
+{
+	const char *level = getenv("PARALLEL_LEVEL");
+	uint64_t detail;
+	recipe->repeats = 1;
+	recipe->jobs = machine_threads();
+	recipe->granularity = recipe->baseline_ref ? 0 : CLANG_GRANULARITY_US;
+	if (level && *level && (!parse_count(level, INT32_MAX, &recipe->jobs) || !recipe->jobs))
+		return error_usage("PARALLEL_LEVEL: '%s' is not a whole number above 0", level);
+	struct error *err = flag_read_count(arguments, "repeat", REPEATS_MAX, &recipe->repeats);
+	if (!err)
+		err = flag_read_count(arguments, "jobs", INT32_MAX, &recipe->jobs);
+	if (!err)
+		err = flag_read_count(arguments, "granularity", INT32_MAX, &recipe->granularity);
+	if (!err)
+		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &detail);
+	if (!err && (!recipe->repeats || !recipe->jobs))
+		err = error_usage("--%s: must be 1 or more", recipe->jobs ? "repeat" : "jobs");
+	return err;
+}
+
+static struct error *read_recipe(struct job *job)
+{
+	const struct arguments *arguments = job->arguments;
+	struct build_recipe *recipe = &job->recipe;
+	recipe->preset = arguments_get(arguments, "preset");
+	recipe->headers_language = arguments_get(arguments, "headers-language");
+	recipe->clean = arguments_get(arguments, "clean");
+	recipe->baseline_ref = arguments_get(arguments, "baseline-ref");
+	recipe->skip_configure = arguments_get(arguments, "skip-configure");
+	recipe->announce = say;
+	for (size_t i = 0; i < arguments->given_count; i++) {
+		const struct given *given = &arguments->given[i];
+		if (strcmp(given->flag->name, "cmake-options") == 0)
+			build_split_words(given->value, &recipe->cmake_options);
+		if (strcmp(given->flag->name, "target") == 0)
+			build_words_add(&recipe->targets, given->value, NULL);
+		if (strcmp(given->flag->name, "headers") == 0)
+			build_words_add(&recipe->headers, given->value, NULL);
+	}
+	struct error *err = split_operands(job);
+	if (!err)
+		err = read_numbers(arguments, recipe);
+	if (!err)
+		err = build_recipe_locate(recipe,
+					  arguments->before_dashes ? arguments->operands[0] : ".",
+					  arguments_get(arguments, "build-dir"));
+	if (err)
+		return err;
+	job->traces[0] =
+		recipe->baseline_ref ? path_join(recipe->output, "baseline_raw_traces") : NULL;
+	job->traces[1] = path_join(recipe->output, "raw_traces");
+	return NULL;
+}
+
+/** Ours come first, so that the user's overrule them. */
+static void make_report_words(const struct job *job, bool only_gcc, struct strings *ret)
+{
+	AUTO_FREE char *folder = path_join(job->recipe.output, "event_reports");
+	build_words_add(ret, job->traces[1], "-o", folder, job->traces[0] ? "--baseline-dir" : NULL,
+			job->traces[0], NULL);
+	if (!job->report.count)
+		build_words_add(ret, "-f", only_gcc ? "total-compilation" : "file-processing", "-e",
+				"-n", "15", NULL);
+	for (size_t i = 0; i < job->report.count; i++)
+		build_words_add(ret, job->report.items[i], NULL);
+}
+
+/** A slip in the report's options should not wait for the end of a long build. */
+static struct error *check_report(const struct job *job)
+{
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	build_words_add(&words, "events", NULL);
+	make_report_words(job, false, &words);
+	CLEANUP(arguments_deinit) struct arguments arguments;
+	bool help = false;
+	struct error *err = arguments_parse(&arguments, &command_build_events, (int)words.count,
+					    words.items, &help);
+	if (!err && help)
+		err = error_usage("see 'lever help build events' for the report's options");
+	return err ? err : build_events_check(&arguments);
+}
+
+static struct error *write_tu_csv(const struct job *job, const struct build_records *records)
+{
+	const struct build_side *side = &job->recipe.current;
+	const char *given = arguments_get(job->arguments, "tu-csv");
+	AUTO_FREE char *path =
+		given ? format("%s", given) : path_join(job->recipe.output, "tu_summary.csv");
+	CLEANUP(build_tu_rows_deinit) struct build_tu_rows rows = { 0 };
+	for (size_t i = 0; i < records->count; i++) {
+		const char *source = records->items[i].unit.source;
+		AUTO_FREE char *graph = format("%s" BUILD_INCLUDES_SUFFIX, records->items[i].stem);
+		AUTO_FREE char *kept = format("%s.ii", source);
+		CLEANUP(build_includes_deinit) struct build_includes includes = { 0 };
+		if (!build_includes_read(graph, &includes))
+			continue;
+		const char *generated = path_within(source, side->build_dir),
+			   *within = path_within(source, side->root);
+		struct str input = generated ? build_header_of(str_from(generated - 1)) : STR("");
+		if (!generated || input.data == generated - 1)
+			input = str_from(within ? within : source);
+		VECTOR_PUSH(&rows,
+			    (struct build_tu_row){ format("%.*s", (int)input.size, input.data),
+						   includes.code_lines, format("%s", source),
+						   format("%s", access(kept, F_OK) ? "" : kept) });
+	}
+	return build_tu_rows_write(&rows, path);
+}
+
+static struct error *write_perfetto_copies(const struct job *job)
+{
+	const char *given = arguments_get(job->arguments, "perfetto-output"),
+		   *length = arguments_get(job->arguments, "max-detail-len");
+	AUTO_FREE char *top =
+		given ? format("%s", given) : path_join(job->recipe.output, "perfetto_traces");
+	struct error *err = NULL;
+	for (int side = !job->traces[0]; side < 2 && !err; side++) {
+		AUTO_FREE char *folder = path_join(top, !job->traces[0] ? "" :
+							side		? "current" :
+									  "baseline");
+		CLEANUP(strings_deinit) struct strings words = { 0 };
+		build_words_add(&words, "--input", job->traces[side], "--output", folder,
+				"--max-detail-len", length ? length : "180", NULL);
+		err = build_invoke(&command_build_prepare, &words);
+	}
+	return err;
+}
+
+static struct error *write_event_report(const struct job *job, const struct build_records *records)
+{
+	bool only_gcc = true;
+	for (size_t i = 0; i < records->count; i++)
+		only_gcc &= records->items[i].unit.compiler == COMPILER_GCC;
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	make_report_words(job, only_gcc && records->count, &words);
+	struct error *err = build_invoke(&command_build_events, &words);
+	// A project need not have headers of its own, and the user did not ask about them.
+	if (err && !job->report.count && strncmp(err->message, "no event", 8) == 0) {
+		error_destroy(err);
+		CLEANUP(strings_deinit) struct strings again = { 0 };
+		make_report_words(job, true, &again);
+		err = build_invoke(&command_build_events, &again);
+	}
+	// The build was not for nothing: there is still the summary.
+	if (!err || strncmp(err->message, "no event", 8) != 0)
+		return err;
+	say("warning: wrote no event report: %s", err->message);
+	error_destroy(err);
+	return NULL;
+}
+
+static bool has_header_times(const struct build_records *records)
+{
+	for (size_t i = 0; i < records->count; i++) {
+		const struct build_unit *unit = &records->items[i].unit;
+		if (unit->compiler != COMPILER_GCC && !unit->untraced)
+			return true;
+	}
+	return false;
+}
+
+static struct error *write_reports(const struct job *job)
+{
+	for (int side = !job->traces[0]; side < 2; side++) {
+		if (!path_is_folder(job->traces[side]))
+			return error_failed(
+				"%s: no earlier run left this; run without --skip-build",
+				job->traces[side]);
+	}
+	CLEANUP(build_records_deinit) struct build_records records = { 0 };
+	struct error *err = build_records_read(job->traces[1], &records);
+	if (!err && is_on(job->arguments, "tu-csv", !job->traces[0]))
+		err = write_tu_csv(job, &records);
+	if (!err && is_on(job->arguments, "prepare-perfetto", true))
+		err = write_perfetto_copies(job);
+	if (!err)
+		err = write_event_report(job, &records);
+	if (err)
+		return err;
+
+	printf("\n");
+	fflush(stdout);
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	if (job->traces[0])
+		build_words_add(&words, job->traces[0], NULL);
+	build_words_add(&words, job->traces[1], NULL);
+	err = build_invoke(job->traces[0] ? &command_build_diff : &command_build_summary, &words);
+	AUTO_FREE char *folder = shell_quote(job->recipe.current.build_dir);
+	if (!err && (job->traces[0] || has_header_times(&records)))
+		say("next: lever build %s %s", job->traces[0] ? "summary" : "whatif", folder);
+	return err;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	struct job job = { .arguments = arguments };
+	struct error *err = read_recipe(&job);
+	if (!err)
+		err = check_report(&job);
+	if (!err && !arguments_get(arguments, "skip-build"))
+		err = build_recipe_run(&job.recipe);
+	if (!err && build_interrupted())
+		err = error_failed("interrupted");
+	if (!err)
+		err = write_reports(&job);
+	*status = build_interrupted() ? 128 + build_interrupted() : *status;
+	build_recipe_deinit(&job.recipe);
+	strings_deinit(&job.report);
+	free(job.traces[0]);
+	free(job.traces[1]);
+	return err;
+}
+
+const struct command command_build_run = {
+	.name = "build run",
+	.operands = "[SOURCE] [-- COMMAND...] [-- REPORT...]",
+	.summary = "Build a project with its compilers traced, and write the reports",
+	.details =
+		"Configures the CMake project in SOURCE (default: here), cleans all its targets\n"
+		"and builds it, with no edits and past any ccache. For another build system,\n"
+		"give its COMMAND.\n"
+		"REPORT is options for 'lever build events' (default: -f file-processing -e).\n"
+		"Traces and reports go in compile_time, within the build folder. Options may\n"
+		"also be written with one dash, as for CCCL's script.\n"
+		"\n"
+		"  lever build run --preset dev --baseline-ref main\n"
+		"  lever build run --headers 'include/**/*.h'\n"
+		"  lever build run -- make -j8 -- -f template-instantiation\n",
+	.flags = { flags },
+	.max_operands = SIZE_MAX,
+	.takes_one_dash = true,
+	.run = run,
+};

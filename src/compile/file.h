@@ -1,0 +1,37 @@
+/* Files that appear whole or not at all, and JSON as Python's json module writes it. */
+#ifndef LEVER_COMPILE_FILE_H
+#define LEVER_COMPILE_FILE_H
+
+#include "util/document.h"
+#include "util/nomalloc/out.h"
+
+enum json_layout {
+	JSON_TIGHT,
+	JSON_SPACED, // One line, with a space after each comma and colon.
+	JSON_INDENTED, // By two spaces, and with keys sorted.
+};
+
+/** Also makes its folder. */
+struct error *build_file_create(struct out *out, const char *path);
+struct error *build_file_close(struct out *out, const char *path);
+struct error *build_file_write(const char *path, struct str text);
+struct error *build_file_write_json(const char *path, const json_t *value, enum json_layout layout);
+
+/** In ASCII alone. */
+void build_put_json(struct out *out, const json_t *value, enum json_layout layout);
+void build_put_json_string(struct out *out, struct str text);
+void build_put_json_real(struct out *out, double value);
+
+/** Output to memory. */
+struct build_text {
+	struct out out;
+	struct buffer bytes;
+};
+
+void build_text_init(struct build_text *text);
+void build_text_deinit(struct build_text *text);
+
+/** All so far. Valid until more is written. */
+struct str build_text_get(struct build_text *text);
+
+#endif

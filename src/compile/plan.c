@@ -1,0 +1,63 @@
+#include "compile/plan.h"
+
+#include "util/number.h"
+#include "util/path.h"
+
+void build_plan_deinit(struct build_plan *plan)
+{
+	for (size_t i = 0; i < plan->steps.count; i++)
+		free(plan->steps.items[i].command);
+	free(plan->directory);
+	lvr_intern_deinit(&plan->paths);
+	free(plan->makers.items);
+	free(plan->steps.items);
+	free(plan->waits.items);
+	*plan = (struct build_plan){ 0 };
+}
+
+static struct str shortest(const struct build_plan *plan, const char *tidy)
+{
+	const char *within = plan->directory ? path_within(tidy, plan->directory) : NULL;
+	return str_from(within ? within : tidy);
+}
+
+uint32_t build_plan_path(struct build_plan *plan, const char *path)
+{
+	AUTO_FREE char *tidy = path_tidy(path);
+	uint32_t id = intern_number(&plan->paths, shortest(plan, tidy));
+	if (id == plan->makers.count)
+		VECTOR_PUSH(&plan->makers, BUILD_NONE);
+	return id;
+}
+
+uint32_t build_plan_maker(const struct build_plan *plan, const char *path)
+{
+	AUTO_FREE char *tidy = path_tidy(path);
+	uint32_t id = lvr_intern_find(&plan->paths, shortest(plan, tidy));
+	return id == INTERN_NONE ? BUILD_NONE : plan->makers.items[id];
+}
+
+static enum step_kind kind_of(const char *output)
+{
+	AUTO_FREE char *extension = format("%s|", path_extension(output));
+	// A program has no extension, but nor have the names of CMake's own chores.
+	if (!extension[1])
+		return strstr(output, "CMakeFiles/") || strcmp(output, "clean") == 0 ? STEP_OTHER :
+										       STEP_LINK;
+	if (strstr(output, "cmake_device_link") || strstr(path_name(output), ".so.") ||
+	    strstr(".a|.so|.exe|.out|.elf|.bin|.dll|.lib|.dylib|", extension))
+		return STEP_LINK;
+	return strstr(".o|.obj|.lo|.pch|.gch|.pcm|.ptx|.cubin|.fatbin|", extension) ? STEP_COMPILE :
+										      STEP_OTHER;
+}
+
+uint32_t build_plan_add(struct build_plan *plan, uint32_t output)
+{
+	struct build_step step = { .output = output };
+	if (output != BUILD_NONE) {
+		step.kind = kind_of(intern_get(&plan->paths, output).data);
+		plan->makers.items[output] = (uint32_t)plan->steps.count;
+	}
+	VECTOR_PUSH(&plan->steps, step);
+	return (uint32_t)plan->steps.count - 1;
+}

@@ -1,0 +1,102 @@
+#include "compile/run/worktree.h"
+
+#include "compile/run/process.h"
+#include "record/child.h"
+#include "util/path.h"
+
+#include <errno.h>
+#include <string.h>
+
+/** Its error has what it printed. `ret_output` may be NULL. */
+static struct error *git(const char *folder, const char *const *arguments, bool tidies,
+			 char **ret_output)
+{
+	CLEANUP(strings_deinit) struct strings words = { 0 };
+	CLEANUP(strings_deinit) struct strings environment = { 0 };
+	CLEANUP(lvr_buffer_deinit) struct buffer output = { 0 };
+	// Within a hook these name the user's index and tree, which a checkout would then change.
+	for (char **entry = environ; *entry; entry++) {
+		if (strncmp(*entry, "GIT_INDEX_FILE=", 15) != 0 &&
+		    strncmp(*entry, "GIT_DIR=", 8) != 0 &&
+		    strncmp(*entry, "GIT_WORK_TREE=", 14) != 0)
+			build_words_add(&environment, *entry, NULL);
+	}
+	environment_set(&environment, "GIT_TERMINAL_PROMPT", "0");
+	build_words_add(&words, "git", "-C", folder, "-c", "core.hooksPath=/dev/null", NULL);
+	for (const char *const *argument = arguments; *argument; argument++)
+		build_words_add(&words, *argument, NULL);
+
+	struct error *err = build_process_run(&(struct build_process){
+		words.items, NULL, &environment, &output, ERRORS_WITH_OUTPUT, tidies });
+	while (output.size && output.data[output.size - 1] == '\n')
+		output.data[--output.size] = '\0';
+	if (err && output.size && !build_interrupted()) {
+		error_destroy(err);
+		err = error_failed("git %s: %s", arguments[0], output.data);
+	}
+	if (ret_output)
+		*ret_output = format("%s", output.size ? output.data : "");
+	return err;
+}
+
+struct error *build_worktree_create(struct build_worktree *worktree, const char *repository,
+				    const char *ref)
+{
+	if (!path_has(repository, ".git"))
+		return error_failed("--baseline-ref: %s is not in a git repository", repository);
+	AUTO_FREE char *wanted = format("%s^{commit}", ref);
+	AUTO_FREE char *commit = NULL;
+	struct error *err = git(repository,
+				(const char *[]){ "rev-parse", "--verify", "--quiet",
+						  "--end-of-options", wanted, NULL },
+				false, &commit);
+	if (err && !*commit && strstr(err->message, "exited")) {
+		error_destroy(err);
+		return error_failed(
+			"--baseline-ref: %s has no commit '%s'; in a shallow clone, fetch it "
+			"first",
+			repository, ref);
+	}
+	if (err)
+		return err;
+
+	const char *temporary = getenv("TMPDIR");
+	AUTO_FREE char *scratch =
+		format("%s/lever-baseline-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+	if (!mkdtemp(scratch))
+		return error_failed("%s: cannot make this folder: %s", scratch, strerror(errno));
+	worktree->repository = format("%s", repository);
+	worktree->scratch = path_resolve(scratch);
+	worktree->path = path_join(worktree->scratch, "baseline");
+	// A warning, such as of an ambiguous name, comes before the commit.
+	const char *last_line = strrchr(commit, '\n');
+	err = git(repository,
+		  (const char *[]){ "worktree", "add", "--quiet", "--detach", worktree->path,
+				    last_line ? last_line + 1 : commit, NULL },
+		  false, NULL);
+	if (!err && path_has(worktree->path, ".gitmodules"))
+		err = git(worktree->path,
+			  (const char *[]){ "submodule", "--quiet", "update", "--init",
+					    "--recursive", NULL },
+			  false, NULL);
+	return err;
+}
+
+struct error *build_worktree_remove(struct build_worktree *worktree)
+{
+	if (!worktree->scratch)
+		return NULL;
+	// This fails if the checkout never began. Twice --force is for one that was cut short.
+	const char *const arguments[] = { "worktree", "remove",	      "--force",
+					  "--force",  worktree->path, NULL };
+	struct error *refused = git(worktree->repository, arguments, true, NULL);
+	struct error *err = path_remove(worktree->scratch);
+	if (refused)
+		error_destroy(git(worktree->repository, arguments, true, NULL));
+	error_destroy(refused);
+	free(worktree->repository);
+	free(worktree->scratch);
+	free(worktree->path);
+	*worktree = (struct build_worktree){ 0 };
+	return err;
+}

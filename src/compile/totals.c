@@ -1,0 +1,194 @@
+#include "compile/totals.h"
+
+#include <math.h>
+
+#define PACKED_ROWS 1024
+#define READ_AHEAD (64u << 10)
+
+void ledger_deinit(struct ledger *ledger)
+{
+	lvr_buffer_deinit(&ledger->rows);
+	lvr_buffer_deinit(&ledger->slots);
+}
+
+static uint64_t hash_at(const struct ledger *ledger, uint32_t row)
+{
+	return ((const struct ledger_head *)ledger_row(ledger, row))->hash;
+}
+
+static uint32_t *probe(const struct ledger *ledger, uint64_t hash)
+{
+	uint32_t *slots = BUFFER_ITEMS(&ledger->slots, uint32_t);
+	size_t mask = BUFFER_COUNT(&ledger->slots, uint32_t) - 1, i = hash & mask;
+	while (slots[i] && hash_at(ledger, slots[i] - 1) != hash)
+		i = (i + 1) & mask;
+	return &slots[i];
+}
+
+void ledger_prefetch(const struct ledger *ledger, uint64_t hash)
+{
+	size_t slots = BUFFER_COUNT(&ledger->slots, uint32_t);
+	uint32_t slot = slots ? BUFFER_ITEMS(&ledger->slots, uint32_t)[hash & (slots - 1)] : 0;
+	if (slot) {
+		__builtin_prefetch(ledger_row(ledger, slot - 1), 1);
+		__builtin_prefetch((char *)ledger_row(ledger, slot) - 1, 1);
+	}
+}
+
+uint32_t ledger_add(struct ledger *ledger, struct ledger_key key)
+{
+	if (ledger->count >= BUFFER_COUNT(&ledger->slots, uint32_t) / 2) {
+		size_t size = GREATER(ledger->slots.size * 2, 4096);
+		ledger->slots.size = 0;
+		must(ledger->count < INT32_MAX && lvr_buffer_resize(&ledger->slots, size));
+		for (uint32_t row = 0; row < ledger->count; row++)
+			*probe(ledger, hash_at(ledger, row)) = row + 1;
+	}
+	uint32_t *slot = probe(ledger, key.hash);
+	if (*slot)
+		return *slot - 1;
+
+	uint32_t sizes[2] = { (uint32_t)key.name.size, (uint32_t)key.key.size };
+	struct ledger_head head = { key.hash, spill_append(ledger->spill, sizes, sizeof(sizes)) };
+	spill_append(ledger->spill, key.name.data, key.name.size);
+	spill_append(ledger->spill, key.key.data, key.key.size);
+	must(lvr_buffer_resize(&ledger->rows, ledger->rows.size + ledger->row_size));
+	memcpy(ledger_row(ledger, ledger->count), &head, sizeof(head));
+	*slot = ledger->count + 1;
+	return ledger->count++;
+}
+
+struct ledger_entry ledger_entry(const struct ledger *ledger, uint32_t row)
+{
+	uint64_t at = ((const struct ledger_head *)ledger_row(ledger, row))->text;
+	uint32_t sizes[2];
+	spill_read(ledger->spill, at, sizes, sizeof(sizes));
+	char *name = allocate((size_t)sizes[0] + sizes[1] + 2, 1), *key = name + sizes[0] + 1;
+	spill_read(ledger->spill, at + sizeof(sizes), name, sizes[0]);
+	spill_read(ledger->spill, at + sizeof(sizes) + sizes[0], key, sizes[1]);
+	return (struct ledger_entry){ 0, row, { name, sizes[0] }, { key, sizes[1] } };
+}
+
+/** The rows' texts lie in the spill in order, so one read serves many. */
+struct text_window {
+	VECTOR(char) bytes;
+	uint64_t from;
+};
+
+static const char *peek(const struct spill *spill, struct text_window *window, uint64_t at,
+			size_t size)
+{
+	if (at >= spill->written)
+		return spill->held.items + (at - spill->written);
+	if (at < window->from || at + size > window->from + window->bytes.count) {
+		window->from = at;
+		window->bytes.count = LESSER(GREATER(size, READ_AHEAD), spill->written - at);
+		VECTOR_RESERVE(&window->bytes, window->bytes.count);
+		spill_read(spill, at, window->bytes.items, window->bytes.count);
+	}
+	return window->bytes.items + (at - window->from);
+}
+
+void ledger_pack(const struct ledger *ledger, struct parcel *parcel)
+{
+	struct text_window window = { 0 };
+	parcel_put_number(parcel, ledger->count);
+	for (uint32_t row = 0; row < ledger->count; row++) {
+		if (row % PACKED_ROWS == 0)
+			parcel_put(parcel, ledger_row(ledger, row),
+				   LESSER(PACKED_ROWS, ledger->count - row) * ledger->row_size);
+		uint64_t at = ((const struct ledger_head *)ledger_row(ledger, row))->text;
+		uint32_t sizes[2];
+		memcpy(sizes, peek(ledger->spill, &window, at, sizeof(sizes)), sizeof(sizes));
+		PARCEL_PUT(parcel, sizes);
+		at += sizeof(sizes);
+		for (int part = 0; part < 2; at += sizes[part++])
+			parcel_put(parcel, peek(ledger->spill, &window, at, sizes[part]),
+				   sizes[part]);
+	}
+	free(window.bytes.items);
+}
+
+uint32_t *ledger_merge(struct ledger *ledger, struct parcel *parcel,
+		       void (*add)(void *row, const void *other))
+{
+	size_t count = parcel_get_number(parcel);
+	uint32_t *numbers = allocate(count, sizeof(*numbers));
+	struct ledger other = { .row_size = ledger->row_size };
+	VECTOR(char) text = { 0 };
+	must(lvr_buffer_resize(&other.rows, PACKED_ROWS * other.row_size));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t row = i % PACKED_ROWS, sizes[2];
+		if (!row) {
+			other.count = (uint32_t)LESSER(PACKED_ROWS, count - i);
+			parcel_get(parcel, other.rows.data, other.count * other.row_size);
+		}
+		if (row + LEDGER_AHEAD < other.count)
+			ledger_prefetch(ledger, hash_at(&other, row + LEDGER_AHEAD));
+		PARCEL_GET(parcel, sizes);
+		VECTOR_RESERVE(&text, (size_t)sizes[0] + sizes[1] + 1);
+		parcel_get(parcel, text.items, (size_t)sizes[0] + sizes[1]);
+		numbers[i] =
+			ledger_add(ledger, (struct ledger_key){ { text.items, sizes[0] },
+								{ text.items + sizes[0], sizes[1] },
+								hash_at(&other, row) });
+		add(ledger_row(ledger, numbers[i]), ledger_row(&other, row));
+	}
+	ledger_deinit(&other);
+	free(text.items);
+	return numbers;
+}
+
+void ledger_ranking_deinit(struct ledger_ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++)
+		free((char *)ranking->items[i].name.data);
+	free(ranking->items);
+}
+
+static int compare_bytes(struct str a, struct str b)
+{
+	int order = memcmp(a.data, b.data, LESSER(a.size, b.size));
+	return order ? order : COMPARE(a.size, b.size);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct ledger_entry *a = left, *b = right;
+	int order = COMPARE(b->metric, a->metric);
+	if (!order)
+		order = compare_bytes(a->name, b->name);
+	return order ? order : compare_bytes(a->key, b->key);
+}
+
+static void trim(struct ledger_ranking *ranking, size_t top)
+{
+	if (ranking->count)
+		qsort(ranking->items, ranking->count, sizeof(*ranking->items), by_rank);
+	while (ranking->count > top)
+		free((char *)ranking->items[--ranking->count].name.data);
+}
+
+struct ledger_ranking ledger_rank(const struct ledger *ledger, size_t top,
+				  double (*metric)(uint32_t row, const void *context),
+				  const void *context)
+{
+	top = top ? LESSER(top, ledger->count) : ledger->count;
+	size_t room = LESSER(2 * top + 64, ledger->count + (size_t)1);
+	struct ledger_ranking ranking = { .items = allocate(room, sizeof(struct ledger_entry)) };
+	double least = -INFINITY;
+	for (uint32_t row = 0; row < ledger->count; row++) {
+		double value = metric(row, context);
+		ranking.candidates += !isnan(value);
+		if (!(value >= least))
+			continue;
+		ranking.items[ranking.count] = ledger_entry(ledger, row);
+		ranking.items[ranking.count++].metric = value;
+		if (ranking.count == room) {
+			trim(&ranking, top);
+			least = ranking.items[top - 1].metric;
+		}
+	}
+	trim(&ranking, top);
+	return ranking;
+}

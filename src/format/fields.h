@@ -1,0 +1,112 @@
+/*
+ * Typed values that agents store with an event, and that readers get as its JSON args. Each is a
+ * key byte and a LEB128 number; for text, that number is a size and the bytes follow.
+ */
+#ifndef LEVER_FORMAT_FIELDS_H
+#define LEVER_FORMAT_FIELDS_H
+
+#include "util/nomalloc/out.h"
+
+#define FIELDS_MAX 1024
+#define FIELD_FIRST_HEX 160 // Shown as "0x...", since JSON cannot hold 64 bits.
+#define FIELD_FIRST_TEXT 192
+
+/** Keys are part of the format: a number is never given another meaning. */
+#define FIELD_KEYS(X)                                           \
+	/* Device work and its calls: 1 to 63. */               \
+	X(1, BYTES, "bytes")                                    \
+	X(2, DEVICE, "device")                                  \
+	X(3, QUEUE, "stream")                                   \
+	X(4, RESULT, "result")                                  \
+	X(5, THREAD, "thread")                                  \
+	X(6, GRID_X, "grid x")                                  \
+	X(7, GRID_Y, "grid y")                                  \
+	X(8, GRID_Z, "grid z")                                  \
+	X(9, BLOCK_X, "block x")                                \
+	X(10, BLOCK_Y, "block y")                               \
+	X(11, BLOCK_Z, "block z")                               \
+	X(12, BLOCKING, "blocking")                             \
+	X(13, ASYNC, "async")                                   \
+	X(14, ENQUEUED, "enqueue time only")                    \
+	X(15, OFFSET, "offset")                                 \
+	X(16, CALL, "call")                                     \
+	X(17, GRAPH, "graph")                                   \
+	X(18, VALUE, "value")                                   \
+	X(19, TYPE, "device type")                              \
+	X(20, HASH_NS, "hashing ns")                            \
+	/* Vulkan: 64 to 79. */                                 \
+	X(64, LAUNCH, "launch")                                 \
+	X(65, COMMAND_BUFFERS, "command buffers")               \
+                                                                \
+	/* MPI: 80 to 111, two hashes and two lists of them. */ \
+	X(80, MPI_PEER, "peer")                                 \
+	X(81, MPI_TAG, "tag")                                   \
+	X(82, MPI_SOURCE, "source")                             \
+	X(83, MPI_RECEIVED, "received")                         \
+	X(84, MPI_RANKS, "ranks")                               \
+	X(85, MPI_NEEDED, "needed")                             \
+	X(190, MPI_COLLECTIVE, "collective")                    \
+	X(191, MPI_MESSAGE, "message")                          \
+	X(254, MPI_COLLECTIVES, "collectives")                  \
+	X(255, MPI_SENDS, "sends")                              \
+	/* Addresses and hashes: 160 to 191. */                 \
+	X(160, HOST, "host address")                            \
+	X(161, ADDRESS, "device address")                       \
+	X(162, HASH, "content hash")                            \
+	X(163, HANDLE, "returned")                              \
+	/* Text: 192 to 255. */                                 \
+	X(192, DETAIL, "detail")
+
+enum field_key {
+#define FIELD_KEY(number, name, text) FIELD_##name = (number),
+	FIELD_KEYS(FIELD_KEY)
+#undef FIELD_KEY
+};
+
+/** Only `size` has to start at zero. What does not fit is left out, and text is shortened. */
+struct fields {
+	size_t size;
+	uint8_t data[FIELDS_MAX];
+};
+
+#define FIELD_ROOM 11 // A key and the longest number.
+
+static inline void fields_put_raw(struct fields *fields, enum field_key key, uint64_t value)
+{
+	if (fields->size + FIELD_ROOM > FIELDS_MAX)
+		return;
+	uint8_t *p = fields->data + fields->size;
+	*p++ = (uint8_t)key;
+	for (; value >= 0x80; value >>= 7)
+		*p++ = (uint8_t)(value | 0x80);
+	*p++ = (uint8_t)value;
+	fields->size = (size_t)(p - fields->data);
+}
+
+static inline void fields_put(struct fields *fields, enum field_key key, int64_t value)
+{
+	fields_put_raw(fields, key, (uint64_t)value << 1 ^ (value < 0 ? ~0ull : 0));
+}
+
+static inline void fields_put_hex(struct fields *fields, enum field_key key, uint64_t value)
+{
+	fields_put_raw(fields, key, value);
+}
+
+static inline void fields_put_text(struct fields *fields, enum field_key key, struct str text)
+{
+	if (fields->size + FIELD_ROOM > FIELDS_MAX)
+		return;
+	size_t size = LESSER(text.size, FIELDS_MAX - FIELD_ROOM - fields->size);
+	fields_put_raw(fields, key, size);
+	memcpy(fields->data + fields->size, text.data, size);
+	fields->size += size;
+}
+
+/** The most that lvr_fields_write() writes. */
+#define FIELDS_JSON_MAX (32u << 10)
+
+/** Write stored fields as a JSON object and a NUL, after "id" and "cause" unless those are 0. */
+void lvr_fields_write(struct out *out, uint64_t id, uint64_t cause, struct str stored);
+
+#endif

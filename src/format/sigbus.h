@@ -1,0 +1,22 @@
+/*
+ * Keeps a process alive when someone empties the trace that it has mapped, which is how people free
+ * a full disk. Touching such a mapping raises SIGBUS; the shield then puts plain memory there.
+ *
+ * It takes SIGBUS only while the program leaves that at its default, and for any fault that is not
+ * in a trace it has the default's effect.
+ */
+#ifndef LEVER_FORMAT_SIGBUS_H
+#define LEVER_FORMAT_SIGBUS_H
+
+#include "format/file.h"
+
+void lvr_shield_add(struct live_file *file);
+void lvr_shield_remove(struct live_file *file);
+
+/** Give SIGBUS back, before this code is unloaded. */
+void lvr_shield_uninstall(void);
+
+/** Put private memory in the place of a mapping. */
+bool lvr_shield_detach(void *start, size_t size);
+
+#endif

@@ -1,0 +1,152 @@
+/*
+ * Enqueued work, until its event has its times. They are polled when the program itself waits:
+ * an event's callback may come after clFinish() has returned, and so after the exit.
+ */
+#include "gpu/agents/opencl/opencl.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define COLLECT_EVERY 256
+
+struct pending {
+	struct pending *next;
+	struct command command;
+	size_t size;
+	uint8_t fields[];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pending *first, **last = &first;
+static size_t count, collect_at = COLLECT_EVERY;
+static uint64_t untimed;
+static pid_t owner;
+static bool distrusted;
+
+/** From each device's clock to ours. It moves only as far as each command's call demands. */
+static struct {
+	bool known;
+	int64_t ns;
+} offsets[DEVICES_MAX];
+
+static bool read_time(cl_event event, cl_profiling_info name, int64_t *ret)
+{
+	return below.clGetEventProfilingInfo(event, name, sizeof(*ret), ret, NULL) == CL_SUCCESS &&
+	       *ret > 0 && *ret < INT64_MAX / 2;
+}
+
+static void record(const struct pending *pending, cl_int status)
+{
+	const struct command *command = &pending->command;
+	int64_t queued, start, end;
+	if (status < 0 || !read_time(command->event, CL_PROFILING_COMMAND_QUEUED, &queued) ||
+	    !read_time(command->event, CL_PROFILING_COMMAND_START, &start) ||
+	    !read_time(command->event, CL_PROFILING_COMMAND_END, &end) || end < start) {
+		untimed++;
+		return;
+	}
+	__typeof__(*offsets) *offset = &offsets[command->queue.device];
+	int64_t least = command->called - queued, most = command->returned - queued;
+	offset->ns = !offset->known || offset->ns < least ? least : LESSER(offset->ns, most);
+	offset->known = true;
+
+	struct fields fields;
+	fields.size = pending->size;
+	memcpy(fields.data, pending->fields, pending->size);
+	if (command->arriving)
+		work_put_host(&fields, command->arriving, command->size,
+			      owner && !LOAD(&distrusted) &&
+				      work_is_readable(command->arriving, command->size));
+	fields_put(&fields, FIELD_DEVICE, command->queue.device);
+	fields_put(&fields, FIELD_QUEUE, command->queue.number);
+	struct agent_span span = {
+		.label = command->label,
+		.lane = work_lane("OpenCL", command->queue.device, "queue", command->queue.number),
+		.start = start + offset->ns,
+		.end = end + offset->ns,
+		.cause = command->cause,
+	};
+	lever_private_span(&span, &fields);
+}
+
+void commands_collect(void)
+{
+	struct pending *over = NULL;
+	pthread_mutex_lock(&lock);
+	uint64_t busy =
+		0; // Queues, modulo 64. In most, nothing after an unfinished command is over.
+	for (last = &first; *last;) {
+		struct pending *pending = *last;
+		uint64_t queue = 1ull << (unsigned)pending->command.queue.number % 64;
+		cl_int status = CL_QUEUED;
+		if (!(busy & queue) || !owner || pending->command.arriving)
+			below.clGetEventInfo(pending->command.event,
+					     CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
+					     &status, NULL);
+		if (status > CL_COMPLETE) {
+			busy |= queue;
+			last = &pending->next;
+			continue;
+		}
+		record(pending, status);
+		*last = pending->next;
+		pending->next = over;
+		over = pending;
+		count--;
+	}
+	collect_at = 2 * count + COLLECT_EVERY;
+	pthread_mutex_unlock(&lock);
+
+	// Outside the lock, since a release may run the program's callbacks.
+	for (struct pending *next; over; over = next) {
+		next = over->next;
+		below.clReleaseEvent(over->command.event);
+		free(over);
+	}
+}
+
+void commands_distrust(void)
+{
+	STORE(&distrusted, true);
+}
+
+static void finish(void)
+{
+	if (owner != getpid())
+		return;
+	owner = 0;
+	commands_collect();
+	if (untimed + count)
+		lever_private_note(
+			"left out {} OpenCL command{s} with no times: failed, or not over at exit",
+			untimed + count);
+}
+
+void commands_add(const struct command *command, const struct fields *fields)
+{
+	static bool watching;
+	struct pending *pending = malloc(sizeof(*pending) + fields->size);
+	if (pending) {
+		*pending = (struct pending){ .command = *command, .size = fields->size };
+		memcpy(pending->fields, fields->data, fields->size);
+	} else {
+		below.clReleaseEvent(command->event);
+	}
+
+	pthread_mutex_lock(&lock);
+	if (!watching) {
+		// This late, so that it runs before the runtime's own handlers.
+		watching = atexit(finish) == 0;
+		owner = getpid();
+	}
+	if (pending) {
+		*last = pending;
+		last = &pending->next;
+	}
+	untimed += !pending;
+	bool due = (count += pending != NULL) >= collect_at;
+	pthread_mutex_unlock(&lock);
+	if (due)
+		commands_collect();
+}

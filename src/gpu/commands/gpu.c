@@ -1,0 +1,147 @@
+#include "gpu/gpu.h"
+#include "cli/shared/flags.h"
+#include "cli/shared/meter.h"
+#include "cli/shared/print.h"
+#include "export/text.h"
+#include "import/import.h"
+#include "util/units.h"
+
+static const struct flag flags[] = {
+	{ "timeline", 0, NULL,
+	  "List the calls in order, each with the device work that it caused" },
+	{ "baseline", 0, "TRACE", "Compare bytes, copies and kernel time with this other run" },
+	{ 0 },
+};
+
+struct job {
+	struct import import;
+	struct gpu_work *work;
+};
+
+static struct error *take(struct import *import, struct trace *trace)
+{
+	struct job *job = CONTAINER_OF(import, struct job, import);
+	struct error *err = trace_error(trace, gpu_work_add(job->work, trace->source));
+	// Overlaps are how concurrent kernels look on a stream's track.
+	trace->losses->count[LOSS_OVERLAP] = 0;
+	trace_report(trace, import->result);
+	trace_destroy(trace);
+	return err;
+}
+
+static struct error *load(struct gpu_work *work, const char *path, struct result *result)
+{
+	struct job job = {
+		{ .catalog = work->catalog, .result = result, .keep_args = true, .take = take },
+		work
+	};
+	struct error *err = import_paths(&job.import, (char *const[]){ (char *)path }, 1);
+	if (err)
+		return err;
+	gpu_work_link(work);
+	gpu_report_doubts(work, path, result);
+	return NULL;
+}
+
+static const struct cell *cell_of(const struct table *table, size_t row, const char *name)
+{
+	size_t column = 0;
+	for (const struct column *each = table->columns.items;
+	     strcmp(each->name ? each->name : each->heading, name) != 0; each++)
+		column++;
+	return table_cell(table, row, column);
+}
+
+static char *text_of(const struct table *table, size_t row, const char *name)
+{
+	const struct cell *cell = cell_of(table, row, name);
+	return cell->kind == CELL_TEXT ?
+		       text_escape(intern_get(&table->texts, cell->text), ESCAPE_ALL) :
+		       NULL;
+}
+
+static void draw_finding(struct out *out, const struct table *table, size_t row)
+{
+	AUTO_FREE char *source = text_of(table, row, "source");
+	AUTO_FREE char *name = text_of(table, row, "name");
+	AUTO_FREE char *problem = text_of(table, row, "problem");
+	AUTO_FREE char *fix = text_of(table, row, "fix");
+	int64_t bytes = cell_of(table, row, "bytes")->integer;
+	const struct cell *wall = cell_of(table, row, "wall_saving_ns");
+	AUTO_FREE char *text =
+		format("%zu. %s%s%s: %s.\n   %s.\n   Saves %s%s%s%s%s%s.\n", row + 1,
+		       source ? source : "", source ? ", " : "", name, problem, fix,
+		       bytes ? show_bytes((uint64_t)bytes).text : "", bytes ? " and " : "",
+		       show_ns(cell_of(table, row, "saving_ns")->integer).text,
+		       wall->kind ? "; the run would end " : "",
+		       wall->kind ? show_ns(wall->integer).text : "", wall->kind ? " sooner" : "");
+	out_text(out, text);
+}
+
+/** Findings, which come last, are sentences. */
+static void draw(struct out *out, const struct result *result, const struct terminal *terminal)
+{
+	struct result rest = *result;
+	const struct table *findings = VECTOR_LAST(&result->tables);
+	bool has_findings = strcmp(findings->name, "findings") == 0;
+	rest.tables.count -= has_findings;
+	render_terminal(out, &rest, terminal);
+	if (!has_findings || findings->for_programs)
+		return;
+	out_text(out, table_rows(findings) ? "\nFindings\n" : "\nNo findings.\n");
+	for (size_t row = 0; row < table_rows(findings); row++)
+		draw_finding(out, findings, row);
+	AUTO_FREE char *more = format("... and %zu more; --top 0 shows all\n", findings->omitted);
+	out_text(out, findings->omitted ? more : "");
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	CLEANUP(result_deinit) struct result result = { 0 };
+	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
+	must(lvr_catalog_init(&catalog));
+	(void)status;
+	bool timeline = arguments_get(arguments, "timeline");
+	const char *other = arguments_get(arguments, "baseline");
+	CLEANUP(gpu_work_deinit) struct gpu_work baseline = { .catalog = &catalog };
+	CLEANUP(gpu_work_deinit)
+	struct gpu_work work = { .catalog = &catalog, .keep_args = timeline };
+
+	struct print_options print;
+	struct error *err = print_flags_read(arguments, &print);
+	if (!err && timeline && other)
+		err = error_usage("--timeline shows one run, so it does not go with --baseline");
+	meter_start();
+	if (!err && other)
+		err = load(&baseline, other, &result);
+	if (!err)
+		err = load(&work, arguments->operands[0], &result);
+	if (err)
+		return err;
+
+	if (timeline) {
+		gpu_tabulate_timeline(&work, arguments_get(arguments, "top") ? print.top : 0,
+				      &result);
+	} else if (other) {
+		gpu_compare(&baseline, &work, print.top, &result);
+	} else {
+		gpu_tabulate(&work, print.top, &result);
+		print.draw = draw;
+	}
+	return print_result(&result, &print);
+}
+
+const struct command command_gpu = {
+	.name = "gpu",
+	.operands = "TRACE",
+	.summary = "Show what the device did for each line, and which transfers are wasted",
+	.details =
+		"It reads what 'lever record' made with --openacc, --cuda, --opencl or --vulkan,\n"
+		"and traces from PyTorch's profiler. The api row is the host's time in calls,\n"
+		"waiting included, so it does not add to the others. The what-if figures come\n"
+		"from replaying the run with shorter operations.\n",
+	.flags = { flags, print_flags },
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,136 @@
+#include "gpu/findings.h"
+
+#include "gpu/waste.h"
+#include "util/units.h"
+
+#define REPLAYED_MAX 100 // Each replay goes through the whole trace.
+
+/** A problem reads as: the count, the noun, the rest. */
+static const struct {
+	const char *kind, *one, *many, *rest;
+	const char *fix_openacc, *fix;
+} wording[WASTE_KINDS] = {
+	[WASTE_REPEATED_UPLOAD] = { "repeated_upload", "upload", "uploads",
+				    "of data that had not changed",
+				    "Keep it on the device with an enclosing data region; if a kernel overwrites it, reset it there",
+				    "Upload it once and keep it on the device; if a kernel overwrites it, reset it there" },
+	[WASTE_ROUND_TRIP] = { "round_trip", "round trip", "round trips",
+			       "of data that was downloaded, then uploaded unchanged",
+			       "Put a data region around these constructs, with 'update self' only where the host reads the data",
+			       "Leave it on the device, and download it only where the host reads it" },
+	[WASTE_UNCHANGED_DOWNLOAD] = { "unchanged_download", "download", "downloads",
+				       "of data that the host already had",
+				       "Use copyin instead of copy, or drop the update, if no input makes a kernel change it",
+				       "Drop the download, if no input makes a kernel change the data" },
+	[WASTE_UNUSED_UPLOAD] = { "unused_upload", "upload", "uploads",
+				  "overwritten or freed before any kernel ran",
+				  "Use create instead of copyin, or drop the copy, unless a library uses its device address",
+				  "Drop the upload" },
+	[WASTE_ALLOCATION_IN_LOOP] = { "allocation_in_loop", "allocation", "allocations",
+				       "of about a size that this line had already used and freed",
+				       "Create the data once, in a data region around the loop",
+				       "Allocate once before the loop, or from a pool" },
+	[WASTE_TINY_COPIES] = { "tiny_copies", "copy", "copies",
+				"under 8 KiB, in bursts with no kernel between them",
+				"Move the whole array in one update",
+				"Gather the data, and copy it in one call" },
+	[WASTE_LAUNCH_BOUND] = { "launch_bound", "kernel", "kernels",
+				 "that took less time to run than to launch",
+				 "Merge the loops into one construct, or make them async",
+				 "Fuse the kernels, give each more work, or launch them as a graph" },
+};
+
+struct finding {
+	enum waste_kind kind;
+	uint32_t place;
+	bool is_openacc;
+	int64_t count, bytes, ns;
+	bool untimed; // Some of its operations have only the time of asking for them.
+};
+
+static int by_saving(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+	if (a->ns != b->ns)
+		return COMPARE(b->ns, a->ns);
+	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->place, b->place);
+}
+
+static int64_t wall_saving(const struct gpu_replay *replay, const struct waste *waste,
+			   const struct finding *finding)
+{
+	const struct gpu_work *work = replay->work;
+	AUTO_FREE int64_t *less = allocate(work->ops.count, sizeof(*less));
+	for (size_t i = 0; i < work->ops.count; i++) {
+		if (waste[i].kind == finding->kind &&
+		    op_place(work, &work->ops.items[waste[i].blamed]) == finding->place)
+			less[i] = waste[i].ns;
+	}
+	return gpu_replay_gain(replay, less);
+}
+
+static void put_finding(struct table *table, const struct gpu_replay *replay,
+			const struct waste *waste, const struct finding *finding)
+{
+	const struct catalog *catalog = replay->work->catalog;
+	__typeof__(*wording) *words = &wording[finding->kind];
+	table_put_text(table, str_from(words->kind));
+	gpu_put_place(table, catalog, finding->place);
+	table_put_integer(table, finding->count);
+	table_put_integer(table, finding->bytes);
+	table_put_integer(table, finding->ns);
+	if (finding->untimed || finding->kind == WASTE_LAUNCH_BOUND ||
+	    table_rows(table) >= REPLAYED_MAX)
+		table_put_null(table);
+	else
+		table_put_integer(table, wall_saving(replay, waste, finding));
+	table_put_text(table, catalog_site_name(catalog, finding->place));
+	table_put_formatted(table,
+			    format("%s %s %s", show_count(finding->count).text,
+				   finding->count == 1 ? words->one : words->many, words->rest));
+	table_put_text(table, str_from(finding->is_openacc ? words->fix_openacc : words->fix));
+}
+
+void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memory *memory,
+			   size_t top, struct result *result)
+{
+	static const struct column kind = { "kind", NULL, UNIT_PLAIN, 0, 0 };
+	static const struct column columns[] = {
+		{ "count", NULL, UNIT_COUNT, 0, 0 },
+		{ "bytes", "saves", UNIT_BYTES, 0, 1 },
+		{ "saving_ns", "time", UNIT_NS, 0, 1 },
+		{ "wall_saving_ns", "of the run", UNIT_NS, 0, 1 },
+		{ "name", "in", UNIT_PLAIN, COLUMN_ELASTIC, 1 },
+		{ "problem", "finding", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "fix", "fix", UNIT_PLAIN, COLUMN_ELASTIC, 2 },
+	};
+	const struct gpu_work *work = replay->work;
+	AUTO_FREE struct waste *waste = gpu_find_waste(work, memory);
+	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
+	VECTOR(struct finding) findings = { 0 };
+	for (uint32_t i = 0; i < work->ops.count; i++) {
+		if (!waste[i].kind)
+			continue;
+		const struct gpu_op *blamed = &work->ops.items[waste[i].blamed];
+		uint32_t key[] = { waste[i].kind, op_place(work, blamed) };
+		struct finding *finding = KEYED(&findings, &keys, key);
+		finding->kind = waste[i].kind;
+		finding->place = key[1];
+		finding->is_openacc =
+			blamed->call != NONE && work->calls.items[blamed->call].is_openacc;
+		finding->untimed |= work->ops.items[i].enqueued;
+		finding->count += waste[i].blamed == i;
+		add_to(&finding->bytes, waste[i].bytes);
+		add_to(&finding->ns, waste[i].ns);
+	}
+	SORT(&findings, by_saving);
+
+	struct table *table = result_add_table(result, "findings");
+	table->for_programs = work->filtered; // An empty one would pass for a clean bill.
+	table_add_columns(table, &kind, 1);
+	table_add_source_columns(table);
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0, rows = table_limit(table, findings.count, top); i < rows; i++)
+		put_finding(table, replay, waste, &findings.items[i]);
+	free(findings.items);
+}

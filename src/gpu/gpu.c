@@ -1,0 +1,116 @@
+#include "gpu/gpu.h"
+
+#include "gpu/findings.h"
+#include "gpu/totals.h"
+#include "util/units.h"
+
+#define HASHING_SHARE 50 // It is mentioned once it is one part in this many of the run.
+
+static int64_t bytes_moved(const struct gpu_work *work)
+{
+	int64_t bytes = 0;
+	for (size_t i = 0; i < work->ops.count; i++)
+		add_to(&bytes,
+		       work->ops.items[i].kind == OP_H2D || work->ops.items[i].kind == OP_D2H ?
+			       work->ops.items[i].bytes :
+			       0);
+	return bytes;
+}
+
+static size_t count_threads(const struct gpu_work *work)
+{
+	AUTO_FREE bool *seen = allocate(intern_count(&work->threads) + 1, sizeof(*seen));
+	size_t count = 0;
+	for (size_t i = 0; i < work->calls.count; i++) {
+		count +=
+			work->calls.items[i].first_op != NONE && !seen[work->calls.items[i].thread];
+		seen[work->calls.items[i].thread] |= work->calls.items[i].first_op != NONE;
+	}
+	return count;
+}
+
+void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
+{
+	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
+	CLEANUP(gpu_replay_deinit) struct gpu_replay replay;
+	gpu_replay_init(&replay, work);
+	int64_t span = VECTOR_LAST(&replay.times) - replay.times.items[0];
+	result->headline = format(
+		"%s call%s and %s device operation%s in %s; %s moved between host and device",
+		show_count((int64_t)work->roots.count).text, plural(work->roots.count),
+		show_count((int64_t)work->ops.count).text, plural(work->ops.count),
+		show_ns(span).text, show_bytes((uint64_t)bytes_moved(work)).text);
+	if (work->hashing_ns > NS_PER_MS && work->hashing_ns > span / HASHING_SHARE)
+		result_warn(
+			result,
+			"lever spent %s hashing copies, which api and idle times include; for truer shares, record with --no-hash",
+			show_ns(work->hashing_ns).text);
+	if (count_threads(work) > 1)
+		result_warn(
+			result,
+			"several threads made calls, and the replay does not see them wait for each other, so its gains may be too low");
+	gpu_tabulate_totals(work, result);
+	gpu_tabulate_kernels(work, top, result);
+	gpu_tabulate_lines(work, top, result);
+	gpu_tabulate_regions(work, top, result);
+	gpu_tabulate_devices(work, memory, top, result);
+	gpu_tabulate_replay(&replay, top, result);
+	gpu_tabulate_findings(&replay, memory, top, result);
+}
+
+void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top,
+		 struct result *result)
+{
+	free(gpu_follow_memory(baseline));
+	free(gpu_follow_memory(current));
+	result->headline = format(
+		"%s moved between host and device, from %s; times are of one run a side, noise included",
+		show_bytes((uint64_t)bytes_moved(current)).text,
+		show_bytes((uint64_t)bytes_moved(baseline)).text);
+	gpu_tabulate_changes(baseline, current, top, result);
+}
+
+static void warn_of(struct result *result, const char *subject, uint64_t count, const char *noun,
+		    const char *rest)
+{
+	if (count)
+		result_warn(result, "%s: %s %s%s %s", subject, show_count((int64_t)count).text,
+			    noun, plural(count), rest);
+}
+
+void gpu_report_doubts(const struct gpu_work *work, const char *subject, struct result *result)
+{
+	uint64_t orphans = 0, enqueued = 0, unsized = 0, unhashed = 0, unplaced = 0;
+	for (size_t i = 0; i < work->ops.count; i++) {
+		const struct gpu_op *op = &work->ops.items[i];
+		bool is_large =
+			(op->kind == OP_H2D || op->kind == OP_D2H) && op->bytes >= HASHED_MIN;
+		orphans += op->call == NONE;
+		enqueued += op->enqueued;
+		unsized += op->bytes < 0 && (op_is_copy(op) || op->kind == OP_ALLOC);
+		unhashed += is_large && !op->hash && !op->parts;
+	}
+	for (size_t i = 0; i < work->roots.count; i++) {
+		const struct site *site =
+			catalog_site(work->catalog, work->calls.items[work->roots.items[i]].site);
+		unplaced += site->file && !site->line;
+	}
+
+	if (!work->calls.count && !work->ops.count)
+		result_warn(
+			result,
+			"%s: no device work; record with --openacc, --cuda, --opencl or --vulkan, or give a trace from PyTorch's profiler",
+			subject);
+	warn_of(result, subject, orphans, "device operation",
+		"with no call in the trace: in the totals, but on no line and not in the replay");
+	warn_of(result, subject, enqueued, "asynchronous operation",
+		"with only the time taken to enqueue it, not the device's; on NVIDIA GPUs, add --cuda");
+	warn_of(result, subject, unsized, "operation", "of unknown size, left out of the bytes");
+	warn_of(result, subject, work->filtered ? 0 : unhashed, "transfer",
+		"with no content hash, so repeats and round trips among them are not found");
+	warn_of(result, subject, unplaced, "call", "with no source line; compile with -g");
+	if (work->filtered)
+		result_warn(result,
+			    "%s: no findings are sought, as the filters left part of the work out",
+			    subject);
+}

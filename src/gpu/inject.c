@@ -1,0 +1,97 @@
+#include "gpu/inject.h"
+#include "util/path.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+	const char *name;
+	const char *variable; // That names the agent.
+	bool exclusive; // It has room for one tool.
+	const char *needs; // To be built.
+} agents[GPU_AGENTS] = {
+	[AGENT_OPENACC] = { "openacc", "ACC_PROFLIB", false,
+			    "its OpenACC agent; install lever again" },
+	[AGENT_CUDA] = { "cuda", "CUDA_INJECTION64_PATH", true,
+			 "CUPTI; install the CUDA toolkit, 12 or later, and build lever again with CUDA_HOME set" },
+	[AGENT_NVTX] = { "nvtx", "NVTX_INJECTION64_PATH", true,
+			 "NVTX; install the CUDA toolkit, and build lever again with CUDA_HOME set" },
+	[AGENT_OPENCL] = { "opencl", "OPENCL_LAYERS", false,
+			   "OpenCL's headers; on Debian and Ubuntu: apt install ocl-icd-opencl-dev, and build lever again" },
+};
+
+const char *gpu_agent_name(enum gpu_agent agent)
+{
+	return agents[agent].name;
+}
+
+static bool has_library(const char *name)
+{
+	void *library = dlopen(name, RTLD_LAZY);
+	if (library)
+		dlclose(library);
+	return library;
+}
+
+static char *cuda_obstacle(void)
+{
+	if (!has_library("libcuda.so.1"))
+		return format("there is no NVIDIA driver (libcuda.so.1)");
+#ifdef LEVER_CUPTI_NAME
+	if (access(LEVER_CUPTI_FOLDER "/" LEVER_CUPTI_NAME, R_OK) != 0 &&
+	    !has_library(LEVER_CUPTI_NAME))
+		return format(
+			"there is no CUPTI (" LEVER_CUPTI_NAME
+			"); install it from the CUDA toolkit, or add its folder to LD_LIBRARY_PATH");
+#endif
+	return NULL;
+}
+
+static const char *other_tool(enum gpu_agent agent)
+{
+	const char *value = getenv(agents[agent].variable);
+	return agents[agent].exclusive && value && *value && !strstr(value, "liblever-") ? value :
+											   NULL;
+}
+
+char *gpu_agent_obstacle(enum gpu_agent agent)
+{
+	AUTO_FREE char *path = agent_path(agents[agent].name);
+	if (access(path, R_OK) != 0)
+		return format("this lever was built without %s", agents[agent].needs);
+	if (other_tool(agent))
+		return format("another profiler has it: %s is %s", agents[agent].variable,
+			      other_tool(agent));
+	if (agent == AGENT_OPENCL && !has_library("libOpenCL.so.1"))
+		return format(
+			"there is no OpenCL loader; on Debian and Ubuntu: apt install ocl-icd-libopencl1");
+	return agent == AGENT_CUDA ? cuda_obstacle() : NULL;
+}
+
+struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
+{
+	AUTO_FREE char *path = agent_path(agents[agent].name);
+	const char *variable = agents[agent].variable, *before = getenv(variable);
+	if (access(path, R_OK) != 0 || other_tool(agent))
+		return NULL;
+	if (agents[agent].exclusive) {
+		environment_set(environment, variable, path);
+		return NULL;
+	}
+	bool has_others = before && *before;
+	AUTO_FREE char *list = format("%s%s%s", has_others ? before : "",
+				      !has_others	     ? "" :
+				      agent == AGENT_OPENACC ? ";" :
+							       ":",
+				      path);
+	environment_set(environment, variable, list);
+	if (agent != AGENT_OPENACC)
+		return NULL;
+	AUTO_FREE char *audit = agent_path("openacc-audit");
+	environment_prepend(environment, "LD_AUDIT", audit);
+	// With an audit library, the loader sizes static TLS before it has seen the other
+	// libraries.
+	environment_prepend(environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384");
+	return environment_preload(environment, "openacc");
+}

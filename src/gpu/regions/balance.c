@@ -1,0 +1,202 @@
+/* How evenly workgroups, lanes and compute units share each region. */
+#include "gpu/regions/rows.h"
+
+#include <math.h>
+
+static const struct column imbalance_columns[] = {
+	ROW_COLUMNS,
+	{ "workgroups", "workgroups", UNIT_COUNT, 0, 0 },
+	{ "launches", "launches", UNIT_COUNT, 0, 0 },
+	{ "mean_ticks", "mean ticks", UNIT_COUNT, 0, 0 },
+	{ "max_ticks", "max ticks", UNIT_COUNT, 0, 0 },
+	{ "slowest", "slowest", UNIT_PLAIN, 0, 0 },
+	{ "imbalance", "max / mean", UNIT_COUNT, 0, 0 },
+	{ "launch_imbalance", "in one launch", UNIT_COUNT, 0, 0 },
+};
+
+static void put_imbalance(struct table *table, const struct rows *rows, const struct row *row)
+{
+	const struct spread *spread = row->spread;
+	row_put_names(table, rows, row);
+	table_put_integer(table, (int64_t)spread->workgroups);
+	table_put_integer(table, (int64_t)spread->launches);
+	table_put_ticks(table, spread->mean);
+	table_put_ticks(table, spread->typical.items[0].ticks);
+	table_put_integer(table, spread->typical.items[0].workgroup);
+	table_put_known(table, spread_imbalance(spread));
+	table_put_known(table, spread->ratios.count ?
+				       (double)histogram_percentile(&spread->ratios, 50) / 100 :
+				       NAN);
+}
+
+static const struct column workgroup_columns[] = {
+	ROW_COLUMNS,
+	{ "workgroup", NULL, UNIT_PLAIN, 0, 0 },
+	{ "position", "workgroup", UNIT_PLAIN, 0, 0 },
+	{ "ticks", "ticks", UNIT_COUNT, 0, 0 },
+	{ "ratio", "over the mean", UNIT_COUNT, 0, 0 },
+	{ "unit", "compute unit", UNIT_PLAIN, 0, 0 },
+};
+
+static void put_workgroups(struct table *table, const struct rows *rows, const struct row *row)
+{
+	const struct spread *spread = row->spread;
+	size_t count = rows->top ? LESSER(rows->top, spread->typical.count) : spread->typical.count;
+	table->omitted += spread->typical.count - count;
+	for (size_t i = 0; i < count; i++) {
+		const struct load *load = &spread->typical.items[i];
+		row_put_names(table, rows, row);
+		table_put_integer(table, load->workgroup);
+		table_put_formatted(table, workgroup_label(spread, load->workgroup));
+		table_put_ticks(table, load->ticks);
+		table_put_known(table, spread->mean > 0 ? load->ticks / spread->mean : NAN);
+		table_put_ticks(table, load->unit ? (double)load->unit - 1 : NAN);
+	}
+}
+
+static const struct column divergence_columns[] = {
+	ROW_COLUMNS,
+	{ "lanes", "lanes", UNIT_COUNT, 0, 0 },
+	{ "entered", "entered", UNIT_SHARE, 0, 0 },
+	{ "efficiency", "at work", UNIT_SHARE, 0, 0 },
+	{ "basis", "basis", UNIT_PLAIN, 0, 0 },
+	{ "measured", "measured at", UNIT_PLAIN, 0, 0 },
+};
+
+static void put_divergence(struct table *table, const struct rows *rows, const struct row *row)
+{
+	// All lanes are in an entry point, whatever they do there.
+	if (!isfinite(region_efficiency(row->region)) ||
+	    (row->kernel->flags & LAUNCH_AUTOMATIC && !row->region->looped))
+		return;
+	row_put_names(table, rows, row);
+	table_put_integer(table, row->spread ? row->spread->lanes : row->kernel->lanes);
+	table_put_real(table, region_entered(row->region));
+	table_put_real(table, region_efficiency(row->region));
+	table_put_text(table,
+		       kernel_is_projected(row->kernel) ? STR("projected") : STR("lock-step"));
+	table_put_text(table, row->region->looped ? STR("steps") : STR("entry"));
+}
+
+static bool is_by_lane(const struct rows *rows, const struct row *row)
+{
+	bool known = row->region->by_lane;
+	for (size_t i = 0; row_is_whole(row) && i < rows->list.count; i++) {
+		const struct row *other = &rows->list.items[i];
+		known &= other->kernel != row->kernel || other->depth || other->region->by_lane;
+	}
+	return known;
+}
+
+static const struct column lane_columns[] = {
+	ROW_COLUMNS,
+	{ "lane", "lane", UNIT_PLAIN, 0, 0 },
+	{ "ticks", "ticks at work", UNIT_COUNT, 0, 0 },
+	{ "share", "of the busiest", UNIT_SHARE, 0, 0 },
+};
+
+static double lane_ticks(const struct spread *spread, uint32_t lane)
+{
+	double ticks = 0;
+	for (size_t row = 0; row < spread->rows; row++)
+		ticks += spread->heat[row * spread->lanes + lane];
+	return ticks / (double)spread->launches;
+}
+
+static void put_lanes(struct table *table, const struct rows *rows, const struct row *row)
+{
+	const struct spread *spread = row->spread;
+	double most = 0;
+	for (uint32_t lane = 0; lane < spread->lanes; lane++)
+		most = fmax(most, lane_ticks(spread, lane));
+	for (uint32_t lane = 0; lane < spread->lanes; lane++) {
+		row_put_names(table, rows, row);
+		table_put_integer(table, lane);
+		table_put_ticks(table, lane_ticks(spread, lane));
+		table_put_known(table, most > 0 ? lane_ticks(spread, lane) / most : NAN);
+	}
+}
+
+static const struct column heat_columns[] = {
+	ROW_COLUMNS,
+	{ "first_workgroup", "from workgroup", UNIT_PLAIN, 0, 0 },
+	{ "last_workgroup", "to", UNIT_PLAIN, 0, 0 },
+	{ "lane", "lane", UNIT_PLAIN, 0, 0 },
+	{ "ticks", "ticks at work", UNIT_COUNT, 0, 0 },
+};
+
+/** Where the records do not tell lanes apart, a row has one cell: the lanes' mean. */
+static void put_heat(struct table *table, const struct rows *rows, const struct row *row,
+		     bool by_lane)
+{
+	const struct spread *spread = row->spread;
+	uint32_t width = by_lane ? 1 : spread->lanes;
+	for (uint32_t band = 0; band < spread->rows; band++) {
+		uint64_t first = spread_row_start(spread, band);
+		uint64_t end = spread_row_start(spread, band + 1);
+		for (uint32_t lane = 0; lane < spread->lanes; lane += width) {
+			double ticks = 0;
+			for (uint32_t i = 0; i < width; i++)
+				ticks += spread->heat[band * spread->lanes + lane + i];
+			row_put_names(table, rows, row);
+			table_put_integer(table, (int64_t)first);
+			table_put_integer(table, (int64_t)end - 1);
+			table_put_ticks(table, by_lane ? (double)lane : NAN);
+			table_put_ticks(table, ticks / width / (double)(end - first) /
+						       (double)spread->launches);
+		}
+	}
+}
+
+static const struct column unit_columns[] = {
+	{ "kernel", "kernel", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+	{ "unit", "compute unit", UNIT_PLAIN, 0, 0 },
+	{ "workgroups", "workgroups", UNIT_COUNT, 0, 0 },
+	{ "ticks", "ticks", UNIT_COUNT, 0, 0 },
+};
+
+static int by_unit(const void *left, const void *right)
+{
+	const struct unit_load *a = left, *b = right;
+	return a->kernel != b->kernel ? COMPARE(a->kernel, b->kernel) : COMPARE(a->unit, b->unit);
+}
+
+static void tabulate_units(const struct kernels *all, struct result *result)
+{
+	struct table *table =
+		result_add_detail(result, "units", unit_columns, ARRAY_SIZE(unit_columns));
+	AUTO_FREE struct unit_load *units = allocate(all->units.count + 1, sizeof(*units));
+	for (size_t i = 0; i < all->units.count; i++)
+		units[i] = all->units.items[i];
+	qsort(units, all->units.count, sizeof(*units), by_unit);
+	for (size_t i = 0; i < all->units.count; i++) {
+		table_put_text(table, str_from(all->kernels.items[units[i].kernel].label));
+		table_put_integer(table, units[i].unit);
+		table_put_integer(table, (int64_t)units[i].workgroups);
+		table_put_ticks(table, units[i].ticks);
+	}
+}
+
+#define ADD(name, columns) result_add_detail(result, name, columns, ARRAY_SIZE(columns))
+
+void balance_tabulate(const struct rows *rows, struct result *result)
+{
+	struct table *imbalance = ADD("imbalance", imbalance_columns);
+	struct table *workgroups = ADD("workgroups", workgroup_columns);
+	struct table *divergence = ADD("divergence", divergence_columns);
+	struct table *lanes = ADD("lanes", lane_columns);
+	struct table *heat = ADD("heat", heat_columns);
+	for (size_t i = 0; i < rows->list.count; i++) {
+		const struct row *row = &rows->list.items[i];
+		put_divergence(divergence, rows, row);
+		if (!row->spread)
+			continue;
+		bool by_lane = is_by_lane(rows, row);
+		put_imbalance(imbalance, rows, row);
+		put_workgroups(workgroups, rows, row);
+		put_heat(heat, rows, row, by_lane);
+		if (by_lane)
+			put_lanes(lanes, rows, row);
+	}
+	tabulate_units(rows->all, result);
+}

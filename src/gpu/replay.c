@@ -1,0 +1,327 @@
+#include "gpu/replay.h"
+
+#define SKEW_NS 2000 // By which the clocks of host and device may disagree.
+#define KERNELS_TRIED 5
+
+struct builder {
+	struct gpu_replay *replay;
+	uint32_t *thread_ends; // Each one's last moment so far, or 0.
+	uint32_t *track_ends;
+	VECTOR(uint32_t) queues; // The tracks that have work.
+	uint64_t *scopes; // Of each track.
+};
+
+static int64_t time_of(const struct builder *builder, uint32_t moment)
+{
+	return builder->replay->times.items[moment];
+}
+
+/** The next moment comes after `from`. If it is not the last thing awaited, by `ns` at least. */
+static void follow(struct builder *builder, uint32_t from, unsigned kind, int64_t ns)
+{
+	VECTOR_PUSH(&builder->replay->edges, (struct replay_edge){ ns, from, NONE, (uint8_t)kind });
+}
+
+/** The same, unless the trace shows that it did not wait for that. */
+static void follow_if_over(struct builder *builder, uint32_t from, int64_t time)
+{
+	if (from && time_of(builder, from) <= time + SKEW_NS)
+		follow(builder, from, PATH_API, 0);
+}
+
+/** Whatever it waited for last gets the rest of the delay, so that a replay gives the same times.
+ */
+static uint32_t add_moment(struct builder *builder, int64_t time)
+{
+	struct gpu_replay *replay = builder->replay;
+	struct replay_edge *latest = NULL;
+	for (size_t i = VECTOR_LAST(&replay->first_edges); i < replay->edges.count; i++) {
+		struct replay_edge *edge = &replay->edges.items[i];
+		edge->ns = LESSER(edge->ns, time - time_of(builder, edge->from));
+		if (!latest || time_of(builder, edge->from) >= time_of(builder, latest->from))
+			latest = edge;
+	}
+	if (latest)
+		latest->ns = time - time_of(builder, latest->from);
+	VECTOR_PUSH(&replay->first_edges, replay->edges.count);
+	VECTOR_PUSH(&replay->times, time);
+	return (uint32_t)replay->times.count - 1;
+}
+
+static bool is_modelled(const struct gpu_call *call, const struct gpu_op *op)
+{
+	bool deferred = op->kind == OP_FREE && op->start > call->end;
+	return !op->enqueued && !deferred && op->kind != OP_OTHER;
+}
+
+/** Returns its end. `before` is the end of the last that the call waited for, or 0. */
+static uint32_t add_op(struct builder *builder, const struct gpu_call *call, uint32_t called,
+		       uint32_t before, uint32_t index)
+{
+	const struct gpu_op *op = &builder->replay->work->ops.items[index];
+	follow(builder, called, PATH_API, call->blocking ? 0 : call->end - call->start);
+	follow_if_over(builder, before, op->start);
+	if (op->on_queue || op->superseded)
+		follow_if_over(builder, builder->track_ends[op->track], op->start);
+	follow(builder, add_moment(builder, op->start), op->kind, 0);
+	VECTOR_LAST(&builder->replay->edges).op = index;
+	uint32_t end = add_moment(builder, op->end);
+
+	if (!builder->track_ends[op->track])
+		VECTOR_PUSH(&builder->queues, op->track);
+	builder->track_ends[op->track] = end;
+	builder->scopes[op->track] = op->id.scope;
+	return end;
+}
+
+static void add_call(struct builder *builder, const struct gpu_call *call)
+{
+	const struct gpu_op *ops = builder->replay->work->ops.items;
+	follow(builder, builder->thread_ends[call->thread], PATH_HOST, 0);
+	uint32_t called = add_moment(builder, call->start), awaited = 0, staging = 0;
+
+	// What it waits for comes before its own work, if it has any.
+	if (call->blocking == BLOCKS_FOR_EARLIER_WORK) {
+		int64_t until = call->first_op == NONE ?
+					call->end :
+					LESSER(call->end, ops[call->first_op].start);
+		int64_t over = call->start;
+		follow(builder, called, PATH_API, 0);
+		for (size_t i = 0; i < builder->queues.count; i++) {
+			uint32_t queue = builder->queues.items[i], end = builder->track_ends[queue];
+			if (builder->scopes[queue] == call->id.scope &&
+			    time_of(builder, end) <= until + SKEW_NS) {
+				follow(builder, end, PATH_API, 0);
+				over = GREATER(over, time_of(builder, end));
+			}
+		}
+		called = add_moment(builder, over);
+	}
+	for (uint32_t i = call->first_op; i != NONE; i = ops[i].next) {
+		if (!is_modelled(call, &ops[i]))
+			continue;
+		uint32_t end = add_op(builder, call, called, awaited, i);
+		// An "async" copy from pageable memory holds its caller up too.
+		if ((call->blocking || op_is_copy(&ops[i])) && ops[i].end <= call->end + SKEW_NS)
+			awaited = end;
+		else if (op_is_copy(&ops[i]) && ops[i].start < call->end)
+			staging = end - 1;
+	}
+	follow(builder, called, PATH_API, 0);
+	if (staging) {
+		// It returns once the last of the data is under way.
+		struct replay_edge copy =
+			builder->replay->edges
+				.items[builder->replay->first_edges.items[staging + 1]];
+		VECTOR_PUSH(&builder->replay->edges, copy);
+	}
+	follow_if_over(builder, awaited, call->end);
+	builder->thread_ends[call->thread] = add_moment(builder, call->end);
+}
+
+void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work)
+{
+	*replay = (struct gpu_replay){ .work = work };
+	uint32_t threads = intern_count(&work->threads),
+		 tracks = catalog_track_count(work->catalog);
+	AUTO_FREE uint32_t *ends = allocate(threads + tracks + 1, sizeof(*ends));
+	AUTO_FREE uint64_t *scopes = allocate(tracks + 1, sizeof(*scopes));
+	struct builder builder = { .replay = replay,
+				   .thread_ends = ends,
+				   .track_ends = ends + threads,
+				   .scopes = scopes };
+
+	VECTOR_PUSH(&replay->first_edges, 0);
+	int64_t last = work->roots.count ? work->calls.items[work->roots.items[0]].start : 0;
+	add_moment(&builder, last);
+	for (size_t i = 0; i < work->roots.count; i++)
+		add_call(&builder, &work->calls.items[work->roots.items[i]]);
+	follow(&builder, 0, PATH_HOST, 0);
+	for (uint32_t i = 0; i < threads + tracks; i++) {
+		if (ends[i]) {
+			follow(&builder, ends[i], PATH_HOST, 0);
+			last = GREATER(last, time_of(&builder, ends[i]));
+		}
+	}
+	add_moment(&builder, last);
+	free(builder.queues.items);
+}
+
+void gpu_replay_deinit(struct gpu_replay *replay)
+{
+	free(replay->edges.items);
+	free(replay->first_edges.items);
+	free(replay->times.items);
+}
+
+/** An edge may be only the first part of its operation. */
+static int64_t shortening(const struct gpu_replay *replay, const struct replay_edge *edge,
+			  int64_t less_ns)
+{
+	int64_t whole_ns = op_ns(&replay->work->ops.items[edge->op]);
+	return edge->ns >= whole_ns || edge->ns < 0 ?
+		       less_ns :
+		       (int64_t)((double)less_ns * (double)edge->ns / (double)whole_ns);
+}
+
+int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
+{
+	// How much sooner each moment comes, which unlike its time cannot overflow.
+	const int64_t *times = replay->times.items;
+	AUTO_FREE int64_t *gains = allocate(replay->times.count, sizeof(*gains));
+	for (size_t moment = 1; moment < replay->times.count; moment++) {
+		gains[moment] = TIME_MAX;
+		for (size_t i = replay->first_edges.items[moment];
+		     i < replay->first_edges.items[moment + 1]; i++) {
+			const struct replay_edge *edge = &replay->edges.items[i];
+			int64_t gain = gains[edge->from];
+			add_to(&gain, times[moment] - times[edge->from] - edge->ns);
+			add_to(&gain,
+			       edge->op == NONE ? 0 : shortening(replay, edge, less_ns[edge->op]));
+			gains[moment] = LESSER(gains[moment], gain);
+		}
+	}
+	return gains[replay->times.count - 1];
+}
+
+static int64_t span_of(const struct gpu_replay *replay)
+{
+	return VECTOR_LAST(&replay->times) - replay->times.items[0];
+}
+
+static void tabulate_path(const struct gpu_replay *replay, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "kind", "critical path", UNIT_PLAIN, 0, 0 },
+		{ "total_ns", "time", UNIT_NS, 0, 0 },
+		{ "share", "share", UNIT_SHARE, 0, 0 },
+	};
+	const int64_t *times = replay->times.items;
+	int64_t totals[PATH_KINDS] = { 0 };
+	for (size_t moment = replay->times.count - 1; moment;) {
+		const struct replay_edge *edge =
+			&replay->edges.items[replay->first_edges.items[moment + 1] - 1];
+		while (times[edge->from] + edge->ns != times[moment])
+			edge--;
+		__builtin_add_overflow(totals[edge->kind], edge->ns, &totals[edge->kind]);
+		moment = edge->from;
+	}
+
+	struct table *table = result_add_table(result, "critical_path");
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	for (unsigned kind = 0; kind < PATH_KINDS; kind++) {
+		if (totals[kind] <= 0)
+			continue;
+		table_put_text(table, str_from(kind == PATH_HOST ? "host" :
+					       kind == PATH_API	 ? "api" :
+								   op_kind_names[kind]));
+		table_put_integer(table, totals[kind]);
+		table_put_real(table, (double)totals[kind] / (double)span_of(replay));
+	}
+}
+
+/** All operations of a kind, or the kernels with one name. */
+struct target {
+	unsigned kind;
+	uint32_t name; // Or NONE.
+	int64_t total_ns, halved_ns, instant_ns;
+};
+
+static bool is_in(const struct gpu_work *work, const struct gpu_op *op, const struct target *target)
+{
+	return op->kind == target->kind &&
+	       (target->name == NONE ||
+		catalog_site(work->catalog, op->site)->name == target->name);
+}
+
+static void try_target(const struct gpu_replay *replay, struct target *target)
+{
+	const struct gpu_work *work = replay->work;
+	AUTO_FREE int64_t *less = allocate(work->ops.count + 1, sizeof(*less));
+	for (size_t i = 0; i < work->ops.count; i++)
+		less[i] = is_in(work, &work->ops.items[i], target) ? op_ns(&work->ops.items[i]) : 0;
+	target->instant_ns = gpu_replay_gain(replay, less);
+	for (size_t i = 0; i < work->ops.count; i++)
+		less[i] /= 2;
+	target->halved_ns = gpu_replay_gain(replay, less);
+}
+
+static int by_gain(const void *left, const void *right)
+{
+	const struct target *a = left, *b = right;
+	if (a->halved_ns != b->halved_ns)
+		return COMPARE(b->halved_ns, a->halved_ns);
+	return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns) :
+					    COMPARE(b->name, a->name);
+}
+
+static void put_target(struct table *table, const struct gpu_replay *replay,
+		       const struct target *target)
+{
+	static const char *const plurals[OP_KINDS] = { [OP_H2D] = "all uploads",
+						       [OP_KERNEL] = "all kernels",
+						       [OP_D2H] = "all downloads",
+						       [OP_D2D] = "all copies on the device",
+						       [OP_MEMSET] = "all memsets" };
+	table_put_text(table, str_from(op_kind_names[target->kind]));
+	table_put_text(table, target->name == NONE ?
+				      str_from(plurals[target->kind]) :
+				      catalog_string(replay->work->catalog, target->name));
+	table_put_integer(table, target->total_ns);
+	table_put_integer(table, target->halved_ns);
+	table_put_real(table, (double)target->halved_ns / (double)span_of(replay));
+	table_put_integer(table, target->instant_ns);
+}
+
+static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "kind", NULL, UNIT_PLAIN, 0, 0 },
+		{ "target", "what if", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "total_ns", "takes", UNIT_NS, 0, 0 },
+		{ "saving_ns", "2x faster saves", UNIT_NS, 0, 0 },
+		{ "gain", "of the run", UNIT_SHARE, 0, 0 },
+		{ "most_saving_ns", "at most", UNIT_NS, 0, 0 },
+	};
+	const struct gpu_work *work = replay->work;
+	CLEANUP(lvr_intern_deinit) struct intern names = { 0 };
+	VECTOR(struct target) targets = { 0 };
+	int64_t totals[OP_KINDS] = { 0 };
+	for (const struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count;
+	     op++) {
+		if (op->enqueued || op->call == NONE)
+			continue;
+		add_to(&totals[op->kind], op_ns(op));
+		if (op->kind != OP_KERNEL)
+			continue;
+		uint32_t name = catalog_site(work->catalog, op->site)->name;
+		struct target *target = KEYED(&targets, &names, name);
+		target->kind = OP_KERNEL;
+		target->name = name;
+		add_to(&target->total_ns, op_ns(op));
+	}
+	SORT(&targets, by_gain);
+	totals[OP_KERNEL] *= targets.count > 1;
+	targets.count = LESSER(targets.count, KERNELS_TRIED);
+	for (unsigned kind = OP_H2D; kind <= OP_MEMSET; kind++) {
+		if (totals[kind])
+			VECTOR_PUSH(&targets, (struct target){ .kind = kind,
+							       .name = NONE,
+							       .total_ns = totals[kind] });
+	}
+	for (size_t i = 0; i < targets.count; i++)
+		try_target(replay, &targets.items[i]);
+	SORT(&targets, by_gain);
+
+	struct table *table = result_add_table(result, "what_if");
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0, rows = table_limit(table, targets.count, top); i < rows; i++)
+		put_target(table, replay, &targets.items[i]);
+	free(targets.items);
+}
+
+void gpu_tabulate_replay(const struct gpu_replay *replay, size_t top, struct result *result)
+{
+	tabulate_path(replay, result);
+	tabulate_what_if(replay, top, result);
+}

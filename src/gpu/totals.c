@@ -1,0 +1,343 @@
+#include "gpu/totals.h"
+
+enum { TOTAL_API = OP_KINDS, TOTALS };
+
+struct sum {
+	int64_t count, bytes, ns;
+	int64_t timed_bytes, timed_ns; // Of those for which both are known.
+};
+
+static void sum_add(struct sum *sum, const struct gpu_op *op)
+{
+	sum->count++;
+	add_to(&sum->bytes, op->bytes);
+	add_to(&sum->ns, op_ns(op));
+	if (op->bytes > 0 && !op->enqueued && op->kind != OP_ALLOC && op->kind < OP_FREE) {
+		add_to(&sum->timed_bytes, op->bytes);
+		add_to(&sum->timed_ns, op_ns(op));
+	}
+}
+
+static void sum_kinds(const struct gpu_work *work, struct sum ret[TOTALS])
+{
+	memset(ret, 0, TOTALS * sizeof(*ret));
+	for (size_t i = 0; i < work->ops.count; i++)
+		sum_add(&ret[work->ops.items[i].kind], &work->ops.items[i]);
+	ret[TOTAL_API] = (struct sum){ .count = (int64_t)work->roots.count };
+	for (size_t i = 0; i < work->roots.count; i++) {
+		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
+		add_to(&ret[TOTAL_API].ns, call->end - call->start);
+	}
+}
+
+static struct str kind_name(unsigned kind)
+{
+	return str_from(kind == TOTAL_API ? "api" : op_kind_names[kind]);
+}
+
+static struct table *add_table(struct result *result, const char *name,
+			       const struct column *columns, size_t count)
+{
+	struct table *table = result_add_table(result, name);
+	table_add_columns(table, columns, count);
+	return table;
+}
+
+static void put_ratio(struct table *table, int64_t part, int64_t whole)
+{
+	table_put_real(table, whole ? (double)part / (double)whole : __builtin_nan(""));
+}
+
+void gpu_tabulate_totals(const struct gpu_work *work, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "kind", "kind", UNIT_PLAIN, 0, 0 },
+		{ "count", "count", UNIT_COUNT, 0, 0 },
+		{ "bytes", NULL, UNIT_BYTES, 0, 0 },
+		{ NULL, "bytes", UNIT_BYTES, 0, 0 },
+		{ "total_ns", "time", UNIT_NS, 0, 0 },
+		{ "bytes_per_s", "bandwidth", UNIT_BYTES_PER_S, COLUMN_QUIET, 0 },
+	};
+	struct table *table = add_table(result, "totals", columns, ARRAY_SIZE(columns));
+	struct sum sums[TOTALS];
+	sum_kinds(work, sums);
+	for (unsigned kind = 0; kind < TOTALS; kind++) {
+		const struct sum *sum = &sums[kind];
+		if (kind == OP_OTHER && !sum->count)
+			continue;
+		table_put_text(table, kind_name(kind));
+		table_put_integer(table, sum->count);
+		table_put_integer(table, sum->bytes);
+		if (sum->bytes)
+			table_put_integer(table, sum->bytes);
+		else
+			table_put_null(table);
+		table_put_integer(table, sum->ns);
+		double rate =
+			sum->timed_ns ? 1e9 * (double)sum->timed_bytes / (double)sum->timed_ns : 0;
+		if (rate >= 1 && rate < 1e18)
+			table_put_integer(table, (int64_t)rate);
+		else
+			table_put_null(table);
+	}
+}
+
+/** A row of any of the tables below. */
+struct row {
+	uint32_t site;
+	int64_t count, ns; // It is sorted by the last.
+	int64_t host_ns, most_ns, kernels, kernel_ns, copy_ns, up_bytes, down_bytes;
+	uint32_t shape, place; // Of a kernel's longest run.
+	int64_t baseline_count, baseline_ns;
+};
+
+struct rows {
+	struct row *items;
+	size_t count, capacity;
+	struct intern keys;
+};
+
+static void rows_deinit(struct rows *rows)
+{
+	free(rows->items);
+	lvr_intern_deinit(&rows->keys);
+}
+
+static struct row *row_of(struct rows *rows, uint32_t key, uint32_t site)
+{
+	struct row *row = KEYED(rows, &rows->keys, key);
+	row->site = row->site ? row->site : site;
+	return row;
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->site, b->site);
+}
+
+static void sum_kernels(const struct gpu_work *work, struct rows *rows)
+{
+	for (size_t i = 0; i < work->ops.count; i++) {
+		const struct gpu_op *op = &work->ops.items[i];
+		if (op->kind != OP_KERNEL)
+			continue;
+		bool has_line = catalog_site(work->catalog, op->site)->line;
+		struct row *row =
+			row_of(rows, catalog_site(work->catalog, op->site)->name, op->site);
+		row->count++;
+		add_to(&row->ns, op_ns(op));
+		if (op_ns(op) >= row->most_ns) {
+			row->most_ns = op_ns(op);
+			row->shape = op->shape;
+			row->place = has_line ? op->site : op_place(work, op);
+		}
+	}
+}
+
+void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "name", "kernel", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "count", "count", UNIT_COUNT, 0, 0 },
+		{ "total_ns", "total", UNIT_NS, 0, 0 },
+		{ "share", "share", UNIT_SHARE, 0, 0 },
+		{ "mean_ns", "mean", UNIT_NS, COLUMN_SPARE, 0 },
+		{ "max_ns", "max", UNIT_NS, COLUMN_SPARE, 0 },
+		{ "shape", "groups of threads", UNIT_PLAIN, COLUMN_QUIET | COLUMN_SPARE, 0 },
+	};
+	CLEANUP(rows_deinit) struct rows rows = { 0 };
+	sum_kernels(work, &rows);
+	SORT(&rows, by_time);
+	int64_t all_ns = 0;
+	for (size_t i = 0; i < rows.count; i++)
+		add_to(&all_ns, rows.items[i].ns);
+
+	struct table *table = add_table(result, "kernels", columns, ARRAY_SIZE(columns));
+	table_add_source_columns(table);
+	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
+		const struct row *row = &rows.items[i];
+		table_put_text(table, catalog_site_name(work->catalog, row->site));
+		table_put_integer(table, row->count);
+		table_put_integer(table, row->ns);
+		put_ratio(table, row->ns, all_ns);
+		table_put_integer(table, row->ns / row->count);
+		table_put_integer(table, row->most_ns);
+		if (row->shape)
+			table_put_text(table, catalog_string(work->catalog, row->shape));
+		else
+			table_put_null(table);
+		gpu_put_place(table, work->catalog, row->place);
+	}
+}
+
+static void add_work(struct row *row, const struct gpu_work *work, const struct gpu_call *call)
+{
+	for (uint32_t i = call->first_op; i != NONE; i = work->ops.items[i].next) {
+		const struct gpu_op *op = &work->ops.items[i];
+		row->kernels += op->kind == OP_KERNEL;
+		add_to(&row->kernel_ns, op->kind == OP_KERNEL ? op_ns(op) : 0);
+		add_to(&row->copy_ns, op_is_copy(op) ? op_ns(op) : 0);
+		add_to(&row->up_bytes, op->kind == OP_H2D ? op->bytes : 0);
+		add_to(&row->down_bytes, op->kind == OP_D2H ? op->bytes : 0);
+	}
+}
+
+void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "name", "call", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "count", "count", UNIT_COUNT, 0, 0 },
+		{ "api_ns", "on host", UNIT_NS, 0, 0 },
+		{ "kernel_ns", "kernels", UNIT_NS, COLUMN_QUIET, 0 },
+		{ "copy_ns", "copies", UNIT_NS, COLUMN_QUIET | COLUMN_SPARE, 0 },
+		{ "h2d_bytes", "up", UNIT_BYTES, COLUMN_QUIET, 0 },
+		{ "d2h_bytes", "down", UNIT_BYTES, COLUMN_QUIET, 0 },
+	};
+	CLEANUP(rows_deinit) struct rows rows = { 0 };
+	for (size_t i = 0; i < work->roots.count; i++) {
+		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
+		struct site site = *catalog_site(work->catalog, call->place);
+		site.name = catalog_site(work->catalog, call->site)->name;
+		site.category = 0;
+		uint32_t line = lvr_catalog_add_site(work->catalog, site);
+		struct row *row = row_of(&rows, line, line);
+		row->count++;
+		add_to(&row->host_ns, call->end - call->start);
+		add_work(row, work, call);
+		// A line costs the longer of what it takes on the host and on the device.
+		row->ns = GREATER(row->host_ns, row->kernel_ns + row->copy_ns);
+	}
+	SORT(&rows, by_time);
+
+	struct table *table = add_table(result, "lines", columns, ARRAY_SIZE(columns));
+	table_add_source_columns(table);
+	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
+		const struct row *row = &rows.items[i];
+		const int64_t values[] = { row->count,	 row->host_ns,	row->kernel_ns,
+					   row->copy_ns, row->up_bytes, row->down_bytes };
+		table_put_text(table, catalog_site_name(work->catalog, row->site));
+		for (size_t k = 0; k < ARRAY_SIZE(values); k++)
+			table_put_integer(table, values[k]);
+		gpu_put_place(table, work->catalog, row->site);
+	}
+}
+
+static void add_region(struct rows *rows, uint32_t site, int64_t ns, const struct row *run)
+{
+	if (!run->kernels)
+		return;
+	struct row *row = row_of(rows, site, site);
+	row->count++;
+	add_to(&row->ns, ns);
+	add_to(&row->kernel_ns, run->kernel_ns);
+}
+
+void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "name", "region", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "count", "count", UNIT_COUNT, 0, 0 },
+		{ "total_ns", "on host", UNIT_NS, 0, 0 },
+		{ "kernel_ns", "its kernels", UNIT_NS, 0, 0 },
+		{ "kernel_share", "ratio", UNIT_SHARE, 0, 0 },
+	};
+	CLEANUP(rows_deinit) struct rows rows = { 0 };
+	AUTO_FREE struct row *runs = allocate(work->regions.count + 1, sizeof(*runs));
+	for (size_t i = 0; i < work->roots.count; i++) {
+		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
+		struct row construct = { 0 };
+		add_work(&construct, work, call);
+		if (call->is_openacc)
+			add_region(&rows, call->site, call->end - call->start, &construct);
+		if (call->region != NONE)
+			add_work(&runs[call->region], work, call);
+	}
+	for (size_t i = 0; i < work->regions.count; i++)
+		add_region(&rows, work->regions.items[i].site, work->regions.items[i].ns, &runs[i]);
+	SORT(&rows, by_time);
+
+	struct table *table = add_table(result, "regions", columns, ARRAY_SIZE(columns));
+	table_add_source_columns(table);
+	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
+		const struct row *row = &rows.items[i];
+		table_put_text(table, catalog_site_name(work->catalog, row->site));
+		table_put_integer(table, row->count);
+		table_put_integer(table, row->ns);
+		table_put_integer(table, row->kernel_ns);
+		put_ratio(table, row->kernel_ns, row->ns);
+		gpu_put_place(table, work->catalog, row->site);
+	}
+}
+
+static void put_pair(struct table *table, int64_t before, int64_t after)
+{
+	table_put_integer(table, before);
+	table_put_integer(table, after);
+}
+
+static int by_change(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int64_t first = llabs(a->ns - a->baseline_ns), second = llabs(b->ns - b->baseline_ns);
+	return first != second ? COMPARE(second, first) : COMPARE(a->site, b->site);
+}
+
+static void tabulate_kernel_changes(const struct gpu_work *baseline, const struct gpu_work *current,
+				    size_t top, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "name", "kernel", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+		{ "baseline_count", "count was", UNIT_COUNT, 0, 0 },
+		{ "current_count", "now", UNIT_COUNT, 0, 0 },
+		{ "baseline_ns", "time was", UNIT_NS, 0, 0 },
+		{ "current_ns", "now", UNIT_NS, 0, 0 },
+		{ "change", "change", UNIT_CHANGE, 0, 0 },
+	};
+	CLEANUP(rows_deinit) struct rows rows = { 0 };
+	sum_kernels(baseline, &rows);
+	for (struct row *row = rows.items; rows.count && row < rows.items + rows.count; row++)
+		*row = (struct row){ .site = row->site,
+				     .baseline_count = row->count,
+				     .baseline_ns = row->ns };
+	sum_kernels(current, &rows);
+	SORT(&rows, by_change);
+
+	struct table *table = add_table(result, "kernel_changes", columns, ARRAY_SIZE(columns));
+	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
+		const struct row *row = &rows.items[i];
+		table_put_text(table, catalog_site_name(current->catalog, row->site));
+		put_pair(table, row->baseline_count, row->count);
+		put_pair(table, row->baseline_ns, row->ns);
+		put_ratio(table, row->ns - row->baseline_ns, row->baseline_ns);
+	}
+}
+
+void gpu_tabulate_changes(const struct gpu_work *baseline, const struct gpu_work *current,
+			  size_t top, struct result *result)
+{
+	static const struct column columns[] = {
+		{ "kind", "kind", UNIT_PLAIN, 0, 0 },
+		{ "baseline_count", "count was", UNIT_COUNT, 0, 0 },
+		{ "current_count", "now", UNIT_COUNT, 0, 0 },
+		{ "baseline_bytes", "bytes were", UNIT_BYTES, 0, 0 },
+		{ "current_bytes", "now", UNIT_BYTES, 0, 0 },
+		{ "baseline_ns", "time was", UNIT_NS, 0, 0 },
+		{ "current_ns", "now", UNIT_NS, 0, 0 },
+		{ "change", "change", UNIT_CHANGE, 0, 0 },
+	};
+	struct table *table = add_table(result, "changes", columns, ARRAY_SIZE(columns));
+	struct sum before[TOTALS], after[TOTALS];
+	sum_kinds(baseline, before);
+	sum_kinds(current, after);
+	for (unsigned kind = 0; kind < TOTALS; kind++) {
+		if (kind == OP_OTHER && !before[kind].count && !after[kind].count)
+			continue;
+		table_put_text(table, kind_name(kind));
+		put_pair(table, before[kind].count, after[kind].count);
+		put_pair(table, before[kind].bytes, after[kind].bytes);
+		put_pair(table, before[kind].ns, after[kind].ns);
+		put_ratio(table, after[kind].ns - before[kind].ns, before[kind].ns);
+	}
+	tabulate_kernel_changes(baseline, current, top, result);
+}

@@ -1,0 +1,206 @@
+#include "import/mpi/order.h"
+
+#include "format/rank.h"
+#include "util/nomalloc/hash.h"
+
+#define CATCH_UP 100
+#define NOBODY UINT32_MAX
+
+struct endpoint {
+	uint64_t flow;
+	int64_t time; // Of a send that has been passed: as it was put off.
+	uint32_t rank;
+	uint32_t out : 1, passed : 1;
+	size_t partner; // Of a receive: its send, plus 1.
+};
+
+struct lane {
+	size_t next, end; // Its endpoints.
+	struct detours detours;
+	uint32_t awaits; // The rank whose send it is held up by.
+};
+
+struct order {
+	struct sink sink;
+	const struct catalog *catalog;
+	uint32_t category, rank;
+	bool in_call;
+	VECTOR(struct endpoint) endpoints;
+	struct lane *lanes;
+	size_t ranks;
+};
+
+static int64_t put_off(const struct detour *detour, int64_t time)
+{
+	int64_t ns = GREATER(detour->ns - (time - detour->at) / CATCH_UP, 0);
+	return ns > TIME_MAX - time ? TIME_MAX : time + ns;
+}
+
+int64_t detours_apply(const struct detours *detours, int64_t time)
+{
+	size_t low = 0, high = detours->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (detours->items[middle].at <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? put_off(&detours->items[low - 1], time) : time;
+}
+
+static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct order *order = CONTAINER_OF(sink, struct order, sink);
+	(void)track;
+	for (const struct event *event = events; event < events + count; event++) {
+		if (event->kind == EVENT_BEGIN &&
+		    catalog_site(order->catalog, event->site)->category == order->category)
+			order->in_call = true;
+		else if (event->kind == EVENT_END &&
+			 catalog_site(order->catalog, event->site)->category == order->category)
+			order->in_call = false;
+		else if (order->in_call &&
+			 (event->kind == EVENT_FLOW_OUT || event->kind == EVENT_FLOW_IN))
+			VECTOR_PUSH(&order->endpoints,
+				    (struct endpoint){ .flow = event->flow,
+						       .time = event->time,
+						       .rank = order->rank,
+						       .out = event->kind == EVENT_FLOW_OUT });
+	}
+}
+
+struct order *order_create(const struct catalog *catalog, size_t ranks)
+{
+	struct order *order = allocate(1, sizeof(*order));
+	*order = (struct order){
+		.sink.take = take,
+		.catalog = catalog,
+		.category = lvr_intern_find(&catalog->strings, STR(MPI_CATEGORY)),
+		.lanes = allocate(ranks, sizeof(struct lane)),
+		.ranks = ranks,
+	};
+	return order;
+}
+
+void order_destroy(struct order *order)
+{
+	for (size_t rank = 0; rank < order->ranks; rank++)
+		free(order->lanes[rank].detours.items);
+	free(order->lanes);
+	free(order->endpoints.items);
+	free(order);
+}
+
+struct sink *order_sink(struct order *order, size_t rank)
+{
+	order->rank = (uint32_t)rank;
+	return &order->sink;
+}
+
+static int by_rank_and_time(const void *left, const void *right)
+{
+	const struct endpoint *a = left, *b = right;
+	if (a->rank != b->rank)
+		return COMPARE(a->rank, b->rank);
+	// A detour moves all that is at its time, so it has to be known before a send there is.
+	return a->time != b->time ? COMPARE(a->time, b->time) : (int)a->out - (int)b->out;
+}
+
+static void find_partners(struct order *order)
+{
+	struct endpoint *endpoints = order->endpoints.items;
+	size_t size = 2;
+	while (size < order->endpoints.count * 3 / 2 + 1)
+		size *= 2;
+	AUTO_FREE size_t *sends = allocate(size, sizeof(size_t));
+	for (int out = 1; out >= 0; out--) {
+		for (size_t i = 0; i < order->endpoints.count; i++) {
+			if (endpoints[i].out != out)
+				continue;
+			size_t slot =
+				lvr_hash(&endpoints[i].flow, sizeof(uint64_t), 0) & (size - 1);
+			while (sends[slot] && endpoints[sends[slot] - 1].flow != endpoints[i].flow)
+				slot = (slot + 1) & (size - 1);
+			if (out)
+				sends[slot] = i + 1;
+			else
+				endpoints[i].partner = sends[slot];
+		}
+	}
+}
+
+static int64_t time_on(const struct lane *lane, int64_t time)
+{
+	return lane->detours.count ? put_off(&VECTOR_LAST(&lane->detours), time) : time;
+}
+
+/** Pass one endpoint. Returns the rank that has to go on first, or NOBODY. */
+static uint32_t step(struct order *order, struct lane *lane, struct disorder *found)
+{
+	struct endpoint *endpoint = &order->endpoints.items[lane->next];
+	const struct endpoint *send =
+		endpoint->partner ? &order->endpoints.items[endpoint->partner - 1] : NULL;
+	if (send && !send->passed && order->lanes[send->rank].awaits == NOBODY &&
+	    send->rank != endpoint->rank)
+		return send->rank;
+
+	// Ranks that await each other in a circle have messages that were paired wrongly.
+	if (send && send->passed && send->time > time_on(lane, endpoint->time)) {
+		struct detour detour = { endpoint->time, send->time - endpoint->time };
+		VECTOR_PUSH(&lane->detours, detour);
+		found->messages++;
+		found->longest_ns = GREATER(found->longest_ns, detour.ns);
+	}
+	endpoint->time = time_on(lane, endpoint->time);
+	endpoint->passed = true;
+	lane->next++;
+	return NOBODY;
+}
+
+struct disorder order_solve(struct order *order)
+{
+	struct disorder found = { 0 };
+	if (!order->endpoints.count)
+		return found;
+	struct endpoint *endpoints = order->endpoints.items;
+	qsort(endpoints, order->endpoints.count, sizeof(*endpoints), by_rank_and_time);
+	find_partners(order);
+	for (size_t rank = 0, i = 0; rank < order->ranks; rank++) {
+		order->lanes[rank] = (struct lane){ .next = i, .awaits = NOBODY };
+		while (i < order->endpoints.count && endpoints[i].rank == rank)
+			i++;
+		order->lanes[rank].end = i;
+	}
+
+	// Each rank on the stack runs only as far as the send that the one below it awaits.
+	struct goal {
+		uint32_t rank;
+		size_t until;
+	} *stack = allocate(order->ranks + 1, sizeof(*stack));
+	for (uint32_t rank = 0; rank < order->ranks; rank++) {
+		size_t depth = 0;
+		stack[depth++] = (struct goal){ rank, order->lanes[rank].end };
+		while (depth) {
+			struct lane *lane = &order->lanes[stack[depth - 1].rank];
+			lane->awaits = NOBODY;
+			if (lane->next >= stack[depth - 1].until) {
+				depth--;
+				continue;
+			}
+			lane->awaits = step(order, lane, &found);
+			if (lane->awaits != NOBODY)
+				stack[depth++] = (struct goal){ lane->awaits,
+								endpoints[lane->next].partner };
+		}
+	}
+	free(stack);
+	return found;
+}
+
+struct detours order_take(struct order *order, size_t rank)
+{
+	struct detours detours = order->lanes[rank].detours;
+	order->lanes[rank].detours = (struct detours){ 0 };
+	return detours;
+}

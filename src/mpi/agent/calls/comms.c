@@ -1,0 +1,154 @@
+#include "mpi/agent/calls/comms.h"
+
+#include "mpi/agent/calls/map.h"
+
+#include <sys/mman.h>
+
+// A program that never uses a tag twice would otherwise take memory without end. These take 64 MiB.
+#define CHANNELS_MAX (1u << 21)
+
+static struct map comms, counts;
+static MPI_Group everyone;
+static bool has_everyone;
+
+static int in_world(MPI_Group group, int rank)
+{
+	if (!has_everyone)
+		PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
+	has_everyone = true;
+	int translated = MPI_UNDEFINED;
+	PMPI_Group_translate_ranks(group, 1, &rank, everyone, &translated);
+	return translated == MPI_UNDEFINED ? NO_PEER : translated;
+}
+
+/** Hash the first `most` members of each side, so that both sides get the same. */
+static uint64_t hash_members(MPI_Comm handle, int most)
+{
+	int inter = 0, size = 0;
+	uint64_t sum = 0;
+	PMPI_Comm_test_inter(handle, &inter);
+	for (int side = 0; side <= !!inter; side++) {
+		MPI_Group group;
+		(side ? PMPI_Comm_remote_group : PMPI_Comm_group)(handle, &group);
+		PMPI_Group_size(group, &size);
+		uint64_t hash = 0;
+		for (int rank = 0; rank < LESSER(size, most); rank++)
+			hash = hash_three(hash, (uint64_t)in_world(group, rank), 0);
+		sum += hash;
+		PMPI_Group_free(&group);
+	}
+	return sum;
+}
+
+uint64_t comm_part(MPI_Comm handle)
+{
+	return hash_members(handle, 1);
+}
+
+void comm_release(struct comm *comm)
+{
+	if (--comm->users)
+		return;
+	if (comm->known)
+		PMPI_Group_free(&comm->peers);
+	if (comm->peers_in_world)
+		munmap(comm->peers_in_world, (size_t)comm->peer_count * sizeof(int));
+	munmap(comm, sizeof(*comm));
+}
+
+static struct comm *look_up(MPI_Comm handle)
+{
+	const uint64_t *found = map_find(&comms, HANDLE_KEY(handle));
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer.
+	return found ? (struct comm *)(uintptr_t)*found : NULL;
+}
+
+void comm_remove(MPI_Comm handle)
+{
+	struct comm *comm = look_up(handle);
+	if (comm) {
+		map_remove(&comms, HANDLE_KEY(handle));
+		comm_release(comm);
+	}
+}
+
+void comm_add(MPI_Comm handle, uint64_t id)
+{
+	comm_remove(handle);
+	if (!id) {
+		uint64_t members = hash_three(world.run, hash_members(handle, INT_MAX), 0);
+		uint64_t *count = map_add(&counts, members);
+		id = hash_three(members, count ? (*count)++ : 0, 0);
+	}
+	struct comm *comm = lvr_pages(sizeof(*comm));
+	uint64_t *slot = comm ? map_add(&comms, HANDLE_KEY(handle)) : NULL;
+	if (slot) {
+		*comm = (struct comm){ .id = id, .users = 1 };
+		*slot = (uintptr_t)comm;
+	} else if (comm) {
+		munmap(comm, sizeof(*comm));
+	}
+}
+
+struct comm *comm_find(MPI_Comm handle)
+{
+	if (!world.running || !HANDLE_KEY(handle) || handle == MPI_COMM_NULL)
+		return NULL;
+	struct comm *comm = look_up(handle);
+	if (!comm) {
+		comm_add(handle, 0);
+		comm = look_up(handle);
+	}
+	if (!comm || comm->known)
+		return comm;
+
+	int inter = 0;
+	PMPI_Comm_test_inter(handle, &inter);
+	PMPI_Comm_rank(handle, &comm->rank);
+	PMPI_Comm_size(handle, &comm->size);
+	(inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(handle, &comm->peers);
+	PMPI_Group_size(comm->peers, &comm->peer_count);
+	comm->inter = inter;
+	comm->known = true;
+	return comm;
+}
+
+int comm_peer(struct comm *comm, int rank)
+{
+	if (!comm || rank < 0 || rank >= comm->peer_count)
+		return NO_PEER;
+	if (!comm->peers_in_world)
+		comm->peers_in_world = lvr_pages((size_t)comm->peer_count * sizeof(int));
+	if (!comm->peers_in_world)
+		return in_world(comm->peers, rank);
+	if (!comm->peers_in_world[rank])
+		comm->peers_in_world[rank] = in_world(comm->peers, rank) + 2;
+	return comm->peers_in_world[rank] - 2;
+}
+
+uint64_t channel_next(const struct comm *comm, enum direction direction, int peer, int tag,
+		      int step)
+{
+	static bool warned;
+	if (peer == NO_PEER)
+		return 0;
+	uint64_t ends = direction == SENDING ? (uint64_t)world.rank << 32 | (uint32_t)peer :
+					       (uint64_t)peer << 32 | (uint32_t)world.rank;
+	uint64_t channel = hash_three(comm->id, ends, (uint64_t)tag);
+	// A rank that sends to itself is at both ends.
+	uint64_t key = (channel & ~3ull) | 2 | direction;
+	uint64_t *count =
+		counts.count < CHANNELS_MAX ? map_add(&counts, key) : map_find(&counts, key);
+	if (!count) {
+		if (!warned)
+			lever_private_note(
+				"messages with new tags have no edge, as the program used "
+				"more tags than lever has memory to follow",
+				0);
+		warned = true;
+		return 0;
+	}
+	uint64_t id = hash_three(channel, *count, 0);
+	*count += (uint64_t)step;
+	return id;
+}

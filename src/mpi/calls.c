@@ -1,0 +1,443 @@
+/* Turns one rank's events into meetings, and adds up its time. */
+#include "mpi/ranks.h"
+#include "util/json.h"
+#include "util/nomalloc/hash.h"
+
+#include <math.h>
+
+#define LOG_SIZE 256
+#define MARKS 1024
+// Calls at one place with less work than this between them are one step's, and share a window.
+#define BURST_NS 20000
+#define BURST_CALLS 16
+// A stay this short is noise beside one that is many times longer, and would only fill the log.
+#define TRIFLE_NS 2000
+
+enum site_kind { SITE_UNSEEN, SITE_ZONE, SITE_CALL, SITE_INIT, SITE_FINALIZE };
+
+struct site_role {
+	enum site_kind kind;
+	uint32_t place;
+	uint32_t gap; // Of a call: the place for the code before it.
+	uint64_t hash; // Unlike its numbers, it does not depend on the ranks that were read before.
+};
+
+/** A moment in a thread's history. */
+struct cursor {
+	uint64_t logged;
+	int64_t mpi_ns, work_ns;
+};
+
+/** When the thread last made some call to some peer. */
+struct mark {
+	uint64_t key;
+	uint64_t epoch; // It holds only until every rank has met.
+	struct cursor start, enter, exit; // Of that call's window; and of the call.
+	unsigned repeats;
+};
+
+struct place_time {
+	int64_t self_ns; // On this member.
+	int64_t recent_ns; // Since this thread's last call.
+	int64_t window_ns;
+};
+
+struct flow {
+	uint64_t id;
+	bool out;
+};
+
+struct calls {
+	struct sink sink;
+	struct ranks *ranks;
+	const struct catalog *catalog;
+	VECTOR(struct site_role) roles; // By the catalog's sites.
+	VECTOR(struct place_time) times; // By place.
+	VECTOR(uint32_t) seen, recent; // The places with any `self_ns`; with any `recent_ns`.
+	uint32_t member, track;
+	uint16_t thread;
+
+	VECTOR(uint32_t) stack;
+	int64_t time, gap_ns;
+	bool has_calls;
+	size_t call_depth; // Zones open from an MPI call's inwards.
+	struct site_role call;
+	int64_t entered;
+	VECTOR(struct flow) flows;
+
+	struct cursor now, met; // The second is when every rank last did.
+	uint64_t epoch;
+	struct logged {
+		uint32_t place;
+		int64_t ns, mpi_ns;
+	} log[LOG_SIZE];
+	struct mark marks[MARKS];
+};
+
+/** A call's args. Those that it lacks are 0, or for the peers -1. */
+struct details {
+	int64_t bytes, peer, source, ranks, blocking, needed;
+	uint64_t collective, message;
+	const char *collectives, *sends; // In quotes: the ids that it completes. Or NULL.
+};
+
+static struct details read_details(const char *args)
+{
+	struct details details = { .peer = -1, .source = -1 };
+	const char *end = args ? args + strlen(args) : NULL;
+	struct json_member member;
+	bool rounded = false;
+	while (args && json_next_member(&args, end, &member)) {
+		struct str key = { member.key, (size_t)(member.key_end - member.key) };
+#define IS(name) str_equal(key, STR("\"" name "\""))
+		int64_t *number = IS("bytes")	 ? &details.bytes :
+				  IS("peer")	 ? &details.peer :
+				  IS("source")	 ? &details.source :
+				  IS("ranks")	 ? &details.ranks :
+				  IS("blocking") ? &details.blocking :
+				  IS("needed")	 ? &details.needed :
+						   NULL;
+		if (number)
+			json_decimal(member.value, member.value_end, 0, number, &rounded);
+		else if (IS("collective"))
+			details.collective = strtoull(member.value + 1, NULL, 16);
+		else if (IS("collectives"))
+			details.collectives = member.value;
+		else if (IS("sends"))
+			details.sends = member.value;
+		else if (IS("message"))
+			details.message = strtoull(member.value + 1, NULL, 16);
+#undef IS
+	}
+	return details;
+}
+
+static uint32_t add_place(struct calls *calls, struct str name, struct str file, uint32_t line)
+{
+	struct catalog *places = &calls->ranks->places;
+	struct site site = { .line = line };
+	site.name = lvr_catalog_add_string(places, name);
+	site.file = lvr_catalog_add_string(places, file);
+	uint32_t place = lvr_catalog_add_site(places, site);
+	must(!places->exhausted);
+	while (calls->times.count <= place)
+		VECTOR_PUSH(&calls->times, (struct place_time){ 0 });
+	return place;
+}
+
+static struct site_role *role_of(struct calls *calls, uint32_t id)
+{
+	while (UNLIKELY(calls->roles.count <= id))
+		VECTOR_PUSH(&calls->roles, (struct site_role){ 0 });
+	struct site_role *role = &calls->roles.items[id];
+	if (LIKELY(role->kind))
+		return role;
+	const struct site *site = catalog_site(calls->catalog, id);
+	struct str name = catalog_string(calls->catalog, site->name);
+	struct str file = catalog_string(calls->catalog, site->file);
+	role->place = add_place(calls, name, file, site->line);
+	role->kind = !str_equal(catalog_string(calls->catalog, site->category), STR(MPI_CATEGORY)) ?
+			     SITE_ZONE :
+		     strncmp(name.data, "MPI_Init", 8) == 0 ? SITE_INIT :
+		     str_equal(name, STR("MPI_Finalize"))   ? SITE_FINALIZE :
+							      SITE_CALL;
+	if (role->kind != SITE_ZONE) {
+		AUTO_FREE char *before = format("(before %s)", name.data);
+		role->hash =
+			lvr_hash(name.data, name.size, lvr_hash(file.data, file.size, site->line));
+		role->gap = add_place(calls, str_from(before), file, site->line);
+	}
+	return role;
+}
+
+static void stay(struct calls *calls, uint32_t place, int64_t ns)
+{
+	struct place_time *time = &calls->times.items[place];
+	if (!time->self_ns)
+		VECTOR_PUSH(&calls->seen, place);
+	if (!time->recent_ns)
+		VECTOR_PUSH(&calls->recent, place);
+	time->self_ns = add_ns(time->self_ns, ns);
+	time->recent_ns = add_ns(time->recent_ns, ns);
+	calls->now.work_ns = add_ns(calls->now.work_ns, ns);
+}
+
+/** Keep `stays` the longest, in order. Of two equal ones the earlier comes first. */
+static void rank_stay(struct stay *stays, struct stay new)
+{
+	size_t at = WINDOW_PLACES;
+	for (; at && stays[at - 1].ns < new.ns; at--) {
+		if (at < WINDOW_PLACES)
+			stays[at] = stays[at - 1];
+	}
+	if (at < WINDOW_PLACES)
+		stays[at] = new;
+}
+
+/** Move the longest of the recent stays to the log. */
+static void log_recent(struct calls *calls)
+{
+	struct stay longest[WINDOW_PLACES] = { 0 };
+	for (size_t i = 0; i < calls->recent.count; i++) {
+		struct place_time *time = &calls->times.items[calls->recent.items[i]];
+		rank_stay(longest, (struct stay){ calls->recent.items[i], (float)time->recent_ns });
+		time->recent_ns = 0;
+	}
+	calls->recent.count = 0;
+	for (size_t i = WINDOW_PLACES; i-- > 0;) {
+		const struct logged *last = &calls->log[(calls->now.logged - 1) % LOG_SIZE];
+		float beside = fmaxf(longest[0].ns, calls->now.logged ? (float)last->ns : 0);
+		if (longest[i].place && (longest[i].ns >= TRIFLE_NS || longest[i].ns * 64 > beside))
+			calls->log[calls->now.logged++ % LOG_SIZE] =
+				(struct logged){ longest[i].place,
+						 (int64_t)fminf(longest[i].ns, 0x1p54f),
+						 calls->now.mpi_ns };
+	}
+}
+
+static struct window window_since(struct calls *calls, struct cursor start)
+{
+	if (calls->now.logged - start.logged > LOG_SIZE) {
+		start.logged = calls->now.logged - LOG_SIZE;
+		start.mpi_ns = calls->log[start.logged % LOG_SIZE].mpi_ns;
+	}
+	struct window window = { .mpi_ns = (float)(calls->now.mpi_ns - start.mpi_ns) };
+	struct place_time *times = calls->times.items;
+	for (uint64_t i = start.logged; i < calls->now.logged; i++)
+		times[calls->log[i % LOG_SIZE].place].window_ns += calls->log[i % LOG_SIZE].ns;
+	for (uint64_t i = start.logged; i < calls->now.logged; i++) {
+		uint32_t place = calls->log[i % LOG_SIZE].place;
+		if (times[place].window_ns)
+			rank_stay(window.stays,
+				  (struct stay){ place, (float)times[place].window_ns });
+		times[place].window_ns = 0;
+	}
+	return window;
+}
+
+/**
+ * The window runs from the last time that this call was made to this peer. `from_enter` is for a
+ * send in a call that receives too: what that call waited for came after the send.
+ */
+static struct window window_for(struct calls *calls, int64_t peer, bool from_enter, int64_t ns)
+{
+	uint64_t side = (uint64_t)peer * 2 + from_enter, key = side << 32 | calls->call.place;
+	struct mark *mark = &calls->marks[(calls->call.hash + side * 7) % MARKS];
+	if (mark->key != key || mark->epoch != calls->epoch) {
+		*mark = (struct mark){ .key = key, .epoch = calls->epoch, .start = calls->met };
+	} else {
+		int64_t since = calls->now.work_ns - mark->exit.work_ns;
+		bool burst = since < BURST_NS && mark->repeats < BURST_CALLS &&
+			     since * 16 < mark->exit.work_ns - mark->start.work_ns;
+		mark->repeats = burst ? mark->repeats + 1 : 0;
+		if (!burst)
+			mark->start = from_enter ? mark->enter : mark->exit;
+	}
+	mark->enter = mark->exit = calls->now;
+	mark->exit.mpi_ns = add_ns(mark->exit.mpi_ns, ns);
+	return window_since(calls, mark->start);
+}
+
+static void add_listed(struct calls *calls, struct meeting meeting, const char *list,
+		       unsigned flags)
+{
+	meeting.flags = (uint16_t)(flags | MEETING_WAITS | MEETING_SEVERAL);
+	for (char *end; list && (meeting.key = strtoull(list + 1, &end, 16)); list = end) {
+		shuffle_add(&calls->ranks->meetings, &meeting);
+		if (*end != ' ')
+			break;
+	}
+}
+
+static void add_meetings(struct calls *calls, const struct details *details, int64_t exit)
+{
+	struct member_figures *figures = &calls->ranks->figures[calls->member];
+	size_t sends = 0;
+	for (size_t i = 0; i < calls->flows.count; i++)
+		sends += calls->flows.items[i].out;
+	size_t receives = calls->flows.count - sends;
+	figures->messages += (int64_t)sends;
+	figures->bytes = add_ns(figures->bytes, sends ? GREATER(details->bytes, 0) : 0);
+
+	int64_t ns = exit - calls->entered;
+	unsigned waits = details->blocking ? MEETING_WAITS : 0;
+	bool lists = details->collectives || details->sends;
+	unsigned several = lists || receives + (waits && sends) + (details->collective != 0) > 1 ?
+				   MEETING_SEVERAL :
+				   0;
+	struct meeting meeting = { .enter = calls->entered,
+				   .exit = exit,
+				   .member = calls->member,
+				   .call = calls->call.place,
+				   .thread = calls->thread };
+	if (sends)
+		meeting.window = window_for(calls, details->peer, receives, ns);
+	meeting.flags = (uint16_t)(MEETING_SENDS | waits | several);
+	for (size_t i = 0; i < calls->flows.count; i++) {
+		meeting.key = calls->flows.items[i].id;
+		if (calls->flows.items[i].out)
+			shuffle_add(&calls->ranks->meetings, &meeting);
+	}
+	if (!receives && !details->collective && !details->message && !lists)
+		return;
+
+	meeting.window = window_for(calls, sends ? details->source : details->peer, false, ns);
+	add_listed(calls, meeting, details->collectives, MEETING_COLLECTIVE);
+	add_listed(calls, meeting, details->sends, MEETING_DELIVERS);
+	meeting.flags = (uint16_t)(MEETING_RECEIVES | MEETING_WAITS | several);
+	for (size_t i = 0; i < calls->flows.count; i++) {
+		meeting.key = calls->flows.items[i].id;
+		if (!calls->flows.items[i].out)
+			shuffle_add(&calls->ranks->meetings, &meeting);
+	}
+	meeting.key = details->collective ? details->collective : details->message;
+	meeting.flags =
+		!details->collective ?
+			MEETING_WAITS :
+			(uint16_t)(MEETING_COLLECTIVE | waits | several |
+				   (details->needed ? MEETING_NEEDED : 0) |
+				   (calls->call.kind == SITE_FINALIZE ? MEETING_FINALIZE : 0));
+	if (meeting.key)
+		shuffle_add(&calls->ranks->meetings, &meeting);
+}
+
+static void end_call(struct calls *calls, const struct event *event)
+{
+	struct member_figures *figures = &calls->ranks->figures[calls->member];
+	struct details details = read_details(event->args);
+	int64_t exit = GREATER(event->time, calls->entered);
+	add_meetings(calls, &details, exit);
+	figures->calls++;
+	if (event->unfinished && !event->clipped)
+		ranks_add_sum(calls->ranks, (struct sum){ .key = { SUM_STUCK, calls->call.place,
+								   calls->member } });
+	if (calls->call.kind == SITE_CALL)
+		figures->mpi_ns = add_ns(figures->mpi_ns, exit - calls->entered);
+	calls->now.mpi_ns = add_ns(calls->now.mpi_ns, exit - calls->entered);
+
+	// No delay from before outlives a call that all ranks enter before any leaves.
+	if (calls->call.kind == SITE_INIT ||
+	    (details.blocking && details.needed && details.ranks >= calls->ranks->job->size)) {
+		calls->met = calls->now;
+		calls->epoch++;
+	}
+}
+
+static void begin_zone(struct calls *calls, const struct event *event)
+{
+	const struct site_role *role = role_of(calls, event->site);
+	if (role->kind == SITE_ZONE) {
+		VECTOR_PUSH(&calls->stack, role->place);
+		return;
+	}
+	if (calls->gap_ns)
+		stay(calls, role->gap, calls->gap_ns);
+	log_recent(calls);
+	calls->gap_ns = 0;
+	calls->has_calls = true;
+	calls->call_depth = 1;
+	calls->call = *role;
+	calls->entered = event->time;
+	calls->flows.count = 0;
+}
+
+static void end_thread(struct calls *calls)
+{
+	struct member_figures *figures = &calls->ranks->figures[calls->member];
+	if (calls->has_calls)
+		figures->work_ns = add_ns(figures->work_ns, calls->now.work_ns);
+	log_recent(calls);
+	calls->now = calls->met = (struct cursor){ 0 };
+	calls->epoch++;
+	calls->stack.count = calls->call_depth = 0;
+	calls->gap_ns = 0;
+	calls->has_calls = false;
+}
+
+static void take_within_call(struct calls *calls, const struct event *event)
+{
+	if (event->kind == EVENT_BEGIN) {
+		calls->call_depth++;
+	} else if (event->kind == EVENT_END && --calls->call_depth == 0) {
+		end_call(calls, event);
+		calls->time = event->time;
+	} else if (calls->call_depth == 1 &&
+		   (event->kind == EVENT_FLOW_OUT || event->kind == EVENT_FLOW_IN)) {
+		VECTOR_PUSH(&calls->flows,
+			    (struct flow){ event->flow, event->kind == EVENT_FLOW_OUT });
+	}
+}
+
+static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct calls *calls = CONTAINER_OF(sink, struct calls, sink);
+	struct rank_totals *totals = &calls->ranks->totals;
+	totals->first = LESSER(totals->first, events[0].time);
+	totals->last = GREATER(totals->last, events[count - 1].time);
+	if (track != calls->track) {
+		end_thread(calls);
+		calls->track = track;
+		calls->thread++;
+		calls->time = events[0].time;
+	}
+	for (const struct event *event = events; event < events + count; event++) {
+		if (calls->call_depth) {
+			take_within_call(calls, event);
+			continue;
+		}
+		if (event->kind != EVENT_BEGIN && event->kind != EVENT_END)
+			continue;
+		if (event->time > calls->time && calls->stack.count)
+			stay(calls, VECTOR_LAST(&calls->stack), event->time - calls->time);
+		else if (event->time > calls->time)
+			calls->gap_ns = add_ns(calls->gap_ns, event->time - calls->time);
+		calls->time = event->time;
+		if (event->kind == EVENT_BEGIN)
+			begin_zone(calls, event);
+		else
+			calls->stack.count--;
+	}
+}
+
+struct calls *calls_create(struct ranks *ranks, const struct catalog *catalog)
+{
+	struct calls *calls = allocate(1, sizeof(*calls));
+	calls->sink.take = take;
+	calls->ranks = ranks;
+	calls->catalog = catalog;
+	return calls;
+}
+
+void calls_destroy(struct calls *calls)
+{
+	free(calls->roles.items);
+	free(calls->times.items);
+	free(calls->seen.items);
+	free(calls->recent.items);
+	free(calls->stack.items);
+	free(calls->flows.items);
+	free(calls);
+}
+
+struct sink *ranks_enter(struct ranks *ranks, size_t member)
+{
+	ranks->calls->member = (uint32_t)member;
+	ranks->calls->track = UINT32_MAX;
+	ranks->calls->thread = 0;
+	return &ranks->calls->sink;
+}
+
+void ranks_leave(struct ranks *ranks)
+{
+	struct calls *calls = ranks->calls;
+	end_thread(calls);
+	for (size_t i = 0; i < calls->seen.count; i++) {
+		uint32_t place = calls->seen.items[i];
+		int64_t ns = calls->times.items[place].self_ns;
+		ranks_add_sum(
+			ranks,
+			(struct sum){ { SUM_PLACE, place, 0 }, calls->member, { ns, 1 }, ns, ns });
+		calls->times.items[place].self_ns = 0;
+	}
+	calls->seen.count = 0;
+}

@@ -1,0 +1,162 @@
+#include "mpi/rank_recording.h"
+
+#include "cluster/launcher.h"
+#include "import/mpi/folder.h"
+#include "util/nomalloc/hash.h"
+#include "util/nomalloc/intern.h"
+#include "util/path.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define AGENT "mpi"
+
+void rank_recording_deinit(struct rank_recording *rank)
+{
+	free(rank->folder);
+	free(rank->path);
+}
+
+struct error *rank_check_agent(void)
+{
+	AUTO_FREE char *path = agent_path(AGENT);
+	return access(path, F_OK) == 0 ? NULL : error_failed(WITHOUT_MPI);
+}
+
+static uint64_t identify_clock(void)
+{
+	// A time namespace shifts the clock by what this file says, and without one it is all
+	// zeros.
+	char offsets[256] = "";
+	uint64_t boot = lvr_proc_boot();
+	lvr_read_text("/proc/self/timens_offsets", offsets, sizeof(offsets));
+	return boot ? lvr_hash(offsets, strlen(offsets), boot) : 0;
+}
+
+struct error *rank_prepare(struct rank_recording *rank, const char *folder,
+			   struct strings *environment)
+{
+	struct launch launch = launch_find();
+	AUTO_FREE char *name = launch_name();
+	rank->identity = (struct rank_identity){
+		.launch = name ? lvr_hash(name, strlen(name), 0) : 0,
+		.clock = identify_clock(),
+		.rank = launch.rank,
+		.size = launch.size,
+	};
+	gethostname(rank->identity.host, sizeof(rank->identity.host) - 1);
+	size_t size = strlen(folder);
+	while (size > 1 && folder[size - 1] == '/')
+		size--;
+	rank->folder = format("%.*s", (int)size, folder);
+	rank->path = rank_file_path(rank->folder, launch.rank);
+
+	AUTO_FREE char *clock = format("%llx", (unsigned long long)rank->identity.clock);
+	environment_set(environment, RANK_CLOCK_VARIABLE, clock);
+	if (!launch.launched)
+		environment_set(environment, RANK_ALONE_VARIABLE, "1");
+	struct error *err = rank_check_agent();
+	return err ? err : environment_preload(environment, AGENT);
+}
+
+/** Another rank may have put the folder in its place by now, and rename() would move that too. */
+static int move_file_away(const struct rank_recording *rank)
+{
+	AUTO_FREE char *old = format("%s.old", rank->folder);
+	AUTO_FREE char *second = format("%s.old.%u", rank->folder, rank->identity.rank);
+	if (link(rank->folder, second) != 0)
+		return errno;
+	int error = rename(second, old) == 0 ? 0 : errno;
+	unlink(second); // It stays if another rank has made the two one file already.
+	return error || unlink(rank->folder) == 0 ? error : errno;
+}
+
+int rank_make_folder(struct rank_recording *rank)
+{
+	struct stat status;
+	for (int tries = 0, error = 0; mkdir(rank->folder, 0777) != 0; tries++) {
+		if (errno != EEXIST)
+			return errno;
+		bool found = stat(rank->folder, &status) == 0;
+		if (found && S_ISDIR(status.st_mode))
+			break;
+		if (tries == 3 || (found && !S_ISREG(status.st_mode)))
+			return error && error != EISDIR ? error : ENOTDIR;
+		error = found ? move_file_away(rank) : 0;
+	}
+	struct rank_head earlier;
+	bool replaces = rank_head_read(rank->path, &earlier);
+	rank->identity.generation = replaces ? earlier.identity.generation + 1 : 1;
+	rank->earlier_size = replaces ? earlier.identity.size : 0;
+	return 0;
+}
+
+static void attach(struct live_file *file, enum rank_key key, const void *data, size_t size)
+{
+	size_t total = ALIGN8(sizeof(struct site_block) + size);
+	AUTO_FREE struct site_block *block = allocate(1, total);
+	*block = (struct site_block){ .id = ATTACHMENT_MPI,
+				      .position = key,
+				      .name_size = (uint32_t)size };
+	memcpy(block + 1, data, size);
+	lvr_block_seal(&block->block, BLOCK_ATTACHMENT, total);
+	if (lvr_file_append(file, block, total, 1, NULL) != 0)
+		file_tally(file, TALLY_DROPPED, 1);
+}
+
+void rank_identify(const struct rank_recording *rank, struct live_file *file)
+{
+	attach(file, RANK_IDENTITY, &rank->identity, sizeof(rank->identity));
+}
+
+void rank_note_exit(struct live_file *file, const struct child *child)
+{
+	struct rank_exit exit = { child->status, child->signal };
+	attach(file, RANK_EXIT, &exit, sizeof(exit));
+}
+
+static void move_to(const char *from, const char *folder, uint32_t rank)
+{
+	AUTO_FREE char *to = rank_file_path(folder, rank);
+	if (access(from, F_OK) != 0)
+		return;
+	// It may be an earlier trace's file. This cannot remove a folder, but could a link to one.
+	struct stat status;
+	if (lstat(folder, &status) == 0 && S_ISREG(status.st_mode))
+		unlink(folder);
+	mkdir(folder, 0777);
+	rename(from, to);
+}
+
+/** The files of ranks from `first` on go to `to`, or if that is NULL for good. */
+static void clear_beyond(const char *folder, uint32_t first, const char *to)
+{
+	struct rank_numbers ranks = rank_files_list(folder);
+	for (size_t i = 0; i < ranks.count; i++) {
+		AUTO_FREE char *path = rank_file_path(folder, ranks.items[i]);
+		struct rank_head head;
+		if (ranks.items[i] < first || !rank_head_read(path, &head))
+			continue;
+		if (to)
+			move_to(path, to, ranks.items[i]);
+		else
+			unlink(path);
+	}
+	free(ranks.items);
+}
+
+void rank_keep_old(const struct rank_recording *rank)
+{
+	AUTO_FREE char *folder = realpath(rank->folder, NULL);
+	if (!folder)
+		return;
+	AUTO_FREE char *old_folder = format("%s.old", folder);
+	AUTO_FREE char *old = format("%s.old", rank->path);
+	move_to(old, old_folder, rank->identity.rank);
+	if (rank->identity.rank == 0 && rank->earlier_size)
+		clear_beyond(old_folder, rank->earlier_size, NULL);
+	if (rank->identity.rank == 0 && rank->identity.size)
+		clear_beyond(folder, rank->identity.size, old_folder);
+}

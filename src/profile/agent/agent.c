@@ -1,0 +1,194 @@
+#include "profile/agent/agent.h"
+
+#include "profile/agent/next.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <threads.h>
+#include <unistd.h>
+
+#define LAUNCHES_MAX 8192
+#define MAIN_STACK_MAX (1ull << 30)
+#define THREAD_BLOCK_BYTES 8192 // glibc's own, at the top of a thread's stack.
+
+/** A thread on its way to starting. malloc() would give each thread an arena. */
+struct launch {
+	uint32_t taken;
+	bool returns_int;
+	void *routine, *argument;
+	size_t stack_size;
+	struct heritage heritage;
+};
+
+struct board *lvr_board;
+
+static struct launch launches[LAUNCHES_MAX];
+static bool sampling;
+static uint32_t pid;
+static pthread_key_t exit_key;
+static __thread uint32_t tid __attribute__((tls_model("initial-exec")));
+static __thread struct heritage for_fork __attribute__((tls_model("initial-exec")));
+
+static void begin_thread(const struct heritage *heritage, const void *routine)
+{
+	tid = (uint32_t)gettid();
+	lvr_on_thread_start(heritage, routine);
+	if (!lvr_board->lab.in_kernel)
+		lvr_ticker_start();
+}
+
+static void end_thread(void *round)
+{
+	// Other keys' destructors are the program's work too, and run in the first round.
+	if (round == &exit_key) {
+		pthread_setspecific(exit_key, &sampling);
+		return;
+	}
+	lvr_on_thread_end();
+	lvr_ticker_stop();
+}
+
+static void before_fork(void)
+{
+	lvr_on_create(CALLER, &for_fork);
+}
+
+static void in_child(void)
+{
+	int saved = errno;
+	pid = (uint32_t)getpid();
+	FETCH_ADD(&lvr_board->tallies[BOARD_PROCESSES], 1);
+	lvr_stack_forked();
+	begin_thread(&for_fork, NULL);
+	errno = saved;
+}
+
+__attribute__((constructor(101))) void lvr_agent_start(void)
+{
+	static bool started;
+	if (LOAD(&started) || __atomic_exchange_n(&started, true, __ATOMIC_SEQ_CST))
+		return;
+	int saved = errno;
+	lvr_next_resolve_all();
+	lvr_board = lvr_board_join();
+	if (lvr_board)
+		FETCH_ADD(&lvr_board->tallies[BOARD_PROCESSES], 1);
+	sampling = lvr_board && pthread_key_create(&exit_key, end_thread) == 0;
+	if (sampling) {
+		// NOLINTNEXTLINE(bugprone-reserved-identifier): the loader defines it.
+		extern void *__libc_stack_end;
+		struct rlimit limit = { 0 };
+		getrlimit(RLIMIT_STACK, &limit);
+		pid = (uint32_t)getpid();
+		if (!lvr_board->lab.in_kernel)
+			lvr_stack_start();
+		if (gettid() == getpid())
+			lvr_stack_bound((uintptr_t)__libc_stack_end,
+					LESSER(limit.rlim_cur, MAIN_STACK_MAX));
+		pthread_atfork(before_fork, NULL, in_child);
+		pthread_setspecific(exit_key, &exit_key);
+		lvr_ticker_install();
+		begin_thread(NULL, NULL);
+	}
+	errno = saved;
+}
+
+static void *run_thread(void *argument)
+{
+	struct launch launch = *(struct launch *)argument;
+	STORE(&((struct launch *)argument)->taken, 0);
+	lvr_stack_bound((uintptr_t)pthread_self(), launch.stack_size - THREAD_BLOCK_BYTES);
+	pthread_setspecific(exit_key, &exit_key);
+	begin_thread(&launch.heritage, launch.routine);
+	errno = 0;
+	if (launch.returns_int)
+		// NOLINTNEXTLINE(performance-no-int-to-ptr): as glibc passes a C11 thread's result.
+		return (void *)(intptr_t)((thrd_start_t)launch.routine)(launch.argument);
+	return ((void *(*)(void *))launch.routine)(launch.argument);
+}
+
+static struct launch *prepare(struct frame caller, const pthread_attr_t *attributes, void *routine,
+			      void *argument)
+{
+	lvr_agent_start();
+	struct launch *launch = launches;
+	while (sampling && launch < launches + LAUNCHES_MAX && !SWAP_IF(&launch->taken, 0, 1))
+		launch++;
+	if (!sampling || launch == launches + LAUNCHES_MAX)
+		return NULL;
+
+	pthread_attr_t usual;
+	pthread_attr_init(&usual);
+	pthread_attr_getstacksize(attributes ? attributes : &usual, &launch->stack_size);
+	pthread_attr_destroy(&usual);
+	launch->returns_int = false;
+	launch->routine = routine;
+	launch->argument = argument;
+	lvr_on_create(caller, &launch->heritage);
+	return launch;
+}
+
+static int create(pthread_t *thread, const pthread_attr_t *attributes, struct launch *launch)
+{
+	int error = NEXT(pthread_create)(thread, attributes, run_thread, launch), saved = errno;
+	if (error)
+		STORE(&launch->taken, 0);
+	// glibc takes the signal when it first makes a thread.
+	lvr_ticker_install();
+	errno = saved;
+	return error;
+}
+
+WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+			   void *(*routine)(void *), void *argument)
+{
+	struct launch *launch = prepare(CALLER, attributes, (void *)routine, argument);
+	return launch ? create(thread, attributes, launch) :
+			NEXT(pthread_create)(thread, attributes, routine, argument);
+}
+
+WRAPPER int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+	struct launch *launch = prepare(CALLER, NULL, (void *)routine, argument);
+	if (!launch)
+		return NEXT(thrd_create)(thread, routine, argument);
+	launch->returns_int = true;
+	int error = create(thread, NULL, launch);
+	return !error ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
+}
+
+void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_t stage,
+		     const uint32_t *zone_targets, uint32_t zones, const char *thread)
+{
+	struct board *board = lvr_board;
+	uint64_t number;
+	do {
+		number = LOAD(&board->samples_given);
+		if (number - LOAD(&board->samples_taken) >= board->sample_slots) {
+			FETCH_ADD(&board->tallies[BOARD_LOST_SAMPLES], 1);
+			return;
+		}
+	} while (!SWAP_IF(&board->samples_given, number, number + 1));
+
+	struct board_sample *sample =
+		&board->samples[number & (board->sample_slots - 1) & (SAMPLES_MAX - 1)];
+	uint32_t depth = LESSER(stack->depth, STACK_MAX - zones);
+	sample->time = lvr_monotonic_ns();
+	sample->pid = pid;
+	sample->tid = tid;
+	sample->weight_ns = tick->weight_ns;
+	sample->stage = stage;
+	sample->program = (uint16_t)lvr_stack_program();
+	sample->flags = (stack->cut || depth < stack->depth ? SAMPLE_CUT : 0) |
+			(tick->in_kernel ? SAMPLE_IN_KERNEL : 0);
+	sample->depth = (uint8_t)depth;
+	sample->extras = (uint8_t)zones;
+	memcpy(sample->frames, stack->places, depth * sizeof(uint32_t));
+	for (uint32_t i = 0; i < zones; i++)
+		sample->frames[depth + i] = zone_targets[i];
+	if (thread)
+		memcpy(sample->thread, thread, sizeof(sample->thread));
+	STORE(&sample->ticket, number + 1);
+}

@@ -1,0 +1,30 @@
+/* What the two sampling agents share: joining the board, and following threads and forks. */
+#ifndef LEVER_PROFILE_AGENT_AGENT_H
+#define LEVER_PROFILE_AGENT_AGENT_H
+
+#include "profile/agent/stack.h"
+#include "profile/agent/ticker.h"
+
+/** NULL unless the tool is listening. */
+extern struct board *lvr_board __attribute__((visibility("hidden")));
+
+/** What a thread or a forked process gets from the thread that made it. */
+struct heritage {
+	uint64_t role; // The same for the threads that do one job in each round or run.
+	int64_t at, delay;
+};
+
+// Each agent defines these. A process's first thread has no heritage.
+
+void lvr_on_create(struct frame caller, struct heritage *ret);
+void lvr_on_thread_start(const struct heritage *heritage, const void *routine);
+void lvr_on_thread_end(void);
+
+/** Join the board, unless that is done. Others' constructors may need it before ours runs. */
+void lvr_agent_start(void);
+
+/** Give the tool a sample, with `zones` targets from `zone_targets` after its frames. */
+void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_t stage,
+		     const uint32_t *zone_targets, uint32_t zones, const char *thread);
+
+#endif

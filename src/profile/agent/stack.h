@@ -1,0 +1,50 @@
+/* Walks stacks by the tool's tables. It takes no lock, needs no frame pointer and cannot fault. */
+#ifndef LEVER_PROFILE_AGENT_STACK_H
+#define LEVER_PROFILE_AGENT_STACK_H
+
+#include "runtime/shm/sampler_shm.h"
+
+#include <ucontext.h>
+
+struct frame {
+	uintptr_t pc, sp, fp;
+};
+
+/** The frame of whoever called the function that this is written in. */
+#define CALLER                                                                                     \
+	((struct frame){ (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
+			 *(const uintptr_t *)__builtin_frame_address(0) })
+
+struct stack {
+	uint32_t places[STACK_MAX];
+	uint32_t depth;
+	bool cut;
+};
+
+void lvr_stack_start(void);
+void lvr_stack_forked(void);
+
+/** The calling thread's stack lies in the `size` bytes below `top`, which makes reading it fast. */
+void lvr_stack_bound(uintptr_t top, size_t size);
+
+/** The module of the process's own program. */
+uint32_t lvr_stack_program(void);
+
+struct frame lvr_frame_of(const ucontext_t *context);
+
+/** False if it needs a table that the tool has not made yet, but has now been asked for. */
+bool lvr_stack_walk(const ucontext_t *context, struct stack *ret);
+
+/** Whether any of its frames is in a line or a function. */
+bool lvr_stack_has(const struct stack *stack, uint32_t target);
+
+/** A hash of the last few calls, which is the same in every process and run. */
+uint64_t lvr_stack_hash(struct frame caller);
+
+static inline uint64_t hash_mix(uint64_t a, uint64_t b)
+{
+	uint64_t mixed = (a ^ b) * 0x9e3779b97f4a7c15ull + b;
+	return mixed ^ mixed >> 29;
+}
+
+#endif

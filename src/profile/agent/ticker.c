@@ -1,0 +1,226 @@
+#include "profile/agent/ticker.h"
+
+#include "profile/agent/agent.h"
+#include "profile/agent/next.h"
+#include "util/nomalloc/perf.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define QUEUE_MIN 4096
+#define REVIEW_TICKS 8
+#define SWITCH_BUDGET 150 // One part in this many of the thread's time.
+#define TIMER_INTERVAL_NS 10000 // The kernel looks only at its own ticks, so this means each one.
+
+// The calling thread's clocks that advance a whole kernel tick at a time; see posix-timers_types.h.
+#define CLOCK_ALL_TICKS (-4)
+#define CLOCK_USER_TICKS (-3)
+
+struct kernel_action {
+	void (*handler)(int, siginfo_t *, void *);
+	unsigned long flags;
+	void (*restorer)(void);
+	uint64_t mask;
+};
+
+static __thread struct {
+	bool running, denied;
+	uint32_t ticks;
+	long switches;
+	int timer;
+	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.
+	int64_t user_ns, kernel_ns;
+} ticker __attribute__((tls_model("initial-exec")));
+
+/** Go's runtime has this. Its stacks are too small for a handler, so it keeps alternate ones. */
+extern char crosscall2 __attribute__((weak));
+
+static struct kernel_action glibcs;
+static uint32_t kernel_tick_ns;
+
+#ifdef __x86_64__
+#define FLAG_RESTORER 0x04000000
+// Debuggers and libgcc know a signal frame by these very instructions.
+void lvr_restore_rt(void) __attribute__((visibility("hidden")));
+__asm__(".text\n nop\n .type lvr_restore_rt, @function\n lvr_restore_rt:\n"
+	" movq $15, %rax\n syscall\n");
+#endif
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec time = { 0 };
+	clock_gettime(clock, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static void take_ticks(int64_t *ret_user, int64_t *ret_kernel)
+{
+	int64_t user = read_clock(CLOCK_USER_TICKS), kernel = read_clock(CLOCK_ALL_TICKS) - user;
+	*ret_user = user - ticker.user_ns;
+	*ret_kernel = kernel - ticker.kernel_ns;
+	ticker.user_ns = user;
+	ticker.kernel_ns = kernel;
+}
+
+static void open_perf(void)
+{
+	struct perf_event_attr clock = perf_task_clock(lvr_board->period_ns);
+	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
+	// With no room to queue a signal, the kernel would send SIGIO, which kills.
+	struct rlimit queue = { 0 };
+	getrlimit(RLIMIT_SIGPENDING, &queue);
+	ticker.denied = true;
+	if (queue.rlim_cur < QUEUE_MIN)
+		return;
+	int fd = (int)NEXT(syscall)(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return;
+	void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	if (page != MAP_FAILED) {
+		if (fcntl(fd, F_SETSIG, TICK_SIGNAL) == 0 && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
+		    fcntl(fd, F_SETFL, O_ASYNC) == 0) {
+			ticker.perf = page;
+			ticker.denied = false;
+			FETCH_ADD(&lvr_board->tallies[BOARD_PERF_THREADS], 1);
+		} else {
+			munmap(page, (size_t)getpagesize());
+		}
+	}
+	NEXT(syscall)(SYS_close, fd);
+}
+
+static void close_perf(void)
+{
+	if (ticker.perf)
+		munmap(ticker.perf, (size_t)getpagesize());
+	ticker.perf = NULL;
+}
+
+static long switches(void)
+{
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/**
+ * perf's clock is stopped and started at each context switch, at about the cost of two interrupts.
+ * A thread that is short-lived, or blocks often, is better off with the timer alone.
+ */
+static void review_perf(void)
+{
+	if (!lvr_board->use_perf || ticker.denied || ++ticker.ticks % REVIEW_TICKS)
+		return;
+	long now = switches();
+	int64_t cost = (now - ticker.switches) * 2 * lvr_board->interrupt_ns;
+	int64_t budget = (int64_t)REVIEW_TICKS * kernel_tick_ns / SWITCH_BUDGET;
+	ticker.switches = now;
+	if (!ticker.perf && cost < budget / 2)
+		open_perf();
+	else if (cost > budget)
+		close_perf();
+}
+
+static void deliver(const ucontext_t *context, int64_t weight_ns, bool in_kernel)
+{
+	if (weight_ns > 0)
+		lvr_on_tick(&(struct tick){ context, (uint32_t)LESSER(weight_ns, UINT32_MAX),
+					    ticker.perf ? lvr_board->period_ns : kernel_tick_ns,
+					    in_kernel });
+}
+
+static void pass_to_glibc(siginfo_t *info, void *context)
+{
+	if (glibcs.flags & SA_SIGINFO)
+		glibcs.handler(TICK_SIGNAL, info, context);
+}
+
+static void handle(int number, siginfo_t *info, void *context)
+{
+	int saved = errno;
+	(void)number;
+	if (info->si_code == SI_TKILL) {
+		pass_to_glibc(info, context);
+	} else if (ticker.running && board_is_closed(lvr_board)) {
+		lvr_ticker_stop();
+	} else if (ticker.running && info->si_code == SI_TIMER) {
+		int64_t user, kernel;
+		take_ticks(&user, &kernel);
+		deliver(context, kernel, true);
+		if (!ticker.perf)
+			deliver(context, user, false);
+		review_perf();
+	} else if (ticker.running && ticker.perf) {
+		deliver(context, lvr_board->period_ns, false);
+	}
+	errno = saved;
+}
+
+void lvr_ticker_skip(void)
+{
+	uint64_t wanted = TICK_MASK;
+	siginfo_t info;
+	while (NEXT(syscall)(SYS_rt_sigtimedwait, &wanted, &info, &(struct timespec){ 0 },
+			     sizeof(wanted)) > 0) {
+		if (info.si_code == SI_TKILL)
+			pass_to_glibc(&info, NULL);
+	}
+	int64_t user, kernel;
+	take_ticks(&user, &kernel);
+}
+
+void lvr_ticker_install(void)
+{
+	struct timespec tick = { 0 };
+	if (lvr_board->lab.in_kernel)
+		return;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	kernel_tick_ns = (uint32_t)tick.tv_nsec;
+
+	struct kernel_action old, ours = {
+		.handler = handle,
+		.flags = SA_SIGINFO | SA_RESTART | (&crosscall2 ? SA_ONSTACK : 0),
+		.mask = UINT64_MAX,
+	};
+#ifdef __x86_64__
+	ours.flags |= FLAG_RESTORER;
+	ours.restorer = lvr_restore_rt;
+#endif
+	if (NEXT(syscall)(SYS_rt_sigaction, TICK_SIGNAL, NULL, &old, sizeof(old.mask)) != 0 ||
+	    old.handler == handle)
+		return;
+	glibcs = old;
+	NEXT(syscall)(SYS_rt_sigaction, TICK_SIGNAL, &ours, NULL, sizeof(ours.mask));
+}
+
+void lvr_ticker_start(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL };
+	struct itimerspec every = { { 0, TIMER_INTERVAL_NS }, { 0, TIMER_INTERVAL_NS } };
+	int64_t user, kernel;
+	event._sigev_un._tid = gettid();
+	ticker.perf = NULL;
+	ticker.ticks = 0;
+	ticker.switches = 0;
+	take_ticks(&user, &kernel);
+
+	ticker.running = NEXT(syscall)(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
+				       &ticker.timer) == 0;
+	if (ticker.running)
+		NEXT(syscall)(SYS_timer_settime, ticker.timer, 0, &every, NULL);
+	FETCH_ADD(&lvr_board->tallies[ticker.running ? BOARD_THREADS : BOARD_UNSAMPLED_THREADS], 1);
+}
+
+void lvr_ticker_stop(void)
+{
+	if (!__atomic_exchange_n(&ticker.running, false, __ATOMIC_SEQ_CST))
+		return;
+	NEXT(syscall)(SYS_timer_delete, ticker.timer);
+	close_perf();
+}

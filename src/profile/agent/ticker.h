@@ -1,0 +1,39 @@
+/*
+ * Interrupts each thread as it uses CPU time, without the program being able to tell.
+ *
+ * The signal is one that glibc keeps for itself, so programs can neither catch, block nor wait for
+ * it. It never cuts a system call short: perf's clock fires only in user mode, and a CPU-time
+ * timer's signal is raised on the way back there. That timer also accounts for time in the kernel,
+ * and for all time where perf is denied.
+ */
+#ifndef LEVER_PROFILE_AGENT_TICKER_H
+#define LEVER_PROFILE_AGENT_TICKER_H
+
+#include "runtime/shm/sampler_shm.h"
+
+#include <ucontext.h>
+
+#define TICK_SIGNAL 33 // glibc's SIGSETXID. Its own come with SI_TKILL.
+#define TICK_MASK (1ull << (TICK_SIGNAL - 1))
+
+struct tick {
+	const ucontext_t *context;
+	uint32_t weight_ns;
+	uint32_t period_ns; // Between this thread's samples in user mode.
+	bool in_kernel;
+};
+
+/** Each agent defines this. It runs in a signal handler, with the program's signals blocked. */
+void lvr_on_tick(const struct tick *tick);
+
+/** Catch the signal. Call it again whenever glibc may have installed its own handler. */
+void lvr_ticker_install(void);
+
+/** For the calling thread. In the child of a fork, start again without stopping. */
+void lvr_ticker_start(void);
+void lvr_ticker_stop(void);
+
+/** From lvr_on_tick(): drop the ticks that came while it paused. */
+void lvr_ticker_skip(void);
+
+#endif

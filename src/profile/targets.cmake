@@ -1,0 +1,19 @@
+# The sampling agent.
+
+# An agent that samples is loaded into every process of a command, shells included, so it needs libc
+# alone: it has its own copies of the few shared files that it uses, built without sanitizers.
+function(lever_add_sampling_agent name)
+  lever_folder_sources(profile/agent sources)
+  list(FILTER sources EXCLUDE REGEX "/sample[.]c$")
+  lever_folder_sources(util/nomalloc util_sources)
+  lever_add_module(${name} ${ARGN} ${sources} ${util_sources} src/runtime/modules.c
+    src/runtime/shm/sampler_shm.c)
+  lever_in_process(lever-${name})
+  # It defines functions of libc, whose headers must not have inline versions of those.
+  target_compile_options(lever-${name} PRIVATE -O2 -U_FORTIFY_SOURCE -D__NO_INLINE__ -fno-sanitize=all
+    -ffunction-sections)
+  target_link_options(lever-${name} PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections)
+  target_link_libraries(lever-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+
+lever_add_sampling_agent(sample src/profile/agent/sample.c)

@@ -1,0 +1,260 @@
+#include "report/gather.h"
+
+#include "trace/nomalloc/lookahead.h"
+#include "util/number.h"
+
+#include <math.h>
+
+// In a flow's end until the operations are placed: the rest is the number of one.
+#define IN_OPERATION 0x80000000u
+
+/** Each has a track of its own in the source, but shares rows with others here. */
+struct operation {
+	uint32_t id, number, depths;
+	int64_t start, end;
+	size_t first, count; // In `pieces`.
+};
+
+struct piece {
+	struct timeline_slice slice;
+	uint32_t depth;
+};
+
+struct place {
+	uint32_t track, depth;
+};
+
+struct gather {
+	struct sink sink, *also;
+	struct timeline *timeline;
+	int64_t origin;
+	size_t budget, sample_budget;
+	uint32_t id, depth;
+	bool async;
+	struct intern counters;
+	VECTOR(struct operation) operations;
+	VECTOR(struct piece) pieces;
+};
+
+static struct timeline_row *row_at(struct timeline_track *track, uint32_t depth)
+{
+	while (track->rows.count <= depth)
+		VECTOR_PUSH(&track->rows, (struct timeline_row){ 0 });
+	return &track->rows.items[depth];
+}
+
+static void begin_track(struct gather *gather, uint32_t id)
+{
+	gather->id = id;
+	gather->depth = 0;
+	gather->async = catalog_track(gather->timeline->catalog, id)->async;
+	if (gather->async)
+		VECTOR_PUSH(&gather->operations,
+			    (struct operation){ .id = id,
+						.number = (uint32_t)gather->operations.count,
+						.start = INT64_MAX,
+						.first = gather->pieces.count });
+	else
+		VECTOR_PUSH(&gather->timeline->tracks, (struct timeline_track){ .id = id });
+}
+
+static int64_t time_of(const struct gather *gather, int64_t time)
+{
+	return GREATER(time - gather->origin, 0);
+}
+
+static void add_slice(struct gather *gather, const struct event *event)
+{
+	struct timeline *timeline = gather->timeline;
+	bool mark = event->kind == EVENT_MARK;
+	struct timeline_slice slice = { .start = time_of(gather, event->time),
+					.count = 1,
+					.site = event->site,
+					.unfinished = !mark && event->unfinished };
+	slice.end = mark ? slice.start : GREATER(time_of(gather, event->end), slice.start);
+	slice.longest = slice.end - slice.start;
+	timeline->all_slices++;
+
+	if (gather->depth >= TIMELINE_DEPTH_MAX && (!mark || gather->async)) {
+		timeline->too_deep++;
+		return;
+	}
+	if (event->args)
+		must((slice.args = strdup(event->args)));
+	if (gather->async) {
+		struct operation *operation = &VECTOR_LAST(&gather->operations);
+		operation->start = LESSER(operation->start, slice.start);
+		operation->end = GREATER(operation->end, slice.end);
+		operation->depths = GREATER(operation->depths, gather->depth + 1);
+		operation->count++;
+		VECTOR_PUSH(&gather->pieces, (struct piece){ slice, gather->depth });
+	} else {
+		struct timeline_track *track = &VECTOR_LAST(&timeline->tracks);
+		timeline_add_slice(timeline, mark ? &track->marks : row_at(track, gather->depth),
+				   &slice);
+	}
+}
+
+static void add_sample(struct gather *gather, const struct event *event)
+{
+	struct timeline *timeline = gather->timeline;
+	if (!isfinite(event->value))
+		return;
+	uint32_t key[2] = { catalog_track(timeline->catalog, gather->id)->process,
+			    catalog_site(timeline->catalog, event->site)->name };
+	uint32_t number = intern_number(&gather->counters, STR_OF(key));
+	if (number == timeline->counters.count)
+		VECTOR_PUSH(&timeline->counters,
+			    (struct timeline_counter){ .process = key[0], .name = key[1] });
+	VECTOR_PUSH(&timeline->counters.items[number].samples,
+		    (struct timeline_sample){ time_of(gather, event->time), event->value,
+					      event->value, event->value });
+	timeline->all_samples++;
+	if (++timeline->samples > 2 * gather->sample_budget) {
+		timeline_reduce_samples(timeline, TIMELINE_SAMPLES_MAX);
+		gather->sample_budget = GREATER(gather->sample_budget, timeline->samples);
+	}
+}
+
+static void thin_flows(struct timeline *timeline)
+{
+	timeline->flow_stride *= 2;
+	timeline->flows.count = (timeline->flows.count + 1) / 2;
+	for (size_t i = 0; i < timeline->flows.count; i++)
+		timeline->flows.items[i] = timeline->flows.items[2 * i];
+}
+
+static void add_flow_end(struct gather *gather, const struct event *event)
+{
+	struct timeline *timeline = gather->timeline;
+	uint64_t number = event->flow - 1;
+	timeline->all_flows += event->kind == EVENT_FLOW_OUT;
+	while (number / timeline->flow_stride >= TIMELINE_FLOWS_MAX)
+		thin_flows(timeline);
+	if (number % timeline->flow_stride || !gather->depth || gather->depth > TIMELINE_DEPTH_MAX)
+		return;
+	number /= timeline->flow_stride;
+	while (timeline->flows.count <= number)
+		VECTOR_PUSH(&timeline->flows, (struct timeline_flow){ 0 });
+	timeline->flows.items[number].ends[event->kind == EVENT_FLOW_IN] = (struct timeline_point){
+		.time = time_of(gather, event->time),
+		.track = gather->async ? IN_OPERATION | (uint32_t)(gather->operations.count - 1) :
+					 (uint32_t)timeline->tracks.count - 1,
+		.depth = gather->depth - 1,
+		.known = true,
+	};
+}
+
+static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct gather *gather = CONTAINER_OF(sink, struct gather, sink);
+	if (track != gather->id)
+		begin_track(gather, track);
+	for (const struct event *event = events; event < events + count; event++) {
+		if (event->kind == EVENT_BEGIN || event->kind == EVENT_MARK)
+			add_slice(gather, event);
+		else if (event->kind == EVENT_COUNTER)
+			add_sample(gather, event);
+		else if (event->kind != EVENT_END)
+			add_flow_end(gather, event);
+		gather->depth += event->kind == EVENT_BEGIN;
+		gather->depth -= event->kind == EVENT_END;
+	}
+	timeline_reduce(gather->timeline, gather->budget);
+	if (gather->also)
+		gather->also->take(gather->also, track, events, count);
+}
+
+static int by_process_and_start(const void *left, const void *right, void *catalog)
+{
+	const struct operation *a = left, *b = right;
+	int order = COMPARE(catalog_track(catalog, a->id)->process,
+			    catalog_track(catalog, b->id)->process);
+	if (!order)
+		order = COMPARE(a->start, b->start);
+	return order ? order : COMPARE(a->number, b->number);
+}
+
+/** The first depth with enough free rows, which are then taken. TIMELINE_DEPTH_MAX if none has. */
+static uint32_t take_rows(int64_t *busy_until, const struct operation *operation)
+{
+	for (uint32_t depth = 0, vacant = 0; depth < TIMELINE_DEPTH_MAX; depth++) {
+		vacant = busy_until[depth] <= operation->start ? vacant + 1 : 0;
+		if (vacant < operation->depths)
+			continue;
+		for (uint32_t i = 0; i < vacant; i++)
+			busy_until[depth - i] = operation->end;
+		return depth + 1 - vacant;
+	}
+	return TIMELINE_DEPTH_MAX;
+}
+
+static void place_operations(struct gather *gather)
+{
+	struct timeline *timeline = gather->timeline;
+	struct operation *operations = gather->operations.items;
+	AUTO_FREE struct place *places = allocate(gather->operations.count, sizeof(*places));
+	int64_t busy_until[TIMELINE_DEPTH_MAX] = { 0 };
+	uint32_t process = UINT32_MAX;
+
+	qsort_r(operations, gather->operations.count, sizeof(*operations), by_process_and_start,
+		(void *)timeline->catalog);
+	for (const struct operation *each = operations;
+	     each < operations + gather->operations.count; each++) {
+		if (!each->count)
+			continue;
+		if (catalog_track(timeline->catalog, each->id)->process != process) {
+			process = catalog_track(timeline->catalog, each->id)->process;
+			VECTOR_PUSH(&timeline->tracks, (struct timeline_track){ .id = each->id });
+			memset(busy_until, 0, sizeof(busy_until));
+		}
+		uint32_t depth = take_rows(busy_until, each);
+		places[each->number] =
+			(struct place){ (uint32_t)timeline->tracks.count - 1, depth };
+		for (size_t i = each->first; i < each->first + each->count; i++) {
+			const struct piece *piece = &gather->pieces.items[i];
+			if (depth == TIMELINE_DEPTH_MAX) {
+				timeline->too_deep++;
+				free(piece->slice.args);
+				continue;
+			}
+			timeline_add_slice(
+				timeline,
+				row_at(&VECTOR_LAST(&timeline->tracks), depth + piece->depth),
+				&piece->slice);
+		}
+	}
+
+	for (size_t i = 0; i < 2 * timeline->flows.count; i++) {
+		struct timeline_point *end = &timeline->flows.items[i / 2].ends[i % 2];
+		if (!(end->track & IN_OPERATION))
+			continue;
+		struct place place = places[end->track & ~IN_OPERATION];
+		end->track = place.track;
+		end->depth += place.depth;
+		end->known = place.depth < TIMELINE_DEPTH_MAX;
+	}
+}
+
+int timeline_gather(struct timeline *timeline, struct source *source, size_t budget,
+		    struct sink *also, struct losses *losses)
+{
+	struct gather gather = { .sink.take = take,
+				 .also = also,
+				 .timeline = timeline,
+				 .origin = source->start,
+				 .budget = budget,
+				 .sample_budget = TIMELINE_SAMPLES_MAX,
+				 .id = UINT32_MAX };
+	timeline->span_ns = source->end - source->start;
+	int error = lvr_lookahead_replay(source, &gather.sink, losses);
+	if (gather.operations.count)
+		place_operations(&gather);
+	timeline_sort(timeline);
+	timeline_reduce(timeline, budget);
+	timeline_reduce_samples(timeline, TIMELINE_SAMPLES_MAX);
+	lvr_intern_deinit(&gather.counters);
+	free(gather.operations.items);
+	free(gather.pieces.items);
+	return error;
+}

@@ -1,0 +1,317 @@
+#include "report/pack.h"
+
+#include "report/blob.h"
+#include "report/json.h"
+#include "trace/args.h"
+#include "util/histogram.h"
+
+// Before compression. Past it, only the longer slices keep their args.
+#define ARGS_BYTES_MAX (12u << 20)
+#define MAGNITUDES (64 * 64)
+// Each is an object in the page, which takes far longer to make than a slice does.
+#define SITES_MAX 200000
+#define NAME_BYTES_MAX 2000
+
+enum { FLAG_MERGED = 1, FLAG_UNFINISHED = 2, FLAG_ARGS = 4, FLAG_MIXED = 8, FLAGS = 16 };
+
+struct packer {
+	const struct timeline *timeline;
+	struct out *rows, *args;
+	uint32_t *numbers; // By site in the catalog: its place in `sites`, plus 1.
+	VECTOR(uint32_t) sites;
+	// Slices above this magnitude keep their args, and those at it while spare bytes last.
+	uint32_t args_edge;
+	uint64_t args_spare;
+	uint64_t blocks, merged, args_dropped, flows;
+	const char *separator;
+};
+
+static void put_number(struct out *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		out_char(out, (char)(value | 0x80));
+	out_char(out, (char)value);
+}
+
+static void put_signed(struct out *out, int64_t value)
+{
+	put_number(out, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
+}
+
+static const struct timeline_row *row_of(const struct timeline_track *track, size_t depth)
+{
+	return depth < track->rows.count ? &track->rows.items[depth] : &track->marks;
+}
+
+static uint32_t magnitude(const struct timeline_slice *slice)
+{
+	return histogram_bucket(slice->longest);
+}
+
+/** Share `budget` among the args, the longest slices first. Returns how many sites there are. */
+static size_t survey(struct packer *packer, uint64_t budget)
+{
+	const struct timeline *timeline = packer->timeline;
+	AUTO_FREE uint64_t *bytes = allocate(MAGNITUDES, sizeof(*bytes));
+	for (size_t i = 0; i < timeline->tracks.count; i++) {
+		const struct timeline_track *track = &timeline->tracks.items[i];
+		for (size_t depth = 0; depth <= track->rows.count; depth++) {
+			const struct timeline_row *row = row_of(track, depth);
+			for (size_t at = 0; at < row->count; at++) {
+				const struct timeline_slice *slice = &row->items[at];
+				bytes[magnitude(slice)] += slice->args ? strlen(slice->args) : 0;
+				if (packer->numbers[slice->site])
+					continue;
+				VECTOR_PUSH(&packer->sites, slice->site);
+				packer->numbers[slice->site] = (uint32_t)packer->sites.count;
+			}
+		}
+	}
+	packer->args_edge = MAGNITUDES - 1;
+	while (packer->args_edge && bytes[packer->args_edge] <= budget)
+		budget -= bytes[packer->args_edge--];
+	packer->args_spare = budget;
+	return packer->sites.count;
+}
+
+/** Integers go as text, since a browser would round those past 2^53. */
+static void put_arg(void *context, const struct arg *arg)
+{
+	struct packer *packer = context;
+	struct out *out = packer->args;
+	json_put_str(out, packer->separator, arg->key);
+	packer->separator = ",";
+	if (arg->kind == ARG_TEXT) {
+		json_put_str(out, ",", arg->text);
+		return;
+	}
+	out_text(out, ",\"");
+	if (arg->kind == ARG_INTEGER)
+		lvr_out_int(out, arg->integer);
+	else if (arg->kind == ARG_REAL && __builtin_isfinite(arg->real))
+		lvr_out_double(out, arg->real);
+	else
+		out_text(out, arg->kind != ARG_BOOLEAN ? "null" : arg->integer ? "true" : "false");
+	out_char(out, '"');
+}
+
+static unsigned put_args(struct packer *packer, const struct timeline_slice *slice)
+{
+	if (!slice->args)
+		return 0;
+	size_t size = strlen(slice->args);
+	bool at_edge = magnitude(slice) == packer->args_edge;
+	if (at_edge ? size > packer->args_spare : magnitude(slice) < packer->args_edge) {
+		packer->args_dropped++;
+		return 0;
+	}
+	packer->args_spare -= at_edge ? size : 0;
+	out_char(packer->args, '[');
+	packer->separator = "";
+	args_visit(slice->args, put_arg, packer);
+	out_text(packer->args, "]\n");
+	return FLAG_ARGS;
+}
+
+static void put_row(struct packer *packer, const struct timeline_row *row)
+{
+	const struct timeline_slice *slices = row->items;
+	for (size_t i = 0; i < row->count; i++) {
+		put_number(packer->rows, (uint64_t)(packer->numbers[slices[i].site] - 1) * FLAGS +
+						 (slices[i].count > 1 ? FLAG_MERGED : 0) +
+						 (slices[i].unfinished ? FLAG_UNFINISHED : 0) +
+						 (slices[i].mixed ? FLAG_MIXED : 0) +
+						 put_args(packer, &slices[i]));
+	}
+	for (size_t i = 0; i < row->count; i++)
+		put_signed(packer->rows, slices[i].start - (i ? slices[i - 1].end : 0));
+	for (size_t i = 0; i < row->count; i++)
+		put_number(packer->rows, (uint64_t)(slices[i].end - slices[i].start));
+	for (size_t i = 0; i < row->count; i++) {
+		if (slices[i].count == 1)
+			continue;
+		put_number(packer->rows, slices[i].count);
+		packer->blocks++;
+		packer->merged += slices[i].count;
+	}
+}
+
+static void put_samples(struct packer *packer, const struct timeline_counter *counter)
+{
+	const struct timeline_sample *samples = counter->samples.items;
+	for (size_t i = 0; i < counter->samples.count; i++) {
+		double values[] = { samples[i].value, samples[i].min, samples[i].max };
+		put_number(packer->rows,
+			   (uint64_t)(samples[i].time - (i ? samples[i - 1].time : 0)));
+		out_bytes(packer->rows, values,
+			  packer->timeline->sample_level == TIMELINE_EXACT ? sizeof(*values) :
+									     sizeof(values));
+	}
+}
+
+static void put_flows(struct packer *packer)
+{
+	int64_t last = 0;
+	for (size_t i = 0; i < packer->timeline->flows.count; i++) {
+		const struct timeline_point *ends = packer->timeline->flows.items[i].ends;
+		if (!ends[0].known || !ends[1].known)
+			continue;
+		packer->flows++;
+		for (int end = 0; end < 2; end++) {
+			put_number(packer->rows, ends[end].track);
+			put_number(packer->rows, ends[end].depth);
+			put_signed(packer->rows, ends[end].time - last);
+			last = ends[end].time;
+		}
+	}
+}
+
+static void put_string(struct out *out, const char *before, const struct catalog *catalog,
+		       uint32_t id)
+{
+	json_put_str(out, before, catalog_string(catalog, id));
+}
+
+static void put_id(struct out *out, const struct catalog *catalog, int64_t number, uint32_t text)
+{
+	AUTO_FREE char *digits = format("%lld", (long long)number);
+	json_put_str(out, ",\"id\":", text ? catalog_string(catalog, text) : str_from(digits));
+}
+
+static void put_sites(struct out *out, const struct packer *packer)
+{
+	const struct catalog *catalog = packer->timeline->catalog;
+	for (size_t i = 0; i < packer->sites.count; i++) {
+		const struct site *site = catalog_site(catalog, packer->sites.items[i]);
+		struct str name = catalog_string(catalog, site->name);
+		name.size = lvr_utf8_shorten(name, NAME_BYTES_MAX);
+		json_put_str(out, i ? ",[" : "[", name);
+		put_string(out, ",", catalog, site->category);
+		put_string(out, ",", catalog, site->file);
+		json_put_integer(out, ",", site->line);
+		out_char(out, ']');
+	}
+}
+
+static void put_owners(struct out *out, const struct timeline *timeline)
+{
+	const struct catalog *catalog = timeline->catalog;
+	out_text(out, ",\"processes\":[");
+	for (uint32_t i = 0; i < catalog_process_count(catalog); i++) {
+		const struct process *process = catalog_process(catalog, i);
+		put_string(out, i ? ",{\"name\":" : "{\"name\":", catalog, process->name);
+		put_id(out, catalog, process->pid, process->pid_text);
+		out_char(out, '}');
+	}
+	out_text(out, "],\"tracks\":[");
+	for (size_t i = 0; i < timeline->tracks.count; i++) {
+		const struct timeline_track *each = &timeline->tracks.items[i];
+		const struct track *track = catalog_track(catalog, each->id);
+		put_string(out, i ? ",{\"name\":" : "{\"name\":", catalog, track->name);
+		put_id(out, catalog, track->tid, track->tid_text);
+		json_put_integer(out, ",\"process\":", track->process);
+		json_put_text(out, ",\"kind\":",
+			      track->async ? "async" :
+			      track->lane  ? "queue" :
+					     "thread");
+		for (size_t depth = 0; depth <= each->rows.count; depth++)
+			json_put_integer(out, depth ? "," : ",\"rows\":[",
+					 (int64_t)row_of(each, depth)->count);
+		out_text(out, "]}");
+	}
+	out_text(out, "],\"counters\":[");
+	for (size_t i = 0; i < timeline->counters.count; i++) {
+		const struct timeline_counter *counter = &timeline->counters.items[i];
+		put_string(out, i ? ",{\"name\":" : "{\"name\":", catalog, counter->name);
+		json_put_integer(out, ",\"process\":", counter->process);
+		json_put_integer(out, ",\"samples\":", (int64_t)counter->samples.count);
+		out_char(out, '}');
+	}
+	out_char(out, ']');
+}
+
+static int64_t grain(int level)
+{
+	return level == TIMELINE_EXACT ? 0 : 1LL << level;
+}
+
+static void put_index(struct out *out, const struct packer *packer)
+{
+	const struct timeline *timeline = packer->timeline;
+	json_put_integer(out, "{\"span\":", timeline->span_ns);
+	json_put_integer(out, ",\"slices\":", (int64_t)timeline->all_slices);
+	json_put_integer(out, ",\"grain\":", grain(timeline->level));
+	json_put_integer(out, ",\"merged\":", (int64_t)packer->merged);
+	json_put_integer(out, ",\"blocks\":", (int64_t)packer->blocks);
+	json_put_integer(out, ",\"tooDeep\":", (int64_t)timeline->too_deep);
+	json_put_integer(out, ",\"argsDropped\":", (int64_t)packer->args_dropped);
+	json_put_integer(out, ",\"samples\":", (int64_t)timeline->all_samples);
+	json_put_integer(out, ",\"sampleGrain\":", grain(timeline->sample_level));
+	json_put_integer(out, ",\"allFlows\":", (int64_t)timeline->all_flows);
+	json_put_integer(out, ",\"flows\":", (int64_t)packer->flows);
+	put_owners(out, timeline);
+	out_text(out, ",\"sites\":[");
+	put_sites(out, packer);
+	out_text(out, "]}");
+}
+
+static void pack(struct packer *packer, struct packed_timeline *ret)
+{
+	const struct timeline *timeline = packer->timeline;
+	packer->rows = blob_open(&ret->rows);
+	packer->args = blob_open(&ret->args);
+	for (size_t i = 0; i < timeline->tracks.count; i++) {
+		const struct timeline_track *track = &timeline->tracks.items[i];
+		for (size_t depth = 0; depth <= track->rows.count; depth++)
+			put_row(packer, row_of(track, depth));
+	}
+	for (size_t i = 0; i < timeline->counters.count; i++)
+		put_samples(packer, &timeline->counters.items[i]);
+	put_flows(packer);
+	blob_close(packer->rows);
+	blob_close(packer->args);
+
+	struct out *index = blob_open(&ret->index);
+	put_index(index, packer);
+	blob_close(index);
+}
+
+static void packer_deinit(struct packer *packer)
+{
+	free(packer->numbers);
+	free(packer->sites.items);
+}
+
+/** By a little more than `factor`. False if no more can be merged. */
+static bool shrink(struct timeline *timeline, double factor)
+{
+	size_t before = timeline->slices;
+	timeline_reduce(timeline, (size_t)((double)before / factor * 0.9));
+	return timeline->slices < before;
+}
+
+void timeline_pack(struct timeline *timeline, size_t max_bytes, struct packed_timeline *ret)
+{
+	bool bounded = max_bytes != SIZE_MAX;
+	for (uint64_t args_bytes = bounded ? ARGS_BYTES_MAX : UINT64_MAX;;) {
+		CLEANUP(packer_deinit)
+		struct packer packer = {
+			.timeline = timeline,
+			.numbers =
+				allocate(intern_count(&timeline->catalog->sites), sizeof(uint32_t)),
+		};
+		size_t sites = survey(&packer, args_bytes);
+		if (bounded && sites > SITES_MAX && shrink(timeline, (double)sites / SITES_MAX))
+			continue;
+		pack(&packer, ret);
+		size_t size = ret->index.count + ret->rows.count + ret->args.count;
+		// Once some detail has to go, a page that opens sooner is worth a level more.
+		size_t limit = timeline->level == TIMELINE_EXACT ? max_bytes : max_bytes / 2;
+		if (size <= limit)
+			return;
+		if (ret->args.count > limit / 4)
+			args_bytes /= 2;
+		else if (!shrink(timeline, (double)size / (double)limit))
+			return;
+	}
+}

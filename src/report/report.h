@@ -1,0 +1,84 @@
+/* All that one page shows: what each command answered, and what stands out in it. */
+#ifndef LEVER_REPORT_REPORT_H
+#define LEVER_REPORT_REPORT_H
+
+#include "trace/table.h"
+
+/** Compressed with gzip. */
+struct blob {
+	unsigned char *items;
+	size_t count, capacity;
+};
+
+/** export/report/pack.h has the layout of each. */
+struct packed_timeline {
+	struct blob index, rows, args;
+};
+
+enum section_kind {
+	SECTION_CHANGES,
+	SECTION_CAUSAL,
+	SECTION_GPU,
+	SECTION_KERNEL,
+	SECTION_BUILD,
+	SECTION_TRACE,
+	SECTION_KINDS,
+};
+
+extern const char *const section_kind_names[SECTION_KINDS];
+
+/** The tables about one subject. */
+struct report_section {
+	enum section_kind kind;
+	char *id; // Its kind's name, with a number from the second on.
+	char *subject; // The inputs, as they were named.
+	char *root; // What its relative source paths count from, or NULL.
+	int64_t recorded_at; // Seconds since the epoch, or 0.
+	bool sampled; // Its zones are made of samples, and are no calls.
+	struct result result;
+	struct strings commands; // By table: what prints it, or "".
+	struct strings notes; // For people, beyond the headline.
+	struct packed_timeline timeline; // Empty if it has none.
+	char *export_command; // For all of what the timeline is of, or NULL.
+};
+
+/** Some lines of a source file. */
+struct report_excerpt {
+	const struct report_section *section;
+	char *file; // As the tables have it.
+	int64_t line, first_line;
+	struct strings lines;
+	bool newer; // The file has changed since the recording.
+};
+
+/** Starts zeroed. */
+struct report {
+	char *title;
+	bool without_source;
+	VECTOR(struct report_section *) sections;
+	VECTOR(struct report_excerpt) excerpts;
+	struct result answers; // The table "answers", once there is one.
+};
+
+void report_deinit(struct report *report);
+
+struct report_section *report_add_section(struct report *report, enum section_kind kind,
+					  const char *subject);
+
+/** Takes back the one that was added last. */
+void report_drop_section(struct report *report);
+
+/** By kind, and otherwise as they were added. */
+void report_sort_sections(struct report *report);
+
+/** Adds a warning, unless the section has it. */
+void report_warn(struct report_section *section, const char *text);
+
+/** A copy that borrows nothing. `command` prints it, and may be NULL. */
+void report_add_table(struct report_section *section, const struct table *table,
+		      const char *command);
+
+/** NULL if it has none of that name. */
+struct table *report_table(const struct report_section *section, const char *name);
+
+#endif

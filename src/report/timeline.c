@@ -1,0 +1,159 @@
+#include "report/timeline.h"
+
+#include <math.h>
+
+void timeline_init(struct timeline *timeline, const struct catalog *catalog)
+{
+	*timeline = (struct timeline){ .catalog = catalog,
+				       .level = TIMELINE_EXACT,
+				       .sample_level = TIMELINE_EXACT,
+				       .flow_stride = 1 };
+}
+
+static void each_row(struct timeline *timeline,
+		     void (*visit)(struct timeline *timeline, struct timeline_row *row))
+{
+	for (size_t i = 0; i < timeline->tracks.count; i++) {
+		struct timeline_track *track = &timeline->tracks.items[i];
+		for (size_t depth = 0; depth < track->rows.count; depth++)
+			visit(timeline, &track->rows.items[depth]);
+		visit(timeline, &track->marks);
+	}
+}
+
+static void free_row(struct timeline *timeline, struct timeline_row *row)
+{
+	(void)timeline;
+	for (size_t i = 0; i < row->count; i++)
+		free(row->items[i].args);
+	free(row->items);
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+	each_row(timeline, free_row);
+	for (size_t i = 0; i < timeline->tracks.count; i++)
+		free(timeline->tracks.items[i].rows.items);
+	for (size_t i = 0; i < timeline->counters.count; i++)
+		free(timeline->counters.items[i].samples.items);
+	free(timeline->tracks.items);
+	free(timeline->counters.items);
+	free(timeline->flows.items);
+}
+
+static bool absorb(struct timeline_slice *block, const struct timeline_slice *next, int level)
+{
+	if (level == TIMELINE_EXACT ||
+	    (block->longest | next->longest | (block->start ^ next->start)) >> level)
+		return false;
+	block->start = LESSER(block->start, next->start);
+	block->end = GREATER(block->end, next->end);
+	block->count += next->count;
+	free(block->args);
+	free(next->args);
+	block->args = NULL;
+	block->unfinished |= next->unfinished;
+	block->mixed |= next->mixed || next->site != block->site;
+	if (next->longest > block->longest) {
+		block->longest = next->longest;
+		block->site = next->site;
+	}
+	return true;
+}
+
+void timeline_add_slice(struct timeline *timeline, struct timeline_row *row,
+			const struct timeline_slice *slice)
+{
+	if (row->count && absorb(&VECTOR_LAST(row), slice, timeline->level))
+		return;
+	VECTOR_PUSH(row, *slice);
+	timeline->slices++;
+}
+
+static void merge_row(struct timeline *timeline, struct timeline_row *row)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < row->count; i++) {
+		if (!kept || !absorb(&row->items[kept - 1], &row->items[i], timeline->level))
+			row->items[kept++] = row->items[i];
+	}
+	timeline->slices -= row->count - kept;
+	row->count = kept;
+	// Else memory would follow the number of rows that were once long.
+	if (kept && kept < row->capacity / 4)
+		row->items = reallocate(row->items, row->capacity = kept, sizeof(*row->items));
+}
+
+/** Past the trace's own length, a higher level merges nothing more. */
+static bool is_top(const struct timeline *timeline, int level)
+{
+	return level == TIMELINE_LEVEL_MAX || (level >= 0 && !(timeline->span_ns >> level));
+}
+
+void timeline_reduce(struct timeline *timeline, size_t budget)
+{
+	while (timeline->slices > budget && !is_top(timeline, timeline->level)) {
+		timeline->level++;
+		each_row(timeline, merge_row);
+	}
+}
+
+/** qsort() need not be stable, but glibc's is, unless memory is short. Then only ties may swap. */
+static int by_time(const void *left, const void *right)
+{
+	return COMPARE(((const struct timeline_sample *)left)->time,
+		       ((const struct timeline_sample *)right)->time);
+}
+
+static void merge_samples(struct timeline *timeline, struct timeline_counter *counter)
+{
+	struct timeline_sample *samples = counter->samples.items;
+	size_t kept = 1;
+	for (size_t i = 1; i < counter->samples.count; i++) {
+		struct timeline_sample next = samples[i], last = samples[kept - 1];
+		if (!((last.time ^ next.time) >> timeline->sample_level)) {
+			next.min = fmin(next.min, last.min);
+			next.max = fmax(next.max, last.max);
+			kept--;
+		}
+		samples[kept++] = next;
+	}
+	timeline->samples -= counter->samples.count - kept;
+	counter->samples.count = kept;
+}
+
+void timeline_reduce_samples(struct timeline *timeline, size_t budget)
+{
+	struct timeline_counter *counters = timeline->counters.items;
+	for (size_t i = 0; i < timeline->counters.count; i++)
+		qsort(counters[i].samples.items, counters[i].samples.count,
+		      sizeof(struct timeline_sample), by_time);
+	for (;; timeline->sample_level++) {
+		for (size_t i = 0; timeline->sample_level >= 0 && i < timeline->counters.count; i++)
+			merge_samples(timeline, &counters[i]);
+		if (timeline->samples <= budget || is_top(timeline, timeline->sample_level))
+			return;
+	}
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct timeline_slice *a = left, *b = right;
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
+}
+
+static void sort_row(struct timeline *timeline, struct timeline_row *row)
+{
+	(void)timeline;
+	for (size_t i = 1; i < row->count; i++) {
+		if (row->items[i].start < row->items[i - 1].start) {
+			qsort(row->items, row->count, sizeof(*row->items), by_start);
+			return;
+		}
+	}
+}
+
+void timeline_sort(struct timeline *timeline)
+{
+	each_row(timeline, sort_row);
+}

@@ -1,0 +1,89 @@
+/*
+ * A trace as rows to draw, held to a budget by level of detail. At level k, the slices of a row
+ * that are shorter than 2^k ns, and begin within the same 2^k ns, are one block. Raising the level
+ * as the events come gives just what starting at that level would, so one pass is enough.
+ */
+#ifndef LEVER_REPORT_TIMELINE_H
+#define LEVER_REPORT_TIMELINE_H
+
+#include "trace/nomalloc/catalog.h"
+#include "util/memory.h"
+
+#define TIMELINE_EXACT (-1) // The level at which nothing is merged.
+#define TIMELINE_LEVEL_MAX 62
+#define TIMELINE_DEPTH_MAX 1000
+#define TIMELINE_SAMPLES_MAX 200000
+#define TIMELINE_FLOWS_MAX 200000
+
+/** A zone, a mark, or a block of them. Times count from the trace's start. */
+struct timeline_slice {
+	int64_t start, end;
+	int64_t longest; // Of those in it; `site` is that one's.
+	uint64_t count;
+	char *args; // Its own, or NULL.
+	uint32_t site;
+	bool unfinished;
+	bool mixed; // Not all in it have that site.
+};
+
+struct timeline_row {
+	struct timeline_slice *items;
+	size_t count, capacity;
+};
+
+/** A thread or a queue; or all the asynchronous operations of a process. */
+struct timeline_track {
+	uint32_t id; // In the catalog.
+	VECTOR(struct timeline_row) rows; // By depth.
+	struct timeline_row marks;
+};
+
+struct timeline_sample {
+	int64_t time; // Of the last value in it.
+	double value, min, max;
+};
+
+struct timeline_counter {
+	uint32_t process, name;
+	VECTOR(struct timeline_sample) samples;
+};
+
+struct timeline_flow {
+	struct timeline_point {
+		int64_t time;
+		uint32_t track, depth;
+		bool known;
+	} ends[2];
+};
+
+struct timeline {
+	const struct catalog *catalog;
+	int64_t span_ns;
+	VECTOR(struct timeline_track) tracks;
+	VECTOR(struct timeline_counter) counters;
+	VECTOR(struct timeline_flow) flows; // Every `flow_stride`-th.
+
+	int level, sample_level;
+	size_t slices, samples; // Held.
+	uint64_t flow_stride;
+	uint64_t all_slices, all_samples, all_flows; // In the trace.
+	uint64_t too_deep; // Left out.
+};
+
+void timeline_init(struct timeline *timeline, const struct catalog *catalog);
+void timeline_deinit(struct timeline *timeline);
+
+/** Add to the end of a row, or merge with what is there. Takes its args. */
+void timeline_add_slice(struct timeline *timeline, struct timeline_row *row,
+			const struct timeline_slice *slice);
+
+/** Raise the level until at most `budget` slices are held, or no more can be merged. */
+void timeline_reduce(struct timeline *timeline, size_t budget);
+
+/** Put each counter's samples in order, and merge them until at most `budget` are held. */
+void timeline_reduce_samples(struct timeline *timeline, size_t budget);
+
+/** Put each row in order of beginning, which zones that overlap may have upset. */
+void timeline_sort(struct timeline *timeline);
+
+#endif

@@ -1,0 +1,123 @@
+/*
+ * The board: memory that the tool shares with every process that it samples. Agents post what they
+ * need and what they saw; the tool posts tables made from the debug information, and experiments.
+ *
+ * It lives only as long as one lever command, so its layout may change with any build. Nobody
+ * waits for a lock in it, since any process may die at any point. The program can scribble on it,
+ * so the tool checks what it reads.
+ */
+#ifndef LEVER_RUNTIME_SHM_SAMPLER_SHM_H
+#define LEVER_RUNTIME_SHM_SAMPLER_SHM_H
+
+#include "runtime/shm/experiment_shm.h"
+#include "runtime/shm/rules.h"
+
+#include <linux/limits.h>
+
+/** How the tool tells agents where the board is: its id in hex, a colon, and a path or FD:PID. */
+#define BOARD_VARIABLE "LEVER_BOARD"
+
+#define MODULES_MAX 1024
+#define CHUNKS_MAX 16384
+#define PLACES_MAX (1u << 19)
+#define TABLE_BYTES (16u << 20)
+#define SAMPLES_MAX 16384
+#define STACK_MAX 148
+#define BUILD_ID_ANY UINT32_MAX // As a size: whichever build is there.
+#define VDSO_PATH "[vdso]"
+
+struct board_module {
+	uint32_t ready;
+	uint32_t is_program;
+	uint32_t build_id_size;
+	char build_id[64];
+	char path[PATH_MAX];
+};
+
+/** A chunk's key in `chunk_keys`. */
+static inline uint64_t chunk_key(uint32_t module, uint64_t address)
+{
+	return (uint64_t)(module + 1) << 48 | address >> CHUNK_BITS;
+}
+
+enum sample_flag {
+	SAMPLE_CUT = 1, // The stack goes on beyond the last frame.
+	SAMPLE_IN_KERNEL = 2,
+	SAMPLE_WAIT = 4, // It stands for time blocked on something outside the experiment.
+};
+
+struct board_sample {
+	uint64_t ticket; // Its number from 1, stored last.
+	int64_t time;
+	uint32_t pid, tid;
+	uint32_t weight_ns; // The CPU time that it stands for.
+	uint32_t stage;
+	char thread[16];
+	uint16_t program; // A module.
+	uint8_t flags;
+	uint8_t depth, extras;
+	uint32_t frames[STACK_MAX]; // Places, innermost first; then targets that are no code of the
+				    // program's.
+};
+
+enum board_tally {
+	BOARD_PROCESSES,
+	BOARD_THREADS,
+	BOARD_PERF_THREADS,
+	BOARD_UNSAMPLED_THREADS, // They could get no timer.
+	BOARD_LOST_SAMPLES,
+	BOARD_TALLIES,
+};
+
+struct board {
+	uint64_t id;
+	uint64_t size; // sizeof(struct board), to catch an agent from another build.
+	uint32_t use_perf;
+	uint32_t period_ns; // Of perf's clock.
+	uint32_t interrupt_ns; // What one of its interrupts costs here.
+	uint32_t sample_slots; // How many of `samples` are used: a power of two.
+	uint32_t closed; // The tool has stopped listening.
+	uint32_t lifeline[16] __attribute__((aligned(8))); // A robust mutex that the tool holds.
+	uint32_t doorbell; // Futex: a chunk is wanted.
+	uint32_t answers; // Futex: one is ready.
+	uint32_t request_count;
+	uint64_t tallies[BOARD_TALLIES];
+	uint64_t samples_taken OWN_LINE; // By the tool.
+	uint64_t samples_given OWN_LINE;
+
+	struct lab lab OWN_LINE;
+
+	uint64_t module_keys[MODULES_MAX];
+	uint64_t chunk_keys[CHUNKS_MAX];
+	uint32_t requests[CHUNKS_MAX]; // Chunks' numbers plus 1, in the order of asking.
+	struct chunk chunks[CHUNKS_MAX];
+	struct board_module modules[MODULES_MAX];
+	struct place places[PLACES_MAX];
+	struct board_sample samples[SAMPLES_MAX];
+	char tables[TABLE_BYTES + sizeof(struct rule)];
+};
+
+/** The kernel marks the first word of a robust mutex when its owner dies. */
+static inline bool board_is_closed(const struct board *board)
+{
+	const uint32_t owner_died = 0x40000000;
+	return *(const volatile uint32_t *)&board->closed ||
+	       *(const volatile uint32_t *)board->lifeline & owner_died;
+}
+
+#define SLOT_NONE UINT32_MAX
+
+/**
+ * The slot of `key`, which is not 0, among `count`, a power of two; SLOT_NONE if they are full. If
+ * this call is the one that took it, it sets `*ret_fresh`.
+ */
+uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_fresh);
+
+/** Map the board that BOARD_VARIABLE names. NULL if there is none. */
+struct board *lvr_board_join(void);
+
+/** The number of a point or a zone, or SLOT_NONE if there are too many. */
+uint32_t lvr_lab_point(struct lab *lab, enum point_kind kind, const char *name, size_t size);
+uint32_t lvr_lab_zone(struct lab *lab, const char *name, size_t size);
+
+#endif

@@ -1,0 +1,85 @@
+/* The things that events refer to by number. Inputs that share a catalog share its numbers. */
+#ifndef LEVER_TRACE_NOMALLOC_CATALOG_H
+#define LEVER_TRACE_NOMALLOC_CATALOG_H
+
+#include "util/nomalloc/intern.h"
+
+/** `name`, `file` and `category` are strings; 0 is the empty one. */
+struct site {
+	uint32_t name;
+	uint32_t file;
+	uint32_t line;
+	uint32_t category;
+};
+
+struct process {
+	int64_t pid;
+	uint32_t name;
+	uint32_t session; // The name given to lever_session_begin().
+	uint32_t pid_text; // The id, if the trace has a string for it.
+};
+
+/** One thread's timeline. Two tracks have the same tid if the system used it twice. */
+struct track {
+	int64_t tid;
+	uint32_t process;
+	uint32_t name;
+	uint32_t tid_text; // The id, if the trace has a string for it.
+	bool async; // No thread, but one operation that began on this one.
+	bool lane; // No thread, but such as a device's queue. Its tid is made up.
+};
+
+struct catalog {
+	struct intern strings;
+	struct intern sites;
+	struct buffer processes;
+	struct buffer tracks;
+	bool exhausted; // Memory ran out, and something was given the number 0 instead of its own.
+};
+
+bool lvr_catalog_init(struct catalog *catalog);
+void lvr_catalog_deinit(struct catalog *catalog);
+
+uint32_t lvr_catalog_add_string(struct catalog *catalog, struct str text);
+uint32_t lvr_catalog_add_site(struct catalog *catalog, struct site site);
+uint32_t lvr_catalog_add_process(struct catalog *catalog, struct process process);
+uint32_t lvr_catalog_add_track(struct catalog *catalog, struct track track);
+
+// What these return is valid until the next of its kind is added.
+
+static inline struct str catalog_string(const struct catalog *catalog, uint32_t id)
+{
+	return intern_get(&catalog->strings, id);
+}
+
+static inline const struct site *catalog_site(const struct catalog *catalog, uint32_t id)
+{
+	return (const struct site *)(const void *)intern_get(&catalog->sites, id).data;
+}
+
+static inline struct str catalog_site_name(const struct catalog *catalog, uint32_t id)
+{
+	return catalog_string(catalog, catalog_site(catalog, id)->name);
+}
+
+static inline struct process *catalog_process(const struct catalog *catalog, uint32_t id)
+{
+	return &BUFFER_ITEMS(&catalog->processes, struct process)[id];
+}
+
+static inline struct track *catalog_track(const struct catalog *catalog, uint32_t id)
+{
+	return &BUFFER_ITEMS(&catalog->tracks, struct track)[id];
+}
+
+static inline uint32_t catalog_process_count(const struct catalog *catalog)
+{
+	return (uint32_t)BUFFER_COUNT(&catalog->processes, struct process);
+}
+
+static inline uint32_t catalog_track_count(const struct catalog *catalog)
+{
+	return (uint32_t)BUFFER_COUNT(&catalog->tracks, struct track);
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* The answer to a question: typed tables and warnings, which every output format renders. */
+#ifndef LEVER_TRACE_TABLE_H
+#define LEVER_TRACE_TABLE_H
+
+#include "util/memory.h"
+#include "util/nomalloc/intern.h"
+
+/** How people see a column's numbers. Programs get them as they are. */
+enum unit {
+	UNIT_PLAIN,
+	UNIT_COUNT,
+	UNIT_NS,
+	UNIT_SHARE, // A fraction, shown as a percentage with a bar.
+	UNIT_NS_CHANGE, // With its sign.
+	UNIT_CHANGE, // A fraction, shown as a percentage with its sign.
+	UNIT_BYTES,
+	UNIT_BYTES_CHANGE, // With its sign.
+	UNIT_BYTES_PER_S,
+};
+
+enum column_flag {
+	COLUMN_QUIET = 1, // Hidden from people when every cell is zero or empty.
+	COLUMN_INDENTED = 2, // By the row's depth.
+	COLUMN_ELASTIC = 4, // May be shortened to fit a terminal.
+	COLUMN_SPARE = 8, // May be left out to fit a terminal.
+	COLUMN_DEPTH = 16, // Holds that depth.
+};
+
+struct column {
+	const char *name; // For programs; NULL to hide it from them.
+	const char *heading; // For people; likewise.
+	enum unit unit;
+	unsigned flags;
+	int place; // People see columns in this order; equal places keep theirs.
+};
+
+struct cell {
+	enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT } kind;
+	union {
+		int64_t integer;
+		double real;
+		uint32_t text; // In the table's `texts`.
+	};
+};
+
+struct table {
+	const char *name;
+	bool for_programs; // Not shown to people unless they ask for it by name.
+	VECTOR(struct column) columns;
+	VECTOR(struct cell) cells; // Row by row.
+	size_t omitted; // Rows that --top left out.
+	struct intern texts;
+	struct strings owned; // Columns' names that were made at run time.
+};
+
+/** Starts zeroed. The first table is the main one. */
+struct result {
+	char *headline; // One line for people, or NULL.
+	VECTOR(struct table *) tables;
+	struct strings warnings;
+};
+
+void result_deinit(struct result *result);
+void result_warn(struct result *result, const char *pattern, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/** The result owns the table. The strings in names and columns are borrowed. */
+struct table *result_add_table(struct result *result, const char *name);
+
+void table_add_columns(struct table *table, const struct column *columns, size_t count);
+
+// Each of these fills the next cell.
+void table_put_null(struct table *table);
+void table_put_integer(struct table *table, int64_t value);
+void table_put_real(struct table *table, double value);
+void table_put_text(struct table *table, struct str text);
+/** Takes a string from format(). */
+void table_put_formatted(struct table *table, char *text);
+
+/** Keep the first `top` rows of the `count` that there would be; 0 keeps all. Returns how many. */
+static inline size_t table_limit(struct table *table, size_t count, size_t top)
+{
+	size_t kept = top ? LESSER(count, top) : count;
+	table->omitted += count - kept;
+	return kept;
+}
+
+static inline size_t table_rows(const struct table *table)
+{
+	return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+static inline const struct cell *table_cell(const struct table *table, size_t row, size_t column)
+{
+	return &table->cells.items[row * table->columns.count + column];
+}
+
+#endif

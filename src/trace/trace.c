@@ -1,0 +1,147 @@
+#include "trace/trace.h"
+
+#include "format/file.h"
+#include "util/progress.h"
+
+void trace_destroy(struct trace *trace)
+{
+	if (!trace)
+		return;
+	free(trace->path);
+	strings_deinit(&trace->warnings);
+	trace->destroy(trace);
+}
+
+struct meter {
+	struct sink sink;
+	struct sink *next;
+	uint64_t events;
+};
+
+static void count_events(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct meter *meter = CONTAINER_OF(sink, struct meter, sink);
+	meter->next->take(meter->next, track, events, count);
+	sink->stop = meter->next->stop;
+	progress_advance(meter->events += count);
+}
+
+static int replay_metered(struct source *source, struct sink *sink)
+{
+	struct trace *trace = CONTAINER_OF(source, struct trace, metered);
+	struct meter meter = { .sink.take = count_events, .next = sink };
+	progress_step("going through", trace->path, GREATER(trace->events, 1));
+	return trace->unmetered->replay(trace->unmetered, &meter.sink);
+}
+
+void trace_meter(struct trace *trace)
+{
+	trace->unmetered = trace->source;
+	trace->metered =
+		(struct source){ replay_metered, trace->source->start, trace->source->end };
+	trace->source = &trace->metered;
+}
+
+struct error *trace_error(const struct trace *trace, int error)
+{
+	return error ? error_failed("%s: %s", trace->path, lvr_file_strerror(error)) : NULL;
+}
+
+void losses_report(const struct losses *losses, const char *subject, struct result *result)
+{
+	char text[LOSS_TEXT_MAX];
+	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
+		if (lvr_loss_describe(losses, kind, text))
+			result_warn(result, "%s: %s", subject, text);
+	}
+}
+
+void notes_describe(const struct extras *extras, struct strings *warnings)
+{
+	char text[NOTE_TEXT_MAX];
+	for (uint32_t i = 0; i < intern_count(&extras->notes); i++) {
+		lvr_extras_describe(extras, i, text);
+		VECTOR_PUSH(warnings, format("%s", text));
+	}
+}
+
+void trace_report(const struct trace *trace, struct result *result)
+{
+	for (size_t i = 0; i < trace->warnings.count; i++)
+		result_warn(result, "%s: %s", trace->path, trace->warnings.items[i]);
+	losses_report(trace->losses, trace->path, result);
+}
+
+void table_add_source_columns(struct table *table)
+{
+	static const struct column columns[] = {
+		{ "file", NULL, UNIT_PLAIN, 0, 0 },
+		{ "line", NULL, UNIT_PLAIN, 0, 0 },
+		{ NULL, "source", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, INT_MAX },
+	};
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+}
+
+void table_put_source(struct table *table, const struct catalog *catalog, uint32_t id,
+		      uint32_t sources)
+{
+	if (!sources) {
+		table_put_null(table);
+		table_put_null(table);
+		table_put_null(table);
+		return;
+	}
+	const struct site *site = catalog_site(catalog, id);
+	struct str file = catalog_string(catalog, site->file);
+	table_put_text(table, file);
+	table_put_integer(table, site->line);
+
+	const char *slash = strrchr(file.data, '/'), *name = slash ? slash + 1 : file.data;
+	AUTO_FREE char *place = site->line ? format("%s:%u", name, site->line) : format("%s", name);
+	table_put_formatted(table, sources > 1 ? format("%s (+%u)", place, sources - 1) :
+						 format("%s", place));
+}
+
+void table_put_id(struct table *table, const struct catalog *catalog, int64_t number, uint32_t text)
+{
+	if (text)
+		table_put_text(table, catalog_string(catalog, text));
+	else
+		table_put_integer(table, number);
+}
+
+char *track_label(const struct catalog *catalog, uint32_t id)
+{
+	const struct track *track = catalog_track(catalog, id);
+	if (track->lane && track->name)
+		return format("%s", catalog_string(catalog, track->name).data);
+	char *tid = track->async    ? format("async") :
+		    track->tid_text ? format("%s", catalog_string(catalog, track->tid_text).data) :
+				      format("%lld", (long long)track->tid);
+	if (!track->name)
+		return tid;
+	char *label = format("%s (%s)", catalog_string(catalog, track->name).data, tid);
+	free(tid);
+	return label;
+}
+
+const char *recording_advice(const struct file_header *header)
+{
+	if (header->flags & FILE_SAMPLED)
+		return "the program used too little CPU time to be sampled; give it more work";
+	if (header->flags & FILE_AGENTS)
+		return "the program made none of the calls that were asked for, or has their "
+		       "library linked statically; see 'lever doctor'";
+	if (header->flags & FILE_FILTERED)
+		return "check the filters, and that the program was compiled with "
+		       "-finstrument-functions";
+	if (header->flags & FILE_FUNCTIONS)
+		return "compile the program with -finstrument-functions; a static one also has to "
+		       "link liblever.a";
+	if (header->processes)
+		return "the program has lever's library, but reached no LEVER_ZONE or "
+		       "LEVER_FUNCTION while recording; 'lever record --sample' needs none";
+	return "use 'lever record --sample', which needs no change to the program; or add "
+	       "LEVER_ZONE(\"name\") from <lever/lever.h> and link with -llever; or compile with "
+	       "-finstrument-functions and use --functions";
+}

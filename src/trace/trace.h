@@ -1,0 +1,62 @@
+/* One opened trace, whatever its format. */
+#ifndef LEVER_TRACE_TRACE_H
+#define LEVER_TRACE_TRACE_H
+
+#include "format/extras.h"
+#include "format/layout.h"
+#include "trace/nomalloc/catalog.h"
+#include "trace/nomalloc/event.h"
+#include "trace/nomalloc/loss.h"
+#include "trace/table.h"
+#include "util/error.h"
+
+struct trace {
+	char *path;
+	struct source *source;
+	uint64_t events; // About how many a replay gives.
+	int64_t clock_base; // What its times count from, where it says so.
+	bool sampled; // Its counts are of samples, and so are partly luck.
+	bool incomplete; // Events are known to be missing.
+	struct losses *losses; // Complete after a replay.
+	struct strings warnings; // Beyond the losses.
+	const char *why_empty; // What to try if it has no zones.
+	struct reader *reader; // For its attachments; NULL unless it is one .lever file.
+	void (*destroy)(struct trace *trace); // Frees what the format's reader added, and `trace`.
+
+	struct source metered, *unmetered;
+};
+
+void trace_destroy(struct trace *trace);
+
+/** From now on, replays report their progress. */
+void trace_meter(struct trace *trace);
+
+/** What a replay returned, as an error or NULL. */
+struct error *trace_error(const struct trace *trace, int error);
+
+/** Add the trace's losses and warnings to a result, each naming the file. */
+void trace_report(const struct trace *trace, struct result *result);
+
+/** Add losses to a result. `subject` names what they are about. */
+void losses_report(const struct losses *losses, const char *subject, struct result *result);
+
+/** Add what agents noted in a recording to `warnings`. */
+void notes_describe(const struct extras *extras, struct strings *warnings);
+
+/** Why a recording may have no zones, and what to do about it. */
+const char *recording_advice(const struct file_header *header);
+
+/** The columns "file" and "line", which people see as one, and last. */
+void table_add_source_columns(struct table *table);
+/** Fill them with the first of as many `sources`, which may be none. */
+void table_put_source(struct table *table, const struct catalog *catalog, uint32_t site,
+		      uint32_t sources);
+
+/** A pid or tid: the number, or the string that the trace has instead. */
+void table_put_id(struct table *table, const struct catalog *catalog, int64_t number,
+		  uint32_t text);
+
+/** "name (tid)", to be freed. */
+char *track_label(const struct catalog *catalog, uint32_t track);
+
+#endif

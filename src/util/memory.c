@@ -1,0 +1,53 @@
+#include "util/memory.h"
+
+#include <stdio.h>
+
+_Noreturn void out_of_memory(void)
+{
+	fputs("lever: out of memory\n", stderr);
+	exit(1);
+}
+
+void *allocate(size_t count, size_t size)
+{
+	void *data = calloc(count ? count : 1, size);
+	must(data);
+	return data;
+}
+
+void *reallocate(void *data, size_t count, size_t size)
+{
+	data = reallocarray(data, count ? count : 1, size);
+	must(data);
+	return data;
+}
+
+char *format_list(const char *pattern, va_list args)
+{
+	char *text;
+	must(vasprintf(&text, pattern, args) >= 0);
+	return text;
+}
+
+char *format(const char *pattern, ...)
+{
+	va_list args;
+	va_start(args, pattern);
+	char *text = format_list(pattern, args);
+	va_end(args);
+	return text;
+}
+
+void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+	*capacity = wanted > *capacity * 2 ? wanted : *capacity * 2;
+	return reallocate(items, *capacity, item_size);
+}
+
+void strings_deinit(struct strings *strings)
+{
+	for (size_t i = 0; i < strings->count; i++)
+		free(strings->items[i]);
+	free(strings->items);
+	*strings = (struct strings){ 0 };
+}

@@ -1,0 +1,178 @@
+#include "util/nomalloc/out.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int lvr_out_open_fd(struct out *out, int fd)
+{
+	memset(out, 0, sizeof(*out));
+	out->fd = fd;
+	out->data = lvr_pages(OUT_CAPACITY);
+	return out->data ? 0 : ENOMEM;
+}
+
+int lvr_out_create(struct out *out, const char *path)
+{
+	int error = lvr_out_open_fd(out, -1);
+	if (error)
+		return error;
+
+	// /dev/stdout and its like may lead to a plain file, which the shell has open.
+	bool device = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+	error = device ? EINVAL : lvr_resolve(path, out->path);
+	if (error == EINVAL) {
+		out->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		error = out->fd < 0 ? errno : 0;
+	} else if (!error) {
+		out->fd = lvr_create_beside(out->path, out->temporary, sizeof(out->temporary));
+		error = out->fd < 0 ? -out->fd : 0;
+	}
+	if (error)
+		munmap(out->data, OUT_CAPACITY);
+	out->owns_fd = !error;
+	return error;
+}
+
+void lvr_out_flush(struct out *out)
+{
+	if (!out->error && out->size)
+		out->error = out->filter ? out->filter(out, out->data, out->size) :
+					   lvr_write(out->fd, out->data, out->size, -1);
+	out->size = 0;
+}
+
+int lvr_out_close(struct out *out)
+{
+	lvr_out_flush(out);
+	munmap(out->data, OUT_CAPACITY);
+	out->data = NULL;
+	if (out->owns_fd && close(out->fd) != 0 && !out->error)
+		out->error = errno;
+	if (out->temporary[0]) {
+		if (!out->error && rename(out->temporary, out->path) != 0)
+			out->error = errno;
+		if (out->error)
+			unlink(out->temporary);
+	}
+	return out->error;
+}
+
+void lvr_out_long(struct out *out, const void *data, size_t size)
+{
+	for (const char *from = data; size > 0;) {
+		if (out->size == OUT_CAPACITY)
+			lvr_out_flush(out);
+		size_t part = LESSER(size, OUT_CAPACITY - out->size);
+		memcpy(out->data + out->size, from, part);
+		out->size += part;
+		from += part;
+		size -= part;
+	}
+}
+
+void lvr_out_int(struct out *out, int64_t value)
+{
+	char text[20], *end = text + sizeof(text), *digit = end;
+	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	do {
+		*--digit = (char)('0' + rest % 10);
+	} while (rest /= 10);
+	if (value < 0)
+		*--digit = '-';
+	out_bytes(out, digit, (size_t)(end - digit));
+}
+
+void lvr_out_double(struct out *out, double value)
+{
+	if (__builtin_fabs(value) < 1e15 && value == (double)(int64_t)value) {
+		lvr_out_int(out, (int64_t)value);
+		return;
+	}
+	char text[48];
+	for (int digits = 15; digits <= 17; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, value);
+		if (strtod(text, NULL) == value)
+			break;
+	}
+	// Whatever the locale put between the digits is the decimal point.
+	size_t whole = strspn(text, "-+0123456789e");
+	out_bytes(out, text, whole);
+	if (text[whole]) {
+		out_char(out, '.');
+		out_text(out, text + whole + strcspn(text + whole, "0123456789"));
+	}
+}
+
+size_t lvr_utf8_decode(struct str text, uint32_t *ret)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const uint8_t *p = (const uint8_t *)text.data;
+
+	*ret = p[0];
+	if (p[0] < 0x80)
+		return 1;
+	size_t size = p[0] >= 0xf8 ? 0 : p[0] >= 0xf0 ? 4 : p[0] >= 0xe0 ? 3 : p[0] >= 0xc0 ? 2 : 0;
+	if (!size || size > text.size)
+		return 0;
+	uint32_t code = p[0] & 0x7fu >> size;
+	for (size_t i = 1; i < size; i++) {
+		if ((p[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (p[i] & 0x3f);
+	}
+	if (code < least[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return 0;
+	*ret = code;
+	return size;
+}
+
+size_t lvr_utf8_shorten(struct str text, size_t limit)
+{
+	if (text.size <= limit)
+		return text.size;
+	for (int back = 0; back < 3 && limit > 0 && (text.data[limit] & 0xc0) == 0x80; back++)
+		limit--;
+	return limit;
+}
+
+static void put_escape(struct out *out, const char *prefix, uint32_t byte)
+{
+	out_text(out, prefix);
+	out_char(out, "0123456789abcdef"[byte >> 4]);
+	out_char(out, "0123456789abcdef"[byte & 15]);
+}
+
+void lvr_out_json_string(struct out *out, struct str text)
+{
+	out_char(out, '"');
+	size_t plain = 0;
+	for (size_t at = 0; at < text.size;) {
+		uint32_t code = (uint8_t)text.data[at];
+		size_t size = 1;
+		if (code >= 0x80)
+			size = lvr_utf8_decode((struct str){ text.data + at, text.size - at },
+					       &code);
+		bool control = is_control(code);
+		if (size && !control && code != '"' && code != '\\') {
+			at += size;
+			continue;
+		}
+
+		out_bytes(out, text.data + plain, at - plain);
+		if (!size)
+			put_escape(out, "\\\\x", code);
+		else if (code == '\n' || code == '\t')
+			out_text(out, code == '\n' ? "\\n" : "\\t");
+		else if (control)
+			put_escape(out, "\\u00", code);
+		else
+			out_text(out, code == '"' ? "\\\"" : "\\\\");
+		plain = at += GREATER(size, 1);
+	}
+	out_bytes(out, text.data + plain, text.size - plain);
+	out_char(out, '"');
+}

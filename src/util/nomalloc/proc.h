@@ -1,0 +1,50 @@
+/* What /proc and the auxiliary vector say of a process. */
+#ifndef LEVER_UTIL_NOMALLOC_PROC_H
+#define LEVER_UTIL_NOMALLOC_PROC_H
+
+#include "util/nomalloc/sys.h"
+
+/** A process, for good: pids are used again, but not with the same start. An exec changes neither.
+ */
+struct process_identity {
+	uint32_t pid;
+	uint64_t start; // In clock ticks since boot; 0 if unknown.
+};
+
+struct process_identity lvr_proc_self(void);
+
+struct process_status {
+	char state; // 0 if there is no such process.
+	pid_t parent, group;
+	uint64_t start;
+};
+
+struct process_status lvr_proc_status(pid_t pid);
+
+/**
+ * The command that `variable` was set for: the furthest ancestor in our process group, or we
+ * ourselves, that was started with it as we have it. An interactive shell is in another group.
+ */
+struct process_identity lvr_proc_command(const char *variable);
+
+/** Whether there is no such process. One that is dead but not yet reaped counts only if `strict`.
+ */
+bool lvr_proc_is_gone(pid_t pid, bool strict);
+
+/** A few bits, never 0, that an exec changes and a fork does not. */
+uint32_t lvr_proc_image(void);
+
+/** Differs between machines, and between boots. 0 if unknown. */
+uint64_t lvr_proc_boot(void);
+
+/** A line of /proc/PID/maps. */
+struct mapping {
+	uintptr_t start, end;
+	bool readable, executable;
+	uint64_t offset, inode;
+	const char *path;
+};
+
+struct mapping lvr_proc_parse_mapping(char *line);
+
+#endif

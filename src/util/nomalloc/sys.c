@@ -1,0 +1,158 @@
+#include "util/nomalloc/sys.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static struct timespec to_timespec(int64_t ns)
+{
+	return (struct timespec){ ns / NS_PER_S, ns % NS_PER_S };
+}
+
+int64_t lvr_monotonic_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+void lvr_sleep(int64_t ns)
+{
+	struct timespec span = to_timespec(ns);
+	nanosleep(&span, NULL);
+}
+
+void *lvr_pages(size_t size)
+{
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return pages == MAP_FAILED ? NULL : pages;
+}
+
+size_t lvr_page_lead(uint64_t position)
+{
+	return position & (uint64_t)(sysconf(_SC_PAGESIZE) - 1);
+}
+
+void lvr_futex_wait(uint32_t *word, uint32_t seen, int64_t ns)
+{
+	struct timespec span = to_timespec(ns);
+	syscall(SYS_futex, word, FUTEX_WAIT, seen, &span, NULL, 0);
+}
+
+void lvr_futex_bump(uint32_t *word)
+{
+	FETCH_ADD(word, 1);
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+static void take_back(int signal)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, signal);
+	sigtimedwait(&set, NULL, &(struct timespec){ 0 });
+}
+
+int lvr_write(int fd, const void *data, size_t size, int64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		const char *from = (const char *)data + done;
+		ssize_t n = offset < 0 ? write(fd, from, size - done) :
+					 pwrite(fd, from, size - done, offset + (int64_t)done);
+		if (n > 0) {
+			done += (size_t)n;
+			continue;
+		}
+		int error = n ? errno : ENOSPC;
+		if (error == EINTR)
+			continue;
+		if (error == EFBIG || error == EPIPE)
+			take_back(error == EFBIG ? SIGXFSZ : SIGPIPE);
+		return error;
+	}
+	return 0;
+}
+
+ssize_t lvr_read(int fd, void *data, size_t size, uint64_t offset)
+{
+	size_t done = 0;
+	while (done < size) {
+		ssize_t n = pread(fd, (char *)data + done, size - done, (off_t)(offset + done));
+		if (n == 0)
+			break;
+		if (n > 0)
+			done += (size_t)n;
+		else if (errno != EINTR)
+			return -errno;
+	}
+	return (ssize_t)done;
+}
+
+bool lvr_read_text(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	ssize_t n = read(fd, text, size - 1);
+	close(fd);
+	text[GREATER(n, 0)] = '\0';
+	return n > 0;
+}
+
+int lvr_resolve(const char *path, char ret[PATH_MAX])
+{
+	struct stat status;
+	if (!*path)
+		return ENOENT;
+	if (stat(path, &status) == 0) {
+		if (!S_ISREG(status.st_mode))
+			return S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+		return realpath(path, ret) ? 0 : errno;
+	}
+
+	size_t size = 0;
+	if (path[0] != '/') {
+		if (!getcwd(ret, PATH_MAX - 1))
+			return errno;
+		size = strlen(ret);
+		ret[size++] = '/';
+	}
+	if (size + strlen(path) >= PATH_MAX)
+		return ENAMETOOLONG;
+	memcpy(ret + size, path, strlen(path) + 1);
+	return 0;
+}
+
+int lvr_create_beside(const char *path, char *ret_temporary, size_t size)
+{
+	const char *slash = strrchr(path, '/');
+	int folder = slash ? (int)(slash - path) + 1 : 0;
+	int n = snprintf(ret_temporary, size, "%.*s.lever-%x-%llx.tmp", folder, path,
+			 (unsigned)syscall(SYS_gettid), (unsigned long long)lvr_monotonic_ns());
+	if (n < 0 || (size_t)n >= size)
+		return -ENAMETOOLONG;
+	int fd = open(ret_temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	return fd < 0 ? -errno : fd;
+}
+
+const char *lvr_strerror(int error)
+{
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
+	// strerror() may load a message catalogue, with malloc.
+	const char *text = strerrordesc_np(error);
+	return text ? text : "Unknown error";
+#else
+	return strerror(error);
+#endif
+}

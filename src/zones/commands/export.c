@@ -1,0 +1,164 @@
+#include "cli/shared/flags.h"
+#include "cli/shared/meter.h"
+#include "cli/shared/output.h"
+#include "cli/shared/print.h"
+#include "export/database.h"
+#include "export/folded.h"
+#include "export/gzip.h"
+#include "export/nomalloc/chrome.h"
+#include "export/perfetto.h"
+#include "zones/commands/whole.h"
+#include "zones/zones.h"
+
+#include <unistd.h>
+
+enum target { TARGET_JSON, TARGET_JSON_GZ, TARGET_PERFETTO, TARGET_SQLITE, TARGET_FOLDED };
+
+static const struct flag flags[] = {
+	{ "output", 'o', "FILE", "Where to write; - is stdout" },
+	{ "to", 0, "json|json.gz|pftrace|sqlite|folded",
+	  "The format (default: by the end of the file's name)" },
+	{ 0 },
+};
+
+static const struct {
+	const char *ending;
+	enum target target;
+} endings[] = {
+	{ ".json", TARGET_JSON },	 { ".json.gz", TARGET_JSON_GZ },
+	{ ".pftrace", TARGET_PERFETTO }, { ".perfetto-trace", TARGET_PERFETTO },
+	{ ".sqlite", TARGET_SQLITE },	 { ".sqlite3", TARGET_SQLITE },
+	{ ".db", TARGET_SQLITE },	 { ".folded", TARGET_FOLDED },
+	{ ".collapsed", TARGET_FOLDED },
+};
+
+static struct error *choose_target(const struct arguments *arguments, const char *path,
+				   enum target *ret)
+{
+	int target = arguments_choice(arguments, "to", -1);
+	for (size_t i = 0; i < ARRAY_SIZE(endings) && target < 0; i++) {
+		if (str_ends_with(str_from(path), str_from(endings[i].ending)))
+			target = (int)endings[i].target;
+	}
+	if (target < 0)
+		return error_usage("cannot tell a format from the name '%s'; end it in .json, "
+				   ".json.gz, .pftrace, .sqlite or .folded, or use --to",
+				   path);
+	*ret = (enum target)target;
+	return NULL;
+}
+
+static struct out output;
+
+static struct error *check_not_input(const struct merge *merge, const char *path)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; i < merge->parts.count && !err; i++)
+		err = output_check_not(path, merge->parts.items[i].trace->path);
+	return err;
+}
+
+static struct error *write_json(struct whole *whole)
+{
+	merge_renumber(&whole->merge);
+	struct error *err =
+		whole_conclude(whole, lvr_chrome_write(&output, &whole->catalog,
+						       &whole->view.source, &whole->losses));
+	for (size_t i = 0; i < whole->result.warnings.count; i++)
+		lvr_chrome_add_warning(&output, str_from(whole->result.warnings.items[i]));
+	lvr_chrome_finish(&output);
+	return err;
+}
+
+static struct error *write_json_gz(struct whole *whole)
+{
+	gzip_begin(&output);
+	struct error *err = write_json(whole);
+	gzip_end(&output);
+	return err;
+}
+
+static struct error *write_perfetto(struct whole *whole)
+{
+	merge_renumber(&whole->merge);
+	return whole_conclude(whole, perfetto_write(&output, &whole->catalog, &whole->view.source,
+						    &whole->losses));
+}
+
+static struct error *write_sqlite(struct whole *whole)
+{
+	if (!output.temporary[0])
+		return error_usage("a database cannot go to a pipe or a device; give -o a file");
+	struct database *database;
+	struct error *err = database_create(output.temporary, &database);
+	if (!err)
+		err = whole_conclude(whole, database_fill(database, &whole->catalog,
+							  &whole->view.source, &whole->losses));
+	if (!err)
+		err = database_finish(database, &whole->result.warnings);
+	database_destroy(database);
+	return err;
+}
+
+static struct error *write_folded(struct whole *whole)
+{
+	CLEANUP(profile_cleanup)
+	struct profile *profile = profile_create(&whole->catalog, PROFILE_BY_PATH);
+	struct source *source = &whole->view.source;
+	struct error *err = whole_conclude(whole, source->replay(source, &profile->sink));
+	if (err)
+		return err;
+	struct table *tree = result_add_table(&whole->result, "tree");
+	zones_tabulate(profile, &(struct zones_options){ .order = ORDER_NAME }, tree);
+	folded_write(&output, tree);
+	return NULL;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	static struct error *(*const writers[])(struct whole *) = {
+		write_json, write_json_gz, write_perfetto, write_sqlite, write_folded,
+	};
+	const char *path = arguments_get(arguments, "output");
+	if (!path)
+		return error_usage("export needs -o FILE, such as -o trace.json");
+	(void)status;
+
+	CLEANUP(whole_deinit) struct whole whole;
+	enum target target = TARGET_JSON;
+	struct error *err = whole_init(&whole, arguments);
+	if (!err)
+		err = choose_target(arguments, path, &target);
+	if (err)
+		return err;
+	// The output first, so that a bad place for it costs no wait.
+	err = output_open(&output, path);
+	if (err)
+		return err;
+
+	if (output.temporary[0] || !isatty(output.fd))
+		meter_start();
+	err = whole_load(&whole, arguments->operands, arguments->operand_count,
+			 target != TARGET_FOLDED);
+	if (!err)
+		err = check_not_input(&whole.merge, path);
+	if (!err)
+		err = writers[target](&whole);
+	err = output_close(&output, path, err);
+	print_warnings(&whole.result);
+	return err;
+}
+
+const struct command command_export = {
+	.name = "export",
+	.operands = "TRACE... -o FILE",
+	.summary = "Convert, merge or cut down traces for another tool",
+	.details =
+		"'lever help formats' says what each format is for. A time range, threads and a\n"
+		"least duration cut a trace down to what a viewer can take. The file appears\n"
+		"whole or not at all.\n",
+	.flags = { flags, view_flags, whole_flags },
+	.min_operands = 1,
+	.max_operands = SIZE_MAX,
+	.run = run,
+};

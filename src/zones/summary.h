@@ -1,0 +1,50 @@
+/* Where did the time go? */
+#ifndef LEVER_ZONES_SUMMARY_H
+#define LEVER_ZONES_SUMMARY_H
+
+#include "mpi/ranks.h"
+#include "trace/trace.h"
+#include "trace/view.h"
+#include "zones/points.h"
+#include "zones/zones.h"
+
+struct summary {
+	struct sink sink;
+	const struct catalog *catalog;
+	struct profile *flat;
+	struct profile *grouped; // NULL unless asked for.
+	struct points points;
+	uint32_t track, tracks;
+	int64_t first, last; // Of the current source's events.
+	int64_t span_ns; // The longest of any source or job.
+	char *why_empty; // What the last trace advises, or NULL.
+	bool narrowed; // A view left something out.
+	bool some_threads; // It chose among threads, without all of which waits mean nothing.
+	uint64_t loose_ranks; // Files of a job that were given one by one.
+	VECTOR(struct ranks *) jobs;
+	struct sink *calls; // Of the job whose rank is being read, or NULL.
+	struct cluster *cluster; // That shares the traces out, or NULL. Set it before the first.
+};
+
+/** `grouping` is a set of enum profile_grouping. */
+void summary_init(struct summary *summary, const struct catalog *catalog, unsigned grouping);
+void summary_deinit(struct summary *summary);
+
+/** Returns 0 or an errno value. */
+int summary_add(struct summary *summary, struct source *source);
+
+/** Any trace, an MPI job or one of its ranks too. `view` may be NULL. */
+struct error *summary_add_trace(struct summary *summary, struct trace *trace,
+				const struct view_options *view);
+
+/** With a cluster, every rank has to hear of every job, in one order, before any trace. */
+void summary_expect(struct summary *summary, struct mpi_job *job);
+
+/** After the last trace: give the cluster's first rank what all have added. */
+void summary_gather(struct summary *summary, struct catalog *catalog);
+
+/** Add the headline and all the tables. Those about MPI are there only if a job was added. */
+void summary_tabulate(struct summary *summary, const struct zones_options *options,
+		      struct result *result);
+
+#endif

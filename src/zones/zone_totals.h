@@ -1,0 +1,65 @@
+/* Adds up zones by name, and optionally by thread and by call path, as their events stream past. */
+#ifndef LEVER_ZONES_ZONE_TOTALS_H
+#define LEVER_ZONES_ZONE_TOTALS_H
+
+#include "trace/nomalloc/catalog.h"
+#include "trace/nomalloc/event.h"
+#include "util/histogram.h"
+#include "util/memory.h"
+
+#define PROFILE_NONE UINT32_MAX
+#define PROFILE_CACHE 1024
+
+enum profile_grouping { PROFILE_BY_THREAD = 1, PROFILE_BY_PATH = 2 };
+
+/** The zones that share a name and whatever else they are grouped by. */
+struct profile_node {
+	uint64_t count, unfinished;
+	int64_t total_ns; // Counts a zone within one of the same node once.
+	int64_t self_ns;
+	int64_t longest_partial_ns; // Of the unfinished and clipped, which `durations` leaves out.
+	int64_t shortest_partial_ns;
+	struct histogram durations;
+	uint32_t active;
+	uint32_t name;
+	uint32_t parent; // Comes earlier in `nodes`. PROFILE_NONE unless grouped by path.
+	uint32_t track; // PROFILE_NONE unless grouped by thread.
+	uint32_t depth;
+	uint32_t site; // The first of its source lines, by file and line.
+	uint32_t sources; // How many it has.
+};
+
+struct profile_key {
+	uint32_t track, parent, id;
+};
+
+struct profile {
+	struct sink sink;
+	const struct catalog *catalog;
+	unsigned grouping;
+	VECTOR(struct profile_node) nodes;
+	int64_t self_ns; // Of all nodes.
+
+	struct intern by_name; // Keys with a name, in the order of `nodes`.
+	struct intern by_site; // Keys with a site, in the order of `site_nodes`.
+	VECTOR(uint32_t) site_nodes;
+	struct {
+		struct profile_key key;
+		uint32_t node;
+	} cache[PROFILE_CACHE];
+	VECTOR(struct profile_frame) stack;
+};
+
+struct profile *profile_create(const struct catalog *catalog, unsigned grouping);
+void profile_destroy(struct profile *profile);
+
+/** The node for a key with a site; a new one is empty. */
+uint32_t profile_find_node(struct profile *profile, struct profile_key key);
+
+/** For CLEANUP(). */
+static inline void profile_cleanup(struct profile **profile)
+{
+	profile_destroy(*profile);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* A profile as a table. */
+#ifndef LEVER_ZONES_ZONES_H
+#define LEVER_ZONES_ZONES_H
+
+#include "trace/table.h"
+#include "util/pattern.h"
+#include "zones/zone_totals.h"
+
+enum zone_order { ORDER_SELF, ORDER_TOTAL, ORDER_COUNT, ORDER_MAX, ORDER_NAME };
+
+struct zones_options {
+	struct name_filter names;
+	enum zone_order order;
+	size_t top;
+};
+
+/**
+ * Fill an empty table. A profile that is grouped by path comes out as a tree, depth first: there a
+ * name that is asked for brings its callers and callees, and one that is excluded takes its
+ * callees.
+ */
+void zones_tabulate(const struct profile *profile, const struct zones_options *options,
+		    struct table *table);
+
+/**
+ * Fill an empty table with the durations of the same zones, in at most 32 bins each, which grow
+ * with the duration. Empty bins have no row. The profile is not grouped.
+ */
+void zones_tabulate_histograms(const struct profile *profile, const struct zones_options *options,
+			       struct table *table);
+
+#endif
