@@ -129,11 +129,11 @@ static void check_sampling(struct table *table)
 					 "perf is denied; see kernel.perf_event_paranoid"));
 	}
 
-	struct kernel_engine *engine;
-	struct error *err = kernel_engine_create(&engine);
+	struct bpf_engine *engine;
+	struct error *err = bpf_engine_create(&engine);
 	add_check(table, "kernel engine", err ? "missing" : "ok",
 		  format("%s", err ? err->message : "it loads, so 'lever causal run' uses it"));
-	kernel_engine_destroy(engine);
+	bpf_engine_destroy(engine);
 	error_destroy(err);
 }
 

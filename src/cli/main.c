@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 {
 	int status = EXIT_DONE;
 	struct error *err = argc > 2 && strcmp(argv[1], BUILD_LAUNCH_WORD) == 0 ?
-				    build_launch(argv + 2, &status) :
+				    build_run_compiler(argv + 2, &status) :
 				    dispatch(argc, argv, &status);
 	meter_stop();
 	if (!err && fflush(stdout) != 0)

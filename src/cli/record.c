@@ -74,9 +74,9 @@ static void give_account(const char *path, const struct child *child, const stru
 {
 	CLEANUP(result_deinit) struct result result = { 0 };
 	AUTO_FREE char *absent = NULL;
-	if (log->sampler.board) {
+	if (log->sampler.shm) {
 		sampler_report(&log->sampler, &result);
-		if (!log->sampler.board->tallies[BOARD_PROCESSES])
+		if (!log->sampler.shm->tallies[SHM_PROCESSES])
 			result_warn(&result, "no samples: %s",
 				    absent = sampler_why_absent(command));
 	}
@@ -92,8 +92,7 @@ static void give_account(const char *path, const struct child *child, const stru
 						child->signal, strsignal(child->signal)) :
 					 format("%s", "");
 	if (!account->events) {
-		say("recorded no %s in %s%s", log->sampler.board ? "samples" : "zones", path,
-		    ending);
+		say("recorded no %s in %s%s", log->sampler.shm ? "samples" : "zones", path, ending);
 		if (account->losses.count[LOSS_DROPPED])
 			say("next: make room, or choose another place with -o");
 		else if (!account->losses.count[LOSS_STILL_RECORDING] && !absent)
@@ -105,17 +104,16 @@ static void give_account(const char *path, const struct child *child, const stru
 			format(" of %s processes", show_count(account->processes).text) :
 			format("%s", "");
 	AUTO_FREE char *quoted = shell_quote(path);
-	uint64_t count = log->sampler.board ? log->sampler.samples : account->zones;
+	uint64_t count = log->sampler.shm ? log->sampler.samples : account->zones;
 	say("recorded %s %s%s on %s thread%s%s in %s (%s)%s", show_count((int64_t)count).text,
-	    log->sampler.board ? "sample" : "zone", plural(count),
-	    show_count(account->threads).text, plural(account->threads), processes, path,
-	    show_bytes(account->bytes).text, ending);
+	    log->sampler.shm ? "sample" : "zone", plural(count), show_count(account->threads).text,
+	    plural(account->threads), processes, path, show_bytes(account->bytes).text, ending);
 	say("next: lever %s %s", account->has_ticks ? "kernel" : "summary", quoted);
 }
 
 static struct error *cannot_record(const char *path, int error, const struct file_options *options)
 {
-	bool rivals = error == EBUSY && !(options->flags & FILE_RANK) && launch_find().size > 1;
+	bool rivals = error == EBUSY && !(options->flags & FILE_RANK) && launcher_place().size > 1;
 	return error_failed("cannot record to %s: %s; %s", path, lvr_file_strerror(error),
 			    rivals ? "for the ranks of a job, use --mpi" :
 				     "choose another place with -o");
@@ -208,7 +206,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	strings_deinit(&account.notes);
 	if (err)
 		return err;
-	bool unsampled = log.sampler.board && !log.sampler.board->tallies[BOARD_PROCESSES];
+	bool unsampled = log.sampler.shm && !log.sampler.shm->tallies[SHM_PROCESSES];
 	if (!*status && !account.events && (account.losses.count[LOSS_DROPPED] || unsampled))
 		*status = EXIT_FAILED;
 	return NULL;

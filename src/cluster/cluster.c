@@ -52,9 +52,9 @@ static struct error *check_versions(struct cluster *cluster)
 
 struct error *cluster_join(const char *module, struct cluster **ret)
 {
-	struct launch launch = launch_find();
+	struct job_place place = launcher_place();
 	struct cluster *cluster = *ret = allocate(1, sizeof(*cluster));
-	*cluster = (struct cluster){ .rank = (int)launch.rank, .size = 1 };
+	*cluster = (struct cluster){ .rank = (int)place.rank, .size = 1 };
 	const struct cluster_link *link = NULL;
 	struct error *err = load(module, &link);
 	if (err || !link) {
@@ -64,13 +64,13 @@ struct error *cluster_join(const char *module, struct cluster **ret)
 	cluster->link = link;
 	link->start(&cluster->rank, &cluster->size);
 	// Under the launcher of another MPI, each process believes that it is alone.
-	if (cluster->size == 1 && launch.size > 1) {
-		cluster->rank = (int)launch.rank;
+	if (cluster->size == 1 && place.size > 1) {
+		cluster->rank = (int)place.rank;
 		return error_failed(
 			"%u ranks were started, but they cannot see each other: the "
 			"launcher is not that of the MPI that lever was built with; use "
 			"that MPI's mpirun, or build lever with this one",
-			launch.size);
+			place.size);
 	}
 	return check_versions(cluster);
 }

@@ -33,12 +33,12 @@ static bool read_number(const char *variable, uint32_t *ret)
 	return true;
 }
 
-static const struct launcher *find(struct launch *ret)
+static const struct launcher *find(struct job_place *ret)
 {
 	// One that gives both numbers is surer than one that gives only the rank.
 	for (int sized = 1; sized >= 0; sized--) {
 		for (size_t i = 0; i < sizeof(launchers) / sizeof(*launchers); i++) {
-			*ret = (struct launch){ .launched = true };
+			*ret = (struct job_place){ .launched = true };
 			if (!read_number(launchers[i].rank, &ret->rank))
 				continue;
 			if (read_number(launchers[i].size, &ret->size) ? ret->rank < ret->size :
@@ -46,21 +46,21 @@ static const struct launcher *find(struct launch *ret)
 				return &launchers[i];
 		}
 	}
-	*ret = (struct launch){ .size = 1 };
+	*ret = (struct job_place){ .size = 1 };
 	return NULL;
 }
 
-struct launch launch_find(void)
+struct job_place launcher_place(void)
 {
-	struct launch launch;
-	find(&launch);
-	return launch;
+	struct job_place place;
+	find(&place);
+	return place;
 }
 
-char *launch_name(void)
+char *launcher_job_name(void)
 {
-	struct launch launch;
-	const struct launcher *launcher = find(&launch);
+	struct job_place place;
+	const struct launcher *launcher = find(&place);
 	char *name = NULL;
 	for (size_t i = 0; launcher && launcher->names[i]; i++) {
 		const char *part = getenv(launcher->names[i]);

@@ -11,15 +11,15 @@
 
 #define RANKS_MAX (1u << 23)
 
-struct launch {
+struct job_place {
 	bool launched; // If not, this is rank 0 of 1.
 	uint32_t rank;
 	uint32_t size; // 0 if the launcher does not say.
 };
 
-struct launch launch_find(void);
+struct job_place launcher_place(void);
 
 /** Text that all ranks of this job share and no other job has, or NULL. To be freed. */
-char *launch_name(void);
+char *launcher_job_name(void);
 
 #endif

@@ -5,68 +5,68 @@
 #define PACKED_ROWS 1024
 #define READ_AHEAD (64u << 10)
 
-void ledger_deinit(struct ledger *ledger)
+void totals_deinit(struct totals *totals)
 {
-	lvr_buffer_deinit(&ledger->rows);
-	lvr_buffer_deinit(&ledger->slots);
+	lvr_buffer_deinit(&totals->rows);
+	lvr_buffer_deinit(&totals->slots);
 }
 
-static uint64_t hash_at(const struct ledger *ledger, uint32_t row)
+static uint64_t hash_at(const struct totals *totals, uint32_t row)
 {
-	return ((const struct ledger_head *)ledger_row(ledger, row))->hash;
+	return ((const struct totals_head *)totals_row(totals, row))->hash;
 }
 
-static uint32_t *probe(const struct ledger *ledger, uint64_t hash)
+static uint32_t *probe(const struct totals *totals, uint64_t hash)
 {
-	uint32_t *slots = BUFFER_ITEMS(&ledger->slots, uint32_t);
-	size_t mask = BUFFER_COUNT(&ledger->slots, uint32_t) - 1, i = hash & mask;
-	while (slots[i] && hash_at(ledger, slots[i] - 1) != hash)
+	uint32_t *slots = BUFFER_ITEMS(&totals->slots, uint32_t);
+	size_t mask = BUFFER_COUNT(&totals->slots, uint32_t) - 1, i = hash & mask;
+	while (slots[i] && hash_at(totals, slots[i] - 1) != hash)
 		i = (i + 1) & mask;
 	return &slots[i];
 }
 
-void ledger_prefetch(const struct ledger *ledger, uint64_t hash)
+void totals_prefetch(const struct totals *totals, uint64_t hash)
 {
-	size_t slots = BUFFER_COUNT(&ledger->slots, uint32_t);
-	uint32_t slot = slots ? BUFFER_ITEMS(&ledger->slots, uint32_t)[hash & (slots - 1)] : 0;
+	size_t slots = BUFFER_COUNT(&totals->slots, uint32_t);
+	uint32_t slot = slots ? BUFFER_ITEMS(&totals->slots, uint32_t)[hash & (slots - 1)] : 0;
 	if (slot) {
-		__builtin_prefetch(ledger_row(ledger, slot - 1), 1);
-		__builtin_prefetch((char *)ledger_row(ledger, slot) - 1, 1);
+		__builtin_prefetch(totals_row(totals, slot - 1), 1);
+		__builtin_prefetch((char *)totals_row(totals, slot) - 1, 1);
 	}
 }
 
-uint32_t ledger_add(struct ledger *ledger, struct ledger_key key)
+uint32_t totals_add(struct totals *totals, struct totals_key key)
 {
-	if (ledger->count >= BUFFER_COUNT(&ledger->slots, uint32_t) / 2) {
-		size_t size = GREATER(ledger->slots.size * 2, 4096);
-		ledger->slots.size = 0;
-		must(ledger->count < INT32_MAX && lvr_buffer_resize(&ledger->slots, size));
-		for (uint32_t row = 0; row < ledger->count; row++)
-			*probe(ledger, hash_at(ledger, row)) = row + 1;
+	if (totals->count >= BUFFER_COUNT(&totals->slots, uint32_t) / 2) {
+		size_t size = GREATER(totals->slots.size * 2, 4096);
+		totals->slots.size = 0;
+		must(totals->count < INT32_MAX && lvr_buffer_resize(&totals->slots, size));
+		for (uint32_t row = 0; row < totals->count; row++)
+			*probe(totals, hash_at(totals, row)) = row + 1;
 	}
-	uint32_t *slot = probe(ledger, key.hash);
+	uint32_t *slot = probe(totals, key.hash);
 	if (*slot)
 		return *slot - 1;
 
 	uint32_t sizes[2] = { (uint32_t)key.name.size, (uint32_t)key.key.size };
-	struct ledger_head head = { key.hash, spill_append(ledger->spill, sizes, sizeof(sizes)) };
-	spill_append(ledger->spill, key.name.data, key.name.size);
-	spill_append(ledger->spill, key.key.data, key.key.size);
-	must(lvr_buffer_resize(&ledger->rows, ledger->rows.size + ledger->row_size));
-	memcpy(ledger_row(ledger, ledger->count), &head, sizeof(head));
-	*slot = ledger->count + 1;
-	return ledger->count++;
+	struct totals_head head = { key.hash, spill_append(totals->spill, sizes, sizeof(sizes)) };
+	spill_append(totals->spill, key.name.data, key.name.size);
+	spill_append(totals->spill, key.key.data, key.key.size);
+	must(lvr_buffer_resize(&totals->rows, totals->rows.size + totals->row_size));
+	memcpy(totals_row(totals, totals->count), &head, sizeof(head));
+	*slot = totals->count + 1;
+	return totals->count++;
 }
 
-struct ledger_entry ledger_entry(const struct ledger *ledger, uint32_t row)
+struct totals_entry totals_entry(const struct totals *totals, uint32_t row)
 {
-	uint64_t at = ((const struct ledger_head *)ledger_row(ledger, row))->text;
+	uint64_t at = ((const struct totals_head *)totals_row(totals, row))->text;
 	uint32_t sizes[2];
-	spill_read(ledger->spill, at, sizes, sizeof(sizes));
+	spill_read(totals->spill, at, sizes, sizeof(sizes));
 	char *name = allocate((size_t)sizes[0] + sizes[1] + 2, 1), *key = name + sizes[0] + 1;
-	spill_read(ledger->spill, at + sizeof(sizes), name, sizes[0]);
-	spill_read(ledger->spill, at + sizeof(sizes) + sizes[0], key, sizes[1]);
-	return (struct ledger_entry){ 0, row, { name, sizes[0] }, { key, sizes[1] } };
+	spill_read(totals->spill, at + sizeof(sizes), name, sizes[0]);
+	spill_read(totals->spill, at + sizeof(sizes) + sizes[0], key, sizes[1]);
+	return (struct totals_entry){ 0, row, { name, sizes[0] }, { key, sizes[1] } };
 }
 
 /** The rows' texts lie in the spill in order, so one read serves many. */
@@ -89,32 +89,32 @@ static const char *peek(const struct spill *spill, struct text_window *window, u
 	return window->bytes.items + (at - window->from);
 }
 
-void ledger_pack(const struct ledger *ledger, struct parcel *parcel)
+void totals_pack(const struct totals *totals, struct parcel *parcel)
 {
 	struct text_window window = { 0 };
-	parcel_put_number(parcel, ledger->count);
-	for (uint32_t row = 0; row < ledger->count; row++) {
+	parcel_put_number(parcel, totals->count);
+	for (uint32_t row = 0; row < totals->count; row++) {
 		if (row % PACKED_ROWS == 0)
-			parcel_put(parcel, ledger_row(ledger, row),
-				   LESSER(PACKED_ROWS, ledger->count - row) * ledger->row_size);
-		uint64_t at = ((const struct ledger_head *)ledger_row(ledger, row))->text;
+			parcel_put(parcel, totals_row(totals, row),
+				   LESSER(PACKED_ROWS, totals->count - row) * totals->row_size);
+		uint64_t at = ((const struct totals_head *)totals_row(totals, row))->text;
 		uint32_t sizes[2];
-		memcpy(sizes, peek(ledger->spill, &window, at, sizeof(sizes)), sizeof(sizes));
+		memcpy(sizes, peek(totals->spill, &window, at, sizeof(sizes)), sizeof(sizes));
 		PARCEL_PUT(parcel, sizes);
 		at += sizeof(sizes);
 		for (int part = 0; part < 2; at += sizes[part++])
-			parcel_put(parcel, peek(ledger->spill, &window, at, sizes[part]),
+			parcel_put(parcel, peek(totals->spill, &window, at, sizes[part]),
 				   sizes[part]);
 	}
 	free(window.bytes.items);
 }
 
-uint32_t *ledger_merge(struct ledger *ledger, struct parcel *parcel,
+uint32_t *totals_merge(struct totals *totals, struct parcel *parcel,
 		       void (*add)(void *row, const void *other))
 {
 	size_t count = parcel_get_number(parcel);
 	uint32_t *numbers = allocate(count, sizeof(*numbers));
-	struct ledger other = { .row_size = ledger->row_size };
+	struct totals other = { .row_size = totals->row_size };
 	VECTOR(char) text = { 0 };
 	must(lvr_buffer_resize(&other.rows, PACKED_ROWS * other.row_size));
 	for (size_t i = 0; i < count; i++) {
@@ -123,23 +123,23 @@ uint32_t *ledger_merge(struct ledger *ledger, struct parcel *parcel,
 			other.count = (uint32_t)LESSER(PACKED_ROWS, count - i);
 			parcel_get(parcel, other.rows.data, other.count * other.row_size);
 		}
-		if (row + LEDGER_AHEAD < other.count)
-			ledger_prefetch(ledger, hash_at(&other, row + LEDGER_AHEAD));
+		if (row + TOTALS_AHEAD < other.count)
+			totals_prefetch(totals, hash_at(&other, row + TOTALS_AHEAD));
 		PARCEL_GET(parcel, sizes);
 		VECTOR_RESERVE(&text, (size_t)sizes[0] + sizes[1] + 1);
 		parcel_get(parcel, text.items, (size_t)sizes[0] + sizes[1]);
 		numbers[i] =
-			ledger_add(ledger, (struct ledger_key){ { text.items, sizes[0] },
+			totals_add(totals, (struct totals_key){ { text.items, sizes[0] },
 								{ text.items + sizes[0], sizes[1] },
 								hash_at(&other, row) });
-		add(ledger_row(ledger, numbers[i]), ledger_row(&other, row));
+		add(totals_row(totals, numbers[i]), totals_row(&other, row));
 	}
-	ledger_deinit(&other);
+	totals_deinit(&other);
 	free(text.items);
 	return numbers;
 }
 
-void ledger_ranking_deinit(struct ledger_ranking *ranking)
+void totals_ranking_deinit(struct totals_ranking *ranking)
 {
 	for (size_t i = 0; i < ranking->count; i++)
 		free((char *)ranking->items[i].name.data);
@@ -154,14 +154,14 @@ static int compare_bytes(struct str a, struct str b)
 
 static int by_rank(const void *left, const void *right)
 {
-	const struct ledger_entry *a = left, *b = right;
+	const struct totals_entry *a = left, *b = right;
 	int order = COMPARE(b->metric, a->metric);
 	if (!order)
 		order = compare_bytes(a->name, b->name);
 	return order ? order : compare_bytes(a->key, b->key);
 }
 
-static void trim(struct ledger_ranking *ranking, size_t top)
+static void trim(struct totals_ranking *ranking, size_t top)
 {
 	if (ranking->count)
 		qsort(ranking->items, ranking->count, sizeof(*ranking->items), by_rank);
@@ -169,20 +169,20 @@ static void trim(struct ledger_ranking *ranking, size_t top)
 		free((char *)ranking->items[--ranking->count].name.data);
 }
 
-struct ledger_ranking ledger_rank(const struct ledger *ledger, size_t top,
+struct totals_ranking totals_rank(const struct totals *totals, size_t top,
 				  double (*metric)(uint32_t row, const void *context),
 				  const void *context)
 {
-	top = top ? LESSER(top, ledger->count) : ledger->count;
-	size_t room = LESSER(2 * top + 64, ledger->count + (size_t)1);
-	struct ledger_ranking ranking = { .items = allocate(room, sizeof(struct ledger_entry)) };
+	top = top ? LESSER(top, totals->count) : totals->count;
+	size_t room = LESSER(2 * top + 64, totals->count + (size_t)1);
+	struct totals_ranking ranking = { .items = allocate(room, sizeof(struct totals_entry)) };
 	double least = -INFINITY;
-	for (uint32_t row = 0; row < ledger->count; row++) {
+	for (uint32_t row = 0; row < totals->count; row++) {
 		double value = metric(row, context);
 		ranking.candidates += !isnan(value);
 		if (!(value >= least))
 			continue;
-		ranking.items[ranking.count] = ledger_entry(ledger, row);
+		ranking.items[ranking.count] = totals_entry(totals, row);
 		ranking.items[ranking.count++].metric = value;
 		if (ranking.count == room) {
 			trim(&ranking, top);

@@ -198,7 +198,7 @@ static int attach(struct live_file *file, int fd, const char *path)
 		lvr_file_close(file);
 		return error;
 	}
-	lvr_shield_add(file);
+	lvr_sigbus_add(file);
 	lvr_file_forked(file);
 	file->id = file->header->id;
 	return 0;
@@ -462,7 +462,7 @@ void lvr_file_close(struct live_file *file)
 
 void lvr_file_deinit(struct live_file *file)
 {
-	lvr_shield_remove(file);
+	lvr_sigbus_remove(file);
 	if (file->header)
 		munmap(file->header, sizeof(*file->header));
 	file->header = NULL;

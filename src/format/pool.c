@@ -87,7 +87,7 @@ void lvr_pool_deinit(struct live_file *file)
 void lvr_pool_detach(struct live_file *file)
 {
 	for (size_t i = 0; file->slots && i < SLOTS_MAX && file->slots[i].slot; i++) {
-		lvr_shield_detach(file->slots[i].slot, file->slots[i].size);
+		lvr_sigbus_detach(file->slots[i].slot, file->slots[i].size);
 		file->slots[i].slot = NULL;
 	}
 }

@@ -6,7 +6,7 @@
 
 static struct live_file *files[16];
 
-bool lvr_shield_detach(void *start, size_t size)
+bool lvr_sigbus_detach(void *start, size_t size)
 {
 	size_t lead = lvr_page_lead((uintptr_t)start);
 	return mmap((char *)start - lead, lead + size, PROT_READ | PROT_WRITE,
@@ -37,7 +37,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 		struct live_file *file = LOAD(&files[i]);
 		if (file && has_address(file, info->si_addr)) {
 			STORE(&file->broken, true);
-			handled = lvr_shield_detach(info->si_addr, 1);
+			handled = lvr_sigbus_detach(info->si_addr, 1);
 		}
 	}
 	// A fault happens again on return; a signal that was sent has to be raised again.
@@ -48,7 +48,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 	errno = saved_errno;
 }
 
-void lvr_shield_add(struct live_file *file)
+void lvr_sigbus_add(struct live_file *file)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(files) && !SWAP_IF(&files[i], NULL, file);)
 		i++;
@@ -59,13 +59,13 @@ void lvr_shield_add(struct live_file *file)
 			  NULL);
 }
 
-void lvr_shield_remove(struct live_file *file)
+void lvr_sigbus_remove(struct live_file *file)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		SWAP_IF(&files[i], file, NULL);
 }
 
-void lvr_shield_uninstall(void)
+void lvr_sigbus_uninstall(void)
 {
 	struct sigaction action;
 	if (sigaction(SIGBUS, NULL, &action) == 0 && action.sa_sigaction == on_fault)

@@ -1,8 +1,8 @@
 /*
  * The strings of one trace, numbered from 0, which is the empty one. Most of a trace is symbols
  * that run to kilobytes, so each is hashed once and is known by its 64-bit hash from then on: here,
- * in the trace that it is compared with, and in a ledger. Among a million, the chance that any two
- * are taken for one is 1 in 37 million.
+ * in the trace that it is compared with, and in a table of totals. Among a million, the chance that
+ * any two are taken for one is 1 in 37 million.
  */
 #ifndef LEVER_IMPORT_HASHED_STRINGS_H
 #define LEVER_IMPORT_HASHED_STRINGS_H

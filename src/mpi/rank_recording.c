@@ -38,24 +38,24 @@ static uint64_t identify_clock(void)
 struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 			   struct strings *environment)
 {
-	struct launch launch = launch_find();
-	AUTO_FREE char *name = launch_name();
+	struct job_place place = launcher_place();
+	AUTO_FREE char *name = launcher_job_name();
 	rank->identity = (struct rank_identity){
 		.launch = name ? lvr_hash(name, strlen(name), 0) : 0,
 		.clock = identify_clock(),
-		.rank = launch.rank,
-		.size = launch.size,
+		.rank = place.rank,
+		.size = place.size,
 	};
 	gethostname(rank->identity.host, sizeof(rank->identity.host) - 1);
 	size_t size = strlen(folder);
 	while (size > 1 && folder[size - 1] == '/')
 		size--;
 	rank->folder = format("%.*s", (int)size, folder);
-	rank->path = rank_file_path(rank->folder, launch.rank);
+	rank->path = rank_file_path(rank->folder, place.rank);
 
 	AUTO_FREE char *clock = format("%llx", (unsigned long long)rank->identity.clock);
 	environment_set(environment, RANK_CLOCK_VARIABLE, clock);
-	if (!launch.launched)
+	if (!place.launched)
 		environment_set(environment, RANK_ALONE_VARIABLE, "1");
 	struct error *err = rank_check_agent();
 	return err ? err : environment_preload(environment, AGENT);

@@ -50,9 +50,9 @@ static bool is_system_library(const char *path)
 	       matches("%/liblever.so%", path);
 }
 
-static bool binary_is_in_scope(const struct atlas *atlas, const char *path, bool is_program)
+static bool binary_is_in_scope(const struct code_index *code, const char *path, bool is_program)
 {
-	const struct strings *patterns = atlas->scope.binaries;
+	const struct strings *patterns = code->scope.binaries;
 	if (!patterns || !patterns->count)
 		return is_program || !is_system_library(path);
 	for (size_t i = 0; i < patterns->count; i++) {
@@ -62,9 +62,9 @@ static bool binary_is_in_scope(const struct atlas *atlas, const char *path, bool
 	return matches_any(patterns, path);
 }
 
-static bool source_is_in_scope(const struct atlas *atlas, const char *path)
+static bool source_is_in_scope(const struct code_index *code, const char *path)
 {
-	const struct strings *patterns = atlas->scope.sources;
+	const struct strings *patterns = code->scope.sources;
 	if (patterns && patterns->count)
 		return matches_any(patterns, path);
 	return !matches("/usr/include/%", path) && !matches("/usr/lib%", path) &&
@@ -86,12 +86,12 @@ static struct symbol_module load_vdso(void)
 	return module;
 }
 
-struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number)
+struct code_module *code_index_module(struct code_index *code, uint32_t number)
 {
-	if (number >= MODULES_MAX || !LOAD(&atlas->board->modules[number].ready))
+	if (number >= MODULES_MAX || !LOAD(&code->shm->modules[number].ready))
 		return NULL;
-	struct atlas_module *module = &atlas->modules[number];
-	const struct board_module *posted = &atlas->board->modules[number];
+	struct code_module *module = &code->modules[number];
+	const struct shm_module *posted = &code->shm->modules[number];
 	if (module->path)
 		return module;
 	module->path = format("%.*s", PATH_MAX - 1, posted->path);
@@ -104,39 +104,40 @@ struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number)
 				  module_load(module->path, build_id, LONG_MAX);
 	module->is_ours = matches("%/liblever-%.so", module->path);
 	module->in_scope =
-		!module->is_ours && binary_is_in_scope(atlas, module->path, posted->is_program);
+		!module->is_ours && binary_is_in_scope(code, module->path, posted->is_program);
 	return module;
 }
 
-uint32_t atlas_add(struct atlas *atlas, struct atlas_target target, bool is_fixed)
+uint32_t code_index_add(struct code_index *code, struct code_target target, bool is_fixed)
 {
 	AUTO_FREE char *key = format("%d %u %s\n%s", target.kind, target.line,
 				     target.file ? target.file : "", target.name);
-	uint32_t id = is_fixed ? TARGET_FIXED : intern_number(&atlas->target_keys, str_from(key));
-	if (id == atlas->targets.count)
-		VECTOR_PUSH(&atlas->targets, (struct atlas_target){ 0 });
-	const struct atlas_target *known = &atlas->targets.items[id];
-	if (is_fixed && known->name && !atlas->also_fixed &&
+	uint32_t id = is_fixed ? TARGET_FIXED : intern_number(&code->target_keys, str_from(key));
+	if (id == code->targets.count)
+		VECTOR_PUSH(&code->targets, (struct code_target){ 0 });
+	const struct code_target *known = &code->targets.items[id];
+	if (is_fixed && known->name && !code->also_fixed &&
 	    (strcmp(known->name, target.name) != 0 ||
 	     (known->file && target.file && strcmp(known->file, target.file) != 0)))
-		atlas->also_fixed =
+		code->also_fixed =
 			format("%s%s%s", target.name, *target.name && target.file ? " in " : "",
 			       target.file ? target.file : "");
 	if (!known->name) {
 		target.name = format("%s", target.name);
 		target.file = target.file ? format("%s", target.file) : NULL;
-		atlas->targets.items[id] = target;
+		code->targets.items[id] = target;
 	}
 	return id;
 }
 
-uint32_t atlas_name(struct atlas *atlas, enum target_kind kind, const char *name, bool in_scope)
+uint32_t code_index_name(struct code_index *code, enum target_kind kind, const char *name,
+			 bool in_scope)
 {
-	return atlas_add(atlas, (struct atlas_target){ kind, (char *)name, NULL, 0, in_scope },
-			 false);
+	return code_index_add(code, (struct code_target){ kind, (char *)name, NULL, 0, in_scope },
+			      false);
 }
 
-static uint32_t add_function(struct atlas *atlas, const struct atlas_module *module,
+static uint32_t add_function(struct code_index *code, const struct code_module *module,
 			     const struct source_frame *frame)
 {
 	const char *base = strrchr(module->path, '/');
@@ -144,45 +145,45 @@ static uint32_t add_function(struct atlas *atlas, const struct atlas_module *mod
 	AUTO_FREE char *name = frame->function ? format("%s", frame->function) :
 			       frame->entry    ? format("%s+0x%lx", base, frame->entry) :
 						 format("[%s]", base);
-	const char *file = frame->declared.file, *wanted = atlas->scope.fixed_function;
-	bool by_source = atlas->scope.sources && atlas->scope.sources->count;
+	const char *file = frame->declared.file, *wanted = code->scope.fixed_function;
+	bool by_source = code->scope.sources && code->scope.sources->count;
 	bool in_scope = module->in_scope && (frame->function || frame->entry) &&
-			(file ? source_is_in_scope(atlas, file) : !by_source);
-	return atlas_add(atlas,
-			 (struct atlas_target){ TARGET_FUNCTION, name, (char *)file,
-						frame->declared.line, in_scope },
-			 wanted && (function_is_named(name, wanted) ||
-				    (!module->in_scope && function_is_variant(name, wanted))));
+			(file ? source_is_in_scope(code, file) : !by_source);
+	return code_index_add(code,
+			      (struct code_target){ TARGET_FUNCTION, name, (char *)file,
+						    frame->declared.line, in_scope },
+			      wanted && (function_is_named(name, wanted) ||
+					 (!module->in_scope && function_is_variant(name, wanted))));
 }
 
-static uint32_t add_line(struct atlas *atlas, const struct atlas_module *module,
+static uint32_t add_line(struct code_index *code, const struct code_module *module,
 			 struct source_line at)
 {
-	const struct source_line *fixed = &atlas->scope.fixed_line;
-	if (!at.file || !at.line || atlas->scope.functions_only)
+	const struct source_line *fixed = &code->scope.fixed_line;
+	if (!at.file || !at.line || code->scope.functions_only)
 		return 0;
 	bool is_fixed =
 		fixed->file && at.line == fixed->line && path_ends_with(at.file, fixed->file);
-	if (!is_fixed && !(module->in_scope && source_is_in_scope(atlas, at.file)))
+	if (!is_fixed && !(module->in_scope && source_is_in_scope(code, at.file)))
 		return 0;
-	return atlas_add(atlas,
-			 (struct atlas_target){ TARGET_LINE, "", (char *)at.file, at.line, true },
-			 is_fixed);
+	return code_index_add(
+		code, (struct code_target){ TARGET_LINE, "", (char *)at.file, at.line, true },
+		is_fixed);
 }
 
 struct drawing {
-	struct atlas *atlas;
-	const struct atlas_module *module;
+	struct code_index *code;
+	const struct code_module *module;
 	VECTOR(struct place_row) rows;
 };
 
-static uint32_t add_place(struct atlas *atlas, struct place place)
+static uint32_t add_place(struct code_index *code, struct place place)
 {
-	uint32_t number = intern_number(&atlas->places, STR_OF(place));
-	atlas->full |= number >= PLACES_MAX;
+	uint32_t number = intern_number(&code->places, STR_OF(place));
+	code->full |= number >= PLACES_MAX;
 	if (number >= PLACES_MAX)
 		return 0;
-	atlas->board->places[number] = place;
+	code->shm->places[number] = place;
 	return number;
 }
 
@@ -190,80 +191,80 @@ static void add_row(void *context, uint64_t address, const struct source_frame *
 		    size_t count)
 {
 	struct drawing *drawing = context;
-	struct atlas *atlas = drawing->atlas;
+	struct code_index *code = drawing->code;
 	uint32_t place = 0;
 	// Our agents get a place with nothing in it, which is not the unknown one.
 	if (drawing->module->is_ours)
-		place = add_place(atlas, (struct place){ 0 });
+		place = add_place(code, (struct place){ 0 });
 	for (size_t i = 0; i < count && !drawing->module->is_ours; i++)
-		place = add_place(atlas,
-				  (struct place){ add_line(atlas, drawing->module, frames[i].at),
-						  add_function(atlas, drawing->module, &frames[i]),
+		place = add_place(code,
+				  (struct place){ add_line(code, drawing->module, frames[i].at),
+						  add_function(code, drawing->module, &frames[i]),
 						  place });
 	if (!drawing->rows.count || VECTOR_LAST(&drawing->rows).place != place)
 		VECTOR_PUSH(&drawing->rows, (struct place_row){ (uint16_t)address, place });
 }
 
 /** Returns how many of them it had room for: all or none. */
-static uint32_t post_table(struct atlas *atlas, const void *rows, size_t count, size_t size,
+static uint32_t post_table(struct code_index *code, const void *rows, size_t count, size_t size,
 			   uint32_t *ret_offset)
 {
-	atlas->full |= count * size > TABLE_BYTES - atlas->table_bytes;
-	if (!count || count * size > TABLE_BYTES - atlas->table_bytes)
+	code->full |= count * size > TABLE_BYTES - code->table_bytes;
+	if (!count || count * size > TABLE_BYTES - code->table_bytes)
 		return 0;
-	*ret_offset = atlas->table_bytes;
-	memcpy(atlas->board->tables + *ret_offset, rows, count * size);
-	atlas->table_bytes += (uint32_t)(count * size);
+	*ret_offset = code->table_bytes;
+	memcpy(code->shm->tables + *ret_offset, rows, count * size);
+	code->table_bytes += (uint32_t)(count * size);
 	return (uint32_t)count;
 }
 
 /** False if its module has not been announced yet. */
-static bool make_chunk(struct atlas *atlas, uint32_t slot)
+static bool make_chunk(struct code_index *code, uint32_t slot)
 {
-	uint64_t key = LOAD(&atlas->board->chunk_keys[slot]);
+	uint64_t key = LOAD(&code->shm->chunk_keys[slot]);
 	uint64_t start = key << 16 >> 16 << CHUNK_BITS;
-	struct atlas_module *module = atlas_module(atlas, (uint32_t)(key >> 48) - 1);
+	struct code_module *module = code_index_module(code, (uint32_t)(key >> 48) - 1);
 	if (!module)
 		return false;
 
-	struct chunk *chunk = &atlas->board->chunks[slot];
+	struct chunk *chunk = &code->shm->chunks[slot];
 	struct rules rules = { 0 };
-	struct drawing drawing = { .atlas = atlas, .module = module };
+	struct drawing drawing = { .code = code, .module = module };
 	// The debug information of the system's libraries takes long to load, and is of no use
 	// here.
-	bool deep = !module->is_ours && (module->in_scope || (atlas->scope.fixed_line.file &&
+	bool deep = !module->is_ours && (module->in_scope || (code->scope.fixed_line.file &&
 							      !is_system_library(module->path)));
 	unwinding_rules(&module->symbols, start, deep, &rules);
 	lines_walk(&module->symbols, start, deep, add_row, &drawing);
 	chunk->rule_count =
-		post_table(atlas, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
-	chunk->row_count = post_table(atlas, drawing.rows.items, drawing.rows.count,
+		post_table(code, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
+	chunk->row_count = post_table(code, drawing.rows.items, drawing.rows.count,
 				      sizeof(struct place_row), &chunk->rows);
 	free(rules.items);
 	free(drawing.rows.items);
 	STORE(&chunk->ready, 1);
-	lvr_futex_bump(&atlas->board->answers);
+	lvr_futex_bump(&code->shm->answers);
 	return true;
 }
 
-void atlas_serve(struct atlas *atlas)
+void code_index_serve(struct code_index *code)
 {
 	// One whose asker died half-way is left behind, and looked at again each time.
 	bool all_done = true;
-	for (uint32_t i = atlas->requests_done;
-	     i < LESSER(LOAD(&atlas->board->request_count), CHUNKS_MAX); i++) {
-		uint32_t slot = LOAD(&atlas->board->requests[i]) - 1;
+	for (uint32_t i = code->requests_done;
+	     i < LESSER(LOAD(&code->shm->request_count), CHUNKS_MAX); i++) {
+		uint32_t slot = LOAD(&code->shm->requests[i]) - 1;
 		all_done &= slot < CHUNKS_MAX &&
-			    (atlas->board->chunks[slot].ready || make_chunk(atlas, slot));
-		atlas->requests_done += all_done;
+			    (code->shm->chunks[slot].ready || make_chunk(code, slot));
+		code->requests_done += all_done;
 	}
 }
 
-uint64_t atlas_build(const struct atlas *atlas)
+uint64_t code_index_build(const struct code_index *code)
 {
 	uint64_t hash = 0;
-	for (const struct atlas_module *module = atlas->modules;
-	     module < atlas->modules + MODULES_MAX; module++) {
+	for (const struct code_module *module = code->modules; module < code->modules + MODULES_MAX;
+	     module++) {
 		const unsigned char *bits;
 		GElf_Addr unused;
 		int size = module->in_scope && module->symbols.units.count ?
@@ -274,40 +275,40 @@ uint64_t atlas_build(const struct atlas *atlas)
 	return hash >> 16;
 }
 
-struct place atlas_place(const struct atlas *atlas, uint32_t number)
+struct place code_index_place(const struct code_index *code, uint32_t number)
 {
 	struct place place = { 0 };
-	if (number && number < intern_count(&atlas->places))
-		memcpy(&place, intern_get(&atlas->places, number).data, sizeof(place));
+	if (number && number < intern_count(&code->places))
+		memcpy(&place, intern_get(&code->places, number).data, sizeof(place));
 	return place;
 }
 
-void atlas_init(struct atlas *atlas, struct board *board, struct scope_options scope)
+void code_index_init(struct code_index *code, struct sampler_shm *shm, struct scope_options scope)
 {
 	modules_stay_offline();
-	*atlas = (struct atlas){ .scope = scope,
-				 .board = board,
-				 .modules = allocate(MODULES_MAX, sizeof(*atlas->modules)) };
-	intern_number(&atlas->places, STR("unknown"));
-	intern_number(&atlas->target_keys, STR("none"));
-	intern_number(&atlas->target_keys, STR("fixed"));
-	while (atlas->targets.count <= TARGET_FIXED)
-		VECTOR_PUSH(&atlas->targets, (struct atlas_target){ 0 });
+	*code = (struct code_index){ .scope = scope,
+				     .shm = shm,
+				     .modules = allocate(MODULES_MAX, sizeof(*code->modules)) };
+	intern_number(&code->places, STR("unknown"));
+	intern_number(&code->target_keys, STR("none"));
+	intern_number(&code->target_keys, STR("fixed"));
+	while (code->targets.count <= TARGET_FIXED)
+		VECTOR_PUSH(&code->targets, (struct code_target){ 0 });
 }
 
-void atlas_deinit(struct atlas *atlas)
+void code_index_deinit(struct code_index *code)
 {
 	for (size_t i = 0; i < MODULES_MAX; i++) {
-		module_deinit(&atlas->modules[i].symbols);
-		free(atlas->modules[i].path);
+		module_deinit(&code->modules[i].symbols);
+		free(code->modules[i].path);
 	}
-	for (size_t i = 0; i < atlas->targets.count; i++) {
-		free(atlas->targets.items[i].name);
-		free(atlas->targets.items[i].file);
+	for (size_t i = 0; i < code->targets.count; i++) {
+		free(code->targets.items[i].name);
+		free(code->targets.items[i].file);
 	}
-	free(atlas->also_fixed);
-	free(atlas->modules);
-	free(atlas->targets.items);
-	lvr_intern_deinit(&atlas->target_keys);
-	lvr_intern_deinit(&atlas->places);
+	free(code->also_fixed);
+	free(code->modules);
+	free(code->targets.items);
+	lvr_intern_deinit(&code->target_keys);
+	lvr_intern_deinit(&code->places);
 }

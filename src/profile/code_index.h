@@ -16,7 +16,7 @@ struct scope_options {
 	bool functions_only;
 };
 
-struct atlas_target {
+struct code_target {
 	enum target_kind kind;
 	char *name; // Of a function. NULL while nothing has matched TARGET_FIXED.
 	char *file; // Or NULL.
@@ -24,44 +24,45 @@ struct atlas_target {
 	bool in_scope;
 };
 
-struct atlas_module {
+struct code_module {
 	struct symbol_module symbols;
 	char *path; // NULL until it is loaded.
 	bool in_scope, is_ours;
 };
 
-struct atlas {
+struct code_index {
 	struct scope_options scope;
-	struct board *board;
-	struct atlas_module *modules; // As on the board.
+	struct sampler_shm *shm;
+	struct code_module *modules; // As in the shared memory.
 	struct intern target_keys;
-	VECTOR(struct atlas_target) targets;
-	struct intern places; // The board has a copy, which the program could change.
+	VECTOR(struct code_target) targets;
+	struct intern places; // The shared memory has a copy, which the program could change.
 	uint32_t table_bytes;
 	uint32_t requests_done;
 	char *also_fixed; // A second thing that the fixed target matched, or NULL.
 	bool full; // Some code got no tables.
 };
 
-void atlas_init(struct atlas *atlas, struct board *board, struct scope_options scope);
-void atlas_deinit(struct atlas *atlas);
+void code_index_init(struct code_index *code, struct sampler_shm *shm, struct scope_options scope);
+void code_index_deinit(struct code_index *code);
 
 /** Make the tables that have been asked for. */
-void atlas_serve(struct atlas *atlas);
+void code_index_serve(struct code_index *code);
 
 /** NULL if no agent has announced it. */
-struct atlas_module *atlas_module(struct atlas *atlas, uint32_t number);
+struct code_module *code_index_module(struct code_index *code, uint32_t number);
 
 /** A hash of the builds of the files in scope whose lines have been read. It fits in a double. */
-uint64_t atlas_build(const struct atlas *atlas);
+uint64_t code_index_build(const struct code_index *code);
 
 /** An empty one for a number that is no place. */
-struct place atlas_place(const struct atlas *atlas, uint32_t number);
+struct place code_index_place(const struct code_index *code, uint32_t number);
 
 /** A target's number. Its strings are copied. */
-uint32_t atlas_add(struct atlas *atlas, struct atlas_target target, bool is_fixed);
+uint32_t code_index_add(struct code_index *code, struct code_target target, bool is_fixed);
 
 /** The number of a target that has only a name. */
-uint32_t atlas_name(struct atlas *atlas, enum target_kind kind, const char *name, bool in_scope);
+uint32_t code_index_name(struct code_index *code, enum target_kind kind, const char *name,
+			 bool in_scope);
 
 #endif

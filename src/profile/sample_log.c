@@ -31,14 +31,14 @@ static void append(struct sample_log *log, enum block_type type, struct str head
 	lvr_file_append(log->file, block, size, 1, NULL);
 }
 
-static uint32_t process_of(struct sample_log *log, const struct board_sample *sample)
+static uint32_t process_of(struct sample_log *log, const struct shm_sample *sample)
 {
 	uint32_t key[] = { sample->pid, sample->program };
 	uint32_t id = intern_number(&log->process_keys, STR_OF(key));
 	if (id < log->processes.count)
 		return log->processes.items[id];
 
-	const struct atlas_module *program = atlas_module(&log->sampler.atlas, sample->program);
+	const struct code_module *program = code_index_module(&log->sampler.code, sample->program);
 	const char *slash = program ? strrchr(program->path, '/') : NULL;
 	struct str name = str_from(slash ? slash + 1 : sample->thread);
 	struct process_block block = {
@@ -56,7 +56,7 @@ static uint32_t code_of(struct sample_log *log, uint32_t process, uint32_t targe
 {
 	uint32_t key[] = { process, target }, known = intern_count(&log->site_keys);
 	if (intern_number(&log->site_keys, STR_OF(key)) == known) {
-		const struct atlas_target *about = &log->sampler.atlas.targets.items[target];
+		const struct code_target *about = &log->sampler.code.targets.items[target];
 		struct str name = str_from(about->name), file = str_from(about->file);
 		name.size = lvr_utf8_shorten(name, TEXT_MAX);
 		file.size = lvr_utf8_shorten(file, TEXT_MAX);
@@ -108,24 +108,24 @@ static void put(struct sampled_thread *thread, uint64_t ticks, uint32_t code)
 }
 
 /** Innermost first. */
-static size_t functions_of(const struct sample_log *log, const struct board_sample *sample,
+static size_t functions_of(const struct sample_log *log, const struct shm_sample *sample,
 			   uint32_t ret[FRAMES_MAX])
 {
 	size_t count = 0;
 	if (sample->flags & SAMPLE_IN_KERNEL)
 		ret[count++] = log->kernel;
 	for (size_t i = 0; i < sample->depth && count < FRAMES_MAX; i++) {
-		struct place place = atlas_place(&log->sampler.atlas, sample->frames[i]);
+		struct place place = code_index_place(&log->sampler.code, sample->frames[i]);
 		if (!sample->frames[i])
 			ret[count++] = log->unknown;
 		for (; place.function && count < FRAMES_MAX;
-		     place = atlas_place(&log->sampler.atlas, place.outer))
+		     place = code_index_place(&log->sampler.code, place.outer))
 			ret[count++] = place.function;
 	}
 	return count;
 }
 
-static void take(struct sampler *sampler, const struct board_sample *sample)
+static void take(struct sampler *sampler, const struct shm_sample *sample)
 {
 	struct sample_log *log = CONTAINER_OF(sampler, struct sample_log, sampler);
 	const struct file_header *header = log->file->header;
@@ -181,8 +181,8 @@ struct error *sample_log_start(struct sample_log *log, struct live_file *file,
 	if (err)
 		return err;
 	log->file = file;
-	log->unknown = atlas_name(&log->sampler.atlas, TARGET_FUNCTION, "[unknown]", false);
-	log->kernel = atlas_name(&log->sampler.atlas, TARGET_FUNCTION, "[kernel]", false);
+	log->unknown = code_index_name(&log->sampler.code, TARGET_FUNCTION, "[unknown]", false);
+	log->kernel = code_index_name(&log->sampler.code, TARGET_FUNCTION, "[kernel]", false);
 	log->sampler.take = take;
 	log->sampler.review = review;
 	err = sampler_start(&log->sampler);
@@ -202,7 +202,7 @@ void sample_log_stop(struct sample_log *log)
 
 void sample_log_deinit(struct sample_log *log)
 {
-	if (log->sampler.board)
+	if (log->sampler.shm)
 		sampler_deinit(&log->sampler);
 	for (size_t i = 0; i < log->threads.count; i++)
 		free(log->threads.items[i].events.items);

@@ -69,69 +69,71 @@ static uint32_t choose_period(uint32_t interrupt_ns)
 			  37000);
 }
 
-static struct board *create_board(int *ret_fd)
+static struct sampler_shm *create_shm(int *ret_fd)
 {
 	int fd = *ret_fd = memfd_create("lever", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	// Sealed, or the program could shrink it under us.
-	if (fd < 0 || ftruncate(fd, sizeof(struct board)) != 0 ||
+	if (fd < 0 || ftruncate(fd, sizeof(struct sampler_shm)) != 0 ||
 	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
 		return NULL;
-	void *board = mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	return board == MAP_FAILED ? NULL : board;
+	void *shm =
+		mmap(NULL, sizeof(struct sampler_shm), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return shm == MAP_FAILED ? NULL : shm;
 }
 
-static pthread_mutex_t *lifeline_of(struct board *board)
+static pthread_mutex_t *lifeline_of(struct sampler_shm *shm)
 {
-	_Static_assert(sizeof(board->lifeline) >= sizeof(pthread_mutex_t), "it has to fit");
-	return (pthread_mutex_t *)(void *)board->lifeline;
+	_Static_assert(sizeof(shm->lifeline) >= sizeof(pthread_mutex_t), "it has to fit");
+	return (pthread_mutex_t *)(void *)shm->lifeline;
 }
 
-static void hold_lifeline(struct board *board)
+static void hold_lifeline(struct sampler_shm *shm)
 {
 	pthread_mutexattr_t kind;
 	pthread_mutexattr_init(&kind);
 	pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-	pthread_mutex_init(lifeline_of(board), &kind);
-	pthread_mutex_lock(lifeline_of(board));
+	pthread_mutex_init(lifeline_of(shm), &kind);
+	pthread_mutex_lock(lifeline_of(shm));
 	pthread_mutexattr_destroy(&kind);
 }
 
-struct error *sampler_init(struct sampler *sampler, struct scope_options scope, struct board *board)
+struct error *sampler_init(struct sampler *sampler, struct scope_options scope,
+			   struct sampler_shm *shm)
 {
 	*sampler = (struct sampler){ .fd = -1, .perf_fd = -1 };
-	board = board ? board : create_board(&sampler->fd);
-	if (!board)
+	shm = shm ? shm : create_shm(&sampler->fd);
+	if (!shm)
 		return error_failed(
 			"cannot make %s of shared memory: %s; raise 'ulimit -f' or '-v'",
-			show_bytes(sizeof(*board)).text, strerror(errno));
-	sampler->board = board;
-	sampler->doorbell = sampler->fd < 0 ? &sampler->own_doorbell : &board->doorbell;
+			show_bytes(sizeof(*shm)).text, strerror(errno));
+	sampler->shm = shm;
+	sampler->doorbell = sampler->fd < 0 ? &sampler->own_doorbell : &shm->doorbell;
 	sampler->perf_error = sampler_try_perf(&sampler->perf_fd);
-	board->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
-	board->size = sizeof(*board);
-	hold_lifeline(board);
-	board->use_perf = !sampler->perf_error;
-	board->interrupt_ns = board->use_perf ? time_interrupt(sampler->perf_fd) : 0;
-	board->period_ns = choose_period(board->interrupt_ns);
-	board->sample_slots = SLOTS_PER_CORE;
-	while (board->sample_slots <
+	shm->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
+	shm->size = sizeof(*shm);
+	hold_lifeline(shm);
+	shm->use_perf = !sampler->perf_error;
+	shm->interrupt_ns = shm->use_perf ? time_interrupt(sampler->perf_fd) : 0;
+	shm->period_ns = choose_period(shm->interrupt_ns);
+	shm->sample_slots = SLOTS_PER_CORE;
+	while (shm->sample_slots <
 	       LESSER(SAMPLES_MAX, SLOTS_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN)))
-		board->sample_slots *= 2;
-	sampler->slots = board->sample_slots;
-	atlas_init(&sampler->atlas, board, scope);
+		shm->sample_slots *= 2;
+	sampler->slots = shm->sample_slots;
+	code_index_init(&sampler->code, shm, scope);
 	return NULL;
 }
 
 void sampler_deinit(struct sampler *sampler)
 {
-	if (sampler->board) {
-		STORE(&sampler->board->closed, 1);
-		pthread_mutex_unlock(lifeline_of(sampler->board));
-		atlas_deinit(&sampler->atlas);
+	if (sampler->shm) {
+		STORE(&sampler->shm->closed, 1);
+		pthread_mutex_unlock(lifeline_of(sampler->shm));
+		code_index_deinit(&sampler->code);
 	}
-	if (sampler->board && sampler->fd >= 0)
-		munmap(sampler->board, sizeof(*sampler->board));
+	if (sampler->shm && sampler->fd >= 0)
+		munmap(sampler->shm, sizeof(*sampler->shm));
 	if (sampler->fd >= 0)
 		close(sampler->fd);
 	if (sampler->perf_fd >= 0)
@@ -142,17 +144,17 @@ struct error *sampler_prepare(const struct sampler *sampler, const char *agent,
 			      struct strings *environment)
 {
 	AUTO_FREE char *address =
-		format("%lx:/proc/%d/fd/%d", sampler->board->id, getpid(), sampler->fd);
-	environment_set(environment, BOARD_VARIABLE, address);
+		format("%lx:/proc/%d/fd/%d", sampler->shm->id, getpid(), sampler->fd);
+	environment_set(environment, SHM_VARIABLE, address);
 	return environment_preload(environment, agent);
 }
 
 static void drain(struct sampler *sampler, bool last)
 {
-	struct board *board = sampler->board;
-	uint64_t end = LESSER(LOAD(&board->samples_given), sampler->taken + sampler->slots);
-	for (; sampler->taken < end; STORE(&board->samples_taken, ++sampler->taken)) {
-		const struct board_sample *slot = &board->samples[sampler->taken % sampler->slots];
+	struct sampler_shm *shm = sampler->shm;
+	uint64_t end = LESSER(LOAD(&shm->samples_given), sampler->taken + sampler->slots);
+	for (; sampler->taken < end; STORE(&shm->samples_taken, ++sampler->taken)) {
+		const struct shm_sample *slot = &shm->samples[sampler->taken % sampler->slots];
 		if (LOAD(&slot->ticket) != sampler->taken + 1) {
 			// Its thread is still writing it, or died doing so.
 			int64_t now = lvr_monotonic_ns();
@@ -160,9 +162,9 @@ static void drain(struct sampler *sampler, bool last)
 			if (!last && now - sampler->stuck_since < STUCK_NS)
 				return;
 			// One that the program's end cut short is past what is measured.
-			FETCH_ADD(&board->tallies[BOARD_LOST_SAMPLES], !last);
+			FETCH_ADD(&shm->tallies[SHM_LOST_SAMPLES], !last);
 		} else {
-			struct board_sample sample = *slot;
+			struct shm_sample sample = *slot;
 			sample.depth = LESSER(sample.depth, STACK_MAX);
 			sample.extras = LESSER(sample.extras, STACK_MAX - sample.depth);
 			sample.thread[sizeof(sample.thread) - 1] = '\0';
@@ -176,14 +178,14 @@ static void drain(struct sampler *sampler, bool last)
 static void *serve(void *argument)
 {
 	struct sampler *sampler = argument;
-	struct board *board = sampler->board;
+	struct sampler_shm *shm = sampler->shm;
 	for (bool last = false; !last;) {
-		uint32_t seen = LOAD(sampler->doorbell), step = LOAD(&board->lab.step);
+		uint32_t seen = LOAD(sampler->doorbell), step = LOAD(&shm->experiments.step);
 		last = LOAD(&sampler->stopping);
 		if (!last && sampler->assistant)
 			sampler->assistant->assist(sampler->assistant);
 		if (!last)
-			atlas_serve(&sampler->atlas);
+			code_index_serve(&sampler->code);
 		drain(sampler, last);
 		int64_t rest = sampler->review(sampler, step);
 		if (!last)
@@ -210,8 +212,8 @@ void sampler_stop(struct sampler *sampler)
 
 void sampler_report(const struct sampler *sampler, struct result *result)
 {
-	const uint64_t *tallies = sampler->board->tallies;
-	uint64_t lost = tallies[BOARD_LOST_SAMPLES], unsampled = tallies[BOARD_UNSAMPLED_THREADS];
+	const uint64_t *tallies = sampler->shm->tallies;
+	uint64_t lost = tallies[SHM_LOST_SAMPLES], unsampled = tallies[SHM_UNSAMPLED_THREADS];
 	if (lost)
 		result_warn(result, "%s sample%s came while lever was busy, and went uncounted",
 			    show_count((int64_t)lost).text, plural(lost));
@@ -219,11 +221,11 @@ void sampler_report(const struct sampler *sampler, struct result *result)
 		result_warn(result,
 			    "%s thread%s could get no timer, and so no samples; raise 'ulimit -i'",
 			    show_count((int64_t)unsampled).text, plural(unsampled));
-	if (sampler->atlas.full)
+	if (sampler->code.full)
 		result_warn(result, "there was too much code to keep tables for; some samples have "
 				    "no names or callers");
 	for (size_t i = 0; i < MODULES_MAX; i++) {
-		const struct atlas_module *module = &sampler->atlas.modules[i];
+		const struct code_module *module = &sampler->code.modules[i];
 		if (module->path && *module->path == '/' && !module->symbols.module)
 			result_warn(result,
 				    "%s is gone or was rebuilt while it ran, so its code has no "

@@ -1,4 +1,4 @@
-/* The tool's side of the board: a thread that makes the tables and takes the samples. */
+/* The tool's side of the shared memory: a thread that makes the tables and takes the samples. */
 #ifndef LEVER_PROFILE_SAMPLER_H
 #define LEVER_PROFILE_SAMPLER_H
 
@@ -15,27 +15,27 @@ struct assistant {
 };
 
 struct sampler {
-	struct board *board;
-	struct atlas atlas;
+	struct sampler_shm *shm;
+	struct code_index code;
 	int fd;
 	int perf_fd; // Held open, as the system's first and last such events are slow to set up.
 	int perf_error; // Why only timers are used, or 0.
 	uint64_t samples;
 
 	// The user sets these. They are called on the sampler's thread.
-	void (*take)(struct sampler *sampler, const struct board_sample *sample);
-	/** After each batch of samples, with the lab's step from before it. Returns how long to
-	 * rest. */
+	void (*take)(struct sampler *sampler, const struct shm_sample *sample);
+	/** After each batch of samples, with the experiments' step from before it. Returns how long
+	 * to rest. */
 	int64_t (*review)(struct sampler *sampler, uint32_t step);
 
 	struct assistant *assistant; // Or NULL.
 
 	struct crew crew;
-	uint32_t *
-		doorbell; // Futex: there is work. The board's, unless it is in the kernel's memory.
+	uint32_t *doorbell; // Futex: there is work. The shared memory's, unless it is in the
+			    // kernel's memory.
 	uint32_t own_doorbell;
 	bool stopping;
-	uint64_t slots, taken; // The board has copies, which the program could change.
+	uint64_t slots, taken; // The shared memory has copies, which the program could change.
 	int64_t stuck_since;
 };
 
@@ -45,12 +45,12 @@ int sampler_try_perf(int *ret_fd);
 /** Spin through some ticks of a running clock with this period. Returns what one takes, in ns. */
 uint32_t sampler_time_ticks(uint32_t period_ns);
 
-/** With a NULL board, it makes one. */
+/** With a NULL `shm`, it makes one. */
 struct error *sampler_init(struct sampler *sampler, struct scope_options scope,
-			   struct board *board);
+			   struct sampler_shm *shm);
 void sampler_deinit(struct sampler *sampler);
 
-/** Have the command load the agent and find the board. */
+/** Have the command load the agent and find the shared memory. */
 struct error *sampler_prepare(const struct sampler *sampler, const char *agent,
 			      struct strings *environment);
 
@@ -61,7 +61,7 @@ void sampler_stop(struct sampler *sampler);
 /** What went unsampled. */
 void sampler_report(const struct sampler *sampler, struct result *result);
 
-/** Why no process joined the board, and what to do. To be freed. */
+/** Why no process joined the shared memory, and what to do. To be freed. */
 char *sampler_why_absent(const char *command);
 
 #endif

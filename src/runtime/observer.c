@@ -19,22 +19,23 @@ const struct observer *lvr_observer;
 static uint32_t *zones;
 
 /** A static program can load no agent, but the kernel engine needs only its progress points. */
-static struct board *board;
+static struct sampler_shm *shm;
 
 static uint32_t find_point(bool latency, const char *name, size_t size)
 {
-	return lvr_lab_point(&board->lab, latency ? POINT_LATENCY : POINT_THROUGHPUT, name, size);
+	return lvr_experiments_point(&shm->experiments, latency ? POINT_LATENCY : POINT_THROUGHPUT,
+				     name, size);
 }
 
 static void visit_alone(uint32_t number, enum visit kind)
 {
 	// A hint costs a system call, so a point that is visited all the time gives few.
 	static __thread uint64_t last __attribute__((tls_model("initial-exec")));
-	if (number >= POINTS_MAX || board_is_closed(board))
+	if (number >= POINTS_MAX || shm_is_closed(shm))
 		return;
 	uint64_t now = kind == VISIT_PROGRESS ? (uint64_t)lvr_monotonic_ns() : 0;
 	if (now && now - last < HINT_SPACING_NS)
-		point_visit(&board->lab.points[number], kind, 0);
+		point_visit(&shm->experiments.points[number], kind, 0);
 	else
 		point_hint(number, kind);
 	last = now ? now : last;
@@ -60,7 +61,7 @@ void lvr_observer_find(void)
 {
 	static const struct observer alone = { find_point, visit_alone, find_no_zone, enter_no_zone,
 					       leave_no_zones };
-	if (!secure_getenv(BOARD_VARIABLE))
+	if (!secure_getenv(SHM_VARIABLE))
 		return;
 	int saved = errno;
 	bool is_static = !getauxval(AT_BASE);
@@ -70,7 +71,7 @@ void lvr_observer_find(void)
 		STORE(&lvr_observer, find());
 	else if (!is_static && dlerror)
 		dlerror();
-	else if ((board = lvr_board_join()) && board->lab.in_kernel)
+	else if ((shm = lvr_shm_join()) && shm->experiments.in_kernel)
 		STORE(&lvr_observer, &alone);
 	errno = saved;
 }

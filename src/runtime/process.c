@@ -289,7 +289,7 @@ static void stop(int status, void *unused)
 	if (may_be_unloading()) {
 		end(WAY_RECORDER);
 		lvr_thread_unprepare();
-		lvr_shield_uninstall();
+		lvr_sigbus_uninstall();
 	} else if (LOAD(&lvr_recordings[WAY_RECORDER])) {
 		// The recorder tidies up, so other threads can record until the very end.
 		lvr_thread_note_name();

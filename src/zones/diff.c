@@ -52,12 +52,12 @@ void diff_deinit(struct diff *diff)
 			histogram_deinit(&diff->zones.items[i].sides[side].durations);
 		}
 	}
-	profile_destroy(diff->run);
+	zone_totals_destroy(diff->run);
 	free(diff->zones.items);
 	lvr_intern_deinit(&diff->names);
 }
 
-static void observe(struct observed *observed, const struct profile_node *node)
+static void observe(struct observed *observed, const struct zone_node *node)
 {
 	const struct histogram *durations = &node->durations;
 	double total = (double)node->total_ns;
@@ -73,19 +73,19 @@ static void observe(struct observed *observed, const struct profile_node *node)
 int diff_add(struct diff *diff, struct source *source)
 {
 	if (!diff->run)
-		diff->run = profile_create(diff->catalog, 0);
+		diff->run = zone_totals_create(diff->catalog, 0);
 	return source->replay(source, &diff->run->sink);
 }
 
 bool diff_end_run(struct diff *diff, enum side side)
 {
-	CLEANUP(profile_cleanup) struct profile *profile = diff->run;
+	CLEANUP(zone_totals_cleanup) struct zone_totals *totals = diff->run;
 	diff->run = NULL;
-	if (!profile->nodes.count)
+	if (!totals->nodes.count)
 		return false;
 	diff->runs[side]++;
-	for (size_t i = 0; i < profile->nodes.count; i++) {
-		const struct profile_node *node = &profile->nodes.items[i];
+	for (size_t i = 0; i < totals->nodes.count; i++) {
+		const struct zone_node *node = &totals->nodes.items[i];
 		uint32_t id = intern_number(&diff->names, STR_OF(node->name));
 		if (id == diff->zones.count)
 			VECTOR_PUSH(&diff->zones, (struct compared){ .name = node->name });

@@ -15,7 +15,7 @@ struct diff {
 	size_t runs[2];
 	bool sampled; // The run under way is of samples.
 	size_t compared; // How many names diff_tabulate() compared.
-	struct profile *run;
+	struct zone_totals *run;
 	struct intern names; // Their numbers in the catalog, in the order of `zones`.
 	VECTOR(struct compared) zones;
 };

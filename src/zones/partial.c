@@ -5,26 +5,25 @@ static size_t value_count(const struct histogram *histogram)
 	return !histogram->values ? 0 : histogram->buckets ? histogram->buckets : histogram->count;
 }
 
-void profile_pack(const struct profile *profile, struct parcel *parcel)
+void zone_totals_pack(const struct zone_totals *totals, struct parcel *parcel)
 {
-	parcel_put_number(parcel, profile->nodes.count);
-	parcel_put_number(parcel, profile->site_nodes.count);
-	for (uint32_t i = 0; i < profile->site_nodes.count; i++) {
-		parcel_put(parcel, intern_get(&profile->by_site, i).data,
-			   sizeof(struct profile_key));
-		PARCEL_PUT(parcel, profile->site_nodes.items[i]);
+	parcel_put_number(parcel, totals->nodes.count);
+	parcel_put_number(parcel, totals->site_nodes.count);
+	for (uint32_t i = 0; i < totals->site_nodes.count; i++) {
+		parcel_put(parcel, intern_get(&totals->by_site, i).data, sizeof(struct zone_key));
+		PARCEL_PUT(parcel, totals->site_nodes.items[i]);
 	}
-	for (size_t i = 0; i < profile->nodes.count; i++) {
-		const struct histogram *durations = &profile->nodes.items[i].durations;
-		PARCEL_PUT(parcel, profile->nodes.items[i]);
+	for (size_t i = 0; i < totals->nodes.count; i++) {
+		const struct histogram *durations = &totals->nodes.items[i].durations;
+		PARCEL_PUT(parcel, totals->nodes.items[i]);
 		parcel_put(parcel, durations->cells, durations->buckets * sizeof(uint16_t));
 		parcel_put(parcel, durations->values, value_count(durations) * sizeof(uint64_t));
 	}
 }
 
-static void add_node(struct profile *profile, struct profile_node *into, struct parcel *parcel)
+static void add_node(struct zone_totals *totals, struct zone_node *into, struct parcel *parcel)
 {
-	struct profile_node from;
+	struct zone_node from;
 	PARCEL_GET(parcel, from);
 	size_t values = value_count(&from.durations);
 	from.durations.cells = allocate(from.durations.buckets, sizeof(uint16_t));
@@ -40,24 +39,25 @@ static void add_node(struct profile *profile, struct profile_node *into, struct 
 	into->self_ns = add_ns(into->self_ns, from.self_ns);
 	into->longest_partial_ns = GREATER(into->longest_partial_ns, from.longest_partial_ns);
 	into->shortest_partial_ns = LESSER(into->shortest_partial_ns, from.shortest_partial_ns);
-	profile->self_ns = add_ns(profile->self_ns, from.self_ns);
+	totals->self_ns = add_ns(totals->self_ns, from.self_ns);
 }
 
-void profile_merge(struct profile *profile, const struct catalog_map *map, struct parcel *parcel)
+void zone_totals_merge(struct zone_totals *totals, const struct catalog_map *map,
+		       struct parcel *parcel)
 {
 	size_t count = parcel_get_number(parcel);
 	AUTO_FREE uint32_t *nodes = allocate(count, sizeof(*nodes));
 	// In the order that it met them, which puts a parent before its children.
 	for (uint64_t sites = parcel_get_number(parcel); sites; sites--) {
-		struct profile_key key;
+		struct zone_key key;
 		uint32_t node;
 		PARCEL_GET(parcel, key);
 		PARCEL_GET(parcel, node);
 		key.track = key.track == PROFILE_NONE ? PROFILE_NONE : key.track + map->first_track;
 		key.parent = key.parent == PROFILE_NONE ? PROFILE_NONE : nodes[key.parent];
 		key.id = map->sites[key.id];
-		nodes[node] = profile_find_node(profile, key);
+		nodes[node] = zone_totals_find_node(totals, key);
 	}
 	for (size_t i = 0; i < count; i++)
-		add_node(profile, &profile->nodes.items[nodes[i]], parcel);
+		add_node(totals, &totals->nodes.items[nodes[i]], parcel);
 }

@@ -30,16 +30,16 @@ void summary_init(struct summary *summary, const struct catalog *catalog, unsign
 	*summary = (struct summary){
 		.sink.take = take,
 		.catalog = catalog,
-		.flat = profile_create(catalog, 0),
-		.grouped = grouping ? profile_create(catalog, grouping) : NULL,
+		.flat = zone_totals_create(catalog, 0),
+		.grouped = grouping ? zone_totals_create(catalog, grouping) : NULL,
 		.track = UINT32_MAX,
 	};
 }
 
 void summary_deinit(struct summary *summary)
 {
-	profile_destroy(summary->flat);
-	profile_destroy(summary->grouped);
+	zone_totals_destroy(summary->flat);
+	zone_totals_destroy(summary->grouped);
 	points_deinit(&summary->points);
 	for (size_t i = 0; i < summary->jobs.count; i++)
 		ranks_destroy(summary->jobs.items[i]);
@@ -115,9 +115,9 @@ static void pack(void *partial, struct parcel *parcel)
 {
 	const struct summary *summary = ((struct partial *)partial)->summary;
 	catalog_pack(summary->catalog, parcel);
-	profile_pack(summary->flat, parcel);
+	zone_totals_pack(summary->flat, parcel);
 	if (summary->grouped)
-		profile_pack(summary->grouped, parcel);
+		zone_totals_pack(summary->grouped, parcel);
 	points_pack(&summary->points, parcel);
 	parcel_put_number(parcel, summary->tracks);
 	parcel_put_number(parcel, (uint64_t)summary->span_ns);
@@ -134,9 +134,9 @@ static void merge(void *partial, struct parcel *parcel)
 	struct summary *summary = ((struct partial *)partial)->summary;
 	CLEANUP(catalog_map_deinit)
 	struct catalog_map map = catalog_merge(((struct partial *)partial)->catalog, parcel);
-	profile_merge(summary->flat, &map, parcel);
+	zone_totals_merge(summary->flat, &map, parcel);
 	if (summary->grouped)
-		profile_merge(summary->grouped, &map, parcel);
+		zone_totals_merge(summary->grouped, &map, parcel);
 	points_merge(&summary->points, &map, parcel);
 	summary->tracks += (uint32_t)parcel_get_number(parcel);
 	int64_t span_ns = (int64_t)parcel_get_number(parcel);
@@ -172,7 +172,7 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 		      struct result *result)
 {
 	if (summary->grouped) {
-		bool tree = summary->grouped->grouping & PROFILE_BY_PATH;
+		bool tree = summary->grouped->grouping & ZONES_BY_PATH;
 		zones_tabulate(summary->grouped, options,
 			       result_add_table(result, tree ? "tree" : "threads"));
 	}

@@ -11,8 +11,8 @@
 struct summary {
 	struct sink sink;
 	const struct catalog *catalog;
-	struct profile *flat;
-	struct profile *grouped; // NULL unless asked for.
+	struct zone_totals *flat;
+	struct zone_totals *grouped; // NULL unless asked for.
 	struct points points;
 	uint32_t track, tracks;
 	int64_t first, last; // Of the current source's events.
@@ -26,7 +26,7 @@ struct summary {
 	struct cluster *cluster; // That shares the traces out, or NULL. Set it before the first.
 };
 
-/** `grouping` is a set of enum profile_grouping. */
+/** `grouping` is a set of enum zone_grouping. */
 void summary_init(struct summary *summary, const struct catalog *catalog, unsigned grouping);
 void summary_deinit(struct summary *summary);
 

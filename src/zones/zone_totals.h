@@ -10,10 +10,10 @@
 #define PROFILE_NONE UINT32_MAX
 #define PROFILE_CACHE 1024
 
-enum profile_grouping { PROFILE_BY_THREAD = 1, PROFILE_BY_PATH = 2 };
+enum zone_grouping { ZONES_BY_THREAD = 1, ZONES_BY_PATH = 2 };
 
 /** The zones that share a name and whatever else they are grouped by. */
-struct profile_node {
+struct zone_node {
 	uint64_t count, unfinished;
 	int64_t total_ns; // Counts a zone within one of the same node once.
 	int64_t self_ns;
@@ -29,37 +29,37 @@ struct profile_node {
 	uint32_t sources; // How many it has.
 };
 
-struct profile_key {
+struct zone_key {
 	uint32_t track, parent, id;
 };
 
-struct profile {
+struct zone_totals {
 	struct sink sink;
 	const struct catalog *catalog;
 	unsigned grouping;
-	VECTOR(struct profile_node) nodes;
+	VECTOR(struct zone_node) nodes;
 	int64_t self_ns; // Of all nodes.
 
 	struct intern by_name; // Keys with a name, in the order of `nodes`.
 	struct intern by_site; // Keys with a site, in the order of `site_nodes`.
 	VECTOR(uint32_t) site_nodes;
 	struct {
-		struct profile_key key;
+		struct zone_key key;
 		uint32_t node;
 	} cache[PROFILE_CACHE];
-	VECTOR(struct profile_frame) stack;
+	VECTOR(struct zone_frame) stack;
 };
 
-struct profile *profile_create(const struct catalog *catalog, unsigned grouping);
-void profile_destroy(struct profile *profile);
+struct zone_totals *zone_totals_create(const struct catalog *catalog, unsigned grouping);
+void zone_totals_destroy(struct zone_totals *totals);
 
 /** The node for a key with a site; a new one is empty. */
-uint32_t profile_find_node(struct profile *profile, struct profile_key key);
+uint32_t zone_totals_find_node(struct zone_totals *totals, struct zone_key key);
 
 /** For CLEANUP(). */
-static inline void profile_cleanup(struct profile **profile)
+static inline void zone_totals_cleanup(struct zone_totals **totals)
 {
-	profile_destroy(*profile);
+	zone_totals_destroy(*totals);
 }
 
 #endif

@@ -30,16 +30,16 @@ static const struct column tree_columns[] = {
 };
 
 struct ranking {
-	const struct profile *profile;
+	const struct zone_totals *totals;
 	enum zone_order order;
 };
 
-static int64_t longest(const struct profile_node *node)
+static int64_t longest(const struct zone_node *node)
 {
 	return GREATER(node->durations.max, node->longest_partial_ns);
 }
 
-static int64_t weight(const struct profile_node *node, enum zone_order order)
+static int64_t weight(const struct zone_node *node, enum zone_order order)
 {
 	switch (order) {
 	case ORDER_SELF:
@@ -58,10 +58,10 @@ static int64_t weight(const struct profile_node *node, enum zone_order order)
 static int by_weight(const void *left, const void *right, void *context)
 {
 	const struct ranking *ranking = context;
-	const struct catalog *catalog = ranking->profile->catalog;
+	const struct catalog *catalog = ranking->totals->catalog;
 	uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
-	const struct profile_node *a = &ranking->profile->nodes.items[i];
-	const struct profile_node *b = &ranking->profile->nodes.items[j];
+	const struct zone_node *a = &ranking->totals->nodes.items[i];
+	const struct zone_node *b = &ranking->totals->nodes.items[j];
 
 	int order = COMPARE(weight(b, ranking->order), weight(a, ranking->order));
 	if (!order)
@@ -74,7 +74,7 @@ static int by_weight(const void *left, const void *right, void *context)
 
 static int by_track(const void *left, const void *right, void *context)
 {
-	const struct profile_node *nodes = ((const struct ranking *)context)->profile->nodes.items;
+	const struct zone_node *nodes = ((const struct ranking *)context)->totals->nodes.items;
 	uint32_t a = nodes[*(const uint32_t *)left].track,
 		 b = nodes[*(const uint32_t *)right].track;
 	return a != b ? COMPARE(a, b) : by_weight(left, right, context);
@@ -90,7 +90,7 @@ static void rank(struct ranking *ranking, uint32_t *rows, size_t count, size_t t
 {
 	// With millions of nodes, each full comparison misses the cache several times.
 	if (top && top < count / 2) {
-		const struct profile_node *nodes = ranking->profile->nodes.items;
+		const struct zone_node *nodes = ranking->totals->nodes.items;
 		AUTO_FREE int64_t *weights = allocate(count, sizeof(*weights));
 		for (size_t i = 0; i < count; i++)
 			weights[i] = weight(&nodes[rows[i]], ranking->order);
@@ -106,14 +106,15 @@ static void rank(struct ranking *ranking, uint32_t *rows, size_t count, size_t t
 }
 
 /** The nodes that the filter keeps. Returns how many. */
-static size_t choose(const struct profile *profile, const struct name_filter *filter, uint32_t *ret)
+static size_t choose(const struct zone_totals *totals, const struct name_filter *filter,
+		     uint32_t *ret)
 {
 	enum { UNASKED, LEADS_THERE, ASKED, EXCLUDED };
-	AUTO_FREE uint8_t *states = allocate(profile->nodes.count, 1);
-	const struct profile_node *nodes = profile->nodes.items;
+	AUTO_FREE uint8_t *states = allocate(totals->nodes.count, 1);
+	const struct zone_node *nodes = totals->nodes.items;
 
-	for (size_t i = 0; i < profile->nodes.count; i++) {
-		struct str name = catalog_string(profile->catalog, nodes[i].name);
+	for (size_t i = 0; i < totals->nodes.count; i++) {
+		struct str name = catalog_string(totals->catalog, nodes[i].name);
 		if (nodes[i].parent != PROFILE_NONE)
 			states[i] = states[nodes[i].parent];
 		if (patterns_match(&filter->exclude, name.data, name.size))
@@ -123,7 +124,7 @@ static size_t choose(const struct profile *profile, const struct name_filter *fi
 	}
 
 	size_t count = 0;
-	for (size_t i = profile->nodes.count; i-- > 0;) {
+	for (size_t i = totals->nodes.count; i-- > 0;) {
 		if (states[i] != ASKED && states[i] != LEADS_THERE)
 			continue;
 		ret[count++] = (uint32_t)i;
@@ -134,12 +135,12 @@ static size_t choose(const struct profile *profile, const struct name_filter *fi
 }
 
 /** Put each node after its parent, keeping the order of siblings. */
-static void order_depth_first(const struct profile *profile, uint32_t *rows, size_t count)
+static void order_depth_first(const struct zone_totals *totals, uint32_t *rows, size_t count)
 {
 	struct links {
 		uint32_t child, sibling; // Plus 1.
-	} *links = allocate(profile->nodes.count, sizeof(*links));
-	const struct profile_node *nodes = profile->nodes.items;
+	} *links = allocate(totals->nodes.count, sizeof(*links));
+	const struct zone_node *nodes = totals->nodes.items;
 	uint32_t next = 0;
 
 	for (size_t i = count; i-- > 0;) {
@@ -157,11 +158,11 @@ static void order_depth_first(const struct profile *profile, uint32_t *rows, siz
 	free(links);
 }
 
-static void put_zone(struct table *table, const struct profile *profile,
-		     const struct profile_node *node)
+static void put_zone(struct table *table, const struct zone_totals *totals,
+		     const struct zone_node *node)
 {
 	const struct histogram *durations = &node->durations;
-	table_put_text(table, catalog_string(profile->catalog, node->name));
+	table_put_text(table, catalog_string(totals->catalog, node->name));
 	table_put_integer(table, (int64_t)node->count);
 	table_put_integer(table, node->total_ns);
 	table_put_integer(table, node->self_ns);
@@ -174,9 +175,9 @@ static void put_zone(struct table *table, const struct profile *profile,
 	table_put_integer(table, longest(node));
 	table_put_integer(table, (int64_t)node->unfinished);
 
-	int64_t part = profile->grouping & PROFILE_BY_PATH ? node->total_ns : node->self_ns;
-	table_put_real(table, profile->self_ns ? (double)part / (double)profile->self_ns : 0);
-	table_put_source(table, profile->catalog, node->site, node->sources);
+	int64_t part = totals->grouping & ZONES_BY_PATH ? node->total_ns : node->self_ns;
+	table_put_real(table, totals->self_ns ? (double)part / (double)totals->self_ns : 0);
+	table_put_source(table, totals->catalog, node->site, node->sources);
 }
 
 static void put_thread(struct table *table, const struct catalog *catalog, uint32_t id)
@@ -189,20 +190,19 @@ static void put_thread(struct table *table, const struct catalog *catalog, uint3
 	table_put_formatted(table, track_label(catalog, id));
 }
 
-void zones_tabulate(const struct profile *profile, const struct zones_options *options,
+void zones_tabulate(const struct zone_totals *totals, const struct zones_options *options,
 		    struct table *table)
 {
-	bool threads = profile->grouping & PROFILE_BY_THREAD,
-	     tree = profile->grouping & PROFILE_BY_PATH;
+	bool threads = totals->grouping & ZONES_BY_THREAD, tree = totals->grouping & ZONES_BY_PATH;
 	table_add_columns(table, zone_columns, ARRAY_SIZE(zone_columns));
 	table_add_source_columns(table);
 	table_add_columns(table, thread_columns, threads ? ARRAY_SIZE(thread_columns) : 0);
 	table_add_columns(table, tree_columns, tree ? ARRAY_SIZE(tree_columns) : 0);
 
 	// By total, a parent ranks before its children, so the top of a tree is still a tree.
-	AUTO_FREE uint32_t *rows = allocate(profile->nodes.count, sizeof(*rows));
-	size_t count = choose(profile, &options->names, rows);
-	struct ranking ranking = { profile, tree ? ORDER_TOTAL : options->order };
+	AUTO_FREE uint32_t *rows = allocate(totals->nodes.count, sizeof(*rows));
+	size_t count = choose(totals, &options->names, rows);
+	struct ranking ranking = { totals, tree ? ORDER_TOTAL : options->order };
 	rank(&ranking, rows, count, options->top);
 	count = table_limit(table, count, options->top);
 
@@ -210,15 +210,15 @@ void zones_tabulate(const struct profile *profile, const struct zones_options *o
 	if (threads || tree)
 		qsort_r(rows, count, sizeof(*rows), by_track, &ranking);
 	if (tree)
-		order_depth_first(profile, rows, count);
+		order_depth_first(totals, rows, count);
 
-	AUTO_FREE uint32_t *row_of = allocate(profile->nodes.count, sizeof(*row_of));
+	AUTO_FREE uint32_t *row_of = allocate(totals->nodes.count, sizeof(*row_of));
 	for (size_t i = 0; i < count; i++) {
-		const struct profile_node *node = &profile->nodes.items[rows[i]];
+		const struct zone_node *node = &totals->nodes.items[rows[i]];
 		row_of[rows[i]] = (uint32_t)i;
-		put_zone(table, profile, node);
+		put_zone(table, totals, node);
 		if (threads)
-			put_thread(table, profile->catalog, node->track);
+			put_thread(table, totals->catalog, node->track);
 		if (!tree)
 			continue;
 		table_put_integer(table, node->depth);
@@ -261,8 +261,8 @@ static void put_bins(struct table *table, struct str name, const struct histogra
 	}
 }
 
-void zones_tabulate_histograms(const struct profile *profile, const struct zones_options *options,
-			       struct table *table)
+void zones_tabulate_histograms(const struct zone_totals *totals,
+			       const struct zones_options *options, struct table *table)
 {
 	static const struct column columns[] = {
 		{ "name", "zone", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
@@ -272,13 +272,13 @@ void zones_tabulate_histograms(const struct profile *profile, const struct zones
 		{ "count", "count", UNIT_COUNT, 0, 0 },
 	};
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	AUTO_FREE uint32_t *rows = allocate(profile->nodes.count, sizeof(*rows));
-	size_t count = choose(profile, &options->names, rows);
-	rank(&(struct ranking){ profile, options->order }, rows, count, options->top);
+	AUTO_FREE uint32_t *rows = allocate(totals->nodes.count, sizeof(*rows));
+	size_t count = choose(totals, &options->names, rows);
+	rank(&(struct ranking){ totals, options->order }, rows, count, options->top);
 	for (size_t i = 0; i < count && (!options->top || i < options->top); i++) {
-		const struct profile_node *node = &profile->nodes.items[rows[i]];
+		const struct zone_node *node = &totals->nodes.items[rows[i]];
 		if (node->durations.count)
-			put_bins(table, catalog_string(profile->catalog, node->name),
+			put_bins(table, catalog_string(totals->catalog, node->name),
 				 &node->durations);
 	}
 }

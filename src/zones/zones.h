@@ -1,4 +1,4 @@
-/* A profile as a table. */
+/* Zone totals as a table. */
 #ifndef LEVER_ZONES_ZONES_H
 #define LEVER_ZONES_ZONES_H
 
@@ -15,18 +15,18 @@ struct zones_options {
 };
 
 /**
- * Fill an empty table. A profile that is grouped by path comes out as a tree, depth first: there a
+ * Fill an empty table. Totals that are grouped by path come out as a tree, depth first: there a
  * name that is asked for brings its callers and callees, and one that is excluded takes its
  * callees.
  */
-void zones_tabulate(const struct profile *profile, const struct zones_options *options,
+void zones_tabulate(const struct zone_totals *totals, const struct zones_options *options,
 		    struct table *table);
 
 /**
  * Fill an empty table with the durations of the same zones, in at most 32 bins each, which grow
- * with the duration. Empty bins have no row. The profile is not grouped.
+ * with the duration. Empty bins have no row. The totals are not grouped.
  */
-void zones_tabulate_histograms(const struct profile *profile, const struct zones_options *options,
-			       struct table *table);
+void zones_tabulate_histograms(const struct zone_totals *totals,
+			       const struct zones_options *options, struct table *table);
 
 #endif

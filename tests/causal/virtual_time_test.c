@@ -31,13 +31,13 @@ struct script {
 struct thread {
 	const struct script *script;
 	const struct action *action;
-	struct ledger ledger;
+	struct virtual_time account;
 	enum { STARTING, PAYING, WORKING, TICK_PAYING, BLOCKED, OVERTIME } state;
 	int64_t left, ready_at, off_ns, since, ran;
 };
 
 struct machine {
-	struct lab lab;
+	struct experiment_shm experiments;
 	struct thread threads[THREADS_MAX];
 	int semaphores[8], visits;
 	int64_t now, first, last;
@@ -67,7 +67,8 @@ static void act(struct machine *machine, struct thread *thread)
 		thread->state = WORKING;
 		thread->left = lround(action.amount *
 				      (action.verb == TARGET ? 1 - machine->real_speedup : 1));
-		lvr_ledger_set_rate(&thread->ledger, action.verb == TARGET ? machine->rate : 0);
+		lvr_virtual_time_set_rate(&thread->account,
+					  action.verb == TARGET ? machine->rate : 0);
 	} else if (action.verb == SLEEP ||
 		   (action.verb == TAKE && !machine->semaphores[action.amount]--)) {
 		thread->state = BLOCKED;
@@ -76,9 +77,10 @@ static void act(struct machine *machine, struct thread *thread)
 	} else {
 		if (action.verb == VISIT)
 			*(machine->visits++ == 3 ? &machine->first : &machine->last) =
-				machine->now - thread->ledger.delay;
+				machine->now - thread->account.delay;
 		if (action.verb == GIVE)
-			ledger_post(&thread->ledger, &machine->lab.bank.posts[action.amount]);
+			virtual_time_post(&thread->account,
+					  &machine->experiments.bank.posts[action.amount]);
 		bool wakes = action.verb == GIVE && machine->semaphores[action.amount]++ < 0;
 		for (struct thread *other = machine->threads;
 		     wakes && other < machine->threads + THREADS_MAX; other++) {
@@ -95,14 +97,15 @@ static void wake(struct machine *machine, struct thread *thread)
 	bool slept = thread->action->verb == SLEEP;
 	if (thread->state == OVERTIME) {
 		thread->off_ns = 0;
-		lvr_ledger_slept(&thread->ledger, machine->now, thread->script->core);
+		lvr_virtual_time_slept(&thread->account, machine->now, thread->script->core);
 	} else {
-		lvr_ledger_woke(&thread->ledger, lapse_of(machine, thread, true),
-				slept ? WAKER_OUTSIDE : WAKER_PEER,
-				&machine->lab.bank.posts[slept ? 0 : thread->action->amount],
-				thread->since - 1);
+		lvr_virtual_time_woke(
+			&thread->account, lapse_of(machine, thread, true),
+			slept ? WAKER_OUTSIDE : WAKER_PEER,
+			&machine->experiments.bank.posts[slept ? 0 : thread->action->amount],
+			thread->since - 1);
 	}
-	int64_t debt = lvr_ledger_debt(&thread->ledger, machine->now);
+	int64_t debt = lvr_virtual_time_debt(&thread->account, machine->now);
 	thread->ready_at = machine->now + debt;
 	if (slept && debt >= STEP_NS)
 		thread->state = OVERTIME;
@@ -121,21 +124,22 @@ static bool proceed(struct machine *machine, struct thread *thread)
 			wake(machine, thread);
 		} else if (paying) {
 			thread->off_ns = 0;
-			lvr_ledger_spun(&thread->ledger, machine->now, thread->script->core);
-			if (lvr_ledger_debt(&thread->ledger, machine->now) >= STEP_NS)
+			lvr_virtual_time_spun(&thread->account, machine->now, thread->script->core);
+			if (lvr_virtual_time_debt(&thread->account, machine->now) >= STEP_NS)
 				return true;
 			if (thread->state == PAYING) {
 				act(machine, thread);
 				continue;
 			}
 			thread->state = WORKING;
-			lvr_ledger_set_rate(&thread->ledger,
-					    thread->action->verb == TARGET ? machine->rate : 0);
+			lvr_virtual_time_set_rate(&thread->account, thread->action->verb == TARGET ?
+									    machine->rate :
+									    0);
 		} else if (thread->state == WORKING && !thread->left) {
 			next_action(thread);
 		} else if (thread->state == STARTING || thread->ran == TICK_STEPS) {
-			lvr_ledger_ran(&thread->ledger, lapse_of(machine, thread, false));
-			lvr_ledger_set_rate(&thread->ledger, 0);
+			lvr_virtual_time_ran(&thread->account, lapse_of(machine, thread, false));
+			lvr_virtual_time_set_rate(&thread->account, 0);
 			thread->ran = 0;
 			thread->state = thread->state == STARTING ? PAYING : TICK_PAYING;
 		} else {
@@ -151,16 +155,16 @@ static double simulate(const struct script *scripts, size_t count, double real_s
 		       double speedup)
 {
 	struct machine *machine = calloc(1, sizeof(*machine));
-	machine->lab.core_words = 1;
+	machine->experiments.core_words = 1;
 	machine->real_speedup = real_speedup;
 	machine->rate = (uint32_t)(speedup * WHOLE);
 	for (size_t i = 0; i < count; i++)
 		machine->threads[i] = (struct thread){
 			.script = &scripts[i],
 			.action = scripts[i].actions,
-			.ledger = { .lab = &machine->lab,
-				    .core = scripts[i].core,
-				    .id = (uint32_t)i + 1 },
+			.account = { .experiments = &machine->experiments,
+				     .core = scripts[i].core,
+				     .id = (uint32_t)i + 1 },
 		};
 
 	size_t current[CORES] = { 0 };

@@ -35,7 +35,7 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 
 	CLEANUP(result_deinit) struct result result = { 0 };
 	CLEANUP(summary_deinit) struct summary summary;
-	summary_init(&summary, catalog, PROFILE_BY_PATH | PROFILE_BY_THREAD);
+	summary_init(&summary, catalog, ZONES_BY_PATH | ZONES_BY_THREAD);
 	summary_add(&summary, &view.source);
 	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, &result);
 	CLEANUP(gpu_work_deinit) struct gpu_work work = { .catalog = catalog, .keep_args = true };

@@ -129,7 +129,7 @@ static bool contains(const struct slice *outer, const struct slice *inner)
 	       inner->end <= outer->end;
 }
 
-static void check_against_naive(const struct sample *sample, const struct profile *profile)
+static void check_against_naive(const struct sample *sample, const struct zone_totals *totals)
 {
 	int64_t self[ARRAY_SIZE(names)] = { 0 }, total[ARRAY_SIZE(names)] = { 0 };
 	size_t count = 0;
@@ -148,11 +148,11 @@ static void check_against_naive(const struct sample *sample, const struct profil
 		if (parent)
 			self[parent->name] -= slice->end - slice->start;
 	}
-	for (size_t i = 0; i < profile->nodes.count; i++) {
-		const struct profile_node *node = &profile->nodes.items[i];
+	for (size_t i = 0; i < totals->nodes.count; i++) {
+		const struct zone_node *node = &totals->nodes.items[i];
 		for (size_t name = 0; name < ARRAY_SIZE(names); name++) {
-			if (strcmp(names[name],
-				   catalog_string(profile->catalog, node->name).data) != 0)
+			if (strcmp(names[name], catalog_string(totals->catalog, node->name).data) !=
+			    0)
 				continue;
 			assert_int_equal(node->self_ns, self[name]);
 			assert_int_equal(node->total_ns, total[name]);
@@ -189,15 +189,16 @@ TEST(times_names_args_and_nesting_are_as_written)
 		AUTO_FREE char *text = make_text(&sample);
 		CLEANUP(lvr_catalog_deinit) struct catalog catalog;
 		assert_true(lvr_catalog_init(&catalog));
-		CLEANUP(profile_cleanup) struct profile *profile = profile_create(&catalog, 0);
+		CLEANUP(zone_totals_cleanup)
+		struct zone_totals *totals = zone_totals_create(&catalog, 0);
 		struct checker checker = { { .take = check_args }, &sample };
 
 		struct trace *trace = NULL;
 		assert_null(load_text(str_from(text), 1 + random_below(&sample.seed, 2000),
 				      1 + round % 4, &catalog, &trace));
-		trace->source->replay(trace->source, &profile->sink);
+		trace->source->replay(trace->source, &totals->sink);
 		trace->source->replay(trace->source, &checker.sink);
-		check_against_naive(&sample, profile);
+		check_against_naive(&sample, totals);
 		assert_int_equal(trace->warnings.count, 0);
 		trace_destroy(trace);
 	}

@@ -85,7 +85,7 @@ TRANSFERS(int, accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *size, int flags
 
 static int with_port(int fd, int result)
 {
-	if (lvr_board)
+	if (lvr_shm)
 		lvr_peers_add_socket(fd);
 	return result;
 }

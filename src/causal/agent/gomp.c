@@ -64,30 +64,31 @@ PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime, false)
 typedef word (*plain_call)(word);
 
 /** A barrier always waits. A lock that is taken often is left to the samples. */
-#define BLOCKS(name, always)                                                                       \
-	WRAPPER word name(word a);                                                                 \
-	word name(word a)                                                                          \
-	{                                                                                          \
-		plain_call next = GOMP(plain_call, name);                                          \
-		if (!lvr_me.on || (!(always) && is_hasty((uintptr_t)__builtin_return_address(0)))) \
-			return next(a);                                                            \
-		lvr_act(CALLER, (always) ? OBJECT_OPENMP : NULL);                                  \
-		uint64_t after = lvr_me.context;                                                   \
-		lvr_wait(WAIT_SPINS | WAIT_RUNTIME, OBJECT_OPENMP, NULL);                          \
-		word result = next(a);                                                             \
-		openmp_woke();                                                                     \
-		if (lvr_me.context != after)                                                       \
-			lvr_enter_context(after);                                                  \
-		return result;                                                                     \
+#define BLOCKS(name, always)                                                             \
+	WRAPPER word name(word a);                                                       \
+	word name(word a)                                                                \
+	{                                                                                \
+		plain_call next = GOMP(plain_call, name);                                \
+		if (!lvr_me.on ||                                                        \
+		    (!(always) && is_high_rate((uintptr_t)__builtin_return_address(0)))) \
+			return next(a);                                                  \
+		lvr_act(CALLER, (always) ? OBJECT_OPENMP : NULL);                        \
+		uint64_t after = lvr_me.context;                                         \
+		lvr_wait(WAIT_SPINS | WAIT_RUNTIME, OBJECT_OPENMP, NULL);                \
+		word result = next(a);                                                   \
+		openmp_woke();                                                           \
+		if (lvr_me.context != after)                                             \
+			lvr_enter_context(after);                                        \
+		return result;                                                           \
 	}
 
-#define RELEASES(name)                                                              \
-	WRAPPER word name(word a);                                                  \
-	word name(word a)                                                           \
-	{                                                                           \
-		if (lvr_me.on && !is_hasty((uintptr_t)__builtin_return_address(0))) \
-			lvr_act(CALLER, OBJECT_OPENMP);                             \
-		return GOMP(plain_call, name)(a);                                   \
+#define RELEASES(name)                                                                  \
+	WRAPPER word name(word a);                                                      \
+	word name(word a)                                                               \
+	{                                                                               \
+		if (lvr_me.on && !is_high_rate((uintptr_t)__builtin_return_address(0))) \
+			lvr_act(CALLER, OBJECT_OPENMP);                                 \
+		return GOMP(plain_call, name)(a);                                       \
 	}
 
 BLOCKS(GOMP_barrier, true)
@@ -116,7 +117,7 @@ static void (*task_bodies[TASK_KINDS])(void *);
 __attribute__((noinline)) static void run_task(size_t kind, void *data)
 {
 	void (*body)(void *) = LOAD(&task_bodies[kind]);
-	if (!(lvr_me.waiting & WAIT_RUNTIME) && is_hasty((uintptr_t)body)) {
+	if (!(lvr_me.waiting & WAIT_RUNTIME) && is_high_rate((uintptr_t)body)) {
 		body(data);
 		return;
 	}
@@ -156,14 +157,14 @@ static void (*stand_in(void (*body)(void *)))(void *)
 
 typedef void (*task_call)(void (*)(void *), void *, MORE);
 
-#define SPAWNS(name)                                                                \
-	WRAPPER void name(void (*body)(void *), void *data, MORE);                  \
-	void name(void (*body)(void *), void *data, MORE)                           \
-	{                                                                           \
-		if (lvr_me.on && !is_hasty((uintptr_t)__builtin_return_address(0))) \
-			lvr_act(CALLER, OBJECT_OPENMP);                             \
-		GOMP_CALL(task_call, name, lvr_gomp_runtime((const void *)body))    \
-		(stand_in(body), data, PASS);                                       \
+#define SPAWNS(name)                                                                    \
+	WRAPPER void name(void (*body)(void *), void *data, MORE);                      \
+	void name(void (*body)(void *), void *data, MORE)                               \
+	{                                                                               \
+		if (lvr_me.on && !is_high_rate((uintptr_t)__builtin_return_address(0))) \
+			lvr_act(CALLER, OBJECT_OPENMP);                                 \
+		GOMP_CALL(task_call, name, lvr_gomp_runtime((const void *)body))        \
+		(stand_in(body), data, PASS);                                           \
 	}
 
 SPAWNS(GOMP_task)

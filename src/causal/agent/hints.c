@@ -4,7 +4,7 @@
 
 static uint64_t number_of(const void *object)
 {
-	return object ? (uint64_t)(post_of(object) - lvr_board->lab.bank.posts) + 1 : 0;
+	return object ? (uint64_t)(post_of(object) - lvr_shm->experiments.bank.posts) + 1 : 0;
 }
 
 void lvr_hint_start(void)
@@ -16,7 +16,7 @@ void lvr_hint_start(void)
 
 void lvr_hint_act(const void *object, uint64_t variant)
 {
-	lvr_me.on = !board_is_closed(lvr_board);
+	lvr_me.on = !shm_is_closed(lvr_shm);
 	// A real system call is about to follow.
 	if (object != OBJECT_FILES && object != OBJECT_PROCESSES && !lvr_me.waiting)
 		hint_give(HINT_ACT, number_of(object), variant);
@@ -42,7 +42,7 @@ void lvr_hint_time_site(size_t site)
 {
 	// Pauses slow a site down, and should not be what changes its treatment.
 	uint32_t now = (uint32_t)(lvr_monotonic_ns() / 1000), took = now - lvr_me.timed_at[site];
-	lvr_me.hasty[site] =
-		took < CALLS_TIMED * (CALL_SPACING_NS / 1000) * (lvr_me.hasty[site] ? 4 : 1);
+	lvr_me.high_rate[site] =
+		took < CALLS_TIMED * (CALL_SPACING_NS / 1000) * (lvr_me.high_rate[site] ? 4 : 1);
 	lvr_me.timed_at[site] = now;
 }

@@ -15,25 +15,25 @@ extern char __libc_single_threaded __attribute__((weak));
  * held; `waiting` makes the call that may block, and gives WAKER_OUTSIDE in `waker` if it timed
  * out.
  */
-#define LOCKS(lock, flags, attempt, busy, call, waiting)                       \
-	do {                                                                   \
-		if (!lvr_me.on)                                                \
-			return (call);                                         \
-		bool hasty = is_hasty((uintptr_t)__builtin_return_address(0)); \
-		if (!hasty)                                                    \
-			lvr_act(CALLER, NULL);                                 \
-		int result = (attempt);                                        \
-		if (UNLIKELY(result == (busy))) {                              \
-			enum waker waker = WAKER_PEER;                         \
-			if (hasty)                                             \
-				lvr_settle();                                  \
-			lvr_wait(flags, (const void *)(lock), NULL);           \
-			result = (call);                                       \
-			waiting;                                               \
-			lvr_woke(&(struct judge){ .answer = waker });          \
-		}                                                              \
-		lvr_me.holding = hasty;                                        \
-		return result;                                                 \
+#define LOCKS(lock, flags, attempt, busy, call, waiting)                               \
+	do {                                                                           \
+		if (!lvr_me.on)                                                        \
+			return (call);                                                 \
+		bool high_rate = is_high_rate((uintptr_t)__builtin_return_address(0)); \
+		if (!high_rate)                                                        \
+			lvr_act(CALLER, NULL);                                         \
+		int result = (attempt);                                                \
+		if (UNLIKELY(result == (busy))) {                                      \
+			enum waker waker = WAKER_PEER;                                 \
+			if (high_rate)                                                 \
+				lvr_settle();                                          \
+			lvr_wait(flags, (const void *)(lock), NULL);                   \
+			result = (call);                                               \
+			waiting;                                                       \
+			lvr_woke(&(struct judge){ .answer = waker });                  \
+		}                                                                      \
+		lvr_me.holding = high_rate;                                            \
+		return result;                                                         \
 	} while (0)
 
 #define UNTIL_FREE (void)0
@@ -46,7 +46,7 @@ extern char __libc_single_threaded __attribute__((weak));
 	do {                                                                      \
 		if (!lvr_me.on)                                                   \
 			return (call);                                            \
-		if (!is_hasty((uintptr_t)__builtin_return_address(0)))            \
+		if (!is_high_rate((uintptr_t)__builtin_return_address(0)))        \
 			lvr_act(CALLER, (const void *)(lock));                    \
 		else if (UNLIKELY(LOAD(&post_of((const void *)(lock))->waiters))) \
 			lvr_signal((const void *)(lock));                         \

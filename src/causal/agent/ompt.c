@@ -76,7 +76,7 @@ static void on_acquire(int kind, unsigned hint, unsigned how, uint64_t lock, con
 	(void)hint, (void)how, (void)lock;
 	// A failed omp_test_lock() looks like omp_set_lock(), but never says that it has returned.
 	if ((kind == OMPT_MUTEX_CRITICAL || kind == OMPT_MUTEX_ORDERED) &&
-	    !is_hasty((uintptr_t)code))
+	    !is_high_rate((uintptr_t)code))
 		openmp_wait(CALLER);
 }
 
@@ -90,7 +90,7 @@ static void on_acquired(int kind, uint64_t lock, const void *code)
 static void on_released(int kind, uint64_t lock, const void *code)
 {
 	(void)kind, (void)lock;
-	if (is_hasty((uintptr_t)code))
+	if (is_high_rate((uintptr_t)code))
 		return;
 	lvr_signal(OBJECT_OPENMP);
 	lvr_enter_context((uintptr_t)code);

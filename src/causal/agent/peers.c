@@ -27,12 +27,12 @@ static enum waker by_bit(const uint8_t *bits, uint32_t number)
 
 void lvr_peers_add_process(pid_t pid)
 {
-	set_bit(lvr_board->lab.pids, (uint32_t)pid % PIDS_MAX);
+	set_bit(lvr_shm->experiments.pids, (uint32_t)pid % PIDS_MAX);
 }
 
 enum waker lvr_peers_process(pid_t pid)
 {
-	return by_bit(lvr_board->lab.pids, (uint32_t)pid % PIDS_MAX);
+	return by_bit(lvr_shm->experiments.pids, (uint32_t)pid % PIDS_MAX);
 }
 
 static bool is_internet(const union address *address)
@@ -52,7 +52,7 @@ void lvr_peers_add_socket(int fd)
 	int saved = errno;
 	union address own = own_address(fd);
 	if (is_internet(&own))
-		set_bit(lvr_board->lab.ports, own.v4.sin_port);
+		set_bit(lvr_shm->experiments.ports, own.v4.sin_port);
 	errno = saved;
 }
 
@@ -73,19 +73,20 @@ static enum waker by_socket(int fd)
 	if (getpeername(fd, &peer.any, &(socklen_t){ sizeof(peer) }) != 0)
 		return WAKER_IF_POSTED;
 	if (is_internet(&peer))
-		return is_local(&peer, &own) ? by_bit(lvr_board->lab.ports, peer.v4.sin_port) :
-					       WAKER_OUTSIDE;
+		return is_local(&peer, &own) ?
+			       by_bit(lvr_shm->experiments.ports, peer.v4.sin_port) :
+			       WAKER_OUTSIDE;
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &(socklen_t){ sizeof(credentials) });
 	return credentials.pid ? lvr_peers_process(credentials.pid) : WAKER_IF_POSTED;
 }
 
 static enum waker by_pipe(const struct stat *status)
 {
-	const struct lab *lab = &lvr_board->lab;
-	if (status->st_dev != lab->pipe_device)
+	const struct experiment_shm *experiments = &lvr_shm->experiments;
+	if (status->st_dev != experiments->pipe_device)
 		return WAKER_IF_POSTED;
-	for (size_t i = 0; i < OUTSIDE_PIPES_MAX && lab->outside_pipes[i]; i++) {
-		if (lab->outside_pipes[i] == status->st_ino)
+	for (size_t i = 0; i < OUTSIDE_PIPES_MAX && experiments->outside_pipes[i]; i++) {
+		if (experiments->outside_pipes[i] == status->st_ino)
 			return WAKER_OUTSIDE;
 	}
 	return WAKER_PEER;

@@ -8,24 +8,24 @@ enum { COZ_THROUGHPUT = 1, COZ_BEGIN, COZ_END };
 
 static uint32_t find_point(bool latency, const char *name, size_t size)
 {
-	return lvr_lab_point(&lvr_board->lab, latency ? POINT_LATENCY : POINT_THROUGHPUT, name,
-			     size);
+	return lvr_experiments_point(&lvr_shm->experiments,
+				     latency ? POINT_LATENCY : POINT_THROUGHPUT, name, size);
 }
 
 static void count(uint32_t number, enum visit kind)
 {
 	if (number < POINTS_MAX)
-		point_visit(&lvr_board->lab.points[number], kind,
+		point_visit(&lvr_shm->experiments.points[number], kind,
 			    kind == VISIT_PROGRESS ? 0 : lvr_virtual_now());
 }
 
 static void visit_from(struct frame caller, uint32_t number, enum visit kind)
 {
-	if (board_is_closed(lvr_board))
+	if (shm_is_closed(lvr_shm))
 		return;
-	bool accounted = lvr_me.on && !is_hasty(caller.pc + number);
+	bool accounted = lvr_me.on && !is_high_rate(caller.pc + number);
 	// Only the kernel engine knows a thread's virtual time.
-	if (lvr_board->lab.in_kernel && number < POINTS_MAX &&
+	if (lvr_shm->experiments.in_kernel && number < POINTS_MAX &&
 	    (accounted || kind != VISIT_PROGRESS) && !(lvr_me.waiting & WAIT_SPINS)) {
 		point_hint(number, kind);
 		return;
@@ -47,10 +47,11 @@ static uint8_t zone_points[ZONES_MAX][2];
 
 static uint32_t find_zone(const char *name, size_t size)
 {
-	uint32_t zone = lvr_lab_zone(&lvr_board->lab, name, size);
+	uint32_t zone = lvr_experiments_zone(&lvr_shm->experiments, name, size);
 	if (zone == SLOT_NONE)
 		return 0;
-	for (int latency = 0; lvr_board->lab.zone_is_progress[zone] && latency < 2; latency++) {
+	for (int latency = 0; lvr_shm->experiments.zone_is_progress[zone] && latency < 2;
+	     latency++) {
 		if (!zone_points[zone][latency])
 			zone_points[zone][latency] = (uint8_t)(find_point(latency, name, size) + 1);
 	}
@@ -96,7 +97,7 @@ const struct observer *lever_private_observer(void)
 	static const struct observer observer = { find_point, visit, find_zone, enter_zone,
 						  leave_zones };
 	lvr_agent_start();
-	return lvr_board ? &observer : NULL;
+	return lvr_shm ? &observer : NULL;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): coz.h looks these up.
@@ -111,22 +112,22 @@ void *_coz_get_counter(int type, const char *name)
 	static uint64_t ignored[2];
 	lvr_agent_start();
 	name = name ? name : "";
-	uint32_t number = lvr_board && type >= COZ_THROUGHPUT && type <= COZ_END ?
+	uint32_t number = lvr_shm && type >= COZ_THROUGHPUT && type <= COZ_END ?
 				  find_point(type != COZ_THROUGHPUT, name, strlen(name)) :
 				  SLOT_NONE;
 	if (number == SLOT_NONE)
 		return ignored;
-	struct point *point = &lvr_board->lab.points[number];
+	struct point *point = &lvr_shm->experiments.points[number];
 	if (type != COZ_THROUGHPUT) {
 		STORE(&point->polled, 1);
-		STORE(&lvr_board->lab.any_polled, 1);
+		STORE(&lvr_shm->experiments.any_polled, 1);
 	}
 	return type == COZ_BEGIN ? &point->arrivals : &point->departures;
 }
 
 void _coz_add_delays(void)
 {
-	if (lvr_me.on && !is_hasty((uintptr_t)__builtin_return_address(0)))
+	if (lvr_me.on && !is_high_rate((uintptr_t)__builtin_return_address(0)))
 		lvr_act(CALLER, NULL);
 }
 

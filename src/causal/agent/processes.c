@@ -82,8 +82,8 @@ __attribute__((destructor(101))) static void end_process(void)
 	if (!lvr_me.on)
 		return;
 	lvr_act(CALLER, OBJECT_PROCESSES);
-	if (lvr_me.ledger.rate)
-		lvr_ledger_set_rate(&lvr_me.ledger, 0);
+	if (lvr_me.account.rate)
+		lvr_virtual_time_set_rate(&lvr_me.account, 0);
 }
 
 WRAPPER void _exit(int status)

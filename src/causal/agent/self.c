@@ -47,12 +47,12 @@ static ALWAYS_INLINE bool enter(struct entry *entry, uintptr_t sp)
 		return false;
 	me.busy = (uintptr_t)__builtin_frame_address(0);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	struct lab *lab = me.ledger.lab;
+	struct experiment_shm *experiments = me.account.experiments;
 	entry->saved_errno = errno;
 	entry->now = lvr_monotonic_ns();
-	entry->speedup = stage_speedup(lab, entry->now);
-	entry->quiet = !entry->speedup && !me.ledger.rate &&
-		       LOAD(&lab->bank.delay) - me.ledger.delay < TRIFLE_NS;
+	entry->speedup = stage_speedup(experiments, entry->now);
+	entry->quiet = !entry->speedup && !me.account.rate &&
+		       LOAD(&experiments->bank.delay) - me.account.delay < TRIFLE_NS;
 	return true;
 }
 
@@ -75,7 +75,7 @@ static int64_t cpu_time(void)
 static struct lapse ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_switches)
 {
 	*ret_cpu = cpu_time();
-	int64_t elapsed = now - me.ledger.at;
+	int64_t elapsed = now - me.account.at;
 	int64_t off = LESSER(now - me.cpu_at - (*ret_cpu - me.cpu_ns), elapsed);
 	struct lapse lapse = { .now = now, .core = current_core() };
 	*ret_switches = me.switches;
@@ -107,30 +107,30 @@ static struct lapse measure(int64_t now)
 
 static void skip_quietly(int64_t now)
 {
-	me.ledger.at = now;
-	me.ledger.delay = LOAD(&me.ledger.lab->bank.delay);
+	me.account.at = now;
+	me.account.delay = LOAD(&me.account.experiments->bank.delay);
 	me.measured = false;
 }
 
 static void account_run(const struct entry *entry)
 {
-	me.age_ns += entry->now - me.ledger.at;
+	me.age_ns += entry->now - me.account.at;
 	if (entry->quiet) {
 		skip_quietly(entry->now);
 		return;
 	}
 	struct lapse lapse = measure(entry->now);
 	me.age_ns -= lapse.off_ns;
-	me.unseen_ns += lvr_ledger_ran(&me.ledger, lapse);
+	me.unseen_ns += lvr_virtual_time_ran(&me.account, lapse);
 }
 
 /** Count the time since the last entry as a pause, which takes the agent's own cost off too. */
 static void spin_once(void)
 {
-	int64_t before = me.ledger.at;
-	lvr_ledger_spun(&me.ledger, lvr_monotonic_ns(), current_core());
-	if (me.ledger.at - before > SPIN_GAP_NS)
-		lvr_ledger_ran(&me.ledger, measure(me.ledger.at));
+	int64_t before = me.account.at;
+	lvr_virtual_time_spun(&me.account, lvr_monotonic_ns(), current_core());
+	if (me.account.at - before > SPIN_GAP_NS)
+		lvr_virtual_time_ran(&me.account, measure(me.account.at));
 }
 
 static void relax(void)
@@ -147,9 +147,10 @@ static void pay(const struct entry *entry)
 {
 	if (entry->quiet)
 		return;
-	lvr_ledger_set_rate(&me.ledger, 0);
-	for (spin_once(); lvr_ledger_debt(&me.ledger, me.ledger.at) > TRIFLE_NS / 2; spin_once()) {
-		if (me.ledger.at - entry->now > PAUSE_MAX_NS)
+	lvr_virtual_time_set_rate(&me.account, 0);
+	for (spin_once(); lvr_virtual_time_debt(&me.account, me.account.at) > TRIFLE_NS / 2;
+	     spin_once()) {
+		if (me.account.at - entry->now > PAUSE_MAX_NS)
 			break;
 		relax();
 	}
@@ -160,21 +161,22 @@ static void pay(const struct entry *entry)
 static struct context current_context(void)
 {
 	return (struct context){ me.context + (me.waiting & WAIT_WORKS), me.role,
-				 stage_current(me.ledger.lab)->target };
+				 stage_current(me.account.experiments)->target };
 }
 
 static void advance(void)
 {
-	if (UNLIKELY(me.ledger.at >= LOAD(&me.ledger.lab->due)))
-		lvr_stage_advance(me.ledger.lab, me.ledger.at, me.ledger.delay);
+	if (UNLIKELY(me.account.at >= LOAD(&me.account.experiments->due)))
+		lvr_stage_advance(me.account.experiments, me.account.at, me.account.delay);
 }
 
 static void resume(const struct entry *entry)
 {
 	if (entry->quiet)
 		return;
-	me.share = lvr_share_of(me.ledger.lab, current_context());
-	lvr_ledger_set_rate(&me.ledger, (uint32_t)((uint64_t)me.share * entry->speedup / WHOLE));
+	me.share = lvr_share_of(me.account.experiments, current_context());
+	lvr_virtual_time_set_rate(&me.account,
+				  (uint32_t)((uint64_t)me.share * entry->speedup / WHOLE));
 }
 
 /** Hasty calls post only if someone waits. Those that work on files always do. */
@@ -201,7 +203,7 @@ static enum waker account_wait(const struct entry *entry, const struct judge *ju
 	}
 	struct lapse lapse = measure(entry->now);
 	if (me.waiting & WAIT_SPINS) {
-		lapse.off_ns = lapse.now - me.ledger.at;
+		lapse.off_ns = lapse.now - me.account.at;
 		lapse.blocked = true;
 	}
 	enum waker waker = lapse.blocked && judge->ask ? judge->ask(judge) : judge->answer;
@@ -212,9 +214,9 @@ static enum waker account_wait(const struct entry *entry, const struct judge *ju
 		waker = WAKER_OUTSIDE;
 
 	if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
-		lvr_ledger_slept(&me.ledger, lapse.now, lapse.core);
+		lvr_virtual_time_slept(&me.account, lapse.now, lapse.core);
 	else
-		lvr_ledger_woke(&me.ledger, lapse, waker, post, me.waiting_since);
+		lvr_virtual_time_woke(&me.account, lapse, waker, post, me.waiting_since);
 	return lapse.blocked ? waker : WAKER_PEER;
 }
 
@@ -234,7 +236,7 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 {
 	if (me.waiting & WAIT_RUNTIME || !ENTER(entry))
 		return false;
-	me.on = !entry->quiet || !board_is_closed(lvr_board);
+	me.on = !entry->quiet || !shm_is_closed(lvr_shm);
 	// glibc takes the signal back if it starts a thread of its own, as for a timer.
 	if (UNLIKELY(entry->now - me.ticked_at > SILENCE_NS)) {
 		me.ticked_at = entry->now;
@@ -244,18 +246,19 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 	advance();
 	pay(entry);
 	if (object && !entry->quiet)
-		ledger_post(&me.ledger, post_of(object));
+		virtual_time_post(&me.account, post_of(object));
 	return true;
 }
 
 void lvr_act_as(struct frame caller, const void *object, uint64_t variant)
 {
 	struct entry entry;
-	if (me.hints && !is_hasty(caller.pc + 1))
+	if (me.hints && !is_high_rate(caller.pc + 1))
 		lvr_hint_act(object, variant);
 	if (!catch_up(&entry, object))
 		return;
-	me.context = (is_hasty(caller.pc + 1) ? caller.pc : lvr_stack_hash(caller)) + variant * 8;
+	me.context =
+		(is_high_rate(caller.pc + 1) ? caller.pc : lvr_stack_hash(caller)) + variant * 8;
 	me.age_ns = 0;
 	resume(&entry);
 	leave(&entry);
@@ -288,7 +291,7 @@ void lvr_enter_context(uint64_t calls)
 void lvr_visited(void)
 {
 	struct entry entry;
-	if (me.ledger.at < LOAD(&lvr_board->lab.due) || !ENTER(&entry))
+	if (me.account.at < LOAD(&lvr_shm->experiments.due) || !ENTER(&entry))
 		return;
 	advance();
 	leave(&entry);
@@ -302,7 +305,7 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 		lvr_hint_wait(flags, object);
 		return;
 	}
-	me.waiting_since = me.ledger.at;
+	me.waiting_since = me.account.at;
 	me.awaited[0] = object ? post_of(object) : NULL;
 	me.awaited[1] = other ? post_of(other) : NULL;
 	me.waiting = (uint8_t)(flags | WAIT_ON);
@@ -311,13 +314,14 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 		return;
 
 	// Waiting is no work, and what a call does itself is a context of its own.
-	uint32_t speedup = flags & WAIT_WORKS ? stage_speedup(me.ledger.lab, me.ledger.at) : 0;
+	uint32_t speedup =
+		flags & WAIT_WORKS ? stage_speedup(me.account.experiments, me.account.at) : 0;
 	resume(&(struct entry){ .speedup = speedup });
 }
 
 static int64_t sleep_owed(void)
 {
-	int64_t debt = lvr_ledger_debt(&me.ledger, me.ledger.at);
+	int64_t debt = lvr_virtual_time_debt(&me.account, me.account.at);
 	return debt > SLEEP_MIN_NS ? LESSER(debt, PAUSE_MAX_NS) - SLEEP_MIN_NS / 2 : 0;
 }
 
@@ -338,7 +342,7 @@ bool lvr_overtime(clockid_t clock, struct timespec *ret)
 	if (ns && clock != -1)
 		clock_gettime(clock, &from);
 	if (ns)
-		lvr_ledger_set_rate(&me.ledger, 0);
+		lvr_virtual_time_set_rate(&me.account, 0);
 	*ret = timespec_of(from.tv_sec * NS_PER_S + from.tv_nsec + ns);
 	leave(&entry);
 	return ns > 0;
@@ -357,10 +361,10 @@ void lvr_woke(const struct judge *judge)
 	// In virtual time the timer or the device has yet to wake it, so its core is free.
 	for (int64_t ns; waker == WAKER_OUTSIDE && (ns = sleep_owed());) {
 		struct timespec time = timespec_of(ns);
-		lvr_ledger_set_rate(&me.ledger, 0);
+		lvr_virtual_time_set_rate(&me.account, 0);
 		long failed = NEXT(syscall)(SYS_nanosleep, &time, NULL);
 		struct lapse lapse = measure(lvr_monotonic_ns());
-		lvr_ledger_slept(&me.ledger, lapse.now, lapse.core);
+		lvr_virtual_time_slept(&me.account, lapse.now, lapse.core);
 		if (failed || lapse.now - entry.now > PAUSE_MAX_NS)
 			break;
 	}
@@ -374,8 +378,8 @@ int64_t lvr_virtual_now(void)
 {
 	int64_t now = lvr_monotonic_ns();
 	if (!me.on || me.hints)
-		return now - LOAD(&lvr_board->lab.bank.delay);
-	return now - me.ledger.delay - (now - me.ledger.at) * me.ledger.rate / WHOLE;
+		return now - LOAD(&lvr_shm->experiments.bank.delay);
+	return now - me.account.delay - (now - me.account.at) * me.account.rate / WHOLE;
 }
 
 static bool is_in(const struct stack *stack, uint32_t target)
@@ -402,9 +406,10 @@ static bool is_spinning(uintptr_t pc)
 #endif
 }
 
-static void note_polled(struct lab *lab, uint32_t weight_ns)
+static void note_polled(struct experiment_shm *experiments, uint32_t weight_ns)
 {
-	for (struct point *point = lab->points; point < lab->points + POINTS_MAX; point++) {
+	for (struct point *point = experiments->points; point < experiments->points + POINTS_MAX;
+	     point++) {
 		if (!point->polled)
 			continue;
 		int64_t in_flight = (int64_t)(LOAD(&point->arrivals) - LOAD(&point->departures));
@@ -415,31 +420,32 @@ static void note_polled(struct lab *lab, uint32_t weight_ns)
 
 static void take_sample(const struct entry *entry, const struct tick *tick)
 {
-	struct lab *lab = me.ledger.lab;
+	struct experiment_shm *experiments = me.account.experiments;
 	struct stack stack;
 	if (!lvr_stack_walk(tick->context, &stack))
 		return;
 	struct context context = current_context();
 	bool hit = is_in(&stack, context.target);
 	int64_t age = me.waiting ? entry->now - me.waiting_since : me.age_ns;
-	if (lvr_share_learn(lab, context, hit, tick->weight_ns, age) && !entry->quiet)
-		lvr_ledger_adjust(&me.ledger,
-				  (int64_t)tick->weight_ns *
-					  ((hit ? entry->speedup : 0) - (int64_t)me.ledger.rate) /
-					  WHOLE);
-	if (hit && LOAD(&lab->any_polled))
-		note_polled(lab, tick->weight_ns);
-	lvr_sample_give(tick, &stack, stage_number(lab), me.zones,
+	if (lvr_share_learn(experiments, context, hit, tick->weight_ns, age) && !entry->quiet)
+		lvr_virtual_time_adjust(
+			&me.account,
+			(int64_t)tick->weight_ns *
+				((hit ? entry->speedup : 0) - (int64_t)me.account.rate) / WHOLE);
+	if (hit && LOAD(&experiments->any_polled))
+		note_polled(experiments, tick->weight_ns);
+	lvr_sample_give(tick, &stack, stage_number(experiments), me.zones,
 			LESSER(me.zone_depth, ZONE_DEPTH_MAX), NULL);
 }
 
 static void review_sites(const struct tick *tick)
 {
 	for (size_t site = 0; site < SITES; site++) {
-		if (me.hasty[site] != HASTY_UNCOUNTED)
-			me.hasty[site] = me.calls[site] > me.calls_max ? HASTY_UNCOUNTED : 0;
+		if (me.high_rate[site] != HIGH_RATE_UNCOUNTED)
+			me.high_rate[site] =
+				me.calls[site] > me.calls_max ? HIGH_RATE_UNCOUNTED : 0;
 		else if (me.ticks % RECOUNT_TICKS == 0)
-			me.hasty[site] = 1;
+			me.high_rate[site] = 1;
 		me.calls[site] = 0;
 	}
 	me.ticks++;
@@ -449,27 +455,28 @@ static void review_sites(const struct tick *tick)
 /** Whole periods only, so that ticks stay evenly spread over the thread's own work. */
 static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 {
-	if (entry->quiet || lvr_ledger_debt(&me.ledger, entry->now) < tick->period_ns)
+	if (entry->quiet || lvr_virtual_time_debt(&me.account, entry->now) < tick->period_ns)
 		return;
 	// Others would queue up behind a lock that is otherwise held only for a moment.
 	if (me.holding && me.put_off++ < PUT_OFF_MAX) {
 		me.due = true;
 		return;
 	}
-	int64_t before = me.ledger.delay, until = me.ledger.at;
-	lvr_ledger_set_rate(&me.ledger, 0);
+	int64_t before = me.account.delay, until = me.account.at;
+	lvr_virtual_time_set_rate(&me.account, 0);
 	do {
-		until = GREATER(until + tick->period_ns, me.ledger.at);
-		for (spin_once(); me.ledger.at < until && lvr_ledger_debt(&me.ledger, me.ledger.at);
+		until = GREATER(until + tick->period_ns, me.account.at);
+		for (spin_once();
+		     me.account.at < until && lvr_virtual_time_debt(&me.account, me.account.at);
 		     spin_once())
 			relax();
-	} while (lvr_ledger_debt(&me.ledger, me.ledger.at) >= tick->period_ns &&
+	} while (lvr_virtual_time_debt(&me.account, me.account.at) >= tick->period_ns &&
 		 until - entry->now < TICK_PAUSE_MAX_NS);
 	lvr_ticker_skip();
 	spin_once();
 	me.put_off = 0;
 	if (is_spinning(lvr_frame_of(tick->context).pc))
-		me.unseen_ns += me.ledger.delay - before;
+		me.unseen_ns += me.account.delay - before;
 }
 
 void lvr_on_tick(const struct tick *tick)
@@ -488,7 +495,7 @@ void lvr_on_tick(const struct tick *tick)
 		review_sites(tick);
 	if (me.unseen_ns) {
 		int64_t ns = LESSER(me.unseen_ns, (int64_t)tick->weight_ns * UNSEEN_PER_WORK);
-		FETCH_ADD(&me.ledger.lab->unseen_ns, ns);
+		FETCH_ADD(&me.account.experiments->unseen_ns, ns);
 		me.unseen_ns = 0;
 	}
 	if (!me.waiting) {
@@ -503,22 +510,23 @@ void lvr_on_create(struct frame caller, struct heritage *ret)
 {
 	lvr_act(caller, NULL);
 	*ret = (struct heritage){ hash_mix(me.role, ++me.children), lvr_monotonic_ns(),
-				  me.on ? me.ledger.delay : LOAD(&lvr_board->lab.bank.delay) };
+				  me.on ? me.account.delay :
+					  LOAD(&lvr_shm->experiments.bank.delay) };
 }
 
 void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
 {
-	struct lab *lab = &lvr_board->lab;
-	if (lab->in_kernel) {
+	struct experiment_shm *experiments = &lvr_shm->experiments;
+	if (experiments->in_kernel) {
 		lvr_hint_start();
 		return;
 	}
-	me.ledger = (struct ledger){
-		.lab = lab,
-		.delay = heritage ? heritage->delay : LOAD(&lab->bank.delay),
+	me.account = (struct virtual_time){
+		.experiments = experiments,
+		.delay = heritage ? heritage->delay : LOAD(&experiments->bank.delay),
 		.at = heritage ? heritage->at : lvr_monotonic_ns(),
 		.core = current_core(),
-		.id = FETCH_ADD(&lab->threads, 1) + 1,
+		.id = FETCH_ADD(&experiments->threads, 1) + 1,
 	};
 	me.role = heritage ? heritage->role : (uint64_t)getpid();
 	me.context = (uintptr_t)routine % 4096;
@@ -526,12 +534,12 @@ void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
 	me.children = 0;
 	me.measured = false;
 	me.busy = 0;
-	me.ticked_at = me.ledger.at;
+	me.ticked_at = me.account.at;
 	if (!routine)
 		lvr_peers_add_process(getpid());
 
 	// Its maker woke it, as it were.
-	struct post birth = { me.ledger.at, me.ledger.delay, 1 };
+	struct post birth = { me.account.at, me.account.delay, 1 };
 	me.waiting_since = birth.at - 1;
 	me.awaited[0] = &birth;
 	me.awaited[1] = NULL;
@@ -545,7 +553,7 @@ void lvr_on_thread_end(void)
 	me.waiting &= ~WAIT_RUNTIME;
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	lvr_act(CALLER, (const void *)pthread_self());
-	if (me.ledger.rate)
-		lvr_ledger_set_rate(&me.ledger, 0);
+	if (me.account.rate)
+		lvr_virtual_time_set_rate(&me.account, 0);
 	me.on = false;
 }

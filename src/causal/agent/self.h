@@ -11,7 +11,7 @@
 
 #define SITES 64
 #define CALL_SPACING_NS 20000 // A site that is called more often is hasty.
-#define HASTY_UNCOUNTED 2
+#define HIGH_RATE_UNCOUNTED 2
 #define CALLS_TIMED 128
 #define ZONE_DEPTH_MAX 32
 
@@ -33,11 +33,11 @@ struct causal_self {
 	uint8_t ticks, ticks_waiting;
 	uint32_t calls_max; // From one site between two ticks, before the site is hasty.
 	uint32_t calls[SITES];
-	uint8_t hasty[SITES]; // 1 if it is; HASTY_UNCOUNTED if that is taken on trust for now.
+	uint8_t high_rate[SITES]; // 1 if it is; HASTY_UNCOUNTED if that is taken on trust for now.
 	uint32_t timed_at[SITES]; // In microseconds, with `hints`.
 
 	uintptr_t busy; // An address on the stack, while in the agent.
-	struct ledger ledger;
+	struct virtual_time account;
 	uint64_t context, role, children;
 	uint32_t share;
 	int64_t age_ns; // Since the context began.
@@ -65,21 +65,21 @@ extern __thread struct causal_self lvr_me
 static inline struct post *post_of(const void *object)
 {
 	// Shared memory is at another address in each process, but as far into its page.
-	return &lvr_board->lab.bank.posts[(uintptr_t)object / 4 % POSTS_MAX];
+	return &lvr_shm->experiments.bank.posts[(uintptr_t)object / 4 % POSTS_MAX];
 }
 
 /** With no ticks to count calls between, they are timed. */
 void lvr_hint_time_site(size_t site);
 
 /** Whether calls from here come too often for each to be accounted. Counts this one. */
-static inline bool is_hasty(uintptr_t pc)
+static inline bool is_high_rate(uintptr_t pc)
 {
 	size_t site = pc * 0x9e3779b97f4a7c15ull >> 58;
-	if (lvr_me.hasty[site] == HASTY_UNCOUNTED)
+	if (lvr_me.high_rate[site] == HIGH_RATE_UNCOUNTED)
 		return true;
 	if (UNLIKELY(++lvr_me.calls[site] % CALLS_TIMED == 0) && lvr_me.hints)
 		lvr_hint_time_site(site);
-	return lvr_me.calls[site] > lvr_me.calls_max || lvr_me.hasty[site];
+	return lvr_me.calls[site] > lvr_me.calls_max || lvr_me.high_rate[site];
 }
 
 // None of these changes errno. All do nothing on a thread that is not `on`.

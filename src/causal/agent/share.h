@@ -17,10 +17,10 @@ struct context {
 	uint32_t target;
 };
 
-uint32_t lvr_share_of(const struct lab *lab, struct context context);
+uint32_t lvr_share_of(const struct experiment_shm *experiments, struct context context);
 
 /** Returns whether the sample should also correct what was earned. */
-bool lvr_share_learn(struct lab *lab, struct context context, bool hit, uint32_t weight_ns,
-		     int64_t age_ns);
+bool lvr_share_learn(struct experiment_shm *experiments, struct context context, bool hit,
+		     uint32_t weight_ns, int64_t age_ns);
 
 #endif

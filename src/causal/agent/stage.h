@@ -4,22 +4,24 @@
 
 #include "runtime/shm/experiment_shm.h"
 
-static inline uint32_t stage_number(const struct lab *lab)
+static inline uint32_t stage_number(const struct experiment_shm *experiments)
 {
-	return LOAD(&lab->step) / 2;
+	return LOAD(&experiments->step) / 2;
 }
 
-static inline const struct stage *stage_current(const struct lab *lab)
+static inline const struct stage *stage_current(const struct experiment_shm *experiments)
 {
-	return &lab->stages[stage_number(lab) % STAGES_MAX];
+	return &experiments->stages[stage_number(experiments) % STAGES_MAX];
 }
 
-static inline uint32_t stage_speedup(const struct lab *lab, int64_t now)
+static inline uint32_t stage_speedup(const struct experiment_shm *experiments, int64_t now)
 {
-	return now < LOAD(&lab->limit) ? LESSER(stage_current(lab)->speedup, WHOLE) : 0;
+	return now < LOAD(&experiments->limit) ?
+		       LESSER(stage_current(experiments)->speedup, WHOLE) :
+		       0;
 }
 
 /** Go on to the next stage if it is time to. `delay` is the calling thread's. */
-void lvr_stage_advance(struct lab *lab, int64_t now, int64_t delay);
+void lvr_stage_advance(struct experiment_shm *experiments, int64_t now, int64_t delay);
 
 #endif

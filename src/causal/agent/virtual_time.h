@@ -15,8 +15,8 @@
 /** A spin that loses more than this between two readings of the clock was off its core. */
 #define SPIN_GAP_NS 100000
 
-struct ledger {
-	struct lab *lab;
+struct virtual_time {
+	struct experiment_shm *experiments;
 	int64_t delay;
 	int64_t at; // When it was last brought up to date.
 	int64_t core_spent; // What its core had spent then.
@@ -25,7 +25,7 @@ struct ledger {
 	uint32_t id;
 };
 
-/** What became of a thread since its ledger's `at`. */
+/** What became of a thread since its account's `at`. */
 struct lapse {
 	int64_t now;
 	uint32_t core;
@@ -41,29 +41,29 @@ enum waker {
 };
 
 /** How much delay the thread lacks. Never negative. */
-int64_t lvr_ledger_debt(const struct ledger *ledger, int64_t now);
+int64_t lvr_virtual_time_debt(const struct virtual_time *account, int64_t now);
 
 /** It ran, or was ready to. Returns the debt that is waived on the guess that a peer woke it. */
-int64_t lvr_ledger_ran(struct ledger *ledger, struct lapse lapse);
+int64_t lvr_virtual_time_ran(struct virtual_time *account, struct lapse lapse);
 
 /** It waited from `since`. `post` is the latest on what it waited for. A spinner has no core. */
-void lvr_ledger_woke(struct ledger *ledger, struct lapse lapse, enum waker waker,
-		     const struct post *post, int64_t since);
+void lvr_virtual_time_woke(struct virtual_time *account, struct lapse lapse, enum waker waker,
+			   const struct post *post, int64_t since);
 
 /** It paused: by holding its core, or by sleeping. */
-void lvr_ledger_spun(struct ledger *ledger, int64_t now, uint32_t core);
-void lvr_ledger_slept(struct ledger *ledger, int64_t now, uint32_t core);
+void lvr_virtual_time_spun(struct virtual_time *account, int64_t now, uint32_t core);
+void lvr_virtual_time_slept(struct virtual_time *account, int64_t now, uint32_t core);
 
 /** A sample showed that it had earned more, or less. */
-void lvr_ledger_adjust(struct ledger *ledger, int64_t ns);
+void lvr_virtual_time_adjust(struct virtual_time *account, int64_t ns);
 
-void lvr_ledger_set_rate(struct ledger *ledger, uint32_t rate);
+void lvr_virtual_time_set_rate(struct virtual_time *account, uint32_t rate);
 
 /** It is about to do what may wake another. */
-static inline void ledger_post(const struct ledger *ledger, struct post *post)
+static inline void virtual_time_post(const struct virtual_time *account, struct post *post)
 {
-	STORE(&post->delay, ledger->delay);
-	STORE(&post->at, ledger->at);
+	STORE(&post->delay, account->delay);
+	STORE(&post->at, account->at);
 }
 
 #endif

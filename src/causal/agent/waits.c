@@ -65,14 +65,14 @@ WRAPPER int cnd_timedwait(cnd_t *condition, mtx_t *lock, const struct timespec *
 }
 
 /** Signalling nobody is nearly free, and some programs do it all the time. */
-#define NOTIFIES(function, type)                                                    \
-	WRAPPER int function(type *object) /* NOLINT(bugprone-macro-parentheses) */ \
-	{                                                                           \
-		if (lvr_me.on && !is_hasty((uintptr_t)__builtin_return_address(0))) \
-			lvr_act(CALLER, object);                                    \
-		else if (lvr_me.on && LOAD(&post_of(object)->waiters))              \
-			lvr_signal(object);                                         \
-		return NEXT(function)(object);                                      \
+#define NOTIFIES(function, type)                                                        \
+	WRAPPER int function(type *object) /* NOLINT(bugprone-macro-parentheses) */     \
+	{                                                                               \
+		if (lvr_me.on && !is_high_rate((uintptr_t)__builtin_return_address(0))) \
+			lvr_act(CALLER, object);                                        \
+		else if (lvr_me.on && LOAD(&post_of(object)->waiters))                  \
+			lvr_signal(object);                                             \
+		return NEXT(function)(object);                                          \
 	}
 
 NOTIFIES(pthread_cond_signal, pthread_cond_t)
@@ -84,7 +84,7 @@ NOTIFIES(sem_post, sem_t)
 WRAPPER int sem_wait(sem_t *semaphore)
 {
 	int count = 0;
-	if (lvr_me.on && is_hasty((uintptr_t)__builtin_return_address(0)) &&
+	if (lvr_me.on && is_high_rate((uintptr_t)__builtin_return_address(0)) &&
 	    sem_getvalue(semaphore, &count) == 0 && count > 0)
 		return NEXT(sem_wait)(semaphore);
 	WAITS(NULL, 0, semaphore, NEXT(sem_wait)(semaphore), BY(PEER));

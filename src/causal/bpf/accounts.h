@@ -1,4 +1,4 @@
-/* The accounts of ledger.c, share.c and stage.c, in the shapes that the verifier accepts. */
+/* The accounts of virtual_time.c, share.c and stage.c, in the shapes that the verifier accepts. */
 #ifndef LEVER_CAUSAL_BPF_ACCOUNTS_H
 #define LEVER_CAUSAL_BPF_ACCOUNTS_H
 
@@ -11,27 +11,27 @@
 #define MEMORY_SAMPLES 64
 #define AGE_MAX_NS 100000000
 
-INLINE struct stage *current_stage(struct lab *lab)
+INLINE struct stage *current_stage(struct experiment_shm *experiments)
 {
-	return &lab->stages[WITHIN(ONCE(lab->step) / 2, STAGES_MAX)];
+	return &experiments->stages[WITHIN(ONCE(experiments->step) / 2, STAGES_MAX)];
 }
 
 INLINE uint32_t current_speedup(struct scene *scene)
 {
-	struct lab *lab = &scene->board->lab;
-	uint32_t speedup = current_stage(lab)->speedup;
-	return scene->now < ONCE(lab->limit) ? LESSER(speedup, WHOLE) : 0;
+	struct experiment_shm *experiments = &scene->shm->experiments;
+	uint32_t speedup = current_stage(experiments)->speedup;
+	return scene->now < ONCE(experiments->limit) ? LESSER(speedup, WHOLE) : 0;
 }
 
 INLINE bool is_quiet(struct scene *scene)
 {
 	return !current_speedup(scene) && !scene->me->rate &&
-	       ONCE(scene->board->lab.bank.delay) - scene->me->delay < TRIFLE_NS;
+	       ONCE(scene->shm->experiments.bank.delay) - scene->me->delay < TRIFLE_NS;
 }
 
 INLINE struct core *core_at(struct scene *scene, uint32_t number)
 {
-	return &scene->board->lab.bank.cores[WITHIN(number, CORES_MAX)];
+	return &scene->shm->experiments.bank.cores[WITHIN(number, CORES_MAX)];
 }
 
 INLINE void forecast(struct scene *scene, struct core *core, int64_t limit)
@@ -65,9 +65,9 @@ __attribute__((noinline)) int64_t most_delay(int64_t now)
 	struct scene scene = { .now = now };
 	if (!set_scene(&scene, (struct life *)&scene))
 		return 0;
-	scene.cpu->most = ONCE(scene.board->lab.bank.delay);
+	scene.cpu->most = ONCE(scene.shm->experiments.bank.delay);
 	bpf_loop(scene.kernel->cores, forecast_core, &scene, 0);
-	if (current_stage(&scene.board->lab)->target & TARGET_WAIT_BIT)
+	if (current_stage(&scene.shm->experiments)->target & TARGET_WAIT_BIT)
 		bpf_loop(WAITERS_MAX, forecast_waiter, &scene, 0);
 	return scene.cpu->most;
 }
@@ -75,7 +75,7 @@ __attribute__((noinline)) int64_t most_delay(int64_t now)
 /** Others that raise it at the same moment try again at their next entry. */
 INLINE void raise_total(struct scene *scene, int64_t delay)
 {
-	int64_t *total = &scene->board->lab.bank.delay, seen = ONCE(*total);
+	int64_t *total = &scene->shm->experiments.bank.delay, seen = ONCE(*total);
 	if (seen < delay && (seen = __sync_val_compare_and_swap(total, seen, delay)) < delay)
 		__sync_val_compare_and_swap(total, seen, delay);
 }
@@ -84,7 +84,7 @@ INLINE void raise_total(struct scene *scene, int64_t delay)
 INLINE void book(struct scene *scene, int64_t spent)
 {
 	struct life *me = scene->me;
-	int64_t floor = ONCE(scene->board->lab.bank.floor);
+	int64_t floor = ONCE(scene->shm->experiments.bank.floor);
 	me->core = bpf_get_smp_processor_id();
 	me->at = scene->now;
 	me->delay = GREATER(me->delay, floor) + spent;
@@ -128,7 +128,7 @@ INLINE bool account(struct scene *scene)
 	me->age_ns += ran;
 	if (is_quiet(scene)) {
 		me->at = scene->now;
-		me->delay = ONCE(scene->board->lab.bank.delay);
+		me->delay = ONCE(scene->shm->experiments.bank.delay);
 		return false;
 	}
 	book(scene, scaled(ran, me->rate));
@@ -184,9 +184,9 @@ INLINE uint64_t share_key(struct life *me, uint32_t target, bool by_role)
 	return mix(mix(me->context + me->in_call, target), by_role ? me->role : 1) | 1;
 }
 
-INLINE struct share *share_slot(struct lab *lab, uint64_t key)
+INLINE struct share *share_slot(struct experiment_shm *experiments, uint64_t key)
 {
-	struct share *pair = &lab->shares[WITHIN(key >> 8, SHARES_MAX) & ~1ull];
+	struct share *pair = &experiments->shares[WITHIN(key >> 8, SHARES_MAX) & ~1ull];
 	if (pair[0].key == key || pair[1].key == key)
 		return pair[0].key == key ? pair : pair + 1;
 	return pair[0].samples <= pair[1].samples ? pair : pair + 1;
@@ -196,11 +196,11 @@ INLINE struct share *share_slot(struct lab *lab, uint64_t key)
 __attribute__((noinline)) int find_share(uint64_t by_role, uint64_t by_calls)
 {
 	uint32_t zero = 0;
-	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	for (int i = 0; board && i < 4; i++) {
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	for (int i = 0; shm && i < 4; i++) {
 		uint64_t key = i < 2 ? by_role : by_calls,
 			 slot = WITHIN((key >> 8 & ~1ull) + i % 2, SHARES_MAX);
-		if (board->lab.shares[slot].key == key)
+		if (shm->experiments.shares[slot].key == key)
 			return (int)slot;
 	}
 	return -1;
@@ -210,13 +210,13 @@ INLINE struct share *own_share(struct scene *scene, uint32_t target)
 {
 	int slot =
 		find_share(share_key(scene->me, target, true), share_key(scene->me, target, false));
-	return slot < 0 ? 0 : &scene->board->lab.shares[WITHIN(slot, SHARES_MAX)];
+	return slot < 0 ? 0 : &scene->shm->experiments.shares[WITHIN(slot, SHARES_MAX)];
 }
 
 /** Start earning at the rate of the task's context. */
 INLINE void resume(struct scene *scene)
 {
-	uint32_t target = current_stage(&scene->board->lab)->target,
+	uint32_t target = current_stage(&scene->shm->experiments)->target,
 		 speedup = current_speedup(scene);
 	struct share *share = speedup && !scene->me->spinning ? own_share(scene, target) : 0;
 	uint64_t part = share ? (share->share + 128) >> 8 : 0;
@@ -231,10 +231,10 @@ INLINE uint32_t blend(uint64_t mean, uint64_t value, uint64_t part, uint64_t who
 __attribute__((noinline)) int teach(uint64_t key, uint32_t hit, uint32_t weight_ns, uint64_t age_ns)
 {
 	uint32_t zero = 0;
-	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	if (!board || !weight_ns)
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	if (!shm || !weight_ns)
 		return 0;
-	struct share *share = share_slot(&board->lab, key);
+	struct share *share = share_slot(&shm->experiments, key);
 	if (share->key != key) {
 		share->key = key;
 		share->samples = 0;
@@ -252,45 +252,47 @@ __attribute__((noinline)) int teach(uint64_t key, uint32_t hit, uint32_t weight_
 __attribute__((noinline)) int advance(int64_t now, int64_t delay)
 {
 	uint32_t zero = 0;
-	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	if (!board)
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	if (!shm)
 		return 0;
-	struct lab *lab = &board->lab;
-	uint32_t step = ONCE(lab->step), next = step / 2 + 1;
-	struct stage *stage = &lab->stages[WITHIN(step / 2, STAGES_MAX)];
-	if (now < ONCE(lab->due) || step % 2 || next >= ONCE(lab->planned))
+	struct experiment_shm *experiments = &shm->experiments;
+	uint32_t step = ONCE(experiments->step), next = step / 2 + 1;
+	struct stage *stage = &experiments->stages[WITHIN(step / 2, STAGES_MAX)];
+	if (now < ONCE(experiments->due) || step % 2 || next >= ONCE(experiments->planned))
 		return 0;
-	if (now < lab->limit && stage->point < POINTS_MAX) {
-		uint64_t point = WITHIN(stage->point, POINTS_MAX), armed = ONCE(lab->armed);
-		uint64_t visits = ONCE(lab->points[point].departures);
+	if (now < experiments->limit && stage->point < POINTS_MAX) {
+		uint64_t point = WITHIN(stage->point, POINTS_MAX), armed = ONCE(experiments->armed);
+		uint64_t visits = ONCE(experiments->points[point].departures);
 		if (!armed)
-			__sync_val_compare_and_swap(&lab->armed, 0, visits + 1);
+			__sync_val_compare_and_swap(&experiments->armed, 0, visits + 1);
 		if (!armed || visits < armed ||
-		    visits - lab->marks[WITHIN(step / 2, STAGES_MAX)].points[point].departures <
+		    visits - experiments->marks[WITHIN(step / 2, STAGES_MAX)]
+					    .points[point]
+					    .departures <
 			    stage->visits)
 			return 0;
 	}
-	if (__sync_val_compare_and_swap(&lab->step, step, step + 1) != step)
+	if (__sync_val_compare_and_swap(&experiments->step, step, step + 1) != step)
 		return 0;
 
-	struct mark *mark = &lab->marks[WITHIN(next, STAGES_MAX)];
-	bpf_probe_read_kernel(mark->points, sizeof(mark->points), lab->points);
+	struct mark *mark = &experiments->marks[WITHIN(next, STAGES_MAX)];
+	bpf_probe_read_kernel(mark->points, sizeof(mark->points), experiments->points);
 	mark->time = now;
 	mark->delay = delay;
-	mark->unseen_ns = lab->unseen_ns;
-	stage = &lab->stages[WITHIN(next, STAGES_MAX)];
+	mark->unseen_ns = experiments->unseen_ns;
+	stage = &experiments->stages[WITHIN(next, STAGES_MAX)];
 	if (stage->fresh)
-		lab->bank.floor = lab->bank.delay;
-	lab->due = now + stage->length_ns;
-	lab->limit = now + stage->limit_ns;
-	lab->armed = 0;
-	__sync_val_compare_and_swap(&lab->step, step + 1, step + 2);
+		experiments->bank.floor = experiments->bank.delay;
+	experiments->due = now + stage->length_ns;
+	experiments->limit = now + stage->limit_ns;
+	experiments->armed = 0;
+	__sync_val_compare_and_swap(&experiments->step, step + 1, step + 2);
 	return 0;
 }
 
 INLINE void advance_if_due(struct scene *scene)
 {
-	if (scene->me->at >= ONCE(scene->board->lab.due))
+	if (scene->me->at >= ONCE(scene->shm->experiments.due))
 		advance(scene->me->at, scene->me->delay);
 }
 

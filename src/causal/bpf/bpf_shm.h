@@ -1,4 +1,4 @@
-/* What the kernel engine shares with the tool alone. Both also use the board. */
+/* What the kernel engine shares with the tool alone. Both also use the shared memory. */
 #ifndef LEVER_CAUSAL_BPF_BPF_SHM_H
 #define LEVER_CAUSAL_BPF_BPF_SHM_H
 
@@ -10,7 +10,7 @@
 #define SCOPE_PIDS_MAX 64
 #define WAITERS_MAX 16
 
-// The engine enforces these itself, whatever is on the board.
+// The engine enforces these itself, whatever is in the shared memory.
 #define KERNEL_PAUSE_MAX_NS 2000000
 #define KERNEL_PAUSE_PER_RUN 19 // A core runs for at least a twentieth of the time.
 #define KERNEL_BURST_MAX_NS 6000000 // Beyond that share.
@@ -34,7 +34,7 @@ struct kernel_symbol {
 	uint32_t target; // Or 0.
 };
 
-struct kernel_board {
+struct bpf_shm {
 	// Who is in scope. Pids are as the tool sees them.
 	uint32_t tool; // In the first pid namespace.
 	uint32_t pid_level;

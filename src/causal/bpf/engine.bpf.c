@@ -36,20 +36,20 @@ INLINE int leave(struct scene *scene)
 INLINE void start_context(struct scene *scene, uint64_t variant)
 {
 	struct life *me = scene->me;
-	bool hasty = ++me->calls > scene->board->period_ns / CALL_SPACING_NS || me->hasty;
-	me->context = hasty ? mix(me->call_pc, me->call_sp) : hash_calls(me, scene->now);
+	bool high_rate = ++me->calls > scene->shm->period_ns / CALL_SPACING_NS || me->high_rate;
+	me->context = high_rate ? mix(me->call_pc, me->call_sp) : hash_calls(me, scene->now);
 	me->context += variant * 2;
 	me->age_ns = 0;
 }
 
 INLINE struct post *post_at(struct scene *scene, uint64_t number)
 {
-	return &scene->board->lab.bank.posts[WITHIN(number, POSTS_MAX)];
+	return &scene->shm->experiments.bank.posts[WITHIN(number, POSTS_MAX)];
 }
 
 INLINE void visit(struct scene *scene, uint64_t number, enum hint kind)
 {
-	struct point *point = &scene->board->lab.points[WITHIN(number, POINTS_MAX)];
+	struct point *point = &scene->shm->experiments.points[WITHIN(number, POINTS_MAX)];
 	uint64_t stamp = ((uint64_t)(scene->me->at - scene->me->delay) << LOAD_COUNT_BITS) - 1;
 	if (kind != HINT_PROGRESS)
 		__sync_fetch_and_add(&point->load, kind == HINT_END ? stamp : -stamp);
@@ -153,7 +153,7 @@ int on_progress(void *registers)
 INLINE void sample_wait(struct scene *scene)
 {
 	int64_t ns = LESSER(scene->me->waited_ns, 0xffffffffLL);
-	uint32_t period = scene->board->period_ns;
+	uint32_t period = scene->shm->period_ns;
 	if (ns >= WAIT_MIN_NS && (ns >= period || bpf_get_prandom_u32() % period < ns) &&
 	    walk_user(0, false, scene->now))
 		give_sample((uint32_t)GREATER(ns, period), SAMPLE_WAIT, scene->now);
@@ -194,9 +194,9 @@ INLINE bool is_spinning(void)
 static long note_polled(uint64_t index, void *context)
 {
 	struct scene *scene = context;
-	struct point *point = &scene->board->lab.points[WITHIN(index, POINTS_MAX)];
+	struct point *point = &scene->shm->experiments.points[WITHIN(index, POINTS_MAX)];
 	if (point->polled) {
-		int64_t weight = scene->board->period_ns;
+		int64_t weight = scene->shm->period_ns;
 		__sync_fetch_and_add(&point->hit_load_ns,
 				     (int64_t)(point->arrivals - point->departures) * weight);
 		__sync_fetch_and_add(&point->hit_ns, weight);
@@ -212,14 +212,14 @@ __attribute__((noinline)) int learn(uint32_t target, uint32_t weight_ns, uint32_
 		return 0;
 	struct life *me = scene.me;
 	struct share *known = own_share(&scene, target);
-	uint32_t period = scene.board->period_ns;
+	uint32_t period = scene.shm->period_ns;
 	me->peak = GREATER(me->peak, me->delay);
 	if (is_active && (!known || known->age_ns > period + period / 2))
 		book(&scene, scaled(weight_ns, me->walk.hit ? current_speedup(&scene) : 0) -
 				     scaled(weight_ns, me->rate));
 	teach(share_key(me, target, true), me->walk.hit, weight_ns, me->age_ns);
 	teach(share_key(me, target, false), me->walk.hit, weight_ns, me->age_ns);
-	if (me->walk.hit && scene.board->lab.any_polled)
+	if (me->walk.hit && scene.shm->experiments.any_polled)
 		bpf_loop(POINTS_MAX, note_polled, &scene, 0);
 	return 0;
 }
@@ -237,8 +237,9 @@ int on_tick(void *event)
 	if (!enter(&scene, review_scope(bpf_get_current_task_btf())))
 		return 0;
 	struct life *me = scene.me;
-	uint32_t period = scene.board->period_ns, target = current_stage(&scene.board->lab)->target;
-	me->hasty = me->calls > period / CALL_SPACING_NS;
+	uint32_t period = scene.shm->period_ns,
+		 target = current_stage(&scene.shm->experiments)->target;
+	me->high_rate = me->calls > period / CALL_SPACING_NS;
 	me->calls = 0;
 	if (me->spinning)
 		return leave(&scene);
@@ -257,7 +258,7 @@ int on_tick(void *event)
 
 	// Pausing for what its own sample took back would tie the next sample to this one.
 	if (!me->in_call && is_spinning()) {
-		__sync_fetch_and_add(&scene.board->lab.unseen_ns, waive(&scene, period));
+		__sync_fetch_and_add(&scene.shm->experiments.unseen_ns, waive(&scene, period));
 	} else if (most_delay(scene.now) - LESSER(GREATER(me->peak, me->delay),
 						  me->delay + DEFICIT_PERIODS * period) >=
 		   TRIFLE_NS) {
@@ -278,7 +279,7 @@ INLINE struct core *waiter_at(struct scene *scene, uint64_t number)
 INLINE void begin_wait(struct scene *scene)
 {
 	struct life *me = scene->me;
-	uint32_t target = current_stage(&scene->board->lab)->target,
+	uint32_t target = current_stage(&scene->shm->experiments)->target,
 		 speedup = current_speedup(scene);
 	if (!speedup || !(target & TARGET_WAIT_BIT) || !me->in_call || me->busy ||
 	    !walk_user(target & ~TARGET_WAIT_BIT, false, scene->now) || !me->walk.hit)
@@ -320,7 +321,7 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
 INLINE int64_t stolen(struct scene *scene, int64_t off)
 {
 	struct life *me = scene->me;
-	int64_t from = GREATER(me->most_then, ONCE(scene->board->lab.bank.floor));
+	int64_t from = GREATER(me->most_then, ONCE(scene->shm->experiments.bank.floor));
 	int64_t rise = most_delay(scene->now) - from, own = scaled(off, me->rate);
 	return GREATER(own, LESSER(rise, off));
 }
@@ -397,7 +398,7 @@ SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	struct life *maker = life_of(parent);
 	if (!kernel || (maker ? !maker->on :
 				!kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
@@ -410,7 +411,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		return 0;
 	life->blocked_at = life->woken_at = now;
 	if (child->tgid != parent->tgid)
-		__sync_fetch_and_add(&scene.board->tallies[BOARD_PROCESSES], 1);
+		__sync_fetch_and_add(&scene.shm->tallies[SHM_PROCESSES], 1);
 	if (!maker)
 		return 0;
 	life->delay = maker->delay + scaled(now - maker->at, maker->rate);
@@ -427,7 +428,7 @@ SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	struct life *life = life_of(task);
 	if (!kernel || !life || task->pid != task->tgid)
 		return 0;
@@ -481,7 +482,7 @@ SEC("raw_tp")
 int identify(void *unused)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	(void)unused;
 	if (kernel) {

@@ -17,7 +17,7 @@ INLINE struct upid *upid_at(struct task_struct *task, uint32_t level)
 }
 
 /** As the tool sees it; 0 if it cannot, as in another container. */
-INLINE uint32_t visible_pid(struct kernel_board *kernel, struct task_struct *task)
+INLINE uint32_t visible_pid(struct bpf_shm *kernel, struct task_struct *task)
 {
 	struct upid *upid = upid_at(task, kernel->pid_level);
 	return upid && (uint64_t)BPF_CORE_READ(upid, ns) == kernel->pid_namespace ?
@@ -29,7 +29,7 @@ INLINE uint32_t visible_pid(struct kernel_board *kernel, struct task_struct *tas
 __attribute__((noinline)) int is_chosen(uint64_t address)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	struct task_struct *task = (struct task_struct *)address;
 	if (!kernel || BPF_CORE_READ(task, flags) & PF_KTHREAD ||
 	    (uint32_t)BPF_CORE_READ(task, tgid) == kernel->tool)
@@ -55,11 +55,11 @@ INLINE struct life *give_life(struct task_struct *task, int64_t now)
 		       bpf_task_storage_get(&lives, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)))
 		return 0;
 	struct life *life = scene.me;
-	life->id = __sync_fetch_and_add(&scene.board->lab.threads, 1) + 1;
+	life->id = __sync_fetch_and_add(&scene.shm->experiments.threads, 1) + 1;
 	life->pid = visible_pid(scene.kernel, task->group_leader);
 	life->tid = visible_pid(scene.kernel, task);
 	life->role = life->tid;
-	life->delay = ONCE(scene.board->lab.bank.delay);
+	life->delay = ONCE(scene.shm->experiments.bank.delay);
 	life->at = now;
 	life->blocked_at = life->woken_at = 0;
 	life->rate = 0;
@@ -71,7 +71,7 @@ INLINE struct life *give_life(struct task_struct *task, int64_t now)
 INLINE struct life *review_scope(struct task_struct *task)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	struct life *life = life_of(task);
 	if (!kernel || (!kernel->cgroup && (life || !kernel->pid_count)))
 		return life;

@@ -15,12 +15,12 @@
 __attribute__((noinline)) int find_row(uint32_t at, uint32_t count, uint32_t size, uint32_t offset)
 {
 	uint32_t zero = 0;
-	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	for (int step = 0; board && step < CHUNK_BITS; step++) {
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	for (int step = 0; shm && step < CHUNK_BITS; step++) {
 		uint32_t half = count / 2;
 		uint64_t middle = WITHIN(at + half * size, TABLE_BYTES) & ~3ull;
 		// Without a branch, or the verifier would follow every way through.
-		int64_t beyond = (int64_t)offset - *(uint16_t *)(board->tables + middle);
+		int64_t beyond = (int64_t)offset - *(uint16_t *)(shm->tables + middle);
 		at += half * size & ~(uint32_t)(beyond >> 63);
 		count -= half;
 	}
@@ -31,16 +31,16 @@ __attribute__((noinline)) int find_row(uint32_t at, uint32_t count, uint32_t siz
 __attribute__((noinline)) int find_chunk(uint64_t key)
 {
 	uint32_t zero = 0, first = (uint32_t)(key * 0x9e3779b97f4a7c15ull >> 40);
-	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	for (uint32_t probe = 0; board && probe < CHUNK_PROBES; probe++) {
-		uint64_t slot = WITHIN(first + probe, CHUNKS_MAX), there = board->chunk_keys[slot];
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	for (uint32_t probe = 0; shm && probe < CHUNK_PROBES; probe++) {
+		uint64_t slot = WITHIN(first + probe, CHUNKS_MAX), there = shm->chunk_keys[slot];
 		if (there == key)
-			return board->chunks[slot].ready ? (int)slot : NOT_READY;
+			return shm->chunks[slot].ready ? (int)slot : NOT_READY;
 		if (there)
 			continue;
-		if (__sync_val_compare_and_swap(&board->chunk_keys[slot], 0, key) == 0) {
-			board->requests[WITHIN(__sync_fetch_and_add(&board->request_count, 1),
-					       CHUNKS_MAX)] = (uint32_t)slot + 1;
+		if (__sync_val_compare_and_swap(&shm->chunk_keys[slot], 0, key) == 0) {
+			shm->requests[WITHIN(__sync_fetch_and_add(&shm->request_count, 1),
+					     CHUNKS_MAX)] = (uint32_t)slot + 1;
 			ring_doorbell();
 		}
 		return NOT_READY;
@@ -52,7 +52,7 @@ __attribute__((noinline)) int find_chunk(uint64_t key)
 __attribute__((noinline)) int find_range(uint32_t space_number, uint64_t address)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	if (!kernel)
 		return NOWHERE;
 	struct space *space = &kernel->spaces[WITHIN(space_number, SPACES_MAX)];
@@ -67,9 +67,9 @@ __attribute__((noinline)) int find_range(uint32_t space_number, uint64_t address
 __attribute__((noinline)) int place_is_in(uint32_t number, uint32_t target)
 {
 	uint32_t zero = 0;
-	struct board *board = bpf_map_lookup_elem(&board_map, &zero);
-	for (int depth = 0; board && number && depth < INLINE_DEPTH_MAX; depth++) {
-		struct place *place = &board->places[WITHIN(number, PLACES_MAX)];
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	for (int depth = 0; shm && number && depth < INLINE_DEPTH_MAX; depth++) {
+		struct place *place = &shm->places[WITHIN(number, PLACES_MAX)];
 		if (place->line == target || place->function == target)
 			return 1;
 		number = place->outer;
@@ -80,7 +80,7 @@ __attribute__((noinline)) int place_is_in(uint32_t number, uint32_t target)
 __attribute__((noinline)) int kernel_target_at(uint64_t address)
 {
 	uint32_t zero = 0;
-	struct kernel_board *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	if (!kernel)
 		return 0;
 	uint64_t at = 0, count = kernel->symbol_count;
@@ -134,7 +134,7 @@ static long walk_frame(uint64_t index, void *context)
 {
 	struct scene *scene = context;
 	struct walk *walk = &scene->me->walk;
-	struct board *board = scene->board;
+	struct sampler_shm *shm = scene->shm;
 	struct space *space = &scene->kernel->spaces[WITHIN(scene->me->space, SPACES_MAX)];
 	struct rule rule = { .kind = RULE_UNKNOWN };
 	uint64_t address = walk->pc - !walk->exact;
@@ -157,16 +157,16 @@ static long walk_frame(uint64_t index, void *context)
 		return 1;
 	}
 
-	struct chunk *chunk = &board->chunks[WITHIN(found, CHUNKS_MAX)];
+	struct chunk *chunk = &shm->chunks[WITHIN(found, CHUNKS_MAX)];
 	if (found >= 0 && chunk->rule_count) {
 		uint64_t at = (uint32_t)find_row(chunk->rules, chunk->rule_count, sizeof(rule),
 						 (uint16_t)address);
-		rule = *(struct rule *)(board->tables + (WITHIN(at, TABLE_BYTES) & ~3ull));
+		rule = *(struct rule *)(shm->tables + (WITHIN(at, TABLE_BYTES) & ~3ull));
 	}
 	if (found >= 0 && chunk->row_count && !walk->hash_only) {
 		uint64_t at = (uint32_t)find_row(chunk->rows, chunk->row_count,
 						 sizeof(struct place_row), (uint16_t)address);
-		place = ((struct place_row *)(board->tables + (WITHIN(at, TABLE_BYTES) & ~3ull)))
+		place = ((struct place_row *)(shm->tables + (WITHIN(at, TABLE_BYTES) & ~3ull)))
 				->place;
 		if (walk->target && place_is_in(place, walk->target))
 			walk->hit = true;
@@ -318,22 +318,22 @@ __attribute__((noinline)) int give_sample(uint32_t weight_ns, uint32_t flags, in
 	struct scene scene;
 	if (!set_scene(&scene, own_life()))
 		return 0;
-	struct board *board = scene.board;
+	struct sampler_shm *shm = scene.shm;
 	struct walk *walk = &scene.me->walk;
-	if (ONCE(board->samples_given) - ONCE(board->samples_taken) + scene.kernel->cores >=
-	    board->sample_slots) {
-		__sync_fetch_and_add(&board->tallies[BOARD_LOST_SAMPLES], 1);
+	if (ONCE(shm->samples_given) - ONCE(shm->samples_taken) + scene.kernel->cores >=
+	    shm->sample_slots) {
+		__sync_fetch_and_add(&shm->tallies[SHM_LOST_SAMPLES], 1);
 		return 0;
 	}
-	uint64_t number = __sync_fetch_and_add(&board->samples_given, 1);
-	struct board_sample *sample =
-		&board->samples[WITHIN(number & (board->sample_slots - 1), SAMPLES_MAX)];
+	uint64_t number = __sync_fetch_and_add(&shm->samples_given, 1);
+	struct shm_sample *sample =
+		&shm->samples[WITHIN(number & (shm->sample_slots - 1), SAMPLES_MAX)];
 	uint64_t depth = WITHIN(LESSER(walk->depth, FRAMES_MAX - 1), FRAMES_MAX);
 	sample->time = now;
 	sample->pid = scene.me->pid;
 	sample->tid = scene.me->tid;
 	sample->weight_ns = weight_ns;
-	sample->stage = board->lab.step / 2;
+	sample->stage = shm->experiments.step / 2;
 	sample->program =
 		(uint16_t)scene.kernel->spaces[WITHIN(scene.me->space, SPACES_MAX)].program;
 	sample->flags = (uint8_t)(flags | (walk->whole ? 0 : SAMPLE_CUT));

@@ -36,7 +36,8 @@ struct walk {
 	uint32_t zones[1 + SEEN_ZONES_MAX];
 };
 
-/** A task in scope. docs/causal-method.md explains the accounts, which are those of ledger.h. */
+/** A task in scope. docs/causal-method.md explains the accounts, which are those of virtual_time.h.
+ */
 struct life {
 	int64_t delay, at, core_spent;
 	int64_t blocked_at, woken_at, waited_ns;
@@ -50,7 +51,7 @@ struct life {
 	uint32_t children, calls, spin_post;
 	uint32_t space, space_key; // Kept by a process's first thread.
 	uint32_t wait_rate; // While its wait is the target.
-	bool on, busy, in_call, hasty, spinning;
+	bool on, busy, in_call, high_rate, spinning;
 	uint32_t memo_keys[MEMOS], next_memo;
 	struct memo memos[MEMOS];
 	uint64_t window[WINDOW_WORDS]; // A copy of the top of its stack.
@@ -75,8 +76,8 @@ struct cpu {
 		__uint(value_size, sizeof(value_type)); \
 	}
 
-SINGLE(BPF_MAP_TYPE_ARRAY, struct board, BPF_F_MMAPABLE) board_map SEC(".maps");
-SINGLE(BPF_MAP_TYPE_ARRAY, struct kernel_board, BPF_F_MMAPABLE) kernel_map SEC(".maps");
+SINGLE(BPF_MAP_TYPE_ARRAY, struct sampler_shm, BPF_F_MMAPABLE) shm_map SEC(".maps");
+SINGLE(BPF_MAP_TYPE_ARRAY, struct bpf_shm, BPF_F_MMAPABLE) kernel_map SEC(".maps");
 SINGLE(BPF_MAP_TYPE_PERCPU_ARRAY, struct cpu, 0) cpu_map SEC(".maps");
 
 struct {
@@ -94,8 +95,8 @@ struct {
 
 /** All that a hook works with. */
 struct scene {
-	struct board *board;
-	struct kernel_board *kernel;
+	struct sampler_shm *shm;
+	struct bpf_shm *kernel;
 	struct cpu *cpu;
 	struct life *me;
 	int64_t now;
@@ -104,11 +105,11 @@ struct scene {
 INLINE bool set_scene(struct scene *scene, struct life *me)
 {
 	uint32_t zero = 0;
-	scene->board = bpf_map_lookup_elem(&board_map, &zero);
+	scene->shm = bpf_map_lookup_elem(&shm_map, &zero);
 	scene->kernel = bpf_map_lookup_elem(&kernel_map, &zero);
 	scene->cpu = bpf_map_lookup_elem(&cpu_map, &zero);
 	scene->me = me;
-	return scene->board && scene->kernel && scene->cpu && me;
+	return scene->shm && scene->kernel && scene->cpu && me;
 }
 
 INLINE struct life *life_of(struct task_struct *task)

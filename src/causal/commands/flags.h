@@ -12,7 +12,7 @@ enum engine_choice { ENGINE_AUTO, ENGINE_USER, ENGINE_KERNEL };
 /** Starts zeroed, and is not to be moved. */
 struct causal_options {
 	struct study_options study;
-	struct kernel_options kernel;
+	struct bpf_engine_options kernel;
 	enum engine_choice engine;
 	const char *needs_kernel; // An option that only the kernel engine has, or NULL.
 	int64_t duration_ns;

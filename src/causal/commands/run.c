@@ -14,52 +14,52 @@
 
 #define WATCH_NS (100 * NS_PER_MS)
 
-struct job {
+struct task {
 	const struct arguments *arguments;
 	struct causal_options options;
 	struct strings environment;
-	struct kernel_engine *kernel; // NULL for the user engine.
+	struct bpf_engine *kernel; // NULL for the user engine.
 	struct causal_file file;
 	struct schedule schedule;
 	struct child child;
 	bool timed_out;
 };
 
-static void job_destroy(struct job **job)
+static void job_destroy(struct task **task)
 {
-	kernel_engine_destroy((*job)->kernel);
-	causal_options_deinit(&(*job)->options);
-	strings_deinit(&(*job)->environment);
-	free(*job);
+	bpf_engine_destroy((*task)->kernel);
+	causal_options_deinit(&(*task)->options);
+	strings_deinit(&(*task)->environment);
+	free(*task);
 }
 
 /** The status is the last run's. A program that was ended for its time being up has not failed. */
-static struct error *run_command(struct job *job, int *status)
+static struct error *run_command(struct task *task, int *status)
 {
 	int64_t start = lvr_monotonic_ns();
-	uint64_t runs = job->options.study.runs;
+	uint64_t runs = task->options.study.runs;
 	off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
 	int waiting = 0;
 	if (runs > 1 && input < 0 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting)
 		say("warning: only the first run gets what is piped in; redirect from a file instead");
-	for (uint64_t run = 0; run < runs && !*status && !job->timed_out && !job->child.interrupted;
-	     run++) {
+	for (uint64_t run = 0;
+	     run < runs && !*status && !task->timed_out && !task->child.interrupted; run++) {
 		if (run && input >= 0)
 			lseek(STDIN_FILENO, input, SEEK_SET);
 		progress_item(run, runs);
-		struct error *err = schedule_begin_run(&job->schedule, run);
+		struct error *err = schedule_begin_run(&task->schedule, run);
 		if (err)
 			return err;
-		err = child_start(&job->child, job->arguments->operands, &job->environment);
-		job->timed_out =
-			!err && !child_wait_for(&job->child, job->options.duration_ns -
-								     (lvr_monotonic_ns() - start));
-		schedule_end_run(&job->schedule, !err && !job->timed_out && !job->child.status);
-		*status = job->child.status;
+		err = child_start(&task->child, task->arguments->operands, &task->environment);
+		task->timed_out =
+			!err && !child_wait_for(&task->child, task->options.duration_ns -
+								      (lvr_monotonic_ns() - start));
+		schedule_end_run(&task->schedule, !err && !task->timed_out && !task->child.status);
+		*status = task->child.status;
 		if (err)
 			return err;
-		if (job->timed_out)
-			child_end(&job->child);
+		if (task->timed_out)
+			child_end(&task->child);
 		else if (*status && run + 1 < runs)
 			say("warning: run %lu of %lu failed, so it was the last", run + 1, runs);
 	}
@@ -76,87 +76,87 @@ static bool any_is_running(const struct causal_options *options)
 
 /** Until the time is up, the user interrupts, or the processes have all ended. They are left alone.
  */
-static struct error *watch_running(struct job *job)
+static struct error *watch_running(struct task *task)
 {
 	int64_t start = lvr_monotonic_ns();
-	struct error *err = schedule_begin_run(&job->schedule, 0);
+	struct error *err = schedule_begin_run(&task->schedule, 0);
 	if (err)
 		return err;
-	for (int64_t left; (left = job->options.duration_ns - (lvr_monotonic_ns() - start)) > 0 &&
-			   any_is_running(&job->options);) {
-		int number = sigtimedwait(&job->child.relayed, NULL,
+	for (int64_t left; (left = task->options.duration_ns - (lvr_monotonic_ns() - start)) > 0 &&
+			   any_is_running(&task->options);) {
+		int number = sigtimedwait(&task->child.relayed, NULL,
 					  &(struct timespec){ 0, LESSER(left, WATCH_NS) });
 		if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
 			break;
 	}
-	schedule_end_run(&job->schedule, true);
+	schedule_end_run(&task->schedule, true);
 	return NULL;
 }
 
-static struct error *give_account(struct job *job)
+static struct error *give_account(struct task *task)
 {
-	struct study *study = &job->schedule.study;
+	struct study *study = &task->schedule.study;
 	CLEANUP(result_deinit) struct result result = { 0 };
-	excuse_warnings(&job->schedule, &result);
-	if (job->kernel)
-		kernel_engine_report(job->kernel, &result);
-	if (job->child.signal && !job->timed_out && !job->child.interrupted)
-		result_warn(&result, "the program was killed by signal %d (%s)", job->child.signal,
-			    strsignal(job->child.signal));
+	diagnose_warnings(&task->schedule, &result);
+	if (task->kernel)
+		bpf_engine_report(task->kernel, &result);
+	if (task->child.signal && !task->timed_out && !task->child.interrupted)
+		result_warn(&result, "the program was killed by signal %d (%s)", task->child.signal,
+			    strsignal(task->child.signal));
 	print_warnings(&result);
 	if (!study->finished) {
-		struct error *err = job->kernel ? kernel_engine_excuse(job->kernel) : NULL;
-		return err ? err : excuse_nothing(&job->schedule, job->options.kernel.command);
+		struct error *err = task->kernel ? bpf_engine_diagnose(task->kernel) : NULL;
+		return err ? err : diagnose_nothing(&task->schedule, task->options.kernel.command);
 	}
 
 	size_t targets = 0;
 	for (size_t i = 0; i < study->profile.targets.count; i++)
 		targets += study->profile.targets.items[i].experiments.count > 0;
-	AUTO_FREE char *quoted = shell_quote(job->file.path);
+	AUTO_FREE char *quoted = shell_quote(task->file.path);
 	say("added %s experiment%s on %zu target%s to %s (%s engine%s)",
 	    show_count((int64_t)study->finished).text, plural(study->finished), targets,
-	    plural(targets), job->file.path, job->file.engine,
-	    job->kernel					      ? "" :
-	    study->sampler.board->tallies[BOARD_PERF_THREADS] ? ", sampled by perf" :
-								", sampled by timers");
-	if (job->options.study.end_to_end && job->options.study.runs == 1)
+	    plural(targets), task->file.path, task->file.engine,
+	    task->kernel				  ? "" :
+	    study->sampler.shm->tallies[SHM_PERF_THREADS] ? ", sampled by perf" :
+							    ", sampled by timers");
+	if (task->options.study.end_to_end && task->options.study.runs == 1)
 		say("next: one run is one experiment; repeat it, or give --runs 20");
-	else if (job->options.study.fixed_speedup == 0)
+	else if (task->options.study.fixed_speedup == 0)
 		say("next: these are only baselines; run again with a speedup above 0");
 	else
 		say("next: lever causal report %s", quoted);
 	return NULL;
 }
 
-static struct error *profile(struct job *job, int *status)
+static struct error *profile(struct task *task, int *status)
 {
-	const char *command = job->options.kernel.command;
-	struct study *study = &job->schedule.study;
-	AUTO_FREE char *program = job->kernel ? NULL : child_find(command);
+	const char *command = task->options.kernel.command;
+	struct study *study = &task->schedule.study;
+	AUTO_FREE char *program = task->kernel ? NULL : child_find(command);
 	if (program && program_is_static(program))
 		say("warning: %s is statically linked, so only programs that it starts can be profiled",
 		    command);
 
-	job->file.engine = job->kernel ? "kernel" : "user";
-	struct error *err = job->kernel ?
-				    kernel_engine_start(job->kernel, study, &job->options.kernel,
-							&job->environment) :
-				    user_engine_prepare(&study->sampler, &job->environment);
+	task->file.engine = task->kernel ? "kernel" : "user";
+	struct error *err = task->kernel ?
+				    bpf_engine_start(task->kernel, study, &task->options.kernel,
+						     &task->environment) :
+				    user_engine_prepare(&study->sampler, &task->environment);
 	progress_step("looking for", "targets", 0);
-	if (!err && !arguments_get(job->arguments, "quiet"))
+	if (!err && !arguments_get(task->arguments, "quiet"))
 		meter_start();
 	if (!err)
-		err = command ? run_command(job, status) : watch_running(job);
-	if (job->kernel)
-		kernel_engine_stop(job->kernel);
-	return err || job->file.out.error ? err : give_account(job);
+		err = command ? run_command(task, status) : watch_running(task);
+	if (task->kernel)
+		bpf_engine_stop(task->kernel);
+	return err || task->file.out.error ? err : give_account(task);
 }
 
-static struct error *choose_engine(struct job *job)
+static struct error *choose_engine(struct task *task)
 {
-	const struct causal_options *options = &job->options;
+	const struct causal_options *options = &task->options;
 	struct error *why =
-		options->engine == ENGINE_USER ? NULL : kernel_engine_create(&job->kernel);
+		options->engine == ENGINE_USER ? NULL : bpf_engine_create(&task->kernel);
 	struct error *err = NULL;
 	if (why && options->needs_kernel)
 		err = error_failed("--%s needs the kernel engine, which cannot be used: %s",
@@ -169,32 +169,32 @@ static struct error *choose_engine(struct job *job)
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	CLEANUP(job_destroy) struct job *job = allocate(1, sizeof(*job));
+	CLEANUP(job_destroy) struct task *task = allocate(1, sizeof(*task));
 	const char *path = arguments_get(arguments, "output"), *command = arguments->operands[0];
-	job->arguments = arguments;
-	environment_init(&job->environment);
+	task->arguments = arguments;
+	environment_init(&task->environment);
 
-	struct error *err = causal_flags_read(arguments, &job->options);
+	struct error *err = causal_flags_read(arguments, &task->options);
 	if (!err && command)
 		err = child_check(command, status);
 	if (!err && command)
-		err = excuse_check_line(command, job->options.study.scope.fixed_line);
+		err = diagnose_check_line(command, task->options.study.scope.fixed_line);
 	if (err)
 		return err;
 	// Before the engine, so that the witness holds nothing of it.
-	child_init(&job->child);
-	err = choose_engine(job);
+	child_init(&task->child);
+	err = choose_engine(task);
 	if (!err)
-		err = causal_file_open(&job->file, path ? path : DEFAULT_PROFILE);
+		err = causal_file_open(&task->file, path ? path : DEFAULT_PROFILE);
 	if (err)
 		return err;
 
-	err = schedule_init(&job->schedule, &job->options.study, &job->file.listener,
-			    job->kernel ? kernel_engine_board(job->kernel) : NULL);
+	err = schedule_init(&task->schedule, &task->options.study, &task->file.listener,
+			    task->kernel ? bpf_engine_shm(task->kernel) : NULL);
 	if (!err)
-		err = profile(job, status);
-	schedule_deinit(&job->schedule);
-	struct error *unsaved = causal_file_close(&job->file);
+		err = profile(task, status);
+	schedule_deinit(&task->schedule);
+	struct error *unsaved = causal_file_close(&task->file);
 	if (err && unsaved)
 		error_destroy(unsaved);
 	return err ? err : unsaved;

@@ -18,9 +18,9 @@
 #define LISTEN_MS 50
 #define HIGH_FD 900 // Out of the way of the program's own, but within the reach of select().
 
-struct kernel_engine {
+struct bpf_engine {
 	struct loaded loaded;
-	struct kernel_options options;
+	struct bpf_engine_options options;
 	struct study *study;
 	struct probes probes;
 	struct intern symbol_names;
@@ -31,35 +31,35 @@ struct kernel_engine {
 	int inherited_fd;
 };
 
-struct error *kernel_engine_create(struct kernel_engine **ret)
+struct error *bpf_engine_create(struct bpf_engine **ret)
 {
 	*ret = allocate(1, sizeof(**ret));
 	(*ret)->inherited_fd = -1;
 	struct error *err = loaded_init(&(*ret)->loaded);
 	if (err) {
-		kernel_engine_destroy(*ret);
+		bpf_engine_destroy(*ret);
 		*ret = NULL;
 	}
 	return err;
 }
 
-struct board *kernel_engine_board(struct kernel_engine *engine)
+struct sampler_shm *bpf_engine_shm(struct bpf_engine *engine)
 {
-	return engine->loaded.board;
+	return engine->loaded.shm;
 }
 
-void kernel_engine_stop(struct kernel_engine *engine)
+void bpf_engine_stop(struct bpf_engine *engine)
 {
 	STORE(&engine->stopping, true);
 	loaded_detach(&engine->loaded);
 	crew_join(&engine->listener);
 }
 
-void kernel_engine_destroy(struct kernel_engine *engine)
+void bpf_engine_destroy(struct bpf_engine *engine)
 {
 	if (!engine)
 		return;
-	kernel_engine_stop(engine);
+	bpf_engine_stop(engine);
 	ring_buffer__free(engine->doorbell);
 	probes_deinit(&engine->probes);
 	lvr_intern_deinit(&engine->symbol_names);
@@ -78,7 +78,7 @@ static int ignore(void *context, void *data, size_t size)
 /** A BPF program cannot wake a futex, so this thread passes its calls on to the sampler's. */
 static void *listen_for_calls(void *argument)
 {
-	struct kernel_engine *engine = argument;
+	struct bpf_engine *engine = argument;
 	while (!LOAD(&engine->stopping)) {
 		if (ring_buffer__poll(engine->doorbell, LISTEN_MS) > 0)
 			lvr_futex_bump(engine->study->sampler.doorbell);
@@ -88,13 +88,13 @@ static void *listen_for_calls(void *argument)
 
 static void assist(struct assistant *assistant)
 {
-	struct kernel_engine *engine = CONTAINER_OF(assistant, struct kernel_engine, assistant);
-	struct atlas *atlas = &engine->study->sampler.atlas;
-	if (spaces_serve(atlas, engine->loaded.kernel))
-		probes_attach(&engine->probes, &engine->loaded, atlas);
+	struct bpf_engine *engine = CONTAINER_OF(assistant, struct bpf_engine, assistant);
+	struct code_index *code = &engine->study->sampler.code;
+	if (spaces_serve(code, engine->loaded.kernel))
+		probes_attach(&engine->probes, &engine->loaded, code);
 }
 
-static struct error *choose_cgroup(struct kernel_board *kernel, const char *path)
+static struct error *choose_cgroup(struct bpf_shm *kernel, const char *path)
 {
 	struct statfs system;
 	struct stat status;
@@ -109,16 +109,16 @@ static struct error *choose_cgroup(struct kernel_board *kernel, const char *path
 	return NULL;
 }
 
-static struct error *choose_scope(struct kernel_engine *engine)
+static struct error *choose_scope(struct bpf_engine *engine)
 {
-	const struct kernel_options *options = &engine->options;
-	struct kernel_board *kernel = engine->loaded.kernel;
-	struct atlas *atlas = &engine->study->sampler.atlas;
+	const struct bpf_engine_options *options = &engine->options;
+	struct bpf_shm *kernel = engine->loaded.kernel;
+	struct code_index *code = &engine->study->sampler.code;
 	if (options->pid_count > SCOPE_PIDS_MAX)
 		return error_usage("--pid: at most %d can be given; use --cgroup", SCOPE_PIDS_MAX);
 	for (size_t i = 0; i < options->pid_count; i++) {
 		AUTO_FREE struct space *space = allocate(1, sizeof(*space));
-		spaces_read(atlas, options->pids[i], space);
+		spaces_read(code, options->pids[i], space);
 		if (!space->count)
 			return error_failed(
 				"--pid %d: its code cannot be read; it is a thread of the "
@@ -128,20 +128,20 @@ static struct error *choose_scope(struct kernel_engine *engine)
 	}
 	AUTO_FREE char *program = options->command ? child_find(options->command) : NULL;
 	if (program && options->probes->count)
-		spaces_add_program(atlas, program);
+		spaces_add_program(code, program);
 	kernel->adopting = options->command != NULL;
 	return options->cgroup ? choose_cgroup(kernel, options->cgroup) : NULL;
 }
 
-static struct error *choose_fixed(struct kernel_engine *engine)
+static struct error *choose_fixed(struct bpf_engine *engine)
 {
-	const struct kernel_options *options = &engine->options;
-	struct kernel_board *kernel = engine->loaded.kernel;
+	const struct bpf_engine_options *options = &engine->options;
+	struct bpf_shm *kernel = engine->loaded.kernel;
 	struct study *study = engine->study;
 	size_t matches =
 		kernel_symbols_read(kernel, options->fixed_kernel ? options->fixed_symbols : NULL,
 				    &engine->symbol_names);
-	study->census.kernel_names = &engine->symbol_names;
+	study->counts.kernel_names = &engine->symbol_names;
 	if (options->fixed_kernel && !kernel->symbol_count)
 		return error_failed(
 			"--fixed-kernel: /proc/kallsyms hides its addresses; that needs "
@@ -164,15 +164,15 @@ static struct error *choose_fixed(struct kernel_engine *engine)
 	return NULL;
 }
 
-static struct error *share_board(struct kernel_engine *engine, struct strings *environment)
+static struct error *share_shm(struct bpf_engine *engine, struct strings *environment)
 {
-	int board = engine->loaded.board_fd;
-	engine->inherited_fd = fcntl(board, F_DUPFD, HIGH_FD);
+	int shm = engine->loaded.shm_fd;
+	engine->inherited_fd = fcntl(shm, F_DUPFD, HIGH_FD);
 	if (engine->inherited_fd < 0)
-		engine->inherited_fd = fcntl(board, F_DUPFD, 10);
+		engine->inherited_fd = fcntl(shm, F_DUPFD, 10);
 	AUTO_FREE char *address =
-		format("%lx:%d:%d", engine->loaded.board->id, engine->inherited_fd, getpid());
-	environment_set(environment, BOARD_VARIABLE, address);
+		format("%lx:%d:%d", engine->loaded.shm->id, engine->inherited_fd, getpid());
+	environment_set(environment, SHM_VARIABLE, address);
 	return environment_preload(environment, "causal");
 }
 
@@ -182,25 +182,26 @@ static uint32_t interrupt_share(uint32_t period_ns)
 	return (uint32_t)((uint64_t)sampler_time_ticks(period_ns) * WHOLE / period_ns);
 }
 
-struct error *kernel_engine_start(struct kernel_engine *engine, struct study *study,
-				  const struct kernel_options *options, struct strings *environment)
+struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
+			       const struct bpf_engine_options *options,
+			       struct strings *environment)
 {
 	struct loaded *loaded = &engine->loaded;
 	engine->options = *options;
 	engine->study = study;
 	engine->assistant.assist = assist;
 	study->sampler.assistant = &engine->assistant;
-	loaded->board->lab.in_kernel = 1;
+	loaded->shm->experiments.in_kernel = 1;
 	probes_init(&engine->probes, options->probes);
 
 	struct error *err = choose_scope(engine);
 	if (!err)
 		err = choose_fixed(engine);
 	if (!err && options->command)
-		err = share_board(engine, environment);
+		err = share_shm(engine, environment);
 	if (err)
 		return err;
-	probes_attach(&engine->probes, loaded, &study->sampler.atlas);
+	probes_attach(&engine->probes, loaded, &study->sampler.code);
 	err = probes_check(&engine->probes, !options->command && !options->cgroup);
 	if (err)
 		return err;
@@ -209,13 +210,13 @@ struct error *kernel_engine_start(struct kernel_engine *engine, struct study *st
 		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
-	err = loaded_attach(loaded, loaded->board->period_ns);
+	err = loaded_attach(loaded, loaded->shm->period_ns);
 	if (!err)
-		loaded->kernel->interrupt_share = interrupt_share(loaded->board->period_ns);
+		loaded->kernel->interrupt_share = interrupt_share(loaded->shm->period_ns);
 	return err;
 }
 
-struct error *kernel_engine_excuse(struct kernel_engine *engine)
+struct error *bpf_engine_diagnose(struct bpf_engine *engine)
 {
 	if (!engine->options.command && !engine->study->sampler.samples)
 		return error_failed(
@@ -223,7 +224,7 @@ struct error *kernel_engine_excuse(struct kernel_engine *engine)
 	return probes_check(&engine->probes, true);
 }
 
-void kernel_engine_report(struct kernel_engine *engine, struct result *result)
+void bpf_engine_report(struct bpf_engine *engine, struct result *result)
 {
 	struct error *err = engine->study->finished ? probes_check(&engine->probes, true) : NULL;
 	if (err)

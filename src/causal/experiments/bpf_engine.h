@@ -6,7 +6,7 @@
 #include "util/pattern.h"
 
 /** It is all borrowed. */
-struct kernel_options {
+struct bpf_engine_options {
 	const pid_t *pids;
 	size_t pid_count;
 	const char *cgroup;
@@ -17,27 +17,28 @@ struct kernel_options {
 	const char *fixed_process;
 };
 
-struct kernel_engine;
+struct bpf_engine;
 
 /** Load it, and attach nothing yet. The error says what is missing. */
-struct error *kernel_engine_create(struct kernel_engine **ret);
+struct error *bpf_engine_create(struct bpf_engine **ret);
 
 /** After the study's end. NULL is fine. */
-void kernel_engine_destroy(struct kernel_engine *engine);
+void bpf_engine_destroy(struct bpf_engine *engine);
 
-struct board *kernel_engine_board(struct kernel_engine *engine);
+struct sampler_shm *bpf_engine_shm(struct bpf_engine *engine);
 
-/** Attach it, for a study on its board. With a command, `environment` is made ready for that. */
-struct error *kernel_engine_start(struct kernel_engine *engine, struct study *study,
-				  const struct kernel_options *options,
-				  struct strings *environment);
+/** Attach it, for a study in its shared memory. With a command, `environment` is made ready for
+ * that. */
+struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
+			       const struct bpf_engine_options *options,
+			       struct strings *environment);
 
 /** Detach it. */
-void kernel_engine_stop(struct kernel_engine *engine);
+void bpf_engine_stop(struct bpf_engine *engine);
 
 /** Why nothing was measured, if it is for a reason of this engine's; else NULL. */
-struct error *kernel_engine_excuse(struct kernel_engine *engine);
+struct error *bpf_engine_diagnose(struct bpf_engine *engine);
 
-void kernel_engine_report(struct kernel_engine *engine, struct result *result);
+void bpf_engine_report(struct bpf_engine *engine, struct result *result);
 
 #endif

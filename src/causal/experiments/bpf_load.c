@@ -103,9 +103,9 @@ struct error *loaded_init(struct loaded *loaded)
 
 	int unused;
 	LIBBPF_OPTS(bpf_test_run_opts, run);
-	loaded->board = map_shared(loaded, "board_map", sizeof(*loaded->board), &loaded->board_fd);
+	loaded->shm = map_shared(loaded, "board_map", sizeof(*loaded->shm), &loaded->shm_fd);
 	loaded->kernel = map_shared(loaded, "kernel_map", sizeof(*loaded->kernel), &unused);
-	if (!loaded->board || !loaded->kernel ||
+	if (!loaded->shm || !loaded->kernel ||
 	    bpf_prog_test_run_opts(bpf_program__fd(program(loaded, "identify")), &run) != 0)
 		return refused("run it", errno);
 	loaded->kernel->cores = (uint32_t)LESSER(libbpf_num_possible_cpus(), CORES_MAX);
@@ -167,8 +167,8 @@ void loaded_deinit(struct loaded *loaded)
 {
 	loaded_detach(loaded);
 	free(loaded->links.items);
-	if (loaded->board)
-		munmap(loaded->board, sizeof(*loaded->board));
+	if (loaded->shm)
+		munmap(loaded->shm, sizeof(*loaded->shm));
 	if (loaded->kernel)
 		munmap(loaded->kernel, sizeof(*loaded->kernel));
 	bpf_object__close(loaded->object);

@@ -11,9 +11,9 @@
 /** Starts zeroed. */
 struct loaded {
 	struct bpf_object *object;
-	struct board *board;
-	struct kernel_board *kernel;
-	int board_fd;
+	struct sampler_shm *shm;
+	struct bpf_shm *kernel;
+	int shm_fd;
 	VECTOR(struct bpf_link *) links;
 };
 

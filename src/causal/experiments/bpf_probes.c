@@ -20,7 +20,7 @@ void probes_deinit(struct probes *probes)
 	free(probes->list.items);
 }
 
-static size_t find_addresses(struct probe *probe, struct atlas_module *module,
+static size_t find_addresses(struct probe *probe, struct code_module *module,
 			     uint64_t ret[COPIES_MAX])
 {
 	size_t count = 0;
@@ -48,13 +48,13 @@ static size_t find_addresses(struct probe *probe, struct atlas_module *module,
 	return count;
 }
 
-static void attach_in(struct probe *probe, struct loaded *loaded, struct atlas_module *module)
+static void attach_in(struct probe *probe, struct loaded *loaded, struct code_module *module)
 {
 	uint64_t addresses[COPIES_MAX], offset;
 	size_t count = find_addresses(probe, module, addresses);
 	for (size_t i = 0; i < count && elf_offset_of(module->path, addresses[i], &offset); i++) {
-		uint32_t point = lvr_lab_point(&loaded->board->lab, POINT_THROUGHPUT, probe->text,
-					       strlen(probe->text));
+		uint32_t point = lvr_experiments_point(&loaded->shm->experiments, POINT_THROUGHPUT,
+						       probe->text, strlen(probe->text));
 		int error = point == SLOT_NONE ? ENOSPC :
 						 loaded_probe(loaded, module->path, offset, point);
 		probe->error = error ? error : probe->error;
@@ -62,7 +62,7 @@ static void attach_in(struct probe *probe, struct loaded *loaded, struct atlas_m
 	}
 }
 
-void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *atlas)
+void probes_attach(struct probes *probes, struct loaded *loaded, struct code_index *code)
 {
 	for (struct probe *probe = probes->list.items;
 	     probe && probe < probes->list.items + probes->list.count; probe++) {
@@ -70,11 +70,11 @@ void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *a
 		// named.
 		for (uint32_t i = 0; i < 2 * MODULES_MAX; i++) {
 			uint32_t number = i % MODULES_MAX;
-			const struct board_module *posted = &atlas->board->modules[number];
-			if (!LOAD(&atlas->board->module_keys[number]) || probe->searched[number] ||
+			const struct shm_module *posted = &code->shm->modules[number];
+			if (!LOAD(&code->shm->module_keys[number]) || probe->searched[number] ||
 			    (i < MODULES_MAX ? !posted->is_program : probe->attached))
 				continue;
-			struct atlas_module *module = atlas_module(atlas, number);
+			struct code_module *module = code_index_module(code, number);
 			if (module && !module->is_ours && (module->in_scope || !probe->file))
 				attach_in(probe, loaded, module);
 			probe->searched[number] = module;

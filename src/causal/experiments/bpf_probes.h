@@ -24,7 +24,7 @@ void probes_init(struct probes *probes, const struct strings *texts);
 void probes_deinit(struct probes *probes);
 
 /** Attach each in the files that have turned up since last time. */
-void probes_attach(struct probes *probes, struct loaded *loaded, struct atlas *atlas);
+void probes_attach(struct probes *probes, struct loaded *loaded, struct code_index *code);
 
 /** For the first that is not attached. Unless `final`, only if no later file could change that. */
 struct error *probes_check(const struct probes *probes, bool final);

@@ -8,15 +8,15 @@
 
 #define SETTLE_NS NS_PER_S
 
-static uint32_t announce(struct atlas *atlas, const char *path, const struct stat *file,
+static uint32_t announce(struct code_index *code, const char *path, const struct stat *file,
 			 bool is_program)
 {
 	bool fresh;
 	uint64_t identity[] = { file->st_dev, file->st_ino, (uint64_t)file->st_mtime };
-	uint32_t slot = lvr_slot_claim(atlas->board->module_keys, MODULES_MAX,
+	uint32_t slot = lvr_slot_claim(code->shm->module_keys, MODULES_MAX,
 				       lvr_hash(identity, sizeof(identity), 0) | 1, &fresh);
 	if (fresh) {
-		struct board_module *module = &atlas->board->modules[slot];
+		struct shm_module *module = &code->shm->modules[slot];
 		snprintf(module->path, sizeof(module->path), "%s", path);
 		module->is_program = is_program;
 		module->build_id_size = BUILD_ID_ANY;
@@ -25,11 +25,11 @@ static uint32_t announce(struct atlas *atlas, const char *path, const struct sta
 	return slot;
 }
 
-uint32_t spaces_add_program(struct atlas *atlas, const char *path)
+uint32_t spaces_add_program(struct code_index *code, const char *path)
 {
 	struct stat file;
 	AUTO_FREE char *whole = realpath(path, NULL);
-	return whole && stat(whole, &file) == 0 ? announce(atlas, whole, &file, true) : SLOT_NONE;
+	return whole && stat(whole, &file) == 0 ? announce(code, whole, &file, true) : SLOT_NONE;
 }
 
 static bool same_file(const char *path, const struct stat *file)
@@ -40,12 +40,12 @@ static bool same_file(const char *path, const struct stat *file)
 }
 
 /** Fill in the module and the bias of a mapping. False if it is of no file that can be read. */
-static bool identify(struct atlas *atlas, pid_t pid, const char *path, uint64_t offset,
+static bool identify(struct code_index *code, pid_t pid, const char *path, uint64_t offset,
 		     struct space_range *range, bool *ret_is_program)
 {
 	struct stat file = { 0 };
 	if (strcmp(path, VDSO_PATH) == 0) {
-		range->module = announce(atlas, path, &file, false);
+		range->module = announce(code, path, &file, false);
 		range->bias = range->start;
 		return range->module != SLOT_NONE;
 	}
@@ -64,7 +64,7 @@ static bool identify(struct atlas *atlas, pid_t pid, const char *path, uint64_t 
 	if (!elf_address_of(path, offset, &address))
 		return false;
 	range->bias = range->start - address;
-	range->module = announce(atlas, path, &file, *ret_is_program);
+	range->module = announce(code, path, &file, *ret_is_program);
 	return range->module != SLOT_NONE;
 }
 
@@ -80,7 +80,7 @@ static void add_range(struct space *space, struct space_range range)
 	STORE(&space->count, GREATER(count, at + 1));
 }
 
-void spaces_read(struct atlas *atlas, pid_t pid, struct space *space)
+void spaces_read(struct code_index *code, pid_t pid, struct space *space)
 {
 	AUTO_FREE char *name = format("/proc/%d/maps", pid);
 	AUTO_FREE char *line = NULL;
@@ -94,7 +94,7 @@ void spaces_read(struct atlas *atlas, pid_t pid, struct space *space)
 		struct space_range range = { .start = mapping.start, .end = mapping.end };
 		bool is_program = false;
 		if (!mapping.executable ||
-		    !identify(atlas, pid, mapping.path, mapping.offset, &range, &is_program) ||
+		    !identify(code, pid, mapping.path, mapping.offset, &range, &is_program) ||
 		    LOAD(&space->key) != key)
 			continue;
 		add_range(space, range);
@@ -107,7 +107,7 @@ void spaces_read(struct atlas *atlas, pid_t pid, struct space *space)
 		space->settled_until = lvr_monotonic_ns() + SETTLE_NS;
 }
 
-bool spaces_serve(struct atlas *atlas, struct kernel_board *kernel)
+bool spaces_serve(struct code_index *code, struct bpf_shm *kernel)
 {
 	bool any = false;
 	// Each is on a page of its own, so looking at all would hold a core up for a while.
@@ -116,7 +116,7 @@ bool spaces_serve(struct atlas *atlas, struct kernel_board *kernel)
 		uint32_t pid = LOAD(&space->wanted);
 		if (!pid)
 			continue;
-		spaces_read(atlas, (pid_t)pid, space);
+		spaces_read(code, (pid_t)pid, space);
 		STORE(&space->wanted, 0);
 		any = true;
 	}

@@ -28,7 +28,7 @@ static int by_start(const void *left, const void *right)
 				      COMPARE(a->target == TARGET_FIXED, b->target == TARGET_FIXED);
 }
 
-size_t kernel_symbols_read(struct kernel_board *kernel, const struct patterns *fixed,
+size_t kernel_symbols_read(struct bpf_shm *kernel, const struct patterns *fixed,
 			   struct intern *ret_names)
 {
 	AUTO_FREE char *line = NULL;

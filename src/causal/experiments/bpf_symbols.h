@@ -11,7 +11,7 @@
  * may be NULL, are TARGET_FIXED; it returns how many. The table stays empty if addresses are
  * hidden.
  */
-size_t kernel_symbols_read(struct kernel_board *kernel, const struct patterns *fixed,
+size_t kernel_symbols_read(struct bpf_shm *kernel, const struct patterns *fixed,
 			   struct intern *ret_names);
 
 #endif

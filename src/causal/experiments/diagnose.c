@@ -15,7 +15,7 @@ static struct error *no_code(enum error_kind kind, struct source_line line,
 		line.file, line.line, nearest);
 }
 
-struct error *excuse_check_line(const char *command, struct source_line line)
+struct error *diagnose_check_line(const char *command, struct source_line line)
 {
 	// A library may well use other lines of a header.
 	const char *suffix = line.file ? strrchr(line.file, '.') : NULL;
@@ -30,11 +30,11 @@ struct error *excuse_check_line(const char *command, struct source_line line)
 }
 
 /** The path of a file in scope that has no debug information, or NULL. */
-static const char *without_lines(struct atlas *atlas)
+static const char *without_lines(struct code_index *code)
 {
 	const char *path = NULL;
 	for (uint32_t i = 0; i < MODULES_MAX; i++) {
-		struct atlas_module *module = atlas_module(atlas, i);
+		struct code_module *module = code_index_module(code, i);
 		// A shell that started the program is the lesser suspect.
 		if (module && module->in_scope && !module_units(&module->symbols)->count &&
 		    (!path || strncmp(path, "/usr/", 5) == 0))
@@ -43,13 +43,13 @@ static const char *without_lines(struct atlas *atlas)
 	return path;
 }
 
-static struct error *excuse_line(struct study *study, struct source_line line)
+static struct error *diagnose_line(struct study *study, struct source_line line)
 {
-	struct atlas *atlas = &study->sampler.atlas;
+	struct code_index *code = &study->sampler.code;
 	struct line_search found = { 0 };
 	for (uint32_t i = 0; i < MODULES_MAX; i++) {
-		if (atlas_module(atlas, i))
-			lines_search(&atlas->modules[i].symbols, line, &found);
+		if (code_index_module(code, i))
+			lines_search(&code->modules[i].symbols, line, &found);
 	}
 	if (found.has_line)
 		return error_failed(
@@ -58,7 +58,7 @@ static struct error *excuse_line(struct study *study, struct source_line line)
 			line.file, line.line);
 	if (found.has_file)
 		return no_code(ERROR_FAILED, line, &found);
-	const char *bare = study->census.lines_ns ? NULL : without_lines(atlas);
+	const char *bare = study->counts.lines_ns ? NULL : without_lines(code);
 	if (bare)
 		return error_failed(
 			"--fixed-line: %s has no debug information; compile it with -g, "
@@ -69,10 +69,10 @@ static struct error *excuse_line(struct study *study, struct source_line line)
 			    line.file);
 }
 
-static struct error *excuse_fixed(struct study *study)
+static struct error *diagnose_fixed(struct study *study)
 {
 	const struct study_options *options = &study->options;
-	const struct atlas_target *fixed = &study->sampler.atlas.targets.items[study->fixed];
+	const struct code_target *fixed = &study->sampler.code.targets.items[study->fixed];
 	if (fixed->kind == TARGET_WAIT)
 		return error_failed(
 			"--fixed-wait: nothing waited at %s for a timer, a device or a program "
@@ -86,7 +86,7 @@ static struct error *excuse_fixed(struct study *study)
 						       "a process in scope named",
 			fixed->name);
 	if (options->scope.fixed_line.file)
-		return excuse_line(study, options->scope.fixed_line);
+		return diagnose_line(study, options->scope.fixed_line);
 	if (options->fixed_zone)
 		return error_failed("--fixed-zone: no sample landed in a zone named '%s'; 'lever "
 				    "record' and 'lever summary' show which zones there are",
@@ -99,12 +99,12 @@ static struct error *excuse_fixed(struct study *study)
 static const char *unvisited_zone(const struct schedule *schedule)
 {
 	const struct strings *zones = schedule->study.options.progress_zones;
-	struct lab *lab = &schedule->study.sampler.board->lab;
+	struct experiment_shm *experiments = &schedule->study.sampler.shm->experiments;
 	for (size_t i = 0; zones && i < zones->count; i++) {
 		bool visited = false;
 		for (uint32_t point = 0; point < POINTS_MAX; point++)
-			visited |= lab->points[point].departures &&
-				   strncmp(lab->point_names[point].text, zones->items[i],
+			visited |= experiments->points[point].departures &&
+				   strncmp(experiments->point_names[point].text, zones->items[i],
 					   LABEL_MAX - 1) == 0;
 		if (!visited)
 			return zones->items[i];
@@ -112,10 +112,10 @@ static const char *unvisited_zone(const struct schedule *schedule)
 	return NULL;
 }
 
-struct error *excuse_nothing(struct schedule *schedule, const char *command)
+struct error *diagnose_nothing(struct schedule *schedule, const char *command)
 {
 	struct study *study = &schedule->study;
-	if (command && !study->sampler.board->tallies[BOARD_PROCESSES]) {
+	if (command && !study->sampler.shm->tallies[SHM_PROCESSES]) {
 		AUTO_FREE char *why = sampler_why_absent(command);
 		return error_failed("no experiments: %s, or use --engine kernel", why);
 	}
@@ -133,9 +133,10 @@ struct error *excuse_nothing(struct schedule *schedule, const char *command)
 
 	uint32_t candidates[CANDIDATES_MAX];
 	bool sampled = study->sampler.samples >= SAMPLES_MIN;
-	if (study->fixed && !census_target(&study->census, study->fixed)->totals.samples && sampled)
-		return excuse_fixed(study);
-	if (!study->fixed && sampled && !census_candidates(&study->census, candidates))
+	if (study->fixed && !sample_counts_target(&study->counts, study->fixed)->totals.samples &&
+	    sampled)
+		return diagnose_fixed(study);
+	if (!study->fixed && sampled && !sample_counts_candidates(&study->counts, candidates))
 		return error_failed("no experiments: no code in scope was running; compile the "
 				    "program with -g, or widen --binary-scope or --source-scope");
 	if (study->options.end_to_end)
@@ -150,29 +151,29 @@ struct error *excuse_nothing(struct schedule *schedule, const char *command)
 		"so give it more work, or use --end-to-end --runs 20",
 		show_count((int64_t)schedule_visits(schedule)).text,
 		plural(schedule_visits(schedule)),
-		show_ns((int64_t)study->census.totals.cpu_ns).text,
+		show_ns((int64_t)study->counts.totals.cpu_ns).text,
 		show_ns(lvr_monotonic_ns() - study->began_at).text);
 }
 
-void excuse_warnings(struct schedule *schedule, struct result *result)
+void diagnose_warnings(struct schedule *schedule, struct result *result)
 {
 	struct study *study = &schedule->study;
-	const struct lab *lab = &study->sampler.board->lab;
+	const struct experiment_shm *experiments = &study->sampler.shm->experiments;
 	sampler_report(&study->sampler, result);
-	if (lab->excess_points)
+	if (experiments->excess_points)
 		result_warn(result, "only the first %d progress points were counted", POINTS_MAX);
-	if (lab->excess_zones)
+	if (experiments->excess_zones)
 		result_warn(
 			result,
 			"there are too many names of zones; only about the first %d are targets",
 			ZONES_MAX);
 	if (!study->finished)
 		return;
-	if (study->sampler.atlas.also_fixed)
+	if (study->sampler.code.also_fixed)
 		result_warn(result,
 			    "the fixed target also matches %s; all matches count as one, under "
 			    "the name of the first",
-			    study->sampler.atlas.also_fixed);
+			    study->sampler.code.also_fixed);
 	double delay = 0, unseen = 0;
 	for (size_t i = 0; i < study->profile.experiments.count; i++) {
 		delay += study->profile.experiments.items[i].delay_ns;
@@ -182,20 +183,19 @@ void excuse_warnings(struct schedule *schedule, struct result *result)
 		result_warn(result,
 			    "threads waited for each other in a way that this engine cannot see, "
 			    "so the report may leave curves out%s",
-			    lab->in_kernel ? "" : "; try --engine kernel");
+			    experiments->in_kernel ? "" : "; try --engine kernel");
 	if (unvisited_zone(schedule))
 		result_warn(result, "--progress-zone: no zone named '%s' ended",
 			    unvisited_zone(schedule));
-	const char *bare = study->census.lines_ns || study->fixed ?
-				   NULL :
-				   without_lines(&study->sampler.atlas);
+	const char *bare =
+		study->counts.lines_ns || study->fixed ? NULL : without_lines(&study->sampler.code);
 	if (bare)
 		result_warn(result,
 			    "%s has no debug information, so the targets are whole functions; "
 			    "compile it with -g, and do not strip it, to get lines",
 			    bare);
 	for (uint32_t i = 0; i < POINTS_MAX; i++) {
-		const struct point *point = &lab->points[i];
+		const struct point *point = &experiments->points[i];
 		if (point->kind == POINT_LATENCY &&
 		    (point->departures > point->arrivals ||
 		     point->arrivals / 2 > point->departures + 1000 ||
@@ -203,7 +203,7 @@ void excuse_warnings(struct schedule *schedule, struct result *result)
 			result_warn(result,
 				    "'%.*s' began %lu times but ended %lu times, so its latency is "
 				    "wrong; end each request exactly once",
-				    LABEL_MAX - 1, lab->point_names[i].text, point->arrivals,
-				    point->departures);
+				    LABEL_MAX - 1, experiments->point_names[i].text,
+				    point->arrivals, point->departures);
 	}
 }

@@ -5,11 +5,11 @@
 #include "causal/experiments/schedule.h"
 
 /** Before the run: an error if the program has that line's file, but no code on the line. */
-struct error *excuse_check_line(const char *command, struct source_line line);
+struct error *diagnose_check_line(const char *command, struct source_line line);
 
 /** For a study that finished no experiment. */
-struct error *excuse_nothing(struct schedule *schedule, const char *command);
+struct error *diagnose_nothing(struct schedule *schedule, const char *command);
 
-void excuse_warnings(struct schedule *schedule, struct result *result);
+void diagnose_warnings(struct schedule *schedule, struct result *result);
 
 #endif

@@ -19,9 +19,9 @@
 	20 // A single run counts if it was sped up for all but one part in this many.
 #define COLD_RUNS_MIN 5 // With this many, the first only warms the caches.
 
-static struct lab *lab_of(const struct schedule *schedule)
+static struct experiment_shm *experiments_of(const struct schedule *schedule)
 {
-	return &schedule->study.sampler.board->lab;
+	return &schedule->study.sampler.shm->experiments;
 }
 
 static struct trial *trial_at(struct schedule *schedule, uint64_t index)
@@ -29,7 +29,7 @@ static struct trial *trial_at(struct schedule *schedule, uint64_t index)
 	return &schedule->trials[index % TRIALS_AHEAD];
 }
 
-static void take(struct sampler *sampler, const struct board_sample *sample)
+static void take(struct sampler *sampler, const struct shm_sample *sample)
 {
 	struct schedule *schedule = CONTAINER_OF(sampler, struct schedule, study.sampler);
 	struct trial *during = NULL;
@@ -41,17 +41,17 @@ static void take(struct sampler *sampler, const struct board_sample *sample)
 	study_sample(&schedule->study, sample, during);
 }
 
-static bool is_named(const struct lab *lab, uint32_t point)
+static bool is_named(const struct experiment_shm *experiments, uint32_t point)
 {
-	return LOAD(&lab->point_names[point].ready);
+	return LOAD(&experiments->point_names[point].ready);
 }
 
 static uint32_t profile_point(struct schedule *schedule, uint32_t point)
 {
-	const struct lab *lab = lab_of(schedule);
-	AUTO_FREE char *name = format("%.*s", LABEL_MAX - 1, lab->point_names[point].text);
+	const struct experiment_shm *experiments = experiments_of(schedule);
+	AUTO_FREE char *name = format("%.*s", LABEL_MAX - 1, experiments->point_names[point].text);
 	return causal_add_point(&schedule->study.profile, name,
-				lab->points[point].kind == POINT_LATENCY);
+				experiments->points[point].kind == POINT_LATENCY);
 }
 
 /** The virtual time that requests had spent in flight, to a multiple of 2 to the 44th. */
@@ -91,13 +91,13 @@ static void read_marks(struct schedule *schedule, struct trial *trial, const str
 	trial->unseen_ns = (double)to->unseen_ns - (double)from->unseen_ns;
 	for (uint32_t i = 0; i < POINTS_MAX && !schedule->study.options.end_to_end; i++) {
 		const struct point *a = &from->points[i], *b = &to->points[i];
-		if (!is_named(lab_of(schedule), i) || !b->departures)
+		if (!is_named(experiments_of(schedule), i) || !b->departures)
 			continue;
 		VECTOR_PUSH(
 			&trial->readings,
 			(struct causal_reading){
 				.point = profile_point(schedule, i),
-				.unaligned = i != lab_of(schedule)
+				.unaligned = i != experiments_of(schedule)
 							  ->stages[trial->first_stage % STAGES_MAX]
 							  .point,
 				.visits = (double)(b->departures - a->departures),
@@ -129,14 +129,14 @@ static void note_drift(struct schedule *schedule, const struct mark *marks[3], u
 
 static void conclude(struct schedule *schedule, struct trial *trial)
 {
-	const struct lab *lab = lab_of(schedule);
+	const struct experiment_shm *experiments = experiments_of(schedule);
 	const struct mark *marks[3];
 	for (uint32_t i = 0; i < 3; i++)
-		marks[i] = &lab->marks[(trial->first_stage + 1 + i) % STAGES_MAX];
+		marks[i] = &experiments->marks[(trial->first_stage + 1 + i) % STAGES_MAX];
 	read_marks(schedule, trial, marks[0], marks[2]);
 
 	// How much of the program's work lies between two baselines depends on the experiment.
-	uint32_t point = lab->stages[trial->first_stage % STAGES_MAX].point;
+	uint32_t point = experiments->stages[trial->first_stage % STAGES_MAX].point;
 	double cycle = 0;
 	if (point < POINTS_MAX && trial->is_baseline) {
 		uint64_t all = 0, own = 0;
@@ -165,7 +165,7 @@ static void watch_paces(struct schedule *schedule, int64_t now)
 {
 	for (uint32_t i = 0; i < POINTS_MAX; i++) {
 		struct pace *pace = &schedule->paces[i];
-		uint64_t visits = LOAD(&lab_of(schedule)->points[i].departures);
+		uint64_t visits = LOAD(&experiments_of(schedule)->points[i].departures);
 		if (visits == pace->visits)
 			continue;
 		if (pace->first_at) {
@@ -188,7 +188,7 @@ static uint32_t lead_point(const struct schedule *schedule, int64_t now)
 	for (uint32_t i = 0; i < POINTS_MAX; i++) {
 		const struct pace *pace = &schedule->paces[i];
 		double period = period_of(pace);
-		if (!is_named(lab_of(schedule), i) || !isfinite(period) ||
+		if (!is_named(experiments_of(schedule), i) || !isfinite(period) ||
 		    (double)(now - pace->last_at) > 4 * pace->gap_ns + NS_PER_S / 4.0)
 			continue;
 		double merit = period <= LEAD_PERIOD_MAX_NS ? period : -period;
@@ -212,7 +212,7 @@ static struct trial *add_trial(struct schedule *schedule, struct trial trial)
 static struct stage stage_for(struct schedule *schedule, const struct trial *trial)
 {
 	return (struct stage){
-		.target = study_board_target(&schedule->study, trial->target),
+		.target = study_shm_target(&schedule->study, trial->target),
 		.speedup = (uint32_t)lround(trial->speedup * WHOLE),
 		.point = POINTS_MAX,
 	};
@@ -220,7 +220,7 @@ static struct stage stage_for(struct schedule *schedule, const struct trial *tri
 
 static void plan_trial(struct schedule *schedule, struct trial trial, uint32_t point, int64_t now)
 {
-	struct lab *lab = lab_of(schedule);
+	struct experiment_shm *experiments = experiments_of(schedule);
 	struct stage stage = stage_for(schedule, add_trial(schedule, trial));
 	double length = fmin(
 		fmax((double)(now - schedule->study.began_at) / LENGTHS_PER_RUN, LENGTH_MIN_NS),
@@ -240,9 +240,9 @@ static void plan_trial(struct schedule *schedule, struct trial trial, uint32_t p
 			(int64_t)(i ? length / 2 : length / (schedule->stretch > 1 ? 1 : 4));
 		stage.limit_ns = stage.length_ns +
 				 (int64_t)(3 * gap / fmax(1 - trial.speedup, 0.1)) + REVIEW_NS;
-		lab->stages[schedule->planned++ % STAGES_MAX] = stage;
+		experiments->stages[schedule->planned++ % STAGES_MAX] = stage;
 	}
-	STORE(&lab->planned, schedule->planned);
+	STORE(&experiments->planned, schedule->planned);
 }
 
 static void plan(struct schedule *schedule, int64_t now)
@@ -265,16 +265,16 @@ static void unstick(struct schedule *schedule, uint32_t step, int64_t now)
 				schedule->stuck_since ? schedule->stuck_since :
 							now;
 	if (step % 2 && now - schedule->stuck_since > STUCK_NS)
-		SWAP_IF(&lab_of(schedule)->step, step, step - 1);
+		SWAP_IF(&experiments_of(schedule)->step, step, step - 1);
 }
 
 static void poll_points(struct schedule *schedule, int64_t now)
 {
-	struct lab *lab = lab_of(schedule);
+	struct experiment_shm *experiments = experiments_of(schedule);
 	if (!schedule->polled_at)
 		prctl(PR_SET_TIMERSLACK, 1);
-	for (struct point *point = lab->points;
-	     schedule->polled_at && point < lab->points + POINTS_MAX; point++) {
+	for (struct point *point = experiments->points;
+	     schedule->polled_at && point < experiments->points + POINTS_MAX; point++) {
 		if (LOAD(&point->polled))
 			FETCH_ADD(&point->polled_ns,
 				  (LOAD(&point->arrivals) - LOAD(&point->departures)) *
@@ -299,12 +299,13 @@ static void start_lone_trial(struct schedule *schedule, int64_t now)
 	uint32_t candidates[CANDIDATES_MAX];
 	size_t count = trial->target || study->sampler.samples < LONE_SAMPLES ?
 			       0 :
-			       census_candidates(&study->census, candidates);
+			       sample_counts_candidates(&study->counts, candidates);
 	if (!count)
 		return;
 	trial->target = candidates[(study->run >> 8) % count];
 	schedule->lone_since = now;
-	lab_of(schedule)->stages[(schedule->planned - 1) % STAGES_MAX] = stage_for(schedule, trial);
+	experiments_of(schedule)->stages[(schedule->planned - 1) % STAGES_MAX] =
+		stage_for(schedule, trial);
 }
 
 static int64_t review(struct sampler *sampler, uint32_t step)
@@ -316,7 +317,7 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 			start_lone_trial(schedule, now);
 		return rest;
 	}
-	if (LOAD(&lab_of(schedule)->any_polled)) {
+	if (LOAD(&experiments_of(schedule)->any_polled)) {
 		poll_points(schedule, now);
 		// Uneven, so as to keep in step with nothing.
 		rest = POLL_NS / 2 +
@@ -342,22 +343,22 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	return rest;
 }
 
-static void mark_now(const struct lab *lab, struct mark *ret)
+static void mark_now(const struct experiment_shm *experiments, struct mark *ret)
 {
 	ret->time = lvr_monotonic_ns();
-	ret->delay = LOAD(&lab->bank.delay);
-	ret->unseen_ns = LOAD(&lab->unseen_ns);
+	ret->delay = LOAD(&experiments->bank.delay);
+	ret->unseen_ns = LOAD(&experiments->unseen_ns);
 }
 
 /** With the program gone, the tool moves on to a stage itself. */
 static void jump_to(struct schedule *schedule, struct stage stage, int64_t due)
 {
-	struct lab *lab = lab_of(schedule);
-	lab->stages[schedule->planned % STAGES_MAX] = stage;
-	STORE(&lab->due, due);
-	STORE(&lab->limit, due);
-	STORE(&lab->step, 2 * schedule->planned++);
-	STORE(&lab->planned, schedule->planned);
+	struct experiment_shm *experiments = experiments_of(schedule);
+	experiments->stages[schedule->planned % STAGES_MAX] = stage;
+	STORE(&experiments->due, due);
+	STORE(&experiments->limit, due);
+	STORE(&experiments->step, 2 * schedule->planned++);
+	STORE(&experiments->planned, schedule->planned);
 }
 
 static void drop_trials(struct schedule *schedule)
@@ -392,7 +393,7 @@ struct error *schedule_begin_run(struct schedule *schedule, uint64_t run)
 	else
 		jump_to(schedule, (struct stage){ .point = POINTS_MAX }, 0);
 	struct error *err = sampler_start(&schedule->study.sampler);
-	mark_now(lab_of(schedule), &schedule->run_mark);
+	mark_now(experiments_of(schedule), &schedule->run_mark);
 	return err;
 }
 
@@ -407,7 +408,7 @@ static void conclude_whole_run(struct schedule *schedule, const struct mark *end
 		trial->number = 0;
 		int64_t missed =
 			schedule->lone_since ? schedule->lone_since - schedule->run_mark.time : 0;
-		if (!census_target(&study->census, trial->target)->totals.samples ||
+		if (!sample_counts_target(&study->counts, trial->target)->totals.samples ||
 		    missed > (end->time - schedule->run_mark.time) / LONE_MISSED_PARTS)
 			return;
 	}
@@ -422,7 +423,7 @@ void schedule_end_run(struct schedule *schedule, bool succeeded)
 {
 	struct study *study = &schedule->study;
 	AUTO_FREE struct mark *end = allocate(1, sizeof(*end));
-	mark_now(lab_of(schedule), end);
+	mark_now(experiments_of(schedule), end);
 	sampler_stop(&study->sampler);
 	if (study->options.end_to_end && succeeded && !schedule->discards_run)
 		conclude_whole_run(schedule, end);
@@ -443,15 +444,15 @@ uint64_t schedule_visits(const struct schedule *schedule)
 {
 	uint64_t visits = 0;
 	for (uint32_t i = 0; i < POINTS_MAX; i++)
-		visits += LOAD(&lab_of(schedule)->points[i].departures);
+		visits += LOAD(&experiments_of(schedule)->points[i].departures);
 	return visits;
 }
 
 struct error *schedule_init(struct schedule *schedule, const struct study_options *options,
-			    struct study_listener *listener, struct board *board)
+			    struct study_listener *listener, struct sampler_shm *shm)
 {
 	*schedule = (struct schedule){ .stretch = 1 };
-	struct error *err = study_init(&schedule->study, options, listener, board);
+	struct error *err = study_init(&schedule->study, options, listener, shm);
 	schedule->study.sampler.take = take;
 	schedule->study.sampler.review = review;
 	return err;

@@ -1,4 +1,5 @@
-/* Turns a study's trials into stages on the board, and the marks that they leave into results. */
+/* Turns a study's trials into stages in the shared memory, and the marks that they leave into
+ * results. */
 #ifndef LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
 #define LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
 
@@ -34,7 +35,7 @@ struct schedule {
 };
 
 struct error *schedule_init(struct schedule *schedule, const struct study_options *options,
-			    struct study_listener *listener, struct board *board);
+			    struct study_listener *listener, struct sampler_shm *shm);
 void schedule_deinit(struct schedule *schedule);
 
 /** Around each run of the command, counted from 0. The sampler's thread runs in between. */

@@ -15,44 +15,48 @@
 #define SOURCE_TEXT_MAX 200
 
 struct error *study_init(struct study *study, const struct study_options *options,
-			 struct study_listener *listener, struct board *board)
+			 struct study_listener *listener, struct sampler_shm *shm)
 {
 	*study = (struct study){ .options = *options, .listener = listener };
-	struct error *err = sampler_init(&study->sampler, options->scope, board);
+	struct error *err = sampler_init(&study->sampler, options->scope, shm);
 	if (err)
 		return err;
-	struct lab *lab = &study->sampler.board->lab;
-	study->census.atlas = &study->sampler.atlas;
-	study->census.lasting_only = options->end_to_end;
-	study->run = lvr_hash(&study->sampler.board->id, sizeof(uint64_t), 0) >> 16;
+	struct experiment_shm *experiments = &study->sampler.shm->experiments;
+	study->counts.code = &study->sampler.code;
+	study->counts.lasting_only = options->end_to_end;
+	study->run = lvr_hash(&study->sampler.shm->id, sizeof(uint64_t), 0) >> 16;
 	study->began_at = study->written_at = lvr_monotonic_ns();
 
 	for (size_t i = 0; options->progress_zones && i < options->progress_zones->count; i++) {
 		const char *name = options->progress_zones->items[i];
-		lab->zone_is_progress[lvr_lab_zone(lab, name, strlen(name)) % ZONES_MAX] = 1;
+		experiments
+			->zone_is_progress[lvr_experiments_zone(experiments, name, strlen(name)) %
+					   ZONES_MAX] = 1;
 	}
 	if (options->scope.fixed_line.file || options->scope.fixed_function)
 		study->fixed = TARGET_FIXED;
 	if (options->fixed_zone) {
-		uint32_t zone = lvr_lab_zone(lab, options->fixed_zone, strlen(options->fixed_zone));
-		study->fixed = census_import(&study->census, zone | TARGET_ZONE_BIT, NULL);
+		uint32_t zone = lvr_experiments_zone(experiments, options->fixed_zone,
+						     strlen(options->fixed_zone));
+		study->fixed = sample_counts_import(&study->counts, zone | TARGET_ZONE_BIT, NULL);
 	}
 	if (options->fixed_wait)
-		study->fixed = census_import(&study->census, TARGET_FIXED | TARGET_WAIT_BIT,
-					     options->fixed_wait);
+		study->fixed = sample_counts_import(&study->counts, TARGET_FIXED | TARGET_WAIT_BIT,
+						    options->fixed_wait);
 	return NULL;
 }
 
 void study_fix(struct study *study, enum target_kind kind, const char *name)
 {
-	study->fixed = atlas_add(&study->sampler.atlas,
-				 (struct atlas_target){ kind, (char *)name, NULL, 0, true }, true);
+	study->fixed =
+		code_index_add(&study->sampler.code,
+			       (struct code_target){ kind, (char *)name, NULL, 0, true }, true);
 }
 
 void study_deinit(struct study *study)
 {
 	sampler_deinit(&study->sampler);
-	census_deinit(&study->census);
+	sample_counts_deinit(&study->counts);
 	causal_profile_deinit(&study->profile);
 	free(study->contenders.items);
 }
@@ -84,10 +88,10 @@ static char *read_source(const char *path, uint32_t line)
 /** The target's number in the profile. */
 static uint32_t enrol(struct study *study, uint32_t target)
 {
-	struct tally_of_target *tally = census_target(&study->census, target);
+	struct target_count *tally = sample_counts_target(&study->counts, target);
 	if (tally->in_profile)
 		return tally->in_profile - 1;
-	const struct atlas_target *about = &study->sampler.atlas.targets.items[target];
+	const struct code_target *about = &study->sampler.code.targets.items[target];
 	AUTO_FREE char *source = about->file ? format("%s:%u", about->file, about->line) : NULL;
 	uint32_t number =
 		causal_add_target(&study->profile, about->kind,
@@ -105,28 +109,29 @@ static uint32_t enrol(struct study *study, uint32_t target)
 	return number;
 }
 
-uint32_t study_board_target(struct study *study, uint32_t target)
+uint32_t study_shm_target(struct study *study, uint32_t target)
 {
-	uint32_t on_board = census_target(&study->census, target)->on_board;
-	return on_board ? on_board : target;
+	uint32_t on_shm = sample_counts_target(&study->counts, target)->on_shm;
+	return on_shm ? on_shm : target;
 }
 
 bool study_choose(struct study *study, bool only_running, struct trial *ret)
 {
-	struct census *census = &study->census;
+	struct sample_counts *counts = &study->counts;
 	uint32_t candidates[CANDIDATES_MAX] = { study->fixed };
-	size_t count = study->fixed ? census_target(census, study->fixed)->totals.samples > 0 :
-				      census_candidates(census, candidates);
+	size_t count = study->fixed ?
+			       sample_counts_target(counts, study->fixed)->totals.samples > 0 :
+			       sample_counts_candidates(counts, candidates);
 	int64_t now = lvr_monotonic_ns();
 	struct contender contenders[CANDIDATES_MAX];
 	for (size_t i = 0; i < count; i++) {
 		uint32_t number = enrol(study, candidates[i]);
-		const struct tally_of_target *tally = census_target(census, candidates[i]);
+		const struct target_count *tally = sample_counts_target(counts, candidates[i]);
 		contenders[i] = study->contenders.items[number];
 		// Pauses thin the samples out, so their share of all counts too.
 		contenders[i].reach =
 			fmin(fmax(tally->totals.cpu_ns / (double)(now - study->began_at),
-				  tally->totals.cpu_ns / census->totals.cpu_ns),
+				  tally->totals.cpu_ns / counts->totals.cpu_ns),
 			     1);
 		contenders[i].eligible =
 			study->fixed || !only_running || now - tally->seen_at < RUNNING_NS;
@@ -144,11 +149,11 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 	return true;
 }
 
-void study_sample(struct study *study, const struct board_sample *sample, struct trial *trial)
+void study_sample(struct study *study, const struct shm_sample *sample, struct trial *trial)
 {
-	census_add(&study->census, sample);
-	for (size_t i = 0; trial && i < study->census.chain.count; i++) {
-		uint32_t target = study->census.chain.items[i];
+	sample_counts_add(&study->counts, sample);
+	for (size_t i = 0; trial && i < study->counts.chain.count; i++) {
+		uint32_t target = study->counts.chain.items[i];
 		if (trial->is_baseline || target == trial->target)
 			VECTOR_PUSH(&trial->exposures,
 				    (struct exposure){ target, sample->weight_ns });
@@ -202,11 +207,11 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 	struct causal_profile *profile = &study->profile;
 	size_t first = profile->experiments.count;
 	if (!first)
-		profile->build = atlas_build(&study->sampler.atlas);
+		profile->build = code_index_build(&study->sampler.code);
 	if (trial->is_baseline) {
-		study->census.totals.undisturbed_ns += trial->duration_ns * cycle;
+		study->counts.totals.undisturbed_ns += trial->duration_ns * cycle;
 		for (size_t i = 0; i < trial->exposures.count; i++)
-			census_target(&study->census, trial->exposures.items[i].target)
+			sample_counts_target(&study->counts, trial->exposures.items[i].target)
 				->totals.undisturbed_ns +=
 				trial->exposures.items[i].weight_ns * cycle;
 		if (study->last_target && study->last_target != trial->target)
@@ -245,18 +250,18 @@ static struct causal_totals take_new(const struct causal_totals *totals,
 
 void study_write_totals(struct study *study, bool now)
 {
-	struct census *census = &study->census;
+	struct sample_counts *counts = &study->counts;
 	int64_t time = lvr_monotonic_ns(), since = time - study->written_at;
 	if (!study->profile.experiments.count ||
 	    (!now && since < GREATER(TOTALS_EVERY_NS, (time - study->began_at) / 10)))
 		return;
 	study->written_at = time;
 	for (size_t i = 0; i < study->profile.targets.count; i++)
-		study->profile.targets.items[i].whole = census->totals;
+		study->profile.targets.items[i].whole = counts->totals;
 	study->listener->totals(study->listener, &study->profile, UINT32_MAX,
-				take_new(&census->totals, &census->written), since);
-	for (uint32_t target = 0; target < census->targets.count; target++) {
-		struct tally_of_target *tally = &census->targets.items[target];
+				take_new(&counts->totals, &counts->written), since);
+	for (uint32_t target = 0; target < counts->targets.count; target++) {
+		struct target_count *tally = &counts->targets.items[target];
 		if (!tally->in_profile ||
 		    (tally->totals.samples == tally->written.samples &&
 		     tally->totals.undisturbed_ns == tally->written.undisturbed_ns))

@@ -55,7 +55,7 @@ struct study {
 	struct sampler sampler;
 	struct study_options options;
 	struct study_listener *listener;
-	struct census census;
+	struct sample_counts counts;
 	struct causal_profile profile;
 	VECTOR(struct contender) contenders; // As the profile numbers its targets.
 	uint64_t run, trials;
@@ -67,7 +67,7 @@ struct study {
 };
 
 struct error *study_init(struct study *study, const struct study_options *options,
-			 struct study_listener *listener, struct board *board);
+			 struct study_listener *listener, struct sampler_shm *shm);
 void study_deinit(struct study *study);
 
 /** Try only what the engine marks as TARGET_FIXED. */
@@ -77,7 +77,7 @@ void study_fix(struct study *study, enum target_kind kind, const char *name);
 bool study_choose(struct study *study, bool only_running, struct trial *ret);
 
 /** Count a sample, for `trial` too unless that is NULL. */
-void study_sample(struct study *study, const struct board_sample *sample, struct trial *trial);
+void study_sample(struct study *study, const struct shm_sample *sample, struct trial *trial);
 
 /** Add a trial to the profile. A baseline stands for `cycle` times its own length of the run. */
 void study_conclude(struct study *study, const struct trial *trial, double cycle);
@@ -85,8 +85,8 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 /** Tell the listener of the samples since last time; unless `now`, only if it has been a while. */
 void study_write_totals(struct study *study, bool now);
 
-/** How the board knows a target. */
-uint32_t study_board_target(struct study *study, uint32_t target);
+/** How the shared memory knows a target. */
+uint32_t study_shm_target(struct study *study, uint32_t target);
 
 void trial_deinit(struct trial *trial);
 

@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 /** The pipes that the command inherits lead out of the experiment. Any other was made within it. */
-static void note_pipes(struct lab *lab)
+static void note_pipes(struct experiment_shm *experiments)
 {
 	int ends[2];
 	struct stat status;
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return;
 	if (fstat(ends[0], &status) == 0)
-		lab->pipe_device = status.st_dev;
+		experiments->pipe_device = status.st_dev;
 	close(ends[0]);
 	close(ends[1]);
 
@@ -21,8 +21,8 @@ static void note_pipes(struct lab *lab)
 	DIR *folder = opendir("/proc/self/fd");
 	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
 		if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
-		    status.st_dev == lab->pipe_device && count < OUTSIDE_PIPES_MAX)
-			lab->outside_pipes[count++] = status.st_ino;
+		    status.st_dev == experiments->pipe_device && count < OUTSIDE_PIPES_MAX)
+			experiments->outside_pipes[count++] = status.st_ino;
 	}
 	if (folder)
 		closedir(folder);
@@ -30,8 +30,8 @@ static void note_pipes(struct lab *lab)
 
 struct error *user_engine_prepare(struct sampler *sampler, struct strings *environment)
 {
-	struct lab *lab = &sampler->board->lab;
-	lab->core_words = (uint32_t)(sysconf(_SC_NPROCESSORS_CONF) + 63) / 64;
-	note_pipes(lab);
+	struct experiment_shm *experiments = &sampler->shm->experiments;
+	experiments->core_words = (uint32_t)(sysconf(_SC_NPROCESSORS_CONF) + 63) / 64;
+	note_pipes(experiments);
 	return sampler_prepare(sampler, "causal", environment);
 }

@@ -20,7 +20,7 @@ struct error *share_run(const struct arguments *arguments,
 		return run(arguments, NULL);
 
 	// mpirun gives a rank a terminal of its own, even if the output then goes to a file.
-	if (launch_find().launched)
+	if (launcher_place().launched)
 		setenv("NO_COLOR", "1", 1);
 	AUTO_FREE char *module = agent_path(MODULE);
 	struct cluster *cluster;

@@ -7,7 +7,7 @@ struct state {
 	struct build_evidence evidence;
 };
 
-/** One side of one run, on its way into the ledger. */
+/** One side of one run, on its way into the totals. */
 struct posting {
 	struct build_diff *diff;
 	int side;
@@ -20,7 +20,7 @@ void build_diff_init(struct build_diff *diff, size_t baseline_runs, size_t curre
 	*diff = (struct build_diff){
 		.runs = { baseline_runs, current_runs },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.ledger = { .spill = &diff->spill,
+		.totals = { .spill = &diff->spill,
 			    .row_size = sizeof(struct build_diff_row) +
 					(baseline_runs + current_runs) * sizeof(int64_t) },
 	};
@@ -33,7 +33,7 @@ void build_diff_deinit(struct build_diff *diff)
 		free(diff->labels.items[i].trace);
 	}
 	free(diff->labels.items);
-	ledger_deinit(&diff->ledger);
+	totals_deinit(&diff->totals);
 	spill_deinit(&diff->spill);
 }
 
@@ -53,11 +53,11 @@ static int64_t whole(double value)
 }
 
 static struct build_diff_row *post(const struct posting *posting, enum build_kind kind,
-				   struct ledger_key key, const struct digest_item *item,
+				   struct totals_key key, const struct digest_item *item,
 				   const struct build_excess *excess)
 {
-	struct ledger *ledger = &posting->diff->ledger;
-	struct build_diff_row *row = ledger_row(ledger, ledger_add(ledger, key));
+	struct totals *totals = &posting->diff->totals;
+	struct build_diff_row *row = totals_row(totals, totals_add(totals, key));
 	int side = posting->side;
 	int64_t *total = &row->totals[(side ? posting->diff->runs[0] : 0) + posting->run];
 	row->kind = kind;
@@ -84,11 +84,11 @@ static void post_digest(const struct posting *posting, struct state *state)
 	struct build_diff *diff = posting->diff;
 
 	pthread_mutex_lock(&diff->lock);
-	uint32_t rows = diff->ledger.count;
+	uint32_t rows = diff->totals.count;
 	struct build_diff_row *unit =
 		post(posting, KIND_TU, build_kind_key(KIND_TU, str_from(digest->trace->relative)),
 		     &(struct digest_item){ .total = digest->total, .count = 1 }, &evidence->unit);
-	if (diff->ledger.count > rows) {
+	if (diff->totals.count > rows) {
 		unit->label = (uint32_t)diff->labels.count;
 		VECTOR_PUSH(&diff->labels,
 			    (struct build_label){
@@ -103,9 +103,9 @@ static void post_digest(const struct posting *posting, struct state *state)
 			     &evidence->phases[phase]);
 	}
 	for (uint32_t i = 0; i < digest->items.count; i++) {
-		if (i + LEDGER_AHEAD < digest->items.count)
-			ledger_prefetch(&diff->ledger,
-					build_digest_key(digest, i + LEDGER_AHEAD).hash);
+		if (i + TOTALS_AHEAD < digest->items.count)
+			totals_prefetch(&diff->totals,
+					build_digest_key(digest, i + TOTALS_AHEAD).hash);
 		if (build_digest_kind(digest, i) != KIND_DETAIL)
 			post(posting, build_digest_kind(digest, i), build_digest_key(digest, i),
 			     &digest->items.items[i],

@@ -10,7 +10,7 @@
 
 /** Each pair is the baseline's, then the current one's. */
 struct build_diff_row {
-	struct ledger_head head;
+	struct totals_head head;
 	uint32_t kind;
 	uint32_t label; // Of a unit.
 	int64_t excess[2], basis; // From the first run of each side, as are the next four.
@@ -26,7 +26,7 @@ struct build_diff {
 	size_t runs[2];
 	pthread_mutex_t lock;
 	struct spill spill;
-	struct ledger ledger;
+	struct totals totals;
 	VECTOR(struct build_label) labels;
 };
 

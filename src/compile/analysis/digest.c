@@ -23,9 +23,9 @@ void build_digest_deinit(struct build_digest *digest)
 	lvr_buffer_deinit(&digest->scratch);
 }
 
-struct ledger_key build_kind_key(enum build_kind kind, struct str name)
+struct totals_key build_kind_key(enum build_kind kind, struct str name)
 {
-	return (struct ledger_key){ STR(""), name, build_hash_pair(kind, build_hash(name)) };
+	return (struct totals_key){ STR(""), name, build_hash_pair(kind, build_hash(name)) };
 }
 
 static uint32_t add_item(struct build_digest *digest, enum build_kind kind, uint32_t key)

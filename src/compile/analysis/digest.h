@@ -75,13 +75,13 @@ static inline struct str build_digest_name(const struct build_digest *digest, ui
 	return build_string(digest->trace, digest->index.list.items[item].key);
 }
 
-struct ledger_key build_kind_key(enum build_kind kind, struct str name);
+struct totals_key build_kind_key(enum build_kind kind, struct str name);
 
 /** The same for an item, whose name has been hashed already. */
-static inline struct ledger_key build_digest_key(const struct build_digest *digest, uint32_t item)
+static inline struct totals_key build_digest_key(const struct build_digest *digest, uint32_t item)
 {
 	const struct build_identity *identity = &digest->index.list.items[item];
-	return (struct ledger_key){
+	return (struct totals_key){
 		STR(""), build_string(digest->trace, identity->key),
 		build_hash_pair(identity->group, build_string_hash(digest->trace, identity->key))
 	};

@@ -11,7 +11,7 @@
 #define SYMBOL_WIDTH 72
 
 struct summary_row {
-	struct ledger_head head;
+	struct totals_head head;
 	int64_t total, self;
 	uint64_t count, lines;
 	uint32_t units;
@@ -44,7 +44,7 @@ void build_summary_init(struct build_summary *summary, struct build_place place)
 	*summary = (struct build_summary){
 		.place = place,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.ledger = { .spill = &summary->spill, .row_size = sizeof(struct summary_row) },
+		.totals = { .spill = &summary->spill, .row_size = sizeof(struct summary_row) },
 	};
 }
 
@@ -55,7 +55,7 @@ void build_summary_deinit(struct build_summary *summary)
 		free(summary->units.items[i].label.trace);
 	}
 	free(summary->units.items);
-	ledger_deinit(&summary->ledger);
+	totals_deinit(&summary->totals);
 	spill_deinit(&summary->spill);
 }
 
@@ -114,13 +114,13 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 	pthread_mutex_lock(&summary->lock);
 	for (uint32_t i = 0; i < digest->items.count; i++) {
 		const struct digest_item *item = &digest->items.items[i];
-		if (i + LEDGER_AHEAD < digest->items.count)
-			ledger_prefetch(&summary->ledger,
-					build_digest_key(digest, i + LEDGER_AHEAD).hash);
+		if (i + TOTALS_AHEAD < digest->items.count)
+			totals_prefetch(&summary->totals,
+					build_digest_key(digest, i + TOTALS_AHEAD).hash);
 		if (build_digest_kind(digest, i) == KIND_DETAIL)
 			continue;
-		uint32_t number = ledger_add(&summary->ledger, build_digest_key(digest, i));
-		struct summary_row *row = ledger_row(&summary->ledger, number);
+		uint32_t number = totals_add(&summary->totals, build_digest_key(digest, i));
+		struct summary_row *row = totals_row(&summary->totals, number);
 		add_row(row, &(struct summary_row){ .total = item->total,
 						    .self = item->self,
 						    .count = item->count,
@@ -138,7 +138,7 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 static void pack(void *partial, struct parcel *parcel)
 {
 	const struct build_summary *summary = partial;
-	ledger_pack(&summary->ledger, parcel);
+	totals_pack(&summary->totals, parcel);
 	parcel_put_number(parcel, summary->units.count);
 	for (size_t i = 0; i < summary->units.count; i++) {
 		const struct summary_unit *unit = &summary->units.items[i];
@@ -155,7 +155,7 @@ static void pack(void *partial, struct parcel *parcel)
 static void merge(void *partial, struct parcel *parcel)
 {
 	struct build_summary *summary = partial;
-	AUTO_FREE uint32_t *rows = ledger_merge(&summary->ledger, parcel, add_row);
+	AUTO_FREE uint32_t *rows = totals_merge(&summary->totals, parcel, add_row);
 	for (uint64_t count = parcel_get_number(parcel); count; count--) {
 		struct summary_unit unit;
 		PARCEL_GET(parcel, unit);
@@ -191,7 +191,7 @@ struct view {
 	int64_t total;
 	bool traced; // Some unit is.
 	enum build_kind kind; // Of the ranking being made.
-	struct ledger_ranking rankings[KINDS];
+	struct totals_ranking rankings[KINDS];
 	uint32_t *shown; // By row: its number in `causes`, plus 1.
 	VECTOR(struct causes) causes;
 	VECTOR(struct share) shares; // Of the unit last loaded.
@@ -248,8 +248,8 @@ static void put_chain(struct view *view, struct table *table, struct cause cause
 	char *full = format("%s", ""), *brief = format("%s", "");
 	load_shares(view, unit);
 	for (uint32_t at = cause.share; (at = view->shares.items[at].includer) != BUILD_NONE;) {
-		struct ledger_entry entry =
-			ledger_entry(&view->summary->ledger, view->shares.items[at].row);
+		struct totals_entry entry =
+			totals_entry(&view->summary->totals, view->shares.items[at].row);
 		join(&full, entry.key.data, " > ", full);
 		join(&brief, path_name(entry.key.data), " > ", brief);
 		free((char *)entry.name.data);
@@ -273,7 +273,7 @@ static void put_causes(struct view *view, struct table *table, const struct caus
 static double row_metric(uint32_t number, const void *context)
 {
 	const struct view *view = context;
-	const struct summary_row *row = ledger_row(&view->summary->ledger, number);
+	const struct summary_row *row = totals_row(&view->summary->totals, number);
 	if (row->kind != view->kind)
 		return NAN;
 	return !view->traced ? (double)row->lines :
@@ -295,13 +295,13 @@ static void add_items(struct view *view, enum build_kind kind, const char *name,
 		{ NULL, header ? "at worst through" : "most in", UNIT_PLAIN, COLUMN_ELASTIC, 2 },
 		{ "lines", view->traced ? NULL : "lines", UNIT_COUNT, 0, -1 },
 	};
-	const struct ledger_ranking *ranking = &view->rankings[kind];
+	const struct totals_ranking *ranking = &view->rankings[kind];
 	struct table *table = result_add_table(view->result, name);
 	table_add_columns(table, columns, ARRAY_SIZE(columns) - !header);
 	table->omitted = ranking->candidates - ranking->count;
 	for (size_t i = 0; i < ranking->count; i++) {
-		const struct ledger_entry *entry = &ranking->items[i];
-		const struct summary_row *row = ledger_row(&view->summary->ledger, entry->row);
+		const struct totals_entry *entry = &ranking->items[i];
+		const struct summary_row *row = totals_row(&view->summary->totals, entry->row);
 		const struct causes *causes = &view->causes.items[view->shown[entry->row] - 1];
 		AUTO_FREE char *text =
 			header ? format("%s", entry->key.data) : build_symbol_show(entry->key);
@@ -432,7 +432,7 @@ void build_summary_tabulate(struct build_summary *summary,
 	struct view view = { .summary = summary,
 			     .options = options,
 			     .result = result,
-			     .shown = allocate(summary->ledger.count, sizeof(uint32_t)) };
+			     .shown = allocate(summary->totals.count, sizeof(uint32_t)) };
 	if (summary->units.count) {
 		qsort(summary->units.items, summary->units.count, sizeof(struct summary_unit),
 		      by_total);
@@ -442,8 +442,8 @@ void build_summary_tabulate(struct build_summary *summary,
 	describe(&view);
 	for (size_t list = 0; list < ARRAY_SIZE(lists); list++) {
 		view.kind = lists[list].kind;
-		struct ledger_ranking *ranking = &view.rankings[view.kind];
-		*ranking = ledger_rank(&summary->ledger, options->top, row_metric, &view);
+		struct totals_ranking *ranking = &view.rankings[view.kind];
+		*ranking = totals_rank(&summary->totals, options->top, row_metric, &view);
 		for (size_t i = 0; i < ranking->count; i++) {
 			VECTOR_PUSH(&view.causes, (struct causes){ 0 });
 			view.shown[ranking->items[i].row] = (uint32_t)view.causes.count;
@@ -455,7 +455,7 @@ void build_summary_tabulate(struct build_summary *summary,
 	add_phases(&view);
 	for (size_t list = 0; list < ARRAY_SIZE(lists); list++) {
 		add_items(&view, lists[list].kind, lists[list].name, lists[list].heading);
-		ledger_ranking_deinit(&view.rankings[lists[list].kind]);
+		totals_ranking_deinit(&view.rankings[lists[list].kind]);
 	}
 	free(view.shown);
 	free(view.causes.items);

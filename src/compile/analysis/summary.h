@@ -12,7 +12,7 @@ struct build_summary {
 	struct build_place place;
 	pthread_mutex_t lock;
 	struct spill spill;
-	struct ledger ledger;
+	struct totals totals;
 	VECTOR(struct summary_unit) units;
 	int64_t phases[PHASES];
 };

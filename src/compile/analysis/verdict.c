@@ -93,7 +93,7 @@ static char *name_of(const struct trial *trial, const struct judged *judged)
 {
 	if (judged->row->kind == KIND_TU)
 		return format("%s", trial->diff->labels.items[judged->row->label].name);
-	struct ledger_entry entry = ledger_entry(&trial->diff->ledger, judged->number);
+	struct totals_entry entry = totals_entry(&trial->diff->totals, judged->number);
 	char *name = judged->row->kind == KIND_HEADER ? format("%s", entry.key.data) :
 							build_symbol_show(entry.key);
 	free((char *)entry.name.data);
@@ -164,8 +164,8 @@ static enum verdict judge(struct trial *trial, struct judged *judged, double alp
 static void gather(struct trial *trial)
 {
 	const struct build_diff *diff = trial->diff;
-	for (uint32_t number = 0; number < diff->ledger.count; number++) {
-		struct judged judged = { ledger_row(&diff->ledger, number), number,
+	for (uint32_t number = 0; number < diff->totals.count; number++) {
+		struct judged judged = { totals_row(&diff->totals, number), number,
 					 .interval = { NAN, NAN } };
 		for (size_t i = 0; i < diff->runs[0] + diff->runs[1]; i++) {
 			int side = i >= diff->runs[0];
@@ -372,7 +372,7 @@ char *build_diff_tabulate(struct build_diff *diff, const struct build_diff_optio
 			    is_repeated(diff) ? "a larger --repeat would settle it" :
 						"'lever build run --repeat 5' would settle it");
 	}
-	if (!trial.rows.count && diff->ledger.count)
+	if (!trial.rows.count && diff->totals.count)
 		result_warn(result, "nothing is left by the filters; try without them");
 	result->headline = headline(&trial);
 	add_table(&trial, result);

@@ -61,9 +61,9 @@ static json_t *seconds(double us)
 }
 
 /** The cells that every row starts with. */
-static json_t *start_row(const struct ledger_ranking *ranking, size_t i)
+static json_t *start_row(const struct totals_ranking *ranking, size_t i)
 {
-	const struct ledger_entry *entry = &ranking->items[i];
+	const struct totals_entry *entry = &ranking->items[i];
 	return json_pack("[Ioo]", (json_int_t)i + 1,
 			 json_stringn_nocheck(entry->name.data, entry->name.size),
 			 json_stringn_nocheck(entry->key.data, entry->key.size));
@@ -113,26 +113,26 @@ static json_t *describe_csv(const struct writing *writing, const char *path, siz
 static double report_metric(uint32_t row, const void *context)
 {
 	const struct writing *writing = context;
-	return build_row_metric(ledger_row(&writing->report->sides[writing->side], row),
+	return build_row_metric(totals_row(&writing->report->sides[writing->side], row),
 				writing->slice->exclusive, writing->slice->sort);
 }
 
 static struct error *write_report(const struct writing *writing, json_t *reports)
 {
 	const char *side = writing->side ? "current" : "baseline";
-	const struct ledger *ledger = &writing->report->sides[writing->side];
+	const struct totals *totals = &writing->report->sides[writing->side];
 	AUTO_FREE char *path = csv_path(writing, writing->output->trace_dirs[0] ? side : "", "");
 	struct out out;
 	struct error *err = build_file_create(&out, path);
 	if (err)
 		return err;
 
-	CLEANUP(ledger_ranking_deinit)
-	struct ledger_ranking ranking =
-		ledger_rank(ledger, (size_t)writing->slice->top, report_metric, writing);
+	CLEANUP(totals_ranking_deinit)
+	struct totals_ranking ranking =
+		totals_rank(totals, (size_t)writing->slice->top, report_metric, writing);
 	out_text(&out, report_header);
 	for (size_t i = 0; i < ranking.count; i++) {
-		const struct build_row *row = ledger_row(ledger, ranking.items[i].row);
+		const struct build_row *row = totals_row(totals, ranking.items[i].row);
 		AUTO_JSON json_t *cells = start_row(&ranking, i);
 		const bool timings[] = { writing->slice->exclusive, false, true };
 		for (size_t timing = 0; timing < ARRAY_SIZE(timings); timing++) {
@@ -152,7 +152,7 @@ static struct error *write_report(const struct writing *writing, json_t *reports
 static double compared_metric(const struct writing *writing, int side, uint32_t row,
 			      enum slice_sort sort)
 {
-	return build_row_metric(ledger_row(&writing->report->compared[side], row),
+	return build_row_metric(totals_row(&writing->report->compared[side], row),
 				writing->slice->exclusive, sort);
 }
 
@@ -166,8 +166,8 @@ static double comparison_metric(uint32_t row, const void *context)
 
 static void add_comparison_cells(const struct writing *writing, uint32_t number, json_t *cells)
 {
-	const struct build_row *rows[2] = { ledger_row(&writing->report->compared[0], number),
-					    ledger_row(&writing->report->compared[1], number) };
+	const struct build_row *rows[2] = { totals_row(&writing->report->compared[0], number),
+					    totals_row(&writing->report->compared[1], number) };
 	const enum slice_sort sorts[] = { SORT_TOTAL, writing->slice->sort };
 	for (size_t i = 0; i < ARRAY_SIZE(sorts); i++) {
 		double baseline = compared_metric(writing, 0, number, sorts[i]),
@@ -195,9 +195,9 @@ static struct error *write_comparison(const struct writing *writing, json_t *com
 	if (err)
 		return err;
 
-	CLEANUP(ledger_ranking_deinit)
-	struct ledger_ranking ranking =
-		ledger_rank(&writing->report->compared[0], (size_t)writing->slice->top,
+	CLEANUP(totals_ranking_deinit)
+	struct totals_ranking ranking =
+		totals_rank(&writing->report->compared[0], (size_t)writing->slice->top,
 			    comparison_metric, writing);
 	for (size_t i = 0; i < ARRAY_SIZE(comparison_columns); i++) {
 		out_text(&out, comparison_columns[i]);

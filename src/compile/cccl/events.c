@@ -5,14 +5,14 @@
 
 /** The rows that one trace added to. They wait in the spill until root TUs are counted. */
 struct events_visit {
-	struct ledger *ledger;
+	struct totals *totals;
 	uint32_t root_tu, count;
 	uint64_t rows;
 };
 
-/** An identity on its way to a ledger. It is hashed before the lock is taken. */
+/** An identity on its way to a table of totals. It is hashed before the lock is taken. */
 struct posting {
-	struct ledger_key key;
+	struct totals_key key;
 	const struct build_tally *tally;
 };
 
@@ -37,7 +37,7 @@ void build_events_init(struct build_events *events, const struct build_slices *s
 	for (size_t i = 0; i < slices->count; i++) {
 		struct build_report *report = &events->reports[i];
 		report->sides[0] = report->sides[1] = report->compared[0] = report->compared[1] =
-			(struct ledger){ .spill = &events->spill,
+			(struct totals){ .spill = &events->spill,
 					 .row_size = sizeof(struct build_row) };
 	}
 }
@@ -46,8 +46,8 @@ void build_events_deinit(struct build_events *events)
 {
 	for (size_t i = 0; i < events->slices->count; i++) {
 		for (int side = 0; side < 2; side++) {
-			ledger_deinit(&events->reports[i].sides[side]);
-			ledger_deinit(&events->reports[i].compared[side]);
+			totals_deinit(&events->reports[i].sides[side]);
+			totals_deinit(&events->reports[i].compared[side]);
 		}
 		strings_deinit(&events->reports[i].warnings);
 	}
@@ -96,17 +96,17 @@ static void add_row(void *into, const void *from)
 	row->root_tus += other->root_tus;
 }
 
-static void add_visit(struct build_events *events, struct ledger *ledger, struct str root_tu,
+static void add_visit(struct build_events *events, struct totals *totals, struct str root_tu,
 		      const uint32_t *rows, size_t count)
 {
 	VECTOR_PUSH(&events->visits,
 		    (struct events_visit){
-			    ledger, intern_number(&events->root_tus, root_tu), (uint32_t)count,
+			    totals, intern_number(&events->root_tus, root_tu), (uint32_t)count,
 			    spill_append(&events->spill, rows, count * sizeof(*rows)) });
 }
 
 /** With the lock held. */
-static void post(struct build_events *events, struct state *state, int side, struct ledger *ledger)
+static void post(struct build_events *events, struct state *state, int side, struct totals *totals)
 {
 	const struct build_tallier *tallier = &state->talliers[side];
 	size_t count = state->postings[side].count;
@@ -115,18 +115,18 @@ static void post(struct build_events *events, struct state *state, int side, str
 	VECTOR_FILL(&state->rows, count, 0);
 	for (size_t i = 0; i < count; i++) {
 		const struct posting *posting = &state->postings[side].items[i];
-		if (i + LEDGER_AHEAD < count)
-			ledger_prefetch(ledger, posting[LEDGER_AHEAD].key.hash);
-		state->rows.items[i] = ledger_add(ledger, posting->key);
+		if (i + TOTALS_AHEAD < count)
+			totals_prefetch(totals, posting[TOTALS_AHEAD].key.hash);
+		state->rows.items[i] = totals_add(totals, posting->key);
 		const struct build_tally *tally = posting->tally;
-		add_row(ledger_row(ledger, state->rows.items[i]),
+		add_row(totals_row(totals, state->rows.items[i]),
 			&(struct build_row){ .total = { tally->total[0], tally->total[1] },
 					     .max = { tally->max[0], tally->max[1] },
 					     .count = tally->count,
 					     .traces = 1,
 					     .root_tus = 1 });
 	}
-	add_visit(events, ledger, build_string(tallier->trace, tallier->root_tu), state->rows.items,
+	add_visit(events, totals, build_string(tallier->trace, tallier->root_tu), state->rows.items,
 		  count);
 }
 
@@ -159,10 +159,10 @@ static void add_pair(struct build_events *events, struct state *state, size_t sl
 			 theirs = baseline->counterparts.items[own];
 		if (theirs == BUILD_NONE || !current->tallies.items[theirs].count)
 			continue;
-		struct ledger_key key = state->postings[0].items[i].key;
+		struct totals_key key = state->postings[0].items[i].key;
 		VECTOR_PUSH(&state->postings[0],
 			    (struct posting){ key, &baseline->tallies.items[own] });
-		// Only the baseline's ledger needs the text.
+		// Only the baseline's totals need the text.
 		VECTOR_PUSH(&state->postings[1],
 			    (struct posting){ { STR(""), STR(""), key.hash },
 					      &current->tallies.items[theirs] });
@@ -200,11 +200,11 @@ void build_events_add(struct build_events *events, void **pointer, struct build_
 	}
 }
 
-#define LEDGERS_A_SLICE 4
+#define TOTALS_A_SLICE 4
 
-static struct ledger *ledger_at(const struct build_events *events, size_t number)
+static struct totals *totals_at(const struct build_events *events, size_t number)
 {
-	struct build_report *report = &events->reports[number / LEDGERS_A_SLICE];
+	struct build_report *report = &events->reports[number / TOTALS_A_SLICE];
 	return &(number & 2 ? report->compared : report->sides)[number & 1];
 }
 
@@ -215,11 +215,11 @@ static void pack(void *partial, struct parcel *parcel)
 	parcel_put_number(parcel, events->only_gcc);
 	for (size_t i = 0; i < events->slices->count; i++)
 		PARCEL_PUT(parcel, events->reports[i].hidden);
-	for (size_t i = 0; i < events->slices->count * LEDGERS_A_SLICE; i++) {
-		ledger_pack(ledger_at(events, i), parcel);
+	for (size_t i = 0; i < events->slices->count * TOTALS_A_SLICE; i++) {
+		totals_pack(totals_at(events, i), parcel);
 		for (size_t j = 0; j < events->visits.count; j++) {
 			const struct events_visit *visit = &events->visits.items[j];
-			if (visit->ledger != ledger_at(events, i))
+			if (visit->totals != totals_at(events, i))
 				continue;
 			struct str root_tu = intern_get(&events->root_tus, visit->root_tu);
 			AUTO_FREE uint32_t *rows = allocate(visit->count, sizeof(*rows));
@@ -232,7 +232,7 @@ static void pack(void *partial, struct parcel *parcel)
 	}
 }
 
-/** Two compared ledgers get the same rows in the same order, and so stay alike. */
+/** Two compared tables of totals get the same rows in the same order, and so stay alike. */
 static void merge(void *partial, struct parcel *parcel)
 {
 	struct build_events *events = partial;
@@ -242,15 +242,15 @@ static void merge(void *partial, struct parcel *parcel)
 		for (int side = 0; side < 2; side++)
 			events->reports[i].hidden[side] += parcel_get_number(parcel);
 	}
-	for (size_t i = 0; i < events->slices->count * LEDGERS_A_SLICE; i++) {
-		AUTO_FREE uint32_t *numbers = ledger_merge(ledger_at(events, i), parcel, add_row);
+	for (size_t i = 0; i < events->slices->count * TOTALS_A_SLICE; i++) {
+		AUTO_FREE uint32_t *numbers = totals_merge(totals_at(events, i), parcel, add_row);
 		for (size_t count, size; (count = parcel_get_number(parcel));) {
 			AUTO_FREE uint32_t *rows = allocate(count, sizeof(*rows));
 			parcel_get(parcel, rows, count * sizeof(*rows));
 			for (size_t j = 0; j < count; j++)
 				rows[j] = numbers[rows[j]];
 			AUTO_FREE char *root_tu = parcel_get_text(parcel, &size);
-			add_visit(events, ledger_at(events, i), (struct str){ root_tu, size }, rows,
+			add_visit(events, totals_at(events, i), (struct str){ root_tu, size }, rows,
 				  count);
 		}
 	}
@@ -261,10 +261,10 @@ void build_events_gather(struct build_events *events, struct cluster *cluster)
 	cluster_reduce(cluster, pack, merge, events);
 }
 
-static int by_ledger_and_root(const void *left, const void *right)
+static int by_totals_and_root(const void *left, const void *right)
 {
 	const struct events_visit *a = left, *b = right;
-	return a->ledger != b->ledger ? COMPARE((uintptr_t)a->ledger, (uintptr_t)b->ledger) :
+	return a->totals != b->totals ? COMPARE((uintptr_t)a->totals, (uintptr_t)b->totals) :
 					COMPARE(a->root_tu, b->root_tu);
 }
 
@@ -275,18 +275,18 @@ void build_events_finish(struct build_events *events)
 	size_t count = events->visits.count;
 	VECTOR(uint32_t) rows = { 0 }, last_root = { 0 };
 	if (count)
-		qsort(visits, count, sizeof(*visits), by_ledger_and_root);
+		qsort(visits, count, sizeof(*visits), by_totals_and_root);
 	for (size_t i = 0; i < count; i++) {
 		const struct events_visit *visit = &visits[i];
-		if (!i || visit->ledger != visit[-1].ledger)
-			VECTOR_FILL(&last_root, visit->ledger->count, 0xff);
-		if ((!i || by_ledger_and_root(visit - 1, visit)) &&
-		    (i + 1 == count || by_ledger_and_root(visit, visit + 1)))
+		if (!i || visit->totals != visit[-1].totals)
+			VECTOR_FILL(&last_root, visit->totals->count, 0xff);
+		if ((!i || by_totals_and_root(visit - 1, visit)) &&
+		    (i + 1 == count || by_totals_and_root(visit, visit + 1)))
 			continue;
 		VECTOR_FILL(&rows, visit->count, 0);
 		spill_read(&events->spill, visit->rows, rows.items, rows.count * sizeof(uint32_t));
 		for (size_t j = 0; j < rows.count; j++) {
-			struct build_row *row = ledger_row(visit->ledger, rows.items[j]);
+			struct build_row *row = totals_row(visit->totals, rows.items[j]);
 			row->root_tus -= last_root.items[rows.items[j]] == visit->root_tu;
 			last_root.items[rows.items[j]] = visit->root_tu;
 		}

@@ -7,7 +7,7 @@
 
 /** Times are microseconds: inclusive, then exclusive. */
 struct build_row {
-	struct ledger_head head;
+	struct totals_head head;
 	int64_t total[2], max[2];
 	uint64_t count;
 	uint32_t traces, root_tus;
@@ -15,8 +15,8 @@ struct build_row {
 
 /** Each pair is the baseline's, then the current one's. */
 struct build_report {
-	struct ledger sides[2];
-	struct ledger compared[2]; // These two have the same rows.
+	struct totals sides[2];
+	struct totals compared[2]; // These two have the same rows.
 	size_t hidden[2]; // Events that only the scope filter kept out.
 	struct strings warnings;
 };

@@ -293,11 +293,11 @@ void build_tallier_select(struct build_tallier *tallier, const struct build_matc
 	build_tallier_add_up(tallier, matcher->slice, false);
 }
 
-struct ledger_key build_tallier_key(const struct build_tallier *tallier, uint32_t identity)
+struct totals_key build_tallier_key(const struct build_tallier *tallier, uint32_t identity)
 {
 	const struct build_identity *own = &tallier->identities.list.items[identity];
 	const struct build_trace *trace = tallier->trace;
-	return (struct ledger_key){ build_string(trace, own->group), build_string(trace, own->key),
+	return (struct totals_key){ build_string(trace, own->group), build_string(trace, own->key),
 				    build_hash_pair(build_string_hash(trace, own->group),
 						    build_string_hash(trace, own->key)) };
 }

@@ -60,6 +60,6 @@ void build_tallier_add_up(struct build_tallier *tallier, const struct build_slic
 /** Match the identities of two that were started as `paired`. */
 void build_tallier_pair(struct build_tallier *tallier, struct build_tallier *other);
 
-struct ledger_key build_tallier_key(const struct build_tallier *tallier, uint32_t identity);
+struct totals_key build_tallier_key(const struct build_tallier *tallier, uint32_t identity);
 
 #endif

@@ -12,8 +12,8 @@
 // Each holds a trace or two, and more would mostly wait for the lock on the totals.
 #define THREADS_MAX 8
 #define WARNINGS_MAX 20
-// What a job costs apart from its traces, in their bytes.
-#define JOB_WEIGHT (64 << 10)
+// What an item costs apart from its traces, in their bytes.
+#define ITEM_WEIGHT (64 << 10)
 
 struct batch_note {
 	struct error *error;
@@ -24,15 +24,15 @@ void build_batch_fail(struct batch_worker *worker, struct error *error)
 {
 	if (!error)
 		return;
-	worker->batch->notes[worker->job].error = error;
-	STORE(&worker->batch->next, worker->batch->jobs);
+	worker->batch->notes[worker->item].error = error;
+	STORE(&worker->batch->next, worker->batch->items);
 }
 
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 				     const struct build_file *file)
 {
 	struct build_batch *batch = worker->batch;
-	struct batch_note *note = &batch->notes[worker->job];
+	struct batch_note *note = &batch->notes[worker->item];
 	if (!file || note->error)
 		return NULL;
 	if (!worker->readers[side])
@@ -68,8 +68,8 @@ static void *work(void *argument)
 {
 	struct batch_worker worker = { .batch = argument };
 	struct build_batch *batch = argument;
-	while ((worker.job = FETCH_ADD(&batch->next, 1)) < batch->end) {
-		progress_advance(worker.job);
+	while ((worker.item = FETCH_ADD(&batch->next, 1)) < batch->end) {
+		progress_advance(worker.item);
 		batch->work(&worker);
 	}
 	if (worker.state)
@@ -81,11 +81,11 @@ static void *work(void *argument)
 
 static struct error *choose_jobs(struct build_batch *batch)
 {
-	AUTO_FREE uint64_t *weights = allocate(batch->jobs, sizeof(*weights));
-	uint64_t digest = lvr_hash(&batch->shape, sizeof(batch->shape), batch->jobs);
-	for (size_t job = 0; job < batch->jobs && batch->cluster; job++) {
-		struct build_pair pair = batch->files_of(batch, job);
-		weights[job] = JOB_WEIGHT;
+	AUTO_FREE uint64_t *weights = allocate(batch->items, sizeof(*weights));
+	uint64_t digest = lvr_hash(&batch->shape, sizeof(batch->shape), batch->items);
+	for (size_t item = 0; item < batch->items && batch->cluster; item++) {
+		struct build_pair pair = batch->files_of(batch, item);
+		weights[item] = ITEM_WEIGHT;
 		for (int side = 0; side < 2; side++) {
 			const struct build_file *file = pair.sides[side];
 			const char *name = file ? file->relative : "";
@@ -93,10 +93,10 @@ static struct error *choose_jobs(struct build_batch *batch)
 			digest = lvr_hash(name, strlen(name), digest);
 			if (cluster_is_first(batch->cluster) && file && file->path &&
 			    stat(file->path, &status) == 0)
-				weights[job] += (uint64_t)status.st_size;
+				weights[item] += (uint64_t)status.st_size;
 		}
 	}
-	return cluster_share(batch->cluster, weights, batch->jobs, digest, &batch->next,
+	return cluster_share(batch->cluster, weights, batch->items, digest, &batch->next,
 			     &batch->end);
 }
 
@@ -108,7 +108,7 @@ static void conclude(struct build_batch *batch, struct result *result)
 	PARCEL_PUT(&parcel, batch->traces);
 	PARCEL_PUT(&parcel, batch->skipped);
 	parcel_put_number(&parcel, batch->incomplete);
-	for (size_t i = 0; i < batch->jobs; i++) {
+	for (size_t i = 0; i < batch->items; i++) {
 		if (batch->notes[i].warnings.count)
 			parcel_put_strings(&parcel, &batch->notes[i].warnings);
 		strings_deinit(&batch->notes[i].warnings);
@@ -142,7 +142,7 @@ struct error *build_batch_run(struct build_batch *batch, struct result *result)
 	struct crew crew = { 0 };
 	size_t threads = LESSER(LESSER(machine_threads(), THREADS_MAX),
 				GREATER(batch->end - batch->next, 1));
-	batch->notes = allocate(batch->jobs, sizeof(*batch->notes));
+	batch->notes = allocate(batch->items, sizeof(*batch->notes));
 	progress_step("reading", "traces", batch->end);
 	if (cluster_is_first(batch->cluster))
 		meter_start();
@@ -152,7 +152,7 @@ struct error *build_batch_run(struct build_batch *batch, struct result *result)
 	meter_stop();
 
 	conclude(batch, result);
-	for (size_t i = 0; i < batch->jobs; i++) {
+	for (size_t i = 0; i < batch->items; i++) {
 		if (err)
 			error_destroy(batch->notes[i].error);
 		else

@@ -9,23 +9,23 @@
 struct batch_worker {
 	struct build_batch *batch;
 	void *state; // The analysis's own, for this thread. Starts as NULL.
-	size_t job;
+	size_t item;
 	struct build_reader *readers[2];
 };
 
 /** Starts zeroed but for what is set here. */
 struct build_batch {
-	size_t jobs;
+	size_t items;
 	void (*work)(struct batch_worker *worker);
 	void (*finish)(void *state); // Frees a worker's.
 	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
 	bool scans_all; // Run the preprocessor for every compile that has no such record.
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
 	struct cluster
-		*cluster; // To share the jobs with, or NULL. What follows is then of them all.
+		*cluster; // To share the items with, or NULL. What follows is then of them all.
 	uint64_t shape; // With a cluster: whatever else its ranks must agree on to stay in step.
-	/** With a cluster: what a job will read. */
-	struct build_pair (*files_of)(struct build_batch *batch, size_t job);
+	/** With a cluster: what an item will read. */
+	struct build_pair (*files_of)(struct build_batch *batch, size_t item);
 
 	size_t traces[2], skipped[2]; // Of each side.
 	bool incomplete; // Some trace was.

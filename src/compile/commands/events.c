@@ -212,7 +212,7 @@ static void add_warnings(struct build_events *events)
 	}
 }
 
-struct job {
+struct task {
 	struct build_batch batch;
 	struct build_events events;
 	struct build_pair *pairs;
@@ -220,16 +220,17 @@ struct job {
 
 static void work(struct batch_worker *worker)
 {
-	struct job *job = CONTAINER_OF(worker->batch, struct job, batch);
+	struct task *task = CONTAINER_OF(worker->batch, struct task, batch);
 	struct build_trace *traces[2];
 	for (int side = 0; side < 2; side++)
-		traces[side] = build_batch_load(worker, side, job->pairs[worker->job].sides[side]);
-	build_events_add(&job->events, &worker->state, traces);
+		traces[side] =
+			build_batch_load(worker, side, task->pairs[worker->item].sides[side]);
+	build_events_add(&task->events, &worker->state, traces);
 }
 
 static struct build_pair files_of(struct build_batch *batch, size_t number)
 {
-	return CONTAINER_OF(batch, struct job, batch)->pairs[number];
+	return CONTAINER_OF(batch, struct task, batch)->pairs[number];
 }
 
 static struct error *write_reports(struct build_events *events, const struct result *damage,
@@ -274,45 +275,45 @@ static struct error *report(const struct arguments *arguments, const struct requ
 	if (!baseline_root)
 		baseline_root = format("%s", baseline->root ? baseline->root : root);
 
-	struct job job = { .batch = { .work = work,
-				      .finish = build_events_free_state,
-				      .cluster = cluster,
-				      .shape = request->slices.count,
-				      .files_of = files_of } };
-	job.pairs = build_folders_pair(baseline, current, &job.batch.jobs);
-	build_events_init(&job.events, &request->slices,
+	struct task task = { .batch = { .work = work,
+					.finish = build_events_free_state,
+					.cluster = cluster,
+					.shape = request->slices.count,
+					.files_of = files_of } };
+	task.pairs = build_folders_pair(baseline, current, &task.batch.items);
+	build_events_init(&task.events, &request->slices,
 			  (struct build_place[]){
 				  { baseline_dir ? baseline_root : NULL, baseline->build_dir },
 				  { root, current->build_dir },
 			  });
 	CLEANUP(result_deinit) struct result damage = { 0 };
-	struct error *err = build_batch_run(&job.batch, &damage);
+	struct error *err = build_batch_run(&task.batch, &damage);
 	if (cluster_is_first(cluster))
 		print_warnings(&damage);
 	// CCCL passes over lesser faults, and the summary counts warnings as it does.
-	if (!job.batch.incomplete)
+	if (!task.batch.incomplete)
 		strings_deinit(&damage.warnings);
 	if (!err)
-		err = build_batch_check(&job.batch, 1, trace_dir);
+		err = build_batch_check(&task.batch, 1, trace_dir);
 	if (!err && baseline_dir)
-		err = build_batch_check(&job.batch, 0, baseline_dir);
+		err = build_batch_check(&task.batch, 0, baseline_dir);
 	if (!err)
-		build_events_gather(&job.events, cluster);
+		build_events_gather(&task.events, cluster);
 	if (!err && cluster_is_first(cluster))
-		err = write_reports(&job.events, &damage,
+		err = write_reports(&task.events, &damage,
 				    &(struct build_events_output){
 					    .slices = &request->slices,
-					    .reports = job.events.reports,
+					    .reports = task.events.reports,
 					    .trace_dirs = { baseline_dir, trace_dir },
 					    .roots = { baseline_root, root },
-					    .pairs = job.events.pairs,
+					    .pairs = task.events.pairs,
 					    .folder = folder,
 					    .folder_a_slice = request->file,
 					    .csv = csv,
 					    .tag = request->tag,
 				    });
-	build_events_deinit(&job.events);
-	free(job.pairs);
+	build_events_deinit(&task.events);
+	free(task.pairs);
 	return err;
 }
 

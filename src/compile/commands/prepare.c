@@ -13,7 +13,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct build_batch batch;
 	struct build_folder folder;
 	const char *output, *root;
@@ -21,12 +21,12 @@ struct job {
 	size_t max_detail;
 };
 
-static struct error *copy_file(const struct job *job, const struct build_file *file,
+static struct error *copy_file(const struct task *task, const struct build_file *file,
 			       struct build_namer *namer)
 {
-	AUTO_FREE char *path = job->to_file ?
-				       format("%s", job->output) :
-				       format("%s/%s.perfetto.json", job->output, file->relative);
+	AUTO_FREE char *path = task->to_file ?
+				       format("%s", task->output) :
+				       format("%s/%s.perfetto.json", task->output, file->relative);
 	AUTO_FREE char *resolved = path_resolve(path);
 	if (strcmp(resolved, file->path) == 0)
 		return error_usage("%s: the copy would replace the trace; choose another --output",
@@ -40,21 +40,21 @@ static struct error *copy_file(const struct job *job, const struct build_file *f
 	if (err)
 		return err;
 	build_copy_trace((struct str){ text, size },
-			 &(struct build_copy_options){ namer, job->max_detail }, &out);
+			 &(struct build_copy_options){ namer, task->max_detail }, &out);
 	return build_file_close(&out, path);
 }
 
 static void work(struct batch_worker *worker)
 {
-	struct job *job = CONTAINER_OF(worker->batch, struct job, batch);
-	const struct build_file *file = &job->folder.files.items[worker->job];
+	struct task *task = CONTAINER_OF(worker->batch, struct task, batch);
+	const struct build_file *file = &task->folder.files.items[worker->item];
 	struct build_namer *namer = worker->state;
 	if (!namer) {
 		namer = worker->state = allocate(1, sizeof(*namer));
-		namer->place.root = job->root;
+		namer->place.root = task->root;
 	}
 	if (build_batch_load(worker, 1, file))
-		build_batch_fail(worker, copy_file(job, file, namer));
+		build_batch_fail(worker, copy_file(task, file, namer));
 }
 
 static void free_namer(void *namer)
@@ -66,28 +66,28 @@ static void free_namer(void *namer)
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	const char *input = arguments_get(arguments, "input");
-	struct job job = { .batch = { .work = work, .finish = free_namer },
-			   .output = arguments_get(arguments, "output") };
+	struct task task = { .batch = { .work = work, .finish = free_namer },
+			     .output = arguments_get(arguments, "output") };
 	CLEANUP(result_deinit) struct result damage = { 0 };
 	(void)status;
 	struct error *err =
 		build_flags_require(arguments, (const char *[]){ "input", "output", NULL });
 	if (!err)
-		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &job.max_detail);
+		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &task.max_detail);
 	if (!err)
-		err = build_folder_open(input, &job.folder);
+		err = build_folder_open(input, &task.folder);
 	if (!err) {
-		AUTO_FREE char *root = build_root(arguments, "repo-root", &job.folder);
-		job.root = root;
-		job.to_file = !path_is_folder(input) && !path_is_folder(job.output) &&
-			      *path_extension(job.output);
-		job.batch.jobs = job.folder.files.count;
+		AUTO_FREE char *root = build_root(arguments, "repo-root", &task.folder);
+		task.root = root;
+		task.to_file = !path_is_folder(input) && !path_is_folder(task.output) &&
+			       *path_extension(task.output);
+		task.batch.items = task.folder.files.count;
 		survive_file_size_limit();
-		err = build_batch_run(&job.batch, &damage);
+		err = build_batch_run(&task.batch, &damage);
 	}
 	print_warnings(&damage);
-	build_folder_deinit(&job.folder);
-	return err ? err : build_batch_check(&job.batch, 1, input);
+	build_folder_deinit(&task.folder);
+	return err ? err : build_batch_check(&task.batch, 1, input);
 }
 
 const struct command command_build_prepare = {

@@ -43,7 +43,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	const struct arguments *arguments;
 	struct build_recipe recipe;
 	struct strings report; // The user's options for `lever build events`.
@@ -62,9 +62,9 @@ static bool is_on(const struct arguments *arguments, const char *name, bool othe
 }
 
 /** After "--" come report options, or a command and then perhaps "--" and report options. */
-static struct error *split_operands(struct job *job)
+static struct error *split_operands(struct task *task)
 {
-	const struct arguments *arguments = job->arguments;
+	const struct arguments *arguments = task->arguments;
 	if (arguments->before_dashes > 1)
 		return error_usage("'%s' is one folder too many; put a build command after --",
 				   arguments->operands[1]);
@@ -73,16 +73,17 @@ static struct error *split_operands(struct job *job)
 		if (command && strcmp(*word, "--") == 0)
 			command = false;
 		else
-			build_words_add(command ? &job->recipe.command : &job->report, *word, NULL);
+			build_words_add(command ? &task->recipe.command : &task->report, *word,
+					NULL);
 	}
 	static const char *const for_cmake[] = { "preset", "cmake-options", "target", "headers" };
-	for (size_t i = 0; job->recipe.command.count && i < ARRAY_SIZE(for_cmake); i++) {
+	for (size_t i = 0; task->recipe.command.count && i < ARRAY_SIZE(for_cmake); i++) {
 		if (arguments_get(arguments, for_cmake[i]))
 			return error_usage(
 				"--%s is for CMake, and does not go with a build command",
 				for_cmake[i]);
 	}
-	if (!job->recipe.command.count && arguments_get(arguments, "clean"))
+	if (!task->recipe.command.count && arguments_get(arguments, "clean"))
 		return error_usage(
 			"--clean needs a build command; CMake's targets are always cleaned");
 	return NULL;
@@ -109,10 +110,10 @@ static struct error *read_numbers(const struct arguments *arguments, struct buil
 	return err;
 }
 
-static struct error *read_recipe(struct job *job)
+static struct error *read_recipe(struct task *task)
 {
-	const struct arguments *arguments = job->arguments;
-	struct build_recipe *recipe = &job->recipe;
+	const struct arguments *arguments = task->arguments;
+	struct build_recipe *recipe = &task->recipe;
 	recipe->preset = arguments_get(arguments, "preset");
 	recipe->headers_language = arguments_get(arguments, "headers-language");
 	recipe->clean = arguments_get(arguments, "clean");
@@ -128,7 +129,7 @@ static struct error *read_recipe(struct job *job)
 		if (strcmp(given->flag->name, "headers") == 0)
 			build_words_add(&recipe->headers, given->value, NULL);
 	}
-	struct error *err = split_operands(job);
+	struct error *err = split_operands(task);
 	if (!err)
 		err = read_numbers(arguments, recipe);
 	if (!err)
@@ -137,31 +138,31 @@ static struct error *read_recipe(struct job *job)
 					  arguments_get(arguments, "build-dir"));
 	if (err)
 		return err;
-	job->traces[0] =
+	task->traces[0] =
 		recipe->baseline_ref ? path_join(recipe->output, "baseline_raw_traces") : NULL;
-	job->traces[1] = path_join(recipe->output, "raw_traces");
+	task->traces[1] = path_join(recipe->output, "raw_traces");
 	return NULL;
 }
 
 /** Ours come first, so that the user's overrule them. */
-static void make_report_words(const struct job *job, bool only_gcc, struct strings *ret)
+static void make_report_words(const struct task *task, bool only_gcc, struct strings *ret)
 {
-	AUTO_FREE char *folder = path_join(job->recipe.output, "event_reports");
-	build_words_add(ret, job->traces[1], "-o", folder, job->traces[0] ? "--baseline-dir" : NULL,
-			job->traces[0], NULL);
-	if (!job->report.count)
+	AUTO_FREE char *folder = path_join(task->recipe.output, "event_reports");
+	build_words_add(ret, task->traces[1], "-o", folder,
+			task->traces[0] ? "--baseline-dir" : NULL, task->traces[0], NULL);
+	if (!task->report.count)
 		build_words_add(ret, "-f", only_gcc ? "total-compilation" : "file-processing", "-e",
 				"-n", "15", NULL);
-	for (size_t i = 0; i < job->report.count; i++)
-		build_words_add(ret, job->report.items[i], NULL);
+	for (size_t i = 0; i < task->report.count; i++)
+		build_words_add(ret, task->report.items[i], NULL);
 }
 
 /** A slip in the report's options should not wait for the end of a long build. */
-static struct error *check_report(const struct job *job)
+static struct error *check_report(const struct task *task)
 {
 	CLEANUP(strings_deinit) struct strings words = { 0 };
 	build_words_add(&words, "events", NULL);
-	make_report_words(job, false, &words);
+	make_report_words(task, false, &words);
 	CLEANUP(arguments_deinit) struct arguments arguments;
 	bool help = false;
 	struct error *err = arguments_parse(&arguments, &command_build_events, (int)words.count,
@@ -171,12 +172,12 @@ static struct error *check_report(const struct job *job)
 	return err ? err : build_events_check(&arguments);
 }
 
-static struct error *write_tu_csv(const struct job *job, const struct build_records *records)
+static struct error *write_tu_csv(const struct task *task, const struct build_records *records)
 {
-	const struct build_side *side = &job->recipe.current;
-	const char *given = arguments_get(job->arguments, "tu-csv");
+	const struct build_side *side = &task->recipe.current;
+	const char *given = arguments_get(task->arguments, "tu-csv");
 	AUTO_FREE char *path =
-		given ? format("%s", given) : path_join(job->recipe.output, "tu_summary.csv");
+		given ? format("%s", given) : path_join(task->recipe.output, "tu_summary.csv");
 	CLEANUP(build_tu_rows_deinit) struct build_tu_rows rows = { 0 };
 	for (size_t i = 0; i < records->count; i++) {
 		const char *source = records->items[i].unit.source;
@@ -198,38 +199,39 @@ static struct error *write_tu_csv(const struct job *job, const struct build_reco
 	return build_tu_rows_write(&rows, path);
 }
 
-static struct error *write_perfetto_copies(const struct job *job)
+static struct error *write_perfetto_copies(const struct task *task)
 {
-	const char *given = arguments_get(job->arguments, "perfetto-output"),
-		   *length = arguments_get(job->arguments, "max-detail-len");
+	const char *given = arguments_get(task->arguments, "perfetto-output"),
+		   *length = arguments_get(task->arguments, "max-detail-len");
 	AUTO_FREE char *top =
-		given ? format("%s", given) : path_join(job->recipe.output, "perfetto_traces");
+		given ? format("%s", given) : path_join(task->recipe.output, "perfetto_traces");
 	struct error *err = NULL;
-	for (int side = !job->traces[0]; side < 2 && !err; side++) {
-		AUTO_FREE char *folder = path_join(top, !job->traces[0] ? "" :
-							side		? "current" :
-									  "baseline");
+	for (int side = !task->traces[0]; side < 2 && !err; side++) {
+		AUTO_FREE char *folder = path_join(top, !task->traces[0] ? "" :
+							side		 ? "current" :
+									   "baseline");
 		CLEANUP(strings_deinit) struct strings words = { 0 };
-		build_words_add(&words, "--input", job->traces[side], "--output", folder,
+		build_words_add(&words, "--input", task->traces[side], "--output", folder,
 				"--max-detail-len", length ? length : "180", NULL);
 		err = build_invoke(&command_build_prepare, &words);
 	}
 	return err;
 }
 
-static struct error *write_event_report(const struct job *job, const struct build_records *records)
+static struct error *write_event_report(const struct task *task,
+					const struct build_records *records)
 {
 	bool only_gcc = true;
 	for (size_t i = 0; i < records->count; i++)
 		only_gcc &= records->items[i].unit.compiler == COMPILER_GCC;
 	CLEANUP(strings_deinit) struct strings words = { 0 };
-	make_report_words(job, only_gcc && records->count, &words);
+	make_report_words(task, only_gcc && records->count, &words);
 	struct error *err = build_invoke(&command_build_events, &words);
 	// A project need not have headers of its own, and the user did not ask about them.
-	if (err && !job->report.count && strncmp(err->message, "no event", 8) == 0) {
+	if (err && !task->report.count && strncmp(err->message, "no event", 8) == 0) {
 		error_destroy(err);
 		CLEANUP(strings_deinit) struct strings again = { 0 };
-		make_report_words(job, true, &again);
+		make_report_words(task, true, &again);
 		err = build_invoke(&command_build_events, &again);
 	}
 	// The build was not for nothing: there is still the summary.
@@ -250,55 +252,55 @@ static bool has_header_times(const struct build_records *records)
 	return false;
 }
 
-static struct error *write_reports(const struct job *job)
+static struct error *write_reports(const struct task *task)
 {
-	for (int side = !job->traces[0]; side < 2; side++) {
-		if (!path_is_folder(job->traces[side]))
+	for (int side = !task->traces[0]; side < 2; side++) {
+		if (!path_is_folder(task->traces[side]))
 			return error_failed(
 				"%s: no earlier run left this; run without --skip-build",
-				job->traces[side]);
+				task->traces[side]);
 	}
 	CLEANUP(build_records_deinit) struct build_records records = { 0 };
-	struct error *err = build_records_read(job->traces[1], &records);
-	if (!err && is_on(job->arguments, "tu-csv", !job->traces[0]))
-		err = write_tu_csv(job, &records);
-	if (!err && is_on(job->arguments, "prepare-perfetto", true))
-		err = write_perfetto_copies(job);
+	struct error *err = build_records_read(task->traces[1], &records);
+	if (!err && is_on(task->arguments, "tu-csv", !task->traces[0]))
+		err = write_tu_csv(task, &records);
+	if (!err && is_on(task->arguments, "prepare-perfetto", true))
+		err = write_perfetto_copies(task);
 	if (!err)
-		err = write_event_report(job, &records);
+		err = write_event_report(task, &records);
 	if (err)
 		return err;
 
 	printf("\n");
 	fflush(stdout);
 	CLEANUP(strings_deinit) struct strings words = { 0 };
-	if (job->traces[0])
-		build_words_add(&words, job->traces[0], NULL);
-	build_words_add(&words, job->traces[1], NULL);
-	err = build_invoke(job->traces[0] ? &command_build_diff : &command_build_summary, &words);
-	AUTO_FREE char *folder = shell_quote(job->recipe.current.build_dir);
-	if (!err && (job->traces[0] || has_header_times(&records)))
-		say("next: lever build %s %s", job->traces[0] ? "summary" : "whatif", folder);
+	if (task->traces[0])
+		build_words_add(&words, task->traces[0], NULL);
+	build_words_add(&words, task->traces[1], NULL);
+	err = build_invoke(task->traces[0] ? &command_build_diff : &command_build_summary, &words);
+	AUTO_FREE char *folder = shell_quote(task->recipe.current.build_dir);
+	if (!err && (task->traces[0] || has_header_times(&records)))
+		say("next: lever build %s %s", task->traces[0] ? "summary" : "whatif", folder);
 	return err;
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	struct job job = { .arguments = arguments };
-	struct error *err = read_recipe(&job);
+	struct task task = { .arguments = arguments };
+	struct error *err = read_recipe(&task);
 	if (!err)
-		err = check_report(&job);
+		err = check_report(&task);
 	if (!err && !arguments_get(arguments, "skip-build"))
-		err = build_recipe_run(&job.recipe);
+		err = build_recipe_run(&task.recipe);
 	if (!err && build_interrupted())
 		err = error_failed("interrupted");
 	if (!err)
-		err = write_reports(&job);
+		err = write_reports(&task);
 	*status = build_interrupted() ? 128 + build_interrupted() : *status;
-	build_recipe_deinit(&job.recipe);
-	strings_deinit(&job.report);
-	free(job.traces[0]);
-	free(job.traces[1]);
+	build_recipe_deinit(&task.recipe);
+	strings_deinit(&task.report);
+	free(task.traces[0]);
+	free(task.traces[1]);
 	return err;
 }
 

@@ -33,15 +33,15 @@ static void work(struct batch_worker *worker)
 {
 	struct build_study *study = CONTAINER_OF(worker->batch, struct build_study, batch);
 	struct build_trace *trace =
-		build_batch_load(worker, 1, &study->folder.files.items[worker->job]);
+		build_batch_load(worker, 1, &study->folder.files.items[worker->item]);
 	if (trace)
 		study->take(study, &worker->state, trace);
 }
 
-static struct build_pair files_of(struct build_batch *batch, size_t job)
+static struct build_pair files_of(struct build_batch *batch, size_t item)
 {
 	const struct build_study *study = CONTAINER_OF(batch, struct build_study, batch);
-	return (struct build_pair){ { NULL, &study->folder.files.items[job] } };
+	return (struct build_pair){ { NULL, &study->folder.files.items[item] } };
 }
 
 struct error *build_study_read(struct build_study *study)
@@ -51,7 +51,7 @@ struct error *build_study_read(struct build_study *study)
 	for (int all = 0; all <= (study->plan.steps.count > 0) && !err && !study->batch.traces[1];
 	     all++) {
 		build_folder_adopt(&study->folder, &study->plan, all);
-		study->batch = (struct build_batch){ .jobs = study->folder.files.count,
+		study->batch = (struct build_batch){ .items = study->folder.files.count,
 						     .work = work,
 						     .finish = study->batch.finish,
 						     .with_includes = true,

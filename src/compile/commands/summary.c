@@ -12,14 +12,14 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct build_study study;
 	struct build_summary summary;
 };
 
 static void take(struct build_study *study, void **state, struct build_trace *trace)
 {
-	build_summary_add(&CONTAINER_OF(study, struct job, study)->summary, state, trace);
+	build_summary_add(&CONTAINER_OF(study, struct task, study)->summary, state, trace);
 }
 
 /** Keep fewer of the tables that matter less, and leave out the lines that count the rest. */
@@ -39,13 +39,13 @@ static void fit_screen(struct result *result)
 	}
 }
 
-static struct error *summarise(struct job *job, const struct arguments *arguments)
+static struct error *summarise(struct task *task, const struct arguments *arguments)
 {
-	struct build_study *study = &job->study;
+	struct build_study *study = &task->study;
 	struct error *err = build_study_read(study);
 	if (err)
 		return err;
-	build_summary_gather(&job->summary, study->batch.cluster);
+	build_summary_gather(&task->summary, study->batch.cluster);
 	if (!cluster_is_first(study->batch.cluster))
 		return NULL;
 	bool screen = study->print.format == PRINT_TABLE && !study->print.table &&
@@ -53,7 +53,7 @@ static struct error *summarise(struct job *job, const struct arguments *argument
 	struct build_summary_options options = { screen ? TOP_FOR_A_SCREEN : study->print.top,
 						 arguments_choice(arguments, "sort", 0),
 						 build_shorten };
-	build_summary_tabulate(&job->summary, &options, &study->result);
+	build_summary_tabulate(&task->summary, &options, &study->result);
 	AUTO_FREE char *steps = build_steps_tabulate(&study->plan, options.top, &study->result);
 	AUTO_FREE char *compiles = study->result.headline;
 	study->result.headline =
@@ -66,15 +66,15 @@ static struct error *summarise(struct job *job, const struct arguments *argument
 
 static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
 {
-	struct job job = { .study = { .take = take,
-				      .batch = { .finish = build_summary_free_state,
-						 .cluster = cluster } } };
-	struct error *err = cluster_agree(cluster, build_study_open(&job.study, arguments));
-	build_summary_init(&job.summary, job.study.place);
+	struct task task = { .study = { .take = take,
+					.batch = { .finish = build_summary_free_state,
+						   .cluster = cluster } } };
+	struct error *err = cluster_agree(cluster, build_study_open(&task.study, arguments));
+	build_summary_init(&task.summary, task.study.place);
 	if (!err)
-		err = summarise(&job, arguments);
-	build_summary_deinit(&job.summary);
-	build_study_deinit(&job.study);
+		err = summarise(&task, arguments);
+	build_summary_deinit(&task.summary);
+	build_study_deinit(&task.study);
 	return err;
 }
 

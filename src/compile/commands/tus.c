@@ -13,7 +13,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct build_batch batch;
 	struct build_tu_rows rows;
 };
@@ -44,7 +44,7 @@ static void add_row(struct build_tu_rows *rows, char *path)
 static void work(struct batch_worker *worker)
 {
 	struct build_tu_row *row =
-		&CONTAINER_OF(worker->batch, struct job, batch)->rows.items[worker->job];
+		&CONTAINER_OF(worker->batch, struct task, batch)->rows.items[worker->item];
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
 	struct error *err = document_read(row->preprocessed, &text, &size);
@@ -58,7 +58,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	AUTO_FREE char *folder = build_flag_path(arguments, "build-dir");
 	CLEANUP(strings_deinit) struct strings names = { 0 };
 	CLEANUP(result_deinit) struct result result = { 0 };
-	struct job job = { .batch.work = work };
+	struct task task = { .batch.work = work };
 	uint64_t processes;
 	(void)status;
 	struct error *err =
@@ -70,20 +70,20 @@ static struct error *run(const struct arguments *arguments, int *status)
 	for (size_t i = 0; i < names.count; i++) {
 		if (strncmp(names.items[i], "headers/", 8) == 0 ||
 		    strstr(names.items[i], "/headers/"))
-			add_row(&job.rows, path_join(folder, names.items[i]));
+			add_row(&task.rows, path_join(folder, names.items[i]));
 	}
-	if (!err && !job.rows.count)
+	if (!err && !task.rows.count)
 		err = error_failed(
 			"%s: no *.ii file below a folder named headers; build with nvcc's "
 			"--keep, or with 'lever build run --headers'",
 			folder);
-	job.batch.jobs = job.rows.count;
+	task.batch.items = task.rows.count;
 	survive_file_size_limit();
 	if (!err)
-		err = build_batch_run(&job.batch, &result);
+		err = build_batch_run(&task.batch, &result);
 	if (!err)
-		err = build_tu_rows_write(&job.rows, arguments_get(arguments, "output-csv"));
-	build_tu_rows_deinit(&job.rows);
+		err = build_tu_rows_write(&task.rows, arguments_get(arguments, "output-csv"));
+	build_tu_rows_deinit(&task.rows);
 	return err;
 }
 

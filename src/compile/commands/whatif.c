@@ -16,7 +16,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct build_study study;
 	struct build_whatif whatif;
 	struct whatif_savings savings;
@@ -24,10 +24,10 @@ struct job {
 
 static void take(struct build_study *study, void **state, struct build_trace *trace)
 {
-	build_whatif_add(&CONTAINER_OF(study, struct job, study)->whatif, state, trace);
+	build_whatif_add(&CONTAINER_OF(study, struct task, study)->whatif, state, trace);
 }
 
-static struct error *ask(struct job *job, const struct arguments *arguments)
+static struct error *ask(struct task *task, const struct arguments *arguments)
 {
 	struct error *err = NULL;
 	for (size_t i = 0; i < arguments->given_count && !err; i++) {
@@ -40,22 +40,22 @@ static struct error *ask(struct job *job, const struct arguments *arguments)
 			for (char *rest = list, *name;
 			     (name = strsep(&rest, action == ACTION_SPLIT ? "" : ","));)
 				VECTOR_PUSH(&names, format("%s", name + strspn(name, " ")));
-			err = build_whatif_ask(&job->whatif, action, &names, &job->savings);
+			err = build_whatif_ask(&task->whatif, action, &names, &task->savings);
 		}
 	}
 	return err;
 }
 
-static struct error *explain_gaps(struct job *job)
+static struct error *explain_gaps(struct task *task)
 {
-	const struct build_whatif *whatif = &job->whatif;
-	struct result *result = &job->study.result;
+	const struct build_whatif *whatif = &task->whatif;
+	struct result *result = &task->study.result;
 	if (whatif->untimed == whatif->units.count)
 		return error_failed(
 			"%s: no compile here has times for its headers, which gcc cannot "
 			"trace; build with clang or nvcc, or see 'lever build summary' for "
 			"include sizes",
-			job->study.folder.path);
+			task->study.folder.path);
 	if (whatif->untimed)
 		result_warn(result,
 			    "%zu translation unit%s no times for headers, as from gcc; nothing is "
@@ -71,9 +71,9 @@ static struct error *explain_gaps(struct job *job)
 	return NULL;
 }
 
-static struct error *estimate(struct job *job, const struct arguments *arguments)
+static struct error *estimate(struct task *task, const struct arguments *arguments)
 {
-	struct build_study *study = &job->study;
+	struct build_study *study = &task->study;
 	bool for_people =
 		study->print.format == PRINT_TABLE || study->print.format == PRINT_MARKDOWN;
 	struct build_whatif_options options = {
@@ -90,35 +90,36 @@ static struct error *estimate(struct job *job, const struct arguments *arguments
 	if (err)
 		return err;
 
-	build_whatif_settle(&job->whatif, &study->plan);
-	err = explain_gaps(job);
+	build_whatif_settle(&task->whatif, &study->plan);
+	err = explain_gaps(task);
 	if (!err)
-		err = ask(job, arguments);
+		err = ask(task, arguments);
 	if (err) {
 		print_warnings(&study->result);
 		return err;
 	}
 	options.with_useless =
-		job->savings.count || (arguments_get(arguments, "top") && !options.top);
-	if (!job->savings.count)
-		build_whatif_suggest(&job->whatif, &job->savings);
-	build_whatif_tabulate(&job->whatif, &study->plan, &job->savings, &options, &study->result);
+		task->savings.count || (arguments_get(arguments, "top") && !options.top);
+	if (!task->savings.count)
+		build_whatif_suggest(&task->whatif, &task->savings);
+	build_whatif_tabulate(&task->whatif, &study->plan, &task->savings, &options,
+			      &study->result);
 	return print_result(&study->result, &study->print);
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	struct job job = { .study = { .take = take,
-				      .batch = { .finish = build_whatif_free_state,
-						 .scans_all = true } } };
+	struct task task = { .study = { .take = take,
+					.batch = { .finish = build_whatif_free_state,
+						   .scans_all = true } } };
 	(void)status;
-	struct error *err = build_study_open(&job.study, arguments);
-	build_whatif_init(&job.whatif, job.study.place);
+	struct error *err = build_study_open(&task.study, arguments);
+	build_whatif_init(&task.whatif, task.study.place);
 	if (!err)
-		err = estimate(&job, arguments);
-	whatif_savings_deinit(&job.savings);
-	build_whatif_deinit(&job.whatif);
-	build_study_deinit(&job.study);
+		err = estimate(&task, arguments);
+	whatif_savings_deinit(&task.savings);
+	build_whatif_deinit(&task.whatif);
+	build_study_deinit(&task.study);
 	return err;
 }
 

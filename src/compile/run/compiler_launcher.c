@@ -29,7 +29,7 @@ struct traced {
 	struct timespec usual_changed; // Before the compile.
 };
 
-struct launch {
+struct compiler_call {
 	char *folder, *scratch;
 	char **words; // As given. The unit has them from the compiler's on, with each @FILE read.
 	size_t word_count, wrappers;
@@ -134,14 +134,14 @@ static char *name_target(const struct build_unit *unit)
 }
 
 /** Take a name that no other compile has, by creating its record. */
-static struct error *claim_stem(const struct launch *launch, struct traced *traced)
+static struct error *claim_stem(const struct compiler_call *call, struct traced *traced)
 {
 	bool generated;
 	AUTO_FREE char *source = format("/%s", shorten(traced->source, &generated));
 	struct str header = generated ? build_header_of(str_from(source)) : str_from(source);
 	AUTO_FREE char *name = flatten(header.data == source ? str_from(source + 1) : header);
-	AUTO_FREE char *target = name_target(&launch->unit);
-	AUTO_FREE char *folder = path_join(launch->folder, target);
+	AUTO_FREE char *target = name_target(&call->unit);
+	AUTO_FREE char *folder = path_join(call->folder, target);
 	struct error *err = path_make_folders(folder);
 	for (unsigned copy = 1; !err; copy++) {
 		free(traced->stem);
@@ -163,12 +163,13 @@ static char *without_extension(const char *path)
 }
 
 /** Before version 16, clang cannot be told where to write. It may be over a file of the user's. */
-static void expect_clang(const struct launch *launch, struct traced *traced, const char *as_typed)
+static void expect_clang(const struct compiler_call *call, struct traced *traced,
+			 const char *as_typed)
 {
-	const char *output = launch->command.output;
+	const char *output = call->command.output;
 	AUTO_FREE char *source = without_extension(path_name(as_typed));
 	AUTO_FREE char *object = output ? without_extension(output) : NULL;
-	traced->left_at = launch->command.links ?
+	traced->left_at = call->command.links ?
 				  format("%s-%s.json", output ? output : "a", source) :
 				  format("%s.json", object ? object : source);
 	traced->aside = format("%s.lever-%d", traced->left_at, getpid());
@@ -187,10 +188,10 @@ static bool is_trace_option(const char *word)
 }
 
 /** Where the command's own option would have put the trace, or NULL if it has none. */
-static char *find_wanted(const struct launch *launch, const struct traced *traced)
+static char *find_wanted(const struct compiler_call *call, const struct traced *traced)
 {
-	const struct strings *words = &launch->unit.arguments;
-	const char *value = NULL, *output = launch->command.output;
+	const struct strings *words = &call->unit.arguments;
+	const char *value = NULL, *output = call->command.output;
 	for (size_t i = 0, size; i < words->count; i += size) {
 		const char *word = words->items[i], *equals = strchr(word, '=');
 		size = build_option_size(words->items + i, words->count - i);
@@ -214,70 +215,70 @@ static struct timespec last_change(const char *path)
 	return stat(path, &status) == 0 ? status.st_ctim : (struct timespec){ 0 };
 }
 
-static void expect_files(const struct launch *launch, struct traced *traced, const char *as_typed)
+static void expect_files(const struct compiler_call *call, struct traced *traced,
+			 const char *as_typed)
 {
-	if (launch->unit.compiler == COMPILER_CLANG)
-		expect_clang(launch, traced, as_typed);
-	if (launch->unit.compiler != COMPILER_GCC)
-		traced->wanted_at = find_wanted(launch, traced);
-	if (launch->command.output || launch->command.links)
+	if (call->unit.compiler == COMPILER_CLANG)
+		expect_clang(call, traced, as_typed);
+	if (call->unit.compiler != COMPILER_GCC)
+		traced->wanted_at = find_wanted(call, traced);
+	if (call->command.output || call->command.links)
 		return;
 	AUTO_FREE char *name = without_extension(path_name(as_typed));
-	traced->usual_object = format("%s/%s.o", launch->unit.directory, name);
+	traced->usual_object = format("%s/%s.o", call->unit.directory, name);
 	traced->usual_changed = last_change(traced->usual_object);
 }
 
 /** The command, less its own option for a trace, and less any cache, which would hide the work. */
-static void copy_words(struct launch *launch)
+static void copy_words(struct compiler_call *call)
 {
-	for (size_t i = 0, size; i < launch->word_count; i += size) {
-		char **words = launch->words + i;
-		size = i < launch->wrappers ? 1 : build_option_size(words, launch->word_count - i);
-		if (i < launch->wrappers ? !build_is_cache(words[0]) || words[1][0] == '-' :
-					   !is_trace_option(words[0]))
-			build_words_add(&launch->argv, words[0], size == 2 ? words[1] : NULL, NULL);
+	for (size_t i = 0, size; i < call->word_count; i += size) {
+		char **words = call->words + i;
+		size = i < call->wrappers ? 1 : build_option_size(words, call->word_count - i);
+		if (i < call->wrappers ? !build_is_cache(words[0]) || words[1][0] == '-' :
+					 !is_trace_option(words[0]))
+			build_words_add(&call->argv, words[0], size == 2 ? words[1] : NULL, NULL);
 	}
 }
 
-static struct error *prepare(struct launch *launch)
+static struct error *prepare(struct compiler_call *call)
 {
-	struct build_unit *unit = &launch->unit;
+	struct build_unit *unit = &call->unit;
 	bool clang = unit->compiler == COMPILER_CLANG;
-	bool by_steps = unit->compiler == COMPILER_GCC && launch->command.sources.count > 1 &&
+	bool by_steps = unit->compiler == COMPILER_GCC && call->command.sources.count > 1 &&
 			is_really_gcc(unit->arguments.items[0]);
 	struct error *err = NULL;
 	// Otherwise there is one trace for the whole command, which names all its sources.
-	for (size_t i = 0; !err && i < (clang || by_steps ? launch->command.sources.count : 1);
-	     i++) {
-		const char *source = launch->command.sources.items[i];
-		VECTOR_PUSH(&launch->traces,
+	for (size_t i = 0; !err && i < (clang || by_steps ? call->command.sources.count : 1); i++) {
+		const char *source = call->command.sources.items[i];
+		VECTOR_PUSH(&call->traces,
 			    (struct traced){ .source = path_resolve_in(unit->directory, source) });
-		err = claim_stem(launch, &VECTOR_LAST(&launch->traces));
+		err = claim_stem(call, &VECTOR_LAST(&call->traces));
 	}
-	if (err || !launch->traces.count)
+	if (err || !call->traces.count)
 		return err ? err : error_failed("the compiler was given no source");
-	for (size_t i = 0; i < launch->traces.count; i++)
-		expect_files(launch, &launch->traces.items[i], launch->command.sources.items[i]);
+	for (size_t i = 0; i < call->traces.count; i++)
+		expect_files(call, &call->traces.items[i], call->command.sources.items[i]);
 
-	copy_words(launch);
-	const char *stem = launch->traces.items[0].stem;
+	copy_words(call);
+	const char *stem = call->traces.items[0].stem;
 	AUTO_FREE char *option =
 		clang ? format("-ftime-trace-granularity=%lld", (long long)unit->granularity) :
 			format("--fdevice-time-trace=%s", stem);
 	if (clang)
-		build_words_add(&launch->argv, "-ftime-trace", option, NULL);
+		build_words_add(&call->argv, "-ftime-trace", option, NULL);
 	if (unit->compiler == COMPILER_NVCC && nvcc_can_trace(unit->arguments.items[0]))
-		build_words_add(&launch->argv, option, NULL);
+		build_words_add(&call->argv, option, NULL);
 	if (by_steps) {
-		launch->times = format("%s.times", stem);
-		AUTO_FREE char *timing = format("-time=%s", launch->times);
-		build_words_add(&launch->argv, timing, NULL);
+		call->times = format("%s.times", stem);
+		AUTO_FREE char *timing = format("-time=%s", call->times);
+		build_words_add(&call->argv, timing, NULL);
 	}
 	// When it links too, an older clang leaves each trace beside a temporary object.
-	if (clang && launch->command.links) {
-		launch->scratch = format("%s.tmp", stem);
-		err = path_make_folders(launch->scratch);
-		setenv("TMPDIR", launch->scratch, 1);
+	if (clang && call->command.links) {
+		call->scratch = format("%s.tmp", stem);
+		err = path_make_folders(call->scratch);
+		setenv("TMPDIR", call->scratch, 1);
 	}
 	return err;
 }
@@ -287,7 +288,7 @@ static void note_nothing(int number)
 	(void)number;
 }
 
-static struct error *compile(struct launch *launch)
+static struct error *compile(struct compiler_call *call)
 {
 	// The build tool signals the whole group. Outlive the compiler, to put things back.
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -295,17 +296,16 @@ static struct error *compile(struct launch *launch)
 		if (signal(signals[i], note_nothing) == SIG_IGN)
 			signal(signals[i], SIG_IGN);
 	}
-	struct build_unit *unit = &launch->unit;
+	struct build_unit *unit = &call->unit;
 	struct rusage usage = { 0 };
 	int status = 0;
 	pid_t pid;
 	unit->start_ns = lvr_monotonic_ns();
-	int error =
-		posix_spawnp(&pid, launch->argv.items[0], NULL, NULL, launch->argv.items, environ);
+	int error = posix_spawnp(&pid, call->argv.items[0], NULL, NULL, call->argv.items, environ);
 	if (!error)
 		TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage));
 	// Where there are several, each has only its own trace or steps to go by.
-	if (launch->traces.count == 1) {
+	if (call->traces.count == 1) {
 		unit->wall_ns = lvr_monotonic_ns() - unit->start_ns;
 		unit->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
 			       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
@@ -313,8 +313,7 @@ static struct error *compile(struct launch *launch)
 	unit->status = error		   ? 127 :
 		       WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
 					     WEXITSTATUS(status);
-	return error ? error_failed("%s: cannot run it: %s", launch->argv.items[0],
-				    strerror(error)) :
+	return error ? error_failed("%s: cannot run it: %s", call->argv.items[0], strerror(error)) :
 		       NULL;
 }
 
@@ -335,19 +334,19 @@ static struct error *move_file(const char *from, const char *to)
 	return err;
 }
 
-static struct error *fetch_clang_trace(const struct launch *launch, const struct traced *traced,
-				       const char *to)
+static struct error *fetch_clang_trace(const struct compiler_call *call,
+				       const struct traced *traced, const char *to)
 {
 	struct error *err = move_file(traced->left_at, to);
 	if (traced->aside)
 		rename(traced->aside, traced->left_at);
 	CLEANUP(strings_deinit) struct strings names = { 0 };
-	if (!err && launch->scratch)
-		err = path_list(launch->scratch, NULL, &names);
+	if (!err && call->scratch)
+		err = path_list(call->scratch, NULL, &names);
 	AUTO_FREE char *source = without_extension(path_name(traced->source));
 	for (size_t i = 0; !err && i < names.count && access(to, F_OK) != 0; i++) {
 		// It is SOURCE-XXXXXX.json.
-		AUTO_FREE char *from = path_join(launch->scratch, names.items[i]);
+		AUTO_FREE char *from = path_join(call->scratch, names.items[i]);
 		if (strncmp(names.items[i], source, strlen(source)) == 0 &&
 		    strlen(names.items[i]) == strlen(source) + 12)
 			err = move_file(from, to);
@@ -356,13 +355,13 @@ static struct error *fetch_clang_trace(const struct launch *launch, const struct
 }
 
 /** For a compiler that writes none: one event, for all of the compile. */
-static struct error *write_plain_trace(const struct launch *launch, const struct build_unit *unit,
-				       const char *path)
+static struct error *write_plain_trace(const struct compiler_call *call,
+				       const struct build_unit *unit, const char *path)
 {
 	json_t *sources = json_pack("[o]", document_string(unit->source));
-	for (size_t i = 1; launch->traces.count == 1 && i < launch->command.sources.count; i++) {
+	for (size_t i = 1; call->traces.count == 1 && i < call->command.sources.count; i++) {
 		AUTO_FREE char *source =
-			path_resolve_in(unit->directory, launch->command.sources.items[i]);
+			path_resolve_in(unit->directory, call->command.sources.items[i]);
 		document_append(sources, document_string(source));
 	}
 	AUTO_JSON json_t *trace =
@@ -372,14 +371,14 @@ static struct error *write_plain_trace(const struct launch *launch, const struct
 	return build_file_write_json(path, trace, JSON_SPACED);
 }
 
-static struct error *file_trace(struct launch *launch, const struct traced *traced,
+static struct error *file_trace(struct compiler_call *call, const struct traced *traced,
 				int64_t steps_ns)
 {
 	AUTO_FREE char *trace = format("%s.json", traced->stem);
 	AUTO_FREE char *record = format("%s" BUILD_UNIT_SUFFIX, traced->stem);
-	struct build_unit unit = launch->unit;
+	struct build_unit unit = call->unit;
 	unit.source = traced->source;
-	if (launch->times)
+	if (call->times)
 		unit.wall_ns = unit.cpu_ns = steps_ns;
 	// A repeat removes the object, so a guess must be of a file that this compile wrote.
 	if (traced->usual_object) {
@@ -388,32 +387,32 @@ static struct error *file_trace(struct launch *launch, const struct traced *trac
 		    now.tv_nsec != traced->usual_changed.tv_nsec)
 			unit.object = traced->usual_object;
 	}
-	struct error *err = traced->left_at ? fetch_clang_trace(launch, traced, trace) : NULL;
+	struct error *err = traced->left_at ? fetch_clang_trace(call, traced, trace) : NULL;
 	unit.untraced = access(trace, F_OK) != 0;
 	if (!err && unit.untraced) {
 		unit.compiler = unit.compiler == COMPILER_CLANG ? COMPILER_GCC : unit.compiler;
-		err = write_plain_trace(launch, &unit, trace);
+		err = write_plain_trace(call, &unit, trace);
 	} else if (!err && traced->wanted_at) {
 		err = copy_file(trace, traced->wanted_at);
 	}
 	return err ? err : build_unit_write(record, &unit);
 }
 
-static struct error *trace_compile(struct launch *launch, int *ret_status)
+static struct error *trace_compile(struct compiler_call *call, int *ret_status)
 {
-	struct error *err = prepare(launch);
+	struct error *err = prepare(call);
 	if (!err)
-		err = compile(launch);
-	AUTO_FREE int64_t *steps_ns = allocate(launch->traces.count, sizeof(int64_t));
-	if (launch->times) {
-		build_gcc_times(launch->times, launch->command.sources.items, launch->traces.count,
+		err = compile(call);
+	AUTO_FREE int64_t *steps_ns = allocate(call->traces.count, sizeof(int64_t));
+	if (call->times) {
+		build_gcc_times(call->times, call->command.sources.items, call->traces.count,
 				steps_ns);
-		unlink(launch->times);
+		unlink(call->times);
 	}
-	for (size_t i = 0; i < launch->traces.count; i++) {
-		struct traced *traced = &launch->traces.items[i];
+	for (size_t i = 0; i < call->traces.count; i++) {
+		struct traced *traced = &call->traces.items[i];
 		if (!err)
-			err = file_trace(launch, traced, steps_ns[i]);
+			err = file_trace(call, traced, steps_ns[i]);
 		else if (traced->aside)
 			rename(traced->aside, traced->left_at);
 		free(traced->source);
@@ -423,13 +422,13 @@ static struct error *trace_compile(struct launch *launch, int *ret_status)
 		free(traced->wanted_at);
 		free(traced->usual_object);
 	}
-	free(launch->times);
-	if (launch->scratch)
-		error_destroy(path_remove(launch->scratch));
-	*ret_status = launch->unit.status;
-	free(launch->traces.items);
-	free(launch->scratch);
-	strings_deinit(&launch->argv);
+	free(call->times);
+	if (call->scratch)
+		error_destroy(path_remove(call->scratch));
+	*ret_status = call->unit.status;
+	free(call->traces.items);
+	free(call->scratch);
+	strings_deinit(&call->argv);
 	return err;
 }
 
@@ -445,61 +444,62 @@ static bool is_off_limits(const char *path, bool written)
 	       (written && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size);
 }
 
-static struct error *check_limits(const struct launch *launch)
+static struct error *check_limits(const struct compiler_call *call)
 {
-	const struct build_unit *unit = &launch->unit;
+	const struct build_unit *unit = &call->unit;
 	AUTO_FREE char *reason = NULL;
-	if (unit->object ? is_off_limits(unit->object, launch->command.compiles) :
-			   launch->command.compiles && is_off_limits(unit->directory, false))
+	if (unit->object ? is_off_limits(unit->object, call->command.compiles) :
+			   call->command.compiles && is_off_limits(unit->directory, false))
 		reason = format("it would write to %s",
 				unit->object ? unit->object : unit->directory);
-	for (size_t i = 0; !reason && i < launch->command.sources.count; i++) {
+	for (size_t i = 0; !reason && i < call->command.sources.count; i++) {
 		AUTO_FREE char *source =
-			path_resolve_in(unit->directory, launch->command.sources.items[i]);
+			path_resolve_in(unit->directory, call->command.sources.items[i]);
 		if (is_off_limits(source, false))
 			reason = format("it would compile %s", source);
 	}
 	if (!reason)
 		return NULL;
 	// The build may well go on after a command that fails.
-	AUTO_FREE char *note = path_join(launch->folder, BUILD_REFUSAL_FILE);
+	AUTO_FREE char *note = path_join(call->folder, BUILD_REFUSAL_FILE);
 	error_destroy(build_file_write(note, str_from(reason)));
 	return error_failed("not running the baseline's command: %s", reason);
 }
 
-struct error *build_launch(char **words, int *ret_status)
+struct error *build_run_compiler(char **words, int *ret_status)
 {
 	const char *folder = getenv(BUILD_ENV_TRACES), *granularity = getenv(BUILD_ENV_GRANULARITY);
-	struct launch launch = { .folder = folder ? format("%s", folder) : NULL, .words = words };
+	struct compiler_call call = { .folder = folder ? format("%s", folder) : NULL,
+				      .words = words };
 	// The compiler's own helpers are not to be launched again.
 	unsetenv(BUILD_ENV_TRACES);
-	while (words[launch.word_count])
-		launch.word_count++;
-	launch.wrappers = build_command_wrappers(words, launch.word_count);
-	struct build_unit *unit = &launch.unit;
-	build_expand_words(words + launch.wrappers, launch.word_count - launch.wrappers,
+	while (words[call.word_count])
+		call.word_count++;
+	call.wrappers = build_command_wrappers(words, call.word_count);
+	struct build_unit *unit = &call.unit;
+	build_expand_words(words + call.wrappers, call.word_count - call.wrappers,
 			   &unit->arguments);
-	launch.command = build_command_parse(unit->arguments.items, unit->arguments.count);
+	call.command = build_command_parse(unit->arguments.items, unit->arguments.count);
 	unit->directory = path_resolve(".");
-	if (launch.command.output)
-		unit->object = path_resolve_in(unit->directory, launch.command.output);
+	if (call.command.output)
+		unit->object = path_resolve_in(unit->directory, call.command.output);
 	AUTO_FREE char *source =
-		launch.command.compiles ?
-			path_resolve_in(unit->directory, launch.command.sources.items[0]) :
+		call.command.compiles ?
+			path_resolve_in(unit->directory, call.command.sources.items[0]) :
 			NULL;
 
-	struct error *err = launch.folder ? check_limits(&launch) : NULL;
-	if (!err && launch.folder && source && !is_probe(source, launch.command.output)) {
-		unit->compiler = identify(words[launch.wrappers]);
+	struct error *err = call.folder ? check_limits(&call) : NULL;
+	if (!err && call.folder && source && !is_probe(source, call.command.output)) {
+		unit->compiler = identify(words[call.wrappers]);
 		unit->granularity = granularity ? strtol(granularity, NULL, 10) : 0;
-		err = trace_compile(&launch, ret_status);
+		err = trace_compile(&call, ret_status);
 	} else if (!err) {
 		execvp(words[0], words);
 		err = error_failed("%s: cannot run it: %s", words[0], strerror(errno));
 		*ret_status = 127;
 	}
 	build_unit_deinit(unit);
-	free(launch.command.sources.items);
-	free(launch.folder);
+	free(call.command.sources.items);
+	free(call.folder);
 	return err;
 }

@@ -16,6 +16,6 @@
 #define BUILD_REFUSAL_FILE "refused"
 
 /** `words` ends with NULL. What is no compile, or is outside `lever build run`, is just run. */
-struct error *build_launch(char **words, int *ret_status);
+struct error *build_run_compiler(char **words, int *ret_status);
 
 #endif

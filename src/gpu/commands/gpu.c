@@ -13,15 +13,15 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct import import;
 	struct gpu_work *work;
 };
 
 static struct error *take(struct import *import, struct trace *trace)
 {
-	struct job *job = CONTAINER_OF(import, struct job, import);
-	struct error *err = trace_error(trace, gpu_work_add(job->work, trace->source));
+	struct task *task = CONTAINER_OF(import, struct task, import);
+	struct error *err = trace_error(trace, gpu_work_add(task->work, trace->source));
 	// Overlaps are how concurrent kernels look on a stream's track.
 	trace->losses->count[LOSS_OVERLAP] = 0;
 	trace_report(trace, import->result);
@@ -31,11 +31,11 @@ static struct error *take(struct import *import, struct trace *trace)
 
 static struct error *load(struct gpu_work *work, const char *path, struct result *result)
 {
-	struct job job = {
+	struct task task = {
 		{ .catalog = work->catalog, .result = result, .keep_args = true, .take = take },
 		work
 	};
-	struct error *err = import_paths(&job.import, (char *const[]){ (char *)path }, 1);
+	struct error *err = import_paths(&task.import, (char *const[]){ (char *)path }, 1);
 	if (err)
 		return err;
 	gpu_work_link(work);

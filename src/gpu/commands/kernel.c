@@ -4,7 +4,7 @@
 #include "gpu/regions/kernels.h"
 #include "import/import.h"
 
-struct job {
+struct task {
 	struct import import;
 	struct kernels *kernels;
 	bool has_launches, has_recording;
@@ -12,20 +12,20 @@ struct job {
 
 static struct error *take(struct import *import, struct trace *trace)
 {
-	struct job *job = CONTAINER_OF(import, struct job, import);
-	struct error *err = kernels_add(job->kernels, trace);
-	job->has_launches |= trace_has_launches(trace);
-	job->has_recording |= trace->reader != NULL;
+	struct task *task = CONTAINER_OF(import, struct task, import);
+	struct error *err = kernels_add(task->kernels, trace);
+	task->has_launches |= trace_has_launches(trace);
+	task->has_recording |= trace->reader != NULL;
 	trace_report(trace, import->result);
 	trace_destroy(trace);
 	return err;
 }
 
-static const char *why_empty(const struct job *job, const struct name_filter *names)
+static const char *why_empty(const struct task *task, const struct name_filter *names)
 {
-	if (!job->has_recording)
+	if (!task->has_recording)
 		return "only a .lever file holds ticks, and exports leave them out; of an MPI job, give one rank's file";
-	if (!job->has_launches)
+	if (!task->has_launches)
 		return "use <lever/device.h> in the kernel, or 'lever record --vulkan --shader-clock'";
 	return name_filter_is_set(names) ? "try without the filters" : "no kernel ended a region";
 }
@@ -39,24 +39,24 @@ static struct error *run(const struct arguments *arguments, int *status)
 	(void)status;
 
 	struct print_options print;
-	struct job job = { .import = { .catalog = &catalog,
-				       .result = &result,
-				       .ranks_apart = true,
-				       .take = take },
-			   .kernels = kernels_create(&names) };
+	struct task task = { .import = { .catalog = &catalog,
+					 .result = &result,
+					 .ranks_apart = true,
+					 .take = take },
+			     .kernels = kernels_create(&names) };
 	struct error *err = print_flags_read(arguments, &print);
 	if (!err)
 		err = name_flags_read(arguments, &names);
 	if (!err)
-		err = import_paths(&job.import, arguments->operands, arguments->operand_count);
+		err = import_paths(&task.import, arguments->operands, arguments->operand_count);
 	if (!err) {
-		kernels_tabulate(job.kernels, print.top, &result);
+		kernels_tabulate(task.kernels, print.top, &result);
 		if (!table_rows(result.tables.items[0]))
-			result_warn(&result, "no regions: %s", why_empty(&job, &names));
+			result_warn(&result, "no regions: %s", why_empty(&task, &names));
 		print.draw = print.table ? NULL : draw_kernels;
 		err = print_result(&result, &print);
 	}
-	kernels_destroy(job.kernels);
+	kernels_destroy(task.kernels);
 	return err;
 }
 

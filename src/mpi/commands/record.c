@@ -26,7 +26,7 @@ struct error *mpi_record_prepare(const struct arguments *arguments, const char *
 {
 	if (options->flags & FILE_SAMPLED)
 		return error_usage("--sample records only samples, so it does not go with --mpi");
-	if (is_launcher(arguments->operands[0]) && !launch_find().launched)
+	if (is_launcher(arguments->operands[0]) && !launcher_place().launched)
 		return error_usage(
 			"each rank needs a lever of its own, so the launcher comes first: "
 			"%s -n N lever record --mpi -- PROGRAM",

@@ -9,12 +9,12 @@
 #include <threads.h>
 #include <unistd.h>
 
-#define LAUNCHES_MAX 8192
+#define STARTS_MAX 8192
 #define MAIN_STACK_MAX (1ull << 30)
 #define THREAD_BLOCK_BYTES 8192 // glibc's own, at the top of a thread's stack.
 
 /** A thread on its way to starting. malloc() would give each thread an arena. */
-struct launch {
+struct thread_start {
 	uint32_t taken;
 	bool returns_int;
 	void *routine, *argument;
@@ -22,9 +22,9 @@ struct launch {
 	struct heritage heritage;
 };
 
-struct board *lvr_board;
+struct sampler_shm *lvr_shm;
 
-static struct launch launches[LAUNCHES_MAX];
+static struct thread_start starts[STARTS_MAX];
 static bool sampling;
 static uint32_t pid;
 static pthread_key_t exit_key;
@@ -35,7 +35,7 @@ static void begin_thread(const struct heritage *heritage, const void *routine)
 {
 	tid = (uint32_t)gettid();
 	lvr_on_thread_start(heritage, routine);
-	if (!lvr_board->lab.in_kernel)
+	if (!lvr_shm->experiments.in_kernel)
 		lvr_ticker_start();
 }
 
@@ -59,7 +59,7 @@ static void in_child(void)
 {
 	int saved = errno;
 	pid = (uint32_t)getpid();
-	FETCH_ADD(&lvr_board->tallies[BOARD_PROCESSES], 1);
+	FETCH_ADD(&lvr_shm->tallies[SHM_PROCESSES], 1);
 	lvr_stack_forked();
 	begin_thread(&for_fork, NULL);
 	errno = saved;
@@ -72,17 +72,17 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 		return;
 	int saved = errno;
 	lvr_next_resolve_all();
-	lvr_board = lvr_board_join();
-	if (lvr_board)
-		FETCH_ADD(&lvr_board->tallies[BOARD_PROCESSES], 1);
-	sampling = lvr_board && pthread_key_create(&exit_key, end_thread) == 0;
+	lvr_shm = lvr_shm_join();
+	if (lvr_shm)
+		FETCH_ADD(&lvr_shm->tallies[SHM_PROCESSES], 1);
+	sampling = lvr_shm && pthread_key_create(&exit_key, end_thread) == 0;
 	if (sampling) {
 		// NOLINTNEXTLINE(bugprone-reserved-identifier): the loader defines it.
 		extern void *__libc_stack_end;
 		struct rlimit limit = { 0 };
 		getrlimit(RLIMIT_STACK, &limit);
 		pid = (uint32_t)getpid();
-		if (!lvr_board->lab.in_kernel)
+		if (!lvr_shm->experiments.in_kernel)
 			lvr_stack_start();
 		if (gettid() == getpid())
 			lvr_stack_bound((uintptr_t)__libc_stack_end,
@@ -97,44 +97,44 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 
 static void *run_thread(void *argument)
 {
-	struct launch launch = *(struct launch *)argument;
-	STORE(&((struct launch *)argument)->taken, 0);
-	lvr_stack_bound((uintptr_t)pthread_self(), launch.stack_size - THREAD_BLOCK_BYTES);
+	struct thread_start start = *(struct thread_start *)argument;
+	STORE(&((struct thread_start *)argument)->taken, 0);
+	lvr_stack_bound((uintptr_t)pthread_self(), start.stack_size - THREAD_BLOCK_BYTES);
 	pthread_setspecific(exit_key, &exit_key);
-	begin_thread(&launch.heritage, launch.routine);
+	begin_thread(&start.heritage, start.routine);
 	errno = 0;
-	if (launch.returns_int)
+	if (start.returns_int)
 		// NOLINTNEXTLINE(performance-no-int-to-ptr): as glibc passes a C11 thread's result.
-		return (void *)(intptr_t)((thrd_start_t)launch.routine)(launch.argument);
-	return ((void *(*)(void *))launch.routine)(launch.argument);
+		return (void *)(intptr_t)((thrd_start_t)start.routine)(start.argument);
+	return ((void *(*)(void *))start.routine)(start.argument);
 }
 
-static struct launch *prepare(struct frame caller, const pthread_attr_t *attributes, void *routine,
-			      void *argument)
+static struct thread_start *prepare(struct frame caller, const pthread_attr_t *attributes,
+				    void *routine, void *argument)
 {
 	lvr_agent_start();
-	struct launch *launch = launches;
-	while (sampling && launch < launches + LAUNCHES_MAX && !SWAP_IF(&launch->taken, 0, 1))
-		launch++;
-	if (!sampling || launch == launches + LAUNCHES_MAX)
+	struct thread_start *start = starts;
+	while (sampling && start < starts + STARTS_MAX && !SWAP_IF(&start->taken, 0, 1))
+		start++;
+	if (!sampling || start == starts + STARTS_MAX)
 		return NULL;
 
 	pthread_attr_t usual;
 	pthread_attr_init(&usual);
-	pthread_attr_getstacksize(attributes ? attributes : &usual, &launch->stack_size);
+	pthread_attr_getstacksize(attributes ? attributes : &usual, &start->stack_size);
 	pthread_attr_destroy(&usual);
-	launch->returns_int = false;
-	launch->routine = routine;
-	launch->argument = argument;
-	lvr_on_create(caller, &launch->heritage);
-	return launch;
+	start->returns_int = false;
+	start->routine = routine;
+	start->argument = argument;
+	lvr_on_create(caller, &start->heritage);
+	return start;
 }
 
-static int create(pthread_t *thread, const pthread_attr_t *attributes, struct launch *launch)
+static int create(pthread_t *thread, const pthread_attr_t *attributes, struct thread_start *start)
 {
-	int error = NEXT(pthread_create)(thread, attributes, run_thread, launch), saved = errno;
+	int error = NEXT(pthread_create)(thread, attributes, run_thread, start), saved = errno;
 	if (error)
-		STORE(&launch->taken, 0);
+		STORE(&start->taken, 0);
 	// glibc takes the signal when it first makes a thread.
 	lvr_ticker_install();
 	errno = saved;
@@ -144,36 +144,36 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, struct la
 WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 			   void *(*routine)(void *), void *argument)
 {
-	struct launch *launch = prepare(CALLER, attributes, (void *)routine, argument);
-	return launch ? create(thread, attributes, launch) :
-			NEXT(pthread_create)(thread, attributes, routine, argument);
+	struct thread_start *start = prepare(CALLER, attributes, (void *)routine, argument);
+	return start ? create(thread, attributes, start) :
+		       NEXT(pthread_create)(thread, attributes, routine, argument);
 }
 
 WRAPPER int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-	struct launch *launch = prepare(CALLER, NULL, (void *)routine, argument);
-	if (!launch)
+	struct thread_start *start = prepare(CALLER, NULL, (void *)routine, argument);
+	if (!start)
 		return NEXT(thrd_create)(thread, routine, argument);
-	launch->returns_int = true;
-	int error = create(thread, NULL, launch);
+	start->returns_int = true;
+	int error = create(thread, NULL, start);
 	return !error ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }
 
 void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_t stage,
 		     const uint32_t *zone_targets, uint32_t zones, const char *thread)
 {
-	struct board *board = lvr_board;
+	struct sampler_shm *shm = lvr_shm;
 	uint64_t number;
 	do {
-		number = LOAD(&board->samples_given);
-		if (number - LOAD(&board->samples_taken) >= board->sample_slots) {
-			FETCH_ADD(&board->tallies[BOARD_LOST_SAMPLES], 1);
+		number = LOAD(&shm->samples_given);
+		if (number - LOAD(&shm->samples_taken) >= shm->sample_slots) {
+			FETCH_ADD(&shm->tallies[SHM_LOST_SAMPLES], 1);
 			return;
 		}
-	} while (!SWAP_IF(&board->samples_given, number, number + 1));
+	} while (!SWAP_IF(&shm->samples_given, number, number + 1));
 
-	struct board_sample *sample =
-		&board->samples[number & (board->sample_slots - 1) & (SAMPLES_MAX - 1)];
+	struct shm_sample *sample =
+		&shm->samples[number & (shm->sample_slots - 1) & (SAMPLES_MAX - 1)];
 	uint32_t depth = LESSER(stack->depth, STACK_MAX - zones);
 	sample->time = lvr_monotonic_ns();
 	sample->pid = pid;

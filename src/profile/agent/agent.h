@@ -1,4 +1,5 @@
-/* What the two sampling agents share: joining the board, and following threads and forks. */
+/* What the two sampling agents share: joining the shared memory, and following threads and forks.
+ */
 #ifndef LEVER_PROFILE_AGENT_AGENT_H
 #define LEVER_PROFILE_AGENT_AGENT_H
 
@@ -6,7 +7,7 @@
 #include "profile/agent/ticker.h"
 
 /** NULL unless the tool is listening. */
-extern struct board *lvr_board __attribute__((visibility("hidden")));
+extern struct sampler_shm *lvr_shm __attribute__((visibility("hidden")));
 
 /** What a thread or a forked process gets from the thread that made it. */
 struct heritage {
@@ -20,7 +21,8 @@ void lvr_on_create(struct frame caller, struct heritage *ret);
 void lvr_on_thread_start(const struct heritage *heritage, const void *routine);
 void lvr_on_thread_end(void);
 
-/** Join the board, unless that is done. Others' constructors may need it before ours runs. */
+/** Join the shared memory, unless that is done. Others' constructors may need it before ours runs.
+ */
 void lvr_agent_start(void);
 
 /** Give the tool a sample, with `zones` targets from `zone_targets` after its frames. */

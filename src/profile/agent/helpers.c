@@ -13,7 +13,7 @@
 	WRAPPER int function parameters                               \
 	{                                                             \
 		int result = NEXT(function) arguments, saved = errno; \
-		if (lvr_board)                                        \
+		if (lvr_shm)                                          \
 			lvr_ticker_install();                         \
 		errno = saved;                                        \
 		return result;                                        \

@@ -38,9 +38,9 @@ static uint32_t announce(struct str path, struct str build_id, bool is_program)
 {
 	bool fresh;
 	uint64_t key = lvr_hash(path.data, path.size, lvr_hash(build_id.data, build_id.size, 0));
-	uint32_t slot = lvr_slot_claim(lvr_board->module_keys, MODULES_MAX, key | 1, &fresh);
+	uint32_t slot = lvr_slot_claim(lvr_shm->module_keys, MODULES_MAX, key | 1, &fresh);
 	if (fresh) {
-		struct board_module *module = &lvr_board->modules[slot];
+		struct shm_module *module = &lvr_shm->modules[slot];
 		module->is_program = is_program;
 		module->build_id_size = (uint32_t)build_id.size;
 		memcpy(module->build_id, build_id.data, build_id.size);
@@ -118,7 +118,7 @@ static bool discover(uintptr_t address)
 bool lvr_locate(uintptr_t address, struct location *ret)
 {
 	static const struct chunk empty;
-	struct board *board = lvr_board;
+	struct sampler_shm *shm = lvr_shm;
 	const struct range *range = find_range(address);
 	if (UNLIKELY(!range) && !discover(address))
 		return false;
@@ -130,15 +130,15 @@ bool lvr_locate(uintptr_t address, struct location *ret)
 	bool fresh;
 	ret->module = range->module;
 	ret->address = address - range->bias;
-	uint32_t slot = lvr_slot_claim(board->chunk_keys, CHUNKS_MAX,
+	uint32_t slot = lvr_slot_claim(shm->chunk_keys, CHUNKS_MAX,
 				       chunk_key(ret->module, ret->address), &fresh);
 	if (slot == SLOT_NONE)
 		return true;
 	if (UNLIKELY(fresh)) {
-		STORE(&board->requests[FETCH_ADD(&board->request_count, 1) % CHUNKS_MAX], slot + 1);
-		lvr_futex_bump(&board->doorbell);
+		STORE(&shm->requests[FETCH_ADD(&shm->request_count, 1) % CHUNKS_MAX], slot + 1);
+		lvr_futex_bump(&shm->doorbell);
 	}
-	ret->chunk = &board->chunks[slot];
+	ret->chunk = &shm->chunks[slot];
 	return LOAD(&ret->chunk->ready);
 }
 
@@ -180,7 +180,7 @@ WRAPPER int dlclose(void *handle)
 {
 	int result = NEXT(dlclose)(handle), saved = errno;
 	FETCH_ADD(&unloads, 1);
-	if (lvr_board && SWAP_IF(&lock, 0, 1)) {
+	if (lvr_shm && SWAP_IF(&lock, 0, 1)) {
 		forget_unloaded();
 		STORE(&lock, 0);
 	}

@@ -29,16 +29,16 @@ void lvr_on_tick(const struct tick *tick)
 {
 	struct stack stack;
 	int64_t deadline = 0;
-	for (uint32_t seen = LOAD(&lvr_board->answers); !lvr_stack_walk(tick->context, &stack);
-	     seen = LOAD(&lvr_board->answers)) {
+	for (uint32_t seen = LOAD(&lvr_shm->answers); !lvr_stack_walk(tick->context, &stack);
+	     seen = LOAD(&lvr_shm->answers)) {
 		int64_t now = lvr_monotonic_ns();
 		deadline = deadline ? deadline : now + PATIENCE_NS;
-		if (LOAD(&gave_up) || now > deadline || board_is_closed(lvr_board)) {
+		if (LOAD(&gave_up) || now > deadline || shm_is_closed(lvr_shm)) {
 			STORE(&gave_up, true);
-			FETCH_ADD(&lvr_board->tallies[BOARD_LOST_SAMPLES], 1);
+			FETCH_ADD(&lvr_shm->tallies[SHM_LOST_SAMPLES], 1);
 			return;
 		}
-		lvr_futex_wait(&lvr_board->answers, seen, RETRY_NS);
+		lvr_futex_wait(&lvr_shm->answers, seen, RETRY_NS);
 	}
 	char name[16] = "";
 	prctl(PR_GET_NAME, name);

@@ -127,7 +127,7 @@ static const void *find_row(uint32_t at, uint32_t count, size_t size, uint16_t o
 	static const struct rule blank;
 	if (!count || at + count * size > TABLE_BYTES)
 		return &blank;
-	const char *rows = lvr_board->tables + at;
+	const char *rows = lvr_shm->tables + at;
 	while (count > 1) {
 		uint32_t half = count / 2;
 		if (*(const uint16_t *)(const void *)(rows + half * size) <= offset)
@@ -172,7 +172,7 @@ bool lvr_stack_has(const struct stack *stack, uint32_t target)
 {
 	for (uint32_t i = 0; target && i < stack->depth; i++) {
 		for (uint32_t number = stack->places[i] % PLACES_MAX; number;) {
-			const struct place *place = &lvr_board->places[number];
+			const struct place *place = &lvr_shm->places[number];
 			if (place->line == target || place->function == target)
 				return true;
 			number = place->outer < number ? place->outer : 0;

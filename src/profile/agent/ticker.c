@@ -70,7 +70,7 @@ static void take_ticks(int64_t *ret_user, int64_t *ret_kernel)
 
 static void open_perf(void)
 {
-	struct perf_event_attr clock = perf_task_clock(lvr_board->period_ns);
+	struct perf_event_attr clock = perf_task_clock(lvr_shm->period_ns);
 	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
 	// With no room to queue a signal, the kernel would send SIGIO, which kills.
 	struct rlimit queue = { 0 };
@@ -87,7 +87,7 @@ static void open_perf(void)
 		    fcntl(fd, F_SETFL, O_ASYNC) == 0) {
 			ticker.perf = page;
 			ticker.denied = false;
-			FETCH_ADD(&lvr_board->tallies[BOARD_PERF_THREADS], 1);
+			FETCH_ADD(&lvr_shm->tallies[SHM_PERF_THREADS], 1);
 		} else {
 			munmap(page, (size_t)getpagesize());
 		}
@@ -115,10 +115,10 @@ static long switches(void)
  */
 static void review_perf(void)
 {
-	if (!lvr_board->use_perf || ticker.denied || ++ticker.ticks % REVIEW_TICKS)
+	if (!lvr_shm->use_perf || ticker.denied || ++ticker.ticks % REVIEW_TICKS)
 		return;
 	long now = switches();
-	int64_t cost = (now - ticker.switches) * 2 * lvr_board->interrupt_ns;
+	int64_t cost = (now - ticker.switches) * 2 * lvr_shm->interrupt_ns;
 	int64_t budget = (int64_t)REVIEW_TICKS * kernel_tick_ns / SWITCH_BUDGET;
 	ticker.switches = now;
 	if (!ticker.perf && cost < budget / 2)
@@ -131,7 +131,7 @@ static void deliver(const ucontext_t *context, int64_t weight_ns, bool in_kernel
 {
 	if (weight_ns > 0)
 		lvr_on_tick(&(struct tick){ context, (uint32_t)LESSER(weight_ns, UINT32_MAX),
-					    ticker.perf ? lvr_board->period_ns : kernel_tick_ns,
+					    ticker.perf ? lvr_shm->period_ns : kernel_tick_ns,
 					    in_kernel });
 }
 
@@ -147,7 +147,7 @@ static void handle(int number, siginfo_t *info, void *context)
 	(void)number;
 	if (info->si_code == SI_TKILL) {
 		pass_to_glibc(info, context);
-	} else if (ticker.running && board_is_closed(lvr_board)) {
+	} else if (ticker.running && shm_is_closed(lvr_shm)) {
 		lvr_ticker_stop();
 	} else if (ticker.running && info->si_code == SI_TIMER) {
 		int64_t user, kernel;
@@ -157,7 +157,7 @@ static void handle(int number, siginfo_t *info, void *context)
 			deliver(context, user, false);
 		review_perf();
 	} else if (ticker.running && ticker.perf) {
-		deliver(context, lvr_board->period_ns, false);
+		deliver(context, lvr_shm->period_ns, false);
 	}
 	errno = saved;
 }
@@ -178,7 +178,7 @@ void lvr_ticker_skip(void)
 void lvr_ticker_install(void)
 {
 	struct timespec tick = { 0 };
-	if (lvr_board->lab.in_kernel)
+	if (lvr_shm->experiments.in_kernel)
 		return;
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	kernel_tick_ns = (uint32_t)tick.tv_nsec;
@@ -214,7 +214,7 @@ void lvr_ticker_start(void)
 				       &ticker.timer) == 0;
 	if (ticker.running)
 		NEXT(syscall)(SYS_timer_settime, ticker.timer, 0, &every, NULL);
-	FETCH_ADD(&lvr_board->tallies[ticker.running ? BOARD_THREADS : BOARD_UNSAMPLED_THREADS], 1);
+	FETCH_ADD(&lvr_shm->tallies[ticker.running ? SHM_THREADS : SHM_UNSAMPLED_THREADS], 1);
 }
 
 void lvr_ticker_stop(void)

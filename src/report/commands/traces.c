@@ -15,18 +15,19 @@
 static struct error *add_timeline(struct report_job *job, struct report_section *section,
 				  struct whole *whole)
 {
-	CLEANUP(profile_cleanup) struct profile *profile = profile_create(&whole->catalog, 0);
+	CLEANUP(zone_totals_cleanup)
+	struct zone_totals *totals = zone_totals_create(&whole->catalog, 0);
 	CLEANUP(timeline_deinit) struct timeline timeline;
 	timeline_init(&timeline, &whole->catalog);
 	struct error *err = whole_conclude(whole, timeline_gather(&timeline, &whole->view.source,
-								  job->max_slices, &profile->sink,
+								  job->max_slices, &totals->sink,
 								  &whole->losses));
 	struct zones_options options = { .top = TOP_ZONES };
 	if (!err)
 		err = flag_read_count(job->arguments, "top", UINT32_MAX, &options.top);
 	if (err)
 		return err;
-	zones_tabulate_histograms(profile, &options,
+	zones_tabulate_histograms(totals, &options,
 				  result_add_table(&section->result, "histograms"));
 	VECTOR_PUSH(&section->commands, format("%s", ""));
 	if (timeline.all_slices || timeline.all_samples)

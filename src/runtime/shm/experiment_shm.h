@@ -1,5 +1,6 @@
 /*
- * The part of the board that runs causal experiments. docs/causal-method.md explains the method.
+ * The part of the shared memory that runs causal experiments. docs/causal-method.md explains the
+ * method.
  *
  * The tool plans stages ahead. The program's own threads move from one to the next, just after a
  * visit to a progress point, and leave a mark there. So the tool is never on the program's path,
@@ -113,7 +114,7 @@ struct share {
 	uint32_t weight_ns; // What they weigh, on average.
 };
 
-struct lab {
+struct experiment_shm {
 	uint32_t step; // Twice the current stage's number; odd while a thread is ending it.
 	uint32_t planned;
 	int64_t due, limit; // When the current stage may end, and when it must.

@@ -37,7 +37,7 @@ struct place_row {
 
 struct chunk {
 	uint32_t ready;
-	uint32_t rules, rule_count; // Where in the board's tables.
+	uint32_t rules, rule_count; // Where in the shared memory's tables.
 	uint32_t rows, row_count;
 };
 

@@ -36,7 +36,8 @@ static bool is_bpf_map(int fd)
 	       memcmp(link, expected, sizeof(link) - 1) == 0;
 }
 
-/** The kernel engine's board is a BPF map, which no path opens, so its descriptor is inherited. */
+/** The kernel engine's shared memory is a BPF map, which no path opens, so its descriptor is
+ * inherited. */
 static int open_inherited(char *where)
 {
 	int number = (int)strtol(where, &where, 10);
@@ -60,30 +61,31 @@ static int open_named(const char *path)
 	// Once the tool is gone, the path may lead to anything.
 	struct stat status;
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-			       status.st_size == sizeof(struct board) ?
+			       status.st_size == sizeof(struct sampler_shm) ?
 		       open(path, O_RDWR | O_CLOEXEC) :
 		       -1;
 }
 
-struct board *lvr_board_join(void)
+struct sampler_shm *lvr_shm_join(void)
 {
-	char *where = secure_getenv(BOARD_VARIABLE);
+	char *where = secure_getenv(SHM_VARIABLE);
 	uint64_t id = where ? strtoull(where, &where, 16) : 0;
 	if (!id || *where++ != ':')
 		return NULL;
 	int fd = *where == '/' ? open_named(where) : open_inherited(where);
 	if (fd < 0)
 		return NULL;
-	struct board *board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct sampler_shm *shm =
+		mmap(NULL, sizeof(*shm), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
-	if (board == MAP_FAILED)
+	if (shm == MAP_FAILED)
 		return NULL;
-	if (board->id != id || board->size != sizeof(*board) || board_is_closed(board)) {
-		munmap(board, sizeof(*board));
+	if (shm->id != id || shm->size != sizeof(*shm) || shm_is_closed(shm)) {
+		munmap(shm, sizeof(*shm));
 		return NULL;
 	}
-	madvise(board, sizeof(*board), MADV_DONTDUMP);
-	return board;
+	madvise(shm, sizeof(*shm), MADV_DONTDUMP);
+	return shm;
 }
 
 static void label_write(struct label *label, const char *name, size_t size)
@@ -92,28 +94,29 @@ static void label_write(struct label *label, const char *name, size_t size)
 	STORE(&label->ready, 1);
 }
 
-uint32_t lvr_lab_point(struct lab *lab, enum point_kind kind, const char *name, size_t size)
+uint32_t lvr_experiments_point(struct experiment_shm *experiments, enum point_kind kind,
+			       const char *name, size_t size)
 {
 	bool fresh;
-	uint32_t slot =
-		lvr_slot_claim(lab->point_keys, POINTS_MAX, lvr_hash(name, size, kind) | 1, &fresh);
+	uint32_t slot = lvr_slot_claim(experiments->point_keys, POINTS_MAX,
+				       lvr_hash(name, size, kind) | 1, &fresh);
 	if (fresh) {
-		lab->points[slot].kind = kind;
-		label_write(&lab->point_names[slot], name, size);
+		experiments->points[slot].kind = kind;
+		label_write(&experiments->point_names[slot], name, size);
 	}
 	if (slot == SLOT_NONE)
-		STORE(&lab->excess_points, 1);
+		STORE(&experiments->excess_points, 1);
 	return slot;
 }
 
-uint32_t lvr_lab_zone(struct lab *lab, const char *name, size_t size)
+uint32_t lvr_experiments_zone(struct experiment_shm *experiments, const char *name, size_t size)
 {
 	bool fresh;
-	uint32_t slot =
-		lvr_slot_claim(lab->zone_keys, ZONES_MAX, lvr_hash(name, size, 0) | 1, &fresh);
+	uint32_t slot = lvr_slot_claim(experiments->zone_keys, ZONES_MAX,
+				       lvr_hash(name, size, 0) | 1, &fresh);
 	if (fresh)
-		label_write(&lab->zone_names[slot], name, size);
+		label_write(&experiments->zone_names[slot], name, size);
 	if (slot == SLOT_NONE)
-		STORE(&lab->excess_zones, 1);
+		STORE(&experiments->excess_zones, 1);
 	return slot;
 }

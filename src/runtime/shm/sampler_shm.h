@@ -1,5 +1,5 @@
 /*
- * The board: memory that the tool shares with every process that it samples. Agents post what they
+ * Memory that the tool shares with every process that it samples. Agents post what they
  * need and what they saw; the tool posts tables made from the debug information, and experiments.
  *
  * It lives only as long as one lever command, so its layout may change with any build. Nobody
@@ -14,8 +14,9 @@
 
 #include <linux/limits.h>
 
-/** How the tool tells agents where the board is: its id in hex, a colon, and a path or FD:PID. */
-#define BOARD_VARIABLE "LEVER_BOARD"
+/** How the tool tells agents where the shared memory is: its id in hex, a colon, and a path or
+ * FD:PID. */
+#define SHM_VARIABLE "LEVER_BOARD" // Programs that linked liblever.a have this name built in.
 
 #define MODULES_MAX 1024
 #define CHUNKS_MAX 16384
@@ -26,7 +27,7 @@
 #define BUILD_ID_ANY UINT32_MAX // As a size: whichever build is there.
 #define VDSO_PATH "[vdso]"
 
-struct board_module {
+struct shm_module {
 	uint32_t ready;
 	uint32_t is_program;
 	uint32_t build_id_size;
@@ -46,7 +47,7 @@ enum sample_flag {
 	SAMPLE_WAIT = 4, // It stands for time blocked on something outside the experiment.
 };
 
-struct board_sample {
+struct shm_sample {
 	uint64_t ticket; // Its number from 1, stored last.
 	int64_t time;
 	uint32_t pid, tid;
@@ -60,18 +61,18 @@ struct board_sample {
 				    // program's.
 };
 
-enum board_tally {
-	BOARD_PROCESSES,
-	BOARD_THREADS,
-	BOARD_PERF_THREADS,
-	BOARD_UNSAMPLED_THREADS, // They could get no timer.
-	BOARD_LOST_SAMPLES,
-	BOARD_TALLIES,
+enum shm_tally {
+	SHM_PROCESSES,
+	SHM_THREADS,
+	SHM_PERF_THREADS,
+	SHM_UNSAMPLED_THREADS, // They could get no timer.
+	SHM_LOST_SAMPLES,
+	SHM_TALLIES,
 };
 
-struct board {
+struct sampler_shm {
 	uint64_t id;
-	uint64_t size; // sizeof(struct board), to catch an agent from another build.
+	uint64_t size; // sizeof(struct shared memory), to catch an agent from another build.
 	uint32_t use_perf;
 	uint32_t period_ns; // Of perf's clock.
 	uint32_t interrupt_ns; // What one of its interrupts costs here.
@@ -81,28 +82,28 @@ struct board {
 	uint32_t doorbell; // Futex: a chunk is wanted.
 	uint32_t answers; // Futex: one is ready.
 	uint32_t request_count;
-	uint64_t tallies[BOARD_TALLIES];
+	uint64_t tallies[SHM_TALLIES];
 	uint64_t samples_taken OWN_LINE; // By the tool.
 	uint64_t samples_given OWN_LINE;
 
-	struct lab lab OWN_LINE;
+	struct experiment_shm experiments OWN_LINE;
 
 	uint64_t module_keys[MODULES_MAX];
 	uint64_t chunk_keys[CHUNKS_MAX];
 	uint32_t requests[CHUNKS_MAX]; // Chunks' numbers plus 1, in the order of asking.
 	struct chunk chunks[CHUNKS_MAX];
-	struct board_module modules[MODULES_MAX];
+	struct shm_module modules[MODULES_MAX];
 	struct place places[PLACES_MAX];
-	struct board_sample samples[SAMPLES_MAX];
+	struct shm_sample samples[SAMPLES_MAX];
 	char tables[TABLE_BYTES + sizeof(struct rule)];
 };
 
 /** The kernel marks the first word of a robust mutex when its owner dies. */
-static inline bool board_is_closed(const struct board *board)
+static inline bool shm_is_closed(const struct sampler_shm *shm)
 {
 	const uint32_t owner_died = 0x40000000;
-	return *(const volatile uint32_t *)&board->closed ||
-	       *(const volatile uint32_t *)board->lifeline & owner_died;
+	return *(const volatile uint32_t *)&shm->closed ||
+	       *(const volatile uint32_t *)shm->lifeline & owner_died;
 }
 
 #define SLOT_NONE UINT32_MAX
@@ -113,11 +114,12 @@ static inline bool board_is_closed(const struct board *board)
  */
 uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_fresh);
 
-/** Map the board that BOARD_VARIABLE names. NULL if there is none. */
-struct board *lvr_board_join(void);
+/** Map the shared memory that SHM_VARIABLE names. NULL if there is none. */
+struct sampler_shm *lvr_shm_join(void);
 
 /** The number of a point or a zone, or SLOT_NONE if there are too many. */
-uint32_t lvr_lab_point(struct lab *lab, enum point_kind kind, const char *name, size_t size);
-uint32_t lvr_lab_zone(struct lab *lab, const char *name, size_t size);
+uint32_t lvr_experiments_point(struct experiment_shm *experiments, enum point_kind kind,
+			       const char *name, size_t size);
+uint32_t lvr_experiments_zone(struct experiment_shm *experiments, const char *name, size_t size);
 
 #endif

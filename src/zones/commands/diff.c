@@ -14,7 +14,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct import import;
 	struct view_options view;
 	struct diff diff;
@@ -25,38 +25,38 @@ struct job {
 	bool doubtful; // Some run is empty or incomplete.
 };
 
-static void end_run(struct job *job)
+static void end_run(struct task *task)
 {
-	if (job->run && !diff_end_run(&job->diff, job->side)) {
-		result_warn(job->import.result, "%s: no zones: %s", job->run,
-			    view_options_are_set(&job->view) ? "none is left by the filters" :
-							       job->why_empty);
-		job->doubtful = true;
+	if (task->run && !diff_end_run(&task->diff, task->side)) {
+		result_warn(task->import.result, "%s: no zones: %s", task->run,
+			    view_options_are_set(&task->view) ? "none is left by the filters" :
+								task->why_empty);
+		task->doubtful = true;
 	}
-	free(job->run);
-	job->run = NULL;
+	free(task->run);
+	task->run = NULL;
 }
 
 static struct error *take(struct import *import, struct trace *trace)
 {
-	struct job *job = CONTAINER_OF(import, struct job, import);
+	struct task *task = CONTAINER_OF(import, struct task, import);
 	// Each thing directly within the side's folder is a run.
-	const char *name = trace->path + LESSER(strlen(job->operand), strlen(trace->path));
+	const char *name = trace->path + LESSER(strlen(task->operand), strlen(trace->path));
 	name += strspn(name, "/");
 	AUTO_FREE char *run =
 		format("%.*s", (int)(strchrnul(name, '/') - trace->path), trace->path);
-	if (!job->run || strcmp(job->run, run) != 0) {
-		end_run(job);
-		job->run = format("%s", run);
+	if (!task->run || strcmp(task->run, run) != 0) {
+		end_run(task);
+		task->run = format("%s", run);
 	}
 
 	struct view view;
-	view_init(&view, trace->source, import->catalog, &job->view);
-	struct error *err = trace_error(trace, diff_add(&job->diff, &view.source));
+	view_init(&view, trace->source, import->catalog, &task->view);
+	struct error *err = trace_error(trace, diff_add(&task->diff, &view.source));
 	trace_report(trace, import->result);
-	job->diff.sampled = trace->sampled;
-	job->why_empty = trace->why_empty;
-	job->doubtful |= trace->incomplete;
+	task->diff.sampled = trace->sampled;
+	task->why_empty = trace->why_empty;
+	task->doubtful |= trace->incomplete;
 	trace_destroy(trace);
 	return err;
 }
@@ -84,7 +84,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	CLEANUP(result_deinit) struct result result = { 0 };
 	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
 	must(lvr_catalog_init(&catalog));
-	struct job job = {
+	struct task task = {
 		.import = { .catalog = &catalog, .result = &result, .take = take },
 		.diff.catalog = &catalog,
 	};
@@ -93,26 +93,26 @@ static struct error *run(const struct arguments *arguments, int *status)
 	AUTO_FREE char *tripped = NULL;
 	(void)status;
 
-	struct error *err = read_flags(arguments, &print, &options, &job.view);
+	struct error *err = read_flags(arguments, &print, &options, &task.view);
 	meter_start();
-	for (job.side = SIDE_BASELINE; job.side <= SIDE_CURRENT && !err; job.side++) {
-		job.operand = arguments->operands[job.side];
-		err = import_paths(&job.import, &arguments->operands[job.side], 1);
-		end_run(&job);
+	for (task.side = SIDE_BASELINE; task.side <= SIDE_CURRENT && !err; task.side++) {
+		task.operand = arguments->operands[task.side];
+		err = import_paths(&task.import, &arguments->operands[task.side], 1);
+		end_run(&task);
 	}
 	if (!err) {
-		tripped = diff_tabulate(&job.diff, &options, &result);
+		tripped = diff_tabulate(&task.diff, &options, &result);
 		err = print_result(&result, &print);
 	}
 	if (!err && tripped)
 		err = error_failed("worse by more than %g%%: %s", options.gate * 100, tripped);
-	if (!err && isfinite(options.gate) && job.doubtful)
+	if (!err && isfinite(options.gate) && task.doubtful)
 		err = error_failed(
 			"--fail-over cannot vouch for a run that is empty or has lost events");
-	if (!err && isfinite(options.gate) && !job.diff.compared)
+	if (!err && isfinite(options.gate) && !task.diff.compared)
 		err = error_failed("--fail-over has no zone to judge; check the filters");
-	diff_deinit(&job.diff);
-	view_options_deinit(&job.view);
+	diff_deinit(&task.diff);
+	view_options_deinit(&task.view);
 	name_filter_deinit(&options.names);
 	return err;
 }

@@ -102,14 +102,14 @@ static struct error *write_sqlite(struct whole *whole)
 
 static struct error *write_folded(struct whole *whole)
 {
-	CLEANUP(profile_cleanup)
-	struct profile *profile = profile_create(&whole->catalog, PROFILE_BY_PATH);
+	CLEANUP(zone_totals_cleanup)
+	struct zone_totals *totals = zone_totals_create(&whole->catalog, ZONES_BY_PATH);
 	struct source *source = &whole->view.source;
-	struct error *err = whole_conclude(whole, source->replay(source, &profile->sink));
+	struct error *err = whole_conclude(whole, source->replay(source, &totals->sink));
 	if (err)
 		return err;
 	struct table *tree = result_add_table(&whole->result, "tree");
-	zones_tabulate(profile, &(struct zones_options){ .order = ORDER_NAME }, tree);
+	zones_tabulate(totals, &(struct zones_options){ .order = ORDER_NAME }, tree);
 	folded_write(&output, tree);
 	return NULL;
 }

@@ -13,7 +13,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct job {
+struct task {
 	struct import import;
 	struct view_options view;
 	struct summary summary;
@@ -21,8 +21,8 @@ struct job {
 
 static struct error *take(struct import *import, struct trace *trace)
 {
-	struct job *job = CONTAINER_OF(import, struct job, import);
-	struct error *err = summary_add_trace(&job->summary, trace, &job->view);
+	struct task *task = CONTAINER_OF(import, struct task, import);
+	struct error *err = summary_add_trace(&task->summary, trace, &task->view);
 	trace_report(trace, import->result);
 	trace_destroy(trace);
 	return err;
@@ -30,7 +30,7 @@ static struct error *take(struct import *import, struct trace *trace)
 
 static void expect(struct import *import, struct mpi_job *mpi_job)
 {
-	summary_expect(&CONTAINER_OF(import, struct job, import)->summary, mpi_job);
+	summary_expect(&CONTAINER_OF(import, struct task, import)->summary, mpi_job);
 }
 
 static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
@@ -45,43 +45,43 @@ static struct error *run_rank(const struct arguments *arguments, struct cluster 
 		.order = (enum zone_order)arguments_choice(arguments, "sort",
 							   tree ? ORDER_TOTAL : ORDER_SELF),
 	};
-	struct job job = { .import = { .catalog = &catalog,
-				       .result = &result,
-				       .ranks_apart = true,
-				       .cluster = cluster,
-				       .expect = expect,
-				       .take = take } };
-	summary_init(&job.summary, &catalog,
-		     (tree ? PROFILE_BY_PATH : 0) |
-			     (arguments_get(arguments, "by-thread") ? PROFILE_BY_THREAD : 0));
-	job.summary.cluster = cluster;
+	struct task task = { .import = { .catalog = &catalog,
+					 .result = &result,
+					 .ranks_apart = true,
+					 .cluster = cluster,
+					 .expect = expect,
+					 .take = take } };
+	summary_init(&task.summary, &catalog,
+		     (tree ? ZONES_BY_PATH : 0) |
+			     (arguments_get(arguments, "by-thread") ? ZONES_BY_THREAD : 0));
+	task.summary.cluster = cluster;
 
 	struct error *err = print_flags_read(arguments, &print);
 	if (!err)
 		err = name_flags_read(arguments, &zones.names);
 	if (!err)
-		err = view_flags_read(arguments, &job.view);
-	job.import.needs_start = job.view.from || job.view.to != VIEW_UNBOUNDED;
+		err = view_flags_read(arguments, &task.view);
+	task.import.needs_start = task.view.from || task.view.to != VIEW_UNBOUNDED;
 	if (cluster_is_first(cluster))
 		meter_start();
 	if (!err)
-		err = import_paths(&job.import, arguments->operands, arguments->operand_count);
+		err = import_paths(&task.import, arguments->operands, arguments->operand_count);
 	if (!err)
-		summary_gather(&job.summary, &catalog);
+		summary_gather(&task.summary, &catalog);
 	if (!err && cluster_is_first(cluster)) {
 		zones.top = print.top;
-		summary_tabulate(&job.summary, &zones, &result);
+		summary_tabulate(&task.summary, &zones, &result);
 		if (!table_rows(result.tables.items[0])) {
 			bool filtered =
-				job.summary.flat->nodes.count || view_options_are_set(&job.view);
+				task.summary.flat->nodes.count || view_options_are_set(&task.view);
 			result_warn(&result, "no zones: %s",
 				    filtered ? "none is left by the filters; try without them" :
-					       job.summary.why_empty);
+					       task.summary.why_empty);
 		}
 		err = print_result(&result, &print);
 	}
-	summary_deinit(&job.summary);
-	view_options_deinit(&job.view);
+	summary_deinit(&task.summary);
+	view_options_deinit(&task.view);
 	name_filter_deinit(&zones.names);
 	return err;
 }

@@ -57,7 +57,7 @@ static VkCommandBuffer handle_in(const struct batch *batch, uint32_t index)
 }
 
 /** False if it, or a secondary that it runs, is in the flight already. */
-static bool board(struct commands *commands, uint64_t serial)
+static bool shm(struct commands *commands, uint64_t serial)
 {
 	for (size_t i = 0; i < commands->count; i++) {
 		const struct commands *lender = commands->dispatches[i].lender;
@@ -81,7 +81,7 @@ static uint32_t end_of_flight(struct submission *submission, const struct batch 
 	for (; end < batch->count; end++) {
 		struct commands *commands =
 			map_find(&submission->device->commands, HANDLE(handle_in(batch, end)));
-		if (commands && !board(commands, serial))
+		if (commands && !shm(commands, serial))
 			break;
 		submission->buffers[end] = commands;
 		if (!commands)
