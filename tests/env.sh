@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Sourced by each cram test.
 
+# shellcheck source=tests/need.sh
+. "$SOURCE/tests/need.sh"
+
 ulimit -c 0
 
 # columns LIST ARGUMENT...: some columns of a summary, by name of zone and without the header.
@@ -27,6 +30,10 @@ record() {
 	local status=0
 	lever record "$@" 2>record.log || status=$?
 	grep -v -e '^lever: recorded' -e '^lever: next' -e '^qemu:' record.log >&2
+	# The status alone would not show this in a pipeline.
+	if grep '^lever: recorded' record.log | grep -o 'the program was killed by .*' >&2; then
+		! stderr_is_discarded || fail "the program was killed: lever record $*"
+	fi
 	return "$status"
 }
 
@@ -41,15 +48,29 @@ await() {
 		[ -e "$1" ] && return
 		sleep 0.01
 	done
-	echo "gave up waiting for $1"
+	fail "gave up waiting for $1"
+	return 1
 }
 
-# lever warns when writing held a program up, which depends on how busy this machine is.
+stderr_is_discarded() {
+	[ /dev/stderr -ef /dev/null ]
+}
+
+# lever ARGUMENT...: the real one, watched. A pipeline loses its status, and 2>/dev/null its errors,
+# so the test fails if lever crashes anywhere, or if it fails while stderr is discarded.
+# One warning is dropped: that writing held a program up, which depends on how busy this machine is.
 lever() {
 	local status=0 log
 	log=$(mktemp)
 	command lever "$@" 2>"$log" || status=$?
 	grep -v 'waiting for the trace to be written' "$log" >&2
+	case $status in
+	0 | 141) ;; # 141 is SIGPIPE: a reader such as head has had enough.
+	13[2-69]) # SIGILL to SIGFPE, and SIGSEGV. lever also passes on the status of a program that it ran.
+		grep -q 'killed by signal' "$log" || fail "crashed with status $status: lever $*"$'\n'"$(cat "$log")"
+		;;
+	*) ! stderr_is_discarded || fail "failed unseen with status $status: lever $*"$'\n'"$(cat "$log")" ;;
+	esac
 	rm -f "$log"
 	return "$status"
 }

@@ -4,7 +4,7 @@
 PATH=$BUILD/bench/causal:$PATH
 if [ -z "${ENGINES:-}" ]; then
 	ENGINES=user
-	if lever doctor --format csv | grep -q '^kernel engine,ok'; then
+	if [[ $(lever doctor --format csv) == *'kernel engine,ok,'* ]]; then
 		ENGINES+=' kernel'
 	else
 		echo "The kernel engine is left out; 'lever doctor' says why."

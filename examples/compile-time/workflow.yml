@@ -35,7 +35,7 @@ jobs:
         id: matrix
         run: |
           matrix=$(lever/build/dev/bin/lever build matrix project/ci/compile-time.yaml)
-          if git -C project log -1 --format=%B | grep -qF '[skip-compile-time-bench]'; then
+          if [[ $(git -C project log -1 --format=%B) == *'[skip-compile-time-bench]'* ]]; then
             matrix='{"include": []}'
           fi
           echo "matrix=$matrix" >>"$GITHUB_OUTPUT"

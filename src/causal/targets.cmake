@@ -18,6 +18,7 @@ if(NOT LEVER_BPF OR NOT LEVER_LIBBPF_FOUND OR NOT LEVER_BPF_CLANG)
   return()
 endif()
 
+set(LEVER_HAS_BPF ON)
 set(object ${PROJECT_BINARY_DIR}/engine.bpf.o)
 string(REGEX REPLACE "x86_64" x86 architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REGEX REPLACE "aarch64" arm64 architecture ${architecture})

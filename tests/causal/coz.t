@@ -2,7 +2,7 @@ A program built with coz.h runs unchanged, and Coz's viewer reads the result.
 
   $ . "$TESTDIR/env.sh"
   $ viewer=/usr/share/coz-profiler/viewer/js/profile.js
-  $ [ -e /usr/include/coz.h ] && [ -e $viewer ] && command -v node >/dev/null || exit 80
+  $ need node; need_file /usr/include/coz.h $viewer
   $ cat > old.c <<'END'
   > #include <coz.h>
   > #include <unistd.h>

@@ -1,3 +1,5 @@
+Not for sanitized builds: it compiles its programs without a sanitizer.
+
 Lines are found however the program was built.
 
   $ . "$TESTDIR/env.sh"; cp "$TESTDIR/programs/busy.c" .

@@ -8,7 +8,7 @@
 causal() {
 	local status=0
 	rm -f profile.coz
-	command lever causal run --engine "${ENGINE:-user}" "$@" 2>causal.log || status=$?
+	lever causal run --engine "${ENGINE:-user}" "$@" 2>causal.log || status=$?
 	grep -v -e '^lever: added' -e '^lever: next' causal.log >&2
 	return "$status"
 }

@@ -1,7 +1,9 @@
+Not for sanitized builds: they change the times that it judges.
+
 Predictions on real threads, within wide margins: `./dev bench causal` measures them closely.
 
   $ . "$TESTDIR/env.sh"
-  $ [ "$(nproc)" -ge 2 ] || exit 80
+  $ need_cores 2
   $ spin=$(line_of spin "$SOURCE/bench/causal/harness.c")
 
 In a ping-pong where 60% is the target, three quarters off it gains 45%. A wake-up that is missed

@@ -1,3 +1,5 @@
+Not for sanitized builds: it loads the agent into programs that have no sanitizer.
+
 The program behaves as it does without lever, while it is being paused.
 
   $ . "$TESTDIR/env.sh"

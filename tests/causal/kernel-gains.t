@@ -1,7 +1,9 @@
+Not for sanitized builds: they change the times that it judges.
+
 The kernel engine's predictions, within wide margins.
 
   $ . "$TESTDIR/env.sh"; export ENGINE=kernel
-  $ [ "$(nproc)" -ge 2 ] && lever doctor --format csv | grep -q '^kernel engine,ok' || exit 80
+  $ need_cores 2; need_kernel_engine
   $ spin=$(line_of spin "$SOURCE/bench/causal/harness.c")
 
 Three quarters off the target gains about 45% in each; a wake-up that is misjudged makes that 0.

@@ -1,7 +1,9 @@
+Not for sanitized builds: they change the times that it judges.
+
 The bounds on the kernel engine's pauses. At a speedup of 100%, a thread owes all of its time.
 
   $ . "$TESTDIR/env.sh"; export ENGINE=kernel
-  $ [ "$(nproc)" -ge 2 ] && lever doctor --format csv | grep -q '^kernel engine,ok' || exit 80
+  $ need_cores 2; need_kernel_engine
   $ all='--fixed-function earn --fixed-speedup 100'
   $ within() {
   >   for _ in 1 2 3; do

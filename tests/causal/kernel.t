@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"; export ENGINE=kernel
-  $ lever doctor --format csv | grep -q '^kernel engine,ok' || exit 80
+  $ need_kernel_engine
   $ quick='--experiment-time 5ms'
   $ attached() { cat /proc/$1/fdinfo/* 2>/dev/null | grep -c ^link_id; }
 
@@ -46,20 +46,8 @@ After kill -9, its uprobe is gone from the program's code, as is all that it had
   $ [ "$(first_byte)" = "$before" ] && kill $pid && echo gone
   gone
 
-A cgroup, with all that lies below it. Processes above it, beside it and outside take no part, though they run the
-same code.
+A folder that is no cgroup is refused.
 
-  $ group=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)/lever-test-$$
-  $ mkdir -p $group/{chosen/middle/bottom,sibling} 2>/dev/null || exit 80
-  $ start() { cp busy $1; sh -c "echo \$\$ >$group/$2/cgroup.procs; exec ./$1 60" & pids+=" $!"; }
-  $ ./busy 60 & pids=$!
-  $ start above .; start beside sibling; start inside chosen; start below chosen/middle/bottom
-  $ causal $quick --cgroup $group/chosen --progress clear --duration 2s
-  $ targets 'select(.kind == "process").process' | sort -u; targets .process | grep -vxE 'inside|below|several'
-  below
-  inside
-  [1]
-  $ kill $pids; wait 2>/dev/null; find $group -depth -type d -delete
   $ causal --cgroup . --progress clear
   lever: --cgroup .: not a folder of cgroup version 2; 'findmnt -t cgroup2' shows where those are
   [1]

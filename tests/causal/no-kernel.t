@@ -1,11 +1,11 @@
-A lever that was built without libbpf, as `./dev check tsan` builds it.
+Not for BPF builds: it is about a lever without libbpf, as `./dev check tsan` builds it.
 
   $ . "$TESTDIR/env.sh"
-  $ ! ldd "$BUILD/bin/lever" | grep -q libbpf || exit 80
+  $ need_file "$BUILD/build.ninja"
 
 The build read none of its headers.
 
-  $ [ ! -e "$BUILD/build.ninja" ] || ninja -C "$BUILD" -t deps | awk '/\/bpf\// { print } /stdio\.h/ { seen = 1 } END { exit !seen }'
+  $ ninja -C "$BUILD" -t deps | awk '/\/bpf\// { print } /stdio\.h/ { seen = 1 } END { exit !seen }'
 
 It says how to get the engine, and uses the other.
 

@@ -20,13 +20,25 @@ One of Coz's own profiles. At 50%, a visit takes 8 ms instead of 10, and a reque
   /src/a.c:5 p 0.25 200 too little data
   /src/a.c:5 r 0.25 250 too little data
 
-It reads the same as JSON Lines, compressed, or saved on Windows; and from a folder or a pipe.
+It reads the same as JSON Lines, compressed, or saved on Windows; and from a pipe.
 
   $ mkdir all; jq -Rc 'split("\t") | {type: .[0]} + (.[1:] | map(split("=") |
   >   {(.[0] | sub("-"; "_")): (.[1] | tonumber? // .)}) | add)' profile.coz > all/a.jsonl
   $ gzip < profile.coz > all/b.coz.gz; sed 's/$/\r/' profile.coz | iconv -t utf-16 > all/c.coz
-  $ for input in all/* all -; do show $input < profile.coz | cmp - <(show) | sed "s|^|$input |"; done | grep -v '^all '
-  [1]
+  $ show > expected; for input in all/* -; do show $input < profile.coz | diff expected - && echo $input; done
+  all/a.jsonl
+  all/b.coz.gz
+  all/c.coz
+  -
+
+A folder's profiles are pooled: three times the experiments, which are now enough to judge the same gains.
+
+  $ show all
+  /src/a.c:5 p 0.25 200 gains
+  /src/a.c:5 r 0.25 250 gains
+  $ for input in profile.coz all; do lever causal report $input | head -n 1; done
+  1 experiment in 2.00 s
+  3 experiments in 6.00 s
 
 A line that runs in a quarter of the program gains a quarter as much.
 

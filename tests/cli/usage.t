@@ -24,10 +24,13 @@ Wrong usage exits 2, and names the likely slip.
 
 Everything that the overview lists has help, which fits a terminal.
 
-  $ for name in $(lever --help | awk '/^  /{ print $1 }'); do
-  >   lever help $name | awk -v name=$name 'length > 80 { print name ": " $0 } END { if (!NR) print name }'
-  > done
-  $ for name in $(lever build --help | awk '/^  /{ print $1 }'); do lever help build $name | awk 'length > 80'; done
+  $ { lever --help | awk '/^  /{ print $1 }'; lever build --help | awk '/^  /{ print "build", $1 }'; } > names
+  $ grep -x -e record -e 'build run' names
+  record
+  build run
+  $ while read -r name; do
+  >   lever help $name | awk -v name="$name" 'length > 80 { print name ": " $0 } END { if (!NR) print name }'
+  > done < names
   $ diff <(lever record --help) <(lever help record)
   $ lever --version
   lever \d+\.\d+\.\d+ (re)

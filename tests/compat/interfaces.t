@@ -1,4 +1,4 @@
-  $ [ -z "$SANITIZED" ] || exit 80
+Not for sanitized builds: the other tests cover this code there.
 
 Every option, every column of JSON, and what the stored sample of each format reads as.
 

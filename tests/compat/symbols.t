@@ -1,4 +1,7 @@
-  $ [ -z "$SANITIZED" ] && command -v abidiff >/dev/null && readelf -S "$BUILD/lib/liblever.so" | grep -q debug_info || exit 80
+Not for sanitized builds: their debug information has no types.
+
+  $ . "$SOURCE/tests/need.sh"; need abidiff abidw
+  $ [[ $(readelf -S "$BUILD/lib/liblever.so") == *debug_info* ]] || skip 'liblever.so was built without debug information'
 
 liblever.so exports what it always has, with the same types and versions.
 

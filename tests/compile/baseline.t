@@ -1,5 +1,5 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
-  $ command -v gcc clang cmake ninja git make > /dev/null || exit 80
+  $ need gcc clang cmake ninja git make
   $ export TMPDIR=$PWD/tmp GIT_CONFIG_GLOBAL=/dev/null CC=gcc; mkdir tmp; ln -s p link; tiny p
   $ sides='build/lever/compile_time/baseline_raw_traces build/lever/compile_time/raw_traces'
 
@@ -52,8 +52,11 @@ The baseline starts from the build folder's cache, less what leads into the user
 
   $ printf '%s\n' 'set(MADE ${CMAKE_SOURCE_DIR}/made CACHE PATH "")' 'file(WRITE ${MADE} ${CMAKE_SOURCE_DIR})' >> CMakeLists.txt; git add CMakeLists.txt; rm -r build; commit
   $ cmake -B ../b -GNinja -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS="-I$PWD -DMINE" -DCMAKE_ARCHIVE_OUTPUT_DIRECTORY=${PWD%/p}/libs > /dev/null
-  $ traced -B ../b --target l --baseline-ref main; grep -c 'differ in' ../log; test "$(cat made)" = "$PWD"; test ../libs/libl.a -ot ../b/compile_time/baseline_raw_traces/l/a_c.unit
+  $ traced -B ../b --target l --baseline-ref main; grep -c 'differ in' ../log
   0
+  [1]
+  $ test "$(cat made)" = "$PWD"
+  $ test -e ../libs/libl.a && test ../libs/libl.a -ot ../b/compile_time/baseline_raw_traces/l/a_c.unit
   $ jq -r '.compiler, (.arguments[] | select(test("^-[DOI]")))' ../b/compile_time/baseline_raw_traces/l/a_c.unit | xargs
   clang -I*/lever-baseline-*/baseline -DMINE -O3 -DNDEBUG (glob)
 

@@ -1,10 +1,12 @@
+Not for sanitized builds: it reads a large corpus, with code that the other tests cover there.
+
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
 
 These read real traces, and the figures that CCCL's scripts gave for them, which are not part of this project.
 
-  $ shared=$(cd "$TESTDIR/../../../shared" 2>/dev/null && pwd) && [ -z "$SANITIZED" ] && command -v python3 > /dev/null || exit 80
-  $ tar -I 'zstd -d --long=27' -xf "$shared/data/compile-traces.tar.zst"; "$shared/tools/cccl-parity" lever .
-  (\d+) of \1 cases match (re)
+  $ need_shared; need python3
+  $ tar -I 'zstd -d --long=27' -xf "$SHARED/data/compile-traces.tar.zst"; "$SHARED/tools/cccl-parity" lever .
+  ([1-9]\d*) of \1 cases match (re)
 
 The same sources compiled twice differ only by noise. Two edited headers make four sources heavier.
 

@@ -50,9 +50,9 @@ Files have CCCL's names, and a second run does not take the first one's output, 
 
   $ echo '[{"file": "a.c"}]' > now/compile_commands.json; echo '{"a": [1, ' > now/half.json
   $ lever build prepare --input now --output now/copies
-  $ for i in 1 2; do lever build events now "${root[@]}" -e --tag 'My run' | sed "s|$PWD/||"; done | uniq -u | sort -u
-  now/event_reports/summary.json
-  now/event_reports/top-15-file-processing-exclusive-same-filter-by-total-my-run.csv
+  $ for i in 1 2; do lever build events now "${root[@]}" -e --tag 'My run' | sed "s|$PWD/||"; done | sort | uniq -c
+        2 now/event_reports/summary.json
+        2 now/event_reports/top-15-file-processing-exclusive-same-filter-by-total-my-run.csv
   $ sed -n 2p now/event_reports/*.csv | cut -d, -f3,16- | cat -v
   a.h,3,3,2^M
   $ head -n 5 now/event_reports/summary.json; jq -c '.slices[0] | [.id, .title, .threshold_s]' now/event_reports/summary.json

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
-  $ command -v gcc clang cmake ninja git ccache > /dev/null || exit 80
+  $ need gcc clang cmake ninja git ccache
   $ export GIT_CONFIG_GLOBAL=/dev/null CCACHE_DIR=$PWD/cache; tiny p
 
 Each source of one gcc command has its own time and includes. A repeat removes only what the first run wrote.
@@ -48,8 +48,10 @@ The folder keeps its own include and launcher, and clang is known behind that. A
 
 It needs neither lever nor its CMakeFiles afterwards, and the hook can be taken out.
 
-  $ rm -r b/CMakeFiles; cmake b > /dev/null; ninja -C b > /dev/null; b/app; grep -q DMINE b/build.ninja; grep -rl "$(realpath "$(type -P lever)")" b/.lever b/build.ninja
+  $ rm -r b/CMakeFiles && cmake b > /dev/null && ninja -C b > /dev/null && b/app && grep -q DMINE b/build.ninja
+  $ grep -rl "$(realpath "$(type -P lever)")" b/.lever b/build.ninja
   [1]
-  $ cmake -U CMAKE_PROJECT_INCLUDE b > /dev/null; rm -r b/.lever; ninja -C b l > /dev/null; grep -c '[.]lever' b/build.ninja
+  $ cmake -U CMAKE_PROJECT_INCLUDE b > /dev/null && rm -r b/.lever && ninja -C b l > /dev/null
+  $ grep -c '[.]lever' b/build.ninja
   0
   [1]

@@ -1,5 +1,7 @@
+Not for sanitized builds: it spends its time in Python.
+
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
-  $ [ -z "$SANITIZED" ] && /usr/bin/python3 -c 'import nbclient, ipykernel' 2>/dev/null || exit 80
+  $ /usr/bin/python3 -c 'import nbclient, ipykernel' 2>/dev/null || skip 'Python has no nbclient, or no ipykernel'
 
 The example notebook runs in a real kernel, on reports that have been moved since they were written.
 

@@ -1,5 +1,6 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
-  $ nvcc --help 2>/dev/null | grep -q device-time-trace || exit 80
+  $ need_cuda; need git
+  $ [[ $(nvcc --help) == *device-time-trace* ]] || skip 'this nvcc is too old to write a time trace'
 
 nvcc, against a baseline: the edited header and what it instantiates are named, and nothing else is new.
 

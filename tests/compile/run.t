@@ -1,5 +1,5 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
-  $ command -v clang++ cmake ninja git make ccache > /dev/null || exit 80
+  $ need clang++ g++ cmake ninja git make ccache
 
 A project that sets ccache as its launcher, and an edit that is not committed.
 
@@ -26,7 +26,7 @@ A project that sets ccache as its launcher, and an edit that is not committed.
 
 It writes CCCL's layout, takes CCCL's spelling, and traces everything each time, cached or not.
 
-  $ cmake --preset dev > /dev/null; cmake --build out/dev > /dev/null
+  $ cmake --preset dev > /dev/null && cmake --build out/dev > /dev/null
   $ run -preset dev -target lib --granularity 0; (cd out/dev/compile_time; find * -name '*.json' -o -name '*.csv' | sort)
   event_reports/summary.json
   event_reports/top-15-file-processing-exclusive-same-filter-by-total.csv
@@ -42,7 +42,7 @@ It writes CCCL's layout, takes CCCL's spelling, and traces everything each time,
 
 The folder still builds without lever's help.
 
-  $ cmake --build out/dev > /dev/null; out/dev/app; ls out/dev/compile_time/raw_traces | xargs
+  $ cmake --build out/dev > /dev/null && out/dev/app && ls out/dev/compile_time/raw_traces | xargs
   build.info lib ninja.log
 
 A baseline is built in a worktree, which goes again.

@@ -56,8 +56,8 @@ Of Ninja's log, only the last build counts. The critical path follows the build 
   $ printf 'build b.o: cc b.c\r\nbuild $lib: cc a.o\r\nbuild app: cc b.o | ${lib} |@ late\r\nbuild late: cc\r\n' > b/more.ninja
   $ log() { echo "# ninja log v$1"; printf '%s\t%s\t0\t%s\tabc\n' 0 9000 a.o 0 100 gen.h 0 100 gen.c 100 500 a.o 0 550 b.o 500 600 'lib x.a' 600 800 app; }
   $ for version in 5 6 7; do log $version > b/.ninja_log
-  >   rows build '.steps, .wall_ns, .busy_ns, .link_ns, .critical_path_ns, .peak_jobs, .parallelism' summary b; done | uniq
-  5 800000 1350000 300000 800000 2 1.6875
+  >   rows build '.steps, .wall_ns, .busy_ns, .link_ns, .critical_path_ns, .peak_jobs, .parallelism' summary b; done | uniq -c
+        3 5 800000 1350000 300000 800000 2 1.6875
   $ rows critical_path .name summary b; rows links .name summary b
   gen.h
   a.o

@@ -1,25 +1,11 @@
 # shellcheck shell=bash
 # What the commands of every page run with, and what pages/NAME.sh can ask for.
 
+# shellcheck source=tests/need.sh
+. "$SOURCE/tests/need.sh"
 # shellcheck source=tests/mpi/env.sh
 . "$SOURCE/tests/mpi/env.sh"
 export GIT_CONFIG_GLOBAL=/dev/null CMAKE_GENERATOR=Ninja
-
-skip() {
-	echo "skipped, since $1"
-	exit 80
-}
-
-# needs COMMAND...
-needs() {
-	local each
-	for each; do command -v "$each" >/dev/null || skip "there is no $each"; done
-}
-
-# needs_check NAME: `lever doctor` has to find it ok.
-needs_check() {
-	[[ $(command lever doctor --format csv) == *$'\n'"$1",ok,* ]] || skip "lever doctor lacks $1"
-}
 
 # These differ from what a reader would get, to keep the test short and within its folder.
 
@@ -32,7 +18,7 @@ lever() {
 	if [ "${words[*]}" = "$*" ]; then
 		command lever "$@"
 	else
-		APP_RUNS_ON=1 command lever "${words[@]}" || APP_RUNS_ON=1 command lever "$@"
+		APP_RUNS_ON=1 command lever "${words[@]}" || { (($? == 1)) && APP_RUNS_ON=1 command lever "$@"; }
 	fi
 }
 
@@ -46,8 +32,8 @@ sudo() {
 
 # It would run these tests again, so the word after it only has to be one that it knows.
 cat >dev <<END
-#!/bin/sh
-"$SOURCE/dev" help | grep -q "\./dev \$1 "
+#!/usr/bin/env bash
+[[ \$("$SOURCE/dev" help) == *"./dev \$1 "* ]]
 END
 chmod +x dev
 
@@ -66,7 +52,7 @@ traces() {
 
 # project: a CMake project in a git repository, for clang, with the preset "dev".
 project() {
-	needs clang++ git ninja
+	need clang++ git ninja
 	rm -r build
 	cp "$SOURCE"/tests/docs/given/project/* .
 	git init -q -b main

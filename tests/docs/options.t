@@ -1,4 +1,6 @@
-  $ [ -z "$SANITIZED" ] || exit 80
+Not for sanitized builds: it is about the manual.
+
+  $ . "$SOURCE/tests/env.sh"
 
 Commands within a sentence or a table cannot be run, but their words can be checked: each has to name a
 command, and only options that it takes.
@@ -18,3 +20,11 @@ command, and only options that it takes.
   $ echo 'Use `lever sumary`, `lever build run --nope -- make -j8` or `lever export -o x`.' > wrong.md; unknown wrong.md
   wrong.md: lever sumary
   wrong.md: lever build run --nope
+
+Each script in pages/ belongs to a page whose commands are run. If it did not, a test would have gone
+with the page's old name, or with its last `sh` block.
+
+  $ for script in "$TESTDIR"/pages/*.sh; do
+  >   page=$(basename "$script" .sh).md; [ $page = README.md ] || page=docs/$page
+  >   grep -q '^ *```sh$' "$SOURCE/$page" || echo "$page has no commands"
+  > done

@@ -22,6 +22,9 @@ fi
 
 page=$(realpath "$1")
 name=$(basename "$page" .md)
+[ -n "${NOTES-}" ] || exec "$here/../run-test" "docs/$name" "$0" "$page"
+# shellcheck source=tests/need.sh
+. "$here/../need.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cmake --install "$BUILD" --prefix "$scratch/prefix" >/dev/null
@@ -42,21 +45,20 @@ trap 'echo "failed: \$BASH_COMMAND, at line \$LINENO of \${BASH_SOURCE##*/}"; i=
 . "$scratch/$name.md"
 END
 
-unset "${!LEVER_@}"
 export PATH=$scratch/prefix/bin:$PATH PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig PREFIX=$scratch/prefix
 # Compilers and the loader would look in the usual prefix by themselves.
 export CPATH=$PREFIX/include LIBRARY_PATH=$PREFIX/lib LD_LIBRARY_PATH=$PREFIX/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 # A page that starts a server has a network to itself.
 apart=()
 if grep -qs '^# network: own$' "$here/pages/$name.sh"; then
-	unshare --net true 2>/dev/null || { echo "$name: skipped, since it needs a network namespace" && exit 80; }
+	need_namespaces --net
 	apart=(unshare --net)
 fi
 status=0
 "${apart[@]}" bash "$scratch/script" </dev/null >"$scratch/log" 2>&1 || status=$?
 case $status in
 0) echo "$name: ok" ;;
-80) echo "$name: $(tail -n 1 "$scratch/log")" ;;
+80) ;;
 *) tail -n 40 "$scratch/log" && status=1 ;;
 esac
 exit $status

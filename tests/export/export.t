@@ -90,8 +90,10 @@ An export that is read again gives the same summary, with source lines and unfin
   $ record -- sh -c 'scenario everything; scenario misuse; scenario exec; scenario crash 3000 _exit' 2>/dev/null
   [3]
   $ lever export trace.lever -o again.json 2>/dev/null
-  $ for trace in trace.lever again.json; do lever summary --format json $trace 2>/dev/null | jq .tables | md5sum; done | uniq | wc -l
-  1
+  $ for trace in trace.lever again.json; do lever summary --format json $trace 2>/dev/null | jq .tables > $trace.tables; done
+  $ diff trace.lever.tables again.json.tables && jq '.zones | any(.line > 0), any(.unfinished > 0)' again.json.tables
+  true
+  true
   $ counts --filter hung again.json
   lever: warning: again.json: when it was exported: trace.lever: ignored 4 zone ends * (glob)
   hung,1,1

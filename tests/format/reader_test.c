@@ -57,6 +57,7 @@ static struct reading load_sample(void)
 	close(fd);
 	struct reading whole = read_bytes(sample, sample_size);
 	assert_false(whole.refused || whole.warned);
+	assert_true(whole.zones > 0);
 	return whole;
 }
 

@@ -1,4 +1,4 @@
-  $ cd "$TESTDIR/../data"
+  $ . "$SOURCE/tests/env.sh"; cd "$TESTDIR/../data"
 
 Stored samples of each format version must read the same for ever. Never record them again.
 

@@ -1,7 +1,8 @@
 The CUDA agent, under a stand-in for the driver. The real CUPTI walks the buffers and names the calls.
 
   $ . "$TESTDIR/env.sh"
-  $ command -v gpu_cuda >/dev/null || exit 80 # It needs the CUDA toolkit, version 13.
+  $ need_cuda; need gcc
+  $ need gpu_cuda # Only CUDA 13 builds it.
   $ c=$TESTDIR/programs/cuda.c
   $ live() { LD_LIBRARY_PATH=$PROGRAMS/cuda:$PROGRAMS/device "$@"; }
 

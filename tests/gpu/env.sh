@@ -3,15 +3,8 @@
 # shellcheck source=tests/env.sh
 . "$SOURCE/tests/env.sh"
 
-# skip REASON
-skip() {
-	echo "skipped: $1" >&2
-	exit 80
-}
-
 # build_acc COMPILER OUTPUT SOURCE [OPTION]...: for the host, whose code the stand-in device runs.
 build_acc() {
-	command -v "$1" >/dev/null || skip "there is no $1"
 	"$1" -g -O2 -fopenacc -foffload=disable ${SANITIZED:+"-fsanitize=$SANITIZED"} "${@:3}" -o "$2" -pthread -lm
 }
 

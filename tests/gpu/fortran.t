@@ -1,6 +1,7 @@
 The scenarios of openacc.t, from gfortran.
 
   $ . "$TESTDIR/env.sh"
+  $ need gfortran
   $ f=$TESTDIR/programs/openacc.f90
   $ build_acc gfortran acc "$f" -fopenmp
   $ export LD_LIBRARY_PATH=$PROGRAMS/device DEVICE_LOG=device.log

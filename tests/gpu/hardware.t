@@ -1,8 +1,7 @@
 The CUDA agent on a real GPU. `./dev test gpu` runs this.
 
   $ . "$TESTDIR/env.sh"
-  $ PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
-  $ command -v nvcc >/dev/null && nvidia-smi -L >/dev/null 2>&1 || exit 80 # It needs nvcc and an NVIDIA GPU.
+  $ need_gpu
   $ nvcc -O2 -g -arch=native "$SOURCE/examples/gpu/steps.cu" -o steps -ldl
   $ ./steps 10 >plain && record --cuda --nvtx -- ./steps 10 | diff plain -
   $ totals | grep -e h2d -e kernel -e d2h

@@ -1,7 +1,7 @@
 Other OpenACC runtimes report through the profiling interface. This one is a stand-in.
 
   $ . "$TESTDIR/env.sh"
-  $ command -v gpu_runtime >/dev/null || exit 80 # It needs acc_prof.h.
+  $ need gcc gpu_runtime
   $ record --openacc -- gpu_runtime
   lever: warning: OpenACC was traced through its profiling interface, which has only what the runtime reports: no content hashes, and from a static libgomp no lines and no copies
   $ rows timeline '\(.depth) \(.name) \(.bytes) \(.at)' --timeline trace.lever

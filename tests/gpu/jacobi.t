@@ -1,6 +1,7 @@
 The example shows its findings. After their fix they are gone, and the bytes saved are as predicted.
 
   $ . "$TESTDIR/env.sh"
+  $ need gcc
   $ c=$SOURCE/examples/gpu/jacobi.c
   $ build_acc gcc slow "$c" && build_acc gcc fixed "$c" -DFIXED
   $ export LD_LIBRARY_PATH=$PROGRAMS/device

@@ -1,7 +1,8 @@
 With no driver, lever says so and records the rest. Here the real CUPTI is asked.
 
   $ . "$TESTDIR/env.sh"
-  $ command -v gpu_cuda >/dev/null && ! /sbin/ldconfig -p | grep -q libcuda.so.1 || exit 80
+  $ need_cuda; need gpu_cuda
+  $ [[ $(/sbin/ldconfig -p) != *libcuda.so.1* ]] || skip 'there is an NVIDIA driver'
   $ record --cuda -- gpu_cuda && counts trace.lever 2>/dev/null
   done
   lever: warning: --cuda: there is no NVIDIA driver (libcuda.so.1); recording the rest

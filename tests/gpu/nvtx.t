@@ -1,7 +1,7 @@
 NVTX ranges become zones, nested with the program's own, on the line that made them.
 
   $ . "$TESTDIR/env.sh"
-  $ command -v gpu_nvtx >/dev/null || exit 80 # It needs NVTX, from the CUDA toolkit.
+  $ need_cuda; need gpu_nvtx
   $ gpu_nvtx
   -2
   $ record --nvtx -- gpu_nvtx

@@ -1,6 +1,7 @@
 OpenACC goes through the real libgomp to a stand-in device with memory of its own.
 
   $ . "$TESTDIR/env.sh"
+  $ need gcc
   $ c=$TESTDIR/programs/openacc.c
   $ build_acc gcc acc "$c"
   $ export LD_LIBRARY_PATH=$PROGRAMS/device DEVICE_LOG=device.log

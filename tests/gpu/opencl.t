@@ -2,7 +2,7 @@ OpenCL, on a real runtime.
 
   $ . "$TESTDIR/env.sh"
   $ export POCL_CACHE_DIR=$BUILD/pocl-cache ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
-  $ gpu_opencl 2>/dev/null || exit 80 # It needs OpenCL's headers, and a device such as PoCL.
+  $ need gpu_opencl; need_pocl
   $ c=$TESTDIR/programs/opencl.c
 
 The program sees no difference: not in its results, nor in its errors, nor that profiling is on.

@@ -1,17 +1,18 @@
+Not for sanitized builds: it spends its time in Perfetto.
+
 For PyTorch's traces from real NVIDIA and AMD GPUs, the totals are those that Perfetto's engine gives.
 
   $ . "$TESTDIR/env.sh"
-  $ shared=$SOURCE/../shared
-  $ [ -z "$SANITIZED" ] && "$shared/tools/perfetto-sql" "$SOURCE/tests/data/every-kind.json" >/dev/null 2>&1 || exit 80
+  $ need_perfetto
   $ query="SELECT kind, count(*), sum(bytes), sum(dur) FROM (SELECT dur,
   >   CASE category WHEN 'kernel' THEN 'kernel' WHEN 'gpu_memset' THEN 'memset' WHEN 'gpu_memcpy' THEN 'h2d' ELSE 'api' END AS kind,
   >   CASE WHEN category GLOB 'gpu_*' THEN coalesce(extract_arg(arg_set_id, 'args.bytes'),
   >     (SELECT CAST(extract_arg(c.arg_set_id, 'args.size') AS INT) FROM slice c WHERE c.category = 'cuda_runtime' AND
   >      extract_arg(c.arg_set_id, 'args.correlation') = extract_arg(s.arg_set_id, 'args.correlation'))) ELSE 0 END AS bytes
   >   FROM slice s WHERE category IN ('kernel', 'gpu_memset', 'cuda_runtime') OR name GLOB 'Memcpy HtoD*') GROUP BY 1 ORDER BY 1"
-  $ for trace in "$shared"/data/chrome-traces/kineto-*; do
+  $ for trace in "$SHARED"/data/chrome-traces/kineto-*; do
   >   rows totals '\(.kind) \(.count) \(.bytes) \(.total_ns)' "$trace" | grep -v -e ' 0 0 0$' -e ^alloc -e ^free | sort | tee ours
-  >   "$shared/tools/perfetto-sql" "$trace" "$query" | tr '\t' ' ' | grep -v ^kind | diff ours -
+  >   perfetto_sql "$trace" "$query" | tr '\t' ' ' | grep -v ^kind | diff ours -
   > done
   api 361 0 42297605000
   h2d 16 244403360 55503000

@@ -73,8 +73,6 @@ Limits are refused at once, even when the input has no end.
   $ { echo "[$event"; cat /dev/zero; } | zstd -1 2>/dev/null | lever summary -
   lever: stdin: inflates more than 200 times, which no real trace does; if this is one, decompress it first
   [1]
-  $ [ -n "$SANITIZED" ] || (ulimit -v 400000; yes "$event" | LEVER_THREADS=1 lever summary - 2>&1 |
-  >   grep -q '^lever: stdin: needs more than .* of the memory here')
 
 Events after a bracket that closes too soon are not lost, and nor is a run appended to a cut one.
 

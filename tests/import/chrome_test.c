@@ -165,11 +165,13 @@ static void check_against_naive(const struct sample *sample, const struct zone_t
 struct checker {
 	struct sink sink;
 	const struct sample *sample;
+	size_t checked;
 };
 
 static void check_args(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
-	const struct sample *sample = CONTAINER_OF(sink, struct checker, sink)->sample;
+	struct checker *checker = CONTAINER_OF(sink, struct checker, sink);
+	const struct sample *sample = checker->sample;
 	(void)track;
 	for (size_t i = 0; i < count; i++) {
 		if (events[i].kind != EVENT_BEGIN)
@@ -179,6 +181,7 @@ static void check_args(struct sink *sink, uint32_t track, struct event *events, 
 		assert_true(json_equal(args, sample->args[slice]));
 		assert_int_equal(events[i].time, sample->slices[slice].start);
 		json_decref(args);
+		checker->checked++;
 	}
 }
 
@@ -191,7 +194,7 @@ TEST(times_names_args_and_nesting_are_as_written)
 		assert_true(lvr_catalog_init(&catalog));
 		CLEANUP(zone_totals_cleanup)
 		struct zone_totals *totals = zone_totals_create(&catalog, 0);
-		struct checker checker = { { .take = check_args }, &sample };
+		struct checker checker = { { .take = check_args }, &sample, 0 };
 
 		struct trace *trace = NULL;
 		assert_null(load_text(str_from(text), 1 + random_below(&sample.seed, 2000),
@@ -199,6 +202,7 @@ TEST(times_names_args_and_nesting_are_as_written)
 		trace->source->replay(trace->source, &totals->sink);
 		trace->source->replay(trace->source, &checker.sink);
 		check_against_naive(&sample, totals);
+		assert_int_equal(checker.checked, sample.count);
 		assert_int_equal(trace->warnings.count, 0);
 		trace_destroy(trace);
 	}

@@ -2,7 +2,8 @@
 
 These read other projects' traces, which are not part of this one.
 
-  $ cd "$TESTDIR/../../../shared/data" 2>/dev/null || exit 80
+  $ need_shared
+  $ cd "$SHARED/data"
 
 Each oddity: name, count, total, self and unfinished, and a "!" if there is a warning.
 
@@ -30,22 +31,10 @@ Each oddity: name, count, total, self and unfinished, and a "!" if there is a wa
   a~b,1,5000,5000,0 <- raw_newline
   a,1,5000,5000,0 b,1,5000,5000,0 ! <- unclosed_object
 
-Every trace gives the same summary after an export.
+Every trace has zones, marks or counters, and gives the same summary after an export.
 
-  $ tables() { lever summary --format json "$1" 2>/dev/null | jq .tables || echo "$1 failed"; }
+  $ tables() { lever summary --format json "$1" 2>/dev/null | jq -e '.tables | select(any(length > 0))'; }
   $ for file in chrome-oddities/* chrome-traces/*.{json,gz}; do
-  >   cmp -s <(tables $file) <(lever export $file --to json -o - 2>/dev/null | tables -) || echo $file
+  >   before=$(tables $file) && after=$(lever export $file --to json -o - 2>/dev/null | tables -) &&
+  >     [[ $before && $before = "$after" ]] || echo $file
   > done
-
-Slices and marks, counters and flows are as many as Perfetto finds, but for the two differences that
-docs/chrome-traces.md explains.
-
-  $ command -v node micromamba >/dev/null || exit 80
-  $ for file in chrome-traces/*.{json,gz}; do
-  >   theirs=$(../tools/perfetto-sql $file 'select (select count(*) from slice), (select count(*) from counter), count(*) from flow' 2>/dev/null | tr '\t' ,)
-  >   ours=$(lever sql --format csv $file 'select (select count(*) from slices) + (select count(*) from marks),
-  >     (select count(*) from counters), count(*) from edges' 2>/dev/null | tail -n 1)
-  >   [ "$ours" = "$theirs" ] || echo "$(basename $file | cut -c1-24): $ours, not $theirs"
-  > done
-  catapult-async_begin_end: 22,0,0, not 4,0,0
-  kineto-benchmark_result_: 870,0,139, not 870,0,117

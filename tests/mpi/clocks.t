@@ -1,5 +1,6 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/env.sh"
-  $ has_open_mpi && bounded "$TESTDIR/hosts.sh" 1 -n 1 true 2>/dev/null || exit 80
+  $ PATH=$PATH:/usr/sbin:/sbin; need_open_mpi; need ip nsenter
+  $ need_namespaces --map-root-user --net --mount --pid --mount-proc --uts --time --fork
 
 Four ranks on three hosts, each in a network and a time namespace of its own. The hosts' clocks are an
 hour apart, and a preloaded library adds 123 ms more to each step, and a drift of +1000 and -600 ppm.
@@ -17,7 +18,7 @@ Every rank read the wall clock, which they do share, in each step. Those reading
 unless this machine is so busy that lever itself says that they may not.
 
   $ doubt=$(table clocks .uncertainty_ns job.lever | sort -n | tail -n 1)
-  $ off=$(misalignment job.lever); ((off < 100000 || off < doubt * 1000 + 10000)) || echo "off by $off ns"
+  $ off=$(misalignment job.lever); ((${off:?} < 100000 || off < doubt * 1000 + 10000)) || echo "off by $off ns"
 
 Every message has its edge, none arrives before it was sent, and the slow rank is named.
 

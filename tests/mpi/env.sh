@@ -9,7 +9,11 @@ export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OM
 # has_open_mpi: whether lever was built with the Open MPI that is on the PATH. That never frees all.
 has_open_mpi() {
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
-	command -v ranks >/dev/null && mpirun --version 2>/dev/null | grep -q 'Open MPI'
+	command -v ranks >/dev/null && [[ $(mpirun --version 2>/dev/null) == *'Open MPI'* ]]
+}
+
+need_open_mpi() {
+	has_open_mpi || skip 'lever was built without Open MPI'
 }
 
 # bounded COMMAND...: a launcher that hangs is ended, and cannot take the test's script for input.

@@ -1,5 +1,7 @@
+Not for sanitized builds: it compiles its program without a sanitizer.
+
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/env.sh"
-  $ has_open_mpi && [ -z "$SANITIZED" ] && command -v mpicc.mpich >/dev/null && command -v mpirun.mpich >/dev/null || exit 80
+  $ need_open_mpi; need mpicc.mpich mpirun.mpich
 
 A program built against another MPI runs as ever, and keeps its own zones.
 

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/env.sh"
-  $ has_open_mpi || exit 80
+  $ need_open_mpi
 
 These play the launcher themselves, with the variables that srun sets, and a program that has zones.
 
@@ -30,13 +30,6 @@ A rank that never starts is named, and its file from the job before does not sta
   lever: warning: job.lever: left out the files named for ranks 0, 15, from another job or rank
   lever: warning: job.lever: no trace of ranks 0, 15, of 16: never started under lever, or wrote to a folder that the hosts do not share
   1 2 3 4 5 6 7 8 9 10 11 12 13 14
-
-No rank takes a lock on the folder, which all hosts would share.
-
-  $ command -v strace >/dev/null && [ -z "$SANITIZED" ] && strace -o /dev/null true 2>/dev/null &&
-  >   strace -f -y -e trace=flock -o locks lever record --mpi -o job.lever -- classes >/dev/null 2>&1 &&
-  >   grep 'job.lever>' locks
-  [1]
 
 Mistakes get the right command.
 

@@ -1,5 +1,7 @@
+Not for sanitized builds: it compiles its programs without a sanitizer.
+
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/env.sh"
-  $ has_open_mpi && [ -z "$SANITIZED" ] && command -v mpif90 gfortran >/dev/null || exit 80
+  $ need_open_mpi; need mpicc mpif90 gfortran
   $ cause() { table causes '.rank, .name, .line' job.lever --top 1; }
 
 With no zones, the cause is the code before the call. With --functions, it is the function.
@@ -14,13 +16,13 @@ With no zones, the cause is the code before the call. With --functions, it is th
 
 The device agents record beside it, each rank's work on lanes of its own.
 
-  $ if lever doctor --format csv | grep -q '^openacc,ok'; then
-  >   sed 's/^\tusleep.*/int n = rank;\n#pragma acc parallel copy(n)\nn++;/' "$TESTDIR/programs/plain.c" > acc.c
-  >   mpicc -g -fopenacc -foffload=disable acc.c -o acc
-  >   LD_LIBRARY_PATH=$PROGRAMS/device job 2 -o job.lever --openacc -- ./acc >/dev/null
-  >   found="$(lever gpu --format csv --table totals job.lever 2>/dev/null | grep ^kernel | cut -d, -f2) $(counts job.lever --filter Allreduce)"
-  >   [ "$found" = '10 MPI_Allreduce,10,0' ] || echo "$found"
-  > fi
+  $ sed 's/^\tusleep.*/int n = rank;\n#pragma acc parallel copy(n)\nn++;/' "$TESTDIR/programs/plain.c" > acc.c
+  $ mpicc -g -fopenacc -foffload=disable acc.c -o acc
+  $ LD_LIBRARY_PATH=$PROGRAMS/device job 2 -o job.lever --openacc -- ./acc >/dev/null
+  $ lever gpu --format csv --table totals job.lever 2>/dev/null | grep ^kernel | cut -d, -f2
+  10
+  $ counts job.lever --filter Allreduce
+  MPI_Allreduce,10,0
 
 Fortran's bindings go round the C names, and still have the program's own lines.
 

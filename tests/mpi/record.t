@@ -1,5 +1,5 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/env.sh"
-  $ has_open_mpi || exit 80
+  $ need_open_mpi
 
 Every way to send and receive. Each message has its own size, so an edge that joined the wrong two calls
 would show: receives complete out of order, one is cancelled, and communicators are alike.

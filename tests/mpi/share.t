@@ -1,11 +1,12 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/../compile/builds.sh"; . "$TESTDIR/env.sh"
-  $ has_open_mpi || exit 80
+  $ need_open_mpi
 
 same RANKS ARGUMENT...: the output, the warnings and the files written must be those of one lever.
 
   $ same() {
-  >   rm -rf out serial; mkdir out; command lever "${@:2}" >out/stdout 2>out/stderr; mv out serial; mkdir out
-  >   bounded mpirun -n "$1" lever "${@:2}" --mpi >out/stdout 2>out/stderr
+  >   rm -rf out serial; mkdir out; command lever "${@:2}" >out/stdout 2>out/stderr || echo "alone: status $?"
+  >   mv out serial; mkdir out
+  >   bounded mpirun -n "$1" lever "${@:2}" --mpi >out/stdout 2>out/stderr || echo "shared: status $?"
   >   diff -r serial out && test -s out/stdout && echo "the same, with $(wc -l <out/stderr) warnings"
   > }
 

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/../env.sh"
-  $ command -v nvcc >/dev/null || exit 80
+  $ need_cuda
 
 A function for both host and device may have zones; they are recorded on the host.
 

@@ -28,15 +28,18 @@ The header is clean C99 and C++11. Disabled, it needs no library and leaves no t
   >     'clang++ -xc++ -std=c++11 -Wold-style-cast -Wzero-as-null-pointer-constant'; do
   >   $compiler $strict all.c $link -o on && ./on 2>/dev/null && counts all.lever | wc -l
   >   rm all.lever; $compiler $strict -DLEVER_DISABLE all.c -o off && ./off && nm off | grep -c lever
-  >   test ! -e all.lever
+  >   test ! -e all.lever || echo recorded while disabled
   > done | xargs
   5 0 5 0 5 0 5 0
 
 A name that is no literal is refused, since only its first value would be kept.
 
-  $ printf '#include <lever/lever.h>\nvoid f(const char *s) { LEVER_ZONE(s); }\n' |
-  > g++ -xc++ -I"$SOURCE/include" -fsyntax-only - 2>/dev/null
-  [1]
+  $ for name in '"literal"' s; do
+  >   printf '#include <lever/lever.h>\nvoid f(const char *s) { LEVER_ZONE(%s); }\n' $name |
+  >     g++ -xc++ -I"$SOURCE/include" -fsyntax-only - 2>/dev/null; echo $?
+  > done
+  0
+  1
 
 The libraries define nothing outside lever's prefixes, and need libc alone.
 
@@ -44,8 +47,8 @@ The libraries define nothing outside lever's prefixes, and need libc alone.
   __cyg_profile_func_enter
   __cyg_profile_func_exit
   $ nm -D --defined-only "$BUILD/lib/liblever.so" | awk 'tolower($3) !~ /^lever_/'
-  $ readelf -d "$BUILD/lib/liblever.so" | grep -o 'NEEDED.*' | grep -v -e ld-linux -e libc.so
-  [1]
+  $ readelf -d "$BUILD/lib/liblever.so" | grep -o 'NEEDED.*' | grep -o '\[.*' | grep -v ld-linux
+  [libc.so.6]
 
 Fortran has begin and end.
 

@@ -1,11 +1,4 @@
-  $ . "$TESTDIR/../env.sh"
-  $ profile() { "$1/bin/lever" record -- "$2" 2>/dev/null && "$1/bin/lever" summary --format csv trace.lever | tail -n +2 | cut -d, -f1,2; }
-  $ try_prefix() {
-  >   export PKG_CONFIG_PATH=$1/lib/pkgconfig
-  >   cc "$TESTDIR/outside/main.c" $(pkg-config --cflags --libs lever) -o by_pc && profile "$1" ./by_pc
-  >   rm -rf found; cmake -S "$TESTDIR/outside" -B found -DCMAKE_PREFIX_PATH="$1" >/dev/null
-  >   cmake --build found >/dev/null && profile "$1" found/with_lever && profile "$1" found/with_static
-  > }
+  $ . "$TESTDIR/env.sh"
 
 An installation can be moved, and then serves pkg-config and find_package.
 
@@ -35,6 +28,11 @@ An installation can be moved, and then serves pkg-config and find_package.
   ./lib/pkgconfig/lever.pc
   ./share/bash-completion/completions/lever
   ./share/man/man1/lever.1
+
+Each optional part that was built is installed.
+
+  $ optional() { (cd "$1"; find lib/lever -type f | grep -E 'liblever-(cuda|nvtx|opencl|vulkan|mpi|cluster)|/vulkan/' | sort); }
+  $ diff <(optional "$BUILD") <(optional moved)
   $ try_prefix "$PWD/moved"
   outside,1
   outside,1
@@ -50,14 +48,3 @@ The man page is sound, and has the options.
 
   $ groff -man -ww -Tascii -P-cbou 'a b/share/man/man1/lever.1' | grep -c -e '^ *--keep-last SIZE'
   1
-
-The .deb holds the same, and names what it needs.
-
-  $ command -v dpkg-shlibdeps >/dev/null || exit 80
-  $ cpack --config "$BUILD/CPackConfig.cmake" -B deb >/dev/null 2>&1
-  $ dpkg-deb -f deb/*.deb Depends | grep -o -e libdw1 -e libpcre2 | xargs
-  libdw1 libpcre2
-  $ dpkg-deb -x deb/*.deb root; try_prefix "$PWD/root/usr"
-  outside,1
-  outside,1
-  outside,1

@@ -20,7 +20,8 @@ stdin, stdout, stderr and the exit status are the program's, and options after i
 It starts with the signal mask, ignored signals and descriptors that it would have had.
 
   $ state() { { "$@" grep -E '^Sig(Blk|Ign)' /proc/self/status; "$@" ls /proc/self/fd; } 2>/dev/null; }
-  $ state env --ignore-signal=CHLD,HUP > alone
+  $ state env --ignore-signal=CHLD,HUP > alone; grep -c ^Sig alone
+  2
   $ state env --ignore-signal=CHLD,HUP lever record -- > recorded; diff alone recorded
 
 The previous trace is kept, and a command that cannot run displaces nothing.

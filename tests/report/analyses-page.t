@@ -1,6 +1,7 @@
+Not for sanitized builds: the tests with no browser cover all of lever's own code.
+
   $ . "$TESTDIR/env.sh"
-  $ has_browser || exit 80 # node, chromium and 'src/report/web/check install'; no sanitizer
-  $ command -v clang >/dev/null && command -v git >/dev/null || exit 80
+  $ need_browser; need clang git
 
 The pages of a real causal profile, comparison and build, in a browser. The program sleeps for as long
 as it is told, so that the verdicts hold on a busy machine.

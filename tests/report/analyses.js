@@ -65,6 +65,7 @@ await inReport(browser, 'run.html', {
         .locator('.dot')
         .evaluateAll((all) => all.map((dot) => [dot.cx, dot.cy].map((at) => at.baseVal.value)));
       const points = curves.filter((row) => row.rank === target.rank);
+      assert(points.length > 0);
       assert.equal(dots.length, points.length);
       dots.forEach(([cx, cy], i) => {
         assertNear(x(cx), points[i].speedup, 0.005);

@@ -128,7 +128,9 @@ export const assertNear = (a, b, slack) => assert(Math.abs(a - b) <= slack, `${a
 
 /** Every view draws, fits the width, and names its controls and its axes. */
 export async function assertAllViewsSound(page) {
-  for (const title of await page.locator('nav a').allTextContents()) {
+  const titles = await page.locator('nav a').allTextContents();
+  assert(titles.length > 1);
+  for (const title of titles) {
     await visit(page, title);
     const faults = await view(page).evaluate((shown, width) => {
       const all = (selector) => [...shown.querySelectorAll(selector)];

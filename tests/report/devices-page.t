@@ -1,6 +1,7 @@
+Not for sanitized builds: the tests with no browser cover all of lever's own code.
+
   $ . "$TESTDIR/env.sh"
-  $ has_browser || exit 80 # node, chromium and 'src/report/web/check install'; no sanitizer
-  $ command -v gcc >/dev/null && [ -d "$PROGRAMS/device" ] || exit 80
+  $ need_browser; need gcc
 
 The pages of real recordings of OpenACC, of kernels and of an MPI job, in a browser.
 

@@ -33,6 +33,7 @@ async function assertParts(line, times) {
     .evaluateAll((all) => all.map((part) => [part.ariaLabel, part.getBoundingClientRect().width]));
   const partFor = (name) => parts.find(([label]) => label.startsWith(`${name}: `));
   const [[longest, most]] = Object.entries(times).sort(([, a], [, b]) => b - a);
+  assert(most > 0);
   for (const [name, ns] of Object.entries(times).filter(([, each]) => each)) {
     assertShows(partFor(name)[0].split(': ')[1], ns);
     assertNear(partFor(name)[1], (ns / most) * partFor(longest)[1], 1);
@@ -90,6 +91,7 @@ await inReport(browser, 'devices.html', {
     const card = page.locator(`.regions [data-row="${row}"]`);
     const labels = await card.locator('.bin').evaluateAll((bins) => bins.map((bin) => bin.ariaLabel));
     const shown = labels.map((label) => label.replaceAll(',', '').match(/\d+/g).map(Number));
+    assert(shown.length > 0);
     assert.deepEqual(
       shown,
       about('histograms', 'branch', 'rare').map((bin) => [bin.count, bin.low_ticks, bin.high_ticks]),
@@ -125,6 +127,7 @@ await inReport(browser, 'devices.html', {
       .evaluateAll((all) => all.map((dot) => [dot.ariaLabel, dot.cy.baseVal.value]));
     const isLog = (await page.locator('.latency .title').last().textContent()).includes('log');
     const y = await axisOf(page.locator('.latency'), 'y', isLog ? Math.log : Number);
+    assert(dots.length > 1);
     assert.equal(dots.length, kernel.series.length);
     kernel.series.forEach(({ value, ticks_per_step: ticks }, i) => {
       assertShows(dots[i][0].split('; ')[1], value);

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"
-  $ command -v gcc >/dev/null && [ -d "$PROGRAMS/device" ] || exit 80
+  $ need gcc
 
 A trace with GPU work, ticks or ranks gets those tables too, and no other does.
 
@@ -17,12 +17,14 @@ A trace with GPU work, ticks or ranks gets those tables too, and no other does.
 
 With a baseline, the bytes are compared too. A time range does not reach these tables, and says so.
 
-  $ kinds fixed.lever --baseline slow.lever; part gpu/changes.csv | cut -d, -f1-5 | grep h2d |
-  >   cmp - <(lever gpu fixed.lever --baseline slow.lever --format csv | cut -d, -f1-5 | grep h2d)
+  $ kinds fixed.lever --baseline slow.lever; part gpu/changes.csv | cut -d, -f1-5 | grep h2d > uploads
   changes gpu trace
+  $ lever gpu fixed.lever --baseline slow.lever --format csv | cut -d, -f1-5 | grep h2d | cmp - uploads
   $ report slow.lever --until 1s 2>&1 | grep -v hashing
   lever: warning: --from, --until and --thread do not apply to the GPU's tables, which are of the whole trace
 
 A trace without GPU work, beside one with some, is no cause for a warning.
 
-  $ echo '[{"ph":"X","name":"a","ts":0,"dur":1}]' > plain.json; report slow.lever plain.json 2>&1 | grep -v hashing || true
+  $ echo '[{"ph":"X","name":"a","ts":0,"dur":1}]' > plain.json; report slow.lever plain.json 2>log
+  $ grep -v hashing log
+  [1]

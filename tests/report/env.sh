@@ -24,10 +24,9 @@ answers() {
 		if .[9] == "" then "" else " | \(.[9]):\(.[10])" end'
 }
 
-# Under a sanitizer, the tests with no browser cover all of lever's own code.
-has_browser() {
-	[ -z "$SANITIZED" ] && command -v node >/dev/null &&
-		command -v chromium >/dev/null && [ -d "$SOURCE/node_modules/playwright-core" ]
+need_browser() {
+	need node chromium
+	[ -d "$SOURCE/node_modules/playwright-core" ] || skip "there is no playwright-core; './dev test' installs it"
 }
 
 # A real build of a small C project with Ninja and clang, and of its last commit. Since then, one of
@@ -63,6 +62,7 @@ record_devices() {
 	if has_open_mpi; then
 		job 2 -o job.lever -- ranks reduce 1 >/dev/null
 	else
+		skip_part 'lever was built without Open MPI'
 		simulate_job job.lever 2 10 slow=1 every=1
 	fi
 }

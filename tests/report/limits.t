@@ -1,5 +1,6 @@
+Not for sanitized builds: it is too slow there.
+
   $ . "$TESTDIR/env.sh"
-  $ [ -z "$SANITIZED" ] || exit 80 # too slow there
 
 Past their limits, counters are merged and flows are thinned.
 

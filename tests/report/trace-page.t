@@ -1,5 +1,7 @@
+Not for sanitized builds: the tests with no browser cover all of lever's own code.
+
   $ . "$TESTDIR/env.sh"
-  $ has_browser || exit 80 # node, chromium and 'src/report/web/check install'; no sanitizer
+  $ need_browser
 
 The page of a real recording, in a browser.
 

@@ -54,7 +54,7 @@ In C++, overloads differ, exceptions unwind, and static objects are recorded fro
 Constructors and destructors work with either library, even before lever's own.
 
   $ for program in scenario scenario_static; do
-  >   STATIC_ZONES=1 LEVER_OUTPUT=out.lever $program steps 1 && counts out.lever | xargs
+  >   rm -f out.lever; STATIC_ZONES=1 LEVER_OUTPUT=out.lever $program steps 1 && counts out.lever | xargs
   > done
   constructor,1,0 destructor,1,0 step,1,0
   constructor,1,0 destructor,1,0 step,1,0
@@ -100,5 +100,5 @@ program brackets the zone from inside and outside; 5 us are allowed for reading 
   $ for clock in counter monotonic; do for ms in 0 40 400; do
   >   read -r least most <<< "$(LEVER_CLOCK=$clock LEVER_OUTPUT=out.lever scenario bracketed $ms)"
   >   ns=$(columns 3 --filter sleep out.lever)
-  >   ((ns > least - 5000 && ns < most + 5000)) || echo "$clock: $ns is not within $least..$most"
+  >   ((ns > 0 && most > 0 && ns > least - 5000 && ns < most + 5000)) || echo "$clock: $ns is not within $least..$most"
   > done; done

@@ -4,14 +4,16 @@ However the program dies, and however it was recorded, every finished zone is th
 ones are marked. 100,000 zones a thread fill several buffers and part of another.
 
   $ for death in segv kill _exit exit; do
-  >   record -o a.lever -- scenario crash 100000 $death; status=$?
+  >   rm -f ?.lever; record -o a.lever -- scenario crash 100000 $death; status=$?
   >   LEVER_OUTPUT=b.lever quietly scenario crash 100000 $death
   >   SESSION=c.lever quietly scenario crash 100000 $death
   >   echo $death $status $?
   >   for trace in a b c; do counts $trace.lever | xargs; done | uniq -c
   > done
+  the program was killed by signal 11 (Segmentation fault)
   segv 139 139
         3 doomed,1,1 hung,1,1 step,200000,0
+  the program was killed by signal 9 (Killed)
   kill 137 137
         3 doomed,1,1 hung,1,1 step,200000,0
   _exit 3 3

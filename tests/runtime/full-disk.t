@@ -2,7 +2,7 @@
 
 These need a small file system of their own.
 
-  $ unshare -rm true 2>/dev/null || exit 80
+  $ need_namespaces --map-root-user --mount
   $ mkdir disk
   $ on_disk() { unshare -rm bash -c ". '$TESTDIR/../env.sh'; mount -t tmpfs -o size=$1 none disk && $2"; }
 

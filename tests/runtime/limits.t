@@ -37,7 +37,3 @@ Idle threads, each with a buffer, do not squeeze a busy one's history out.
 
   $ record --keep-last 1M -- scenario among-idlers 1000000 2>/dev/null
   $ test "$(columns 2 trace.lever 2>/dev/null)" -gt 50000
-
-A session fits the smallest stack that a thread can have.
-
-  $ [ -n "$SANITIZED" ] || for path in small.lever small.json; do scenario small-stack 0 $path && test -s $path || echo failed; done

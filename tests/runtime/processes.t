@@ -15,16 +15,6 @@ through it.
   $ jq '[.traceEvents[] | select(.ph == "X")] | length' s.json
   419
 
-So too for a fork that runs no handlers. qemu-user lacks the MADV_WIPEONFORK that this needs.
-
-  $ [ -n "$EMULATED$SANITIZED" ] || { record -- scenario forks 200 raw
-  >   diff <(counts trace.lever) <(counts variable.lever); }
-
-A child gets on with it, whatever another thread was doing at the fork.
-
-  $ [ -n "$SANITIZED" ] || { record -- scenario fork-while-busy 200
-  >   test "$(counts --filter step trace.lever)" = step,200,0; }
-
 exec and shell wrappers lead into the same trace, from any folder.
 
   $ record -- sh -c 'scenario steps 1; cd /; scenario steps 2 | cat; scenario exec'

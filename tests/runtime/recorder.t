@@ -30,7 +30,7 @@ A second recorder may not take a file that is in use.
   $ await ready; lever record -- touch ran
   lever: cannot record to trace.lever: another process is recording to it; choose another place with -o
   [1]
-  $ touch go; wait $recorder; test ! -e ran
+  $ touch go; wait $recorder && test ! -e ran
 
 Signals sent to lever reach the program, whose handler decides how it ends.
 

@@ -1,3 +1,6 @@
+Not for sanitized builds: it counts the instructions of a zone.
+Not for non-x86 builds: it steps with the trap flag.
+
   $ . "$TESTDIR/../env.sh"
 
 A handler interrupts two zones at each of their instructions in turn. A trap cannot be blocked, so
@@ -19,7 +22,7 @@ the few that land while a buffer is being changed are dropped, and counted.
 
 A handler may also jump out of them. The zone around is still ended rightly, so rounds never nest.
 
-  $ LEVER_OUTPUT=out.lever scenario every-instruction 1 jump; tree out.lever | grep round
+  $ LEVER_OUTPUT=out.lever scenario every-instruction 1 jump && tree out.lever | grep round
   round x600
 
 Or it may fork, and return in both processes. The child neither crashes nor harms its parent's events.

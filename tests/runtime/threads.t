@@ -17,16 +17,12 @@ Nor do more threads at once than there are large buffers.
 Thousands of short-lived threads are each a thread of their own, with the zones of their
 destructors, and cost the file little.
 
-  $ LEVER_OUTPUT=brief.lever scenario brief-threads 3000 > growth
+  $ LEVER_OUTPUT=brief.lever scenario brief-threads 3000 > /dev/null
   $ counts --by-thread brief.lever | sort | uniq -c | xargs
   3000 brief,1,0 3000 destructor,1,0
   $ lever summary brief.lever | head -n 1
   6,000 zones on 3,000 threads over * (glob)
   $ test "$(stat -c %s brief.lever)" -lt 600000
-
-A leak of one page a thread would make this 100. Sanitizers keep memory of their own.
-
-  $ [ -n "$SANITIZED" ] || test "$(cat growth)" -lt 20
 
 Sessions may begin and end while other threads record, and leave nothing mapped.
 

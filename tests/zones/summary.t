@@ -63,6 +63,6 @@ Long work shows progress there, and nowhere else.
   $ slowly='{ seq 20000 | sed "s/.*/{\"ph\":\"i\",\"ts\":&}/"; sleep 2; } | lever summary - > /dev/null'
   $ on_terminal 80 "$slowly" | grep -c 'reading stdin'
   1
-  $ sh -c "$slowly" 2>&1 | grep -c reading
+  $ sh -c "$slowly" 2>log && grep -c reading log
   0
   [1]

@@ -9,7 +9,7 @@ export CXX=clang++
 sudo() {
 	if [ "$1" = cmake ]; then
 		cmake --install "$BUILD" --prefix "$PREFIX"
-	elif (needs_check 'kernel engine'); then
+	elif (need_kernel_engine); then
 		APP_RUNS_ON=1 ./app &
 		sleep 0.1
 		"${@/#1234/$!}"

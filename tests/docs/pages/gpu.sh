@@ -1,2 +1,2 @@
 # shellcheck shell=bash
-needs_check openacc
+need gcc

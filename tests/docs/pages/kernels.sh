@@ -1,5 +1,8 @@
 # shellcheck shell=bash
-command lever record -- build/dev/examples/kernels_vulkan &>/dev/null || skip 'there is no Vulkan device with a clock'
+need_file build/dev/examples/kernels_vulkan
+need_lavapipe
 
-# The CUDA example is built only where there is a toolkit.
-type -P nvcc >/dev/null || nvcc() { :; }
+if ! has_cuda; then
+	skip_part 'there is no CUDA toolkit'
+	nvcc() { :; }
+fi

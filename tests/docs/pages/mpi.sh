@@ -1,3 +1,3 @@
 # shellcheck shell=bash
-PATH=$PROGRAMS:$PATH has_open_mpi || skip 'lever was built without Open MPI'
+PATH=$PROGRAMS:$PATH need_open_mpi
 compile_traces build/dev/compile_time/raw_traces traces

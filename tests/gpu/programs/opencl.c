@@ -75,10 +75,10 @@ int main(int argc, char **argv)
 	cl_platform_id platform;
 	cl_device_id device;
 	if (clGetPlatformIDs(1, &platform, NULL) ||
-	    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
-		return 80;
-	if (argc < 2)
-		return 0;
+	    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)) {
+		fputs("there is no OpenCL device\n", stderr);
+		return 1;
+	}
 	context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
 	queue = argc > 2 ? clCreateCommandQueue(context, device, 0, NULL) :
 			   clCreateCommandQueueWithProperties(context, device, NULL, NULL);

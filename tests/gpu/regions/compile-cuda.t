@@ -1,5 +1,7 @@
+Not for sanitized builds: it runs none of lever's code.
+
   $ . "$TESTDIR/env.sh"
-  $ command -v nvcc >/dev/null && test -z "$SANITIZED" || exit 80
+  $ need_cuda
   $ nvcc() { command nvcc -Werror all-warnings -arch=sm_75 -I"$SOURCE/include" "$@"; }
 
 After the kernel's calibration, a clock read stands on each side of the work; and ptxas takes it.

@@ -1,7 +1,9 @@
+Not for sanitized builds: it runs none of lever's code.
+
   $ . "$TESTDIR/env.sh"
   $ kernel=$TESTDIR/programs/between.cu; includes=-I$SOURCE/include
   $ for clang in clang-{22,21,20,19} clang; do $clang -target amdgcn -print-supported-cpus 2>&1 | grep -q gfx1200 && break; clang=; done
-  $ test -n "$clang" && test -z "$SANITIZED" || exit 80
+  $ [ "$clang" ] || skip 'there is no clang that knows gfx1200, as version 19 does'
 
 The clock instructions that follow the kernel's calibration, and the work among them:
 

@@ -7,14 +7,6 @@
 # Drivers keep what they allocate, and would keep their caches in the user's home.
 export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 XDG_CACHE_HOME=$PWD/cache
 
-# has_lavapipe: the counts in these tests are those of its 8 lanes, so make it the only driver.
-has_lavapipe() {
-	export VK_ICD_FILENAMES
-	VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json
-	export LP_NATIVE_VECTOR_WIDTH=256
-	[ -e "$VK_ICD_FILENAMES" ]
-}
-
 # ask FILTER: of the tables of trace.lever. `named("x")` picks a region's rows.
 ask() {
 	lever kernel --format json trace.lever 2>/dev/null |

@@ -1,7 +1,7 @@
 The CUDA examples, on a real GPU.
 
   $ . "$TESTDIR/env.sh"
-  $ command -v nvcc >/dev/null && nvidia-smi -L 2>/dev/null | grep -q GPU || exit 80
+  $ need_gpu
   $ examples=$SOURCE/examples/kernels
   $ build() {
   >   nvcc -O2 -arch=native -I"$SOURCE/include" -I"$2" -I"$examples" "$2/main.c" "$examples/cuda.cu" \

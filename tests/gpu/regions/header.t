@@ -1,5 +1,6 @@
+Not for sanitized builds: it compiles its programs without a sanitizer.
+
   $ . "$TESTDIR/env.sh"
-  $ test -z "$SANITIZED" || exit 80
   $ cat > all.c <<'EOF'
   > #include <lever/device.h>
   > enum { A, B, C };

@@ -1,6 +1,6 @@
   $ . "$TESTDIR/env.sh"
-  $ command -v vulkan_app >/dev/null && command -v glslangValidator >/dev/null && has_lavapipe || exit 80
-  $ ls /usr/share/vulkan/explicit_layer.d/*validation* >/dev/null || exit 80
+  $ need vulkan_app glslangValidator spirv-dis spirv-as; need_lavapipe
+  $ need_file /usr/share/vulkan/explicit_layer.d/*validation*
   $ for name in planted shapes; do glslangValidator --quiet -g -V "$TESTDIR/shaders/$name.comp" -o $name.spv; done
 
 The validation layer sees all that ours adds, and prints what it finds among the program's output.

@@ -1,6 +1,7 @@
+Not for sanitized builds: it spends its time in PoCL's compiler.
+
   $ . "$TESTDIR/env.sh"
-  $ export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
-  $ command -v planted_opencl >/dev/null && test -e $OCL_ICD_VENDORS && test -z "$SANITIZED" || exit 80
+  $ need planted_opencl; need_pocl
 
 On PoCL, the clock moves (1), never goes back (2), and is right across a wrap (4).
 

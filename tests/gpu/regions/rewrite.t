@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"
-  $ command -v rewrite glslangValidator spirv-val spirv-opt spirv-as spirv-link | wc -l | grep -q 6 || exit 80
+  $ need rewrite glslangValidator spirv-val spirv-opt spirv-as spirv-link
   $ shapes=$TESTDIR/shaders/shapes.comp
 
 try FILE VULKAN [ENTRY] prints the workgroup's size and the regions, if spirv-val accepts the result.

@@ -1,5 +1,5 @@
   $ . "$TESTDIR/env.sh"
-  $ command -v planted_vulkan >/dev/null && has_lavapipe || exit 80
+  $ need planted_vulkan; need_lavapipe
 
 On lavapipe, the clock moves (1), never goes back (2), and is right across a wrap (4).
 
