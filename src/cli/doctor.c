@@ -22,7 +22,10 @@ static const struct column columns[] = {
 	{ "detail", "detail", UNIT_PLAIN, 0, 0 },
 };
 
-/** `status` is "ok", "limited" or "missing". Takes `detail`, which says what to do unless ok. */
+/**
+ * `status` is "ok", "limited", "missing", or "broken" for a fault of lever's own. Takes `detail`,
+ * which says what to do unless ok.
+ */
 static void add_check(struct table *table, const char *check, const char *status, char *detail)
 {
 	table_put_text(table, str_from(check));
@@ -131,7 +134,10 @@ static void check_sampling(struct table *table)
 
 	struct bpf_engine *engine;
 	struct error *err = bpf_engine_create(&engine);
-	add_check(table, "kernel engine", err ? "missing" : "ok",
+	const char *status = "ok";
+	if (err)
+		status = err->kind == ERROR_BUG ? "broken" : "missing";
+	add_check(table, "kernel engine", status,
 		  format("%s", err ? err->message : "it loads, so 'lever causal run' uses it"));
 	bpf_engine_destroy(engine);
 	error_destroy(err);

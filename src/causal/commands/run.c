@@ -163,6 +163,8 @@ static struct error *choose_engine(struct task *task)
 				   options->needs_kernel, why->message);
 	else if (why && options->engine == ENGINE_KERNEL)
 		err = error_failed("the kernel engine cannot be used: %s", why->message);
+	else if (why && why->kind == ERROR_BUG)
+		say("warning: using the user engine, as %s", why->message);
 	error_destroy(why);
 	return err;
 }

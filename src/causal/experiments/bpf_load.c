@@ -65,6 +65,25 @@ static struct error *refused(const char *what, int error)
 		what, strerror(error));
 }
 
+/**
+ * Why the object did not load. The errno value cannot tell: the verifier uses the same ones as a
+ * kernel that lacks an option or forbids BPF. So try the least that the engine needs. A kernel that
+ * accepts that has rejected our program for what it is.
+ */
+static struct error *not_loaded(int error)
+{
+	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) != 1)
+		return refused("load it", error);
+	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_probe_read_kernel, NULL) !=
+	    1)
+		return refused("let it read kernel memory", EPERM); // As under lockdown.
+	return error_create(
+		ERROR_BUG,
+		"the kernel rejected lever's BPF program (%s), though it loads others; that is a bug "
+		"in lever, and " DEBUG_VARIABLE "=1 shows the reason",
+		strerror(error));
+}
+
 static void *map_shared(struct loaded *loaded, const char *name, size_t size, int *ret_fd)
 {
 	*ret_fd = bpf_object__find_map_fd_by_name(loaded->object, name);
@@ -99,7 +118,7 @@ struct error *loaded_init(struct loaded *loaded)
 	loaded->object = bpf_object__open_mem(bpf_object_start,
 					      (size_t)(bpf_object_end - bpf_object_start), NULL);
 	if (!loaded->object || bpf_object__load(loaded->object) != 0)
-		return refused("load it", errno);
+		return not_loaded(errno);
 
 	int unused;
 	LIBBPF_OPTS(bpf_test_run_opts, run);
@@ -107,7 +126,8 @@ struct error *loaded_init(struct loaded *loaded)
 	loaded->kernel = map_shared(loaded, "kernel_map", sizeof(*loaded->kernel), &unused);
 	if (!loaded->shm || !loaded->kernel ||
 	    bpf_prog_test_run_opts(bpf_program__fd(program(loaded, "identify")), &run) != 0)
-		return refused("run it", errno);
+		return error_create(ERROR_BUG, "lever's BPF program loaded, but does not run: %s",
+				    strerror(errno));
 	loaded->kernel->cores = (uint32_t)LESSER(libbpf_num_possible_cpus(), CORES_MAX);
 	return NULL;
 }
