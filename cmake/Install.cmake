@@ -24,7 +24,7 @@ if(LEVER_TOOL)
   install(FILES ${PROJECT_BINARY_DIR}/lever.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
   install(FILES src/cli/completion.bash RENAME lever
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-  install(FILES README.md TYPE DOC)
+  install(FILES README.md CHANGELOG.md TYPE DOC)
   install(DIRECTORY docs TYPE DOC)
 endif()
 
