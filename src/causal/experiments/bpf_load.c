@@ -122,7 +122,7 @@ struct error *loaded_init(struct loaded *loaded)
 
 	int unused;
 	LIBBPF_OPTS(bpf_test_run_opts, run);
-	loaded->shm = map_shared(loaded, "board_map", sizeof(*loaded->shm), &loaded->shm_fd);
+	loaded->shm = map_shared(loaded, "shm_map", sizeof(*loaded->shm), &loaded->shm_fd);
 	loaded->kernel = map_shared(loaded, "kernel_map", sizeof(*loaded->kernel), &unused);
 	if (!loaded->shm || !loaded->kernel ||
 	    bpf_prog_test_run_opts(bpf_program__fd(program(loaded, "identify")), &run) != 0)
