@@ -60,12 +60,12 @@ static const struct experiment *nth(const struct causal_profile *profile, uint32
 }
 
 /** How a point's visits fall over the whole profile. */
-struct habit {
+struct visit_pattern {
 	bool rare; // An experiment sees too few to tell its rate by itself.
 	bool at_times; // It is frequent, but only in part of the run.
 };
 
-static struct habit habit_of(const struct causal_profile *profile, uint32_t point)
+static struct visit_pattern pattern_of(const struct causal_profile *profile, uint32_t point)
 {
 	double visited = 0, all = 0, visits = 0, unaligned = 0;
 	for (size_t i = 0; i < profile->experiments.count; i++) {
@@ -77,12 +77,12 @@ static struct habit habit_of(const struct causal_profile *profile, uint32_t poin
 		unaligned += reading.visits > 0 && reading.unaligned;
 	}
 	bool rare = unaligned > visited / 2 && visits < RARE_VISITS * visited;
-	return (struct habit){ rare, !rare && visited < 0.9 * all };
+	return (struct visit_pattern){ rare, !rare && visited < 0.9 * all };
 }
 
 /** With a negative `speedup`, at every one. */
 static void find_pairs(const struct causal_profile *profile, uint32_t target, uint32_t point,
-		       double speedup, struct habit habit, struct pairs *ret)
+		       double speedup, struct visit_pattern pattern, struct pairs *ret)
 {
 	const struct experiment *experiment;
 	for (size_t i = 0; (experiment = nth(profile, target, i)); i++) {
@@ -107,10 +107,10 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 		// rare point's pairs weigh as much as they have visits, as Mantel and Haenszel have
 		// it.
 		double before = own.visits * base.cost, after = base.visits * fmax(own.cost, 0);
-		double whole = habit.rare ? base.cost + fmax(own.cost, 0) : before + after;
+		double whole = pattern.rare ? base.cost + fmax(own.cost, 0) : before + after;
 		double real_ns = fmax(experiment->duration_ns + experiment->delay_ns, 1);
 		if (before + after > 0 && before >= 0 && base.duration > 0 &&
-		    !(idle && habit.at_times))
+		    !(idle && pattern.at_times))
 			VECTOR_PUSH(ret, (struct pair){
 						 .run = experiment->run,
 						 .number = experiment->number,
@@ -196,15 +196,15 @@ static bool has_phases(const struct pairs *pairs, double overall)
 }
 
 static void estimate_paired(const struct causal_profile *profile, uint32_t target, uint32_t point,
-			    struct habit habit, struct pairs *pairs, struct gain *gain)
+			    struct visit_pattern pattern, struct pairs *pairs, struct gain *gain)
 {
 	// The run's totals say nothing of the time in which only some point is visited.
 	const struct causal_target *own = &profile->targets.items[target];
-	double overall = own->whole.undisturbed_ns > 0 && !habit.at_times ?
+	double overall = own->whole.undisturbed_ns > 0 && !pattern.at_times ?
 				 own->totals.undisturbed_ns / own->whole.undisturbed_ns :
 				 0;
 	struct pairs all = { 0 };
-	find_pairs(profile, target, point, -1, habit, &all);
+	find_pairs(profile, target, point, -1, pattern, &all);
 	bool phased = has_phases(&all, overall);
 	free(all.items);
 
@@ -230,13 +230,13 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		return;
 
 	double ratio = saved / size, clip = INFINITY;
-	if (!phased && !habit.rare && kept >= ROBUST_MIN)
+	if (!phased && !pattern.rare && kept >= ROBUST_MIN)
 		clip = resist_outliers(pairs, &ratio);
 	double scale = !phased ? 1 : overall > 0 ? overall : size / before;
 	gain->value = ratio * scale;
 	gain->noise = ratio_noise(pairs, ratio, clip) * scale;
 	// A few pairs that happen to agree say little when each saw a visit or two.
-	if (habit.rare)
+	if (pattern.rare)
 		gain->noise = fmax(gain->noise, 1 / sqrt(fmax(before, 1e-9) * (double)kept) * 2);
 	if (phased && selected)
 		gain->noise = hypot(gain->noise, gain->value / sqrt(samples));
@@ -330,10 +330,10 @@ struct gain gain_estimate(const struct causal_profile *profile, uint32_t target,
 			     .stretch = 1 };
 	struct pairs pairs = { 0 };
 	double freedom;
-	struct habit habit = habit_of(profile, point);
-	find_pairs(profile, target, point, speedup, habit, &pairs);
+	struct visit_pattern pattern = pattern_of(profile, point);
+	find_pairs(profile, target, point, speedup, pattern, &pairs);
 	if (pairs.count) {
-		estimate_paired(profile, target, point, habit, &pairs, &gain);
+		estimate_paired(profile, target, point, pattern, &pairs, &gain);
 		gain.paired = true;
 		freedom = (double)gain.experiments - 1;
 	} else {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define TRIFLE 0.02 // Less gain than this is none.
+#define NEGLIGIBLE_GAIN 0.02 // Less gain than this is none.
 #define FLAT_MAX 0.06 // A flat curve is known to stay within this.
 #define WANTED_MARGIN 0.04
 #define UNSEEN_MAX 0.03
@@ -40,7 +40,7 @@ static bool find_loss(const struct gain *gains, size_t count, struct shape *ret)
 	const struct gain *worst = NULL;
 	for (const struct gain *gain = gains; gain < gains + count; gain++) {
 		// Beyond the interval, as there are many points for chance to pick from.
-		if (gain->value < -TRIFLE - gain->margin / 2 &&
+		if (gain->value < -NEGLIGIBLE_GAIN - gain->margin / 2 &&
 		    gain->value + 1.5 * gain->margin < 0 && (!worst || gain->value < worst->value))
 			worst = gain;
 	}
@@ -80,14 +80,14 @@ struct shape shape_of(const struct gain *gains, size_t count)
 			knee = percent / 100.0;
 		}
 	}
-	if (line.misfit - best.misfit > CAP_EVIDENCE && best.slope * knee > TRIFLE &&
-	    best.slope * (highest - knee) > TRIFLE)
+	if (line.misfit - best.misfit > CAP_EVIDENCE && best.slope * knee > NEGLIGIBLE_GAIN &&
+	    best.slope * (highest - knee) > NEGLIGIBLE_GAIN)
 		return (struct shape){ .kind = SHAPE_CAPPED,
 				       .cap = best.slope * knee,
 				       .cap_speedup = knee };
 
 	double end = line.slope * highest, margin = line.slope_margin * highest;
-	if (end > TRIFLE && end > margin && (margin < WANTED_MARGIN || margin < end / 3))
+	if (end > NEGLIGIBLE_GAIN && end > margin && (margin < WANTED_MARGIN || margin < end / 3))
 		shape.kind = known > 1 ? SHAPE_LINEAR : SHAPE_POINT;
 	else if (fabs(end) + margin < FLAT_MAX)
 		shape.kind = SHAPE_FLAT;

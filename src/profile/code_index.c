@@ -91,20 +91,20 @@ struct code_module *code_index_module(struct code_index *code, uint32_t number)
 	if (number >= MODULES_MAX || !LOAD(&code->shm->modules[number].ready))
 		return NULL;
 	struct code_module *module = &code->modules[number];
-	const struct shm_module *posted = &code->shm->modules[number];
+	const struct shm_module *announced = &code->shm->modules[number];
 	if (module->path)
 		return module;
-	module->path = format("%.*s", PATH_MAX - 1, posted->path);
-	struct str build_id = { posted->build_id,
-				LESSER(posted->build_id_size, sizeof(posted->build_id)) };
+	module->path = format("%.*s", PATH_MAX - 1, announced->path);
+	struct str build_id = { announced->build_id,
+				LESSER(announced->build_id_size, sizeof(announced->build_id)) };
 	module->symbols = strcmp(module->path, VDSO_PATH) == 0 ?
 				  load_vdso() :
-			  posted->build_id_size == BUILD_ID_ANY ?
+			  announced->build_id_size == BUILD_ID_ANY ?
 				  module_load_any(module->path) :
 				  module_load(module->path, build_id, LONG_MAX);
 	module->is_ours = matches("%/liblever-%.so", module->path);
 	module->in_scope =
-		!module->is_ours && binary_is_in_scope(code, module->path, posted->is_program);
+		!module->is_ours && binary_is_in_scope(code, module->path, announced->is_program);
 	return module;
 }
 

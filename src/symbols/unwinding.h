@@ -3,7 +3,7 @@
 #ifndef LEVER_SYMBOLS_UNWINDING_H
 #define LEVER_SYMBOLS_UNWINDING_H
 
-#include "runtime/shm/rules.h"
+#include "runtime/shm/code_tables.h"
 #include "symbols/module.h"
 
 struct rules {

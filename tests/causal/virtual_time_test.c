@@ -45,11 +45,11 @@ struct machine {
 	uint32_t rate;
 };
 
-static struct lapse lapse_of(struct machine *machine, struct thread *thread, bool blocked)
+static struct interval lapse_of(struct machine *machine, struct thread *thread, bool blocked)
 {
-	struct lapse lapse = { machine->now, thread->script->core, thread->off_ns, blocked };
+	struct interval interval = { machine->now, thread->script->core, thread->off_ns, blocked };
 	thread->off_ns = 0;
-	return lapse;
+	return interval;
 }
 
 static void next_action(struct thread *thread)
@@ -79,8 +79,8 @@ static void act(struct machine *machine, struct thread *thread)
 			*(machine->visits++ == 3 ? &machine->first : &machine->last) =
 				machine->now - thread->account.delay;
 		if (action.verb == GIVE)
-			virtual_time_post(&thread->account,
-					  &machine->experiments.bank.posts[action.amount]);
+			virtual_time_signal(&thread->account,
+					    &machine->experiments.delays.wakeups[action.amount]);
 		bool wakes = action.verb == GIVE && machine->semaphores[action.amount]++ < 0;
 		for (struct thread *other = machine->threads;
 		     wakes && other < machine->threads + THREADS_MAX; other++) {
@@ -102,7 +102,7 @@ static void wake(struct machine *machine, struct thread *thread)
 		lvr_virtual_time_woke(
 			&thread->account, lapse_of(machine, thread, true),
 			slept ? WAKER_OUTSIDE : WAKER_PEER,
-			&machine->experiments.bank.posts[slept ? 0 : thread->action->amount],
+			&machine->experiments.delays.wakeups[slept ? 0 : thread->action->amount],
 			thread->since - 1);
 	}
 	int64_t debt = lvr_virtual_time_debt(&thread->account, machine->now);

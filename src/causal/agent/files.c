@@ -14,12 +14,12 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): glibc chooses the names.
 
-static enum waker ask_file(const struct judge *judge)
+static enum waker ask_file(const struct waker_query *query)
 {
-	return lvr_peers_file((int)judge->number);
+	return lvr_peers_file((int)query->number);
 }
 
-#define BY_FILE(fd) (&(struct judge){ .ask = ask_file, .number = (fd) })
+#define BY_FILE(fd) (&(struct waker_query){ .ask = ask_file, .number = (fd) })
 
 /** Reading wakes a writer that found no room, so every one of these may wake as well as wait. */
 #define TRANSFERS(type, function, parameters, arguments)                                \
@@ -123,7 +123,7 @@ WRAPPER int msync(void *start, size_t size, int flags)
 
 WRAPPER int flock(int fd, int operation)
 {
-	WAITS(OBJECT_FILES, 0, OBJECT_FILES, NEXT(flock)(fd, operation), BY(IF_POSTED));
+	WAITS(OBJECT_FILES, 0, OBJECT_FILES, NEXT(flock)(fd, operation), BY(IF_SIGNALLED));
 }
 
 /** stdio reads and writes by calls that no wrapper can hide. `will` says whether it is about to. */

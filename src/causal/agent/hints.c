@@ -4,7 +4,7 @@
 
 static uint64_t number_of(const void *object)
 {
-	return object ? (uint64_t)(post_of(object) - lvr_shm->experiments.bank.posts) + 1 : 0;
+	return object ? (uint64_t)(wakeup_of(object) - lvr_shm->experiments.delays.wakeups) + 1 : 0;
 }
 
 void lvr_hint_start(void)

@@ -30,7 +30,7 @@ extern char __libc_single_threaded __attribute__((weak));
 			lvr_wait(flags, (const void *)(lock), NULL);                   \
 			result = (call);                                               \
 			waiting;                                                       \
-			lvr_woke(&(struct judge){ .answer = waker });                  \
+			lvr_woke(&(struct waker_query){ .answer = waker });            \
 		}                                                                      \
 		lvr_me.holding = high_rate;                                            \
 		return result;                                                         \
@@ -42,19 +42,19 @@ extern char __libc_single_threaded __attribute__((weak));
 		result = (again);                                                        \
 	waker = result == (timeout) ? WAKER_OUTSIDE : WAKER_PEER
 
-#define UNLOCKS(lock, call)                                                       \
-	do {                                                                      \
-		if (!lvr_me.on)                                                   \
-			return (call);                                            \
-		if (!is_high_rate((uintptr_t)__builtin_return_address(0)))        \
-			lvr_act(CALLER, (const void *)(lock));                    \
-		else if (UNLIKELY(LOAD(&post_of((const void *)(lock))->waiters))) \
-			lvr_signal((const void *)(lock));                         \
-		int result = (call);                                              \
-		lvr_me.holding = false;                                           \
-		if (UNLIKELY(lvr_me.due))                                         \
-			lvr_settle();                                             \
-		return result;                                                    \
+#define UNLOCKS(lock, call)                                                         \
+	do {                                                                        \
+		if (!lvr_me.on)                                                     \
+			return (call);                                              \
+		if (!is_high_rate((uintptr_t)__builtin_return_address(0)))          \
+			lvr_act(CALLER, (const void *)(lock));                      \
+		else if (UNLIKELY(LOAD(&wakeup_of((const void *)(lock))->waiters))) \
+			lvr_signal((const void *)(lock));                           \
+		int result = (call);                                                \
+		lvr_me.holding = false;                                             \
+		if (UNLIKELY(lvr_me.due))                                           \
+			lvr_settle();                                               \
+		return result;                                                      \
 	} while (0)
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -71,20 +71,20 @@ static enum waker by_socket(int fd)
 	struct ucred credentials = { 0 };
 	// One that listens, or takes datagrams from anyone.
 	if (getpeername(fd, &peer.any, &(socklen_t){ sizeof(peer) }) != 0)
-		return WAKER_IF_POSTED;
+		return WAKER_IF_SIGNALLED;
 	if (is_internet(&peer))
 		return is_local(&peer, &own) ?
 			       by_bit(lvr_shm->experiments.ports, peer.v4.sin_port) :
 			       WAKER_OUTSIDE;
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &(socklen_t){ sizeof(credentials) });
-	return credentials.pid ? lvr_peers_process(credentials.pid) : WAKER_IF_POSTED;
+	return credentials.pid ? lvr_peers_process(credentials.pid) : WAKER_IF_SIGNALLED;
 }
 
 static enum waker by_pipe(const struct stat *status)
 {
 	const struct experiment_shm *experiments = &lvr_shm->experiments;
 	if (status->st_dev != experiments->pipe_device)
-		return WAKER_IF_POSTED;
+		return WAKER_IF_SIGNALLED;
 	for (size_t i = 0; i < OUTSIDE_PIPES_MAX && experiments->outside_pipes[i]; i++) {
 		if (experiments->outside_pipes[i] == status->st_ino)
 			return WAKER_OUTSIDE;
@@ -97,12 +97,12 @@ enum waker lvr_peers_file(int fd)
 	struct stat status;
 	struct itimerspec timer;
 	if (fstat(fd, &status) != 0)
-		return WAKER_IF_POSTED;
+		return WAKER_IF_SIGNALLED;
 	if (S_ISSOCK(status.st_mode))
 		return by_socket(fd);
 	if (S_ISFIFO(status.st_mode))
 		return by_pipe(&status);
 	if (status.st_mode & S_IFMT || timerfd_gettime(fd, &timer) == 0)
 		return WAKER_OUTSIDE;
-	return WAKER_IF_POSTED; // An eventfd or the like.
+	return WAKER_IF_SIGNALLED; // An eventfd or the like.
 }

@@ -22,11 +22,11 @@ static enum waker with_file(enum waker so_far, int fd)
 	return waker == WAKER_OUTSIDE ? so_far : waker;
 }
 
-static enum waker ask_poll(const struct judge *judge)
+static enum waker ask_poll(const struct waker_query *query)
 {
-	const struct pollfd *files = judge->data;
+	const struct pollfd *files = query->data;
 	enum waker waker = WAKER_OUTSIDE;
-	for (long i = 0, judged = 0; i < judge->number && judged < JUDGED_MAX; i++) {
+	for (long i = 0, judged = 0; i < query->number && judged < JUDGED_MAX; i++) {
 		if (files[i].revents && ++judged)
 			waker = with_file(waker, files[i].fd);
 	}
@@ -34,7 +34,7 @@ static enum waker ask_poll(const struct judge *judge)
 }
 
 /** `again` waits for `more`, once the time has run out in real time but not in virtual time. */
-#define POLLS(call, may_time_out, again, judge)                                                   \
+#define POLLS(call, may_time_out, again, query)                                                   \
 	do {                                                                                      \
 		if (!lvr_me.on)                                                                   \
 			return (call);                                                            \
@@ -43,11 +43,11 @@ static enum waker ask_poll(const struct judge *judge)
 		int result = (call);                                                              \
 		for (struct timespec more; !result && (may_time_out) && lvr_overtime(-1, &more);) \
 			result = (again);                                                         \
-		lvr_woke(result > 0 ? (judge) : BY(OUTSIDE));                                     \
+		lvr_woke(result > 0 ? (query) : BY(OUTSIDE));                                     \
 		return result;                                                                    \
 	} while (0)
 
-#define BY_POLL (&(struct judge){ .ask = ask_poll, .number = (long)count, .data = files })
+#define BY_POLL (&(struct waker_query){ .ask = ask_poll, .number = (long)count, .data = files })
 
 static bool is_some_time(const struct timespec *time)
 {
@@ -76,11 +76,11 @@ WRAPPER int ppoll(struct pollfd *files, nfds_t count, const struct timespec *tim
 	      NEXT(ppoll)(files, count, &more, mask), BY_POLL);
 }
 
-static enum waker ask_select(const struct judge *judge)
+static enum waker ask_select(const struct waker_query *query)
 {
-	fd_set *const *sets = judge->data;
+	fd_set *const *sets = query->data;
 	enum waker waker = WAKER_OUTSIDE;
-	for (int fd = 0, judged = 0; fd < LESSER(judge->number, FD_SETSIZE) && judged < JUDGED_MAX;
+	for (int fd = 0, judged = 0; fd < LESSER(query->number, FD_SETSIZE) && judged < JUDGED_MAX;
 	     fd++) {
 		if (((sets[0] && FD_ISSET(fd, sets[0])) || (sets[1] && FD_ISSET(fd, sets[1]))) &&
 		    ++judged)
@@ -89,8 +89,9 @@ static enum waker ask_select(const struct judge *judge)
 	return waker;
 }
 
-#define BY_SELECT \
-	(&(struct judge){ .ask = ask_select, .number = count, .data = (fd_set *[]){ in, out } })
+#define BY_SELECT               \
+	(&(struct waker_query){ \
+		.ask = ask_select, .number = count, .data = (fd_set *[]){ in, out } })
 
 // A timeout empties the sets, so these two sleep their debt off instead of waiting again.
 
@@ -125,11 +126,11 @@ struct ready {
 	const struct epoll_event *events;
 };
 
-static enum waker ask_epoll(const struct judge *judge)
+static enum waker ask_epoll(const struct waker_query *query)
 {
-	const struct ready *ready = judge->data;
+	const struct ready *ready = query->data;
 	enum waker waker = WAKER_OUTSIDE;
-	for (long i = 0; i < LESSER(judge->number, JUDGED_MAX); i++) {
+	for (long i = 0; i < LESSER(query->number, JUDGED_MAX); i++) {
 		uint64_t key = watch_key(ready->epoll, &ready->events[i]);
 		const struct watch *watch = &watches[key % WATCHES_MAX];
 		waker = with_file(waker, watch->key == key ? watch->fd : -1);
@@ -145,8 +146,8 @@ static int epoll_for(int epoll, struct epoll_event *events, int room, const stru
 	return ready > 0 ? NEXT(epoll_wait)(epoll, events, room, 0) : ready;
 }
 
-#define BY_EPOLL          \
-	(&(struct judge){ \
+#define BY_EPOLL                \
+	(&(struct waker_query){ \
 		.ask = ask_epoll, .number = result, .data = &(struct ready){ epoll, events } })
 
 WRAPPER int epoll_wait(int epoll, struct epoll_event *events, int room, int timeout)

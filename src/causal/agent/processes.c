@@ -15,24 +15,24 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
-static enum waker ask_process(const struct judge *judge)
+static enum waker ask_process(const struct waker_query *query)
 {
-	return judge->number > 0 ? lvr_peers_process((pid_t)judge->number) : WAKER_IF_POSTED;
+	return query->number > 0 ? lvr_peers_process((pid_t)query->number) : WAKER_IF_SIGNALLED;
 }
 
-#define REAPS(type, function, parameters, arguments, pid)                        \
-	WRAPPER type function parameters                                         \
-	{                                                                        \
-		lvr_me.children = 0;                                             \
-		WAITS(NULL, 0, OBJECT_PROCESSES, NEXT(function) arguments,       \
-		      (&(struct judge){ .ask = ask_process, .number = (pid) })); \
+#define REAPS(type, function, parameters, arguments, pid)                              \
+	WRAPPER type function parameters                                               \
+	{                                                                              \
+		lvr_me.children = 0;                                                   \
+		WAITS(NULL, 0, OBJECT_PROCESSES, NEXT(function) arguments,             \
+		      (&(struct waker_query){ .ask = ask_process, .number = (pid) })); \
 	}
 
 #define EXCHANGES(type, function, parameters, arguments)                               \
 	WRAPPER type function parameters                                               \
 	{                                                                              \
 		WAITS(OBJECT_PROCESSES, 0, OBJECT_PROCESSES, NEXT(function) arguments, \
-		      result < 0 && errno == EAGAIN ? BY(OUTSIDE) : BY(IF_POSTED));    \
+		      result < 0 && errno == EAGAIN ? BY(OUTSIDE) : BY(IF_SIGNALLED)); \
 	}
 
 // clang-format off

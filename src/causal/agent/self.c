@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define TRIFLE_NS 2000
+#define NEGLIGIBLE_NS 2000
 #define SLEEP_MIN_NS 150000 // A sleep overshoots by about half of this.
 #define PAUSE_MAX_NS (2 * NS_PER_S)
 #define TICK_PAUSE_MAX_NS (20 * NS_PER_MS) // The program's signals are blocked meanwhile.
@@ -52,7 +52,7 @@ static ALWAYS_INLINE bool enter(struct entry *entry, uintptr_t sp)
 	entry->now = lvr_monotonic_ns();
 	entry->speedup = stage_speedup(experiments, entry->now);
 	entry->quiet = !entry->speedup && !me.account.rate &&
-		       LOAD(&experiments->bank.delay) - me.account.delay < TRIFLE_NS;
+		       LOAD(&experiments->delays.most) - me.account.delay < NEGLIGIBLE_NS;
 	return true;
 }
 
@@ -72,43 +72,43 @@ static int64_t cpu_time(void)
 	return time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
-static struct lapse ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_switches)
+static struct interval ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_switches)
 {
 	*ret_cpu = cpu_time();
 	int64_t elapsed = now - me.account.at;
 	int64_t off = LESSER(now - me.cpu_at - (*ret_cpu - me.cpu_ns), elapsed);
-	struct lapse lapse = { .now = now, .core = current_core() };
+	struct interval interval = { .now = now, .core = current_core() };
 	*ret_switches = me.switches;
-	if (!me.measured || off > TRIFLE_NS) {
+	if (!me.measured || off > NEGLIGIBLE_NS) {
 		struct rusage usage = { 0 };
 		getrusage(RUSAGE_THREAD, &usage);
-		lapse.off_ns = me.measured ? off : me.waiting ? elapsed : 0;
-		lapse.blocked = me.measured ? usage.ru_nvcsw != me.switches : me.waiting;
+		interval.off_ns = me.measured ? off : me.waiting ? elapsed : 0;
+		interval.blocked = me.measured ? usage.ru_nvcsw != me.switches : me.waiting;
 		*ret_switches = usage.ru_nvcsw;
 	}
-	return lapse;
+	return interval;
 }
 
 /** How the time since the last entry was spent, up to `now` or a little later. */
-static struct lapse measure(int64_t now)
+static struct interval measure(int64_t now)
 {
 	int64_t cpu, switches;
-	struct lapse lapse = ask_kernel(now, &cpu, &switches);
+	struct interval interval = ask_kernel(now, &cpu, &switches);
 	// Asking makes the scheduler look at the time, so this is where threads get preempted.
-	for (int tries = 0; tries < 3 && (now = lvr_monotonic_ns()) - lapse.now > SPIN_GAP_NS;
+	for (int tries = 0; tries < 3 && (now = lvr_monotonic_ns()) - interval.now > SPIN_GAP_NS;
 	     tries++)
-		lapse = ask_kernel(now, &cpu, &switches);
+		interval = ask_kernel(now, &cpu, &switches);
 	me.measured = true;
 	me.cpu_ns = cpu;
-	me.cpu_at = lapse.now;
+	me.cpu_at = interval.now;
 	me.switches = switches;
-	return lapse;
+	return interval;
 }
 
 static void skip_quietly(int64_t now)
 {
 	me.account.at = now;
-	me.account.delay = LOAD(&me.account.experiments->bank.delay);
+	me.account.delay = LOAD(&me.account.experiments->delays.most);
 	me.measured = false;
 }
 
@@ -119,9 +119,9 @@ static void account_run(const struct entry *entry)
 		skip_quietly(entry->now);
 		return;
 	}
-	struct lapse lapse = measure(entry->now);
-	me.age_ns -= lapse.off_ns;
-	me.unseen_ns += lvr_virtual_time_ran(&me.account, lapse);
+	struct interval interval = measure(entry->now);
+	me.age_ns -= interval.off_ns;
+	me.unseen_ns += lvr_virtual_time_ran(&me.account, interval);
 }
 
 /** Count the time since the last entry as a pause, which takes the agent's own cost off too. */
@@ -148,7 +148,7 @@ static void pay(const struct entry *entry)
 	if (entry->quiet)
 		return;
 	lvr_virtual_time_set_rate(&me.account, 0);
-	for (spin_once(); lvr_virtual_time_debt(&me.account, me.account.at) > TRIFLE_NS / 2;
+	for (spin_once(); lvr_virtual_time_debt(&me.account, me.account.at) > NEGLIGIBLE_NS / 2;
 	     spin_once()) {
 		if (me.account.at - entry->now > PAUSE_MAX_NS)
 			break;
@@ -194,37 +194,37 @@ static void stop_waiting(void)
 	me.waiting = me.ticks_waiting = 0;
 }
 
-static enum waker account_wait(const struct entry *entry, const struct judge *judge)
+static enum waker account_wait(const struct entry *entry, const struct waker_query *query)
 {
-	static const struct post nobody;
+	static const struct wakeup nobody;
 	if (entry->quiet) {
 		skip_quietly(entry->now);
 		return WAKER_PEER;
 	}
-	struct lapse lapse = measure(entry->now);
+	struct interval interval = measure(entry->now);
 	if (me.waiting & WAIT_SPINS) {
-		lapse.off_ns = lapse.now - me.account.at;
-		lapse.blocked = true;
+		interval.off_ns = interval.now - me.account.at;
+		interval.blocked = true;
 	}
-	enum waker waker = lapse.blocked && judge->ask ? judge->ask(judge) : judge->answer;
-	const struct post *post = me.awaited[0] ? me.awaited[0] : &nobody;
-	if (me.awaited[1] && LOAD(&me.awaited[1]->at) > LOAD(&post->at))
-		post = me.awaited[1];
-	if (waker == WAKER_IF_POSTED && LOAD(&post->at) <= me.waiting_since)
+	enum waker waker = interval.blocked && query->ask ? query->ask(query) : query->answer;
+	const struct wakeup *wakeup = me.awaited[0] ? me.awaited[0] : &nobody;
+	if (me.awaited[1] && LOAD(&me.awaited[1]->at) > LOAD(&wakeup->at))
+		wakeup = me.awaited[1];
+	if (waker == WAKER_IF_SIGNALLED && LOAD(&wakeup->at) <= me.waiting_since)
 		waker = WAKER_OUTSIDE;
 
 	if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
-		lvr_virtual_time_slept(&me.account, lapse.now, lapse.core);
+		lvr_virtual_time_slept(&me.account, interval.now, interval.core);
 	else
-		lvr_virtual_time_woke(&me.account, lapse, waker, post, me.waiting_since);
-	return lapse.blocked ? waker : WAKER_PEER;
+		lvr_virtual_time_woke(&me.account, interval, waker, wakeup, me.waiting_since);
+	return interval.blocked ? waker : WAKER_PEER;
 }
 
 /** A wait may still seem to go on, after a cancellation or in a signal handler. */
 static void account(const struct entry *entry)
 {
 	if (me.waiting) {
-		account_wait(entry, BY(IF_POSTED));
+		account_wait(entry, BY(IF_SIGNALLED));
 		stop_waiting();
 	} else {
 		account_run(entry);
@@ -246,7 +246,7 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 	advance();
 	pay(entry);
 	if (object && !entry->quiet)
-		virtual_time_post(&me.account, post_of(object));
+		virtual_time_signal(&me.account, wakeup_of(object));
 	return true;
 }
 
@@ -306,8 +306,8 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 		return;
 	}
 	me.waiting_since = me.account.at;
-	me.awaited[0] = object ? post_of(object) : NULL;
-	me.awaited[1] = other ? post_of(other) : NULL;
+	me.awaited[0] = object ? wakeup_of(object) : NULL;
+	me.awaited[1] = other ? wakeup_of(other) : NULL;
 	me.waiting = (uint8_t)(flags | WAIT_ON);
 	count_waiter(1);
 	if (!me.measured)
@@ -348,14 +348,14 @@ bool lvr_overtime(clockid_t clock, struct timespec *ret)
 	return ns > 0;
 }
 
-void lvr_woke(const struct judge *judge)
+void lvr_woke(const struct waker_query *query)
 {
 	struct entry entry;
 	if (me.hints)
-		lvr_hint_woke(judge->answer);
+		lvr_hint_woke(query->answer);
 	if (!me.waiting || me.waiting & WAIT_RUNTIME || !ENTER(&entry))
 		return;
-	enum waker waker = account_wait(&entry, judge);
+	enum waker waker = account_wait(&entry, query);
 	stop_waiting();
 
 	// In virtual time the timer or the device has yet to wake it, so its core is free.
@@ -363,9 +363,9 @@ void lvr_woke(const struct judge *judge)
 		struct timespec time = timespec_of(ns);
 		lvr_virtual_time_set_rate(&me.account, 0);
 		long failed = NEXT(syscall)(SYS_nanosleep, &time, NULL);
-		struct lapse lapse = measure(lvr_monotonic_ns());
-		lvr_virtual_time_slept(&me.account, lapse.now, lapse.core);
-		if (failed || lapse.now - entry.now > PAUSE_MAX_NS)
+		struct interval interval = measure(lvr_monotonic_ns());
+		lvr_virtual_time_slept(&me.account, interval.now, interval.core);
+		if (failed || interval.now - entry.now > PAUSE_MAX_NS)
 			break;
 	}
 	pay(&entry);
@@ -378,7 +378,7 @@ int64_t lvr_virtual_now(void)
 {
 	int64_t now = lvr_monotonic_ns();
 	if (!me.on || me.hints)
-		return now - LOAD(&lvr_shm->experiments.bank.delay);
+		return now - LOAD(&lvr_shm->experiments.delays.most);
 	return now - me.account.delay - (now - me.account.at) * me.account.rate / WHOLE;
 }
 
@@ -506,15 +506,15 @@ void lvr_on_tick(const struct tick *tick)
 	leave(&entry);
 }
 
-void lvr_on_create(struct frame caller, struct heritage *ret)
+void lvr_on_create(struct frame caller, struct parent_thread *ret)
 {
 	lvr_act(caller, NULL);
-	*ret = (struct heritage){ hash_mix(me.role, ++me.children), lvr_monotonic_ns(),
-				  me.on ? me.account.delay :
-					  LOAD(&lvr_shm->experiments.bank.delay) };
+	*ret = (struct parent_thread){ hash_mix(me.role, ++me.children), lvr_monotonic_ns(),
+				       me.on ? me.account.delay :
+					       LOAD(&lvr_shm->experiments.delays.most) };
 }
 
-void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
+void lvr_on_thread_start(const struct parent_thread *parent, const void *routine)
 {
 	struct experiment_shm *experiments = &lvr_shm->experiments;
 	if (experiments->in_kernel) {
@@ -523,12 +523,12 @@ void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
 	}
 	me.account = (struct virtual_time){
 		.experiments = experiments,
-		.delay = heritage ? heritage->delay : LOAD(&experiments->bank.delay),
-		.at = heritage ? heritage->at : lvr_monotonic_ns(),
+		.delay = parent ? parent->delay : LOAD(&experiments->delays.most),
+		.at = parent ? parent->at : lvr_monotonic_ns(),
 		.core = current_core(),
 		.id = FETCH_ADD(&experiments->threads, 1) + 1,
 	};
-	me.role = heritage ? heritage->role : (uint64_t)getpid();
+	me.role = parent ? parent->role : (uint64_t)getpid();
 	me.context = (uintptr_t)routine % 4096;
 	me.calls_max = NS_PER_MS / CALL_SPACING_NS * 4;
 	me.children = 0;
@@ -539,7 +539,7 @@ void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
 		lvr_peers_add_process(getpid());
 
 	// Its maker woke it, as it were.
-	struct post birth = { me.account.at, me.account.delay, 1 };
+	struct wakeup birth = { me.account.at, me.account.delay, 1 };
 	me.waiting_since = birth.at - 1;
 	me.awaited[0] = &birth;
 	me.awaited[1] = NULL;

@@ -48,7 +48,7 @@ struct causal_self {
 	int64_t cpu_ns, cpu_at, switches;
 
 	int64_t waiting_since;
-	struct post *awaited[2];
+	struct wakeup *awaited[2];
 
 	uint32_t zone_depth;
 	uint32_t zones[ZONE_DEPTH_MAX]; // Their targets, or 0.
@@ -62,10 +62,10 @@ extern __thread struct causal_self lvr_me
 #define OBJECT_PROCESSES ((const void *)24)
 #define OBJECT_OPENMP ((const void *)40)
 
-static inline struct post *post_of(const void *object)
+static inline struct wakeup *wakeup_of(const void *object)
 {
 	// Shared memory is at another address in each process, but as far into its page.
-	return &lvr_shm->experiments.bank.posts[(uintptr_t)object / 4 % POSTS_MAX];
+	return &lvr_shm->experiments.delays.wakeups[(uintptr_t)object / 4 % WAKEUPS_MAX];
 }
 
 /** With no ticks to count calls between, they are timed. */
@@ -107,16 +107,16 @@ void lvr_enter_context(uint64_t calls);
 void lvr_wait(unsigned flags, const void *object, const void *other);
 
 /** Says what ended a wait. It is asked only if that matters. */
-struct judge {
-	enum waker (*ask)(const struct judge *judge);
+struct waker_query {
+	enum waker (*ask)(const struct waker_query *query);
 	enum waker answer; // If there is nothing to ask.
 	long number;
 	const void *data;
 };
 
-#define BY(waker) (&(struct judge){ .answer = WAKER_##waker })
+#define BY(waker) (&(struct waker_query){ .answer = WAKER_##waker })
 
-void lvr_woke(const struct judge *judge);
+void lvr_woke(const struct waker_query *query);
 
 /**
  * The wait timed out, but in virtual time it has not yet. If this returns true, wait for `*ret`
@@ -139,14 +139,14 @@ void lvr_visited(void);
 	} while (0)
 
 /** The body of one whose call may block. `judge` may refer to `result`. */
-#define WAITS(signalled, flags, awaited, call, judge) \
+#define WAITS(signalled, flags, awaited, call, query) \
 	do {                                          \
 		if (!lvr_me.on)                       \
 			return (call);                \
 		lvr_act(CALLER, (signalled));         \
 		lvr_wait((flags), (awaited), NULL);   \
 		__auto_type result = (call);          \
-		lvr_woke(judge);                      \
+		lvr_woke(query);                      \
 		return result;                        \
 	} while (0)
 

@@ -11,7 +11,8 @@ static bool is_at_visit(struct experiment_shm *experiments, uint32_t number)
 		return true;
 	uint64_t visits = LOAD(&experiments->points[stage->point].departures),
 		 armed = LOAD(&experiments->armed);
-	uint64_t before = experiments->marks[number % STAGES_MAX].points[stage->point].departures;
+	uint64_t before =
+		experiments->snapshots[number % STAGES_MAX].points[stage->point].departures;
 	if (!armed)
 		SWAP_IF(&experiments->armed, 0, visits + 1);
 	return armed && visits >= armed && visits - before >= stage->visits;
@@ -25,18 +26,18 @@ void lvr_stage_advance(struct experiment_shm *experiments, int64_t now, int64_t 
 	    !SWAP_IF(&experiments->step, step, step + 1))
 		return;
 
-	struct mark *mark = &experiments->marks[next % STAGES_MAX];
+	struct snapshot *snapshot = &experiments->snapshots[next % STAGES_MAX];
 	for (uint32_t i = 0; i < POINTS_MAX; i++) {
 		if (experiments->point_keys[i])
-			mark->points[i] = experiments->points[i];
+			snapshot->points[i] = experiments->points[i];
 	}
-	mark->time = now;
-	mark->delay = delay;
-	mark->unseen_ns = LOAD(&experiments->unseen_ns);
+	snapshot->time = now;
+	snapshot->delay = delay;
+	snapshot->unseen_ns = LOAD(&experiments->unseen_ns);
 
 	const struct stage *stage = &experiments->stages[next % STAGES_MAX];
 	if (stage->fresh)
-		STORE(&experiments->bank.floor, LOAD(&experiments->bank.delay));
+		STORE(&experiments->delays.floor, LOAD(&experiments->delays.most));
 	STORE(&experiments->due, now + stage->length_ns);
 	STORE(&experiments->limit, now + stage->limit_ns);
 	STORE(&experiments->armed, 0);

@@ -26,7 +26,7 @@ struct virtual_time {
 };
 
 /** What became of a thread since its account's `at`. */
-struct lapse {
+struct interval {
 	int64_t now;
 	uint32_t core;
 	int64_t off_ns; // Not on a core.
@@ -37,18 +37,18 @@ struct lapse {
 enum waker {
 	WAKER_PEER, // A thread in the experiment.
 	WAKER_OUTSIDE, // A timer, a device or another program.
-	WAKER_IF_POSTED, // A peer if one has posted meanwhile.
+	WAKER_IF_SIGNALLED, // A peer if one has posted meanwhile.
 };
 
 /** How much delay the thread lacks. Never negative. */
 int64_t lvr_virtual_time_debt(const struct virtual_time *account, int64_t now);
 
 /** It ran, or was ready to. Returns the debt that is waived on the guess that a peer woke it. */
-int64_t lvr_virtual_time_ran(struct virtual_time *account, struct lapse lapse);
+int64_t lvr_virtual_time_ran(struct virtual_time *account, struct interval interval);
 
 /** It waited from `since`. `post` is the latest on what it waited for. A spinner has no core. */
-void lvr_virtual_time_woke(struct virtual_time *account, struct lapse lapse, enum waker waker,
-			   const struct post *post, int64_t since);
+void lvr_virtual_time_woke(struct virtual_time *account, struct interval interval, enum waker waker,
+			   const struct wakeup *wakeup, int64_t since);
 
 /** It paused: by holding its core, or by sleeping. */
 void lvr_virtual_time_spun(struct virtual_time *account, int64_t now, uint32_t core);
@@ -60,10 +60,10 @@ void lvr_virtual_time_adjust(struct virtual_time *account, int64_t ns);
 void lvr_virtual_time_set_rate(struct virtual_time *account, uint32_t rate);
 
 /** It is about to do what may wake another. */
-static inline void virtual_time_post(const struct virtual_time *account, struct post *post)
+static inline void virtual_time_signal(const struct virtual_time *account, struct wakeup *wakeup)
 {
-	STORE(&post->delay, account->delay);
-	STORE(&post->at, account->at);
+	STORE(&wakeup->delay, account->delay);
+	STORE(&wakeup->at, account->at);
 }
 
 #endif

@@ -70,7 +70,7 @@ WRAPPER int cnd_timedwait(cnd_t *condition, mtx_t *lock, const struct timespec *
 	{                                                                               \
 		if (lvr_me.on && !is_high_rate((uintptr_t)__builtin_return_address(0))) \
 			lvr_act(CALLER, object);                                        \
-		else if (lvr_me.on && LOAD(&post_of(object)->waiters))                  \
+		else if (lvr_me.on && LOAD(&wakeup_of(object)->waiters))                \
 			lvr_signal(object);                                             \
 		return NEXT(function)(object);                                          \
 	}

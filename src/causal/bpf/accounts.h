@@ -6,7 +6,7 @@
 
 #define FORECAST_NS 10000000
 #define WAIT_FORECAST_NS 200000000
-#define TRIFLE_NS 2000
+#define NEGLIGIBLE_NS 2000
 #define SPINS_MAX 100000
 #define MEMORY_SAMPLES 64
 #define AGE_MAX_NS 100000000
@@ -16,82 +16,82 @@ INLINE struct stage *current_stage(struct experiment_shm *experiments)
 	return &experiments->stages[WITHIN(ONCE(experiments->step) / 2, STAGES_MAX)];
 }
 
-INLINE uint32_t current_speedup(struct scene *scene)
+INLINE uint32_t current_speedup(struct hook *hook)
 {
-	struct experiment_shm *experiments = &scene->shm->experiments;
+	struct experiment_shm *experiments = &hook->shm->experiments;
 	uint32_t speedup = current_stage(experiments)->speedup;
-	return scene->now < ONCE(experiments->limit) ? LESSER(speedup, WHOLE) : 0;
+	return hook->now < ONCE(experiments->limit) ? LESSER(speedup, WHOLE) : 0;
 }
 
-INLINE bool is_quiet(struct scene *scene)
+INLINE bool is_quiet(struct hook *hook)
 {
-	return !current_speedup(scene) && !scene->me->rate &&
-	       ONCE(scene->shm->experiments.bank.delay) - scene->me->delay < TRIFLE_NS;
+	return !current_speedup(hook) && !hook->me->rate &&
+	       ONCE(hook->shm->experiments.delays.most) - hook->me->delay < NEGLIGIBLE_NS;
 }
 
-INLINE struct core *core_at(struct scene *scene, uint32_t number)
+INLINE struct core *core_at(struct hook *hook, uint32_t number)
 {
-	return &scene->shm->experiments.bank.cores[WITHIN(number, CORES_MAX)];
+	return &hook->shm->experiments.delays.cores[WITHIN(number, CORES_MAX)];
 }
 
-INLINE void forecast(struct scene *scene, struct core *core, int64_t limit)
+INLINE void forecast(struct hook *hook, struct core *core, int64_t limit)
 {
 	uint64_t rate = ONCE(core->rate);
 	if (!rate)
 		return;
-	int64_t delay = ONCE(core->delay), ahead = scene->now - ONCE(core->at);
+	int64_t delay = ONCE(core->delay), ahead = hook->now - ONCE(core->at);
 	delay += (int64_t)((uint64_t)GREATER(0, LESSER(ahead, limit)) * rate >> WHOLE_BITS);
-	if (delay > scene->cpu->most)
-		scene->cpu->most = delay;
+	if (delay > hook->cpu->most)
+		hook->cpu->most = delay;
 }
 
-static long forecast_core(uint64_t index, void *scene)
+static long forecast_core(uint64_t index, void *hook)
 {
 	if (index != bpf_get_smp_processor_id())
-		forecast(scene, core_at(scene, (uint32_t)index), FORECAST_NS);
+		forecast(hook, core_at(hook, (uint32_t)index), FORECAST_NS);
 	return 0;
 }
 
 static long forecast_waiter(uint64_t index, void *context)
 {
-	struct scene *scene = context;
-	forecast(scene, &scene->kernel->waiters[WITHIN(index, WAITERS_MAX)], WAIT_FORECAST_NS);
+	struct hook *hook = context;
+	forecast(hook, &hook->kernel->waiters[WITHIN(index, WAITERS_MAX)], WAIT_FORECAST_NS);
 	return 0;
 }
 
 /** The most delay that any task has by `now`. */
 __attribute__((noinline)) int64_t most_delay(int64_t now)
 {
-	struct scene scene = { .now = now };
-	if (!set_scene(&scene, (struct life *)&scene))
+	struct hook hook = { .now = now };
+	if (!hook_init(&hook, (struct task_state *)&hook))
 		return 0;
-	scene.cpu->most = ONCE(scene.shm->experiments.bank.delay);
-	bpf_loop(scene.kernel->cores, forecast_core, &scene, 0);
-	if (current_stage(&scene.shm->experiments)->target & TARGET_WAIT_BIT)
-		bpf_loop(WAITERS_MAX, forecast_waiter, &scene, 0);
-	return scene.cpu->most;
+	hook.cpu->most = ONCE(hook.shm->experiments.delays.most);
+	bpf_loop(hook.kernel->cores, forecast_core, &hook, 0);
+	if (current_stage(&hook.shm->experiments)->target & TARGET_WAIT_BIT)
+		bpf_loop(WAITERS_MAX, forecast_waiter, &hook, 0);
+	return hook.cpu->most;
 }
 
 /** Others that raise it at the same moment try again at their next entry. */
-INLINE void raise_total(struct scene *scene, int64_t delay)
+INLINE void raise_total(struct hook *hook, int64_t delay)
 {
-	int64_t *total = &scene->shm->experiments.bank.delay, seen = ONCE(*total);
+	int64_t *total = &hook->shm->experiments.delays.most, seen = ONCE(*total);
 	if (seen < delay && (seen = __sync_val_compare_and_swap(total, seen, delay)) < delay)
 		__sync_val_compare_and_swap(total, seen, delay);
 }
 
 /** Add delay that this core was used for, and let the others know. */
-INLINE void book(struct scene *scene, int64_t spent)
+INLINE void book(struct hook *hook, int64_t spent)
 {
-	struct life *me = scene->me;
-	int64_t floor = ONCE(scene->shm->experiments.bank.floor);
+	struct task_state *me = hook->me;
+	int64_t floor = ONCE(hook->shm->experiments.delays.floor);
 	me->core = bpf_get_smp_processor_id();
-	me->at = scene->now;
+	me->at = hook->now;
 	me->delay = GREATER(me->delay, floor) + spent;
-	raise_total(scene, me->delay);
+	raise_total(hook, me->delay);
 
-	struct core *core = core_at(scene, me->core);
-	ONCE(core->at) = scene->now;
+	struct core *core = core_at(hook, me->core);
+	ONCE(core->at) = hook->now;
 	ONCE(core->delay) = me->delay;
 	ONCE(core->rate) = me->rate;
 	core->owner = me->id;
@@ -99,10 +99,10 @@ INLINE void book(struct scene *scene, int64_t spent)
 	me->core_spent = core->spent;
 }
 
-INLINE void set_rate(struct scene *scene, uint32_t rate)
+INLINE void set_rate(struct hook *hook, uint32_t rate)
 {
-	scene->me->rate = rate;
-	ONCE(core_at(scene, bpf_get_smp_processor_id())->rate) = rate;
+	hook->me->rate = rate;
+	ONCE(core_at(hook, bpf_get_smp_processor_id())->rate) = rate;
 }
 
 INLINE int64_t scaled(int64_t ns, uint32_t rate)
@@ -110,33 +110,33 @@ INLINE int64_t scaled(int64_t ns, uint32_t rate)
 	return ns > 0 ? (int64_t)((uint64_t)ns * rate >> WHOLE_BITS) : 0;
 }
 
-INLINE int64_t waive(struct scene *scene, int64_t ns)
+INLINE int64_t waive(struct hook *hook, int64_t ns)
 {
 	if (ns <= 0)
 		return 0;
-	int64_t debt = most_delay(scene->now) - scene->me->delay;
+	int64_t debt = most_delay(hook->now) - hook->me->delay;
 	ns = GREATER(0, LESSER(ns, debt));
-	scene->me->delay += ns;
+	hook->me->delay += ns;
 	return ns;
 }
 
 /** Bring a running task up to date. Returns whether there is any delay about. */
-INLINE bool account(struct scene *scene)
+INLINE bool account(struct hook *hook)
 {
-	struct life *me = scene->me;
-	int64_t ran = scene->now - me->at;
+	struct task_state *me = hook->me;
+	int64_t ran = hook->now - me->at;
 	me->age_ns += ran;
-	if (is_quiet(scene)) {
-		me->at = scene->now;
-		me->delay = ONCE(scene->shm->experiments.bank.delay);
+	if (is_quiet(hook)) {
+		me->at = hook->now;
+		me->delay = ONCE(hook->shm->experiments.delays.most);
 		return false;
 	}
-	book(scene, scaled(ran, me->rate));
+	book(hook, scaled(ran, me->rate));
 	return true;
 }
 
 struct pause {
-	struct scene scene;
+	struct hook hook;
 	int64_t until;
 	uint32_t surcharge;
 };
@@ -144,15 +144,15 @@ struct pause {
 static long spin(uint64_t index, void *context)
 {
 	struct pause *pause = context;
-	struct scene *scene = &pause->scene;
+	struct hook *hook = &pause->hook;
 	(void)index;
-	scene->now = (int64_t)bpf_ktime_get_ns();
-	int64_t ns = scene->now - scene->me->at;
+	hook->now = (int64_t)bpf_ktime_get_ns();
+	int64_t ns = hook->now - hook->me->at;
 	ns = GREATER(ns, 0);
-	scene->cpu->allowance -= ns;
-	book(scene, ns + scaled(ns, pause->surcharge));
-	return scene->now >= pause->until ||
-	       most_delay(scene->now) - scene->me->delay < TRIFLE_NS / 2;
+	hook->cpu->allowance -= ns;
+	book(hook, ns + scaled(ns, pause->surcharge));
+	return hook->now >= pause->until ||
+	       most_delay(hook->now) - hook->me->delay < NEGLIGIBLE_NS / 2;
 }
 
 /**
@@ -162,24 +162,24 @@ static long spin(uint64_t index, void *context)
 __attribute__((noinline)) int pay(int64_t limit_ns, uint32_t surcharge)
 {
 	struct pause pause = { .surcharge = surcharge };
-	struct scene *scene = &pause.scene;
-	if (!set_scene(scene, own_life()))
+	struct hook *hook = &pause.hook;
+	if (!hook_init(hook, own_state()))
 		return 0;
-	struct cpu *cpu = scene->cpu;
-	int64_t start = scene->me->at, ran = LESSER(start - cpu->allowed_at, KERNEL_BURST_MAX_NS);
+	struct cpu *cpu = hook->cpu;
+	int64_t start = hook->me->at, ran = LESSER(start - cpu->allowed_at, KERNEL_BURST_MAX_NS);
 	cpu->allowance = LESSER(cpu->allowance + GREATER(ran, 0) * KERNEL_PAUSE_PER_RUN,
 				KERNEL_BURST_MAX_NS);
 	// A task that wants the core has perhaps waited for one pause already.
 	bool is_wanted = bpf_get_current_task_btf()->thread_info.flags & CORE_IS_WANTED;
 	limit_ns = is_wanted ? 0 : LESSER(limit_ns, KERNEL_PAUSE_MAX_NS);
 	pause.until = start + LESSER(limit_ns, cpu->allowance);
-	set_rate(scene, 0);
+	set_rate(hook, 0);
 	bpf_loop(SPINS_MAX, spin, &pause, 0);
-	cpu->allowed_at = scene->me->at;
-	return (int)(scene->me->at - start);
+	cpu->allowed_at = hook->me->at;
+	return (int)(hook->me->at - start);
 }
 
-INLINE uint64_t share_key(struct life *me, uint32_t target, bool by_role)
+INLINE uint64_t share_key(struct task_state *me, uint32_t target, bool by_role)
 {
 	return mix(mix(me->context + me->in_call, target), by_role ? me->role : 1) | 1;
 }
@@ -206,21 +206,21 @@ __attribute__((noinline)) int find_share(uint64_t by_role, uint64_t by_calls)
 	return -1;
 }
 
-INLINE struct share *own_share(struct scene *scene, uint32_t target)
+INLINE struct share *own_share(struct hook *hook, uint32_t target)
 {
 	int slot =
-		find_share(share_key(scene->me, target, true), share_key(scene->me, target, false));
-	return slot < 0 ? 0 : &scene->shm->experiments.shares[WITHIN(slot, SHARES_MAX)];
+		find_share(share_key(hook->me, target, true), share_key(hook->me, target, false));
+	return slot < 0 ? 0 : &hook->shm->experiments.shares[WITHIN(slot, SHARES_MAX)];
 }
 
 /** Start earning at the rate of the task's context. */
-INLINE void resume(struct scene *scene)
+INLINE void resume(struct hook *hook)
 {
-	uint32_t target = current_stage(&scene->shm->experiments)->target,
-		 speedup = current_speedup(scene);
-	struct share *share = speedup && !scene->me->spinning ? own_share(scene, target) : 0;
+	uint32_t target = current_stage(&hook->shm->experiments)->target,
+		 speedup = current_speedup(hook);
+	struct share *share = speedup && !hook->me->spinning ? own_share(hook, target) : 0;
 	uint64_t part = share ? (share->share + 128) >> 8 : 0;
-	set_rate(scene, (uint32_t)(LESSER(part, WHOLE) * speedup >> WHOLE_BITS));
+	set_rate(hook, (uint32_t)(LESSER(part, WHOLE) * speedup >> WHOLE_BITS));
 }
 
 INLINE uint32_t blend(uint64_t mean, uint64_t value, uint64_t part, uint64_t whole)
@@ -266,7 +266,7 @@ __attribute__((noinline)) int advance(int64_t now, int64_t delay)
 		if (!armed)
 			__sync_val_compare_and_swap(&experiments->armed, 0, visits + 1);
 		if (!armed || visits < armed ||
-		    visits - experiments->marks[WITHIN(step / 2, STAGES_MAX)]
+		    visits - experiments->snapshots[WITHIN(step / 2, STAGES_MAX)]
 					    .points[point]
 					    .departures <
 			    stage->visits)
@@ -275,14 +275,14 @@ __attribute__((noinline)) int advance(int64_t now, int64_t delay)
 	if (__sync_val_compare_and_swap(&experiments->step, step, step + 1) != step)
 		return 0;
 
-	struct mark *mark = &experiments->marks[WITHIN(next, STAGES_MAX)];
-	bpf_probe_read_kernel(mark->points, sizeof(mark->points), experiments->points);
-	mark->time = now;
-	mark->delay = delay;
-	mark->unseen_ns = experiments->unseen_ns;
+	struct snapshot *snapshot = &experiments->snapshots[WITHIN(next, STAGES_MAX)];
+	bpf_probe_read_kernel(snapshot->points, sizeof(snapshot->points), experiments->points);
+	snapshot->time = now;
+	snapshot->delay = delay;
+	snapshot->unseen_ns = experiments->unseen_ns;
 	stage = &experiments->stages[WITHIN(next, STAGES_MAX)];
 	if (stage->fresh)
-		experiments->bank.floor = experiments->bank.delay;
+		experiments->delays.floor = experiments->delays.most;
 	experiments->due = now + stage->length_ns;
 	experiments->limit = now + stage->limit_ns;
 	experiments->armed = 0;
@@ -290,10 +290,10 @@ __attribute__((noinline)) int advance(int64_t now, int64_t delay)
 	return 0;
 }
 
-INLINE void advance_if_due(struct scene *scene)
+INLINE void advance_if_due(struct hook *hook)
 {
-	if (scene->me->at >= ONCE(scene->shm->experiments.due))
-		advance(scene->me->at, scene->me->delay);
+	if (hook->me->at >= ONCE(hook->shm->experiments.due))
+		advance(hook->me->at, hook->me->delay);
 }
 
 #endif

@@ -18,97 +18,97 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define DEFICIT_PERIODS 8
 #define WAIT_MIN_NS 20000
 
-INLINE bool enter(struct scene *scene, struct life *me)
+INLINE bool enter(struct hook *hook, struct task_state *me)
 {
-	if (!me || !me->on || me->busy || !set_scene(scene, me))
+	if (!me || !me->on || me->busy || !hook_init(hook, me))
 		return false;
 	ONCE(me->busy) = true;
-	scene->now = (int64_t)bpf_ktime_get_ns();
+	hook->now = (int64_t)bpf_ktime_get_ns();
 	return true;
 }
 
-INLINE int leave(struct scene *scene)
+INLINE int leave(struct hook *hook)
 {
-	ONCE(scene->me->busy) = false;
+	ONCE(hook->me->busy) = false;
 	return 0;
 }
 
-INLINE void start_context(struct scene *scene, uint64_t variant)
+INLINE void start_context(struct hook *hook, uint64_t variant)
 {
-	struct life *me = scene->me;
-	bool high_rate = ++me->calls > scene->shm->period_ns / CALL_SPACING_NS || me->high_rate;
-	me->context = high_rate ? mix(me->call_pc, me->call_sp) : hash_calls(me, scene->now);
+	struct task_state *me = hook->me;
+	bool high_rate = ++me->calls > hook->shm->period_ns / CALL_SPACING_NS || me->high_rate;
+	me->context = high_rate ? mix(me->call_pc, me->call_sp) : hash_calls(me, hook->now);
 	me->context += variant * 2;
 	me->age_ns = 0;
 }
 
-INLINE struct post *post_at(struct scene *scene, uint64_t number)
+INLINE struct wakeup *wakeup_at(struct hook *hook, uint64_t number)
 {
-	return &scene->shm->experiments.bank.posts[WITHIN(number, POSTS_MAX)];
+	return &hook->shm->experiments.delays.wakeups[WITHIN(number, WAKEUPS_MAX)];
 }
 
-INLINE void visit(struct scene *scene, uint64_t number, enum hint kind)
+INLINE void visit(struct hook *hook, uint64_t number, enum hint kind)
 {
-	struct point *point = &scene->shm->experiments.points[WITHIN(number, POINTS_MAX)];
-	uint64_t stamp = ((uint64_t)(scene->me->at - scene->me->delay) << LOAD_COUNT_BITS) - 1;
+	struct point *point = &hook->shm->experiments.points[WITHIN(number, POINTS_MAX)];
+	uint64_t stamp = ((uint64_t)(hook->me->at - hook->me->delay) << LOAD_COUNT_BITS) - 1;
 	if (kind != HINT_PROGRESS)
 		__sync_fetch_and_add(&point->load, kind == HINT_END ? stamp : -stamp);
 	if (kind == HINT_BEGIN)
 		__sync_fetch_and_add(&point->arrivals, 1);
 	else
 		__sync_fetch_and_add(&point->departures, 1);
-	advance_if_due(scene);
+	advance_if_due(hook);
 }
 
 /** A spinner goes on from the virtual time of whoever let it go. */
-INLINE void end_spin(struct scene *scene, bool by_peer)
+INLINE void end_spin(struct hook *hook, bool by_peer)
 {
-	struct life *me = scene->me;
-	struct post *post = post_at(scene, me->spin_post - 1);
-	int64_t most = me->spin_delay + scene->now - me->spin_since;
-	if (me->spin_post && ONCE(post->at) > me->spin_since)
-		most = LESSER(most, ONCE(post->delay));
+	struct task_state *me = hook->me;
+	struct wakeup *wakeup = wakeup_at(hook, me->spin_wakeup - 1);
+	int64_t most = me->spin_delay + hook->now - me->spin_since;
+	if (me->spin_wakeup && ONCE(wakeup->at) > me->spin_since)
+		most = LESSER(most, ONCE(wakeup->delay));
 	if (by_peer)
-		waive(scene, most - me->delay);
+		waive(hook, most - me->delay);
 	me->spinning = false;
 }
 
 /** A place where others may notice the task. Not static, as the verifier would take it twice. */
-__attribute__((noinline)) int act(struct life *me, uint32_t kind, uint64_t value, uint64_t variant,
-				  uint32_t in_call)
+__attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t value,
+				  uint64_t variant, uint32_t in_call)
 {
-	struct scene scene;
-	if (!enter(&scene, me))
+	struct hook hook;
+	if (!enter(&hook, me))
 		return 0;
 	if (me->spinning && kind == HINT_WOKE)
-		end_spin(&scene, !value);
+		end_spin(&hook, !value);
 	if (me->spinning)
-		return leave(&scene);
+		return leave(&hook);
 
-	bool is_active = account(&scene);
-	advance_if_due(&scene);
+	bool is_active = account(&hook);
+	advance_if_due(&hook);
 	if (is_active)
 		pay(KERNEL_PAUSE_MAX_NS, 0);
 	if (kind == HINT_ACT && value) {
-		ONCE(post_at(&scene, value - 1)->delay) = me->delay;
-		ONCE(post_at(&scene, value - 1)->at) = me->at;
+		ONCE(wakeup_at(&hook, value - 1)->delay) = me->delay;
+		ONCE(wakeup_at(&hook, value - 1)->at) = me->at;
 	} else if (kind == HINT_SPIN) {
 		me->spinning = true;
-		me->spin_post = (uint32_t)value;
+		me->spin_wakeup = (uint32_t)value;
 		me->spin_since = me->at;
 		me->spin_delay = me->delay;
 	} else if (kind >= HINT_PROGRESS && kind <= HINT_END) {
-		visit(&scene, value, kind);
+		visit(&hook, value, kind);
 	}
 	me->in_call = in_call;
 	if (kind != HINT_SPIN && kind != HINT_WOKE)
-		start_context(&scene, variant);
+		start_context(&hook, variant);
 	if (is_active)
-		resume(&scene);
-	return leave(&scene);
+		resume(&hook);
+	return leave(&hook);
 }
 
-INLINE void note_call(struct life *me, struct pt_regs *registers)
+INLINE void note_call(struct task_state *me, struct pt_regs *registers)
 {
 	me->call_pc = REGISTER_PC(registers);
 	me->call_sp = REGISTER_SP(registers);
@@ -117,14 +117,14 @@ INLINE void note_call(struct life *me, struct pt_regs *registers)
 SEC("tp_btf/sys_enter")
 int BPF_PROG(on_call, struct pt_regs *registers, long number)
 {
-	struct life *me = own_life();
+	struct task_state *me = own_state();
 	if (!me)
 		return 0;
 	uint64_t arguments[4] = ARGUMENTS(registers);
 	note_call(me, registers);
 	// The new code may lie where other code was.
 	if (number == SYSCALL_MMAP && arguments[2] & PROT_EXEC && !(arguments[3] & MAP_ANONYMOUS)) {
-		struct life *first = life_of(bpf_get_current_task_btf()->group_leader);
+		struct task_state *first = state_of(bpf_get_current_task_btf()->group_leader);
 		if (first)
 			first->space_key = 0;
 	}
@@ -141,7 +141,7 @@ SEC("uprobe")
 int on_progress(void *registers)
 {
 	uint64_t point = bpf_get_attach_cookie(registers);
-	struct life *me = own_life();
+	struct task_state *me = own_state();
 	if (!me)
 		return 0;
 	note_call(me, (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf()));
@@ -150,32 +150,32 @@ int on_progress(void *registers)
 }
 
 /** Short waits are sampled in proportion to their length. */
-INLINE void sample_wait(struct scene *scene)
+INLINE void sample_wait(struct hook *hook)
 {
-	int64_t ns = LESSER(scene->me->waited_ns, 0xffffffffLL);
-	uint32_t period = scene->shm->period_ns;
+	int64_t ns = LESSER(hook->me->waited_ns, 0xffffffffLL);
+	uint32_t period = hook->shm->period_ns;
 	if (ns >= WAIT_MIN_NS && (ns >= period || bpf_get_prandom_u32() % period < ns) &&
-	    walk_user(0, false, scene->now))
-		give_sample((uint32_t)GREATER(ns, period), SAMPLE_WAIT, scene->now);
+	    walk_user(0, false, hook->now))
+		give_sample((uint32_t)GREATER(ns, period), SAMPLE_WAIT, hook->now);
 }
 
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_return)
 {
-	struct scene scene;
-	struct life *me = own_life();
-	if (!me || !me->in_call || !enter(&scene, me))
+	struct hook hook;
+	struct task_state *me = own_state();
+	if (!me || !me->in_call || !enter(&hook, me))
 		return 0;
-	bool is_active = account(&scene);
+	bool is_active = account(&hook);
 	if (me->waited_ns)
-		sample_wait(&scene);
+		sample_wait(&hook);
 	me->waited_ns = me->age_ns = 0;
 	me->in_call = false;
 	if (is_active) {
 		pay(KERNEL_PAUSE_MAX_NS, 0);
-		resume(&scene);
+		resume(&hook);
 	}
-	return leave(&scene);
+	return leave(&hook);
 }
 
 /** Whether the task is in a spin loop of the program's own, by the hint that such loops give. */
@@ -193,10 +193,10 @@ INLINE bool is_spinning(void)
 
 static long note_polled(uint64_t index, void *context)
 {
-	struct scene *scene = context;
-	struct point *point = &scene->shm->experiments.points[WITHIN(index, POINTS_MAX)];
+	struct hook *hook = context;
+	struct point *point = &hook->shm->experiments.points[WITHIN(index, POINTS_MAX)];
 	if (point->polled) {
-		int64_t weight = scene->shm->period_ns;
+		int64_t weight = hook->shm->period_ns;
 		__sync_fetch_and_add(&point->hit_load_ns,
 				     (int64_t)(point->arrivals - point->departures) * weight);
 		__sync_fetch_and_add(&point->hit_ns, weight);
@@ -207,86 +207,86 @@ static long note_polled(uint64_t index, void *context)
 __attribute__((noinline)) int learn(uint32_t target, uint32_t weight_ns, uint32_t is_active,
 				    int64_t now)
 {
-	struct scene scene = { .now = now };
-	if (!set_scene(&scene, own_life()))
+	struct hook hook = { .now = now };
+	if (!hook_init(&hook, own_state()))
 		return 0;
-	struct life *me = scene.me;
-	struct share *known = own_share(&scene, target);
-	uint32_t period = scene.shm->period_ns;
+	struct task_state *me = hook.me;
+	struct share *known = own_share(&hook, target);
+	uint32_t period = hook.shm->period_ns;
 	me->peak = GREATER(me->peak, me->delay);
 	if (is_active && (!known || known->age_ns > period + period / 2))
-		book(&scene, scaled(weight_ns, me->walk.hit ? current_speedup(&scene) : 0) -
-				     scaled(weight_ns, me->rate));
+		book(&hook, scaled(weight_ns, me->walk.hit ? current_speedup(&hook) : 0) -
+				    scaled(weight_ns, me->rate));
 	teach(share_key(me, target, true), me->walk.hit, weight_ns, me->age_ns);
 	teach(share_key(me, target, false), me->walk.hit, weight_ns, me->age_ns);
-	if (me->walk.hit && scene.shm->experiments.any_polled)
-		bpf_loop(POINTS_MAX, note_polled, &scene, 0);
+	if (me->walk.hit && hook.shm->experiments.any_polled)
+		bpf_loop(POINTS_MAX, note_polled, &hook, 0);
 	return 0;
 }
 
 SEC("perf_event")
 int on_tick(void *event)
 {
-	struct scene scene;
+	struct hook hook;
 	uint32_t zero = 0;
 	struct cpu *cpu = bpf_map_lookup_elem(&cpu_map, &zero);
 	if (!cpu)
 		return 0;
 	uint32_t paused = cpu->last_pause_ns;
 	cpu->last_pause_ns = 0;
-	if (!enter(&scene, review_scope(bpf_get_current_task_btf())))
+	if (!enter(&hook, review_scope(bpf_get_current_task_btf())))
 		return 0;
-	struct life *me = scene.me;
-	uint32_t period = scene.shm->period_ns,
-		 target = current_stage(&scene.shm->experiments)->target;
+	struct task_state *me = hook.me;
+	uint32_t period = hook.shm->period_ns,
+		 target = current_stage(&hook.shm->experiments)->target;
 	me->high_rate = me->calls > period / CALL_SPACING_NS;
 	me->calls = 0;
 	if (me->spinning)
-		return leave(&scene);
+		return leave(&hook);
 
-	bool is_active = account(&scene);
+	bool is_active = account(&hook);
 	// The last tick's pause took that much out of this one's period.
 	uint32_t weight = period - LESSER(paused, period - 1);
-	if (walk_user(target & TARGET_WAIT_BIT ? 0 : target, false, scene.now)) {
-		walk_extras(&scene, event);
-		learn(target, weight, is_active, scene.now);
-		give_sample(weight, 0, scene.now);
+	if (walk_user(target & TARGET_WAIT_BIT ? 0 : target, false, hook.now)) {
+		walk_extras(&hook, event);
+		learn(target, weight, is_active, hook.now);
+		give_sample(weight, 0, hook.now);
 	}
-	advance_if_due(&scene);
+	advance_if_due(&hook);
 	if (!is_active)
-		return leave(&scene);
+		return leave(&hook);
 
 	// Pausing for what its own sample took back would tie the next sample to this one.
 	if (!me->in_call && is_spinning()) {
-		__sync_fetch_and_add(&scene.shm->experiments.unseen_ns, waive(&scene, period));
-	} else if (most_delay(scene.now) - LESSER(GREATER(me->peak, me->delay),
-						  me->delay + DEFICIT_PERIODS * period) >=
-		   TRIFLE_NS) {
+		__sync_fetch_and_add(&hook.shm->experiments.unseen_ns, waive(&hook, period));
+	} else if (most_delay(hook.now) - LESSER(GREATER(me->peak, me->delay),
+						 me->delay + DEFICIT_PERIODS * period) >=
+		   NEGLIGIBLE_NS) {
 		// Pausing here means more interrupts for the same work, and those cost time too.
 		cpu->last_pause_ns =
-			(uint32_t)pay(period - TICK_ROOM_NS, scene.kernel->interrupt_share);
+			(uint32_t)pay(period - TICK_ROOM_NS, hook.kernel->interrupt_share);
 	}
-	resume(&scene);
-	return leave(&scene);
+	resume(&hook);
+	return leave(&hook);
 }
 
-INLINE struct core *waiter_at(struct scene *scene, uint64_t number)
+INLINE struct core *waiter_at(struct hook *hook, uint64_t number)
 {
-	return &scene->kernel->waiters[WITHIN(number, WAITERS_MAX)];
+	return &hook->kernel->waiters[WITHIN(number, WAITERS_MAX)];
 }
 
 /** If the wait that begins is the target, the task earns delay all through it. */
-INLINE void begin_wait(struct scene *scene)
+INLINE void begin_wait(struct hook *hook)
 {
-	struct life *me = scene->me;
-	uint32_t target = current_stage(&scene->shm->experiments)->target,
-		 speedup = current_speedup(scene);
+	struct task_state *me = hook->me;
+	uint32_t target = current_stage(&hook->shm->experiments)->target,
+		 speedup = current_speedup(hook);
 	if (!speedup || !(target & TARGET_WAIT_BIT) || !me->in_call || me->busy ||
-	    !walk_user(target & ~TARGET_WAIT_BIT, false, scene->now) || !me->walk.hit)
+	    !walk_user(target & ~TARGET_WAIT_BIT, false, hook->now) || !me->walk.hit)
 		return;
-	struct core *waiter = waiter_at(scene, me->id);
+	struct core *waiter = waiter_at(hook, me->id);
 	me->wait_rate = speedup;
-	waiter->at = scene->now;
+	waiter->at = hook->now;
 	waiter->delay = me->delay;
 	waiter->owner = me->id;
 	waiter->rate = speedup;
@@ -294,22 +294,22 @@ INLINE void begin_wait(struct scene *scene)
 
 __attribute__((noinline)) int switch_out(uint32_t blocks)
 {
-	struct scene scene = { .now = (int64_t)bpf_ktime_get_ns() };
-	if (!set_scene(&scene, own_life()))
+	struct hook hook = { .now = (int64_t)bpf_ktime_get_ns() };
+	if (!hook_init(&hook, own_state()))
 		return 0;
-	struct life *me = scene.me;
-	bool is_active = me->on && account(&scene);
+	struct task_state *me = hook.me;
+	bool is_active = me->on && account(&hook);
 	if (!is_active) {
 		me->core = bpf_get_smp_processor_id();
-		me->core_spent = core_at(&scene, me->core)->spent;
+		me->core_spent = core_at(&hook, me->core)->spent;
 	}
-	me->most_then = is_active && !blocks ? most_delay(scene.now) : me->delay;
-	ONCE(core_at(&scene, me->core)->rate) = 0;
+	me->most_then = is_active && !blocks ? most_delay(hook.now) : me->delay;
+	ONCE(core_at(&hook, me->core)->rate) = 0;
 	me->woken_at = 0;
-	me->blocked_at = blocks ? scene.now : 0;
+	me->blocked_at = blocks ? hook.now : 0;
 	if (blocks && me->on) {
 		me->children = 0;
-		begin_wait(&scene);
+		begin_wait(&hook);
 	}
 	return 0;
 }
@@ -318,34 +318,34 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
  * What a task gets for time in which one out of scope had its core. That one is not paused, so
  * without this it would seem to take more of the core, the more delay there is.
  */
-INLINE int64_t stolen(struct scene *scene, int64_t off)
+INLINE int64_t stolen(struct hook *hook, int64_t off)
 {
-	struct life *me = scene->me;
-	int64_t from = GREATER(me->most_then, ONCE(scene->shm->experiments.bank.floor));
-	int64_t rise = most_delay(scene->now) - from, own = scaled(off, me->rate);
+	struct task_state *me = hook->me;
+	int64_t from = GREATER(me->most_then, ONCE(hook->shm->experiments.delays.floor));
+	int64_t rise = most_delay(hook->now) - from, own = scaled(off, me->rate);
 	return GREATER(own, LESSER(rise, off));
 }
 
-INLINE void switch_in(struct scene *scene)
+INLINE void switch_in(struct hook *hook)
 {
-	struct life *me = scene->me;
-	struct core *left = core_at(scene, me->core),
-		    *core = core_at(scene, bpf_get_smp_processor_id());
-	int64_t off = scene->now - me->at, earned = 0;
-	if (is_quiet(scene)) {
-		me->at = scene->now;
+	struct task_state *me = hook->me;
+	struct core *left = core_at(hook, me->core),
+		    *core = core_at(hook, bpf_get_smp_processor_id());
+	int64_t off = hook->now - me->at, earned = 0;
+	if (is_quiet(hook)) {
+		me->at = hook->now;
 		me->blocked_at = 0;
 		return;
 	}
 	// It would have got a core sooner by whatever delay was spent there while it stood in line.
 	if (me->blocked_at && me->woken_at)
-		waive(scene, core->at - me->woken_at);
+		waive(hook, core->at - me->woken_at);
 	else if (!me->blocked_at && left == core && core->owner == me->id)
-		earned = stolen(scene, off);
+		earned = stolen(hook, off);
 	else if (!me->blocked_at)
-		waive(scene, LESSER(left->spent - me->core_spent, off));
+		waive(hook, LESSER(left->spent - me->core_spent, off));
 	me->blocked_at = 0;
-	book(scene, earned);
+	book(hook, earned);
 }
 
 SEC("tp_btf/sched_switch")
@@ -355,12 +355,12 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	struct cpu *cpu = own_cpu();
 	if (cpu)
 		cpu->interrupts = cpu->softirq = 0;
-	if (life_of(previous))
+	if (state_of(previous))
 		switch_out(!preempted && previous->__state);
-	struct scene scene;
-	if (set_scene(&scene, review_scope(next))) {
-		scene.now = (int64_t)bpf_ktime_get_ns();
-		switch_in(&scene);
+	struct hook hook;
+	if (hook_init(&hook, review_scope(next))) {
+		hook.now = (int64_t)bpf_ktime_get_ns();
+		switch_in(&hook);
 	}
 	return 0;
 }
@@ -368,27 +368,27 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
-	struct scene scene;
-	if (!set_scene(&scene, life_of(task)) || !scene.me->on || !scene.me->blocked_at ||
-	    scene.me->woken_at)
+	struct hook hook;
+	if (!hook_init(&hook, state_of(task)) || !hook.me->on || !hook.me->blocked_at ||
+	    hook.me->woken_at)
 		return 0;
-	struct life *me = scene.me,
-		    *waker = scene.cpu->interrupts || scene.cpu->softirq ? 0 : own_life();
-	scene.now = me->woken_at = (int64_t)bpf_ktime_get_ns();
-	int64_t waited = scene.now - me->blocked_at;
-	if (me->wait_rate && waiter_at(&scene, me->id)->owner == me->id)
-		waiter_at(&scene, me->id)->rate = 0;
+	struct task_state *me = hook.me,
+			  *waker = hook.cpu->interrupts || hook.cpu->softirq ? 0 : own_state();
+	hook.now = me->woken_at = (int64_t)bpf_ktime_get_ns();
+	int64_t waited = hook.now - me->blocked_at;
+	if (me->wait_rate && waiter_at(&hook, me->id)->owner == me->id)
+		waiter_at(&hook, me->id)->rate = 0;
 
 	if (waker && waker->on) {
 		// It goes on from its waker's virtual time, if that is later than its own.
 		int64_t behind =
-			waker->delay + scaled(scene.now - waker->at, waker->rate) - me->delay;
+			waker->delay + scaled(hook.now - waker->at, waker->rate) - me->delay;
 		me->delay += GREATER(0, LESSER(behind, waited));
 	} else {
 		me->waited_ns += waited;
-		if (current_speedup(&scene))
+		if (current_speedup(&hook))
 			me->delay += scaled(waited, me->wait_rate);
-		raise_total(&scene, me->delay);
+		raise_total(&hook, me->delay);
 	}
 	me->wait_rate = 0;
 	return 0;
@@ -399,27 +399,27 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
 	uint32_t zero = 0;
 	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
-	struct life *maker = life_of(parent);
+	struct task_state *maker = state_of(parent);
 	if (!kernel || (maker ? !maker->on :
 				!kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
 					child->tgid == parent->tgid))
 		return 0;
 	int64_t now = (int64_t)bpf_ktime_get_ns();
-	struct scene scene;
-	struct life *life = give_life(child, now);
-	if (!set_scene(&scene, life))
+	struct hook hook;
+	struct task_state *state = add_task(child, now);
+	if (!hook_init(&hook, state))
 		return 0;
-	life->blocked_at = life->woken_at = now;
+	state->blocked_at = state->woken_at = now;
 	if (child->tgid != parent->tgid)
-		__sync_fetch_and_add(&scene.shm->tallies[SHM_PROCESSES], 1);
+		__sync_fetch_and_add(&hook.shm->tallies[SHM_PROCESSES], 1);
 	if (!maker)
 		return 0;
-	life->delay = maker->delay + scaled(now - maker->at, maker->rate);
-	life->role = mix(maker->role, ++maker->children);
-	life->context = maker->context + 2;
-	life->space = maker->space;
-	life->space_key = maker->space_key;
-	life->zones_at = child->tgid != parent->tgid ? maker->zones_at : 0;
+	state->delay = maker->delay + scaled(now - maker->at, maker->rate);
+	state->role = mix(maker->role, ++maker->children);
+	state->context = maker->context + 2;
+	state->space = maker->space;
+	state->space_key = maker->space_key;
+	state->zones_at = child->tgid != parent->tgid ? maker->zones_at : 0;
 	return 0;
 }
 
@@ -429,12 +429,12 @@ int BPF_PROG(on_exit, struct task_struct *task)
 {
 	uint32_t zero = 0;
 	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
-	struct life *life = life_of(task);
-	if (!kernel || !life || task->pid != task->tgid)
+	struct task_state *state = state_of(task);
+	if (!kernel || !state || task->pid != task->tgid)
 		return 0;
 	for (uint32_t i = 0; i < SCOPE_PIDS_MAX; i++) {
 		uint32_t pid = kernel->pids[i];
-		kernel->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ life->pid) >> 63);
+		kernel->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ state->pid) >> 63);
 	}
 	return 0;
 }
@@ -442,11 +442,11 @@ int BPF_PROG(on_exit, struct task_struct *task)
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
-	struct life *life = life_of(task);
-	if (life) {
-		life->space_key = 0;
-		life->zones_at = 0;
-		life->spinning = false;
+	struct task_state *state = state_of(task);
+	if (state) {
+		state->space_key = 0;
+		state->zones_at = 0;
+		state->spinning = false;
 	}
 	return 0;
 }

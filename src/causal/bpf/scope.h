@@ -48,40 +48,40 @@ __attribute__((noinline)) int is_chosen(uint64_t address)
 	return 0;
 }
 
-INLINE struct life *give_life(struct task_struct *task, int64_t now)
+INLINE struct task_state *add_task(struct task_struct *task, int64_t now)
 {
-	struct scene scene;
-	if (!set_scene(&scene,
-		       bpf_task_storage_get(&lives, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)))
+	struct hook hook;
+	if (!hook_init(&hook,
+		       bpf_task_storage_get(&task_states, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)))
 		return 0;
-	struct life *life = scene.me;
-	life->id = __sync_fetch_and_add(&scene.shm->experiments.threads, 1) + 1;
-	life->pid = visible_pid(scene.kernel, task->group_leader);
-	life->tid = visible_pid(scene.kernel, task);
-	life->role = life->tid;
-	life->delay = ONCE(scene.shm->experiments.bank.delay);
-	life->at = now;
-	life->blocked_at = life->woken_at = 0;
-	life->rate = 0;
-	life->on = true;
-	return life;
+	struct task_state *state = hook.me;
+	state->id = __sync_fetch_and_add(&hook.shm->experiments.threads, 1) + 1;
+	state->pid = visible_pid(hook.kernel, task->group_leader);
+	state->tid = visible_pid(hook.kernel, task);
+	state->role = state->tid;
+	state->delay = ONCE(hook.shm->experiments.delays.most);
+	state->at = now;
+	state->blocked_at = state->woken_at = 0;
+	state->rate = 0;
+	state->on = true;
+	return state;
 }
 
 /** The task's life, if it is in scope now: it may have joined or left the cgroup. */
-INLINE struct life *review_scope(struct task_struct *task)
+INLINE struct task_state *review_scope(struct task_struct *task)
 {
 	uint32_t zero = 0;
 	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
-	struct life *life = life_of(task);
-	if (!kernel || (!kernel->cgroup && (life || !kernel->pid_count)))
-		return life;
+	struct task_state *state = state_of(task);
+	if (!kernel || (!kernel->cgroup && (state || !kernel->pid_count)))
+		return state;
 	// Through memory, which makes the pointer a number.
 	uint64_t address = 0;
 	bpf_probe_read_kernel(&address, sizeof(address), &task);
 	if (is_chosen(address))
-		return life && life->on ? life : give_life(task, (int64_t)bpf_ktime_get_ns());
-	if (life)
-		life->on = false;
+		return state && state->on ? state : add_task(task, (int64_t)bpf_ktime_get_ns());
+	if (state)
+		state->on = false;
 	return 0;
 }
 

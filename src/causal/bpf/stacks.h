@@ -132,23 +132,23 @@ INLINE bool step(struct walk *walk, struct rule rule)
 
 static long walk_frame(uint64_t index, void *context)
 {
-	struct scene *scene = context;
-	struct walk *walk = &scene->me->walk;
-	struct sampler_shm *shm = scene->shm;
-	struct space *space = &scene->kernel->spaces[WITHIN(scene->me->space, SPACES_MAX)];
+	struct hook *hook = context;
+	struct walk *walk = &hook->me->walk;
+	struct sampler_shm *shm = hook->shm;
+	struct space *space = &hook->kernel->spaces[WITHIN(hook->me->space, SPACES_MAX)];
 	struct rule rule = { .kind = RULE_UNKNOWN };
 	uint64_t address = walk->pc - !walk->exact;
 	uint32_t place = 0;
 
-	int found = find_range(scene->me->space, address);
+	int found = find_range(hook->me->space, address);
 	if (found >= 0) {
 		struct space_range *range = &space->ranges[WITHIN(found, SPACE_RANGES_MAX)];
 		address -= range->bias;
 		walk->hash = mix(walk->hash, address + ((uint64_t)range->module << 48));
 		found = find_chunk(chunk_key(range->module, address));
-	} else if (scene->now >= space->settled_until) {
+	} else if (hook->now >= space->settled_until) {
 		space->missing = address;
-		if (__sync_lock_test_and_set(&space->wanted, scene->me->pid) == 0)
+		if (__sync_lock_test_and_set(&space->wanted, hook->me->pid) == 0)
 			ring_doorbell();
 		found = NOT_READY;
 	}
@@ -182,14 +182,14 @@ static long walk_frame(uint64_t index, void *context)
 }
 
 /** A process that has just begun, or lost its slot to another, starts with no ranges. */
-INLINE void find_space(struct scene *scene, struct task_struct *task)
+INLINE void find_space(struct hook *hook, struct task_struct *task)
 {
-	struct life *me = scene->me, *first = life_of(task->group_leader);
+	struct task_state *me = hook->me, *first = state_of(task->group_leader);
 	first = first ? first : me;
 	if (!first->space_key ||
-	    scene->kernel->spaces[WITHIN(first->space, SPACES_MAX)].key != first->space_key) {
-		uint32_t key = __sync_fetch_and_add(&scene->kernel->spaces_taken, 1) + 1;
-		struct space *space = &scene->kernel->spaces[WITHIN(key, SPACES_MAX)];
+	    hook->kernel->spaces[WITHIN(first->space, SPACES_MAX)].key != first->space_key) {
+		uint32_t key = __sync_fetch_and_add(&hook->kernel->spaces_taken, 1) + 1;
+		struct space *space = &hook->kernel->spaces[WITHIN(key, SPACES_MAX)];
 		space->count = 0;
 		space->wanted = 0;
 		space->settled_until = 0;
@@ -205,12 +205,12 @@ INLINE void find_space(struct scene *scene, struct task_struct *task)
 __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int64_t now)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct scene scene = { .now = now };
-	if (!set_scene(&scene, life_of(task)))
+	struct hook hook = { .now = now };
+	if (!hook_init(&hook, state_of(task)))
 		return 0;
 	struct pt_regs *registers = (struct pt_regs *)bpf_task_pt_regs(task);
-	struct walk *walk = &scene.me->walk;
-	find_space(&scene, task);
+	struct walk *walk = &hook.me->walk;
+	find_space(&hook, task);
 	walk->pc = REGISTER_PC(registers);
 	walk->sp = walk->first_sp = REGISTER_SP(registers);
 	walk->memo = (struct memo){ 0 };
@@ -219,15 +219,15 @@ __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int
 	walk->hash = walk->depth = walk->extra_count = 0;
 	walk->target = target;
 	walk->hash_only = hash_only;
-	walk->exact = !scene.me->in_call;
+	walk->exact = !hook.me->in_call;
 	walk->ready = true;
 	walk->hit = walk->whole = false;
-	bpf_loop(hash_only ? HASHED_FRAMES : FRAMES_MAX, walk_frame, &scene, 0);
+	bpf_loop(hash_only ? HASHED_FRAMES : FRAMES_MAX, walk_frame, &hook, 0);
 	return walk->ready;
 }
 
 /** One read of the stack serves for all the nearer frames, as each costs a dozen kernel calls. */
-__attribute__((noinline)) uint64_t sum_returns(struct life *me, uint32_t number)
+__attribute__((noinline)) uint64_t sum_returns(struct task_state *me, uint32_t number)
 {
 	if (!me)
 		return 0;
@@ -247,7 +247,7 @@ __attribute__((noinline)) uint64_t sum_returns(struct life *me, uint32_t number)
 }
 
 /** A hash of the current task's last few calls, which is the same in every process and run. */
-__attribute__((noinline)) uint64_t hash_calls(struct life *me, int64_t now)
+__attribute__((noinline)) uint64_t hash_calls(struct task_state *me, int64_t now)
 {
 	if (!me)
 		return 0;
@@ -278,8 +278,8 @@ INLINE void add_extra(struct walk *walk, uint32_t target)
 
 static long add_kernel_frame(uint64_t index, void *context)
 {
-	struct scene *scene = context;
-	struct walk *walk = &scene->me->walk;
+	struct hook *hook = context;
+	struct walk *walk = &hook->me->walk;
 	uint64_t frame = WITHIN(walk->kernel_depth - 1 - index, KERNEL_FRAMES_MAX);
 	add_extra(walk, (uint32_t)kernel_target_at(walk->kernel_pcs[frame] - (frame != 0)));
 	return 0;
@@ -287,27 +287,27 @@ static long add_kernel_frame(uint64_t index, void *context)
 
 static long add_zone(uint64_t index, void *context)
 {
-	struct walk *walk = &((struct scene *)context)->me->walk;
+	struct walk *walk = &((struct hook *)context)->me->walk;
 	add_extra(walk, walk->zones[1 + WITHIN(index, SEEN_ZONES_MAX)]);
 	return 0;
 }
 
 /** After walk_user(): the kernel's functions, outermost first, then the zones and the process. */
-INLINE void walk_extras(struct scene *scene, void *event)
+INLINE void walk_extras(struct hook *hook, void *event)
 {
-	struct life *me = scene->me;
+	struct task_state *me = hook->me;
 	struct walk *walk = &me->walk;
 	long size = bpf_get_stack(event, walk->kernel_pcs, KERNEL_FRAMES_MAX * sizeof(uint64_t), 0);
 	walk->kernel_depth = size > 0 ? (uint64_t)size / sizeof(uint64_t) : 0;
-	bpf_loop(walk->kernel_depth, add_kernel_frame, scene, 0);
+	bpf_loop(walk->kernel_depth, add_kernel_frame, hook, 0);
 	if (me->zones_at &&
 	    bpf_probe_read_user(walk->zones, sizeof(walk->zones), (void *)me->zones_at) == 0)
-		bpf_loop(LESSER(walk->zones[0], SEEN_ZONES_MAX), add_zone, scene, 0);
+		bpf_loop(LESSER(walk->zones[0], SEEN_ZONES_MAX), add_zone, hook, 0);
 
-	uint64_t name[2] = { 0 }, *fixed = (uint64_t *)scene->kernel->fixed_name;
+	uint64_t name[2] = { 0 }, *fixed = (uint64_t *)hook->kernel->fixed_name;
 	bpf_probe_read_kernel_str(name, sizeof(name),
 				  bpf_get_current_task_btf()->group_leader->comm);
-	bool is_fixed = me->pid == scene->kernel->fixed_pid ||
+	bool is_fixed = me->pid == hook->kernel->fixed_pid ||
 			(name[0] == fixed[0] && name[1] == fixed[1] && name[0]);
 	add_extra(walk, is_fixed ? TARGET_FIXED : TARGET_PROCESS_BIT | me->pid);
 }
@@ -315,12 +315,12 @@ INLINE void walk_extras(struct scene *scene, void *event)
 /** Hand the tool the current task's `walk`. */
 __attribute__((noinline)) int give_sample(uint32_t weight_ns, uint32_t flags, int64_t now)
 {
-	struct scene scene;
-	if (!set_scene(&scene, own_life()))
+	struct hook hook;
+	if (!hook_init(&hook, own_state()))
 		return 0;
-	struct sampler_shm *shm = scene.shm;
-	struct walk *walk = &scene.me->walk;
-	if (ONCE(shm->samples_given) - ONCE(shm->samples_taken) + scene.kernel->cores >=
+	struct sampler_shm *shm = hook.shm;
+	struct walk *walk = &hook.me->walk;
+	if (ONCE(shm->samples_given) - ONCE(shm->samples_taken) + hook.kernel->cores >=
 	    shm->sample_slots) {
 		__sync_fetch_and_add(&shm->tallies[SHM_LOST_SAMPLES], 1);
 		return 0;
@@ -330,12 +330,11 @@ __attribute__((noinline)) int give_sample(uint32_t weight_ns, uint32_t flags, in
 		&shm->samples[WITHIN(number & (shm->sample_slots - 1), SAMPLES_MAX)];
 	uint64_t depth = WITHIN(LESSER(walk->depth, FRAMES_MAX - 1), FRAMES_MAX);
 	sample->time = now;
-	sample->pid = scene.me->pid;
-	sample->tid = scene.me->tid;
+	sample->pid = hook.me->pid;
+	sample->tid = hook.me->tid;
 	sample->weight_ns = weight_ns;
 	sample->stage = shm->experiments.step / 2;
-	sample->program =
-		(uint16_t)scene.kernel->spaces[WITHIN(scene.me->space, SPACES_MAX)].program;
+	sample->program = (uint16_t)hook.kernel->spaces[WITHIN(hook.me->space, SPACES_MAX)].program;
 	sample->flags = (uint8_t)(flags | (walk->whole ? 0 : SAMPLE_CUT));
 	sample->depth = (uint8_t)depth;
 	sample->extras = (uint8_t)walk->extra_count;

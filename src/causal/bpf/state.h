@@ -38,7 +38,7 @@ struct walk {
 
 /** A task in scope. docs/causal-method.md explains the accounts, which are those of virtual_time.h.
  */
-struct life {
+struct task_state {
 	int64_t delay, at, core_spent;
 	int64_t blocked_at, woken_at, waited_ns;
 	int64_t spin_since, spin_delay;
@@ -48,7 +48,7 @@ struct life {
 	uint64_t context, role, zones_at;
 	uint64_t call_pc, call_sp; // Of its latest system call or probe.
 	uint32_t rate, core, id, pid, tid;
-	uint32_t children, calls, spin_post;
+	uint32_t children, calls, spin_wakeup;
 	uint32_t space, space_key; // Kept by a process's first thread.
 	uint32_t wait_rate; // While its wait is the target.
 	bool on, busy, in_call, high_rate, spinning;
@@ -84,8 +84,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, int);
-	__type(value, struct life);
-} lives SEC(".maps");
+	__type(value, struct task_state);
+} task_states SEC(".maps");
 
 /** Wakes the tool when a table is wanted. */
 struct {
@@ -94,32 +94,32 @@ struct {
 } doorbell SEC(".maps");
 
 /** All that a hook works with. */
-struct scene {
+struct hook {
 	struct sampler_shm *shm;
 	struct bpf_shm *kernel;
 	struct cpu *cpu;
-	struct life *me;
+	struct task_state *me;
 	int64_t now;
 };
 
-INLINE bool set_scene(struct scene *scene, struct life *me)
+INLINE bool hook_init(struct hook *hook, struct task_state *me)
 {
 	uint32_t zero = 0;
-	scene->shm = bpf_map_lookup_elem(&shm_map, &zero);
-	scene->kernel = bpf_map_lookup_elem(&kernel_map, &zero);
-	scene->cpu = bpf_map_lookup_elem(&cpu_map, &zero);
-	scene->me = me;
-	return scene->shm && scene->kernel && scene->cpu && me;
+	hook->shm = bpf_map_lookup_elem(&shm_map, &zero);
+	hook->kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	hook->cpu = bpf_map_lookup_elem(&cpu_map, &zero);
+	hook->me = me;
+	return hook->shm && hook->kernel && hook->cpu && me;
 }
 
-INLINE struct life *life_of(struct task_struct *task)
+INLINE struct task_state *state_of(struct task_struct *task)
 {
-	return bpf_task_storage_get(&lives, task, 0, 0);
+	return bpf_task_storage_get(&task_states, task, 0, 0);
 }
 
-INLINE struct life *own_life(void)
+INLINE struct task_state *own_state(void)
 {
-	return life_of(bpf_get_current_task_btf());
+	return state_of(bpf_get_current_task_btf());
 }
 
 INLINE struct cpu *own_cpu(void)

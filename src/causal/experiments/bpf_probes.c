@@ -70,9 +70,9 @@ void probes_attach(struct probes *probes, struct loaded *loaded, struct code_ind
 		// named.
 		for (uint32_t i = 0; i < 2 * MODULES_MAX; i++) {
 			uint32_t number = i % MODULES_MAX;
-			const struct shm_module *posted = &code->shm->modules[number];
+			const struct shm_module *announced = &code->shm->modules[number];
 			if (!LOAD(&code->shm->module_keys[number]) || probe->searched[number] ||
-			    (i < MODULES_MAX ? !posted->is_program : probe->attached))
+			    (i < MODULES_MAX ? !announced->is_program : probe->attached))
 				continue;
 			struct code_module *module = code_index_module(code, number);
 			if (module && !module->is_ours && (module->in_scope || !probe->file))

@@ -68,7 +68,7 @@ uint32_t sample_counts_import(struct sample_counts *counts, uint32_t target, con
 		VECTOR_PUSH(&counts->shm_targets, 0);
 	uint32_t *number = &counts->shm_targets.items[id];
 	if (!*number && (*number = name_target(counts, target, name)))
-		sample_counts_target(counts, *number)->on_shm = target;
+		sample_counts_target(counts, *number)->shm_target = target;
 	return *number;
 }
 
@@ -94,9 +94,9 @@ static void count(struct sample_counts *counts, uint32_t target, const struct sh
 static void vote(struct target_count *outer, uint32_t inner, double weight_ns)
 {
 	outer->inner_ns += inner ? weight_ns : 0;
-	outer->lead_ns += outer->heir == inner ? weight_ns : -weight_ns;
+	outer->lead_ns += outer->callee == inner ? weight_ns : -weight_ns;
 	if (outer->lead_ns < 0) {
-		outer->heir = inner;
+		outer->callee = inner;
 		outer->lead_ns = -outer->lead_ns;
 	}
 }
@@ -195,8 +195,8 @@ static bool is_candidate(const struct sample_counts *counts, uint32_t target)
 	if (tally->root_ns > cpu / 2 ||
 	    (cpu > EVERYTHING * counts->totals.cpu_ns && tally->inner_ns > ALIKE * cpu))
 		return false;
-	return !tally->heir || tally->lead_ns < (2 * ALIKE - 1) * cpu ||
-	       cpu < ALIKE * counts->targets.items[tally->heir].totals.cpu_ns;
+	return !tally->callee || tally->lead_ns < (2 * ALIKE - 1) * cpu ||
+	       cpu < ALIKE * counts->targets.items[tally->callee].totals.cpu_ns;
 }
 
 size_t sample_counts_candidates(const struct sample_counts *counts, uint32_t ret[CANDIDATES_MAX])

@@ -13,9 +13,9 @@ struct target_count {
 	double inner_ns; // With another target within it.
 	int64_t seen_at;
 	uint64_t last_sample;
-	uint32_t heir; // The target that is most often next within it, by a running vote.
+	uint32_t callee; // The target that is most often next within it, by a running vote.
 	double lead_ns; // How far ahead it is in that vote.
-	uint32_t on_shm; // Its number there, if that is not the code index's.
+	uint32_t shm_target; // Its number there, if that is not the code index's.
 	char process[16]; // Where it ran, if the engine says; "several" if that differs.
 	uint32_t in_profile; // Its number there plus 1, or 0.
 };

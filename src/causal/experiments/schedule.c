@@ -14,8 +14,8 @@
 #define LEAD_PERIOD_MAX_NS (100 * NS_PER_MS)
 #define STUCK_NS NS_PER_S
 #define FOREVER (INT64_MAX / 4)
-#define LONE_SAMPLES 30
-#define LONE_MISSED_PARTS \
+#define SINGLE_RUN_SAMPLES 30
+#define SINGLE_RUN_MISSED_PARTS \
 	20 // A single run counts if it was sped up for all but one part in this many.
 #define COLD_RUNS_MIN 5 // With this many, the first only warms the caches.
 
@@ -55,15 +55,16 @@ static uint32_t profile_point(struct schedule *schedule, uint32_t point)
 }
 
 /** The virtual time that requests had spent in flight, to a multiple of 2 to the 44th. */
-static uint64_t load_at(const struct mark *mark, uint32_t point)
+static uint64_t load_at(const struct snapshot *snapshot, uint32_t point)
 {
-	uint64_t word = mark->points[point].load;
+	uint64_t word = snapshot->points[point].load;
 	int64_t in_flight = (int64_t)(word << (64 - LOAD_COUNT_BITS)) >> (64 - LOAD_COUNT_BITS);
 	return word - (uint64_t)in_flight +
-	       ((uint64_t)in_flight * (uint64_t)(mark->time - mark->delay) << LOAD_COUNT_BITS);
+	       ((uint64_t)in_flight * (uint64_t)(snapshot->time - snapshot->delay)
+		<< LOAD_COUNT_BITS);
 }
 
-static double load_between(const struct mark *from, const struct mark *to, uint32_t point)
+static double load_between(const struct snapshot *from, const struct snapshot *to, uint32_t point)
 {
 	const struct point *a = &from->points[point], *b = &to->points[point];
 	if (!b->polled)
@@ -78,13 +79,13 @@ static double load_between(const struct mark *from, const struct mark *to, uint3
 	       in_flight * ((double)to->delay - (double)from->delay);
 }
 
-static double virtual_ns(const struct mark *from, const struct mark *to)
+static double virtual_ns(const struct snapshot *from, const struct snapshot *to)
 {
 	return (double)to->time - (double)from->time - ((double)to->delay - (double)from->delay);
 }
 
-static void read_marks(struct schedule *schedule, struct trial *trial, const struct mark *from,
-		       const struct mark *to)
+static void read_snapshots(struct schedule *schedule, struct trial *trial,
+			   const struct snapshot *from, const struct snapshot *to)
 {
 	trial->duration_ns = virtual_ns(from, to);
 	trial->delay_ns = (double)to->delay - (double)from->delay;
@@ -107,13 +108,14 @@ static void read_marks(struct schedule *schedule, struct trial *trial, const str
 	}
 }
 
-static void note_drift(struct schedule *schedule, const struct mark *marks[3], uint32_t point)
+static void note_drift(struct schedule *schedule, const struct snapshot *snapshots[3],
+		       uint32_t point)
 {
 	double visits[2], ns[2];
 	for (int half = 0; half < 2; half++) {
-		visits[half] = (double)(marks[half + 1]->points[point].departures -
-					marks[half]->points[point].departures);
-		ns[half] = virtual_ns(marks[half], marks[half + 1]);
+		visits[half] = (double)(snapshots[half + 1]->points[point].departures -
+					snapshots[half]->points[point].departures);
+		ns[half] = virtual_ns(snapshots[half], snapshots[half + 1]);
 	}
 	double first = visits[0] * ns[1], second = visits[1] * ns[0];
 	if (first <= 0 || second <= 0)
@@ -130,10 +132,10 @@ static void note_drift(struct schedule *schedule, const struct mark *marks[3], u
 static void conclude(struct schedule *schedule, struct trial *trial)
 {
 	const struct experiment_shm *experiments = experiments_of(schedule);
-	const struct mark *marks[3];
+	const struct snapshot *snapshots[3];
 	for (uint32_t i = 0; i < 3; i++)
-		marks[i] = &experiments->marks[(trial->first_stage + 1 + i) % STAGES_MAX];
-	read_marks(schedule, trial, marks[0], marks[2]);
+		snapshots[i] = &experiments->snapshots[(trial->first_stage + 1 + i) % STAGES_MAX];
+	read_snapshots(schedule, trial, snapshots[0], snapshots[2]);
 
 	// How much of the program's work lies between two baselines depends on the experiment.
 	uint32_t point = experiments->stages[trial->first_stage % STAGES_MAX].point;
@@ -141,14 +143,15 @@ static void conclude(struct schedule *schedule, struct trial *trial)
 	if (point < POINTS_MAX && trial->is_baseline) {
 		uint64_t all = 0, own = 0;
 		for (uint32_t i = 0; i < POINTS_MAX; i++) {
-			all += marks[2]->points[i].departures;
-			own += marks[2]->points[i].departures - marks[0]->points[i].departures;
+			all += snapshots[2]->points[i].departures;
+			own += snapshots[2]->points[i].departures -
+			       snapshots[0]->points[i].departures;
 		}
 		cycle = own ? fmin((double)(all - schedule->cycle_visits) / (double)own, 16) : 2;
 		cycle = schedule->cycle_visits ? cycle : 1;
 		schedule->cycle_visits = all;
 	} else if (point < POINTS_MAX) {
-		note_drift(schedule, marks, point);
+		note_drift(schedule, snapshots, point);
 	}
 	study_conclude(&schedule->study, trial, cycle);
 }
@@ -284,7 +287,7 @@ static void poll_points(struct schedule *schedule, int64_t now)
 }
 
 /** A single run is a baseline or an experiment by lot, unless the user has said which. */
-static double lone_speedup(const struct study *study)
+static double single_run_speedup(const struct study *study)
 {
 	if (study->options.fixed_speedup >= 0)
 		return study->options.fixed_speedup;
@@ -292,18 +295,18 @@ static double lone_speedup(const struct study *study)
 }
 
 /** It has no earlier run to find targets in, so it starts when some turn up, and draws one. */
-static void start_lone_trial(struct schedule *schedule, int64_t now)
+static void start_single_run(struct schedule *schedule, int64_t now)
 {
 	struct study *study = &schedule->study;
 	struct trial *trial = trial_at(schedule, schedule->first);
 	uint32_t candidates[CANDIDATES_MAX];
-	size_t count = trial->target || study->sampler.samples < LONE_SAMPLES ?
+	size_t count = trial->target || study->sampler.samples < SINGLE_RUN_SAMPLES ?
 			       0 :
 			       sample_counts_candidates(&study->counts, candidates);
 	if (!count)
 		return;
 	trial->target = candidates[(study->run >> 8) % count];
-	schedule->lone_since = now;
+	schedule->target_found_at = now;
 	experiments_of(schedule)->stages[(schedule->planned - 1) % STAGES_MAX] =
 		stage_for(schedule, trial);
 }
@@ -314,7 +317,7 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	int64_t now = lvr_monotonic_ns(), rest = REVIEW_NS;
 	if (schedule->study.options.end_to_end) {
 		if (schedule->study.options.runs == 1)
-			start_lone_trial(schedule, now);
+			start_single_run(schedule, now);
 		return rest;
 	}
 	if (LOAD(&experiments_of(schedule)->any_polled)) {
@@ -343,10 +346,10 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	return rest;
 }
 
-static void mark_now(const struct experiment_shm *experiments, struct mark *ret)
+static void take_snapshot(const struct experiment_shm *experiments, struct snapshot *ret)
 {
 	ret->time = lvr_monotonic_ns();
-	ret->delay = LOAD(&experiments->bank.delay);
+	ret->delay = LOAD(&experiments->delays.most);
 	ret->unseen_ns = LOAD(&experiments->unseen_ns);
 }
 
@@ -373,7 +376,8 @@ static void plan_whole_run(struct schedule *schedule, uint64_t run)
 	struct trial trial = { .is_baseline = true };
 	bool cold = study->options.runs >= COLD_RUNS_MIN;
 	if (study->options.runs == 1) {
-		trial = (struct trial){ .target = study->fixed, .speedup = lone_speedup(study) };
+		trial = (struct trial){ .target = study->fixed,
+					.speedup = single_run_speedup(study) };
 	} else if (schedule->next_run.target) {
 		trial = schedule->next_run;
 		schedule->next_run.target = 0;
@@ -393,23 +397,24 @@ struct error *schedule_begin_run(struct schedule *schedule, uint64_t run)
 	else
 		jump_to(schedule, (struct stage){ .point = POINTS_MAX }, 0);
 	struct error *err = sampler_start(&schedule->study.sampler);
-	mark_now(experiments_of(schedule), &schedule->run_mark);
+	take_snapshot(experiments_of(schedule), &schedule->run_start);
 	return err;
 }
 
-static void conclude_whole_run(struct schedule *schedule, const struct mark *end)
+static void conclude_whole_run(struct schedule *schedule, const struct snapshot *end)
 {
 	struct study *study = &schedule->study;
 	struct trial *trial = trial_at(schedule, schedule->first);
-	read_marks(schedule, trial, &schedule->run_mark, end);
+	read_snapshots(schedule, trial, &schedule->run_start, end);
 	VECTOR_PUSH(&trial->readings,
 		    (struct causal_reading){ .point = study->lead_point, .visits = 1 });
 	if (study->options.runs == 1) {
 		trial->number = 0;
-		int64_t missed =
-			schedule->lone_since ? schedule->lone_since - schedule->run_mark.time : 0;
+		int64_t missed = schedule->target_found_at ?
+					 schedule->target_found_at - schedule->run_start.time :
+					 0;
 		if (!sample_counts_target(&study->counts, trial->target)->totals.samples ||
-		    missed > (end->time - schedule->run_mark.time) / LONE_MISSED_PARTS)
+		    missed > (end->time - schedule->run_start.time) / SINGLE_RUN_MISSED_PARTS)
 			return;
 	}
 	// In a few runs, the first has to be a baseline for a target that it has only just found.
@@ -422,8 +427,8 @@ static void conclude_whole_run(struct schedule *schedule, const struct mark *end
 void schedule_end_run(struct schedule *schedule, bool succeeded)
 {
 	struct study *study = &schedule->study;
-	AUTO_FREE struct mark *end = allocate(1, sizeof(*end));
-	mark_now(experiments_of(schedule), end);
+	AUTO_FREE struct snapshot *end = allocate(1, sizeof(*end));
+	take_snapshot(experiments_of(schedule), end);
 	sampler_stop(&study->sampler);
 	if (study->options.end_to_end && succeeded && !schedule->discards_run)
 		conclude_whole_run(schedule, end);

@@ -14,10 +14,10 @@ struct schedule {
 	uint32_t planned; // Stages.
 
 	// With --end-to-end, where a run is a trial:
-	struct mark run_mark;
+	struct snapshot run_start;
 	struct trial next_run;
 	bool discards_run;
-	int64_t lone_since; // When a single run found its target.
+	int64_t target_found_at; // When a single run found its target.
 
 	struct pace {
 		uint64_t visits;

@@ -86,7 +86,7 @@ static char *read_source(const char *path, uint32_t line)
 }
 
 /** The target's number in the profile. */
-static uint32_t enrol(struct study *study, uint32_t target)
+static uint32_t profile_target(struct study *study, uint32_t target)
 {
 	struct target_count *tally = sample_counts_target(&study->counts, target);
 	if (tally->in_profile)
@@ -111,8 +111,8 @@ static uint32_t enrol(struct study *study, uint32_t target)
 
 uint32_t study_shm_target(struct study *study, uint32_t target)
 {
-	uint32_t on_shm = sample_counts_target(&study->counts, target)->on_shm;
-	return on_shm ? on_shm : target;
+	uint32_t shm_target = sample_counts_target(&study->counts, target)->shm_target;
+	return shm_target ? shm_target : target;
 }
 
 bool study_choose(struct study *study, bool only_running, struct trial *ret)
@@ -125,7 +125,7 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 	int64_t now = lvr_monotonic_ns();
 	struct contender contenders[CANDIDATES_MAX];
 	for (size_t i = 0; i < count; i++) {
-		uint32_t number = enrol(study, candidates[i]);
+		uint32_t number = profile_target(study, candidates[i]);
 		const struct target_count *tally = sample_counts_target(counts, candidates[i]);
 		contenders[i] = study->contenders.items[number];
 		// Pauses thin the samples out, so their share of all counts too.
@@ -145,7 +145,7 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 	ret->speedup_index = choice.speedup;
 	ret->speedup =
 		any_speedup ? chooser_speedups[choice.speedup] : study->options.fixed_speedup;
-	study->contenders.items[enrol(study, ret->target)].tried[choice.speedup]++;
+	study->contenders.items[profile_target(study, ret->target)].tried[choice.speedup]++;
 	return true;
 }
 
@@ -163,7 +163,7 @@ void study_sample(struct study *study, const struct shm_sample *sample, struct t
 static void list_under(struct study *study, const struct trial *trial, uint32_t target)
 {
 	struct experiment experiment = {
-		.target = enrol(study, target),
+		.target = profile_target(study, target),
 		.speedup = trial->speedup,
 		.run = study->run,
 		.number = trial->number,
@@ -226,7 +226,7 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 		return;
 
 	study->finished++;
-	uint32_t number = enrol(study, trial->target);
+	uint32_t number = profile_target(study, trial->target);
 	// So that a profile cut short by kill -9 has the target's source and share.
 	if (!profile->targets.items[number].totals.samples)
 		study_write_totals(study, true);

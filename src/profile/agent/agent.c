@@ -19,7 +19,7 @@ struct thread_start {
 	bool returns_int;
 	void *routine, *argument;
 	size_t stack_size;
-	struct heritage heritage;
+	struct parent_thread parent;
 };
 
 struct sampler_shm *lvr_shm;
@@ -29,12 +29,12 @@ static bool sampling;
 static uint32_t pid;
 static pthread_key_t exit_key;
 static __thread uint32_t tid __attribute__((tls_model("initial-exec")));
-static __thread struct heritage for_fork __attribute__((tls_model("initial-exec")));
+static __thread struct parent_thread for_fork __attribute__((tls_model("initial-exec")));
 
-static void begin_thread(const struct heritage *heritage, const void *routine)
+static void begin_thread(const struct parent_thread *parent, const void *routine)
 {
 	tid = (uint32_t)gettid();
-	lvr_on_thread_start(heritage, routine);
+	lvr_on_thread_start(parent, routine);
 	if (!lvr_shm->experiments.in_kernel)
 		lvr_ticker_start();
 }
@@ -101,7 +101,7 @@ static void *run_thread(void *argument)
 	STORE(&((struct thread_start *)argument)->taken, 0);
 	lvr_stack_bound((uintptr_t)pthread_self(), start.stack_size - THREAD_BLOCK_BYTES);
 	pthread_setspecific(exit_key, &exit_key);
-	begin_thread(&start.heritage, start.routine);
+	begin_thread(&start.parent, start.routine);
 	errno = 0;
 	if (start.returns_int)
 		// NOLINTNEXTLINE(performance-no-int-to-ptr): as glibc passes a C11 thread's result.
@@ -126,7 +126,7 @@ static struct thread_start *prepare(struct frame caller, const pthread_attr_t *a
 	start->returns_int = false;
 	start->routine = routine;
 	start->argument = argument;
-	lvr_on_create(caller, &start->heritage);
+	lvr_on_create(caller, &start->parent);
 	return start;
 }
 

@@ -10,15 +10,15 @@
 extern struct sampler_shm *lvr_shm __attribute__((visibility("hidden")));
 
 /** What a thread or a forked process gets from the thread that made it. */
-struct heritage {
+struct parent_thread {
 	uint64_t role; // The same for the threads that do one job in each round or run.
 	int64_t at, delay;
 };
 
 // Each agent defines these. A process's first thread has no heritage.
 
-void lvr_on_create(struct frame caller, struct heritage *ret);
-void lvr_on_thread_start(const struct heritage *heritage, const void *routine);
+void lvr_on_create(struct frame caller, struct parent_thread *ret);
+void lvr_on_thread_start(const struct parent_thread *parent, const void *routine);
 void lvr_on_thread_end(void);
 
 /** Join the shared memory, unless that is done. Others' constructors may need it before ours runs.

@@ -9,15 +9,15 @@
 
 static bool gave_up;
 
-void lvr_on_create(struct frame caller, struct heritage *ret)
+void lvr_on_create(struct frame caller, struct parent_thread *ret)
 {
 	(void)caller;
-	*ret = (struct heritage){ 0 };
+	*ret = (struct parent_thread){ 0 };
 }
 
-void lvr_on_thread_start(const struct heritage *heritage, const void *routine)
+void lvr_on_thread_start(const struct parent_thread *parent, const void *routine)
 {
-	(void)heritage;
+	(void)parent;
 	(void)routine;
 }
 

@@ -23,7 +23,7 @@
 #define LABEL_MAX 512
 #define STAGES_MAX 32
 #define CORES_MAX 1024
-#define POSTS_MAX 1024
+#define WAKEUPS_MAX 1024
 #define SHARES_MAX 32768
 #define OUTSIDE_PIPES_MAX 64
 #define PIDS_MAX (1u << 22)
@@ -79,7 +79,7 @@ struct stage {
 };
 
 /** How things stood as a stage began. */
-struct mark {
+struct snapshot {
 	int64_t time, delay, unseen_ns;
 	struct point points[POINTS_MAX];
 };
@@ -92,17 +92,17 @@ struct core {
 } OWN_LINE;
 
 /** The last thread to release, signal or write to an object with this hash. */
-struct post {
+struct wakeup {
 	int64_t at, delay;
 	uint32_t waiters;
 } OWN_LINE;
 
-struct bank {
-	int64_t delay; // The most that any thread has.
+struct delays {
+	int64_t most; // The most that any thread has.
 	int64_t floor; // The least that any thread counts as having.
 	uint64_t earning[CORES_MAX / 64] OWN_LINE; // Cores whose rate is not 0.
 	struct core cores[CORES_MAX];
-	struct post posts[POSTS_MAX];
+	struct wakeup wakeups[WAKEUPS_MAX];
 };
 
 /** How much of the code that follows one synchronising call is in one target. */
@@ -126,14 +126,14 @@ struct experiment_shm {
 	uint32_t threads;
 	uint32_t excess_points, excess_zones;
 	struct stage stages[STAGES_MAX] OWN_LINE;
-	struct mark marks[STAGES_MAX];
+	struct snapshot snapshots[STAGES_MAX];
 
 	struct point points[POINTS_MAX] OWN_LINE;
 	uint64_t point_keys[POINTS_MAX], zone_keys[ZONES_MAX];
 	struct label point_names[POINTS_MAX], zone_names[ZONES_MAX];
 	uint8_t zone_is_progress[ZONES_MAX];
 
-	struct bank bank;
+	struct delays delays;
 	struct share shares[SHARES_MAX];
 
 	// Which ends of pipes, sockets and waits are within the experiment.

@@ -9,8 +9,8 @@
 #ifndef LEVER_RUNTIME_SHM_SAMPLER_SHM_H
 #define LEVER_RUNTIME_SHM_SAMPLER_SHM_H
 
+#include "runtime/shm/code_tables.h"
 #include "runtime/shm/experiment_shm.h"
-#include "runtime/shm/rules.h"
 
 #include <linux/limits.h>
 

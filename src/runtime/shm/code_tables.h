@@ -2,8 +2,8 @@
  * What the tool makes of a file's debug information, so that a sampler needs no DWARF: for each
  * address, how to find the caller's frame, and which line and functions it belongs to.
  */
-#ifndef LEVER_RUNTIME_SHM_RULES_H
-#define LEVER_RUNTIME_SHM_RULES_H
+#ifndef LEVER_RUNTIME_SHM_CODE_TABLES_H
+#define LEVER_RUNTIME_SHM_CODE_TABLES_H
 
 #include <stdint.h>
 
