@@ -1,4 +1,10 @@
-/* Turns one rank's events into meetings, and adds up its time. */
+/*
+ * Turns one member's events into meetings, and adds up its time.
+ *
+ * Each meeting needs a window: what the thread did since it last made the same call. Keeping a
+ * window for every call and peer would be slow. So each thread has one circular log of where it
+ * spent the time between its calls, and each call and peer only remembers a position in that log.
+ */
 #include "mpi/ranks.h"
 #include "util/json.h"
 #include "util/nomalloc/hash.h"
@@ -6,11 +12,12 @@
 #include <math.h>
 
 #define LOG_SIZE 256
-#define MARKS 1024
-// Calls at one place with less work than this between them are one step's, and share a window.
+#define LAST_CALLS 1024
+// Repeats of a call with less work than this between them are taken for one step of the program,
+// such as a loop that sends several buffers. Up to BURST_CALLS of them share one window.
 #define BURST_NS 20000
 #define BURST_CALLS 16
-// A stay this short is noise beside one that is many times longer, and would only fill the log.
+// A stay shorter than this is not logged if it is tiny beside its neighbours.
 #define TRIFLE_NS 2000
 
 enum site_kind { SITE_UNSEEN, SITE_ZONE, SITE_CALL, SITE_INIT, SITE_FINALIZE };
@@ -18,28 +25,30 @@ enum site_kind { SITE_UNSEEN, SITE_ZONE, SITE_CALL, SITE_INIT, SITE_FINALIZE };
 struct site_role {
 	enum site_kind kind;
 	uint32_t place;
-	uint32_t gap; // Of a call: the place for the code before it.
-	uint64_t hash; // Unlike its numbers, it does not depend on the ranks that were read before.
+	uint32_t gap; // For an MPI call: the place "(before MPI_X)".
+	uint64_t hash; // Of its name and line. Unlike `place`, it is the same on every analysis
+		       // rank.
 };
 
-/** A moment in a thread's history. */
+/** A moment in a thread's history: how many stays it had logged, and its times so far. */
 struct cursor {
 	uint64_t logged;
 	int64_t mpi_ns, work_ns;
 };
 
-/** When the thread last made some call to some peer. */
-struct mark {
+/** When the thread last made one call to one peer. */
+struct last_call {
 	uint64_t key;
-	uint64_t epoch; // It holds only until every rank has met.
-	struct cursor start, enter, exit; // Of that call's window; and of the call.
-	unsigned repeats;
+	uint64_t epoch; // The entry is stale unless this is the current epoch.
+	struct cursor start; // Of that call's window.
+	struct cursor enter, exit; // Of the call itself.
+	unsigned repeats; // How many calls of a burst have shared the window.
 };
 
 struct place_time {
 	int64_t self_ns; // On this member.
 	int64_t recent_ns; // Since this thread's last call.
-	int64_t window_ns;
+	int64_t window_ns; // Scratch space for window_since().
 };
 
 struct flow {
@@ -53,32 +62,41 @@ struct calls {
 	const struct catalog *catalog;
 	VECTOR(struct site_role) roles; // By the catalog's sites.
 	VECTOR(struct place_time) times; // By place.
-	VECTOR(uint32_t) seen, recent; // The places with any `self_ns`; with any `recent_ns`.
+	VECTOR(uint32_t) seen; // The places whose `self_ns` is not 0.
+	VECTOR(uint32_t) recent; // The places whose `recent_ns` is not 0.
 	uint32_t member, track;
 	uint16_t thread;
 
-	VECTOR(uint32_t) stack;
-	int64_t time, gap_ns;
+	// The thread that is being read.
+	VECTOR(uint32_t) stack; // The places of its open zones.
+	int64_t time; // Of its last event.
+	int64_t gap_ns; // Time in no zone since its last call.
 	bool has_calls;
-	size_t call_depth; // Zones open from an MPI call's inwards.
+
+	// The MPI call that it is in.
+	size_t call_depth; // 0 outside a call; else 1, plus the zones that are open within it.
 	struct site_role call;
 	int64_t entered;
-	VECTOR(struct flow) flows;
+	VECTOR(struct flow) flows; // The messages that the call sends or receives.
 
-	struct cursor now, met; // The second is when every rank last did.
-	uint64_t epoch;
+	struct cursor now;
+	struct cursor
+		all_met; // When it left the last call that made all ranks wait for each other.
+	uint64_t epoch; // Counts such calls, and threads.
 	struct logged {
 		uint32_t place;
-		int64_t ns, mpi_ns;
+		int64_t ns;
+		int64_t mpi_ns; // The thread's time in MPI up to then.
 	} log[LOG_SIZE];
-	struct mark marks[MARKS];
+	struct last_call last_calls[LAST_CALLS]; // A cache, by a hash of the call and the peer.
 };
 
-/** A call's args. Those that it lacks are 0, or for the peers -1. */
+/** A call's args. An absent one is 0, or -1 for `peer` and `source`. */
 struct details {
 	int64_t bytes, peer, source, ranks, blocking, needed;
 	uint64_t collective, message;
-	const char *collectives, *sends; // In quotes: the ids that it completes. Or NULL.
+	const char *collectives,
+		*sends; // The ids that a wait completes, as a JSON string; or NULL.
 };
 
 static struct details read_details(const char *args)
@@ -150,7 +168,7 @@ static struct site_role *role_of(struct calls *calls, uint32_t id)
 	return role;
 }
 
-static void stay(struct calls *calls, uint32_t place, int64_t ns)
+static void add_stay(struct calls *calls, uint32_t place, int64_t ns)
 {
 	struct place_time *time = &calls->times.items[place];
 	if (!time->self_ns)
@@ -162,8 +180,8 @@ static void stay(struct calls *calls, uint32_t place, int64_t ns)
 	calls->now.work_ns = add_ns(calls->now.work_ns, ns);
 }
 
-/** Keep `stays` the longest, in order. Of two equal ones the earlier comes first. */
-static void rank_stay(struct stay *stays, struct stay new)
+/** Insert into `stays`, which keeps the longest, in order. A tie goes to the earlier one. */
+static void insert_stay(struct stay *stays, struct stay new)
 {
 	size_t at = WINDOW_PLACES;
 	for (; at && stays[at - 1].ns < new.ns; at--) {
@@ -180,7 +198,8 @@ static void log_recent(struct calls *calls)
 	struct stay longest[WINDOW_PLACES] = { 0 };
 	for (size_t i = 0; i < calls->recent.count; i++) {
 		struct place_time *time = &calls->times.items[calls->recent.items[i]];
-		rank_stay(longest, (struct stay){ calls->recent.items[i], (float)time->recent_ns });
+		insert_stay(longest,
+			    (struct stay){ calls->recent.items[i], (float)time->recent_ns });
 		time->recent_ns = 0;
 	}
 	calls->recent.count = 0;
@@ -208,36 +227,40 @@ static struct window window_since(struct calls *calls, struct cursor start)
 	for (uint64_t i = start.logged; i < calls->now.logged; i++) {
 		uint32_t place = calls->log[i % LOG_SIZE].place;
 		if (times[place].window_ns)
-			rank_stay(window.stays,
-				  (struct stay){ place, (float)times[place].window_ns });
+			insert_stay(window.stays,
+				    (struct stay){ place, (float)times[place].window_ns });
 		times[place].window_ns = 0;
 	}
 	return window;
 }
 
 /**
- * The window runs from the last time that this call was made to this peer. `from_enter` is for a
- * send in a call that receives too: what that call waited for came after the send.
+ * The window of the current call, which lasts `ns`. It starts where the same call to this peer last
+ * returned. With `from_enter`, it starts where that call began: that is for the send of an
+ * MPI_Sendrecv, which had gone out before the call waited for its receive.
  */
 static struct window window_for(struct calls *calls, int64_t peer, bool from_enter, int64_t ns)
 {
 	uint64_t side = (uint64_t)peer * 2 + from_enter, key = side << 32 | calls->call.place;
-	struct mark *mark = &calls->marks[(calls->call.hash + side * 7) % MARKS];
-	if (mark->key != key || mark->epoch != calls->epoch) {
-		*mark = (struct mark){ .key = key, .epoch = calls->epoch, .start = calls->met };
+	struct last_call *last = &calls->last_calls[(calls->call.hash + side * 7) % LAST_CALLS];
+	if (last->key != key || last->epoch != calls->epoch) {
+		*last = (struct last_call){ .key = key,
+					    .epoch = calls->epoch,
+					    .start = calls->all_met };
 	} else {
-		int64_t since = calls->now.work_ns - mark->exit.work_ns;
-		bool burst = since < BURST_NS && mark->repeats < BURST_CALLS &&
-			     since * 16 < mark->exit.work_ns - mark->start.work_ns;
-		mark->repeats = burst ? mark->repeats + 1 : 0;
+		int64_t since = calls->now.work_ns - last->exit.work_ns;
+		bool burst = since < BURST_NS && last->repeats < BURST_CALLS &&
+			     since * 16 < last->exit.work_ns - last->start.work_ns;
+		last->repeats = burst ? last->repeats + 1 : 0;
 		if (!burst)
-			mark->start = from_enter ? mark->enter : mark->exit;
+			last->start = from_enter ? last->enter : last->exit;
 	}
-	mark->enter = mark->exit = calls->now;
-	mark->exit.mpi_ns = add_ns(mark->exit.mpi_ns, ns);
-	return window_since(calls, mark->start);
+	last->enter = last->exit = calls->now;
+	last->exit.mpi_ns = add_ns(last->exit.mpi_ns, ns);
+	return window_since(calls, last->start);
 }
 
+/** Add a meeting for each id in a list of hex numbers, which starts at its opening quote. */
 static void add_listed(struct calls *calls, struct meeting meeting, const char *list,
 		       unsigned flags)
 {
@@ -290,6 +313,7 @@ static void add_meetings(struct calls *calls, const struct details *details, int
 		if (!calls->flows.items[i].out)
 			shuffle_add(&calls->ranks->meetings, &meeting);
 	}
+	// A probe has no flow. It names the message that it waited for.
 	meeting.key = details->collective ? details->collective : details->message;
 	meeting.flags =
 		!details->collective ?
@@ -309,16 +333,19 @@ static void end_call(struct calls *calls, const struct event *event)
 	add_meetings(calls, &details, exit);
 	figures->calls++;
 	if (event->unfinished && !event->clipped)
-		ranks_add_sum(calls->ranks, (struct sum){ .key = { SUM_STUCK, calls->call.place,
-								   calls->member } });
+		ranks_add_sum(
+			calls->ranks,
+			(struct sum){ .key = { SUM_STUCK, .at = { calls->call.place,
+								  .member = calls->member } } });
 	if (calls->call.kind == SITE_CALL)
 		figures->mpi_ns = add_ns(figures->mpi_ns, exit - calls->entered);
 	calls->now.mpi_ns = add_ns(calls->now.mpi_ns, exit - calls->entered);
 
-	// No delay from before outlives a call that all ranks enter before any leaves.
+	// After a call that every rank enters before any leaves, all are level again. Nothing
+	// before it can explain a later wait, so windows start afresh.
 	if (calls->call.kind == SITE_INIT ||
 	    (details.blocking && details.needed && details.ranks >= calls->ranks->job->size)) {
-		calls->met = calls->now;
+		calls->all_met = calls->now;
 		calls->epoch++;
 	}
 }
@@ -331,7 +358,7 @@ static void begin_zone(struct calls *calls, const struct event *event)
 		return;
 	}
 	if (calls->gap_ns)
-		stay(calls, role->gap, calls->gap_ns);
+		add_stay(calls, role->gap, calls->gap_ns);
 	log_recent(calls);
 	calls->gap_ns = 0;
 	calls->has_calls = true;
@@ -347,7 +374,7 @@ static void end_thread(struct calls *calls)
 	if (calls->has_calls)
 		figures->work_ns = add_ns(figures->work_ns, calls->now.work_ns);
 	log_recent(calls);
-	calls->now = calls->met = (struct cursor){ 0 };
+	calls->now = calls->all_met = (struct cursor){ 0 };
 	calls->epoch++;
 	calls->stack.count = calls->call_depth = 0;
 	calls->gap_ns = 0;
@@ -388,7 +415,7 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 		if (event->kind != EVENT_BEGIN && event->kind != EVENT_END)
 			continue;
 		if (event->time > calls->time && calls->stack.count)
-			stay(calls, VECTOR_LAST(&calls->stack), event->time - calls->time);
+			add_stay(calls, VECTOR_LAST(&calls->stack), event->time - calls->time);
 		else if (event->time > calls->time)
 			calls->gap_ns = add_ns(calls->gap_ns, event->time - calls->time);
 		calls->time = event->time;
@@ -434,9 +461,12 @@ void ranks_leave(struct ranks *ranks)
 	for (size_t i = 0; i < calls->seen.count; i++) {
 		uint32_t place = calls->seen.items[i];
 		int64_t ns = calls->times.items[place].self_ns;
-		ranks_add_sum(
-			ranks,
-			(struct sum){ { SUM_PLACE, place, 0 }, calls->member, { ns, 1 }, ns, ns });
+		ranks_add_sum(ranks, (struct sum){ .key = { SUM_PLACE, .at = { .place = place } },
+						   .max_member = calls->member,
+						   .ns = ns,
+						   .count = 1,
+						   .min_ns = ns,
+						   .max_ns = ns });
 		calls->times.items[place].self_ns = 0;
 	}
 	calls->seen.count = 0;

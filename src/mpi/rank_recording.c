@@ -130,7 +130,7 @@ static void move_to(const char *from, const char *folder, uint32_t rank)
 	rename(from, to);
 }
 
-/** The files of ranks from `first` on go to `to`, or if that is NULL for good. */
+/** Move the files of the ranks from `first` on to the folder `to`; with NULL, delete them. */
 static void clear_beyond(const char *folder, uint32_t first, const char *to)
 {
 	struct rank_numbers ranks = rank_files_list(folder);

@@ -28,7 +28,7 @@ struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 /** Returns 0 or an errno value. */
 int rank_make_folder(struct rank_recording *rank);
 
-/** As soon as the file exists. */
+/** Write the rank's identity as the file's first block. Call it as soon as the file exists. */
 void rank_identify(const struct rank_recording *rank, struct live_file *file);
 
 /** Once the command has started: move what is left of the job before to FOLDER.old. */

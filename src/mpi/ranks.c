@@ -48,16 +48,22 @@ void ranks_add_sum(struct ranks *ranks, struct sum sum)
 		return;
 	}
 	struct sum *into = &ranks->sums.items[id];
-	for (int i = 0; i < 2; i++)
-		into->values[i] = add_ns(into->values[i], sum.values[i]);
-	into->min = LESSER(into->min, sum.min);
-	if (sum.max > into->max || (sum.max == into->max && sum.max_member < into->max_member)) {
-		into->max = sum.max;
+	// Through the union, these two also add up an edge's times.
+	into->ns = add_ns(into->ns, sum.ns);
+	into->count = add_ns(into->count, sum.count);
+	into->min_ns = LESSER(into->min_ns, sum.min_ns);
+	if (sum.max_ns > into->max_ns ||
+	    (sum.max_ns == into->max_ns && sum.max_member < into->max_member)) {
+		into->max_ns = sum.max_ns;
 		into->max_member = sum.max_member;
 	}
 }
 
-/** Number the places as one lever alone would have. Returns the new number of each; free it. */
+/**
+ * Each analysis rank has numbered the places that it met in its own way. Make them all agree, on
+ * the numbers that a single lever would have given. Returns the new number for each old one; free
+ * it.
+ */
 static uint32_t *share_places(struct ranks *ranks)
 {
 	CLEANUP(parcel_deinit) struct parcel parcel = { 0 };
@@ -75,11 +81,11 @@ static uint32_t *share_places(struct ranks *ranks)
 	}
 	free(own.strings);
 
-	// So far, each sum has a place first.
+	// The only sums so far are of SUM_PLACE and SUM_STUCK.
 	lvr_intern_deinit(&ranks->sum_keys);
 	for (size_t i = 0; i < ranks->sums.count && own.sites; i++) {
 		struct sum_key *key = &ranks->sums.items[i].key;
-		key->first = own.sites[key->first];
+		key->at.place = own.sites[key->at.place];
 		intern_number(&ranks->sum_keys, STR_OF(*key));
 	}
 	return own.sites;
@@ -127,9 +133,9 @@ static void merge(void *partial, struct parcel *parcel)
 static int by_key(const void *left, const void *right)
 {
 	const struct sum_key *a = left, *b = right;
-	return a->kind != b->kind   ? COMPARE(a->kind, b->kind) :
-	       a->first != b->first ? COMPARE(a->first, b->first) :
-				      COMPARE(a->second, b->second);
+	return a->kind != b->kind	  ? COMPARE(a->kind, b->kind) :
+	       a->words[0] != b->words[0] ? COMPARE(a->words[0], b->words[0]) :
+					    COMPARE(a->words[1], b->words[1]);
 }
 
 void ranks_settle(struct ranks *ranks)

@@ -1,9 +1,19 @@
 /*
  * Who waited for whom in an MPI job, and why? docs/mpi.md has the method.
  *
- * calls.c goes through one rank at a time, and turns its calls into meetings. waits.c brings the
- * sides of each meeting together, and charges the wait to the side that came late. blame.c passes
- * the charge on where that rank was itself held up. tables.c shows the result.
+ * Three words are used throughout:
+ * - A *member* is a rank that has a trace file. Members are numbered from 0, so their numbers
+ * differ from MPI's when a rank's file is missing.
+ * - A *meeting* is one member's side of a message or of a collective. All sides have the same key.
+ * - A *place* is where a thread spends time: a zone, an MPI call, or the code before a call where
+ * no zone is open.
+ *
+ * calls.c reads one member at a time, and turns its calls into meetings. waits.c matches the sides
+ * of each meeting, and charges each wait to the member that came late. blame.c passes that charge
+ * on where the late member was itself waiting. tables.c shows the result.
+ *
+ * Under `lever summary --mpi`, several lever processes, the *analysis ranks*, each read some of the
+ * members. All figures are therefore sums, which can be merged in any order.
  */
 #ifndef LEVER_MPI_RANKS_H
 #define LEVER_MPI_RANKS_H
@@ -17,50 +27,83 @@
 enum wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE, WAIT_KINDS };
 
 struct member_figures {
-	int64_t work_ns; // Outside MPI, on the threads that call it.
-	int64_t mpi_ns; // But for MPI_Init, and MPI_Finalize once all have come.
+	int64_t work_ns; // Time outside MPI, on the threads that call MPI.
+	int64_t mpi_ns; // Leaves out MPI_Init, and MPI_Finalize after the last rank has entered it.
 	int64_t wait_ns[WAIT_KINDS];
-	int64_t calls, messages, bytes; // The last two of those sent.
+	int64_t calls;
+	int64_t messages, bytes; // Sent point to point.
 };
 
-/** A place is a zone, an MPI call, or the code before a call where no zone is open. */
-#define PLACE_IN_MPI 1
-#define PLACE_OTHER 2
-#define POOL UINT32_MAX // Stands between the sides of a large collective.
+// Two places that are no code of the program's.
+#define PLACE_IN_MPI 1 // The late member was in MPI calls, and not waiting for another.
+#define PLACE_OTHER 2 // Nothing that the late member did explains the wait.
+
+/**
+ * Used as a member's number. In a large collective, the waiters wait for this pool, and the pool
+ * waits for the late member. That takes one edge for each member, instead of one for each pair.
+ */
+#define POOL UINT32_MAX
 
 enum sum_kind {
-	SUM_EDGE, // Who waited, and for whom: time for which that one worked, and was in MPI.
-	SUM_CAUSE, // A member and a place: the waiting that it caused directly.
-	SUM_CALL, // A place and an enum wait_kind: the time, and how often. `max` is the longest.
-	SUM_STUCK, // A place and a member that never left that call.
-	SUM_PLACE, // A place: its self time, and on how many members. `min` and `max` are theirs.
+	SUM_EDGE, // How long one member waited for another.
+	SUM_CAUSE, // The waiting that a member caused directly, by its time at one place.
+	SUM_CALL, // The waits of one kind in one MPI call.
+	SUM_STUCK, // A member's trace ends within this call. Only the key matters.
+	SUM_PLACE, // A place's self time, over all members.
 };
 
+/** What a sum is about. `kind` says which part of the union is in use. */
 struct sum_key {
-	uint32_t kind, first, second;
+	uint32_t kind;
+	union {
+		struct {
+			uint32_t waiter, late_member;
+		} edge;
+		struct {
+			uint32_t member, place;
+		} cause;
+		struct {
+			uint32_t place;
+			union {
+				uint32_t wait_kind; // For SUM_CALL.
+				uint32_t member; // For SUM_STUCK.
+			};
+		} at; // For the other three kinds.
+		uint32_t words[2]; // For code that treats all kinds alike.
+	};
 };
 
 struct sum {
 	struct sum_key key;
-	uint32_t max_member;
-	int64_t values[2], min, max;
+	uint32_t max_member; // The one that had `max_ns`.
+	union {
+		struct { // For SUM_EDGE: the wait, split by what the late member was doing.
+			int64_t late_work_ns, late_mpi_ns;
+		};
+		struct { // For the other kinds. `count` is of waits, or for SUM_PLACE of members.
+			int64_t ns, count;
+		};
+	};
+	int64_t min_ns, max_ns; // Of the things that `count` counts.
 };
 
 struct rank_totals {
-	int64_t first, last; // Of all events.
-	uint64_t unreceived, unsent, early; // Messages.
-	int64_t earliest_ns; // The most by which one seemed to arrive before it was sent.
+	int64_t first, last; // The times of the job's first and last events.
+	uint64_t unreceived, unsent; // Messages that have only one side in the trace.
+	uint64_t early; // Messages that seem to arrive before they were sent,
+	int64_t earliest_ns; // and the most by which one does.
 };
 
+/** The analysis of one job. */
 struct ranks {
 	struct mpi_job *job;
 	struct cluster *cluster;
-	bool partial; // Only a view of it is taken.
-	struct catalog places; // As its sites.
+	bool partial; // Only a time range was read, so messages with one side are to be expected.
+	struct catalog places; // A place's number is that of its site in this catalog.
 	struct member_figures *figures; // For each member.
 	struct rank_totals totals;
-	struct intern sum_keys;
-	VECTOR(struct sum) sums;
+	struct intern sum_keys; // Gives each key its index in `sums`.
+	VECTOR(struct sum) sums; // Sorted by key once the analysis is settled.
 	struct shuffle meetings;
 	struct calls *calls;
 	bool settled;
@@ -70,52 +113,57 @@ struct ranks *ranks_create(struct mpi_job *job, const struct catalog *catalog,
 			   struct cluster *cluster);
 void ranks_destroy(struct ranks *ranks);
 
-/** Takes the events of one member, up to ranks_leave(). */
+/** Returns the sink for one member's events. Call ranks_leave() after the last of them. */
 struct sink *ranks_enter(struct ranks *ranks, size_t member);
 void ranks_leave(struct ranks *ranks);
 
-/** After the last member, on every analysis rank: the first is then left with the whole. */
+/** Find the waits. Every analysis rank calls this after its last member; the first gets the result.
+ */
 void ranks_settle(struct ranks *ranks);
 
 /**
- * After that, add "causes", "waits", "imbalance", "ranks" and "clocks", for all these jobs. Returns
- * lines for the headline, each after a newline; free them.
+ * Once they are settled, add the tables "causes", "waits", "imbalance", "ranks" and "clocks", for
+ * all these jobs. Returns lines for the headline, each after a newline; free them.
  */
 char *ranks_tabulate(struct ranks *const *jobs, size_t count, const struct name_filter *names,
 		     size_t top, struct result *result);
 
 // The rest is for this folder's own files.
 
-/** `min` and `max` are the sum's own, so a new one sets both. */
+/** Merge `sum` into the one with its key. For a single value, set `min_ns` and `max_ns` to it. */
 void ranks_add_sum(struct ranks *ranks, struct sum sum);
 
 #define WINDOW_PLACES 6
 
-/** What a thread did in the time that led up to a call, since it last met the same ranks there. */
+/**
+ * What a thread did on its way to a call: since it last made that call to the same peer, or since
+ * all ranks last met. Comparing the windows of the two sides shows why one of them came late.
+ */
 struct window {
-	float mpi_ns;
+	float mpi_ns; // Time within MPI calls.
 	struct stay {
-		uint32_t place; // 0 after the last.
+		uint32_t place; // 0 in the entries that are not used.
 		float ns;
-	} stays[WINDOW_PLACES]; // The longest.
+	} stays[WINDOW_PLACES]; // The places where it spent most time, longest first.
 };
 
 enum meeting_flag {
 	MEETING_SENDS = 1,
 	MEETING_RECEIVES = 2,
 	MEETING_COLLECTIVE = 4,
-	MEETING_WAITS = 8,
-	MEETING_NEEDED = 16, // Others cannot go on without it.
-	MEETING_SEVERAL = 32, // Its call waits for other meetings too.
+	MEETING_WAITS = 8, // The call blocks, so its time can be a wait.
+	MEETING_NEEDED = 16, // The other sides of the collective cannot finish without this one.
+	MEETING_SEVERAL = 32, // The call waits for other meetings too, as MPI_Waitall does.
 	MEETING_FINALIZE = 64,
-	MEETING_DELIVERS = 128, // It waits for a send that an earlier call began.
+	MEETING_DELIVERS = 128, // The call waits for a send that an earlier call began.
 };
 
-/** One rank's side of a message or a collective. */
+/** One member's side of a message or a collective. */
 struct meeting {
 	uint64_t key;
 	int64_t enter, exit; // Of the call.
-	uint32_t member, call;
+	uint32_t member;
+	uint32_t call; // Its place.
 	uint16_t thread, flags;
 	struct window window;
 };
@@ -123,15 +171,16 @@ struct meeting {
 struct calls *calls_create(struct ranks *ranks, const struct catalog *catalog);
 void calls_destroy(struct calls *calls);
 
-/** Find the waits, and add their sums. `places` gives each its number among all analysis ranks. */
+/** Find the waits, and add their sums. `places` maps our numbers for places to the shared ones. */
 void waits_find(struct ranks *ranks, const uint32_t *places);
 
 struct cause {
 	uint32_t member, place;
-	int64_t ns, direct_ns;
+	int64_t ns; // All the waiting that it caused, along chains of members too.
+	int64_t direct_ns; // The part for which others waited for this member itself.
 };
 
-/** What each member and place caused, in the end. The sums must be in order. To be freed. */
+/** The waiting that each member and place caused. The analysis must be settled. To be freed. */
 struct cause *blame_follow(const struct ranks *ranks, size_t *ret_count);
 
 #endif

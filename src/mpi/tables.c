@@ -64,17 +64,17 @@ static const struct column clock_columns[] = {
 	{ "basis", "from", UNIT_PLAIN, 0, 0 },
 };
 
-/** One job's rows go to tables that all jobs share. */
+/** What is needed to add one job's rows to the tables, which all jobs share. */
 struct sheet {
 	const struct ranks *ranks;
 	const struct name_filter *names;
 	size_t top;
 	struct result *result;
-	bool several;
+	bool several; // There are other jobs, so people need to see which one a row is of.
 	struct cause *causes;
 	size_t cause_count;
-	int64_t *caused; // By member.
-	double waited;
+	int64_t *caused; // The waiting that each member caused, in ns.
+	double waited; // By all members together.
 };
 
 /** Something that may get a row. */
@@ -99,7 +99,10 @@ static int by_index(const void *left, const void *right)
 	return COMPARE(((const struct entry *)left)->index, ((const struct entry *)right)->index);
 }
 
-/** Keep the heaviest. Ranks stay in their order; of other things, a limit drops the trifles too. */
+/**
+ * Keep the `top` heaviest entries. Ranks are then put back in their own order. For other things, a
+ * limit also drops those that weigh less than TRIFLE of the first.
+ */
 static void choose(struct entries *entries, struct table *table, size_t top, bool are_ranks)
 {
 	if (!entries->count)
@@ -179,10 +182,11 @@ static void add_causes(const struct sheet *sheet)
 	free(rows.items);
 }
 
-/** Ranks that never came to a place count towards its mean: they could have taken a share. */
+/** The mean over all members, with 0 for those that never ran it: they could have shared the work.
+ */
 static int64_t mean_of(const struct sheet *sheet, const struct sum *sum)
 {
-	return sum->values[0] / (int64_t)sheet->ranks->job->members.count;
+	return sum->ns / (int64_t)sheet->ranks->job->members.count;
 }
 
 static struct entries choose_sums(const struct sheet *sheet, struct table *table,
@@ -191,11 +195,12 @@ static struct entries choose_sums(const struct sheet *sheet, struct table *table
 	struct entries rows = { 0 };
 	for (size_t i = 0; i < sheet->ranks->sums.count; i++) {
 		const struct sum *sum = &sheet->ranks->sums.items[i];
-		if (sum->key.kind == kind && is_wanted(sheet, sum->key.first))
-			VECTOR_PUSH(&rows, (struct entry){ kind == SUM_CALL ?
-								   sum->values[0] :
-								   sum->max - mean_of(sheet, sum),
-							   i });
+		if (sum->key.kind == kind && is_wanted(sheet, sum->key.at.place))
+			VECTOR_PUSH(&rows,
+				    (struct entry){ kind == SUM_CALL ?
+							    sum->ns :
+							    sum->max_ns - mean_of(sheet, sum),
+						    i });
 	}
 	choose(&rows, table, sheet->top, false);
 	return rows;
@@ -210,13 +215,13 @@ static void add_waits(const struct sheet *sheet)
 	struct entries rows = choose_sums(sheet, table, SUM_CALL);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct sum *sum = &sheet->ranks->sums.items[rows.items[i].index];
-		table_put_text(table, place_name(sheet, sum->key.first));
-		table_put_text(table, str_from(kinds[sum->key.second]));
-		table_put_real(table, (double)sum->values[0] / sheet->waited);
-		table_put_integer(table, sum->values[1]);
-		table_put_integer(table, sum->values[0]);
-		table_put_integer(table, sum->max);
-		end_row(table, sheet, sum->key.first);
+		table_put_text(table, place_name(sheet, sum->key.at.place));
+		table_put_text(table, str_from(kinds[sum->key.at.wait_kind]));
+		table_put_real(table, (double)sum->ns / sheet->waited);
+		table_put_integer(table, sum->count);
+		table_put_integer(table, sum->ns);
+		table_put_integer(table, sum->max_ns);
+		end_row(table, sheet, sum->key.at.place);
 	}
 	free(rows.items);
 }
@@ -229,18 +234,18 @@ static void add_imbalance(const struct sheet *sheet)
 	struct entries rows = choose_sums(sheet, table, SUM_PLACE);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct sum *sum = &sheet->ranks->sums.items[rows.items[i].index];
-		table_put_text(table, place_name(sheet, sum->key.first));
-		table_put_integer(table, sum->values[1]);
+		table_put_text(table, place_name(sheet, sum->key.at.place));
+		table_put_integer(table, sum->count);
 		table_put_integer(table,
-				  sum->values[1] < (int64_t)job->members.count ? 0 : sum->min);
+				  sum->count < (int64_t)job->members.count ? 0 : sum->min_ns);
 		table_put_integer(table, mean_of(sheet, sum));
-		table_put_integer(table, sum->max);
+		table_put_integer(table, sum->max_ns);
 		table_put_integer(table, job->members.items[sum->max_member].rank);
 		table_put_integer(table, rows.items[i].weight);
-		table_put_real(
-			table,
-			(double)sum->max * (double)job->members.count / (double)sum->values[0] - 1);
-		end_row(table, sheet, sum->key.first);
+		table_put_real(table,
+			       (double)sum->max_ns * (double)job->members.count / (double)sum->ns -
+				       1);
+		end_row(table, sheet, sum->key.at.place);
 	}
 	free(rows.items);
 }
@@ -289,7 +294,7 @@ static char *add_clocks(const struct sheet *sheet)
 		same &= clock->basis == BASIS_SAME;
 		unmeasured |= clock->basis == BASIS_WALL;
 		worst = GREATER(worst, clock->error_ns);
-		// With a limit on rows, the first rank on a clock stands for those that follow it.
+		// With a limit on rows, show only the first of a run of ranks that share a clock.
 		if (sheet->top && i &&
 		    shares_clock(&job->members.items[i - 1].facts, &job->members.items[i].facts)) {
 			table->omitted++;
@@ -374,7 +379,7 @@ static char *describe(const struct sheet *sheet, const char *clocks)
 		      plural(intern_count(&hosts)), waiting, culprit, clocks);
 }
 
-/** Where a job hung or was aborted. The sums are in order of place, then member. */
+/** Say in which calls the traces end, as they do when a job hangs or is aborted. */
 static void warn_of_stuck(const struct sheet *sheet)
 {
 	const struct ranks *ranks = sheet->ranks;
@@ -383,12 +388,12 @@ static void warn_of_stuck(const struct sheet *sheet)
 		const struct sum *sum = &ranks->sums.items[i];
 		if (sum->key.kind != SUM_STUCK)
 			continue;
-		uint32_t rank = ranks->job->members.items[sum->key.second].rank;
+		uint32_t rank = ranks->job->members.items[sum->key.at.member].rank;
 		rank_list_add(&list, rank, rank);
 		if (i + 1 < ranks->sums.count && sum[1].key.kind == SUM_STUCK &&
-		    sum[1].key.first == sum->key.first)
+		    sum[1].key.at.place == sum->key.at.place)
 			continue;
-		const struct site *site = catalog_site(&ranks->places, sum->key.first);
+		const struct site *site = catalog_site(&ranks->places, sum->key.at.place);
 		AUTO_FREE char *who = rank_list_finish(&list);
 		AUTO_FREE char *where =
 			site->line ?
@@ -397,7 +402,8 @@ static void warn_of_stuck(const struct sheet *sheet)
 				format("%s", "");
 		result_warn(sheet->result,
 			    "%s: %s: the trace ends within %s%s, which is not among the waits",
-			    ranks->job->path, who, place_name(sheet, sum->key.first).data, where);
+			    ranks->job->path, who, place_name(sheet, sum->key.at.place).data,
+			    where);
 		list = (struct rank_list){ 0 };
 	}
 }

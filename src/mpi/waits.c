@@ -2,18 +2,19 @@
 #include "mpi/ranks.h"
 #include "util/nomalloc/hash.h"
 
-// Beyond this many ranks, a sum for every pair that met would grow with their square.
+// Collectives of more members than this go through the POOL.
 #define POOL_FROM 64
 
-/** A wait, and in `split` what it is put down to. */
+/** One wait, before it is charged. It has no padding, since ties are settled by memcmp(). */
 struct delay {
-	uint64_t key; // Of the call that waited.
+	uint64_t key; // The same for all the delays of one call.
 	int64_t ns;
-	uint32_t waiter, culprit, call;
-	uint8_t kind;
+	uint32_t waiter, late_member;
+	uint32_t call; // The place of the call that waited.
+	uint8_t kind; // enum wait_kind
 	bool pooled, finalize;
 	uint8_t spare;
-	struct window split;
+	struct window excess; // Where the late member spent longer than the waiter.
 	uint32_t padding;
 };
 
@@ -21,7 +22,9 @@ struct finder {
 	struct shuffle_reader meetings, calls;
 	struct ranks *ranks;
 	const uint32_t *places;
-	struct shuffle rivals; // The delays of calls that wait for several meetings.
+	// A call that waits for several meetings has a delay for each, of which one is charged.
+	// They are collected here, by call.
+	struct shuffle candidates;
 };
 
 /** How much longer the late side spent at each place than the one that waited. */
@@ -29,7 +32,8 @@ static struct window excess(const struct window *late, const struct window *earl
 {
 	struct window more = { .mpi_ns = GREATER(late->mpi_ns - early->mpi_ns, 0) };
 	for (size_t i = 0; i < WINDOW_PLACES && late->stays[i].place; i++) {
-		// A place that is not among the longest took from no time up to the last of those.
+		// If the waiter's window lacks this place, its time there lies between 0 and its
+		// shortest listed stay. Take the middle.
 		float theirs = early->stays[WINDOW_PLACES - 1].ns / 2;
 		for (size_t j = 0; j < WINDOW_PLACES; j++) {
 			if (early->stays[j].place == late->stays[i].place)
@@ -41,46 +45,60 @@ static struct window excess(const struct window *late, const struct window *earl
 	return more;
 }
 
-static void add_time(struct ranks *ranks, struct sum_key key, int64_t first, int64_t second)
+static void add_cause(struct ranks *ranks, uint32_t member, uint32_t place, int64_t ns)
 {
-	if (first || second)
-		ranks_add_sum(ranks, (struct sum){ .key = key, .values = { first, second } });
+	if (ns)
+		ranks_add_sum(ranks, (struct sum){ .key = { SUM_CAUSE, .cause = { member, place } },
+						   .ns = ns });
 }
 
+static void add_edge(struct ranks *ranks, uint32_t waiter, uint32_t late_member,
+		     int64_t late_work_ns, int64_t late_mpi_ns)
+{
+	if (late_work_ns || late_mpi_ns)
+		ranks_add_sum(ranks,
+			      (struct sum){ .key = { SUM_EDGE, .edge = { waiter, late_member } },
+					    .late_work_ns = late_work_ns,
+					    .late_mpi_ns = late_mpi_ns });
+}
+
+/** Count a wait for the waiter and its call, and share it out over the late member's places. */
 static void charge(struct ranks *ranks, const struct delay *delay)
 {
 	struct member_figures *figures = &ranks->figures[delay->waiter];
 	figures->wait_ns[delay->kind] = add_ns(figures->wait_ns[delay->kind], delay->ns);
 	figures->mpi_ns = add_ns(figures->mpi_ns, delay->finalize ? delay->ns : 0);
-	ranks_add_sum(ranks, (struct sum){ { SUM_CALL, delay->call, delay->kind },
-					   delay->waiter,
-					   { delay->ns, 1 },
-					   delay->ns,
-					   delay->ns });
+	ranks_add_sum(ranks, (struct sum){ .key = { SUM_CALL, .at = { delay->call,
+								      .wait_kind = delay->kind } },
+					   .max_member = delay->waiter,
+					   .ns = delay->ns,
+					   .count = 1,
+					   .min_ns = delay->ns,
+					   .max_ns = delay->ns });
 
-	// What the excess does not explain is not put down to the places that happen to have some.
-	double explained = delay->split.mpi_ns;
+	// No place is charged more than its excess. If the excesses add up to more than the wait,
+	// they are scaled down; if to less, the rest goes to PLACE_OTHER.
+	double explained = delay->excess.mpi_ns;
 	for (size_t i = 0; i < WINDOW_PLACES; i++)
-		explained += delay->split.stays[i].ns;
+		explained += delay->excess.stays[i].ns;
 	double scale = explained > (double)delay->ns ? (double)delay->ns / explained : 1;
-	int64_t indirect = LESSER((int64_t)(delay->split.mpi_ns * scale), delay->ns);
-	int64_t left = delay->ns - indirect;
+	int64_t late_mpi_ns = LESSER((int64_t)(delay->excess.mpi_ns * scale), delay->ns);
+	int64_t left = delay->ns - late_mpi_ns;
 	for (size_t i = 0; i < WINDOW_PLACES; i++) {
-		int64_t ns = LESSER((int64_t)(delay->split.stays[i].ns * scale), left);
-		add_time(ranks,
-			 (struct sum_key){ SUM_CAUSE, delay->culprit, delay->split.stays[i].place },
-			 ns, 0);
+		int64_t ns = LESSER((int64_t)(delay->excess.stays[i].ns * scale), left);
+		add_cause(ranks, delay->late_member, delay->excess.stays[i].place, ns);
 		left -= ns;
 	}
-	add_time(ranks, (struct sum_key){ SUM_CAUSE, delay->culprit, PLACE_OTHER }, left, 0);
+	add_cause(ranks, delay->late_member, PLACE_OTHER, left);
 
 	if (delay->pooled)
-		add_time(ranks, (struct sum_key){ SUM_EDGE, delay->waiter, POOL }, 0, delay->ns);
-	add_time(ranks,
-		 (struct sum_key){ SUM_EDGE, delay->pooled ? POOL : delay->waiter, delay->culprit },
-		 delay->ns - indirect, indirect);
+		add_edge(ranks, delay->waiter, POOL, 0, delay->ns);
+	add_edge(ranks, delay->pooled ? POOL : delay->waiter, delay->late_member,
+		 delay->ns - late_mpi_ns, late_mpi_ns);
 }
 
+/** `early` waited from its own start until `late` began, or until it returned if that was sooner.
+ */
 static void add_wait(struct finder *finder, const struct meeting *early, const struct meeting *late,
 		     enum wait_kind kind, bool pooled)
 {
@@ -91,22 +109,22 @@ static void add_wait(struct finder *finder, const struct meeting *early, const s
 	struct delay delay = {
 		.ns = ns,
 		.waiter = early->member,
-		.culprit = late->member,
+		.late_member = late->member,
 		.call = early->call,
 		.kind = (uint8_t)kind,
 		.pooled = pooled,
 		.finalize = early->flags & MEETING_FINALIZE,
-		.split = excess(&late->window, &early->window),
+		.excess = excess(&late->window, &early->window),
 	};
 	if (early->flags & MEETING_SEVERAL) {
 		delay.key = lvr_hash(call, sizeof(call), 0);
-		shuffle_add(&finder->rivals, &delay);
+		shuffle_add(&finder->candidates, &delay);
 	} else {
 		charge(finder->ranks, &delay);
 	}
 }
 
-/** For ties, where any steady order will do. The records have no padding. */
+/** Settles ties in the same way whatever order the records came in. They have no padding. */
 static bool comes_first(const void *a, const void *b, size_t size)
 {
 	return memcmp(a, b, size) < 0;
@@ -127,7 +145,8 @@ static void meet_collective(struct finder *finder, const struct meeting *const *
 	for (size_t i = 0; i < count; i++)
 		last = later(last, sides[i]->flags & MEETING_NEEDED ? sides[i] : NULL);
 	for (size_t i = 0; i < count && last; i++) {
-		// One that left before the last came did not wait for it, as in a scan.
+		// A member that returned before the last one entered did not wait for it, as may
+		// happen in MPI_Scan. The two clocks' errors get the benefit of the doubt.
 		int64_t doubt = members[last->member].facts.clock.error_ns +
 				members[sides[i]->member].facts.clock.error_ns;
 		if (sides[i]->flags & MEETING_WAITS && last->enter - sides[i]->exit <= doubt)
@@ -135,6 +154,7 @@ static void meet_collective(struct finder *finder, const struct meeting *const *
 	}
 }
 
+/** Takes all the sides that have one key. */
 static void meet(struct shuffle_reader *reader, void *const *records, size_t count)
 {
 	struct finder *finder = CONTAINER_OF(reader, struct finder, meetings);
@@ -153,7 +173,7 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 	}
 	totals->unreceived += send && !receive;
 	totals->unsent += receive && !send;
-	// A probe waits for the sender too.
+	// Every side that does not send waits for the sender: the receive, and any probe.
 	for (size_t i = 0; i < count && send; i++) {
 		if (!(sides[i]->flags & (MEETING_SENDS | MEETING_DELIVERS)))
 			add_wait(finder, sides[i], send, WAIT_LATE_SENDER, false);
@@ -178,13 +198,16 @@ static void renumber(struct shuffle_reader *reader, void *record)
 		meeting->window.stays[i].place = places[meeting->window.stays[i].place];
 }
 
-/** A send may have been over long before its call was, so a near tie goes to what is sure. */
+/**
+ * How strongly a delay explains its call's time. A wait for a late receiver counts half: the send
+ * may have completed long before the call returned, and the trace does not show when.
+ */
 static int64_t claim(const struct delay *delay)
 {
 	return delay->kind == WAIT_LATE_RECEIVER ? delay->ns / 2 : delay->ns;
 }
 
-/** A call that waits for several waits as long as the last of them makes it. */
+/** A call that waits for several meetings is held up by the last of them: charge that one. */
 static void choose_longest(struct shuffle_reader *reader, void *const *records, size_t count)
 {
 	const struct delay *longest = records[0];
@@ -205,9 +228,9 @@ void waits_find(struct ranks *ranks, const uint32_t *places)
 		.ranks = ranks,
 		.places = places,
 	};
-	shuffle_init(&finder.rivals, ranks->cluster, sizeof(struct delay));
+	shuffle_init(&finder.candidates, ranks->cluster, sizeof(struct delay));
 	shuffle_read(&ranks->meetings, &finder.meetings);
 	shuffle_deinit(&ranks->meetings);
-	shuffle_read(&finder.rivals, &finder.calls);
-	shuffle_deinit(&finder.rivals);
+	shuffle_read(&finder.candidates, &finder.calls);
+	shuffle_deinit(&finder.candidates);
 }

@@ -16,7 +16,7 @@ struct rank_clock {
 	int64_t from, until; // When it was measured, on the rank's own clock.
 	int64_t offset_ns; // To add, at `from`.
 	double drift; // What the offset gains a nanosecond, between the two.
-	double outer_drift; // Before and after: only as much of it as is beyond doubt.
+	double outer_drift; // Used outside that span: the part of `drift` that exceeds the error.
 	int64_t error_ns; // Unknown for BASIS_WALL.
 };
 
@@ -27,7 +27,7 @@ struct rank_clock {
 bool rank_clock_fit(struct rank_clock *clock, const struct rank_reading *start,
 		    const struct rank_reading *end, int64_t last);
 
-/** It never runs backwards. */
+/** The same moment on rank 0's clock. It keeps the order of events. */
 int64_t rank_clock_convert(const struct rank_clock *clock, int64_t time);
 
 /** "start and end", and so on. */

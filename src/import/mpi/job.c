@@ -98,7 +98,7 @@ static void report_missing(const struct mpi_job *job, struct result *result)
 			    job->path, ranks, size);
 }
 
-/** The ranks of which each thing is to be said. */
+/** Each distinct warning, with the ranks that it applies to. */
 struct fates {
 	struct intern texts;
 	VECTOR(struct rank_list) lists;

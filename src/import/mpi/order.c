@@ -3,20 +3,22 @@
 #include "format/rank.h"
 #include "util/nomalloc/hash.h"
 
-#define CATCH_UP 100
+#define CATCH_UP 100 // A shift shrinks by 1 ns for this many that pass.
 #define NOBODY UINT32_MAX
 
+/** A send or a receive. */
 struct endpoint {
 	uint64_t flow;
-	int64_t time; // Of a send that has been passed: as it was put off.
+	int64_t time; // Shifted, once step() has passed it.
 	uint32_t rank;
 	uint32_t out : 1, passed : 1;
-	size_t partner; // Of a receive: its send, plus 1.
+	size_t partner; // For a receive: the index of its send plus 1, or 0.
 };
 
+/** How far one rank has been gone through. */
 struct lane {
 	size_t next, end; // Its endpoints.
-	struct detours detours;
+	struct time_shifts shifts;
 	uint32_t awaits; // The rank whose send it is held up by.
 };
 
@@ -30,23 +32,23 @@ struct order {
 	size_t ranks;
 };
 
-static int64_t put_off(const struct detour *detour, int64_t time)
+static int64_t shifted(const struct time_shift *shift, int64_t time)
 {
-	int64_t ns = GREATER(detour->ns - (time - detour->at) / CATCH_UP, 0);
+	int64_t ns = GREATER(shift->ns - (time - shift->at) / CATCH_UP, 0);
 	return ns > TIME_MAX - time ? TIME_MAX : time + ns;
 }
 
-int64_t detours_apply(const struct detours *detours, int64_t time)
+int64_t time_shifts_apply(const struct time_shifts *shifts, int64_t time)
 {
-	size_t low = 0, high = detours->count;
+	size_t low = 0, high = shifts->count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		if (detours->items[middle].at <= time)
+		if (shifts->items[middle].at <= time)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? put_off(&detours->items[low - 1], time) : time;
+	return low ? shifted(&shifts->items[low - 1], time) : time;
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -86,7 +88,7 @@ struct order *order_create(const struct catalog *catalog, size_t ranks)
 void order_destroy(struct order *order)
 {
 	for (size_t rank = 0; rank < order->ranks; rank++)
-		free(order->lanes[rank].detours.items);
+		free(order->lanes[rank].shifts.items);
 	free(order->lanes);
 	free(order->endpoints.items);
 	free(order);
@@ -103,7 +105,7 @@ static int by_rank_and_time(const void *left, const void *right)
 	const struct endpoint *a = left, *b = right;
 	if (a->rank != b->rank)
 		return COMPARE(a->rank, b->rank);
-	// A detour moves all that is at its time, so it has to be known before a send there is.
+	// A shift moves everything at its time, so take receives before sends at the same time.
 	return a->time != b->time ? COMPARE(a->time, b->time) : (int)a->out - (int)b->out;
 }
 
@@ -132,7 +134,7 @@ static void find_partners(struct order *order)
 
 static int64_t time_on(const struct lane *lane, int64_t time)
 {
-	return lane->detours.count ? put_off(&VECTOR_LAST(&lane->detours), time) : time;
+	return lane->shifts.count ? shifted(&VECTOR_LAST(&lane->shifts), time) : time;
 }
 
 /** Pass one endpoint. Returns the rank that has to go on first, or NOBODY. */
@@ -145,12 +147,13 @@ static uint32_t step(struct order *order, struct lane *lane, struct disorder *fo
 	    send->rank != endpoint->rank)
 		return send->rank;
 
-	// Ranks that await each other in a circle have messages that were paired wrongly.
+	// If the send has not been passed, ranks await each other in a cycle. That means that their
+	// messages were paired wrongly, so the receive is left where it is.
 	if (send && send->passed && send->time > time_on(lane, endpoint->time)) {
-		struct detour detour = { endpoint->time, send->time - endpoint->time };
-		VECTOR_PUSH(&lane->detours, detour);
+		struct time_shift shift = { endpoint->time, send->time - endpoint->time };
+		VECTOR_PUSH(&lane->shifts, shift);
 		found->messages++;
-		found->longest_ns = GREATER(found->longest_ns, detour.ns);
+		found->longest_ns = GREATER(found->longest_ns, shift.ns);
 	}
 	endpoint->time = time_on(lane, endpoint->time);
 	endpoint->passed = true;
@@ -198,9 +201,9 @@ struct disorder order_solve(struct order *order)
 	return found;
 }
 
-struct detours order_take(struct order *order, size_t rank)
+struct time_shifts order_take(struct order *order, size_t rank)
 {
-	struct detours detours = order->lanes[rank].detours;
-	order->lanes[rank].detours = (struct detours){ 0 };
-	return detours;
+	struct time_shifts shifts = order->lanes[rank].shifts;
+	order->lanes[rank].shifts = (struct time_shifts){ 0 };
+	return shifts;
 }

@@ -1,7 +1,8 @@
 /*
  * Keeps every message from arriving before it was sent, however well the clocks were measured. A
- * receive that is too early is put off, and with it what follows on its rank, which then catches up
- * by 1% of the time that passes. That may put sends off, and so other ranks in turn.
+ * receive that is too early is shifted to the time of its send. Later events on its rank are
+ * shifted too, by an amount that shrinks by 1% of the time that passes. That may shift sends, and
+ * so other ranks in turn. This is the "controlled logical clock" of the literature.
  */
 #ifndef LEVER_IMPORT_MPI_ORDER_H
 #define LEVER_IMPORT_MPI_ORDER_H
@@ -10,16 +11,16 @@
 #include "trace/nomalloc/event.h"
 #include "util/memory.h"
 
-/** Where one rank is put off, in order of time. Free `items` when done. */
-struct detours {
-	struct detour {
-		int64_t at, ns;
+/** One rank's shifts, in order of time. Free `items` when done. */
+struct time_shifts {
+	struct time_shift {
+		int64_t at, ns; // From the time `at`, events are this much later.
 	} * items;
 	size_t count, capacity;
 };
 
-/** It never runs backwards. */
-int64_t detours_apply(const struct detours *detours, int64_t time);
+/** The shifted time. It keeps the order of events. */
+int64_t time_shifts_apply(const struct time_shifts *shifts, int64_t time);
 
 struct order *order_create(const struct catalog *catalog, size_t ranks);
 void order_destroy(struct order *order);
@@ -27,14 +28,16 @@ void order_destroy(struct order *order);
 /** Takes the events of one rank. Ask for each in turn. */
 struct sink *order_sink(struct order *order, size_t rank);
 
+/** The messages that had to be shifted. */
 struct disorder {
 	uint64_t messages;
 	int64_t longest_ns;
 };
 
+/** After the last rank: find the shifts. */
 struct disorder order_solve(struct order *order);
 
-/** After that. */
-struct detours order_take(struct order *order, size_t rank);
+/** After order_solve(). The caller then owns them. */
+struct time_shifts order_take(struct order *order, size_t rank);
 
 #endif

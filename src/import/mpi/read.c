@@ -43,7 +43,7 @@ static struct found look_at(const char *folder, uint32_t rank)
 			       boot_time(&head.header) };
 }
 
-/** The hosts' clocks cannot say which job is the latest, but one has replaced the other's files. */
+/** The folder may hold files of two jobs. The hosts' clocks may differ, so go by `generation`. */
 static const struct found *find_newest(const struct found *files, size_t count)
 {
 	const struct found *newest = NULL;

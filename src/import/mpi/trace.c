@@ -6,7 +6,7 @@ struct converter {
 	struct sink sink;
 	struct sink *next;
 	const struct rank_clock *clock;
-	const struct detours *detours; // Or NULL.
+	const struct time_shifts *shifts; // Or NULL.
 };
 
 static void convert(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -14,8 +14,8 @@ static void convert(struct sink *sink, uint32_t track, struct event *events, siz
 	struct converter *converter = CONTAINER_OF(sink, struct converter, sink);
 	for (size_t i = 0; i < count && converter->clock->basis != BASIS_SAME; i++)
 		events[i].time = rank_clock_convert(converter->clock, events[i].time);
-	for (size_t i = 0; i < count && converter->detours; i++)
-		events[i].time = detours_apply(converter->detours, events[i].time);
+	for (size_t i = 0; i < count && converter->shifts; i++)
+		events[i].time = time_shifts_apply(converter->shifts, events[i].time);
 	converter->next->take(converter->next, track, events, count);
 	sink->stop = converter->next->stop;
 }
@@ -27,7 +27,7 @@ static int replay_file(struct job_part *part, struct sink *sink, bool ordered)
 		.sink.take = convert,
 		.next = sink,
 		.clock = &whole->job->members.items[part->member].facts.clock,
-		.detours = ordered && part->detours.count ? &part->detours : NULL,
+		.shifts = ordered && part->shifts.count ? &part->shifts : NULL,
 	};
 	int error = part->file->source->replay(part->file->source, &converter.sink);
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
@@ -59,7 +59,7 @@ static void destroy(struct trace *trace)
 	struct job_trace *self = CONTAINER_OF(trace, struct job_trace, trace);
 	for (size_t i = 0; i < self->parts.count; i++) {
 		trace_destroy(self->parts.items[i].file);
-		free(self->parts.items[i].detours.items);
+		free(self->parts.items[i].shifts.items);
 	}
 	free(self->parts.items);
 	job_release(self->job);
@@ -116,10 +116,11 @@ struct error *job_trace_order(struct job_trace *self)
 	struct disorder found = order_solve(order);
 	for (size_t i = 0; i < self->parts.count; i++) {
 		struct job_part *part = &self->parts.items[i];
-		part->detours = order_take(order, i);
-		if (part->detours.count)
-			self->source.end = GREATER(self->source.end,
-						   detours_apply(&part->detours, part->source.end));
+		part->shifts = order_take(order, i);
+		if (part->shifts.count)
+			self->source.end =
+				GREATER(self->source.end,
+					time_shifts_apply(&part->shifts, part->source.end));
 	}
 	order_destroy(order);
 	if (found.messages)

@@ -12,7 +12,7 @@ struct job_part {
 	size_t member;
 	struct trace *file;
 	struct losses told; // Those that are among the member's remarks.
-	struct detours detours;
+	struct time_shifts shifts;
 };
 
 struct job_trace {
