@@ -1,4 +1,3 @@
 # shellcheck shell=bash
-compile app
 cp "$SOURCE/tests/docs/given/app.c" app.cpp
 sed -i 's/__has_include(.*)/0/' app.cpp
