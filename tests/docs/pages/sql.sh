@@ -1,4 +1,3 @@
 # shellcheck shell=bash
-traces trace.lever
-lever export trace.lever -o trace.json
+lever record -- build/dev/examples/mandelbrot
 cp "$SOURCE/tests/compat/samples/clang.build/app/main_cpp.json" build/main.json
