@@ -1,2 +1,0 @@
-# shellcheck shell=bash
-cp "$SOURCE/tests/docs/given/app.c" .
