@@ -35,14 +35,7 @@ for ((round = 0; round < ROUNDS; round++)); do
 	for engine in $ENGINES; do note "$engine.start" "$(elapsed_ms under "$engine" 0 causal_costs start)"; done
 done
 
-for call in $calls; do echo "$call without lever, ns: $(spread "alone.$call")"; done
 for engine in $ENGINES; do
-	echo
-	echo "$engine engine"
-	echo "  start-up and exit, ms: $(spread "$engine.start")"
-	for call in $calls; do echo "  $call, ns: $(spread "$engine.$call")"; done
-	for workload in $programs; do echo "  $workload with no delays, % slower: $(spread "$engine.$workload")"; done
-
 	# With no hints, the line worth 25% must be told from the flat one, each by its interval.
 	for ((trial = 0; trial < 3; trial++)); do
 		under "$engine" '' causal_workload ranking 10 >/dev/null
@@ -52,7 +45,6 @@ for engine in $ENGINES; do
 		note "$engine.delays" "$(awk -F'[\t=]' '$1 == "experiment" && !seen[$13]++ { all += $7 + $17; delay += $17 }
 			END { print 100 * delay / all }' profile.coz)"
 	done
-	echo "  delays, % of a run with no hints: $(spread "$engine.delays")"
 	for workload in $programs; do
 		target "$engine: $workload with no delays, % slower" "$(median "$engine.$workload")" '<=' 3
 	done
@@ -62,7 +54,25 @@ for engine in $ENGINES; do
 
 	under kernel '' causal_workload kernel-linear 10 >/dev/null
 	first=$(lever causal report --format json | jq -r '.tables.targets[0] | "\(.kind) \(.target)"')
-	echo "  first for a kernel-bound program: $first"
-	target "kernel: that is the kernel's code for getrandom()" "$(grep -cE '^kernel .*(random|chacha)' <<<"$first")" '>=' 1
+	target "kernel: a program bound by getrandom() has its code first ($first)" \
+		"$(grep -cE '^kernel .*(random|chacha)' <<<"$first")" '>=' 1
 done
+
+# engines_row NAME ALONE KEY: the figure without lever, and then under each engine.
+engines_row() {
+	local cells=("$1" "$2")
+	for engine in $ENGINES; do cells+=("$(spread "$engine.$3" 1)"); done
+	row "${cells[@]}"
+}
+
+declare -A names=([ranking]='Two threads that never block' [barrier-capped]='A barrier every 4 ms'
+	[pipe]="A pipe's round trip every 1 ms" [barrier-fine]='A barrier every 0.2 ms'
+	[lock]='An uncontended lock and unlock' [lock-alone]='The same, with only one thread'
+	[progress]=LEVER_PROGRESS [write]='A write to /dev/null')
+# shellcheck disable=SC2086 # A column for each.
+heading Cost 'Without lever' $ENGINES
+engines_row 'Start-up and exit, ms' '' start
+for workload in $programs; do engines_row "${names[$workload]}, % slower" '' "$workload"; done
+engines_row 'Delays, % of a run with no hints' '' delays
+for call in $calls; do engines_row "${names[$call]}, ns" "$(typical "alone.$call")" "$call"; done
 finish

@@ -64,43 +64,46 @@ coz_run() {
 	rm -f "coz.$2"
 }
 
-printf '%-15s %7s %7s' Workload Speedup Truth
-for engine in $ENGINES; do printf ' | %-15s' "$engine"; done
-echo
+# measure ENGINE WORKLOAD SPEEDUP TRUTH: sets `gain`, and notes its error.
+measure() {
+	local cost low high
+	if [ "$1" = coz ]; then
+		cost=$(coz_run "$2" "$3")
+		[[ $cost && $baseline ]] || { gain=none && return; }
+		gain=$(awk "BEGIN { print 100 * (1 - $cost / $baseline) }")
+	else
+		read -r gain low high < <(predict "$1" "$2" "$3")
+		: "${gain:=999}" "${low:=999}"
+		note "$1.covered" "100 * ($4 >= $low && $4 <= ${high:-999})"
+	fi
+	note "$1" "sqrt(($gain - $4) ^ 2)"
+	gain=$(printf %.1f "$gain")
+}
+
+# shellcheck disable=SC2086 # A column for each.
+heading 'Gain in %, at 25 / 50 / 75%' Truth $ENGINES
 for workload in ${WORKLOADS:-$for_both $for_kernel}; do
 	engines=$ENGINES
 	[[ " $for_kernel " != *" $workload "* ]] || engines=$(grep -o kernel <<<"$ENGINES") || continue
 	[[ $engines != *coz* ]] || baseline=$(coz_run "$workload" 0)
+	declare -A gains=()
 	for speedup in 25 50 75; do
 		true_gain=$(truth "$workload" $speedup)
-		printf '%-15s %6d%% %7.1f' "$workload" $speedup "$true_gain"
-		for engine in $ENGINES; do
-			if [[ $engines != *$engine* ]]; then
-				printf ' | %15s' ''
-			elif [ "$engine" = coz ]; then
-				cost=$(coz_run "$workload" $speedup)
-				[[ $cost && $baseline ]] || { printf ' | %-15s' '  none' && continue; }
-				gain=$(awk "BEGIN { print 100 * (1 - $cost / $baseline) }")
-				printf ' | %6.1f%9s' "$gain" ''
-				note coz "sqrt(($gain - $true_gain) ^ 2)"
-			else
-				read -r gain low high < <(predict "$engine" "$workload" $speedup)
-				: "${gain:=999}" "${low:=999}"
-				printf ' | %6.1f +- %-5.1f' "$gain" "$(awk "BEGIN { print $gain - $low }")"
-				note "$engine" "sqrt(($gain - $true_gain) ^ 2)"
-				note "$engine.covered" "100 * ($true_gain >= $low && $true_gain <= ${high:-999})"
-			fi
+		gains[truth]+=" / $(printf %.1f "$true_gain")"
+		for engine in $engines; do
+			measure "$engine" "$workload" $speedup "$true_gain"
+			gains[$engine]+=" / $gain"
 		done
-		echo
 	done
+	cells=("$workload")
+	for column in truth $ENGINES; do cells+=("${gains[$column]# / }"); done
+	row "${cells[@]}"
 done
 
-echo
+heading 'Error, in points' Predictions Mean Worst
 for engine in $ENGINES; do
-	if [ "$engine" = coz ]; then
-		printf 'Coz, where it gave an answer: mean error %.1f points, worst %.1f\n' "$(mean coz)" "$(largest coz)"
-		continue
-	fi
+	row "$engine" "$(wc -l <"values.$engine")" "$(printf %.1f "$(mean "$engine")")" "$(printf %.1f "$(largest "$engine")")"
+	[ "$engine" != coz ] || continue
 	target "$engine engine: mean error, points" "$(mean "$engine")" '<=' 3
 	target "$engine engine: worst error, points" "$(largest "$engine")" '<=' 5
 	target "$engine engine: 95% intervals that hold the truth, %" "$(mean "$engine.covered")" '>=' 88

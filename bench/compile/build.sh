@@ -69,12 +69,15 @@ for ((round = 0; round < ROUNDS; round++)); do
 	run diff 2 lever build diff more/1 traces
 done
 
-echo "$megabytes MB, ${#files[@]} files, $events events, $names names: medians (and ranges) of $ROUNDS rounds"
-printf '%-11s %7s %7s  %s\n' '' MB/s MiB "time a byte, over simdjson's"
-reports=(headers templates regex all 4-slices compared summary diff)
-for key in simdjson "${reports[@]}" one-thread 4x-files; do
-	printf '%-11s %7.0f %7.0f  %s\n' "$key" "$(median "rate.$key")" "$(largest "memory.$key")" "$(spread "ratio.$key")"
+declare -A labels=([simdjson]=simdjson [headers]='events, headers' [templates]='events, templates'
+	[regex]='events, a regex' [all]='events, every event' [4x-files]='The same, on four times the files'
+	[4-slices]='events, four slices' [compared]='The same, with a baseline'
+	[one-thread]='The same, with no baseline and on one thread' [summary]=summary [diff]=diff)
+heading "$megabytes MB, ${#files[@]} files, $events events, $names names" MB/s 'Peak MiB' "Time a byte, over simdjson's"
+for key in simdjson headers templates regex all 4x-files 4-slices compared one-thread summary diff; do
+	row "${labels[$key]}" "$(typical "rate.$key" 0)" "$(printf %.0f "$(largest "memory.$key")")" "$(spread "ratio.$key")"
 done
+reports=(headers templates regex all 4-slices compared summary diff)
 for key in "${reports[@]}"; do
 	note slowest "$(median "ratio.$key")"
 	note fattest "$(largest "memory.$key")"

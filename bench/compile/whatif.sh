@@ -73,16 +73,17 @@ for ((round = 0; round < ROUNDS; round++)); do
 	for edit in "${edits[@]}"; do note "$edit" "100 * (1 - (0 $(xargs <"cpu.$edit")) / (0 $(xargs <cpu.base)))"; done
 done
 
-echo "$COMPILER, ${#sources[@]} sources, $(median seconds) s of CPU time: percent of it saved, in $ROUNDS rounds"
-printf '%-11s %9s %9s  %s\n' '' 'in traces' predicted 'measured: median (and range)'
+declare -A names=([helps]='Remove an include that nothing needs' [no-help]='Remove one that comes in anyway'
+	[precompile]='Precompile a header')
+heading "$COMPILER, % of $(typical seconds) s of CPU time" 'Traces charge' Predicted Measured
 for edit in "${edits[@]}"; do
 	# shellcheck disable=SC2086 # Two words.
 	read -r predicted traced < <(lever build whatif base/build/lever ${asked[$edit]} --format json |
 		jq -r '.tables.savings[0] | "\(100 * .cpu_share) \(.traced_ns)"')
 	all=$(lever build summary base/build/lever --format json | jq '[.tables.tus[].total_ns] | add')
-	printf '%-11s %9.1f %9.1f  %s\n' "$edit" "$(awk "BEGIN { print 100 * $traced / $all }")" "$predicted" "$(spread "$edit")"
+	row "${names[$edit]}" "$(awk "BEGIN { printf \"%.1f\", 100 * $traced / $all }")" "$(printf %.1f "$predicted")" \
+		"$(spread "$edit" 1)"
 	note "error.$edit" "sqrt(($predicted - ($(median "$edit"))) ^ 2)"
 done
-echo
-for edit in "${edits[@]}"; do target "$edit: the prediction's error, in points" "$(median "error.$edit")" '<=' 5; done
+for edit in "${edits[@]}"; do target "${names[$edit]}: error, in points" "$(median "error.$edit")" '<=' 5; done
 finish

@@ -18,7 +18,7 @@ traced() {
 
 # per_call NAME OPTION PROGRAM HOW COUNT
 per_call() {
-	command -v "$3" >/dev/null || { echo "$1: skipped, as $3 was not built" && return; }
+	command -v "$3" >/dev/null || { echo "$1: skipped, as $3 was not built" >&2 && return; }
 	local round plain with
 	for ((round = 0; round < ROUNDS; round++)); do
 		plain=$("${@:3}")
@@ -28,7 +28,8 @@ per_call() {
 	# A tracer that dropped calls would look cheap.
 	lever summary --format csv trace.lever 2>/dev/null | awk -F, -v want="$5" '$2 >= want { found = 1 } END { exit !found }' ||
 		{ echo "$1: calls are missing from the trace" >&2 && exit 1; }
-	target "$1: us added, $(spread "$1")" "$(median "$1")" '<=' 1
+	row "$1" "$(spread "$1")"
+	target "$1: us added" "$(median "$1")" '<=' 1
 }
 
 seconds() {
@@ -50,8 +51,8 @@ whole() {
 		note "${name#./}-hashed" "100 * (2 * $hashed / ($before + $after) - 1)"
 	done
 	name=${name#./}
-	echo "$name: $(spread "$name") s untraced; hashing on: % added, $(spread "$name-hashed")"
-	target "  hashing off: % added, $(spread "$name-cheap")" "$(median "$name-cheap")" '<=' 5
+	row "$name" "$(typical "$name" 2)" "$(spread "$name-cheap" 1)" "$(spread "$name-hashed" 1)"
+	target "$name: % added with hashing off" "$(median "$name-cheap")" '<=' 5
 }
 
 what_if() {
@@ -64,12 +65,14 @@ what_if() {
 		note predicted "100 * $gain"
 		note real "100 * (1 - $fast / $slow)"
 	done
-	echo "A kernel with half the work, % of the run saved: predicted $(spread predicted), real $(spread real)"
+	heading '% of the run saved' Predicted Measured
+	row 'A kernel with half the work' "$(spread predicted 1)" "$(spread real 1)"
 }
 
 for part in ${PARTS:-calls jacobi what-if}; do
 	case $part in
 	calls)
+		heading Traced 'us added'
 		per_call 'acc routine' --openacc ./openacc routine 200000
 		per_call 'acc update and its copy' --openacc ./openacc update 200000
 		per_call 'acc construct and its kernel' --openacc ./openacc compute 200000
@@ -79,6 +82,7 @@ for part in ${PARTS:-calls jacobi what-if}; do
 		per_call 'OpenCL launch and its kernel' --opencl bench_opencl launch 20000
 		;;
 	jacobi)
+		heading Command 'Untraced, s' '% added, hashing off' 'Hashing on'
 		whole ./jacobi
 		whole ./fixed
 		whole ./jacobi 512 500

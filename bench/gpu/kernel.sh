@@ -20,25 +20,21 @@ reads() {
 	figure ".regions[0].p50_ticks / $read_ticks - 1"
 }
 
-row() {
-	printf '%-8s %-10s %6s  %s\n' "$@"
-}
-
-echo "The kernel's time with regions over its time without: medians (and ranges) of $pairs pairs"
-row '' '' reads ratio
+declare -A names=([once]='one region, and nothing else' [many]='16 regions' [stepped]='16 loops with steps'
+	[summed]='a sum of 16 passes')
+heading 'Each invocation has' 'Ticks a read' 'As calibrated' 'Reads a region' 'Time, over that without'
 measured=()
 for back_end in vulkan opencl; do
 	program=bench_kernel_$back_end
 	if ! command -v "$program" >/dev/null || ! "$program" once 1 0 1 2>errors; then
-		echo "$back_end: skipped, as there is no such device, or lever was built without it"
+		echo "$back_end: skipped, as there is no such device, or lever was built without it" >&2
 		missed=1
 		continue
 	fi
 	# The calibration has a loop round its reads, which would make the regions below too long.
 	record -- "$program" empty 1 "$pairs" 1
 	read_ticks=$(figure '[.launches[] | .total_ticks / .records] | sort | .[length / 2 | floor]')
-	printf '%s: a read takes %.1f ticks; calibrated, %.1f\n' "$back_end" "$read_ticks" \
-		"$(figure '.kernels[0].read_ticks')"
+	calibrated=$(figure '.kernels[0].read_ticks')
 	lanes=$(figure '.kernels[0].subgroup_size')
 	for kernel in once many stepped summed; do
 		n=1000
@@ -48,7 +44,8 @@ for back_end in vulkan opencl; do
 		done
 		record -- "$program" "$kernel" "$n" "$pairs" "$lanes"
 		awk '{ print $1 / $2 }' seconds >"values.$back_end.$kernel"
-		row "$back_end" "$kernel" "$(printf %.0f "$(reads)")" "$(spread "$back_end.$kernel")"
+		row "$back_end: ${names[$kernel]}" "$(printf %.1f "$read_ticks")" "$(printf %.1f "$calibrated")" \
+			"$(printf %.0f "$(reads)")" "$(spread "$back_end.$kernel" 3)"
 		measured+=("$back_end.$kernel")
 		[ "$back_end.$kernel" != vulkan.once ] || plain_n=$n
 	done
@@ -64,11 +61,10 @@ if [ -n "${plain_n-}" ]; then
 		done
 		note layer "$(cat ns--shader-clock) / $(cat ns--vulkan)"
 	done
-	echo "--shader-clock, on a shader that is one such loop: $(spread layer)"
+	row 'vulkan: one loop, timed by --shader-clock' '' '' '' "$(spread layer 3)"
 fi
 
-echo
 for key in "${measured[@]}"; do
-	target "percent added, ${key/./, }" "$(awk "BEGIN { print ($(median "$key") - 1) * 100 }")" '<=' 5
+	target "${key%.*}: ${names[${key#*.}]}, % added" "$(awk "BEGIN { print ($(median "$key") - 1) * 100 }")" '<=' 5
 done
 finish

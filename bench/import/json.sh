@@ -36,12 +36,12 @@ for ((round = 0; round < ROUNDS; round++)); do
 	note growth "$seconds / 10 / $small"
 done
 
-echo "200 MB, $events events: medians (and ranges) of $ROUNDS rounds"
-printf '%-11s %7s %7s  %s\n' '' MB/s MiB "time a byte, over simdjson's"
+declare -A names=([simdjson]=simdjson [lever]='lever summary' [one-thread]='On one thread'
+	[100-files]='As 100 files' [2-GB]='2 GB')
+heading "200 MB, $events events" MB/s 'Peak MiB' "Time a byte, over simdjson's"
 for key in simdjson lever one-thread 100-files 2-GB; do
-	printf '%-11s %7.0f %7.0f  %s\n' $key "$(median rate.$key)" "$(largest memory.$key)" "$(spread ratio.$key)"
+	row "${names[$key]}" "$(typical rate.$key 0)" "$(printf %.0f "$(largest memory.$key)")" "$(spread ratio.$key)"
 done
-echo
 target "lever summary's wall time, over simdjson's" "$(median ratio.lever)" '<=' 0.6
 target "its memory at worst, over the file's size" \
 	"$(awk "BEGIN { print $(largest memory.lever) * 1048576 / $(stat -c %s 200.json) }")" '<=' 0.5

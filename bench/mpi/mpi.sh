@@ -22,7 +22,7 @@ measure() {
 }
 
 part_clocks() {
-	bounded "$here/../../tests/mpi/hosts.sh" 1 -n 1 true || { echo "clocks: skipped, since they need namespaces" && return; }
+	bounded "$here/../../tests/mpi/hosts.sh" 1 -n 1 true || { echo "clocks: skipped, since they need namespaces" >&2 && return; }
 	for ((round = 0; round < ROUNDS; round++)); do
 		bounded "$here/../../tests/mpi/hosts.sh" 4 -n 4 --map-by node env LD_PRELOAD="$BUILD/tests/programs/libskew.so" \
 			lever record --mpi -o hosts.lever -- ranks truth 2 50 &>/dev/null
@@ -31,7 +31,8 @@ part_clocks() {
 		note early "$(query hosts.lever 'select 400 - sum(to_ns >= from_ns) from edges')"
 		note unnamed "\"$(table causes '.rank, .name' hosts.lever --top 1)\" != \"2 solve\""
 	done
-	echo "4 hosts over TCP, up to 3 h and 3,000 ppm apart: off by $(spread off) us; stated uncertainty $(spread doubt) us"
+	heading Clocks 'Off by, us' 'Stated uncertainty, us'
+	row '4 hosts over TCP' "$(spread off 1)" "$(spread doubt 1)"
 	target 'the most that any rank was off, in us' "$(largest off)" '<=' 100
 	target 'messages without an edge, or that arrived before being sent' "$(largest early)" '<=' 0
 	target 'runs in which the slow rank and zone were not named' "$(grep -c 1 values.unnamed)" '<=' 0
@@ -42,7 +43,8 @@ part_cost() {
 		plain=$(bounded mpirun -n 1 mpi_ping)
 		note cost "($(job 1 -o ping.lever -- mpi_ping) - $plain) / 3"
 	done
-	echo "recording a call adds $(spread cost) ns, and $(($(du -sb ping.lever | cut -f1) / 1500000)) bytes"
+	heading Recording 'ns added' Bytes
+	row 'An MPI call' "$(spread cost 0)" $(($(du -sb ping.lever | cut -f1) / 1500000))
 }
 
 simulate() {
@@ -57,12 +59,13 @@ part_scale() {
 			grep -q '^Rank 7 .* solve\.$' output
 			note "seconds.$ranks" "$seconds"
 			note "memory.$ranks" "$mib"
-			((ranks > 250)) || least=$seconds
+			((ranks > 250)) || fewest=$seconds
 		done
-		note growth "$seconds / 4 / $least"
+		note growth "$seconds / 4 / $fewest"
 	done
+	heading "Ranks, of $STEPS steps" 'Files, MiB' 'lever summary, s' 'Peak MiB'
 	for ranks in 250 500 1000; do
-		echo "$ranks ranks of $STEPS steps, $(du -sm $ranks.lever | cut -f1) MiB: $(spread "seconds.$ranks") s in $(largest "memory.$ranks") MiB"
+		row $ranks "$(du -sm $ranks.lever | cut -f1)" "$(spread "seconds.$ranks")" "$(printf %.0f "$(largest "memory.$ranks")")"
 	done
 	target 'time a rank for 1,000 ranks, over that for 250' "$(median growth)" '<=' 1.1
 	target 'memory for 1,000 ranks, in MiB' "$(largest memory.1000)" '<' 256
@@ -79,7 +82,9 @@ race() {
 		cmp serial output
 		note "speedup.$1" "$alone / $seconds"
 	done
-	echo "$1: $(spread "alone.$1") s alone; two ranks are $(spread "speedup.$1") times as fast"
+	[ "${raced-}" ] || heading Command 'Alone, s' 'Two ranks, times as fast'
+	raced=1
+	row "$1" "$(spread "alone.$1" 1)" "$(spread "speedup.$1")"
 	target "$1: two ranks of one thread, over one" "$(median "speedup.$1")" '>=' 1.7
 }
 

@@ -60,20 +60,19 @@ count=$((count * 10))
 run record 2
 note memory.long "$program_mib - $floor_mib + $peak_mib"
 
-row() {
-	printf '%-10s %7s %-26s %7s %-26s %6s\n' "$@"
-}
-echo "A zone, in ns and as a ratio to two counter reads: medians (and ranges) of $ROUNDS rounds"
-row '' 1 thread 2 threads bytes
-row floor "$(printf %.1f "$(median floor.1)")" '' "$(printf %.1f "$(median floor.2)")" '' ''
+declare -A names=([off]='Not recording' [record]='lever record' [variable]=LEVER_OUTPUT [session]='A session'
+	[keep-last]='--keep-last 16M' [nested]='Nested zones under eight names' [monotonic]=LEVER_CLOCK=monotonic
+	[dynamic]='A 23-byte name made at run time' [functions]=--functions
+	[uftrace]='uftrace, on the --functions program' [flush]='fprintf and fflush, for 200,000 zones')
+heading 'A zone' 'ns, 1 thread' 'Over the floor' 'ns, 2 threads' 'Over the floor' Bytes
+row 'The floor' "$(typical floor.1)" '' "$(typical floor.2)" '' ''
 for way in "${ways[@]}"; do
-	row "$way" "$(printf %.1f "$(median "ns.$way.1")")" "$(spread "ratio.$way.1")" \
-		"$(printf %.1f "$(median "ns.$way.2")")" "$(spread "ratio.$way.2")" \
-		"$(printf %.1f "$(median "bytes.$way")")"
+	bytes=$(typical "bytes.$way")
+	[[ $way != @(off|keep-last) ]] || bytes=
+	row "${names[$way]}" "$(typical "ns.$way.1")" "$(spread "ratio.$way.1")" \
+		"$(typical "ns.$way.2")" "$(spread "ratio.$way.2")" "$bytes"
 done
-echo "lever record's whole run, start-up and tidying included: $(spread wall.record.1)," \
-	"$(spread wall.record.2)"
-echo
+row 'lever record, with its start-up and tidying' '' "$(spread wall.record.1)" '' "$(spread wall.record.2)" ''
 target 'lever record, 1 thread, over the floor' "$(median ratio.record.1)" '<=' 1.3
 target 'lever record, 2 threads, over the floor' "$(median ratio.record.2)" '<=' 1.5
 target 'bytes a zone on disk, at worst' "$(largest bytes.record)" '<=' 8

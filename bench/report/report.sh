@@ -17,7 +17,9 @@ record() {
 	esac
 }
 
-echo "lever report, in Chromium with no GPU at 1920x1080: medians (and ranges) of $ROUNDS rounds"
+declare -A names=([regular]='2 million zones, regular' [random]='2 million, random; none merged'
+	[long]='20 million, random; merged')
+heading Trace 'File, MB' 'Usable after, s' 'Median frame, ms' '95% of frames, ms' 'Written in, s' 'In MiB'
 for name in ${CASES:-regular random long}; do
 	LEVER_OUTPUT=$name.lever record "$name"
 	read -r seconds mib < <(bench_measure lever report "$name.lever" -o "$name.html" 2>/dev/null | tail -n 1)
@@ -28,12 +30,11 @@ for name in ${CASES:-regular random long}; do
 		note "middle.$name" "$middle"
 		note "slow.$name" "$slow"
 	done
-	printf '\n%s: %s; written in %.1f s and %.0f MiB\n' "$name" \
-		"$(lever summary "$name.lever" 2>/dev/null | sed -n 1p)" "$seconds" "$mib"
-	echo "usable after $(spread "usable.$name") s; a frame takes $(spread "middle.$name") ms," \
-		"and 95% at most $(spread "slow.$name")"
-	target 'MB in the file' "$(median "size.$name")" '<=' 20
-	target 'seconds until the timeline is usable' "$(median "usable.$name")" '<=' 2
-	target 'ms a frame, at the 95th percentile' "$(median "slow.$name")" '<=' 33
+	row "${names[$name]}" "$(typical "size.$name")" "$(spread "usable.$name")" "$(typical "middle.$name")" \
+		"$(spread "slow.$name" 1)" "$(printf %.1f "$seconds")" "$(printf %.0f "$mib")"
+	for figure in size usable slow; do note "worst.$figure" "$(median "$figure.$name")"; done
 done
+target 'MB in the largest file' "$(largest worst.size)" '<=' 20
+target 'seconds until the slowest timeline is usable' "$(largest worst.usable)" '<=' 2
+target 'ms a frame on the slowest, at the 95th percentile' "$(largest worst.slow)" '<=' 33
 finish

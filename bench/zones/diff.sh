@@ -29,8 +29,9 @@ for ((trial = 0; trial < trials; trial++)); do
 	rm -r base same slower
 done
 
-echo "lever diff, in $trials trials. With one run a side: quiet $quiet_single times, found $found_single times"
-echo
+heading "Runs a side, in $trials trials" 'Unchanged: no change reported' 'Slower: that zone found'
+row 5 $quiet $found
+row 1 $quiet_single $found_single
 target 'five runs a side, unchanged: trials with no change reported' $quiet '>=' 19
 target 'one zone 20% slower: trials in which it was found' $found '>=' 19
 finish

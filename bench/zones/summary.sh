@@ -21,13 +21,11 @@ for ((round = 0; round < ROUNDS; round++)); do
 	note rate.tree "10 / $seconds"
 done
 
-echo "lever summary, whole process: medians (and ranges) of $ROUNDS rounds"
+heading Zones 'Million a second' MiB
 for millions in 10 100; do
-	echo "$millions million zones: $(spread "rate.$millions") million a second," \
-		"$(spread "memory.$millions") MiB"
+	row "$millions million" "$(spread "rate.$millions" 0)" "$(typical "memory.$millions")"
 done
-echo "10 million, --tree: $(spread rate.tree) million a second"
-echo
+row '10 million, --tree' "$(spread rate.tree 0)" ''
 target 'million zones a second, at 10 million' "$(median rate.10)" '>=' 20
 target 'million zones a second, at 100 million' "$(median rate.100)" '>=' 20
 target 'time a zone at 100 million, over that at 10' "$(median growth)" '<=' 1.2
