@@ -61,3 +61,61 @@ uint32_t build_plan_add(struct build_plan *plan, uint32_t output)
 	VECTOR_PUSH(&plan->steps, step);
 	return (uint32_t)plan->steps.count - 1;
 }
+
+static int by_step(const void *a, const void *b)
+{
+	return COMPARE(((const struct build_wait *)a)->step, ((const struct build_wait *)b)->step);
+}
+
+void build_plan_schedule(const struct build_plan *plan, bool last_build_only,
+			 struct graph *ret_graph, struct graph_schedule *ret)
+{
+	size_t count = plan->waits.count;
+	AUTO_FREE struct build_wait *waits = allocate(count, sizeof(*waits));
+	for (size_t i = 0; i < count; i++)
+		waits[i] = plan->waits.items[i];
+	qsort(waits, count, sizeof(*waits), by_step);
+
+	*ret_graph = (struct graph){ 0 };
+	for (size_t step = 0, i = 0; step < plan->steps.count; step++) {
+		for (; i < count && waits[i].step == step; i++) {
+			uint32_t maker = plan->makers.items[waits[i].path];
+			if (maker != BUILD_NONE && maker != step)
+				graph_add_edge(ret_graph,
+					       (struct graph_edge){ 0, maker, GRAPH_NONE });
+		}
+		graph_add_node(ret_graph, plan->steps.items[step].start_ns);
+	}
+	graph_schedule_init(ret, ret_graph);
+	for (size_t i = 0; i < plan->steps.count; i++) {
+		const struct build_step *step = &plan->steps.items[i];
+		if (step->in_last_build || !last_build_only)
+			ret->durations[i] = step->end_ns - step->start_ns;
+	}
+}
+
+static int ascending(const void *a, const void *b)
+{
+	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+size_t build_plan_peak(const struct build_plan *plan)
+{
+	AUTO_FREE int64_t *starts = allocate(plan->steps.count, sizeof(*starts));
+	AUTO_FREE int64_t *ends = allocate(plan->steps.count, sizeof(*ends));
+	size_t count = 0, ended = 0, peak = 0;
+	for (size_t i = 0; i < plan->steps.count; i++) {
+		const struct build_step *step = &plan->steps.items[i];
+		starts[count] = step->start_ns;
+		ends[count] = step->end_ns;
+		count += step->in_last_build && step->end_ns > step->start_ns;
+	}
+	qsort(starts, count, sizeof(*starts), ascending);
+	qsort(ends, count, sizeof(*ends), ascending);
+	for (size_t i = 0; i < count; i++) {
+		while (ends[ended] <= starts[i])
+			ended++;
+		peak = GREATER(peak, i + 1 - ended);
+	}
+	return peak;
+}

@@ -3,6 +3,7 @@
 #define LEVER_COMPILE_PLAN_H
 
 #include "compile/trace.h"
+#include "graph/schedule.h"
 
 enum step_kind { STEP_OTHER, STEP_COMPILE, STEP_LINK };
 
@@ -38,5 +39,15 @@ uint32_t build_plan_maker(const struct build_plan *plan, const char *path);
 
 /** A new step, whose kind follows from the name of its `output`. */
 uint32_t build_plan_add(struct build_plan *plan, uint32_t output);
+
+/**
+ * A graph with a node for each step, and its schedule with the steps' durations. With
+ * `last_build_only`, the steps of earlier builds take no time.
+ */
+void build_plan_schedule(const struct build_plan *plan, bool last_build_only,
+			 struct graph *ret_graph, struct graph_schedule *ret);
+
+/** The most steps of the last build that ran at once. */
+size_t build_plan_peak(const struct build_plan *plan);
 
 #endif

@@ -34,7 +34,7 @@ void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
 	CLEANUP(gpu_replay_deinit) struct gpu_replay replay;
 	gpu_replay_init(&replay, work);
-	int64_t span = VECTOR_LAST(&replay.times) - replay.times.items[0];
+	int64_t span = gpu_replay_span(&replay);
 	result->headline = format(
 		"%s call%s and %s device operation%s in %s; %s moved between host and device",
 		show_count((int64_t)work->roots.count).text, plural(work->roots.count),

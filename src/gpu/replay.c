@@ -3,8 +3,13 @@
 #define SKEW_NS 2000 // By which the clocks of host and device may disagree.
 #define KERNELS_TRIED 5
 
+// An edge's label is the number of the operation that took its time, or one of these.
+#define IN_API GRAPH_NONE
+#define IN_HOST (GRAPH_NONE - 1)
+
 struct builder {
-	struct gpu_replay *replay;
+	const struct gpu_op *ops;
+	struct graph *graph;
 	uint32_t *thread_ends; // Each one's last moment so far, or 0.
 	uint32_t *track_ends;
 	VECTOR(uint32_t) queues; // The tracks that have work.
@@ -13,39 +18,20 @@ struct builder {
 
 static int64_t time_of(const struct builder *builder, uint32_t moment)
 {
-	return builder->replay->times.items[moment];
+	return builder->graph->times.items[moment];
 }
 
 /** The next moment comes after `from`. If it is not the last thing awaited, by `ns` at least. */
-static void follow(struct builder *builder, uint32_t from, unsigned kind, int64_t ns)
+static void follow(struct builder *builder, uint32_t from, uint32_t label, int64_t ns)
 {
-	VECTOR_PUSH(&builder->replay->edges, (struct replay_edge){ ns, from, NONE, (uint8_t)kind });
+	graph_add_edge(builder->graph, (struct graph_edge){ ns, from, label });
 }
 
 /** The same, unless the trace shows that it did not wait for that. */
 static void follow_if_over(struct builder *builder, uint32_t from, int64_t time)
 {
 	if (from && time_of(builder, from) <= time + SKEW_NS)
-		follow(builder, from, PATH_API, 0);
-}
-
-/** Whatever it waited for last gets the rest of the delay, so that a replay gives the same times.
- */
-static uint32_t add_moment(struct builder *builder, int64_t time)
-{
-	struct gpu_replay *replay = builder->replay;
-	struct replay_edge *latest = NULL;
-	for (size_t i = VECTOR_LAST(&replay->first_edges); i < replay->edges.count; i++) {
-		struct replay_edge *edge = &replay->edges.items[i];
-		edge->ns = LESSER(edge->ns, time - time_of(builder, edge->from));
-		if (!latest || time_of(builder, edge->from) >= time_of(builder, latest->from))
-			latest = edge;
-	}
-	if (latest)
-		latest->ns = time - time_of(builder, latest->from);
-	VECTOR_PUSH(&replay->first_edges, replay->edges.count);
-	VECTOR_PUSH(&replay->times, time);
-	return (uint32_t)replay->times.count - 1;
+		follow(builder, from, IN_API, 0);
 }
 
 static bool is_modelled(const struct gpu_call *call, const struct gpu_op *op)
@@ -58,14 +44,13 @@ static bool is_modelled(const struct gpu_call *call, const struct gpu_op *op)
 static uint32_t add_op(struct builder *builder, const struct gpu_call *call, uint32_t called,
 		       uint32_t before, uint32_t index)
 {
-	const struct gpu_op *op = &builder->replay->work->ops.items[index];
-	follow(builder, called, PATH_API, call->blocking ? 0 : call->end - call->start);
+	const struct gpu_op *op = &builder->ops[index];
+	follow(builder, called, IN_API, call->blocking ? 0 : call->end - call->start);
 	follow_if_over(builder, before, op->start);
 	if (op->on_queue || op->superseded)
 		follow_if_over(builder, builder->track_ends[op->track], op->start);
-	follow(builder, add_moment(builder, op->start), op->kind, 0);
-	VECTOR_LAST(&builder->replay->edges).op = index;
-	uint32_t end = add_moment(builder, op->end);
+	follow(builder, graph_add_moment(builder->graph, op->start), index, 0);
+	uint32_t end = graph_add_moment(builder->graph, op->end);
 
 	if (!builder->track_ends[op->track])
 		VECTOR_PUSH(&builder->queues, op->track);
@@ -76,9 +61,9 @@ static uint32_t add_op(struct builder *builder, const struct gpu_call *call, uin
 
 static void add_call(struct builder *builder, const struct gpu_call *call)
 {
-	const struct gpu_op *ops = builder->replay->work->ops.items;
-	follow(builder, builder->thread_ends[call->thread], PATH_HOST, 0);
-	uint32_t called = add_moment(builder, call->start), awaited = 0, staging = 0;
+	const struct gpu_op *ops = builder->ops;
+	follow(builder, builder->thread_ends[call->thread], IN_HOST, 0);
+	uint32_t called = graph_add_moment(builder->graph, call->start), awaited = 0, staging = 0;
 
 	// What it waits for comes before its own work, if it has any.
 	if (call->blocking == BLOCKS_FOR_EARLIER_WORK) {
@@ -86,16 +71,16 @@ static void add_call(struct builder *builder, const struct gpu_call *call)
 					call->end :
 					LESSER(call->end, ops[call->first_op].start);
 		int64_t over = call->start;
-		follow(builder, called, PATH_API, 0);
+		follow(builder, called, IN_API, 0);
 		for (size_t i = 0; i < builder->queues.count; i++) {
 			uint32_t queue = builder->queues.items[i], end = builder->track_ends[queue];
 			if (builder->scopes[queue] == call->id.scope &&
 			    time_of(builder, end) <= until + SKEW_NS) {
-				follow(builder, end, PATH_API, 0);
+				follow(builder, end, IN_API, 0);
 				over = GREATER(over, time_of(builder, end));
 			}
 		}
-		called = add_moment(builder, over);
+		called = graph_add_moment(builder->graph, over);
 	}
 	for (uint32_t i = call->first_op; i != NONE; i = ops[i].next) {
 		if (!is_modelled(call, &ops[i]))
@@ -105,18 +90,14 @@ static void add_call(struct builder *builder, const struct gpu_call *call)
 		if ((call->blocking || op_is_copy(&ops[i])) && ops[i].end <= call->end + SKEW_NS)
 			awaited = end;
 		else if (op_is_copy(&ops[i]) && ops[i].start < call->end)
-			staging = end - 1;
+			staging = end;
 	}
-	follow(builder, called, PATH_API, 0);
-	if (staging) {
-		// It returns once the last of the data is under way.
-		struct replay_edge copy =
-			builder->replay->edges
-				.items[builder->replay->first_edges.items[staging + 1]];
-		VECTOR_PUSH(&builder->replay->edges, copy);
-	}
+	follow(builder, called, IN_API, 0);
+	// It returns once the last of the data is under way.
+	if (staging)
+		graph_add_edge(builder->graph, *graph_critical_edge(builder->graph, staging));
 	follow_if_over(builder, awaited, call->end);
-	builder->thread_ends[call->thread] = add_moment(builder, call->end);
+	builder->thread_ends[call->thread] = graph_add_moment(builder->graph, call->end);
 }
 
 void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work)
@@ -126,39 +107,45 @@ void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work)
 		 tracks = catalog_track_count(work->catalog);
 	AUTO_FREE uint32_t *ends = allocate(threads + tracks + 1, sizeof(*ends));
 	AUTO_FREE uint64_t *scopes = allocate(tracks + 1, sizeof(*scopes));
-	struct builder builder = { .replay = replay,
+	struct builder builder = { .ops = work->ops.items,
+				   .graph = &replay->graph,
 				   .thread_ends = ends,
 				   .track_ends = ends + threads,
 				   .scopes = scopes };
 
-	VECTOR_PUSH(&replay->first_edges, 0);
 	int64_t last = work->roots.count ? work->calls.items[work->roots.items[0]].start : 0;
-	add_moment(&builder, last);
+	graph_add_moment(builder.graph, last);
 	for (size_t i = 0; i < work->roots.count; i++)
 		add_call(&builder, &work->calls.items[work->roots.items[i]]);
-	follow(&builder, 0, PATH_HOST, 0);
+	follow(&builder, 0, IN_HOST, 0);
 	for (uint32_t i = 0; i < threads + tracks; i++) {
 		if (ends[i]) {
-			follow(&builder, ends[i], PATH_HOST, 0);
+			follow(&builder, ends[i], IN_HOST, 0);
 			last = GREATER(last, time_of(&builder, ends[i]));
 		}
 	}
-	add_moment(&builder, last);
+	graph_add_moment(builder.graph, last);
 	free(builder.queues.items);
 }
 
 void gpu_replay_deinit(struct gpu_replay *replay)
 {
-	free(replay->edges.items);
-	free(replay->first_edges.items);
-	free(replay->times.items);
+	graph_deinit(&replay->graph);
 }
 
+struct speedup {
+	const struct gpu_op *ops;
+	const int64_t *less_ns; // By operation.
+};
+
 /** An edge may be only the first part of its operation. */
-static int64_t shortening(const struct gpu_replay *replay, const struct replay_edge *edge,
-			  int64_t less_ns)
+static int64_t shortening(const struct graph_edge *edge, const void *context)
 {
-	int64_t whole_ns = op_ns(&replay->work->ops.items[edge->op]);
+	const struct speedup *speedup = context;
+	if (edge->label == IN_HOST)
+		return 0;
+	int64_t whole_ns = op_ns(&speedup->ops[edge->label]),
+		less_ns = speedup->less_ns[edge->label];
 	return edge->ns >= whole_ns || edge->ns < 0 ?
 		       less_ns :
 		       (int64_t)((double)less_ns * (double)edge->ns / (double)whole_ns);
@@ -166,27 +153,8 @@ static int64_t shortening(const struct gpu_replay *replay, const struct replay_e
 
 int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
 {
-	// How much sooner each moment comes, which unlike its time cannot overflow.
-	const int64_t *times = replay->times.items;
-	AUTO_FREE int64_t *gains = allocate(replay->times.count, sizeof(*gains));
-	for (size_t moment = 1; moment < replay->times.count; moment++) {
-		gains[moment] = TIME_MAX;
-		for (size_t i = replay->first_edges.items[moment];
-		     i < replay->first_edges.items[moment + 1]; i++) {
-			const struct replay_edge *edge = &replay->edges.items[i];
-			int64_t gain = gains[edge->from];
-			add_to(&gain, times[moment] - times[edge->from] - edge->ns);
-			add_to(&gain,
-			       edge->op == NONE ? 0 : shortening(replay, edge, less_ns[edge->op]));
-			gains[moment] = LESSER(gains[moment], gain);
-		}
-	}
-	return gains[replay->times.count - 1];
-}
-
-static int64_t span_of(const struct gpu_replay *replay)
-{
-	return VECTOR_LAST(&replay->times) - replay->times.items[0];
+	return graph_gain(&replay->graph, shortening,
+			  &(struct speedup){ replay->work->ops.items, less_ns });
 }
 
 static void tabulate_path(const struct gpu_replay *replay, struct result *result)
@@ -196,14 +164,14 @@ static void tabulate_path(const struct gpu_replay *replay, struct result *result
 		{ "total_ns", "time", UNIT_NS, 0, 0 },
 		{ "share", "share", UNIT_SHARE, 0, 0 },
 	};
-	const int64_t *times = replay->times.items;
+	enum { PATH_API = OP_KINDS, PATH_HOST, PATH_KINDS };
 	int64_t totals[PATH_KINDS] = { 0 };
-	for (size_t moment = replay->times.count - 1; moment;) {
-		const struct replay_edge *edge =
-			&replay->edges.items[replay->first_edges.items[moment + 1] - 1];
-		while (times[edge->from] + edge->ns != times[moment])
-			edge--;
-		__builtin_add_overflow(totals[edge->kind], edge->ns, &totals[edge->kind]);
+	for (uint32_t moment = (uint32_t)replay->graph.times.count - 1; moment;) {
+		const struct graph_edge *edge = graph_critical_edge(&replay->graph, moment);
+		unsigned kind = edge->label == IN_API  ? PATH_API :
+				edge->label == IN_HOST ? PATH_HOST :
+							 replay->work->ops.items[edge->label].kind;
+		__builtin_add_overflow(totals[kind], edge->ns, &totals[kind]);
 		moment = edge->from;
 	}
 
@@ -216,7 +184,7 @@ static void tabulate_path(const struct gpu_replay *replay, struct result *result
 					       kind == PATH_API	 ? "api" :
 								   op_kind_names[kind]));
 		table_put_integer(table, totals[kind]);
-		table_put_real(table, (double)totals[kind] / (double)span_of(replay));
+		table_put_real(table, (double)totals[kind] / (double)gpu_replay_span(replay));
 	}
 }
 
@@ -269,7 +237,7 @@ static void put_target(struct table *table, const struct gpu_replay *replay,
 				      catalog_string(replay->work->catalog, target->name));
 	table_put_integer(table, target->total_ns);
 	table_put_integer(table, target->halved_ns);
-	table_put_real(table, (double)target->halved_ns / (double)span_of(replay));
+	table_put_real(table, (double)target->halved_ns / (double)gpu_replay_span(replay));
 	table_put_integer(table, target->instant_ns);
 }
 

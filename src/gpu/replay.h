@@ -6,26 +6,21 @@
 #define LEVER_GPU_REPLAY_H
 
 #include "gpu/work.h"
+#include "graph/graph.h"
 
-struct replay_edge {
-	int64_t ns;
-	uint32_t from;
-	uint32_t op; // Whose duration it is, or NONE.
-	uint8_t kind; // enum op_kind, or one of those below.
-};
-
-enum { PATH_API = OP_KINDS, PATH_HOST, PATH_KINDS };
-
-/** Moments are numbered so that edges lead forward. The first is the start and the last the end. */
 struct gpu_replay {
 	const struct gpu_work *work;
-	VECTOR(struct replay_edge) edges; // By the moment that they lead to.
-	VECTOR(size_t) first_edges; // For each moment, and one more.
-	VECTOR(int64_t) times; // As they were.
+	struct graph graph; // Its nodes are moments, such as the start or end of a call.
 };
 
 void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work);
 void gpu_replay_deinit(struct gpu_replay *replay);
+
+/** From the first call to the end of the last call or operation. */
+static inline int64_t gpu_replay_span(const struct gpu_replay *replay)
+{
+	return VECTOR_LAST(&replay->graph.times) - replay->graph.times.items[0];
+}
 
 /** How much sooner the run would end if each operation took `less_ns` less. */
 int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns);

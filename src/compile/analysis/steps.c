@@ -1,6 +1,5 @@
 #include "compile/analysis/steps.h"
 
-#include "compile/analysis/schedule.h"
 #include "util/units.h"
 
 typedef VECTOR(const struct build_step *) step_list;
@@ -42,10 +41,11 @@ static void add_list(const struct build_plan *plan, const char *name, const char
 /** The longest chain of steps that wait for each other, first step first. Returns its length. */
 static int64_t find_critical_path(const struct build_plan *plan, step_list *ret)
 {
-	CLEANUP(build_schedule_deinit) struct build_schedule schedule;
-	build_schedule_init(&schedule, plan, true);
-	int64_t length = build_schedule_run(&schedule, SIZE_MAX);
-	for (uint32_t step = schedule.last; step != BUILD_NONE; step = schedule.held_by[step]) {
+	CLEANUP(graph_deinit) struct graph graph;
+	CLEANUP(graph_schedule_deinit) struct graph_schedule schedule;
+	build_plan_schedule(plan, true, &graph, &schedule);
+	int64_t length = graph_schedule_run(&schedule, SIZE_MAX);
+	for (uint32_t step = schedule.last; step != GRAPH_NONE; step = schedule.held_by[step]) {
 		if (plan->steps.items[step].in_last_build)
 			VECTOR_PUSH(ret, &plan->steps.items[step]);
 	}

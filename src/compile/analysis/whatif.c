@@ -1,7 +1,6 @@
 /* Works out what each unit's headers cost, and what savings come to on the build's graph. */
 #include "compile/analysis/whatif.h"
 
-#include "compile/analysis/schedule.h"
 #include "compile/command.h"
 #include "util/number.h"
 #include "util/path.h"
@@ -181,24 +180,24 @@ void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan)
 	}
 }
 
-static double simulate(const struct build_whatif *whatif, struct build_schedule *schedule,
+static double simulate(const struct build_whatif *whatif, struct graph_schedule *schedule,
 		       const struct whatif_saving *saving, size_t jobs)
 {
-	size_t size = schedule->plan->steps.count * sizeof(int64_t);
+	size_t size = schedule->graph->times.count * sizeof(int64_t);
 	AUTO_FREE int64_t *logged = memcpy(allocate(size, 1), schedule->durations, size);
 	for (size_t i = 0; i < saving->parts.count; i++) {
 		const struct whatif_unit *unit = &whatif->units.items[saving->parts.items[i].unit];
 		double left = 1 - saving->parts.items[i].cpu / fmax(unit->cpu, 1);
 		if (saving->action == ACTION_SPLIT) {
-			schedule->halved = unit->step;
+			schedule->doubled = unit->step;
 			left /= 2;
 		}
 		schedule->durations[unit->step] =
 			llround((double)logged[unit->step] * fmax(left, 0));
 	}
-	double wall = (double)build_schedule_run(schedule, jobs);
+	double wall = (double)graph_schedule_run(schedule, jobs);
 	memcpy(schedule->durations, logged, size);
-	schedule->halved = BUILD_NONE;
+	schedule->doubled = GRAPH_NONE;
 	return wall + saving->extra_wall;
 }
 
@@ -284,13 +283,14 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 		{ "header", NULL, UNIT_PLAIN, 0, 0 },
 		{ NULL, "target", UNIT_PLAIN, COLUMN_ELASTIC, 4 },
 	};
-	CLEANUP(build_schedule_deinit) struct build_schedule schedule;
+	CLEANUP(graph_deinit) struct graph graph;
+	CLEANUP(graph_schedule_deinit) struct graph_schedule schedule;
 	// If the last build did all these compiles, whatever else is in the log is no part of it.
 	bool all_at_once = true;
 	for (size_t i = 0; i < whatif->units.count; i++)
 		all_at_once &= plan->steps.items[whatif->units.items[i].step].in_last_build;
-	build_schedule_init(&schedule, plan, all_at_once);
-	double wall = (double)build_schedule_run(&schedule, options->jobs), cpu = 0;
+	build_plan_schedule(plan, all_at_once, &graph, &schedule);
+	double wall = (double)graph_schedule_run(&schedule, options->jobs), cpu = 0;
 	for (size_t i = 0; i < whatif->units.count; i++)
 		cpu += whatif->units.items[i].cpu;
 	for (size_t i = 0; i < savings->count; i++) {

@@ -1,6 +1,5 @@
 #include "compile/analysis/whatif.h"
 #include "cli/shared/flags.h"
-#include "compile/analysis/schedule.h"
 #include "compile/commands/study.h"
 #include "util/machine.h"
 
