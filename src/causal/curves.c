@@ -1,11 +1,15 @@
 #include "causal/curves.h"
 
 #include "causal/shape.h"
-#include "util/units.h"
+#include "trace/finding.h"
 
 #include <math.h>
 
 #define SPEEDUPS_MAX 256
+#define GAIN_FINDINGS_MAX 3 // For each progress point.
+#define GAIN_OF_NOTE 0.01
+// A target that gains nothing is a finding if it has this share of the samples.
+#define SHARE_THAT_MISLEADS 0.1
 
 struct curve {
 	uint32_t target, point;
@@ -15,6 +19,7 @@ struct curve {
 	double merit;
 	bool is_process; // It would outrank everything in it, so it comes last.
 	uint32_t experiments;
+	size_t rank, row; // Among those of its point, from 1; and in the table "targets".
 };
 
 static int by_speedup(const void *left, const void *right)
@@ -74,14 +79,6 @@ static int by_merit(const void *left, const void *right)
 	return a->merit != b->merit ? COMPARE(b->merit, a->merit) : COMPARE(a->target, b->target);
 }
 
-static void put_real(struct table *table, double value)
-{
-	if (isfinite(value))
-		table_put_real(table, value);
-	else
-		table_put_null(table);
-}
-
 static void put_optional(struct table *table, const char *text)
 {
 	if (text)
@@ -90,14 +87,23 @@ static void put_optional(struct table *table, const char *text)
 		table_put_null(table);
 }
 
-static void put_gain(struct table *table, const struct curve *curve, const struct gain *gain)
+/** NaN where it is unknown. */
+static struct finding_gain interval_of(const struct curve *curve, const struct gain *gain)
 {
 	double value = curve->shape.kind == SHAPE_UNSEEN ? NAN : gain->value;
+	double high = value + gain->margin;
+	return (struct finding_gain){ .share = value,
+				      .low = isfinite(high) ? value - gain->margin : NAN,
+				      .high = isfinite(high) ? fmin(high, fmax(value, 1)) : NAN };
+}
+
+static void put_gain(struct table *table, const struct curve *curve, const struct gain *gain)
+{
+	struct finding_gain interval = interval_of(curve, gain);
 	table_put_real(table, gain->speedup);
-	put_real(table, value);
-	put_real(table, value - gain->margin);
-	put_real(table,
-		 fmin(value + gain->margin, isfinite(value + gain->margin) ? fmax(value, 1) : NAN));
+	table_put_real(table, interval.share);
+	table_put_real(table, interval.low);
+	table_put_real(table, interval.high);
 }
 
 static const char *metric_of(const struct causal_point *point)
@@ -105,39 +111,50 @@ static const char *metric_of(const struct causal_point *point)
 	return point->latency ? "latency" : "throughput";
 }
 
-/** A zone is both kinds of point, and `progress` has to tell them apart. */
-static void put_progress(struct table *table, const struct causal_profile *profile, uint32_t number)
+/** A zone is both kinds of point, and `progress` has to tell them apart. To be freed. */
+static char *progress_name(const struct causal_profile *profile, uint32_t number)
 {
 	const struct causal_point *point = &profile->points.items[number];
 	bool twin = false;
 	for (size_t i = 0; i < profile->points.count; i++)
 		twin |= i != number && strcmp(profile->points.items[i].name, point->name) == 0;
-	table_put_formatted(
-		table, format("%s%s", point->name, twin && point->latency ? " (latency)" : ""));
+	return format("%s%s", point->name, twin && point->latency ? " (latency)" : "");
 }
 
 static void add_points(struct table *table, const struct causal_profile *profile,
-		       const struct curve *curve, size_t rank)
+		       const struct curve *curve)
 {
 	const struct causal_target *target = &profile->targets.items[curve->target];
 	for (size_t i = 0; i < curve->gains.count && curve->shape.kind != SHAPE_UNSEEN; i++) {
 		table_put_text(table, str_from(target->name));
-		put_progress(table, profile, curve->point);
+		table_put_formatted(table, progress_name(profile, curve->point));
 		put_gain(table, curve, &curve->gains.items[i]);
 		table_put_integer(table, curve->gains.items[i].experiments);
 		table_put_text(table, str_from(target_kind_names[target->kind]));
 		table_put_text(table, str_from(metric_of(&profile->points.items[curve->point])));
-		table_put_integer(table, (int64_t)rank);
+		table_put_integer(table, (int64_t)curve->rank);
 		table_put_real(table, curve->gains.items[i].phase);
 	}
 }
 
+static void set_source(struct table *table, const struct causal_target *target)
+{
+	const char *place = target->kind == TARGET_LINE ? target->name : target->source;
+	const char *colon = place ? strrchr(place, ':') : NULL;
+	uint64_t line;
+	if (!colon || !parse_count(colon + 1, INT32_MAX, &line))
+		return;
+	AUTO_FREE char *file = format("%.*s", (int)(colon - place), place);
+	table_set_source(table, (struct source_place){ file, (int64_t)line, target->text });
+}
+
 static void add_target(struct table *table, const struct causal_profile *profile,
-		       const struct curve *curve, size_t rank)
+		       const struct curve *curve)
 {
 	const struct causal_target *target = &profile->targets.items[curve->target];
 	const char *slash = target->kind == TARGET_LINE ? strrchr(target->name, '/') : NULL;
-	table_put_integer(table, (int64_t)rank);
+	set_source(table, target);
+	table_put_integer(table, (int64_t)curve->rank);
 	table_put_text(table, str_from(target->name));
 	table_put_formatted(table,
 			    slash ? format("%s", slash + 1) :
@@ -145,13 +162,13 @@ static void add_target(struct table *table, const struct causal_profile *profile
 				    format("%s", target->name) :
 				    format("%s %s", target_kind_names[target->kind], target->name));
 	table_put_text(table, str_from(target_kind_names[target->kind]));
-	put_progress(table, profile, curve->point);
+	table_put_formatted(table, progress_name(profile, curve->point));
 	table_put_text(table, str_from(metric_of(&profile->points.items[curve->point])));
-	put_real(table, causal_share(profile, curve->target));
+	table_put_real(table, causal_share(profile, curve->target));
 	put_gain(table, curve, &curve->ranked);
 	table_put_text(table, str_from(shape_names[curve->shape.kind]));
 	table_put_formatted(table, shape_describe(curve->shape, target->runtime_ns));
-	put_real(table, curve->shape.kind == SHAPE_CAPPED ? curve->shape.cap : NAN);
+	table_put_real(table, curve->shape.kind == SHAPE_CAPPED ? curve->shape.cap : NAN);
 	table_put_integer(table, curve->experiments);
 	table_put_text(table, target->kind == TARGET_KERNEL ? STR("kernel") :
 			      target->kind == TARGET_WAIT   ? STR("waiting") :
@@ -194,8 +211,134 @@ static const struct column target_columns[] = {
 	{ .name = "side" },
 	{ .name = "process", .heading = "Process", .flags = COLUMN_QUIET },
 	{ .name = "source" },
-	{ .name = "text", .heading = "Source", .flags = COLUMN_QUIET | COLUMN_SPARE },
+	{ .name = "text",
+	  .heading = "Source",
+	  .flags = COLUMN_QUIET | COLUMN_SPARE | COLUMN_QUOTES_SOURCE },
 };
+
+/** The start of a finding about a curve. Its sentence begins with `words`, and the target. */
+static struct finding finding_for(struct table *table, const struct causal_profile *profile,
+				  const struct curve *curve, const char *words)
+{
+	const struct causal_target *target = &profile->targets.items[curve->target];
+	const char *slash = target->kind == TARGET_LINE ? strrchr(target->name, '/') : NULL;
+	return (struct finding){
+		.tone = TONE_NEUTRAL,
+		.subject = slash ? slash + 1 : target->name,
+		.gain = interval_of(curve, &curve->ranked),
+		.row = curve->row,
+		.lead = table_format(table, "%s%s ", words,
+				     target->kind == TARGET_KERNEL ? "kernel function" :
+				     target->kind == TARGET_WAIT   ? "the wait at" :
+								     target_kind_names[target->kind]),
+	};
+}
+
+/** Its weight is at most `ceiling`. Returns that weight. */
+static double add_gain(struct table *table, const struct causal_profile *profile,
+		       const struct curve *curve, double ceiling)
+{
+	double speedup = curve->ranked.speedup;
+	const char *how = fabs(speedup - 0.5) < 1e-6 ?
+				  "Halving the time of " :
+				  table_format(table, "Cutting %s from the time of ",
+					       show_share(speedup).text);
+	const char *cap = curve->shape.kind != SHAPE_CAPPED ?
+				  "" :
+				  table_format(table, " It can gain %s at most.",
+					       show_share(curve->shape.cap).text);
+	AUTO_FREE char *progress = progress_name(profile, curve->point);
+	struct finding finding = finding_for(table, profile, curve, how);
+	finding.tone = TONE_GAIN;
+	finding.weight = fmin(finding.gain.share, ceiling);
+	finding.figure = table_format(table, "%s", show_share(finding.gain.share).text);
+	finding.measure = "to gain";
+	finding.rest = table_format(
+		table, " would cut the %s “%s” by %s to %s.%s",
+		profile->points.items[curve->point].latency ? "latency of" : "time per", progress,
+		show_share(finding.gain.low).text, show_share(finding.gain.high).text, cap);
+	table_add_finding(table, finding);
+	return finding.weight;
+}
+
+static void add_no_gain(struct table *table, const struct causal_profile *profile,
+			const struct curve *curve)
+{
+	bool negative = curve->shape.kind == SHAPE_NEGATIVE;
+	AUTO_FREE char *progress = progress_name(profile, curve->point);
+	struct finding finding = finding_for(
+		table, profile, curve, negative ? "Look for contention: speeding up " : "Leave ");
+	finding.tone = negative ? TONE_COST : TONE_NEUTRAL;
+	finding.weight = causal_share(profile, curve->target);
+	if (isfinite(finding.weight)) {
+		finding.figure = table_format(table, "%s", show_share(finding.weight).text);
+		finding.measure = "of samples";
+	}
+	finding.rest =
+		table_format(table,
+			     negative ? " makes “%s” slower." :
+					" alone. It is hot, but speeding it up gains “%s” nothing.",
+			     progress);
+	table_add_finding(table, finding);
+}
+
+static void add_no_winner(struct table *table, const struct causal_profile *profile,
+			  const struct curve *first)
+{
+	AUTO_FREE char *verdict =
+		shape_describe(first->shape, profile->targets.items[first->target].runtime_ns);
+	struct finding finding =
+		finding_for(table, profile, first, "No target is sure to gain. First in rank is ");
+	finding.weight = 1;
+	finding.rest = table_format(table, ": %s.", verdict);
+	table_add_finding(table, finding);
+}
+
+/** A target has a curve for each progress point, but one finding at most. */
+static bool has_finding(const struct table *table, const struct causal_profile *profile,
+			const struct curve *rows, const struct curve *curve)
+{
+	for (size_t i = 0; i < table->findings.count; i++) {
+		if (strcmp(profile->targets.items[rows[table->findings.items[i].row].target].name,
+			   profile->targets.items[curve->target].name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/** The targets that surely gain, the first that does harm, and the hottest that does nothing. */
+static void add_findings(struct table *table, const struct causal_profile *profile,
+			 const struct curve *rows)
+{
+	const struct curve *contended = NULL, *useless = NULL;
+	double hottest = SHARE_THAT_MISLEADS, ceiling = INFINITY;
+	for (size_t i = 0, gains = 0; i < table_rows(table); i++) {
+		const struct curve *curve = &rows[i];
+		struct finding_gain gain = interval_of(curve, &curve->ranked);
+		double share = causal_share(profile, curve->target);
+		if (curve->rank == 1)
+			gains = 0;
+		else if (curve->is_process) // It names nothing to fix.
+			continue;
+		if (curve->shape.kind == SHAPE_NEGATIVE) {
+			contended = contended ? contended : curve;
+		} else if (curve->shape.kind == SHAPE_FLAT) {
+			useless = share >= hottest ? curve : useless;
+			hottest = fmax(hottest, share);
+		} else if (gain.low > 0 && gain.share >= GAIN_OF_NOTE &&
+			   !has_finding(table, profile, rows, curve) && gains < GAIN_FINDINGS_MAX) {
+			// The ranking also weighs how sure each gain is; the weights keep its
+			// order.
+			ceiling = add_gain(table, profile, curve, gains++ ? ceiling : INFINITY);
+		}
+	}
+	if (!table->findings.count)
+		add_no_winner(table, profile, rows);
+	if (contended && !has_finding(table, profile, rows, contended))
+		add_no_gain(table, profile, contended);
+	if (useless && !has_finding(table, profile, rows, useless))
+		add_no_gain(table, profile, useless);
+}
 
 static char *headline(const struct causal_profile *profile)
 {
@@ -233,18 +376,24 @@ void curves_tabulate(const struct causal_profile *profile, const char *progress,
 	table_add_columns(targets, target_columns, ARRAY_SIZE(target_columns));
 	points->for_programs = true;
 	size_t unseen = 0;
-	for (size_t i = 0, rank = 0; i < curves.count; i++) {
-		const struct curve *curve = &curves.items[i];
-		rank = i && curve[-1].point == curve->point ? rank + 1 : 1;
-		unseen += curve->shape.kind == SHAPE_UNSEEN;
+	// Those that get a row move to the front, so that a row's number is also its curve's.
+	for (size_t i = 0, rank = 0, point = 0; i < curves.count; i++) {
+		struct curve curve = curves.items[i];
+		curve.rank = rank = curve.point == point ? rank + 1 : 1;
+		curve.row = table_rows(targets);
+		point = curve.point;
+		unseen += curve.shape.kind == SHAPE_UNSEEN;
 		if (top && rank > top) {
 			targets->omitted++;
 		} else {
-			add_points(points, profile, curve, rank);
-			add_target(targets, profile, curve, rank);
+			add_points(points, profile, &curve);
+			add_target(targets, profile, &curve);
+			curves.items[curve.row] = curve;
 		}
-		free(curve->gains.items);
+		free(curve.gains.items);
 	}
+	if (curves.count)
+		add_findings(targets, profile, curves.items);
 	free(curves.items);
 
 	result->headline = headline(profile);

@@ -14,18 +14,9 @@ struct axis {
 	int width;
 };
 
-static const struct cell *cell_of(const struct table *table, size_t row, const char *name)
-{
-	size_t column = 0;
-	while (!table->columns.items[column].name ||
-	       strcmp(table->columns.items[column].name, name) != 0)
-		column++;
-	return table_cell(table, row, column);
-}
-
 static double real_of(const struct table *table, size_t row, const char *name)
 {
-	const struct cell *cell = cell_of(table, row, name);
+	const struct cell *cell = table_cell_named(table, row, name);
 	return cell->kind == CELL_REAL	  ? cell->real :
 	       cell->kind == CELL_INTEGER ? (double)cell->integer :
 					    NAN;
@@ -34,7 +25,7 @@ static double real_of(const struct table *table, size_t row, const char *name)
 /** To be freed. Empty if there is none. */
 static char *text_of(const struct table *table, size_t row, const char *name)
 {
-	const struct cell *cell = cell_of(table, row, name);
+	const struct cell *cell = table_cell_named(table, row, name);
 	return text_escape(cell->kind == CELL_TEXT ? intern_get(&table->texts, cell->text) :
 						     STR(""),
 			   ESCAPE_ALL);
@@ -126,7 +117,7 @@ static void introduce(struct out *out, const struct table *targets, size_t row,
 	out_text(out, terminal->colour ? "\033[0m" : "");
 	if (*source && !is_line && strcmp(source, name) != 0)
 		put_fitted(out, "   ", format("%s", source), terminal);
-	if (cell_of(targets, row, "text")->kind == CELL_TEXT)
+	if (table_cell_named(targets, row, "text")->kind == CELL_TEXT)
 		put_fitted(out, "   > ", text_of(targets, row, "text"), terminal);
 	if (isfinite(share))
 		put(out, format("   %.1f%% of samples; %s\n", share * 100, verdict));
@@ -137,8 +128,8 @@ static void introduce(struct out *out, const struct table *targets, size_t row,
 static bool same_text(const struct table *a, size_t a_row, const struct table *b, size_t b_row,
 		      const char *name)
 {
-	return str_equal(intern_get(&a->texts, cell_of(a, a_row, name)->text),
-			 intern_get(&b->texts, cell_of(b, b_row, name)->text));
+	return str_equal(intern_get(&a->texts, table_cell_named(a, a_row, name)->text),
+			 intern_get(&b->texts, table_cell_named(b, b_row, name)->text));
 }
 
 void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal)

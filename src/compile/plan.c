@@ -119,3 +119,15 @@ size_t build_plan_peak(const struct build_plan *plan)
 	}
 	return peak;
 }
+
+int64_t build_plan_wall_ns(const struct build_plan *plan)
+{
+	int64_t start = INT64_MAX, end = 0;
+	for (size_t i = 0; i < plan->steps.count; i++) {
+		if (plan->steps.items[i].in_last_build) {
+			start = LESSER(start, plan->steps.items[i].start_ns);
+			end = GREATER(end, plan->steps.items[i].end_ns);
+		}
+	}
+	return end > start ? end - start : 0;
+}

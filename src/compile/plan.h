@@ -50,4 +50,7 @@ void build_plan_schedule(const struct build_plan *plan, bool last_build_only,
 /** The most steps of the last build that ran at once. */
 size_t build_plan_peak(const struct build_plan *plan);
 
+/** From the start of the last build to its end; 0 if it had no steps. */
+int64_t build_plan_wall_ns(const struct build_plan *plan);
+
 #endif

@@ -1,6 +1,9 @@
 #include "gpu/devices.h"
 
 #include "gpu/ranges.h"
+#include "trace/finding.h"
+
+#define MOSTLY_IDLE 0.5 // The first device is a finding if it is busy for less of its time.
 
 struct op_memory *gpu_follow_memory(struct gpu_work *work)
 {
@@ -102,6 +105,23 @@ static void put_device(struct table *table, const struct gpu_work *work, uint32_
 	put_known(table, device->timed, device->overlap_ns);
 	put_known(table, device->allocates, device->peak);
 	put_known(table, device->allocates, device->held);
+
+	double share = (double)device->busy_ns / (double)span;
+	if (table_rows(table) > 1 || !(share < MOSTLY_IDLE))
+		return;
+	struct shown figure = show_share(share);
+	struct finding finding = {
+		.tone = TONE_CAUSE,
+		.weight = 1 - share,
+		.figure = figure.text,
+		.measure = "of the time busy",
+		.lead = table_format(
+			table,
+			"Device %lld works for %s and is idle for %s, so look at the host first.",
+			(long long)name->number, show_ns(device->busy_ns).text,
+			show_ns(span - device->busy_ns).text),
+	};
+	table_add_finding(table, finding);
 }
 
 struct leak {

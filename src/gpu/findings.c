@@ -1,9 +1,11 @@
 #include "gpu/findings.h"
 
 #include "gpu/waste.h"
+#include "trace/finding.h"
 #include "util/units.h"
 
 #define REPLAYED_MAX 100 // Each replay goes through the whole trace.
+#define MAJOR_MAX 3 // For the first screen of a report.
 
 /** A problem reads as: the count, the noun, the rest. */
 static const struct {
@@ -40,7 +42,8 @@ static const struct {
 				 "Fuse the kernels, give each more work, or launch them as a graph" },
 };
 
-struct finding {
+/** All the waste of one kind that one source line causes. */
+struct line_waste {
 	enum waste_kind kind;
 	uint32_t place;
 	bool is_openacc;
@@ -50,45 +53,93 @@ struct finding {
 
 static int by_saving(const void *left, const void *right)
 {
-	const struct finding *a = left, *b = right;
+	const struct line_waste *a = left, *b = right;
 	if (a->ns != b->ns)
 		return COMPARE(b->ns, a->ns);
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->place, b->place);
 }
 
 static int64_t wall_saving(const struct gpu_replay *replay, const struct waste *waste,
-			   const struct finding *finding)
+			   const struct line_waste *line)
 {
 	const struct gpu_work *work = replay->work;
 	AUTO_FREE int64_t *less = allocate(work->ops.count, sizeof(*less));
 	for (size_t i = 0; i < work->ops.count; i++) {
-		if (waste[i].kind == finding->kind &&
-		    op_place(work, &work->ops.items[waste[i].blamed]) == finding->place)
+		if (waste[i].kind == line->kind &&
+		    op_place(work, &work->ops.items[waste[i].blamed]) == line->place)
 			less[i] = waste[i].ns;
 	}
 	return gpu_replay_gain(replay, less);
 }
 
-static void put_finding(struct table *table, const struct gpu_replay *replay,
-			const struct waste *waste, const struct finding *finding)
+/** Only the largest of each kind, and only a few of those, are for a report's first screen. */
+static bool is_minor(const struct table *table, const char *kind)
 {
-	const struct catalog *catalog = replay->work->catalog;
-	__typeof__(*wording) *words = &wording[finding->kind];
-	table_put_text(table, str_from(words->kind));
-	gpu_put_place(table, catalog, finding->place);
-	table_put_integer(table, finding->count);
-	table_put_integer(table, finding->bytes);
-	table_put_integer(table, finding->ns);
-	if (finding->untimed || finding->kind == WASTE_LAUNCH_BOUND ||
-	    table_rows(table) >= REPLAYED_MAX)
-		table_put_null(table);
+	size_t majors = 0;
+	for (size_t i = 0; i < table->findings.count && majors < MAJOR_MAX; i++) {
+		if (strcmp(table->findings.items[i].kind, kind) == 0)
+			return true;
+		majors += !table->findings.items[i].minor;
+	}
+	return majors == MAJOR_MAX;
+}
+
+static struct finding describe(struct table *table, const struct gpu_replay *replay,
+			       const struct waste *waste, const struct line_waste *line)
+{
+	__typeof__(*wording) *words = &wording[line->kind];
+	struct finding_gain gain = {
+		.work_ns = line->ns,
+		.bytes = line->bytes,
+		.has_wall_ns = !line->untimed && line->kind != WASTE_LAUNCH_BOUND &&
+			       table_rows(table) < REPLAYED_MAX,
+	};
+	gain.wall_ns = gain.has_wall_ns ? wall_saving(replay, waste, line) : 0;
+	// Work that something else hides saves the device's time, but not the run's.
+	bool sooner = gain.wall_ns > 0;
+	gain.share = sooner ? (double)gain.wall_ns / (double)gpu_replay_span(replay) : 0;
+
+	const char *problem =
+		table_format(table, "%s %s %s", show_count(line->count).text,
+			     line->count == 1 ? words->one : words->many, words->rest);
+	const char *fix = line->is_openacc ? words->fix_openacc : words->fix;
+	const char *size = gain.bytes > 0 ? table_format(table, " (%s)",
+							 show_bytes((uint64_t)gain.bytes).text) :
+					    "";
+	return (struct finding){
+		.tone = TONE_GAIN,
+		.kind = words->kind,
+		.subject = catalog_site_name(replay->work->catalog, line->place).data,
+		.problem = problem,
+		.fix = fix,
+		.gain = gain,
+		.row = table_rows(table),
+		.minor = is_minor(table, words->kind),
+		.weight = gain.share,
+		.figure = table_format(table, "%s",
+				       show_ns(sooner ? gain.wall_ns : gain.work_ns).text),
+		.measure = sooner ? "of the run to save" : "of work to save",
+		.rest = table_format(table, " causes %s%s. %s.", problem, size, fix),
+	};
+}
+
+static void put_finding(struct table *table, const struct gpu_replay *replay,
+			const struct waste *waste, const struct line_waste *line)
+{
+	struct finding finding = describe(table, replay, waste, line);
+	table_put_text(table, str_from(finding.kind));
+	gpu_put_place(table, replay->work->catalog, line->place);
+	table_put_integer(table, line->count);
+	table_put_integer(table, finding.gain.bytes);
+	table_put_integer(table, finding.gain.work_ns);
+	if (finding.gain.has_wall_ns)
+		table_put_integer(table, finding.gain.wall_ns);
 	else
-		table_put_integer(table, wall_saving(replay, waste, finding));
-	table_put_text(table, catalog_site_name(catalog, finding->place));
-	table_put_formatted(table,
-			    format("%s %s %s", show_count(finding->count).text,
-				   finding->count == 1 ? words->one : words->many, words->rest));
-	table_put_text(table, str_from(finding->is_openacc ? words->fix_openacc : words->fix));
+		table_put_null(table);
+	table_put_text(table, str_from(finding.subject));
+	table_put_text(table, str_from(finding.problem));
+	table_put_text(table, str_from(finding.fix));
+	table_add_finding(table, finding);
 }
 
 void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memory *memory,
@@ -107,30 +158,30 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 	const struct gpu_work *work = replay->work;
 	AUTO_FREE struct waste *waste = gpu_find_waste(work, memory);
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
-	VECTOR(struct finding) findings = { 0 };
+	VECTOR(struct line_waste) lines = { 0 };
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		if (!waste[i].kind)
 			continue;
 		const struct gpu_op *blamed = &work->ops.items[waste[i].blamed];
 		uint32_t key[] = { waste[i].kind, op_place(work, blamed) };
-		struct finding *finding = KEYED(&findings, &keys, key);
-		finding->kind = waste[i].kind;
-		finding->place = key[1];
-		finding->is_openacc =
+		struct line_waste *line = KEYED(&lines, &keys, key);
+		line->kind = waste[i].kind;
+		line->place = key[1];
+		line->is_openacc =
 			blamed->call != NONE && work->calls.items[blamed->call].is_openacc;
-		finding->untimed |= work->ops.items[i].enqueued;
-		finding->count += waste[i].blamed == i;
-		add_to(&finding->bytes, waste[i].bytes);
-		add_to(&finding->ns, waste[i].ns);
+		line->untimed |= work->ops.items[i].enqueued;
+		line->count += waste[i].blamed == i;
+		add_to(&line->bytes, waste[i].bytes);
+		add_to(&line->ns, waste[i].ns);
 	}
-	SORT(&findings, by_saving);
+	SORT(&lines, by_saving);
 
 	struct table *table = result_add_table(result, "findings");
 	table->for_programs = work->filtered; // An empty one would pass for a clean bill.
 	table_add_columns(table, &kind, 1);
 	table_add_source_columns(table);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0, rows = table_limit(table, findings.count, top); i < rows; i++)
-		put_finding(table, replay, waste, &findings.items[i]);
-	free(findings.items);
+	for (size_t i = 0, rows = table_limit(table, lines.count, top); i < rows; i++)
+		put_finding(table, replay, waste, &lines.items[i]);
+	free(lines.items);
 }

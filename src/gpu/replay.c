@@ -1,6 +1,9 @@
 #include "gpu/replay.h"
 
+#include "trace/finding.h"
+
 #define SKEW_NS 2000 // By which the clocks of host and device may disagree.
+#define GAIN_OF_NOTE 0.01
 #define KERNELS_TRIED 5
 
 // An edge's label is the number of the operation that took its time, or one of these.
@@ -241,6 +244,29 @@ static void put_target(struct table *table, const struct gpu_replay *replay,
 	table_put_integer(table, target->instant_ns);
 }
 
+/** For the first row that names a kernel, if it gains enough. */
+static void add_finding(struct table *table, const struct gpu_replay *replay,
+			const struct target *target)
+{
+	double share = (double)target->halved_ns / (double)gpu_replay_span(replay);
+	if (table->findings.count || target->name == NONE || !(share >= GAIN_OF_NOTE))
+		return;
+	struct shown figure = show_share(share);
+	struct finding finding = {
+		.tone = TONE_GAIN,
+		.subject = catalog_string(replay->work->catalog, target->name).data,
+		.gain = { .share = share, .has_wall_ns = true, .wall_ns = target->halved_ns },
+		.row = table_rows(table) - 1,
+		.weight = share / 2, // Unlike waste, it has no known fix.
+		.figure = figure.text,
+		.measure = "to gain",
+		.lead = "Halving the time of kernel ",
+		.rest = table_format(table, " would end the run %s sooner.",
+				     show_ns(target->halved_ns).text),
+	};
+	table_add_finding(table, finding);
+}
+
 static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct result *result)
 {
 	static const struct column columns[] = {
@@ -283,8 +309,10 @@ static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct
 
 	struct table *table = result_add_table(result, "what_if");
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0, rows = table_limit(table, targets.count, top); i < rows; i++)
+	for (size_t i = 0, rows = table_limit(table, targets.count, top); i < rows; i++) {
 		put_target(table, replay, &targets.items[i]);
+		add_finding(table, replay, &targets.items[i]);
+	}
 	free(targets.items);
 }
 

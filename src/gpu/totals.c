@@ -1,5 +1,7 @@
 #include "gpu/totals.h"
 
+#include "trace/finding.h"
+
 enum { TOTAL_API = OP_KINDS, TOTALS };
 
 struct sum {
@@ -313,6 +315,22 @@ static void tabulate_kernel_changes(const struct gpu_work *baseline, const struc
 	}
 }
 
+/** For the row that was just added. Bytes, unlike times, have no noise, so any change counts. */
+static void add_traffic_finding(struct table *table, bool upload, int64_t before, int64_t now)
+{
+	struct shown figure = show_bytes((uint64_t)now);
+	struct finding finding = {
+		.tone = now > before ? TONE_WORSE : TONE_BETTER,
+		.row = table_rows(table) - 1,
+		.figure = figure.text,
+		.measure = upload ? "uploaded" : "downloaded",
+		.lead = table_format(table, "%s went from %s to %s.",
+				     upload ? "Uploads" : "Downloads",
+				     show_bytes((uint64_t)before).text, figure.text),
+	};
+	table_add_finding(table, finding);
+}
+
 void gpu_tabulate_changes(const struct gpu_work *baseline, const struct gpu_work *current,
 			  size_t top, struct result *result)
 {
@@ -338,6 +356,9 @@ void gpu_tabulate_changes(const struct gpu_work *baseline, const struct gpu_work
 		put_pair(table, before[kind].bytes, after[kind].bytes);
 		put_pair(table, before[kind].ns, after[kind].ns);
 		put_ratio(table, after[kind].ns - before[kind].ns, before[kind].ns);
+		if ((kind == OP_H2D || kind == OP_D2H) && before[kind].bytes != after[kind].bytes)
+			add_traffic_finding(table, kind == OP_H2D, before[kind].bytes,
+					    after[kind].bytes);
 	}
 	tabulate_kernel_changes(baseline, current, top, result);
 }

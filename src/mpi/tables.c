@@ -1,4 +1,5 @@
 #include "mpi/ranks.h"
+#include "trace/finding.h"
 #include "trace/trace.h"
 #include "util/nomalloc/out.h"
 #include "util/number.h"
@@ -11,6 +12,9 @@
 #define HEADLINE_NAME_MAX 120
 // The headline blames no one for less than this share of the time.
 #define WAITING_NOTABLE 0.01
+// A cause or an imbalance is a finding if it costs this share of the time.
+#define FINDING_SHARE 0.05
+#define CAUSE_FINDINGS_MAX 2
 
 static const struct column cause_columns[] = {
 	{ "rank", "rank", UNIT_PLAIN, 0, 0 },
@@ -75,6 +79,7 @@ struct sheet {
 	size_t cause_count;
 	int64_t *caused; // The waiting that each member caused, in ns.
 	double waited; // By all members together.
+	double all_ranks_ns, longest_rank_ns; // Over all jobs.
 };
 
 /** Something that may get a row. */
@@ -120,11 +125,10 @@ static void choose(struct entries *entries, struct table *table, size_t top, boo
 static struct table *table_for(const struct sheet *sheet, const char *name,
 			       const struct column *columns, size_t count, bool with_source)
 {
-	for (size_t i = 0; i < sheet->result->tables.count; i++) {
-		if (strcmp(sheet->result->tables.items[i]->name, name) == 0)
-			return sheet->result->tables.items[i];
-	}
-	struct table *table = result_add_table(sheet->result, name);
+	struct table *table = result_table(sheet->result, name);
+	if (table)
+		return table;
+	table = result_add_table(sheet->result, name);
 	struct column job = { "job", sheet->several ? "job" : NULL, UNIT_PLAIN, COLUMN_ELASTIC,
 			      -1 };
 	table_add_columns(table, columns, count);
@@ -160,6 +164,30 @@ static void end_row(struct table *table, const struct sheet *sheet, uint32_t pla
 	table_put_text(table, str_from(sheet->ranks->job->path));
 }
 
+/** For the row that was just added, if it is among the first and large enough. */
+static void add_cause_finding(struct table *table, const struct sheet *sheet,
+			      const struct cause *cause)
+{
+	size_t row = table_rows(table) - 1;
+	if (row >= CAUSE_FINDINGS_MAX || (double)cause->ns < FINDING_SHARE * sheet->all_ranks_ns)
+		return;
+	double share = (double)cause->ns / sheet->waited;
+	struct shown figure = show_share(share);
+	struct finding finding = {
+		.tone = TONE_CAUSE,
+		.subject = place_name(sheet, cause->place).data,
+		.row = row,
+		.weight = 1 + share, // Ahead of the imbalance, which only hints at a cause.
+		.figure = figure.text,
+		.measure = "of all waiting",
+		.lead = table_format(table, "Rank %u is late from ",
+				     sheet->ranks->job->members.items[cause->member].rank),
+		.rest = table_format(table, ", which keeps the others waiting for %s in all.",
+				     show_ns(cause->ns).text),
+	};
+	table_add_finding(table, finding);
+}
+
 static void add_causes(const struct sheet *sheet)
 {
 	struct table *table =
@@ -178,6 +206,7 @@ static void add_causes(const struct sheet *sheet)
 		table_put_integer(table, cause->ns);
 		table_put_integer(table, cause->direct_ns);
 		end_row(table, sheet, cause->place);
+		add_cause_finding(table, sheet, cause);
 	}
 	free(rows.items);
 }
@@ -226,6 +255,29 @@ static void add_waits(const struct sheet *sheet)
 	free(rows.items);
 }
 
+/** For the first row, if its slowest rank is far enough over the mean. */
+static void add_imbalance_finding(struct table *table, const struct sheet *sheet,
+				  const struct sum *sum, double imbalance)
+{
+	double excess_ns = (double)(sum->max_ns - mean_of(sheet, sum));
+	if (table_rows(table) > 1 || excess_ns < FINDING_SHARE * sheet->longest_rank_ns)
+		return;
+	struct shown figure = show_change(imbalance);
+	struct finding finding = {
+		.tone = TONE_CAUSE,
+		.subject = place_name(sheet, sum->key.at.place).data,
+		.weight = excess_ns / sheet->longest_rank_ns,
+		.figure = figure.text,
+		.measure = "over the mean",
+		.rest = table_format(table,
+				     " is uneven: it takes %s on rank %u, and %s on average.",
+				     show_ns(sum->max_ns).text,
+				     sheet->ranks->job->members.items[sum->max_member].rank,
+				     show_ns(mean_of(sheet, sum)).text),
+	};
+	table_add_finding(table, finding);
+}
+
 static void add_imbalance(const struct sheet *sheet)
 {
 	const struct mpi_job *job = sheet->ranks->job;
@@ -242,10 +294,11 @@ static void add_imbalance(const struct sheet *sheet)
 		table_put_integer(table, sum->max_ns);
 		table_put_integer(table, job->members.items[sum->max_member].rank);
 		table_put_integer(table, rows.items[i].weight);
-		table_put_real(table,
-			       (double)sum->max_ns * (double)job->members.count / (double)sum->ns -
-				       1);
+		double imbalance =
+			(double)sum->max_ns * (double)job->members.count / (double)sum->ns - 1;
+		table_put_real(table, imbalance);
 		end_row(table, sheet, sum->key.at.place);
+		add_imbalance_finding(table, sheet, sum, imbalance);
 	}
 	free(rows.items);
 }
@@ -434,6 +487,15 @@ static void warn(const struct sheet *sheet)
 char *ranks_tabulate(struct ranks *const *jobs, size_t count, const struct name_filter *names,
 		     size_t top, struct result *result)
 {
+	double all_ranks_ns = 0, longest_rank_ns = 0;
+	for (size_t job = 0; job < count; job++) {
+		for (size_t i = 0; i < jobs[job]->job->members.count; i++) {
+			double ns = (double)jobs[job]->figures[i].work_ns +
+				    (double)jobs[job]->figures[i].mpi_ns;
+			all_ranks_ns += ns;
+			longest_rank_ns = fmax(longest_rank_ns, ns);
+		}
+	}
 	char *lines = format("%s", "");
 	for (size_t job = 0; job < count; job++) {
 		const struct ranks *ranks = jobs[job];
@@ -441,7 +503,9 @@ char *ranks_tabulate(struct ranks *const *jobs, size_t count, const struct name_
 				       .names = names,
 				       .top = top,
 				       .result = result,
-				       .several = count > 1 };
+				       .several = count > 1,
+				       .all_ranks_ns = all_ranks_ns,
+				       .longest_rank_ns = longest_rank_ns };
 		sheet.causes = blame_follow(ranks, &sheet.cause_count);
 		sheet.caused = allocate(ranks->job->members.count, sizeof(*sheet.caused));
 		for (size_t i = 0; i < sheet.cause_count; i++) {

@@ -1,106 +1,102 @@
 #include "report/answers.h"
 
-#include <math.h>
-
 #define ANSWERS_FOR_A_SCREEN 5 // More only so that each section has one.
 
-static const char *const tones[] = { "worse", "gain", "cause", "cost", "better", "neutral" };
-
-static const struct column columns[] = {
-	{ .name = "tone" },    { .name = "figure" }, { .name = "measure" }, { .name = "lead" },
-	{ .name = "subject" }, { .name = "rest" },   { .name = "section" }, { .name = "table" },
-	{ .name = "row" },     { .name = "file" },   { .name = "line" },
+struct candidate {
+	struct report_answer answer;
+	size_t section, number; // Its section's place in the report, and its own among all.
+	bool chosen;
 };
-
-char *answer_percent(double fraction)
-{
-	return format("%.*f%%", fabs(fraction) < 0.0995, fraction * 100);
-}
 
 static int by_importance(const void *left, const void *right)
 {
-	const struct answer *a = left, *b = right;
-	if (a->tone != b->tone)
-		return COMPARE(a->tone, b->tone);
-	return a->weight != b->weight ? COMPARE(b->weight, a->weight) :
-					COMPARE(a->number, b->number);
+	const struct candidate *a = left, *b = right;
+	const struct finding *first = a->answer.finding, *second = b->answer.finding;
+	if (first->tone != second->tone)
+		return COMPARE(first->tone, second->tone);
+	return first->weight != second->weight ? COMPARE(second->weight, first->weight) :
+						 COMPARE(a->number, b->number);
 }
 
-static void collect(const struct report_section *section, struct answers *answers)
+/** Each section's most important finding, and then the most important of the rest. */
+static void choose(struct candidate *candidates, size_t count, size_t sections)
 {
-	static void (*const finders[SECTION_KINDS])(const struct report_section *,
-						    struct answers *) = {
-		[SECTION_CHANGES] = answers_from_changes, [SECTION_CAUSAL] = answers_from_causal,
-		[SECTION_GPU] = answers_from_gpu,	  [SECTION_KERNEL] = answers_from_kernel,
-		[SECTION_BUILD] = answers_from_build,	  [SECTION_TRACE] = answers_from_trace,
-	};
-	size_t first = answers->count;
-	finders[section->kind](section, answers);
-	for (size_t i = first; i < answers->count; i++) {
-		answers->items[i].section = section;
-		answers->items[i].number = i;
-		if (!isfinite(answers->items[i].weight))
-			answers->items[i].weight = 0;
-	}
-}
-
-static void choose(struct answers *answers)
-{
+	AUTO_FREE bool *represented = allocate(sections, sizeof(*represented));
 	size_t chosen = 0;
 	bool explained = false;
-	for (size_t i = 0; i < answers->count; i++) {
-		size_t first = 0;
-		while (answers->items[first].section != answers->items[i].section)
-			first++;
-		chosen += answers->items[i].chosen = first == i;
-		explained |= answers->items[i].section->kind == SECTION_CAUSAL ||
-			     answers->items[i].section->kind == SECTION_GPU ||
-			     answers->items[i].tone == TONE_CAUSE;
+	for (size_t i = 0; i < count; i++) {
+		const struct report_answer *answer = &candidates[i].answer;
+		chosen += candidates[i].chosen = !represented[candidates[i].section];
+		represented[candidates[i].section] = true;
+		explained |= answer->section->kind == SECTION_CAUSAL ||
+			     answer->section->kind == SECTION_GPU ||
+			     answer->finding->tone == TONE_CAUSE;
 	}
-	for (size_t i = 0; i < answers->count && chosen < ANSWERS_FOR_A_SCREEN; i++) {
+	for (size_t i = 0; i < count && chosen < ANSWERS_FOR_A_SCREEN; i++) {
+		const struct report_answer *answer = &candidates[i].answer;
 		// Beside what was measured to matter, a list of what is hot would mislead.
-		if (explained && answers->items[i].section->kind == SECTION_TRACE &&
-		    answers->items[i].tone == TONE_COST)
+		if (explained && answer->section->kind == SECTION_TRACE &&
+		    answer->finding->tone == TONE_COST)
 			continue;
-		chosen += !answers->items[i].chosen;
-		answers->items[i].chosen = true;
+		chosen += !candidates[i].chosen;
+		candidates[i].chosen = true;
 	}
 }
 
-static void put_answer(struct table *table, const struct answer *answer)
+void report_choose_answers(struct report *report)
 {
-	const char *texts[] = { tones[answer->tone], answer->figure,	     answer->measure,
-				answer->lead,	     answer->subject,	     answer->rest,
-				answer->section->id, answer->row.table->name };
+	VECTOR(struct candidate) all = { 0 };
+	for (size_t i = 0; i < report->sections.count; i++) {
+		const struct report_section *section = report->sections.items[i];
+		for (size_t at = 0; at < section->result.tables.count; at++) {
+			const struct table *table = section->result.tables.items[at];
+			for (size_t j = 0; j < table->findings.count; j++) {
+				struct report_answer answer = { section, table,
+								&table->findings.items[j] };
+				if (!answer.finding->minor)
+					VECTOR_PUSH(&all, (struct candidate){ answer, i, all.count,
+									      false });
+			}
+		}
+	}
+	if (all.count)
+		qsort(all.items, all.count, sizeof(*all.items), by_importance);
+	choose(all.items, all.count, report->sections.count);
+	for (size_t i = 0; i < all.count; i++) {
+		if (all.items[i].chosen)
+			VECTOR_PUSH(&report->answers, all.items[i].answer);
+	}
+	free(all.items);
+}
+
+static void put_answer(struct table *table, const struct report_answer *answer)
+{
+	static const char *const tones[] = {
+		"worse", "gain", "cause", "cost", "better", "neutral"
+	};
+	const struct finding *finding = answer->finding;
+	const char *texts[] = { tones[finding->tone], finding->figure,	  finding->measure,
+				finding->lead,	      finding->subject,	  finding->rest,
+				answer->section->id,  answer->table->name };
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		table_put_text(table, str_from(texts[i]));
-	int64_t line = 0;
-	AUTO_FREE char *file = row_exists(answer->row) ? row_source(answer->row, &line) : NULL;
-	if (row_exists(answer->row))
-		table_put_integer(table, (int64_t)answer->row.index);
-	else
+	if (finding->row == FINDING_NO_ROW)
 		table_put_null(table);
-	table_put_text(table, str_from(file));
-	table_put_integer(table, file ? line : 0);
+	else
+		table_put_integer(table, (int64_t)finding->row);
+	table_put_text(table, str_from(finding->where.line ? finding->where.file : ""));
+	table_put_integer(table, finding->where.line);
 }
 
-void answers_tabulate(struct report *report)
+void report_tabulate_answers(const struct report *report, struct table *table)
 {
-	struct answers answers = { 0 };
-	for (size_t i = 0; i < report->sections.count; i++)
-		collect(report->sections.items[i], &answers);
-	if (answers.count)
-		qsort(answers.items, answers.count, sizeof(*answers.items), by_importance);
-	choose(&answers);
-
-	struct table *table = result_add_table(&report->answers, "answers");
+	static const struct column columns[] = {
+		{ .name = "tone" },    { .name = "figure" },  { .name = "measure" },
+		{ .name = "lead" },    { .name = "subject" }, { .name = "rest" },
+		{ .name = "section" }, { .name = "table" },   { .name = "row" },
+		{ .name = "file" },    { .name = "line" },
+	};
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0; i < answers.count; i++) {
-		if (answers.items[i].chosen)
-			put_answer(table, &answers.items[i]);
-		free(answers.items[i].figure);
-		free(answers.items[i].lead);
-		free(answers.items[i].rest);
-	}
-	free(answers.items);
+	for (size_t i = 0; i < report->answers.count; i++)
+		put_answer(table, &report->answers.items[i]);
 }

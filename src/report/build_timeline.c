@@ -1,7 +1,5 @@
 #include "report/build_timeline.h"
 
-#include "report/row.h"
-
 static int by_start(const void *left, const void *right, void *steps)
 {
 	uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
@@ -35,15 +33,9 @@ static uint32_t find_job(struct timeline *timeline, struct catalog *catalog, int
 }
 
 void timeline_gather_jobs(struct timeline *timeline, struct catalog *catalog,
-			  const struct build_plan *plan, const struct table *critical_path)
+			  const struct build_plan *plan, const bool *critical)
 {
 	static const char *const kinds[] = { "other", "compile", "link" };
-	AUTO_FREE bool *critical = allocate(intern_count(&plan->paths), sizeof(bool));
-	for (struct row row = { critical_path, 0 }; row_exists(row); row.index++) {
-		uint32_t path = lvr_intern_find(&plan->paths, str_from(row_text(row, "name")));
-		if (path != INTERN_NONE)
-			critical[path] = true;
-	}
 	AUTO_FREE uint32_t *order = allocate(plan->steps.count, sizeof(*order));
 	size_t count = 0;
 	for (uint32_t i = 0; i < plan->steps.count; i++) {
@@ -59,7 +51,8 @@ void timeline_gather_jobs(struct timeline *timeline, struct catalog *catalog,
 	for (size_t i = 0; i < count; i++) {
 		const struct build_step *step = &plan->steps.items[order[i]];
 		int64_t origin = plan->steps.items[order[0]].start_ns;
-		const char *kind = critical[step->output] ? "critical path" : kinds[step->kind];
+		bool is_critical = critical && critical[order[i]];
+		const char *kind = is_critical ? "critical path" : kinds[step->kind];
 		struct site site = {
 			.name = lvr_catalog_add_string(catalog,
 						       intern_get(&plan->paths, step->output)),
@@ -75,7 +68,7 @@ void timeline_gather_jobs(struct timeline *timeline, struct catalog *catalog,
 		timeline_add_slice(timeline, timeline->tracks.items[job].rows.items, &slice);
 		timeline->span_ns = GREATER(timeline->span_ns, slice.end);
 		timeline->all_slices++;
-		if (!critical[step->output])
+		if (!is_critical)
 			continue;
 		timeline_add_slice(timeline, timeline->tracks.items[0].rows.items, &slice);
 		if (last.known) {

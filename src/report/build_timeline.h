@@ -4,14 +4,13 @@
 
 #include "compile/plan.h"
 #include "report/timeline.h"
-#include "trace/table.h"
 
 /**
  * Fill an empty timeline, and its `catalog`, from the last build. A site's category is its kind of
- * step. The steps in the table `critical_path`, which may be NULL, are of the category "critical
+ * step. The steps that are marked in `critical`, which may be NULL, are of the category "critical
  * path", have a track of their own too, and are joined by flows.
  */
 void timeline_gather_jobs(struct timeline *timeline, struct catalog *catalog,
-			  const struct build_plan *plan, const struct table *critical_path);
+			  const struct build_plan *plan, const bool *critical);
 
 #endif

@@ -1,6 +1,5 @@
 #include "report/excerpts.h"
 
-#include "report/row.h"
 #include "util/nomalloc/out.h"
 #include "util/number.h"
 #include "util/path.h"
@@ -96,11 +95,12 @@ static bool still_says(const char *line, const char *recorded)
 	return true;
 }
 
-static void add_excerpt(struct search *search, const struct report_section *section, struct row row)
+static void add_excerpt(struct search *search, const struct report_section *section,
+			struct source_place source)
 {
-	struct report_excerpt excerpt = { .section = section };
-	AUTO_FREE char *file = row_source(row, &excerpt.line);
-	if (!file)
+	struct report_excerpt excerpt = { .section = section, .line = source.line };
+	const char *file = source.file;
+	if (!source.line)
 		return;
 	AUTO_FREE char *key = format("%s %lld %s", section->id, (long long)excerpt.line, file);
 	uint32_t known = intern_count(&search->seen);
@@ -115,7 +115,7 @@ static void add_excerpt(struct search *search, const struct report_section *sect
 		fclose(stream);
 		excerpt.newer = section->recorded_at && status.st_mtime > section->recorded_at;
 	}
-	const char *recorded = row_text(row, "text");
+	const char *recorded = source.text ? source.text : "";
 	size_t at = (size_t)(excerpt.line - excerpt.first_line);
 	if (at >= excerpt.lines.count || !still_says(excerpt.lines.items[at], recorded)) {
 		strings_deinit(&excerpt.lines);
@@ -137,22 +137,14 @@ void report_read_excerpts(struct report *report, const struct strings *folders)
 		const struct report_section *section = report->sections.items[i];
 		for (size_t at = 0; at < section->result.tables.count; at++) {
 			const struct table *table = section->result.tables.items[at];
-			// Its rows repeat those of "targets", which have the recorded text too.
-			if (strcmp(table->name, "curves") == 0)
-				continue;
 			for (size_t row = 0; row < LESSER(table_rows(table), ROWS_OF_A_TABLE);
 			     row++)
-				add_excerpt(&search, section, (struct row){ table, row });
+				add_excerpt(&search, section, table_source(table, row));
 		}
-		for (struct row answer = { report->answers.tables.items[0], 0 }; row_exists(answer);
-		     answer.index++) {
-			const struct table *table =
-				report_table(section, row_text(answer, "table"));
-			if (table && row_is(answer, "section", section->id) &&
-			    *row_text(answer, "file"))
-				add_excerpt(
-					&search, section,
-					(struct row){ table, (size_t)row_integer(answer, "row") });
+		for (size_t at = 0; at < report->answers.count; at++) {
+			if (report->answers.items[at].section == section)
+				add_excerpt(&search, section,
+					    report->answers.items[at].finding->where);
 		}
 	}
 	lvr_intern_deinit(&search.seen);
@@ -164,12 +156,11 @@ void report_remove_source(struct report *report)
 	for (size_t i = 0; i < report->sections.count; i++) {
 		const struct result *result = &report->sections.items[i]->result;
 		for (size_t at = 0; at < result->tables.count; at++) {
-			for (struct row row = { result->tables.items[at], 0 }; row_exists(row);
-			     row.index++) {
-				struct cell *cell = (struct cell *)row_cell(row, "text");
-				// Other tables have sentences under that name.
-				if (cell && row_cell(row, "source"))
-					cell->kind = CELL_NULL;
+			struct table *table = result->tables.items[at];
+			for (size_t cell = 0; cell < table->cells.count; cell++) {
+				if (table->columns.items[cell % table->columns.count].flags &
+				    COLUMN_QUOTES_SOURCE)
+					table->cells.items[cell].kind = CELL_NULL;
 			}
 		}
 	}

@@ -1,10 +1,10 @@
 #include "report/page.h"
 
 #include "export/render.h"
+#include "report/answers.h"
 #include "report/assets.h"
 #include "report/blob.h"
 #include "report/json.h"
-#include "report/row.h"
 
 static const char *unit_name(enum unit unit)
 {
@@ -123,11 +123,13 @@ static void put_section(struct out *out, const struct report *report,
 
 static void put_report(struct out *out, const struct report *report)
 {
+	CLEANUP(result_deinit) struct result answers = { 0 };
+	report_tabulate_answers(report, result_add_table(&answers, "answers"));
 	json_put_text(out, "{\"title\":", report->title);
 	json_put_text(out, ",\"version\":", LEVER_VERSION);
 	put_flag(out, ",\"withoutSource\":", report->without_source);
 	out_text(out, ",\"answers\":");
-	put_table(out, report->answers.tables.items[0], NULL);
+	put_table(out, answers.tables.items[0], NULL);
 	out_text(out, ",\"sections\":[");
 	for (size_t i = 0; i < report->sections.count; i++) {
 		out_text(out, i ? "," : "");
@@ -203,14 +205,14 @@ static void put_plain_answers(struct out *out, const struct report *report)
 	out_text(out, "<main id=\"plain\">\n<h1>");
 	put_html_text(out, report->title);
 	out_text(out, "</h1>\n<ol>\n");
-	for (struct row row = { report->answers.tables.items[0], 0 }; row_exists(row);
-	     row.index++) {
+	for (size_t i = 0; i < report->answers.count; i++) {
+		const struct finding *finding = report->answers.items[i].finding;
 		out_text(out, "<li>");
-		put_html_text(out, row_text(row, "lead"));
+		put_html_text(out, finding->lead);
 		out_text(out, "<code>");
-		put_html_text(out, row_text(row, "subject"));
+		put_html_text(out, finding->subject);
 		out_text(out, "</code>");
-		put_html_text(out, row_text(row, "rest"));
+		put_html_text(out, finding->rest);
 		out_text(out, "</li>\n");
 	}
 	out_text(out, "</ol>\n<p>The rest of this report needs JavaScript, and the whole of its "

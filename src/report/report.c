@@ -29,7 +29,7 @@ void report_deinit(struct report *report)
 	free(report->sections.items);
 	free(report->excerpts.items);
 	free(report->title);
-	result_deinit(&report->answers);
+	free(report->answers.items);
 }
 
 struct report_section *report_add_section(struct report *report, enum section_kind kind,
@@ -96,19 +96,14 @@ void report_add_table(struct report_section *section, const struct table *table,
 	}
 	for (size_t i = 0; i < table->cells.count; i++) {
 		const struct cell *cell = &table->cells.items[i];
+		if (i % table->columns.count == 0)
+			table_set_source(copy, table_source(table, i / table->columns.count));
 		if (cell->kind == CELL_TEXT)
 			table_put_text(copy, intern_get(&table->texts, cell->text));
 		else
 			VECTOR_PUSH(&copy->cells, *cell);
 	}
+	for (size_t i = 0; i < table->findings.count; i++)
+		table_add_finding(copy, table->findings.items[i]);
 	VECTOR_PUSH(&section->commands, format("%s", command ? command : ""));
-}
-
-struct table *report_table(const struct report_section *section, const char *name)
-{
-	for (size_t i = 0; i < section->result.tables.count; i++) {
-		if (strcmp(section->result.tables.items[i]->name, name) == 0)
-			return section->result.tables.items[i];
-	}
-	return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef LEVER_REPORT_REPORT_H
 #define LEVER_REPORT_REPORT_H
 
-#include "trace/table.h"
+#include "trace/finding.h"
 
 /** Compressed with gzip. */
 struct blob {
@@ -51,13 +51,20 @@ struct report_excerpt {
 	bool newer; // The file has changed since the recording.
 };
 
+/** A finding, with the section and the table that it is from. */
+struct report_answer {
+	const struct report_section *section;
+	const struct table *table;
+	const struct finding *finding;
+};
+
 /** Starts zeroed. */
 struct report {
 	char *title;
 	bool without_source;
 	VECTOR(struct report_section *) sections;
 	VECTOR(struct report_excerpt) excerpts;
-	struct result answers; // The table "answers", once there is one.
+	VECTOR(struct report_answer) answers; // The first screen, in order.
 };
 
 void report_deinit(struct report *report);
@@ -77,8 +84,5 @@ void report_warn(struct report_section *section, const char *text);
 /** A copy that borrows nothing. `command` prints it, and may be NULL. */
 void report_add_table(struct report_section *section, const struct table *table,
 		      const char *command);
-
-/** NULL if it has none of that name. */
-struct table *report_table(const struct report_section *section, const char *name);
 
 #endif

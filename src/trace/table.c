@@ -2,6 +2,14 @@
 
 #include "util/number.h"
 
+#include <stdio.h>
+
+/** A struct source_place. The strings are numbers in the table's `texts`, plus 1; 0 is NULL. */
+struct row_source {
+	uint32_t file, text;
+	int64_t line;
+};
+
 void result_deinit(struct result *result)
 {
 	for (size_t i = 0; i < result->tables.count; i++) {
@@ -10,6 +18,8 @@ void result_deinit(struct result *result)
 		free(table->cells.items);
 		lvr_intern_deinit(&table->texts);
 		strings_deinit(&table->owned);
+		free(table->sources.items);
+		free(table->findings.items);
 		free(table);
 	}
 	free(result->tables.items);
@@ -31,6 +41,25 @@ struct table *result_add_table(struct result *result, const char *name)
 	table->name = name;
 	VECTOR_PUSH(&result->tables, table);
 	return table;
+}
+
+struct table *result_table(const struct result *result, const char *name)
+{
+	for (size_t i = 0; i < result->tables.count; i++) {
+		if (strcmp(result->tables.items[i]->name, name) == 0)
+			return result->tables.items[i];
+	}
+	return NULL;
+}
+
+const char *table_format(struct table *table, const char *pattern, ...)
+{
+	va_list args;
+	va_start(args, pattern);
+	char *text = format_list(pattern, args);
+	va_end(args);
+	VECTOR_PUSH(&table->owned, text);
+	return text;
 }
 
 void table_add_columns(struct table *table, const struct column *columns, size_t count)
@@ -67,4 +96,38 @@ void table_put_formatted(struct table *table, char *text)
 {
 	table_put_text(table, str_from(text));
 	free(text);
+}
+
+void table_set_source(struct table *table, struct source_place source)
+{
+	size_t row = table_rows(table);
+	if (!source.file || !*source.file)
+		return;
+	while (table->sources.count <= row)
+		VECTOR_PUSH(&table->sources, (struct row_source){ 0 });
+	struct row_source *kept = &table->sources.items[row];
+	kept->file = intern_number(&table->texts, str_from(source.file)) + 1;
+	kept->text = source.text ? intern_number(&table->texts, str_from(source.text)) + 1 : 0;
+	kept->line = source.line;
+}
+
+struct source_place table_source(const struct table *table, size_t row)
+{
+	if (row >= table->sources.count || !table->sources.items[row].file)
+		return (struct source_place){ 0 };
+	const struct row_source *kept = &table->sources.items[row];
+	return (struct source_place){ intern_get(&table->texts, kept->file - 1).data, kept->line,
+				      kept->text ? intern_get(&table->texts, kept->text - 1).data :
+						   NULL };
+}
+
+const struct cell *table_cell_named(const struct table *table, size_t row, const char *name)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (table->columns.items[i].name && strcmp(table->columns.items[i].name, name) == 0)
+			return table_cell(table, row, i);
+	}
+	fprintf(stderr, "lever: internal error: the table '%s' has no column '%s'\n", table->name,
+		name);
+	abort();
 }

@@ -24,6 +24,7 @@ enum column_flag {
 	COLUMN_ELASTIC = 4, // May be shortened to fit a terminal.
 	COLUMN_SPARE = 8, // May be left out to fit a terminal.
 	COLUMN_DEPTH = 16, // Holds that depth.
+	COLUMN_QUOTES_SOURCE = 32, // Holds the user's source text, which a report can leave out.
 };
 
 struct column {
@@ -43,6 +44,13 @@ struct cell {
 	};
 };
 
+/** A place in the user's source. */
+struct source_place {
+	const char *file; // NULL if there is none.
+	int64_t line; // 0 if only the file is known.
+	const char *text; // What the line said when it was profiled, or NULL.
+};
+
 struct table {
 	const char *name;
 	bool for_programs; // Not shown to people unless they ask for it by name.
@@ -50,7 +58,9 @@ struct table {
 	VECTOR(struct cell) cells; // Row by row.
 	size_t omitted; // Rows that --top left out.
 	struct intern texts;
-	struct strings owned; // Columns' names that were made at run time.
+	struct strings owned; // From table_format().
+	VECTOR(struct row_source) sources; // By row; see table_source().
+	VECTOR(struct finding) findings; // What stands out among the rows; see trace/finding.h.
 };
 
 /** Starts zeroed. The first table is the main one. */
@@ -67,6 +77,13 @@ void result_warn(struct result *result, const char *pattern, ...)
 /** The result owns the table. The strings in names and columns are borrowed. */
 struct table *result_add_table(struct result *result, const char *name);
 
+/** NULL if it has none of that name. */
+struct table *result_table(const struct result *result, const char *name);
+
+/** A string that lasts as long as the table. */
+const char *table_format(struct table *table, const char *pattern, ...)
+	__attribute__((format(printf, 2, 3), returns_nonnull));
+
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 
 // Each of these fills the next cell.
@@ -76,6 +93,14 @@ void table_put_real(struct table *table, double value);
 void table_put_text(struct table *table, struct str text);
 /** Takes a string from format(). */
 void table_put_formatted(struct table *table, char *text);
+
+/** Say which source line the row that is being filled is about, so that a report can quote it. */
+void table_set_source(struct table *table, struct source_place source);
+/** The strings last until the table is next added to. */
+struct source_place table_source(const struct table *table, size_t row);
+
+/** For code that draws a table in a way of its own. A name that no column has aborts lever. */
+const struct cell *table_cell_named(const struct table *table, size_t row, const char *name);
 
 /** Keep the first `top` rows of the `count` that there would be; 0 keeps all. Returns how many. */
 static inline size_t table_limit(struct table *table, size_t count, size_t top)

@@ -93,6 +93,7 @@ void table_put_source(struct table *table, const struct catalog *catalog, uint32
 	}
 	const struct site *site = catalog_site(catalog, id);
 	struct str file = catalog_string(catalog, site->file);
+	table_set_source(table, (struct source_place){ file.data, site->line, NULL });
 	table_put_text(table, file);
 	table_put_integer(table, site->line);
 

@@ -5,6 +5,8 @@
 #define SAMPLES_TO_TELL 12 // With fewer, the other side may have had none by chance.
 #define NO_INTERVAL ((struct interval){ NAN, NAN })
 
+const char *const verdict_names[] = { "worse", "better", "added", "removed", "noise" };
+
 static struct interval relative_difference(struct sample a, struct sample b, double alpha)
 {
 	struct interval found;

@@ -21,6 +21,8 @@ struct observed {
 };
 
 enum verdict { VERDICT_WORSE, VERDICT_BETTER, VERDICT_ADDED, VERDICT_REMOVED, VERDICT_NOISE };
+extern const char *const verdict_names[];
+
 enum noise_source { NOISE_UNKNOWN, NOISE_BETWEEN_RUNS, NOISE_WITHIN_RUN };
 
 struct change {

@@ -41,6 +41,13 @@ struct shown show_count(int64_t count)
 	return shown;
 }
 
+struct shown show_share(double fraction)
+{
+	struct shown shown;
+	snprintf(shown.text, sizeof(shown.text), "%.*f%%", fabs(fraction) < 0.0995, fraction * 100);
+	return shown;
+}
+
 struct shown show_change(double fraction)
 {
 	struct shown shown;

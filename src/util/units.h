@@ -17,6 +17,8 @@ struct shown show_bytes(uint64_t bytes);
 /** "1,234,567" */
 struct shown show_count(int64_t count);
 
+/** A fraction as "12%", or as "1.2%" where it is small. */
+struct shown show_share(double fraction);
 /** A fraction as "+12.3%". */
 struct shown show_change(double fraction);
 

@@ -1,5 +1,6 @@
 #include "zones/diff.h"
 
+#include "trace/regressions.h"
 #include "trace/trace.h"
 #include "util/change.h"
 #include "util/number.h"
@@ -41,8 +42,6 @@ static const struct column columns[] = {
 	{ "self_change_ns", "in self", UNIT_NS_CHANGE, COLUMN_SPARE, 4 },
 	{ NULL, "calls", UNIT_PLAIN, COLUMN_SPARE, 4 },
 };
-
-static const char *const verdicts[] = { "worse", "better", "added", "removed", "noise" };
 
 void diff_deinit(struct diff *diff)
 {
@@ -181,25 +180,35 @@ static void put_interval(struct table *table, const struct change *change)
 			       change->noise == NOISE_BETWEEN_RUNS ? STR("runs") : STR("calls"));
 }
 
-static void put_zone(struct table *table, const struct diff *diff, const struct compared *zone)
+static struct changed put_zone(struct table *table, const struct diff *diff,
+			       const struct compared *zone)
 {
-	int64_t counts[2];
-	table_put_text(table, catalog_string(diff->catalog, zone->name));
+	struct str name = catalog_string(diff->catalog, zone->name);
+	struct changed row = {
+		.name = name.data,
+		.verdict = zone->change.verdict,
+		.change_ns = whole(impact(zone)),
+		.change = zone->sides[SIDE_BASELINE].runs.count ? fraction(zone) : NAN,
+		.own_change_ns = whole(zone->self_change_ns),
+	};
+	int64_t *counts = row.counts;
+	table_put_text(table, name);
 	for (int side = 0; side < 2; side++)
-		table_put_integer(table, whole(zone->total_ns[side]));
+		table_put_integer(table, row.ns[side] = whole(zone->total_ns[side]));
 	for (int side = 0; side < 2; side++)
 		table_put_integer(table, counts[side] = whole(zone->sides[side].count /
 							      (double)diff->runs[side]));
-	table_put_text(table, str_from(verdicts[zone->change.verdict]));
-	table_put_integer(table, whole(impact(zone)));
-	table_put_real(table, zone->sides[SIDE_BASELINE].runs.count ? fraction(zone) : NAN);
+	table_put_text(table, str_from(verdict_names[row.verdict]));
+	table_put_integer(table, row.change_ns);
+	table_put_real(table, row.change);
 	put_interval(table, &zone->change);
-	table_put_integer(table, whole(zone->self_change_ns));
+	table_put_integer(table, row.own_change_ns);
 	table_put_formatted(table, counts[0] == counts[1] ?
 					   format("%s", show_count(counts[0]).text) :
 					   format("%s to %s", show_count(counts[0]).text,
 						  show_count(counts[1]).text));
 	table_put_source(table, diff->catalog, zone->site, zone->sources);
+	return row;
 }
 
 static char *headline(const struct diff *diff, const size_t tally[], size_t count, double threshold,
@@ -213,7 +222,7 @@ static char *headline(const struct diff *diff, const size_t tally[], size_t coun
 			continue;
 		AUTO_FREE char *before = text;
 		text = format("%s%s%s %s", before, *before ? ", " : "",
-			      show_count((int64_t)tally[verdict]).text, verdicts[verdict]);
+			      show_count((int64_t)tally[verdict]).text, verdict_names[verdict]);
 	}
 	AUTO_FREE char *verdict_list = text;
 	AUTO_FREE char *method =
@@ -308,7 +317,9 @@ char *diff_tabulate(struct diff *diff, const struct diff_options *options, struc
 	table_add_source_columns(table);
 	count = table_limit(table, options->with_noise ? count : count - tally[VERDICT_NOISE],
 			    options->top);
+	AUTO_FREE struct changed *rows = allocate(count, sizeof(*rows));
 	for (size_t i = 0; i < count; i++)
-		put_zone(table, diff, zones[i]);
+		rows[i] = put_zone(table, diff, zones[i]);
+	table_add_regressions(table, rows, result->headline);
 	return tripped.count ? describe(diff, tripped) : NULL;
 }

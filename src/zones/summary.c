@@ -90,6 +90,7 @@ struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 	free(summary->why_empty);
 	summary->why_empty = format("%s", trace->why_empty ? trace->why_empty : "");
 	struct job_trace *job = job_trace_of(trace);
+	summary->sampled |= trace->sampled;
 	summary->loose_ranks += !job && trace->reader && trace->reader->header.flags & FILE_RANK;
 	if (!job)
 		return trace_error(trace, add_view(summary, trace->source, view));
@@ -121,6 +122,7 @@ static void pack(void *partial, struct parcel *parcel)
 	points_pack(&summary->points, parcel);
 	parcel_put_number(parcel, summary->tracks);
 	parcel_put_number(parcel, (uint64_t)summary->span_ns);
+	parcel_put_number(parcel, summary->sampled);
 	parcel_put_number(parcel, summary->narrowed);
 	parcel_put_number(parcel, summary->some_threads);
 	parcel_put_number(parcel, summary->loose_ranks);
@@ -141,6 +143,7 @@ static void merge(void *partial, struct parcel *parcel)
 	summary->tracks += (uint32_t)parcel_get_number(parcel);
 	int64_t span_ns = (int64_t)parcel_get_number(parcel);
 	summary->span_ns = GREATER(summary->span_ns, span_ns);
+	summary->sampled |= parcel_get_number(parcel) != 0;
 	summary->narrowed |= parcel_get_number(parcel) != 0;
 	summary->some_threads |= parcel_get_number(parcel) != 0;
 	summary->loose_ranks += parcel_get_number(parcel);
@@ -178,7 +181,9 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 	}
 	struct table *zones = result_add_table(result, "zones");
 	zones->for_programs = summary->grouped != NULL;
-	zones_tabulate(summary->flat, options, zones);
+	struct zones_options flat = *options;
+	flat.sampled = summary->sampled;
+	zones_tabulate(summary->flat, &flat, zones);
 	points_tabulate(&summary->points, summary->catalog, &options->names, options->top, result);
 
 	settle_jobs(summary);

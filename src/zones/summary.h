@@ -18,6 +18,7 @@ struct summary {
 	int64_t first, last; // Of the current source's events.
 	int64_t span_ns; // The longest of any source or job.
 	char *why_empty; // What the last trace advises, or NULL.
+	bool sampled; // Some trace was made of samples.
 	bool narrowed; // A view left something out.
 	bool some_threads; // It chose among threads, without all of which waits mean nothing.
 	uint64_t loose_ranks; // Files of a job that were given one by one.

@@ -1,8 +1,11 @@
 #include "zones/zones.h"
 
+#include "trace/finding.h"
 #include "trace/trace.h"
 
 #define BINS_MAX 32
+#define FINDINGS_MAX 3
+#define SHARE_OF_NOTE 0.05 // After the heaviest zone, one with less is no finding.
 
 static const struct column zone_columns[] = {
 	{ "name", "zone", UNIT_PLAIN, COLUMN_INDENTED | COLUMN_ELASTIC, 0 },
@@ -180,6 +183,31 @@ static void put_zone(struct table *table, const struct zone_totals *totals,
 	table_put_source(table, totals->catalog, node->site, node->sources);
 }
 
+static void add_finding(struct table *table, const struct zone_totals *totals,
+			const struct zone_node *node, bool sampled)
+{
+	size_t row = table_rows(table) - 1;
+	double share = totals->self_ns ? (double)node->self_ns / (double)totals->self_ns : 0;
+	if (row >= FINDINGS_MAX || (row && share < SHARE_OF_NOTE))
+		return;
+	const char *calls = sampled	     ? "" :
+			    node->count == 1 ? ", in one call" :
+					       table_format(table, ", over %s calls",
+							    show_count((int64_t)node->count).text);
+	struct shown figure = show_share(share);
+	struct finding finding = {
+		.tone = TONE_COST,
+		.subject = catalog_string(totals->catalog, node->name).data,
+		.row = row,
+		.weight = share,
+		.figure = figure.text,
+		.measure = sampled ? "of samples" : "of zone time",
+		.rest = table_format(table, " takes %s by itself%s.", show_ns(node->self_ns).text,
+				     calls),
+	};
+	table_add_finding(table, finding);
+}
+
 static void put_thread(struct table *table, const struct catalog *catalog, uint32_t id)
 {
 	const struct track *track = catalog_track(catalog, id);
@@ -217,6 +245,8 @@ void zones_tabulate(const struct zone_totals *totals, const struct zones_options
 		const struct zone_node *node = &totals->nodes.items[rows[i]];
 		row_of[rows[i]] = (uint32_t)i;
 		put_zone(table, totals, node);
+		if (!totals->grouping && options->order == ORDER_SELF)
+			add_finding(table, totals, node, options->sampled);
 		if (threads)
 			put_thread(table, totals->catalog, node->track);
 		if (!tree)

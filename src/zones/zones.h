@@ -12,12 +12,13 @@ struct zones_options {
 	struct name_filter names;
 	enum zone_order order;
 	size_t top;
+	bool sampled; // The zones are made of samples, so their counts are not of calls.
 };
 
 /**
  * Fill an empty table. Totals that are grouped by path come out as a tree, depth first: there a
  * name that is asked for brings its callers and callees, and one that is excluded takes its
- * callees.
+ * callees. If they are not grouped, and in order of self time, the heaviest are findings.
  */
 void zones_tabulate(const struct zone_totals *totals, const struct zones_options *options,
 		    struct table *table);

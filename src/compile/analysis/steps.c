@@ -57,6 +57,17 @@ static int64_t find_critical_path(const struct build_plan *plan, step_list *ret)
 	return length;
 }
 
+bool *build_steps_critical(const struct build_plan *plan)
+{
+	bool *critical = allocate(plan->steps.count, sizeof(*critical));
+	step_list path = { 0 };
+	find_critical_path(plan, &path);
+	for (size_t i = 0; i < path.count; i++)
+		critical[path.items[i] - plan->steps.items] = true;
+	free(path.items);
+	return critical;
+}
+
 char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct result *result)
 {
 	static const struct column columns[] = {
@@ -68,15 +79,13 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 		{ "peak_jobs", "most at once", UNIT_COUNT, 0, 0 },
 		{ "parallelism", "on average", UNIT_COUNT, 0, 0 },
 	};
-	int64_t count = 0, start = INT64_MAX, end = 0, busy = 0, linking = 0;
+	int64_t count = 0, wall = build_plan_wall_ns(plan), busy = 0, linking = 0;
 	step_list links = { 0 }, critical = { 0 };
 	for (size_t i = 0; i < plan->steps.count; i++) {
 		const struct build_step *step = &plan->steps.items[i];
 		if (!step->in_last_build)
 			continue;
 		count++;
-		start = LESSER(start, step->start_ns);
-		end = GREATER(end, step->end_ns);
 		busy = LESSER(busy + duration_of(step), INT64_MAX / 2);
 		if (step->kind == STEP_LINK) {
 			linking = LESSER(linking + duration_of(step), INT64_MAX / 2);
@@ -89,12 +98,12 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 		qsort(links.items, links.count, sizeof(*links.items), by_duration);
 
 	int64_t figures[] = { count,
-			      end - start,
+			      wall,
 			      busy,
 			      linking,
 			      find_critical_path(plan, &critical),
 			      (int64_t)build_plan_peak(plan) };
-	double parallelism = end > start ? (double)busy / (double)(end - start) : 0;
+	double parallelism = wall ? (double)busy / (double)wall : 0;
 	add_list(plan, "links", "link step", &links, top, result);
 	add_list(plan, "critical_path",
 		 plan->has_graph ? "critical path" : "critical path (guessed, with no build.ninja)",
@@ -110,6 +119,6 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 	return format(
 		"Ninja's last build: %s step%s in %s; parallelism %.2f (at most %lld); critical "
 		"path %s.",
-		show_count(count).text, plural((uint64_t)count), show_ns(end - start).text,
-		parallelism, (long long)figures[5], show_ns(figures[4]).text);
+		show_count(count).text, plural((uint64_t)count), show_ns(wall).text, parallelism,
+		(long long)figures[5], show_ns(figures[4]).text);
 }

@@ -1,8 +1,8 @@
 #include "compile/analysis/summary.h"
 
 #include "compile/analysis/symbol.h"
+#include "trace/finding.h"
 #include "util/path.h"
-#include "util/units.h"
 
 #include <limits.h>
 #include <math.h>
@@ -280,6 +280,27 @@ static double row_metric(uint32_t number, const void *context)
 			       (double)(view->options->by_self ? row->self : row->total);
 }
 
+/** The finding for a table's first row. `units` is how many it spans, or 0 if it is one itself. */
+static void add_costliest(const struct view *view, struct table *table, const char *lead,
+			  const char *name, int64_t total_us, uint32_t units)
+{
+	if (!total_us)
+		return;
+	struct shown figure = show_ns(total_us * 1000);
+	struct finding finding = {
+		.tone = TONE_COST,
+		.subject = name,
+		.weight = (double)total_us / (double)view->total,
+		.figure = figure.text,
+		.measure = "of compile time",
+		.lead = lead,
+		.rest = !units ? "." :
+				 table_format(table, ", over %s translation unit%s.",
+					      show_count(units).text, plural(units)),
+	};
+	table_add_finding(table, finding);
+}
+
 static void add_items(struct view *view, enum build_kind kind, const char *name,
 		      const char *heading)
 {
@@ -311,15 +332,20 @@ static void add_items(struct view *view, enum build_kind kind, const char *name,
 		table_put_integer(table, row->self * 1000);
 		table_put_integer(table, (int64_t)row->count);
 		table_put_integer(table, row->units);
-		if (!header) {
+		if (header) {
+			put_chain(view, table, causes->top[0]);
+			if (row->lines)
+				table_put_integer(table, (int64_t)row->lines);
+			else
+				table_put_null(table);
+		} else {
 			put_causes(view, table, causes);
-			continue;
 		}
-		put_chain(view, table, causes->top[0]);
-		if (row->lines)
-			table_put_integer(table, (int64_t)row->lines);
-		else
-			table_put_null(table);
+		if (!i && (header || kind == KIND_FAMILY))
+			add_costliest(view, table,
+				      header ? "The costliest header is " :
+					       "The costliest template is ",
+				      text, row->total, row->units);
 	}
 }
 
@@ -354,6 +380,9 @@ static void add_units(struct view *view)
 		else
 			table_put_null(table);
 		table_put_text(table, str_from(unit->label.trace));
+		if (!i)
+			add_costliest(view, table, "The slowest source to compile is ",
+				      unit->label.name, unit->total, 0);
 	}
 }
 

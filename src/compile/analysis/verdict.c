@@ -1,6 +1,7 @@
 /* Turns the rows that diff.c gathered into verdicts and a table. */
 #include "compile/analysis/diff.h"
 #include "compile/analysis/symbol.h"
+#include "trace/regressions.h"
 #include "util/change.h"
 #include "util/units.h"
 
@@ -15,8 +16,6 @@
 #define SUSPICIOUS 0.2
 #define SUSPICIOUS_US 10000
 #define NAME_WIDTH 80
-
-static const char *const verdicts[] = { "worse", "better", "added", "removed", "noise" };
 
 static const struct column columns[] = {
 	{ "name", NULL, UNIT_PLAIN, 0, 0 },
@@ -224,22 +223,38 @@ static char *describe_evidence(const struct judged *judged, int64_t events)
 		      plural((uint64_t)llabs(events)));
 }
 
-static void put_row(struct table *table, const struct trial *trial, const struct judged *judged)
+static struct changed put_row(struct table *table, const struct trial *trial,
+			      const struct judged *judged)
 {
 	const struct build_diff_row *row = judged->row;
 	int64_t events = (int64_t)row->excess_events[1] - row->excess_events[0];
 	AUTO_FREE char *name = name_of(trial, judged);
 	AUTO_FREE char *evidence = describe_evidence(judged, events);
+	struct changed changed = {
+		// A phase names nothing to fix, and a header or a unit is fixed as a whole.
+		.verdict = row->kind == KIND_PHASE ? VERDICT_NOISE : (enum verdict)judged->verdict,
+		.change_ns = llround(impact(judged) * 1000),
+		.change = fraction(judged),
+	};
+	changed.own_change_ns = changed.change_ns;
+	if (changed.verdict != VERDICT_NOISE) {
+		changed.name = table_format(table, "%s", name);
+		changed.lead = row->kind == KIND_TU ?
+				       "Compiling " :
+				       table_format(table, "The %s ", build_kind_names[row->kind]);
+	}
 	table_put_text(table, str_from(name));
 	for (int side = 0; side < 2; side++)
-		table_put_integer(table, llround(judged->means[side] * 1000));
-	for (int side = 0; side < 2; side++)
-		table_put_integer(table, llround((double)row->counts[side] /
-						 (double)trial->diff->runs[side]));
-	table_put_text(table, str_from(verdicts[judged->verdict]));
+		table_put_integer(table, changed.ns[side] = llround(judged->means[side] * 1000));
+	for (int side = 0; side < 2; side++) {
+		changed.counts[side] =
+			llround((double)row->counts[side] / (double)trial->diff->runs[side]);
+		table_put_integer(table, changed.counts[side]);
+	}
+	table_put_text(table, str_from(verdict_names[judged->verdict]));
 	table_put_text(table, str_from(build_kind_names[row->kind]));
-	table_put_integer(table, llround(impact(judged) * 1000));
-	table_put_real(table, fraction(judged));
+	table_put_integer(table, changed.change_ns);
+	table_put_real(table, changed.change);
 	table_put_real(table, judged->interval.low);
 	table_put_real(table, judged->interval.high);
 	if (row->kind == KIND_TU || row->kind == KIND_PHASE)
@@ -260,6 +275,7 @@ static void put_row(struct table *table, const struct trial *trial, const struct
 		table_put_formatted(table, trial->options->shorten(name, NAME_WIDTH));
 	else
 		table_put_null(table);
+	return changed;
 }
 
 static void add_table(const struct trial *trial, struct result *result)
@@ -267,6 +283,7 @@ static void add_table(const struct trial *trial, struct result *result)
 	const struct build_diff_options *options = trial->options;
 	struct table *table = result_add_table(result, "changes");
 	size_t shown[KINDS][2] = { 0 };
+	VECTOR(struct changed) rows = { 0 };
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < trial->rows.count; i++) {
 		const struct judged *judged = &trial->rows.items[i];
@@ -278,8 +295,10 @@ static void add_table(const struct trial *trial, struct result *result)
 		if (options->top && (*count)++ >= options->top)
 			table->omitted++;
 		else
-			put_row(table, trial, judged);
+			VECTOR_PUSH(&rows, put_row(table, trial, judged));
 	}
+	table_add_regressions(table, rows.items, result->headline);
+	free(rows.items);
 }
 
 static char *headline(const struct trial *trial)
@@ -304,7 +323,7 @@ static char *headline(const struct trial *trial)
 			text = format("%s%s%s%s%s %s", before, first && *before ? ". " : "",
 				      first ? nouns[kind] : "", first ? ": " : ", ",
 				      show_count((int64_t)tally[kind][verdict]).text,
-				      verdicts[verdict]);
+				      verdict_names[verdict]);
 			first = false;
 		}
 	}

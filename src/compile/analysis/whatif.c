@@ -2,9 +2,9 @@
 #include "compile/analysis/whatif.h"
 
 #include "compile/command.h"
+#include "trace/finding.h"
 #include "util/number.h"
 #include "util/path.h"
-#include "util/units.h"
 
 #include <math.h>
 
@@ -20,6 +20,8 @@
 #define USUAL_START_UP 0.1
 // Steps and waits, over all simulations.
 #define SIMULATION_BUDGET 30000000
+// An edit that saves less of the build is no finding.
+#define SHARE_OF_NOTE 0.01
 
 void build_whatif_init(struct build_whatif *whatif, struct build_place place)
 {
@@ -157,6 +159,7 @@ void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan)
 {
 	struct whatif_unit *units = whatif->units.items;
 	size_t count = whatif->units.count, matched = 0;
+	whatif->last_build_ns = build_plan_wall_ns(plan);
 	if (!count)
 		return;
 	qsort(units, count, sizeof(*units), by_trace);
@@ -244,6 +247,7 @@ static void put_saving(const struct build_whatif *whatif, struct table *table,
 	}
 	struct str file = intern_get(&whatif->files, saving->file),
 		   header = intern_get(&whatif->files, saving->header);
+	table_set_source(table, (struct source_place){ file.data, saving->line, NULL });
 	table_put_text(table, file);
 	table_put_integer(table, saving->line);
 	table_put_text(table, header);
@@ -261,9 +265,51 @@ static bool is_own_header(const struct build_whatif *whatif, const struct whatif
 }
 
 /** A split is for the sake of wall time, and the others of CPU time. */
-static bool saves_something(const struct whatif_saving *saving)
+static double wanted_saving(const struct whatif_saving *saving)
 {
-	return (saving->action == ACTION_SPLIT ? saving->wall : saving->cpu) > 0;
+	return saving->action == ACTION_SPLIT ? saving->wall : saving->cpu;
+}
+
+/** For the row that was just added. `cpu` is that of the whole build. */
+static void add_finding(const struct build_whatif *whatif, struct table *table,
+			const struct whatif_saving *saving, double cpu)
+{
+	static const char *const leads[ACTIONS] = { "If nothing needs it, removing the include of ",
+						    "Precompiling ", "Splitting " };
+	bool split = saving->action == ACTION_SPLIT;
+	struct finding_gain gain = {
+		.share = !split		       ? saving->cpu / cpu :
+			 whatif->last_build_ns ? saving->wall / (double)whatif->last_build_ns :
+						 NAN,
+		.work_ns = whole(saving->cpu),
+		.has_wall_ns = !isnan(saving->wall),
+		.wall_ns = isnan(saving->wall) ? 0 : whole(saving->wall),
+	};
+	if (gain.share < SHARE_OF_NOTE)
+		return;
+	struct shown figure = split ? show_ns(gain.wall_ns) : show_share(gain.share);
+	struct finding finding = {
+		.tone = TONE_GAIN,
+		.subject = saving->file == BUILD_NONE ?
+				   saving->target :
+				   intern_get(&whatif->files, saving->header).data,
+		.gain = gain,
+		.row = table_rows(table) - 1,
+		.weight = gain.share,
+		.figure = figure.text,
+		.measure = split ? "of wall time" : "of compile time",
+		.lead = leads[saving->action],
+		.rest = " in two would let the build end about that much sooner.",
+	};
+	if (!split)
+		finding.rest = table_format(
+			table, " would save about %s of CPU time in %s translation unit%s%s.",
+			show_ns(gain.work_ns).text, show_count((int64_t)saving->parts.count).text,
+			plural(saving->parts.count),
+			gain.wall_ns > 0 ? table_format(table, ", and %s of wall time",
+							show_ns(gain.wall_ns).text) :
+					   "");
+	table_add_finding(table, finding);
 }
 
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
@@ -304,11 +350,12 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 
 	struct table *table = result_add_table(result, "savings");
 	size_t shown[ACTIONS] = { 0 };
+	bool has_best[ACTIONS] = { 0 };
 	size_t simulations = 100 + SIMULATION_BUDGET / (plan->steps.count + plan->waits.count + 1);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < savings->count; i++) {
 		struct whatif_saving *saving = &savings->items[i];
-		if ((!options->with_useless && !saves_something(saving)) ||
+		if ((!options->with_useless && !(wanted_saving(saving) > 0)) ||
 		    (options->top_of_each_action && is_own_header(whatif, saving)) ||
 		    (options->top &&
 		     shown[options->top_of_each_action ? saving->action : 0]++ >= options->top)) {
@@ -322,6 +369,9 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 			saving->wall = wall - simulate(whatif, &schedule, saving, options->jobs);
 		}
 		put_saving(whatif, table, saving, cpu);
+		if (!has_best[saving->action] && wanted_saving(saving) > 0)
+			add_finding(whatif, table, saving, cpu);
+		has_best[saving->action] = true;
 	}
 	result->headline = format(
 		"These are estimates, each for one edit alone. An include can go only if nothing needs "

@@ -30,6 +30,7 @@ struct build_whatif {
 	VECTOR(bool) editable; // By file: it is the project's own.
 	VECTOR(struct whatif_unit) units;
 	size_t untimed, graphless; // Units with no time for their headers, and with no graph.
+	int64_t last_build_ns; // Its wall time in Ninja's log; 0 if there is no log.
 };
 
 void build_whatif_init(struct build_whatif *whatif, struct build_place place);

@@ -4,7 +4,8 @@
 #include "cli/shared/print.h"
 #include "export/text.h"
 #include "import/import.h"
-#include "util/units.h"
+#include "trace/finding.h"
+#include "util/path.h"
 
 static const struct flag flags[] = {
 	{ "timeline", 0, NULL,
@@ -43,38 +44,23 @@ static struct error *load(struct gpu_work *work, const char *path, struct result
 	return NULL;
 }
 
-static const struct cell *cell_of(const struct table *table, size_t row, const char *name)
+static void draw_finding(struct out *out, const struct finding *finding)
 {
-	size_t column = 0;
-	for (const struct column *each = table->columns.items;
-	     strcmp(each->name ? each->name : each->heading, name) != 0; each++)
-		column++;
-	return table_cell(table, row, column);
-}
-
-static char *text_of(const struct table *table, size_t row, const char *name)
-{
-	const struct cell *cell = cell_of(table, row, name);
-	return cell->kind == CELL_TEXT ?
-		       text_escape(intern_get(&table->texts, cell->text), ESCAPE_ALL) :
-		       NULL;
-}
-
-static void draw_finding(struct out *out, const struct table *table, size_t row)
-{
-	AUTO_FREE char *source = text_of(table, row, "source");
-	AUTO_FREE char *name = text_of(table, row, "name");
-	AUTO_FREE char *problem = text_of(table, row, "problem");
-	AUTO_FREE char *fix = text_of(table, row, "fix");
-	int64_t bytes = cell_of(table, row, "bytes")->integer;
-	const struct cell *wall = cell_of(table, row, "wall_saving_ns");
-	AUTO_FREE char *text =
-		format("%zu. %s%s%s: %s.\n   %s.\n   Saves %s%s%s%s%s%s.\n", row + 1,
-		       source ? source : "", source ? ", " : "", name, problem, fix,
-		       bytes ? show_bytes((uint64_t)bytes).text : "", bytes ? " and " : "",
-		       show_ns(cell_of(table, row, "saving_ns")->integer).text,
-		       wall->kind ? "; the run would end " : "",
-		       wall->kind ? show_ns(wall->integer).text : "", wall->kind ? " sooner" : "");
+	const struct finding_gain *gain = &finding->gain;
+	const char *file = finding->where.file ? path_name(finding->where.file) : NULL;
+	AUTO_FREE char *raw = !file ? format("%s", finding->subject) :
+			      finding->where.line ?
+				      format("%s:%lld, %s", file, (long long)finding->where.line,
+					     finding->subject) :
+				      format("%s, %s", file, finding->subject);
+	AUTO_FREE char *name = text_escape(str_from(raw), ESCAPE_ALL);
+	AUTO_FREE char *sooner =
+		format("; the run would end %s sooner", show_ns(gain->wall_ns).text);
+	AUTO_FREE char *text = format("%zu. %s: %s.\n   %s.\n   Saves %s%s%s%s.\n",
+				      finding->row + 1, name, finding->problem, finding->fix,
+				      gain->bytes ? show_bytes((uint64_t)gain->bytes).text : "",
+				      gain->bytes ? " and " : "", show_ns(gain->work_ns).text,
+				      gain->has_wall_ns ? sooner : "");
 	out_text(out, text);
 }
 
@@ -89,8 +75,8 @@ static void draw(struct out *out, const struct result *result, const struct term
 	if (!has_findings || findings->for_programs)
 		return;
 	out_text(out, table_rows(findings) ? "\nFindings\n" : "\nNo findings.\n");
-	for (size_t row = 0; row < table_rows(findings); row++)
-		draw_finding(out, findings, row);
+	for (size_t i = 0; i < findings->findings.count; i++)
+		draw_finding(out, &findings->findings.items[i]);
 	AUTO_FREE char *more = format("... and %zu more; --top 0 shows all\n", findings->omitted);
 	out_text(out, findings->omitted ? more : "");
 }

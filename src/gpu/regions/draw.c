@@ -1,32 +1,15 @@
 #include "gpu/regions/draw.h"
 
 #include "export/text.h"
-#include "util/units.h"
+#include "trace/finding.h"
 
 #include <math.h>
 
 #define SERIES_WIDTH 40
 
-static struct table *table_named(const struct result *result, const char *name)
-{
-	size_t i = 0;
-	while (strcmp(result->tables.items[i]->name, name) != 0)
-		i++;
-	return result->tables.items[i];
-}
-
-static const struct cell *cell_named(const struct table *table, size_t row, const char *name)
-{
-	const struct column *columns = table->columns.items;
-	size_t i = 0;
-	while (!columns[i].name || strcmp(columns[i].name, name) != 0)
-		i++;
-	return table_cell(table, row, i);
-}
-
 static struct str text_at(const struct table *table, size_t row, const char *name)
 {
-	return intern_get(&table->texts, cell_named(table, row, name)->text);
+	return intern_get(&table->texts, table_cell_named(table, row, name)->text);
 }
 
 static void put(struct out *out, char *text)
@@ -53,11 +36,11 @@ static size_t run_end(const struct table *table, size_t first, size_t columns)
 }
 
 /** "kernel, region", to be freed. */
-static char *name_at(const struct table *table, size_t row)
+static char *name_of(struct str kernel, struct str region)
 {
-	AUTO_FREE char *kernel = text_escape(text_at(table, row, "kernel"), ESCAPE_ALL);
-	AUTO_FREE char *region = text_escape(text_at(table, row, "region"), ESCAPE_ALL);
-	return format("%s, %s", kernel, region);
+	AUTO_FREE char *first = text_escape(kernel, ESCAPE_ALL);
+	AUTO_FREE char *second = text_escape(region, ESCAPE_ALL);
+	return format("%s, %s", first, second);
 }
 
 static char *bars_of(const struct table *bins, size_t first, size_t end, bool unicode)
@@ -67,9 +50,9 @@ static char *bars_of(const struct table *bins, size_t first, size_t end, bool un
 	char *bars = allocate(end - first + 1, 3), *to = bars;
 	double most = 0;
 	for (size_t row = first; row < end; row++)
-		most = fmax(most, cell_named(bins, row, "share")->real);
+		most = fmax(most, table_cell_named(bins, row, "share")->real);
 	for (size_t row = first; row < end; row++) {
-		size_t height = (size_t)ceil(cell_named(bins, row, "share")->real / most * 8);
+		size_t height = (size_t)ceil(table_cell_named(bins, row, "share")->real / most * 8);
 		to = stpcpy(to, (unicode ? blocks : marks)[LESSER(height, 8)]);
 	}
 	return bars;
@@ -97,9 +80,9 @@ static void draw_histograms(struct out *out, const struct table *bins,
 		end = run_end(bins, first, 2);
 		table_put_text(table, text_at(bins, first, "kernel"));
 		table_put_text(table, text_at(bins, first, "region"));
-		table_put_integer(table, cell_named(bins, first, "low_ticks")->integer);
+		table_put_integer(table, table_cell_named(bins, first, "low_ticks")->integer);
 		table_put_formatted(table, bars_of(bins, first, end, terminal->unicode));
-		table_put_integer(table, cell_named(bins, end - 1, "low_ticks")->integer);
+		table_put_integer(table, table_cell_named(bins, end - 1, "low_ticks")->integer);
 	}
 	if (table_rows(table))
 		out_char(out, '\n');
@@ -108,8 +91,8 @@ static void draw_histograms(struct out *out, const struct table *bins,
 
 static double height_at(const struct table *series, size_t row, bool per_step)
 {
-	return per_step ? cell_named(series, row, "ticks_per_step")->real :
-			  (double)cell_named(series, row, "p50_ticks")->integer;
+	return per_step ? table_cell_named(series, row, "ticks_per_step")->real :
+			  (double)table_cell_named(series, row, "p50_ticks")->integer;
 }
 
 static void draw_series(struct out *out, const struct table *series, size_t first, size_t end,
@@ -117,19 +100,20 @@ static void draw_series(struct out *out, const struct table *series, size_t firs
 {
 	bool per_step = true;
 	for (size_t row = first; row < end; row++)
-		per_step &= cell_named(series, row, "ticks_per_step")->kind == CELL_REAL;
+		per_step &= table_cell_named(series, row, "ticks_per_step")->kind == CELL_REAL;
 	double most = 0;
 	for (size_t row = first; row < end; row++)
 		most = fmax(most, height_at(series, row, per_step));
 
 	struct str parameter = text_at(series, first, "parameter");
-	AUTO_FREE char *name = name_at(series, first);
+	AUTO_FREE char *name =
+		name_of(text_at(series, first, "kernel"), text_at(series, first, "region"));
 	AUTO_FREE char *against = text_escape(parameter, ESCAPE_ALL);
 	AUTO_FREE char *title =
 		format("%s: p50 ticks%s against %s", name, per_step ? " a step" : "", against);
 	put_title(out, title, terminal);
 	for (size_t row = first; row < end; row++) {
-		double value = cell_named(series, row, "value")->real;
+		double value = table_cell_named(series, row, "value")->real;
 		double height = height_at(series, row, per_step);
 		bool bytes = str_ends_with(parameter, STR("bytes")) && value >= 0 && value < 1e18;
 		AUTO_FREE char *shown = bytes ? format("%s", show_bytes((uint64_t)value).text) :
@@ -143,27 +127,29 @@ static void draw_series(struct out *out, const struct table *series, size_t firs
 
 void draw_kernels(struct out *out, const struct result *result, const struct terminal *terminal)
 {
-	struct table *regions = table_named(result, "regions");
-	const struct table *series = table_named(result, "series");
-	const struct table *findings = table_named(result, "findings");
-	draw_table(out, table_named(result, "kernels"), terminal);
+	struct table *regions = result_table(result, "regions");
+	const struct table *series = result_table(result, "series");
+	const struct table *findings = result_table(result, "findings");
+	draw_table(out, result_table(result, "kernels"), terminal);
 	if (!table_rows(regions))
 		return;
 	out_char(out, '\n');
 	draw_table(out, regions, terminal);
-	draw_histograms(out, table_named(result, "histograms"), terminal);
+	draw_histograms(out, result_table(result, "histograms"), terminal);
 	for (size_t first = 0, end; first < table_rows(series); first = end) {
 		end = run_end(series, first, 3);
 		draw_series(out, series, first, end, terminal);
 	}
 
-	for (size_t row = 0; row < table_rows(findings); row++) {
-		AUTO_FREE char *name = name_at(findings, row);
-		AUTO_FREE char *title = format("%s: %s", name, text_at(findings, row, "kind").data);
+	for (size_t i = 0; i < findings->findings.count; i++) {
+		const struct finding *finding = &findings->findings.items[i];
+		AUTO_FREE char *name =
+			name_of(str_from(finding->within), str_from(finding->subject));
+		AUTO_FREE char *title = format("%s: %s", name, finding->kind);
 		put_title(out, title, terminal);
-		put(out, format("  %s\n", text_at(findings, row, "text").data));
+		put(out, format("  %s\n", finding->problem));
 	}
-	if (!table_rows(findings) && table_rows(table_named(result, "imbalance")))
+	if (!table_rows(findings) && table_rows(result_table(result, "imbalance")))
 		out_text(
 			out,
 			"\nNo imbalance stands out, and no divergence in the regions' lanes and trip\n"

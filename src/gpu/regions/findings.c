@@ -1,6 +1,6 @@
 /* What stands out in the figures, and what makes them doubtful. */
 #include "gpu/regions/rows.h"
-#include "util/units.h"
+#include "trace/finding.h"
 
 #include <math.h>
 
@@ -13,6 +13,7 @@
 #define OUTLIER_SHARE 0.1
 #define OUTLIER_RATIO 50 // Over the 99th percentile.
 #define TICKS_PER_NS_MAX 4
+#define MAJOR_MAX 2 // For the first screen of a report.
 
 static const struct column columns[] = {
 	{ "kind", "kind", UNIT_PLAIN, 0, 0 },
@@ -21,14 +22,22 @@ static const struct column columns[] = {
 	{ "text", "finding", UNIT_PLAIN, 0, 0 },
 };
 
-/** Takes `text`. */
+/** Finish a finding that has its kind, problem and figure, and give it a row. */
 static void put(struct table *table, const struct rows *rows, const struct row *row,
-		const char *kind, double value, char *text)
+		struct finding finding, const char *verb, double value)
 {
-	table_put_text(table, str_from(kind));
+	finding.tone = TONE_CAUSE;
+	finding.subject = kernels_text(rows->all, row->region->name);
+	finding.within = row->kernel->label;
+	finding.row = table_rows(table);
+	finding.minor = finding.row >= MAJOR_MAX;
+	finding.rest = table_format(table, " %s in kernel “%s”; %s.", verb, finding.within,
+				    finding.problem);
+	table_put_text(table, str_from(finding.kind));
 	row_put_names(table, rows, row);
 	table_put_real(table, value);
-	table_put_formatted(table, text);
+	table_put_text(table, str_from(finding.problem));
+	table_add_finding(table, finding);
 }
 
 static void find_imbalance(struct table *table, const struct rows *rows, const struct row *row)
@@ -49,13 +58,21 @@ static void find_imbalance(struct table *table, const struct rows *rows, const s
 	}
 	if (!slow)
 		return;
-	put(table, rows, row, "imbalance", spread_imbalance(spread),
-	    format("%s of %s workgroups take%s far more than the mean: %s%s%s",
-		   show_count((int64_t)slow).text, show_count((int64_t)spread->workgroups).text,
-		   slow == 1 ? "s" : "", names, slow > SLOWEST_NAMED ? ", ..." : "",
-		   spread->launches < LAUNCHES_TO_TRUST ?
-			   "; launch it 3 times or more to rule out an interruption" :
-			   ""));
+	double imbalance = spread_imbalance(spread);
+	struct finding finding = {
+		.kind = "imbalance",
+		.weight = 1 - 1 / imbalance,
+		.figure = table_format(table, "%.1f×", imbalance),
+		.measure = "the mean workgroup",
+	};
+	finding.problem = table_format(
+		table, "%s of %s workgroups take%s far more than the mean: %s%s%s",
+		show_count((int64_t)slow).text, show_count((int64_t)spread->workgroups).text,
+		slow == 1 ? "s" : "", names, slow > SLOWEST_NAMED ? ", ..." : "",
+		spread->launches < LAUNCHES_TO_TRUST ?
+			"; launch it 3 times or more to rule out an interruption" :
+			"");
+	put(table, rows, row, finding, "is uneven", imbalance);
 }
 
 static double typical_ticks(const struct region *region)
@@ -88,11 +105,19 @@ static void find_divergence(struct table *table, const struct rows *rows, const 
 		!skipped ? format("their trip counts differ") :
 		uneven	 ? format("%.0f%% enter it, and their trip counts differ", entered * 100) :
 			   format("the rest do not enter it");
-	put(table, rows, row, "divergence", efficiency,
-	    format(kernel_is_projected(row->kernel) ?
-			   "in lock-step, %.0f%% of lanes would be at work: %s" :
-			   "%.0f%% of lanes are at work: %s",
-		   efficiency * 100, cause));
+	struct finding finding = {
+		.kind = "divergence",
+		.weight = 1 - efficiency,
+		.figure = table_format(table, "%s", show_share(efficiency).text),
+		.measure = "of lanes at work",
+	};
+	finding.problem =
+		table_format(table,
+			     kernel_is_projected(row->kernel) ?
+				     "in lock-step, %.0f%% of lanes would be at work: %s" :
+				     "%.0f%% of lanes are at work: %s",
+			     efficiency * 100, cause);
+	put(table, rows, row, finding, "diverges", efficiency);
 }
 
 static void doubt_region(const struct rows *rows, const struct row *row, struct result *result)

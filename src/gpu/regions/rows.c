@@ -1,6 +1,6 @@
 #include "gpu/regions/rows.h"
 
-#include "util/units.h"
+#include "trace/finding.h"
 
 #include <math.h>
 
@@ -201,22 +201,58 @@ static void put_region(struct table *table, const struct rows *rows, const struc
 	table_put_integer(table, row->depth);
 }
 
+static void add_costliest(struct table *table, const struct rows *rows, const struct row *row,
+			  size_t number)
+{
+	const struct region *region = row->region;
+	const char *median =
+		!region->count ?
+			"" :
+			table_format(table, ", with a median pass of %s ticks",
+				     show_count(histogram_percentile(&region->histogram, 50)).text);
+	struct shown figure = show_share(row->share);
+	struct finding finding = {
+		.tone = TONE_COST,
+		.subject = kernels_text(rows->all, region->name),
+		.within = row->kernel->label,
+		.row = number,
+		.weight = 1,
+		.figure = figure.text,
+		.measure = "of its kernel",
+		.rest = table_format(table, " is the costliest region of kernel “%s”%s.",
+				     row->kernel->label, median),
+	};
+	table_add_finding(table, finding);
+}
+
 /** Also cuts the list short, so that the other tables have the same regions. */
 static void tabulate_regions(struct rows *rows, struct result *result)
 {
 	struct table *table = result_add_table(result, "regions");
 	table_add_columns(table, region_columns, ARRAY_SIZE(region_columns));
-	size_t end = rows->list.count;
+	size_t end = rows->list.count, costliest_number = 0;
+	const struct row *costliest = NULL;
+	double most_ticks = 0;
 	for (size_t i = 0; i < rows->list.count; i++) {
-		if (row_is_whole(&rows->list.items[i]))
+		const struct row *row = &rows->list.items[i];
+		if (row_is_whole(row))
 			continue;
 		if (rows->top && table_rows(table) == rows->top) {
 			table->omitted++;
 			end = LESSER(end, i);
-		} else {
-			put_region(table, rows, &rows->list.items[i]);
+			continue;
 		}
+		// A region that is all of its kernel says nothing, unless there is no other.
+		double ticks = row->share < 1 ? round(row->region->ticks) : 0;
+		if (!costliest || ticks > most_ticks) {
+			costliest = row;
+			costliest_number = table_rows(table);
+			most_ticks = ticks;
+		}
+		put_region(table, rows, row);
 	}
+	if (costliest && !isnan(costliest->share))
+		add_costliest(table, rows, costliest, costliest_number);
 	rows->list.count = end;
 }
 

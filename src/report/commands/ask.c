@@ -19,7 +19,7 @@ static void take_result(struct diversion *diversion, const struct result *result
 	struct listener *listener = CONTAINER_OF(diversion, struct listener, diversion);
 	struct report_section *section = listener->section;
 	for (size_t i = 0; i < result->tables.count; i++) {
-		if (!report_table(section, result->tables.items[i]->name))
+		if (!result_table(&section->result, result->tables.items[i]->name))
 			report_add_table(section, result->tables.items[i], listener->command);
 	}
 	if (!result->headline)

@@ -1,3 +1,4 @@
+#include "compile/analysis/steps.h"
 #include "compile/commands/build.h"
 #include "compile/read/context.h"
 #include "report/build_timeline.h"
@@ -46,6 +47,7 @@ static struct error *add_timeline(struct report_job *job, struct report_section 
 		return err;
 	free(section->root);
 	section->root = build_root(job->arguments, "repo-root", &folder);
+	AUTO_FREE bool *critical = plan.steps.count ? build_steps_critical(&plan) : NULL;
 	if (!plan.steps.count)
 		add_launched(&folder, &plan);
 
@@ -53,7 +55,7 @@ static struct error *add_timeline(struct report_job *job, struct report_section 
 	CLEANUP(timeline_deinit) struct timeline timeline;
 	must(lvr_catalog_init(&catalog));
 	timeline_init(&timeline, &catalog);
-	timeline_gather_jobs(&timeline, &catalog, &plan, report_table(section, "critical_path"));
+	timeline_gather_jobs(&timeline, &catalog, &plan, critical);
 	if (timeline.all_slices)
 		timeline_pack(&timeline, job->max_bytes, &section->timeline);
 	return NULL;

@@ -1,7 +1,6 @@
 #include "cli/shared/flags.h"
 #include "gpu/commands/commands.h"
 #include "report/commands/ask.h"
-#include "report/row.h"
 
 #define TOP_OF_A_LIST 500
 #define TOP_REGIONS 100 // And workgroups of each. A region has a thousand cells of heat map.
@@ -24,8 +23,9 @@ static void conclude(struct report_job *job, const char *table)
 {
 	struct report_section *section = VECTOR_LAST(&job->report.sections);
 	bool any = false, narrowed = false;
-	for (struct row row = { report_table(section, table), 0 }; row_exists(row); row.index++)
-		any |= row_integer(row, "count") > 0;
+	const struct table *counted = result_table(&section->result, table);
+	for (size_t row = 0; counted && row < table_rows(counted); row++)
+		any |= table_cell_named(counted, row, "count")->integer > 0;
 	for (const struct flag *flag = view_flags; flag->name; flag++)
 		narrowed |= arguments_get(job->arguments, flag->name) != NULL;
 	if (!any) {

@@ -126,7 +126,7 @@ static struct error *compose(struct report_job *job, const char *path,
 	}
 	job->report.title = choose_title(job->arguments);
 	report_sort_sections(&job->report);
-	answers_tabulate(&job->report);
+	report_choose_answers(&job->report);
 	if (arguments_get(job->arguments, "no-source"))
 		report_remove_source(&job->report);
 	else

@@ -63,7 +63,7 @@ static struct error *look_within(struct report_job *job, struct report_section *
 	for (size_t i = 0; i < whole.merge.parts.count && !err; i++) {
 		// A whole job hides its ranks' ticks, so there it takes asking.
 		job->may_have_ticks |= trace_has_launches(whole.merge.parts.items[i].trace) ||
-				       report_table(section, "ranks");
+				       result_table(&section->result, "ranks");
 		section->sampled |= whole.merge.parts.items[i].trace->sampled;
 		err = output ? output_check_not(output, whole.merge.parts.items[i].trace->path) :
 			       NULL;
