@@ -31,10 +31,13 @@ Each oddity: name, count, total, self and unfinished, and a "!" if there is a wa
   a~b,1,5000,5000,0 <- raw_newline
   a,1,5000,5000,0 b,1,5000,5000,0 ! <- unclosed_object
 
-Every trace has zones, marks or counters, and gives the same summary after an export.
+Every trace gives the same summary after an export. Two have no events of the kinds that lever reads.
 
-  $ tables() { lever summary --format json "$1" 2>/dev/null | jq -e '.tables | select(any(length > 0))'; }
+  $ tables() { lever summary --format json "$1" 2>/dev/null | jq -c .tables; }
   $ for file in chrome-oddities/* chrome-traces/*.{json,gz}; do
-  >   before=$(tables $file) && after=$(lever export $file --to json -o - 2>/dev/null | tables -) &&
-  >     [[ $before && $before = "$after" ]] || echo $file
+  >   before=$(tables $file); after=$(lever export $file --to json -o - 2>/dev/null | tables -)
+  >   [ "$before" = "$after" ] || echo "differs: $file"
+  >   [[ $before == *'"name":'* ]] || echo "empty: $file"
   > done
+  empty: chrome-traces/catapult-chromeos_system_trace.json
+  empty: chrome-traces/speedscope-simple-with-samples.json
