@@ -13,7 +13,7 @@ The program behaves as it does without lever, while it is being paused.
   back
   $ paused manners everything
   0 failures
-  $ (ulimit -n 64; paused manners crowd | grep -v ^lever:)
+  $ (ulimit -n 64; paused manners crowd | grep -v '^lever: warning:')
   2000 threads
 
 Two plugins each keep their own OpenMP runtime, also in a constructor.
@@ -36,7 +36,7 @@ Two plugins each keep their own OpenMP runtime, also in a constructor.
   > #include <stdio.h>
   > int main(int argc, char **argv) { while (*++argv) printf("%d\n", *(int *)dlsym(dlopen(*argv, RTLD_NOW), "sum")); }
   > END
-  $ cc host.c -o host; paused ./host ./gnu.so ./llvm.so | grep -v ^lever:
+  $ cc host.c -o host; paused ./host ./gnu.so ./llvm.so | grep -v -e '^lever: warning:' -e '^lever: no experiments:'
   1000
   1000
 
