@@ -1,91 +1,112 @@
 #include "causal/coz_write.h"
 
+#include "util/nomalloc/json_writer.h"
+
 #include <math.h>
 #include <stdio.h>
 
-static void begin(struct coz_writer writer, const char *type)
+/** One line: a JSON object, or its type and then tab-separated KEY=VALUE. */
+struct record {
+	struct out *out;
+	bool is_json;
+	struct json_writer json;
+};
+
+static struct record begin(struct coz_writer writer, const char *type)
 {
-	out_text(writer.out, writer.json ? "{\"type\":\"" : "");
-	out_text(writer.out, type);
-	out_text(writer.out, writer.json ? "\"" : "");
+	struct record record = { writer.out, writer.json, { .out = writer.out } };
+	if (record.is_json) {
+		json_open(&record.json, NULL, '{');
+		json_put_str(&record.json, "type", str_from(type));
+	} else {
+		out_text(record.out, type);
+	}
+	return record;
 }
 
-static void end(struct coz_writer writer)
+static void end(struct record *record)
 {
-	out_text(writer.out, writer.json ? "}\n" : "\n");
+	if (record->is_json)
+		json_close(&record->json, '}');
+	out_char(record->out, '\n');
 }
 
-static void put_key(struct coz_writer writer, const char *key)
+/** Keys have underscores in JSON, and hyphens otherwise. */
+static void put_key(struct record *record, const char *key)
 {
-	out_text(writer.out, writer.json ? ",\"" : "\t");
+	if (record->is_json) {
+		json_begin_value(&record->json, key);
+		return;
+	}
+	out_char(record->out, '\t');
 	for (; *key; key++)
-		out_bytes(writer.out, writer.json && *key == '-' ? "_" : key, 1);
-	out_text(writer.out, writer.json ? "\":" : "=");
+		out_bytes(record->out, *key == '_' ? "-" : key, 1);
+	out_char(record->out, '=');
 }
 
-static void put_whole(struct coz_writer writer, const char *key, double value)
+static void put_whole(struct record *record, const char *key, double value)
 {
-	put_key(writer, key);
-	lvr_out_int(writer.out, llround(value));
+	put_key(record, key);
+	lvr_out_int(record->out, llround(value));
 }
 
-static void put_text(struct coz_writer writer, const char *key, const char *text)
+static void put_text(struct record *record, const char *key, const char *text)
 {
 	if (!text)
 		return;
-	put_key(writer, key);
-	if (writer.json) {
-		lvr_out_json_string(writer.out, str_from(text));
+	put_key(record, key);
+	if (record->is_json) {
+		lvr_json_quote(&record->json, str_from(text));
 		return;
 	}
 	for (; *text; text++) {
 		char escape[8];
 		bool plain = (unsigned char)*text >= ' ' && strncmp(text, "\\x", 2) != 0;
-		out_bytes(writer.out, plain ? text : escape,
+		out_bytes(record->out, plain ? text : escape,
 			  plain ? 1 : (size_t)snprintf(escape, sizeof(escape), "\\x%02x", *text));
 	}
 }
 
 /** After Coz's own keys, for readers that take fields by position. */
-static void put_kind(struct coz_writer writer, const struct causal_target *target)
+static void put_kind(struct record *record, const struct causal_target *target)
 {
 	if (target->kind == TARGET_LINE)
 		return;
-	put_text(writer, "kind", target_kind_names[target->kind]);
-	put_text(writer, "source", target->source);
+	put_text(record, "kind", target_kind_names[target->kind]);
+	put_text(record, "source", target->source);
 }
 
 void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine,
 		       uint64_t build)
 {
-	begin(writer, "startup");
-	put_key(writer, "time");
-	lvr_out_int(writer.out, realtime_ns);
-	put_text(writer, "engine", engine);
-	put_whole(writer, "build", (double)build);
-	end(writer);
+	struct record record = begin(writer, "startup");
+	put_key(&record, "time");
+	lvr_out_int(record.out, realtime_ns);
+	put_text(&record, "engine", engine);
+	put_whole(&record, "build", (double)build);
+	end(&record);
 }
 
 static void write_reading(struct coz_writer writer, const struct causal_profile *profile,
 			  const struct experiment *experiment, const struct causal_reading *reading)
 {
 	const struct causal_point *point = &profile->points.items[reading->point];
-	begin(writer, point->latency ? "latency-point" : "throughput-point");
-	put_text(writer, "name", point->name);
+	struct record record = begin(writer, point->latency ? "latency-point" : "throughput-point");
+	put_text(&record, "name", point->name);
 	if (point->latency) {
 		// The viewer reads a whole number here, so the mean is rounded up or down in turn.
 		double dither = fmod((double)experiment->number * M_SQRT2, 1);
-		put_whole(writer, "arrivals", reading->arrivals);
-		put_whole(writer, "departures", reading->visits);
-		put_whole(writer, "difference",
+		put_whole(&record, "arrivals", reading->arrivals);
+		put_whole(&record, "departures", reading->visits);
+		put_whole(&record, "difference",
 			  floor(reading->load_ns / fmax(experiment->duration_ns, 1) + dither));
-		put_whole(writer, "in-flight-time", reading->load_ns);
+		put_whole(&record, "in_flight_time", reading->load_ns);
 	} else {
-		put_whole(writer, "delta", reading->visits);
+		put_whole(&record, "delta", reading->visits);
 	}
 	if (reading->unaligned)
-		put_whole(writer, "unaligned", 1);
-	end(writer);
+		put_whole(&record, "unaligned", 1);
+	end(&record);
 }
 
 void coz_write_experiment(struct coz_writer writer, const struct causal_profile *profile,
@@ -96,48 +117,48 @@ void coz_write_experiment(struct coz_writer writer, const struct causal_profile 
 	bool round = fabs(experiment->speedup * 100 - rint(experiment->speedup * 100)) < 1e-9;
 	snprintf(speedup, sizeof(speedup), "%.*f", round ? 2 : 6, experiment->speedup);
 
-	begin(writer, "experiment");
-	put_text(writer, "selected", target->name);
-	put_key(writer, "speedup");
-	out_text(writer.out, speedup);
-	put_whole(writer, "duration", experiment->duration_ns);
-	put_whole(writer, "selected-samples", experiment->samples);
-	put_kind(writer, target);
-	put_whole(writer, "run", (double)experiment->run);
-	put_whole(writer, "number", (double)experiment->number);
-	put_whole(writer, "cpu", experiment->cpu_ns);
-	put_whole(writer, "delay", experiment->delay_ns);
-	put_whole(writer, "unseen", experiment->unseen_ns);
-	put_whole(writer, "points", experiment->readings);
-	end(writer);
+	struct record record = begin(writer, "experiment");
+	put_text(&record, "selected", target->name);
+	put_key(&record, "speedup");
+	out_text(record.out, speedup);
+	put_whole(&record, "duration", experiment->duration_ns);
+	put_whole(&record, "selected_samples", experiment->samples);
+	put_kind(&record, target);
+	put_whole(&record, "run", (double)experiment->run);
+	put_whole(&record, "number", (double)experiment->number);
+	put_whole(&record, "cpu", experiment->cpu_ns);
+	put_whole(&record, "delay", experiment->delay_ns);
+	put_whole(&record, "unseen", experiment->unseen_ns);
+	put_whole(&record, "points", experiment->readings);
+	end(&record);
 	for (uint32_t i = 0; i < experiment->readings; i++)
 		write_reading(writer, profile, experiment,
 			      &profile->readings.items[experiment->first_reading + i]);
 }
 
-static void put_totals(struct coz_writer writer, struct causal_totals totals)
+static void put_totals(struct record *record, struct causal_totals totals)
 {
-	put_whole(writer, "count", totals.samples);
-	put_whole(writer, "cpu", totals.cpu_ns);
-	put_whole(writer, "undisturbed", totals.undisturbed_ns);
+	put_whole(record, "count", totals.samples);
+	put_whole(record, "cpu", totals.cpu_ns);
+	put_whole(record, "undisturbed", totals.undisturbed_ns);
 }
 
 void coz_write_runtime(struct coz_writer writer, int64_t ns, struct causal_totals totals)
 {
-	begin(writer, "runtime");
-	put_whole(writer, "time", (double)ns);
-	put_totals(writer, totals);
-	end(writer);
+	struct record record = begin(writer, "runtime");
+	put_whole(&record, "time", (double)ns);
+	put_totals(&record, totals);
+	end(&record);
 }
 
 void coz_write_samples(struct coz_writer writer, const struct causal_target *target,
 		       struct causal_totals totals)
 {
-	begin(writer, "samples");
-	put_text(writer, "location", target->name);
-	put_totals(writer, totals);
-	put_kind(writer, target);
-	put_text(writer, "process", target->process);
-	put_text(writer, "text", target->text);
-	end(writer);
+	struct record record = begin(writer, "samples");
+	put_text(&record, "location", target->name);
+	put_totals(&record, totals);
+	put_kind(&record, target);
+	put_text(&record, "process", target->process);
+	put_text(&record, "text", target->text);
+	end(&record);
 }

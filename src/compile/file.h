@@ -3,13 +3,7 @@
 #define LEVER_COMPILE_FILE_H
 
 #include "util/document.h"
-#include "util/nomalloc/out.h"
-
-enum json_layout {
-	JSON_TIGHT,
-	JSON_SPACED, // One line, with a space after each comma and colon.
-	JSON_INDENTED, // By two spaces, and with keys sorted.
-};
+#include "util/nomalloc/json_writer.h"
 
 /** Also makes its folder. */
 struct error *build_file_create(struct out *out, const char *path);
@@ -17,10 +11,11 @@ struct error *build_file_close(struct out *out, const char *path);
 struct error *build_file_write(const char *path, struct str text);
 struct error *build_file_write_json(const char *path, const json_t *value, enum json_layout layout);
 
-/** In ASCII alone. */
+/** In ASCII alone. JSON_INDENTED also sorts the keys. */
 void build_put_json(struct out *out, const json_t *value, enum json_layout layout);
-void build_put_json_string(struct out *out, struct str text);
-void build_put_json_real(struct out *out, double value);
+
+/** As Python spells a float: 1.0, 1e-05. */
+void build_put_json_real(struct json_writer *json, double value);
 
 /** Output to memory. */
 struct build_text {

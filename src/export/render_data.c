@@ -1,14 +1,6 @@
 #include "export/render.h"
 #include "export/text.h"
 
-static void put_number(struct out *out, const struct cell *cell)
-{
-	if (cell->kind == CELL_INTEGER)
-		lvr_out_int(out, cell->integer);
-	else
-		lvr_out_double(out, cell->real);
-}
-
 static void put_csv_text(struct out *out, struct str raw)
 {
 	AUTO_FREE char *text = text_escape(raw, ESCAPE_CONTROLS);
@@ -44,51 +36,60 @@ void render_csv(struct out *out, const struct table *table)
 				put_csv_text(out, str_from(table->columns.items[i].name));
 			else if (cell->kind == CELL_TEXT)
 				put_csv_text(out, intern_get(&table->texts, cell->text));
-			else if (cell->kind != CELL_NULL)
-				put_number(out, cell);
+			else if (cell->kind == CELL_INTEGER)
+				lvr_out_int(out, cell->integer);
+			else if (cell->kind == CELL_REAL)
+				lvr_out_double(out, cell->real);
 		}
 		out_char(out, '\n');
 	}
 }
 
-static void put_json_row(struct out *out, const struct table *table, size_t row)
+void render_json_cell(struct json_writer *json, const struct table *table, const struct cell *cell)
 {
-	const char *separator = "";
-	out_text(out, row ? ",\n    {" : "\n    {");
-	for (size_t i = 0; i < table->columns.count; i++) {
-		if (!table->columns.items[i].name)
-			continue;
-		out_text(out, separator);
-		separator = ", ";
-		lvr_out_json_string(out, str_from(table->columns.items[i].name));
-		out_text(out, ": ");
-		const struct cell *cell = table_cell(table, row, i);
-		if (cell->kind == CELL_TEXT)
-			lvr_out_json_string(out, intern_get(&table->texts, cell->text));
-		else if (cell->kind == CELL_NULL)
-			out_text(out, "null");
-		else
-			put_number(out, cell);
+	if (cell->kind == CELL_TEXT)
+		json_put_str(json, NULL, intern_get(&table->texts, cell->text));
+	else if (cell->kind == CELL_INTEGER)
+		json_put_int(json, NULL, cell->integer);
+	else if (cell->kind == CELL_REAL)
+		json_put_real(json, NULL, cell->real);
+	else
+		json_put_raw(json, NULL, STR("null"));
+}
+
+static void put_json_table(struct json_writer *json, const struct table *table)
+{
+	json_break(json, "\n  ");
+	json_open(json, table->name, '[');
+	for (size_t row = 0; row < table_rows(table); row++) {
+		json_break(json, "\n    ");
+		json_open(json, NULL, '{');
+		for (size_t i = 0; i < table->columns.count; i++) {
+			if (!table->columns.items[i].name)
+				continue;
+			lvr_json_key(json, str_from(table->columns.items[i].name));
+			render_json_cell(json, table, table_cell(table, row, i));
+		}
+		json_close(json, '}');
 	}
-	out_char(out, '}');
+	json_close(json, ']');
 }
 
 void render_json(struct out *out, const struct result *result)
 {
-	out_text(out, "{\"tables\": {");
-	for (size_t i = 0; i < result->tables.count; i++) {
-		const struct table *table = result->tables.items[i];
-		out_text(out, i ? ",\n  " : "\n  ");
-		lvr_out_json_string(out, str_from(table->name));
-		out_text(out, ": [");
-		for (size_t row = 0; row < table_rows(table); row++)
-			put_json_row(out, table, row);
-		out_char(out, ']');
-	}
-	out_text(out, "},\n \"warnings\": [");
+	struct json_writer json = { .out = out, .layout = JSON_SPACED };
+	json_open(&json, NULL, '{');
+	json_open(&json, "tables", '{');
+	for (size_t i = 0; i < result->tables.count; i++)
+		put_json_table(&json, result->tables.items[i]);
+	json_close(&json, '}');
+	json_break(&json, "\n ");
+	json_open(&json, "warnings", '[');
 	for (size_t i = 0; i < result->warnings.count; i++) {
-		out_text(out, i ? ",\n    " : "\n    ");
-		lvr_out_json_string(out, str_from(result->warnings.items[i]));
+		json_break(&json, "\n    ");
+		json_put_str(&json, NULL, str_from(result->warnings.items[i]));
 	}
-	out_text(out, "]}\n");
+	json_close(&json, ']');
+	json_close(&json, '}');
+	out_char(out, '\n');
 }

@@ -1,17 +1,12 @@
 #include "format/fields.h"
 
+#include "util/nomalloc/json_writer.h"
+
 static const char *const names[256] = {
-#define FIELD_NAME(number, name, text) [number] = ("\"" text "\":"),
+#define FIELD_NAME(number, name, text) [number] = (text),
 	FIELD_KEYS(FIELD_NAME)
 #undef FIELD_NAME
 };
-
-static void put_key(struct out *out, const char *key)
-{
-	if (out->data[out->size - 1] != '{')
-		out_char(out, ',');
-	out_text(out, key);
-}
 
 static void put_hex(struct out *out, uint64_t value)
 {
@@ -35,15 +30,12 @@ static const uint8_t *take_number(const uint8_t *p, const uint8_t *end, uint64_t
 
 void lvr_fields_write(struct out *out, uint64_t id, uint64_t cause, struct str stored)
 {
-	out_char(out, '{');
-	if (id) {
-		put_key(out, "\"id\":");
-		lvr_out_int(out, (int64_t)id);
-	}
-	if (cause) {
-		put_key(out, "\"cause\":");
-		lvr_out_int(out, (int64_t)cause);
-	}
+	struct json_writer json = { .out = out };
+	json_open(&json, NULL, '{');
+	if (id)
+		json_put_int(&json, "id", (int64_t)id);
+	if (cause)
+		json_put_int(&json, "cause", (int64_t)cause);
 
 	const uint8_t *p = (const uint8_t *)(stored.data ? stored.data : "");
 	const uint8_t *end = p + LESSER(stored.size, FIELDS_MAX);
@@ -58,13 +50,14 @@ void lvr_fields_write(struct out *out, uint64_t id, uint64_t cause, struct str s
 		if (!names[key])
 			continue;
 
-		put_key(out, names[key]);
+		json_begin_value(&json, names[key]);
 		if (key >= FIELD_FIRST_TEXT)
-			lvr_out_json_string(out, text);
+			lvr_json_quote(&json, text);
 		else if (key >= FIELD_FIRST_HEX)
 			put_hex(out, value);
 		else
 			lvr_out_int(out, (int64_t)(value >> 1 ^ -(value & 1)));
 	}
-	out_bytes(out, "}", 2);
+	json_close(&json, '}');
+	out_char(out, '\0');
 }

@@ -405,32 +405,29 @@ static inline const char *parse_key(struct object *object, const char *p, enum k
 static void keep_args(struct object *object)
 {
 	struct parser *parser = object->parser;
-	struct out *out = &parser->out;
+	struct json_writer json = { .out = &parser->out };
 	const char *p = object->args.data, *end = p + object->args.size;
 	size_t start = parser->args.size;
 
 	// Only an object will do; an array or a bare value is given a key.
 	bool wrapped = *p != '{';
-	out_text(out, wrapped ? "{\"args\":" : "");
-	for (; p < end; p = json_skip_space(p)) {
-		if (strchr("{}[]:,", *p)) {
-			char next = *json_skip_space(p + 1);
-			if (*p != ',' || (next != '}' && next != ']'))
-				out_char(out, *p);
-			p++;
-			continue;
-		}
+	if (wrapped) {
+		json_open(&json, NULL, '{');
+		lvr_json_key(&json, STR("args"));
+	}
+	while ((p = json_copy_punctuation(&json, p, end)) < end) {
 		struct str text = STR("");
 		const char *token = p;
 		p = parse_text(object, p, &text);
 		if (*token != '"' && json_is_standard_word(token, p))
-			out_bytes(out, token, (size_t)(p - token));
+			json_put_raw(&json, NULL, (struct str){ token, (size_t)(p - token) });
 		else
-			lvr_out_json_string(out, text);
+			json_put_str(&json, NULL, text);
 	}
-	out_text(out, wrapped ? "}" : "");
-	out_char(out, '\0');
-	lvr_out_flush(out);
+	if (wrapped)
+		json_close(&json, '}');
+	out_char(json.out, '\0');
+	lvr_out_flush(json.out);
 	object->event->args = (uint32_t)start;
 	object->event->args_size = (uint32_t)(parser->args.size - start - 1);
 }

@@ -6,7 +6,7 @@
 #include "import/hashed_strings.h"
 #include "util/json.h"
 #include "util/memory.h"
-#include "util/nomalloc/out.h"
+#include "util/nomalloc/json_writer.h"
 
 #define CHROME_NAME_MAX (4u << 20)
 #define SHORT_STRINGS 4096

@@ -23,7 +23,6 @@ struct packer {
 	uint32_t args_edge;
 	uint64_t args_spare;
 	uint64_t blocks, merged, args_dropped, flows;
-	const char *separator;
 };
 
 static void put_number(struct out *out, uint64_t value)
@@ -77,15 +76,14 @@ static size_t survey(struct packer *packer, uint64_t budget)
 /** Integers go as text, since a browser would round those past 2^53. */
 static void put_arg(void *context, const struct arg *arg)
 {
-	struct packer *packer = context;
-	struct out *out = packer->args;
-	json_put_str(out, packer->separator, arg->key);
-	packer->separator = ",";
+	struct json_writer *json = context;
+	struct out *out = json->out;
+	json_show_str(json, NULL, arg->key);
 	if (arg->kind == ARG_TEXT) {
-		json_put_str(out, ",", arg->text);
+		json_show_str(json, NULL, arg->text);
 		return;
 	}
-	out_text(out, ",\"");
+	json_put_raw(json, NULL, STR("\""));
 	if (arg->kind == ARG_INTEGER)
 		lvr_out_int(out, arg->integer);
 	else if (arg->kind == ARG_REAL && __builtin_isfinite(arg->real))
@@ -106,10 +104,11 @@ static unsigned put_args(struct packer *packer, const struct timeline_slice *sli
 		return 0;
 	}
 	packer->args_spare -= at_edge ? size : 0;
-	out_char(packer->args, '[');
-	packer->separator = "";
-	args_visit(slice->args, put_arg, packer);
-	out_text(packer->args, "]\n");
+	struct json_writer json = { .out = packer->args };
+	json_open(&json, NULL, '[');
+	args_visit(slice->args, put_arg, &json);
+	json_close(&json, ']');
+	out_char(json.out, '\n');
 	return FLAG_ARGS;
 }
 
@@ -166,68 +165,76 @@ static void put_flows(struct packer *packer)
 	}
 }
 
-static void put_string(struct out *out, const char *before, const struct catalog *catalog,
+static void put_string(struct json_writer *json, const char *key, const struct catalog *catalog,
 		       uint32_t id)
 {
-	json_put_str(out, before, catalog_string(catalog, id));
+	json_show_str(json, key, catalog_string(catalog, id));
 }
 
-static void put_id(struct out *out, const struct catalog *catalog, int64_t number, uint32_t text)
+static void put_id(struct json_writer *json, const struct catalog *catalog, int64_t number,
+		   uint32_t text)
 {
 	AUTO_FREE char *digits = format("%lld", (long long)number);
-	json_put_str(out, ",\"id\":", text ? catalog_string(catalog, text) : str_from(digits));
+	json_show_str(json, "id", text ? catalog_string(catalog, text) : str_from(digits));
 }
 
-static void put_sites(struct out *out, const struct packer *packer)
+static void put_sites(struct json_writer *json, const struct packer *packer)
 {
 	const struct catalog *catalog = packer->timeline->catalog;
 	for (size_t i = 0; i < packer->sites.count; i++) {
 		const struct site *site = catalog_site(catalog, packer->sites.items[i]);
 		struct str name = catalog_string(catalog, site->name);
 		name.size = lvr_utf8_shorten(name, NAME_BYTES_MAX);
-		json_put_str(out, i ? ",[" : "[", name);
-		put_string(out, ",", catalog, site->category);
-		put_string(out, ",", catalog, site->file);
-		json_put_integer(out, ",", site->line);
-		out_char(out, ']');
+		json_open(json, NULL, '[');
+		json_show_str(json, NULL, name);
+		put_string(json, NULL, catalog, site->category);
+		put_string(json, NULL, catalog, site->file);
+		json_put_int(json, NULL, site->line);
+		json_close(json, ']');
 	}
 }
 
-static void put_owners(struct out *out, const struct timeline *timeline)
+static void put_owners(struct json_writer *json, const struct timeline *timeline)
 {
 	const struct catalog *catalog = timeline->catalog;
-	out_text(out, ",\"processes\":[");
+	json_open(json, "processes", '[');
 	for (uint32_t i = 0; i < catalog_process_count(catalog); i++) {
 		const struct process *process = catalog_process(catalog, i);
-		put_string(out, i ? ",{\"name\":" : "{\"name\":", catalog, process->name);
-		put_id(out, catalog, process->pid, process->pid_text);
-		out_char(out, '}');
+		json_open(json, NULL, '{');
+		put_string(json, "name", catalog, process->name);
+		put_id(json, catalog, process->pid, process->pid_text);
+		json_close(json, '}');
 	}
-	out_text(out, "],\"tracks\":[");
+	json_close(json, ']');
+	json_open(json, "tracks", '[');
 	for (size_t i = 0; i < timeline->tracks.count; i++) {
 		const struct timeline_track *each = &timeline->tracks.items[i];
 		const struct track *track = catalog_track(catalog, each->id);
-		put_string(out, i ? ",{\"name\":" : "{\"name\":", catalog, track->name);
-		put_id(out, catalog, track->tid, track->tid_text);
-		json_put_integer(out, ",\"process\":", track->process);
-		json_put_text(out, ",\"kind\":",
-			      track->async ? "async" :
-			      track->lane  ? "queue" :
-					     "thread");
+		json_open(json, NULL, '{');
+		put_string(json, "name", catalog, track->name);
+		put_id(json, catalog, track->tid, track->tid_text);
+		json_put_int(json, "process", track->process);
+		json_show_text(json, "kind",
+			       track->async ? "async" :
+			       track->lane  ? "queue" :
+					      "thread");
+		json_open(json, "rows", '[');
 		for (size_t depth = 0; depth <= each->rows.count; depth++)
-			json_put_integer(out, depth ? "," : ",\"rows\":[",
-					 (int64_t)row_of(each, depth)->count);
-		out_text(out, "]}");
+			json_put_int(json, NULL, (int64_t)row_of(each, depth)->count);
+		json_close(json, ']');
+		json_close(json, '}');
 	}
-	out_text(out, "],\"counters\":[");
+	json_close(json, ']');
+	json_open(json, "counters", '[');
 	for (size_t i = 0; i < timeline->counters.count; i++) {
 		const struct timeline_counter *counter = &timeline->counters.items[i];
-		put_string(out, i ? ",{\"name\":" : "{\"name\":", catalog, counter->name);
-		json_put_integer(out, ",\"process\":", counter->process);
-		json_put_integer(out, ",\"samples\":", (int64_t)counter->samples.count);
-		out_char(out, '}');
+		json_open(json, NULL, '{');
+		put_string(json, "name", catalog, counter->name);
+		json_put_int(json, "process", counter->process);
+		json_put_int(json, "samples", (int64_t)counter->samples.count);
+		json_close(json, '}');
 	}
-	out_char(out, ']');
+	json_close(json, ']');
 }
 
 static int64_t grain(int level)
@@ -235,24 +242,26 @@ static int64_t grain(int level)
 	return level == TIMELINE_EXACT ? 0 : 1LL << level;
 }
 
-static void put_index(struct out *out, const struct packer *packer)
+static void put_index(struct json_writer *json, const struct packer *packer)
 {
 	const struct timeline *timeline = packer->timeline;
-	json_put_integer(out, "{\"span\":", timeline->span_ns);
-	json_put_integer(out, ",\"slices\":", (int64_t)timeline->all_slices);
-	json_put_integer(out, ",\"grain\":", grain(timeline->level));
-	json_put_integer(out, ",\"merged\":", (int64_t)packer->merged);
-	json_put_integer(out, ",\"blocks\":", (int64_t)packer->blocks);
-	json_put_integer(out, ",\"tooDeep\":", (int64_t)timeline->too_deep);
-	json_put_integer(out, ",\"argsDropped\":", (int64_t)packer->args_dropped);
-	json_put_integer(out, ",\"samples\":", (int64_t)timeline->all_samples);
-	json_put_integer(out, ",\"sampleGrain\":", grain(timeline->sample_level));
-	json_put_integer(out, ",\"allFlows\":", (int64_t)timeline->all_flows);
-	json_put_integer(out, ",\"flows\":", (int64_t)packer->flows);
-	put_owners(out, timeline);
-	out_text(out, ",\"sites\":[");
-	put_sites(out, packer);
-	out_text(out, "]}");
+	json_open(json, NULL, '{');
+	json_put_int(json, "span", timeline->span_ns);
+	json_put_int(json, "slices", (int64_t)timeline->all_slices);
+	json_put_int(json, "grain", grain(timeline->level));
+	json_put_int(json, "merged", (int64_t)packer->merged);
+	json_put_int(json, "blocks", (int64_t)packer->blocks);
+	json_put_int(json, "tooDeep", (int64_t)timeline->too_deep);
+	json_put_int(json, "argsDropped", (int64_t)packer->args_dropped);
+	json_put_int(json, "samples", (int64_t)timeline->all_samples);
+	json_put_int(json, "sampleGrain", grain(timeline->sample_level));
+	json_put_int(json, "allFlows", (int64_t)timeline->all_flows);
+	json_put_int(json, "flows", (int64_t)packer->flows);
+	put_owners(json, timeline);
+	json_open(json, "sites", '[');
+	put_sites(json, packer);
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
 static void pack(struct packer *packer, struct packed_timeline *ret)
@@ -272,7 +281,7 @@ static void pack(struct packer *packer, struct packed_timeline *ret)
 	blob_close(packer->args);
 
 	struct out *index = blob_open(&ret->index);
-	put_index(index, packer);
+	put_index(&(struct json_writer){ .out = index }, packer);
 	blob_close(index);
 }
 

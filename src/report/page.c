@@ -30,112 +30,99 @@ static const char *unit_name(enum unit unit)
 	}
 }
 
-static void put_flag(struct out *out, const char *before, bool value)
+static void put_table(struct json_writer *json, const struct table *table, const char *command)
 {
-	out_text(out, before);
-	out_text(out, value ? "true" : "false");
-}
-
-static void put_cell(struct out *out, const struct table *table, const struct cell *cell)
-{
-	if (cell->kind == CELL_TEXT)
-		json_put_str(out, "", intern_get(&table->texts, cell->text));
-	else if (cell->kind == CELL_INTEGER)
-		lvr_out_int(out, cell->integer);
-	else if (cell->kind == CELL_REAL)
-		lvr_out_double(out, cell->real);
-	else
-		out_text(out, "null");
-}
-
-static void put_table(struct out *out, const struct table *table, const char *command)
-{
-	json_put_text(out, "{\"name\":", table->name);
-	json_put_text(out, ",\"command\":", command);
-	json_put_integer(out, ",\"omitted\":", (int64_t)table->omitted);
-	put_flag(out, ",\"forPrograms\":", table->for_programs);
-	out_text(out, ",\"columns\":[");
+	json_open(json, NULL, '{');
+	json_show_text(json, "name", table->name);
+	json_show_text(json, "command", command);
+	json_put_int(json, "omitted", (int64_t)table->omitted);
+	json_put_bool(json, "forPrograms", table->for_programs);
+	json_open(json, "columns", '[');
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
-		json_put_text(out, i ? ",{\"name\":" : "{\"name\":", column->name);
-		json_put_text(out, ",\"heading\":", column->heading);
-		json_put_text(out, ",\"unit\":", unit_name(column->unit));
-		json_put_integer(out, ",\"place\":", column->place);
-		put_flag(out, ",\"quiet\":", column->flags & COLUMN_QUIET);
-		put_flag(out, ",\"elastic\":", column->flags & COLUMN_ELASTIC);
-		put_flag(out, ",\"indented\":", column->flags & COLUMN_INDENTED);
-		put_flag(out, ",\"depth\":", column->flags & COLUMN_DEPTH);
-		out_char(out, '}');
+		json_open(json, NULL, '{');
+		json_show_text(json, "name", column->name);
+		json_show_text(json, "heading", column->heading);
+		json_show_text(json, "unit", unit_name(column->unit));
+		json_put_int(json, "place", column->place);
+		json_put_bool(json, "quiet", column->flags & COLUMN_QUIET);
+		json_put_bool(json, "elastic", column->flags & COLUMN_ELASTIC);
+		json_put_bool(json, "indented", column->flags & COLUMN_INDENTED);
+		json_put_bool(json, "depth", column->flags & COLUMN_DEPTH);
+		json_close(json, '}');
 	}
-	out_text(out, "],\"rows\":[");
+	json_close(json, ']');
+	json_open(json, "rows", '[');
 	for (size_t row = 0; row < table_rows(table); row++) {
-		out_text(out, row ? ",[" : "[");
+		json_open(json, NULL, '[');
 		for (size_t i = 0; i < table->columns.count; i++) {
-			out_text(out, i ? "," : "");
-			put_cell(out, table, table_cell(table, row, i));
+			const struct cell *cell = table_cell(table, row, i);
+			if (cell->kind == CELL_TEXT)
+				json_show_str(json, NULL, intern_get(&table->texts, cell->text));
+			else
+				render_json_cell(json, table, cell);
 		}
-		out_char(out, ']');
+		json_close(json, ']');
 	}
-	out_text(out, "]}");
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
-static void put_excerpts(struct out *out, const struct report *report,
+static void put_excerpts(struct json_writer *json, const struct report *report,
 			 const struct report_section *section)
 {
-	const char *separator = "";
-	out_text(out, ",\"excerpts\":[");
+	json_open(json, "excerpts", '[');
 	for (size_t i = 0; i < report->excerpts.count; i++) {
 		const struct report_excerpt *excerpt = &report->excerpts.items[i];
 		if (excerpt->section != section)
 			continue;
-		out_text(out, separator);
-		separator = ",";
-		json_put_text(out, "{\"file\":", excerpt->file);
-		json_put_integer(out, ",\"line\":", excerpt->line);
-		json_put_integer(out, ",\"first\":", excerpt->first_line);
-		put_flag(out, ",\"newer\":", excerpt->newer);
-		json_put_texts(out, ",\"lines\":", &excerpt->lines);
-		out_char(out, '}');
+		json_open(json, NULL, '{');
+		json_show_text(json, "file", excerpt->file);
+		json_put_int(json, "line", excerpt->line);
+		json_put_int(json, "first", excerpt->first_line);
+		json_put_bool(json, "newer", excerpt->newer);
+		json_show_texts(json, "lines", &excerpt->lines);
+		json_close(json, '}');
 	}
-	out_char(out, ']');
+	json_close(json, ']');
 }
 
-static void put_section(struct out *out, const struct report *report,
+static void put_section(struct json_writer *json, const struct report *report,
 			const struct report_section *section)
 {
-	json_put_text(out, "{\"id\":", section->id);
-	json_put_text(out, ",\"kind\":", section_kind_names[section->kind]);
-	json_put_text(out, ",\"subject\":", section->subject);
-	json_put_text(out, ",\"headline\":", section->result.headline);
-	json_put_texts(out, ",\"notes\":", &section->notes);
-	json_put_texts(out, ",\"warnings\":", &section->result.warnings);
-	put_flag(out, ",\"sampled\":", section->sampled);
-	put_flag(out, ",\"hasTimeline\":", section->timeline.index.count);
-	json_put_text(out, ",\"exportCommand\":", section->export_command);
-	put_excerpts(out, report, section);
-	out_text(out, ",\"tables\":[");
-	for (size_t i = 0; i < section->result.tables.count; i++) {
-		out_text(out, i ? "," : "");
-		put_table(out, section->result.tables.items[i], section->commands.items[i]);
-	}
-	out_text(out, "]}");
+	json_open(json, NULL, '{');
+	json_show_text(json, "id", section->id);
+	json_show_text(json, "kind", section_kind_names[section->kind]);
+	json_show_text(json, "subject", section->subject);
+	json_show_text(json, "headline", section->result.headline);
+	json_show_texts(json, "notes", &section->notes);
+	json_show_texts(json, "warnings", &section->result.warnings);
+	json_put_bool(json, "sampled", section->sampled);
+	json_put_bool(json, "hasTimeline", section->timeline.index.count);
+	json_show_text(json, "exportCommand", section->export_command);
+	put_excerpts(json, report, section);
+	json_open(json, "tables", '[');
+	for (size_t i = 0; i < section->result.tables.count; i++)
+		put_table(json, section->result.tables.items[i], section->commands.items[i]);
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
-static void put_report(struct out *out, const struct report *report)
+static void put_report(struct json_writer *json, const struct report *report)
 {
 	CLEANUP(result_deinit) struct result answers = { 0 };
 	report_tabulate_answers(report, result_add_table(&answers, "answers"));
-	json_put_text(out, "{\"title\":", report->title);
-	json_put_text(out, ",\"version\":", LEVER_VERSION);
-	put_flag(out, ",\"withoutSource\":", report->without_source);
-	out_text(out, ",\"answers\":");
-	put_table(out, answers.tables.items[0], NULL);
-	out_text(out, ",\"sections\":[");
-	for (size_t i = 0; i < report->sections.count; i++) {
-		out_text(out, i ? "," : "");
-		put_section(out, report, report->sections.items[i]);
-	}
-	out_text(out, "]}");
+	json_open(json, NULL, '{');
+	json_show_text(json, "title", report->title);
+	json_show_text(json, "version", LEVER_VERSION);
+	json_put_bool(json, "withoutSource", report->without_source);
+	lvr_json_key(json, STR("answers"));
+	put_table(json, answers.tables.items[0], NULL);
+	json_open(json, "sections", '[');
+	for (size_t i = 0; i < report->sections.count; i++)
+		put_section(json, report, report->sections.items[i]);
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
 static void put_html_text(struct out *out, const char *raw)
@@ -143,7 +130,8 @@ static void put_html_text(struct out *out, const char *raw)
 	AUTO_FREE char *text = text_escape(str_from(raw), ESCAPE_ALL);
 	for (const char *c = text; *c; c++) {
 		if (strchr("<>&\"", *c)) {
-			json_put_integer(out, "&#", *c);
+			out_text(out, "&#");
+			lvr_out_int(out, *c);
 			out_char(out, ';');
 		} else {
 			out_char(out, *c);
@@ -227,7 +215,7 @@ void report_write(struct out *out, const struct report *report)
 
 	struct blob scratch = { 0 };
 	struct out *data = blob_open(&scratch);
-	put_report(data, report);
+	put_report(&(struct json_writer){ .out = data }, report);
 	blob_close(data);
 	put_blob(out, "report", NULL, &scratch);
 	for (size_t i = 0; i < report->sections.count; i++)

@@ -156,7 +156,7 @@ void lvr_recording_release(struct recording *recording)
 }
 
 /** Say what was lost, on stderr and, unless it is NULL, in the JSON. */
-static void report(const char *path, const struct losses *losses, struct out *json)
+static void report(const char *path, const struct losses *losses, struct json_writer *json)
 {
 	char text[LOSS_TEXT_MAX];
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
@@ -187,9 +187,10 @@ static int write_json(struct recording *recording, bool finished)
 		error = lvr_out_create(&work->out, recording->json_path);
 	if (!error) {
 		struct losses *losses = &work->reader.losses;
-		error = lvr_chrome_write(&work->out, &work->catalog, &work->reader.source, losses);
-		report(recording->json_path, losses, &work->out);
-		lvr_chrome_finish(&work->out);
+		struct json_writer json = { .out = &work->out };
+		error = lvr_chrome_write(&json, &work->catalog, &work->reader.source, losses);
+		report(recording->json_path, losses, &json);
+		lvr_chrome_finish(&json);
 		lvr_out_flush(&work->out);
 		// Another thread may have begun the next session here, which makes this the old
 		// one.

@@ -1,5 +1,6 @@
 #include "util/json.h"
 
+#include "util/nomalloc/json_writer.h"
 #include "util/unicode.h"
 
 #include <string.h>
@@ -228,4 +229,19 @@ bool json_decimal(const char *p, const char *end, int scale, int64_t *ret, bool 
 		return false;
 	*ret = negative ? -value : value;
 	return true;
+}
+
+const char *json_copy_punctuation(struct json_writer *writer, const char *p, const char *end)
+{
+	for (; p < end; p++) {
+		if (*p == '{' || *p == '[')
+			json_open(writer, NULL, *p);
+		else if (*p == '}' || *p == ']')
+			json_close(writer, *p);
+		else if (*p == ':')
+			lvr_json_colon(writer);
+		else if (*p != ',' && !json_is_space(*p))
+			break;
+	}
+	return p;
 }

@@ -77,4 +77,12 @@ struct json_member {
 /** Step through a container that json_skip_value() accepts. `*p` starts at its opening bracket. */
 bool json_next_member(const char **p, const char *end, struct json_member *ret);
 
+struct json_writer;
+
+/**
+ * Copy the brackets and colons of well-formed text, from `p` on. Returns where the next string or
+ * word begins, or `end`. Spaces and commas are left to the writer.
+ */
+const char *json_copy_punctuation(struct json_writer *writer, const char *p, const char *end);
+
 #endif

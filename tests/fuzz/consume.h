@@ -46,7 +46,8 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	gpu_tabulate_timeline(&work, 5, &result);
 	render_terminal(&out, &result, &(struct terminal){ .width = 60, .unicode = true });
 	render_json(&out, &result);
-	lvr_chrome_write(&out, catalog, &view.source, trace->losses);
+	lvr_chrome_write(&(struct json_writer){ .out = &out }, catalog, &view.source,
+			 trace->losses);
 	perfetto_write(&out, catalog, &view.source, trace->losses);
 }
 

@@ -23,7 +23,7 @@ static const char *const renamed[] = {
 
 struct copy {
 	const struct build_copy_options *options;
-	struct out *out;
+	struct json_writer json;
 	const char *end;
 	struct buffer scratch;
 	VECTOR(struct json_member) members; // Of the event at hand.
@@ -44,23 +44,17 @@ static struct str decode(struct copy *copy, const char *from, const char *to)
 /** Of well-formed JSON, or the start of some. */
 static void put_tokens(struct copy *copy, const char *p, const char *end)
 {
-	for (; (p = json_skip_space(p)) < end;) {
+	while ((p = json_copy_punctuation(&copy->json, p, end)) < end) {
 		const char *token = p;
-		if (strchr("{}[]:,", *p)) {
-			char next = *json_skip_space(++p);
-			if (*token != ',' || (next != '}' && next != ']'))
-				out_char(copy->out, *token);
-			continue;
-		}
 		json_skip_value(&p, copy->end);
 		size_t size = (size_t)(p - token);
 		if (*token == '"')
-			build_put_json_string(copy->out, decode(copy, token, p));
+			json_put_str(&copy->json, NULL, decode(copy, token, p));
 		else if (json_is_standard_word(token, p) &&
 			 (*token > '9' || strspn(token, "-0123456789") == size))
-			out_bytes(copy->out, token, size);
+			json_put_raw(&copy->json, NULL, (struct str){ token, size });
 		else
-			build_put_json_real(copy->out, strtod(token, NULL));
+			build_put_json_real(&copy->json, strtod(token, NULL));
 	}
 }
 
@@ -158,47 +152,46 @@ static void put_event(struct copy *copy, const char *p, const char *end)
 		put_tokens(copy, p, end);
 		return;
 	}
+	json_open(&copy->json, NULL, '{');
 	for (size_t i = 0; i < copy->members.count; i++) {
 		const struct json_member *member = &copy->members.items[i];
-		out_char(copy->out, i ? ',' : '{');
 		put_tokens(copy, member->key, member->value);
 		if (is_named(member, "\"name\"")) {
-			build_put_json_string(copy->out, str_from(name));
+			json_put_str(&copy->json, NULL, str_from(name));
 		} else if (outline.detail.key > member->value &&
 			   outline.detail.key < member->value_end && !outline.has_original) {
 			put_tokens(copy, member->value, member->value_end - 1);
-			out_text(copy->out, ",\"original_name\":");
-			build_put_json_string(copy->out, str_from(outline.name));
-			out_char(copy->out, '}');
+			json_put_str(&copy->json, "original_name", str_from(outline.name));
+			json_close(&copy->json, '}');
 		} else {
 			put_tokens(copy, member->value, member->value_end);
 		}
 	}
-	out_char(copy->out, '}');
+	json_close(&copy->json, '}');
 }
 
 /** From just inside the array. Returns what follows it, or NULL if it has no end. */
 static const char *put_events(struct copy *copy, const char *p)
 {
-	for (bool first = true; p && *(p += strspn(p, ", \t\r\n")) != ']';) {
+	while (p && *(p += strspn(p, ", \t\r\n")) != ']') {
 		const char *start = p;
 		if (json_skip_value(&p, copy->end) != JSON_OK) {
 			p = p < copy->end ? strstr(GREATER(p, start + 1), ",{\"") : NULL;
 			continue;
 		}
-		out_text(copy->out, first ? "" : ",");
 		put_event(copy, start, p);
-		first = false;
 	}
 	return p ? p + 1 : NULL;
 }
 
 void build_copy_trace(struct str text, const struct build_copy_options *options, struct out *out)
 {
-	struct copy copy = { .options = options, .out = out, .end = text.data + text.size };
-	const char *p = strchr(text.data, '{'), *separator = "";
-	out_char(out, '{');
-	while (p && (*(p = json_skip_space(p)) == ',' || (*p == '{' && !*separator))) {
+	struct copy copy = { .options = options,
+			     .json = { .out = out, .ascii = true },
+			     .end = text.data + text.size };
+	const char *p = strchr(text.data, '{');
+	json_open(&copy.json, NULL, '{');
+	for (char before = '{'; p && *(p = json_skip_space(p)) == before; before = ',') {
 		struct json_member member = { .key = json_skip_space(p + 1) };
 		p = member.key;
 		if (*p != '"' || json_skip_value(&p, copy.end) != JSON_OK ||
@@ -209,16 +202,14 @@ void build_copy_trace(struct str text, const struct build_copy_options *options,
 		bool events = is_named(&member, "\"traceEvents\"") && *p == '[';
 		if (!events && json_skip_value(&p, copy.end) != JSON_OK)
 			break;
-		out_text(out, separator);
-		separator = ",";
 		put_tokens(&copy, member.key, p);
 		if (events) {
-			out_char(out, '[');
+			json_open(&copy.json, NULL, '[');
 			p = put_events(&copy, p + 1);
-			out_char(out, ']');
+			json_close(&copy.json, ']');
 		}
 	}
-	out_char(out, '}');
+	json_close(&copy.json, '}');
 	lvr_buffer_deinit(&copy.scratch);
 	free(copy.members.items);
 	strings_deinit(&copy.open);

@@ -6,7 +6,7 @@
 
 struct chrome {
 	struct sink sink;
-	struct out *out;
+	struct json_writer *json;
 	const struct catalog *catalog;
 	struct losses *losses;
 	int64_t origin;
@@ -28,42 +28,56 @@ static bool is_new(struct chrome *chrome, struct buffer *seen, uint32_t id)
 	return fresh;
 }
 
-static void put_microseconds(struct out *out, const char *key, int64_t ns)
+static ALWAYS_INLINE void put_microseconds(struct chrome *chrome, const char *key, int64_t ns)
 {
-	out_text(out, key);
-	lvr_out_int(out, ns / 1000);
+	json_put_int(chrome->json, key, ns / 1000);
 	int rest = (int)(ns % 1000);
 	char decimals[] = { '.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
 			    (char)('0' + rest % 10) };
-	out_bytes(out, decimals, sizeof(decimals));
+	out_bytes(chrome->json->out, decimals, sizeof(decimals));
 }
 
-static void put_string(const struct chrome *chrome, const char *key, uint32_t string)
+static ALWAYS_INLINE void put_string(struct chrome *chrome, const char *key, uint32_t string)
 {
-	out_text(chrome->out, key);
-	lvr_out_json_string(chrome->out, catalog_string(chrome->catalog, string));
+	json_put_str(chrome->json, key, catalog_string(chrome->catalog, string));
 }
 
-static void open_event(const struct chrome *chrome, char phase)
+static ALWAYS_INLINE void open_line(struct json_writer *json, char phase)
+{
+	json_break(json, "\n");
+	json_open(json, NULL, '{');
+	json_put_raw(json, "ph", (struct str){ (char[]){ '"', phase, '"' }, 3 });
+}
+
+static void open_event(struct chrome *chrome, char phase)
 {
 	const struct track *track = catalog_track(chrome->catalog, chrome->track);
-	struct out *out = chrome->out;
-
-	out_text(out, ",\n{\"ph\":\"");
-	out_char(out, phase);
-	out_text(out, "\",\"pid\":");
-	lvr_out_int(out, catalog_process(chrome->catalog, track->process)->pid);
-	out_text(out, ",\"tid\":");
-	lvr_out_int(out, track->tid);
+	open_line(chrome->json, phase);
+	json_put_int(chrome->json, "pid", catalog_process(chrome->catalog, track->process)->pid);
+	json_put_int(chrome->json, "tid", track->tid);
 }
 
-static void put_metadata(const struct chrome *chrome, const char *name_and_key, uint32_t string)
+/** All metadata has a name, and then says the rest in its args. */
+static void open_metadata(struct json_writer *json, const char *name)
+{
+	json_put_str(json, "name", str_from(name));
+	json_open(json, "args", '{');
+}
+
+static void close_metadata(struct json_writer *json)
+{
+	json_close(json, '}');
+	json_close(json, '}');
+}
+
+static void put_label(struct chrome *chrome, const char *name, const char *key, uint32_t string)
 {
 	if (!string)
 		return;
 	open_event(chrome, 'M');
-	put_string(chrome, name_and_key, string);
-	out_text(chrome->out, "}}");
+	open_metadata(chrome->json, name);
+	put_string(chrome, key, string);
+	close_metadata(chrome->json);
 }
 
 static void begin_track(struct chrome *chrome, uint32_t id)
@@ -73,14 +87,18 @@ static void begin_track(struct chrome *chrome, uint32_t id)
 
 	chrome->track = id;
 	if (is_new(chrome, &chrome->processes_seen, track->process)) {
-		put_metadata(chrome,
-			     ",\"name\":\"process_name\",\"args\":{\"name\":", process->name);
-		put_metadata(chrome, ",\"name\":\"process_labels\",\"args\":{\"labels\":",
-			     process->session);
+		put_label(chrome, "process_name", "name", process->name);
+		put_label(chrome, "process_labels", "labels", process->session);
 	}
 	chrome->async = track->async;
 	if (!track->async)
-		put_metadata(chrome, ",\"name\":\"thread_name\",\"args\":{\"name\":", track->name);
+		put_label(chrome, "thread_name", "name", track->name);
+}
+
+static void put_place(struct chrome *chrome, const struct site *site)
+{
+	put_string(chrome, "file", site->file);
+	json_put_int(chrome->json, "line", site->line);
 }
 
 /** The format has no place for a source line. Once a site, as metadata, costs no space. */
@@ -90,60 +108,57 @@ static void put_source(struct chrome *chrome, uint32_t id)
 	if (!site->file || !is_new(chrome, &chrome->sites_seen, id))
 		return;
 	open_event(chrome, 'M');
-	put_string(chrome, ",\"name\":\"lever_source\",\"args\":{\"zone\":", site->name);
-	put_string(chrome, ",\"file\":", site->file);
-	out_text(chrome->out, ",\"line\":");
-	lvr_out_int(chrome->out, site->line);
-	out_text(chrome->out, "}}");
+	open_metadata(chrome->json, "lever_source");
+	put_string(chrome, "zone", site->name);
+	put_place(chrome, site);
+	close_metadata(chrome->json);
 }
 
-static void open_timed(const struct chrome *chrome, char phase, const struct event *event)
+static void open_timed(struct chrome *chrome, char phase, const struct event *event)
 {
 	const struct site *site = catalog_site(chrome->catalog, event->site);
 	open_event(chrome, phase);
-	put_microseconds(chrome->out, ",\"ts\":", event->time - chrome->origin);
-	put_string(chrome, ",\"name\":", site->name);
+	put_microseconds(chrome, "ts", event->time - chrome->origin);
+	put_string(chrome, "name", site->name);
 	if (site->category || chrome->async)
-		put_string(chrome, ",\"cat\":", site->category);
-	if (chrome->async) {
-		out_text(chrome->out, ",\"id\":");
-		lvr_out_int(chrome->out, (int64_t)chrome->track + 1);
-	}
+		put_string(chrome, "cat", site->category);
+	if (chrome->async)
+		json_put_int(chrome->json, "id", (int64_t)chrome->track + 1);
 }
 
-static void put_args(const struct chrome *chrome, const struct event *event)
+static void put_args(struct chrome *chrome, const struct event *event)
 {
 	if (!event->args)
 		return;
-	struct out *out = chrome->out;
+	struct str args = str_from(event->args);
 	const struct site *site = catalog_site(chrome->catalog, event->site);
-	out_text(out, ",\"args\":");
 	if (!event->args_copied || !site->file) {
-		out_text(out, event->args);
+		json_put_raw(chrome->json, "args", args);
 		return;
 	}
 	// An agent's zones have one name on many lines, which put_source() cannot tell apart.
-	put_string(chrome, "{\"file\":", site->file);
-	out_text(out, ",\"line\":");
-	lvr_out_int(out, site->line);
-	out_text(out, event->args[1] == '}' ? "" : ",");
-	out_text(out, event->args + 1);
+	json_open(chrome->json, "args", '{');
+	put_place(chrome, site);
+	struct str members = { args.data + 1, args.size - 2 };
+	if (members.size)
+		json_put_raw(chrome->json, NULL, members);
+	json_close(chrome->json, '}');
 }
 
-static void put_flow(const struct chrome *chrome, const struct event *event)
+static void put_flow(struct chrome *chrome, const struct event *event)
 {
-	struct out *out = chrome->out;
 	open_event(chrome, event->kind == EVENT_FLOW_OUT ? 's' : 'f');
-	put_microseconds(out, ",\"ts\":", event->time - chrome->origin);
-	out_text(out, ",\"name\":\"flow\",\"cat\":\"flow\",\"id\":");
-	lvr_out_int(out, (int64_t)event->flow);
+	put_microseconds(chrome, "ts", event->time - chrome->origin);
+	json_put_raw(chrome->json, "name", STR("\"flow\""));
+	json_put_raw(chrome->json, "cat", STR("\"flow\""));
+	json_put_int(chrome->json, "id", (int64_t)event->flow);
 	if (event->kind == EVENT_FLOW_IN)
-		out_text(out, ",\"bp\":\"e\"");
+		json_put_raw(chrome->json, "bp", STR("\"e\""));
 }
 
 static void put_event(struct chrome *chrome, const struct event *event)
 {
-	struct out *out = chrome->out;
+	struct json_writer *json = chrome->json;
 
 	switch (event->kind) {
 	case EVENT_BEGIN:
@@ -154,7 +169,7 @@ static void put_event(struct chrome *chrome, const struct event *event)
 						      'X'),
 			   event);
 		if (!chrome->async && !event->unfinished)
-			put_microseconds(out, ",\"dur\":", event->end - event->time);
+			put_microseconds(chrome, "dur", event->end - event->time);
 		put_args(chrome, event);
 		break;
 	case EVENT_END:
@@ -162,11 +177,13 @@ static void put_event(struct chrome *chrome, const struct event *event)
 			return;
 		// Left open, an unfinished zone would swallow whatever the thread did next.
 		open_timed(chrome, chrome->async ? 'e' : 'E', event);
-		out_text(out, event->unfinished ? ",\"args\":{\"unfinished\":true}" : "");
+		if (event->unfinished)
+			json_put_raw(json, "args", STR("{\"unfinished\":true}"));
 		break;
 	case EVENT_MARK:
 		open_timed(chrome, chrome->async ? 'n' : 'i', event);
-		out_text(out, chrome->async ? "" : ",\"s\":\"t\"");
+		if (!chrome->async)
+			json_put_raw(json, "s", STR("\"t\""));
 		put_args(chrome, event);
 		break;
 	case EVENT_COUNTER:
@@ -175,15 +192,15 @@ static void put_event(struct chrome *chrome, const struct event *event)
 			return;
 		}
 		open_timed(chrome, 'C', event);
-		out_text(out, ",\"args\":{\"value\":");
-		lvr_out_double(out, event->value);
-		out_char(out, '}');
+		json_open(json, "args", '{');
+		json_put_real(json, "value", event->value);
+		json_close(json, '}');
 		break;
 	default:
 		put_flow(chrome, event);
 		break;
 	}
-	out_char(out, '}');
+	json_close(json, '}');
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -193,36 +210,45 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 		begin_track(chrome, track);
 	for (size_t i = 0; i < count; i++)
 		put_event(chrome, &events[i]);
-	sink->stop = chrome->out->error || chrome->exhausted;
+	sink->stop = chrome->json->out->error || chrome->exhausted;
 }
 
-int lvr_chrome_write(struct out *out, const struct catalog *catalog, struct source *source,
+int lvr_chrome_write(struct json_writer *json, const struct catalog *catalog, struct source *source,
 		     struct losses *losses)
 {
 	struct chrome chrome = {
 		.sink.take = take,
-		.out = out,
+		.json = json,
 		.catalog = catalog,
 		.losses = losses,
 		.origin = source->start,
 		.track = UINT32_MAX,
 	};
-	out_text(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-		      "{\"ph\":\"M\",\"name\":\"lever_export\",\"args\":{\"version\":1}}");
+	json_open(json, NULL, '{');
+	json_put_str(json, "displayTimeUnit", STR("ns"));
+	json_open(json, "traceEvents", '[');
+	open_line(json, 'M');
+	open_metadata(json, "lever_export");
+	json_put_int(json, "version", 1);
+	close_metadata(json);
 	int error = lvr_lookahead_replay(source, &chrome.sink, losses);
 	lvr_buffer_deinit(&chrome.processes_seen);
 	lvr_buffer_deinit(&chrome.sites_seen);
 	return chrome.exhausted ? ENOMEM : error;
 }
 
-void lvr_chrome_add_warning(struct out *out, struct str text)
+void lvr_chrome_add_warning(struct json_writer *json, struct str text)
 {
-	out_text(out, ",\n{\"ph\":\"M\",\"name\":\"lever_warning\",\"args\":{\"text\":");
-	lvr_out_json_string(out, text);
-	out_text(out, "}}");
+	open_line(json, 'M');
+	open_metadata(json, "lever_warning");
+	json_put_str(json, "text", text);
+	close_metadata(json);
 }
 
-void lvr_chrome_finish(struct out *out)
+void lvr_chrome_finish(struct json_writer *json)
 {
-	out_text(out, "\n]}\n");
+	out_char(json->out, '\n');
+	json_close(json, ']');
+	json_close(json, '}');
+	out_char(json->out, '\n');
 }

@@ -5,19 +5,19 @@
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/event.h"
 #include "trace/nomalloc/loss.h"
-#include "util/nomalloc/out.h"
+#include "util/nomalloc/json_writer.h"
 
 /**
  * Write all of `source`, with times counted from its start, and add to `losses` what JSON cannot
  * hold. The file stays open for lvr_chrome_add_warning(), and needs lvr_chrome_finish().
- * Returns 0 or an errno value from reading; those from writing are in `out`.
+ * Returns 0 or an errno value from reading; those from writing are in its `out`.
  */
-int lvr_chrome_write(struct out *out, const struct catalog *catalog, struct source *source,
+int lvr_chrome_write(struct json_writer *json, const struct catalog *catalog, struct source *source,
 		     struct losses *losses);
 
 /** Keep a warning with the trace that it is about. */
-void lvr_chrome_add_warning(struct out *out, struct str text);
+void lvr_chrome_add_warning(struct json_writer *json, struct str text);
 
-void lvr_chrome_finish(struct out *out);
+void lvr_chrome_finish(struct json_writer *json);
 
 #endif

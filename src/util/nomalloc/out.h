@@ -56,9 +56,6 @@ void lvr_out_int(struct out *out, int64_t value);
 /** A finite number in the fewest digits that read back exactly, whatever the locale. */
 void lvr_out_double(struct out *out, double value);
 
-/** A JSON string. A byte that is not UTF-8 becomes the four characters \xNN. */
-void lvr_out_json_string(struct out *out, struct str text);
-
 /** Whether a terminal might act on this character instead of showing it. */
 static inline bool is_control(uint32_t code)
 {

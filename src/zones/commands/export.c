@@ -60,13 +60,14 @@ static struct error *check_not_input(const struct merge *merge, const char *path
 
 static struct error *write_json(struct whole *whole)
 {
+	struct json_writer json = { .out = &output };
 	merge_renumber(&whole->merge);
 	struct error *err =
-		whole_conclude(whole, lvr_chrome_write(&output, &whole->catalog,
-						       &whole->view.source, &whole->losses));
+		whole_conclude(whole, lvr_chrome_write(&json, &whole->catalog, &whole->view.source,
+						       &whole->losses));
 	for (size_t i = 0; i < whole->result.warnings.count; i++)
-		lvr_chrome_add_warning(&output, str_from(whole->result.warnings.items[i]));
-	lvr_chrome_finish(&output);
+		lvr_chrome_add_warning(&json, str_from(whole->result.warnings.items[i]));
+	lvr_chrome_finish(&json);
 	return err;
 }
 
