@@ -7,8 +7,7 @@
 
 void totals_deinit(struct totals *totals)
 {
-	lvr_buffer_deinit(&totals->rows);
-	lvr_buffer_deinit(&totals->slots);
+	lvr_map_deinit(&totals->map);
 }
 
 static uint64_t hash_at(const struct totals *totals, uint32_t row)
@@ -16,46 +15,19 @@ static uint64_t hash_at(const struct totals *totals, uint32_t row)
 	return ((const struct totals_head *)totals_row(totals, row))->hash;
 }
 
-static uint32_t *probe(const struct totals *totals, uint64_t hash)
-{
-	uint32_t *slots = BUFFER_ITEMS(&totals->slots, uint32_t);
-	size_t mask = BUFFER_COUNT(&totals->slots, uint32_t) - 1, i = hash & mask;
-	while (slots[i] && hash_at(totals, slots[i] - 1) != hash)
-		i = (i + 1) & mask;
-	return &slots[i];
-}
-
-void totals_prefetch(const struct totals *totals, uint64_t hash)
-{
-	size_t slots = BUFFER_COUNT(&totals->slots, uint32_t);
-	uint32_t slot = slots ? BUFFER_ITEMS(&totals->slots, uint32_t)[hash & (slots - 1)] : 0;
-	if (slot) {
-		__builtin_prefetch(totals_row(totals, slot - 1), 1);
-		__builtin_prefetch((char *)totals_row(totals, slot) - 1, 1);
-	}
-}
-
 uint32_t totals_add(struct totals *totals, struct totals_key key)
 {
-	if (totals->count >= BUFFER_COUNT(&totals->slots, uint32_t) / 2) {
-		size_t size = GREATER(totals->slots.size * 2, 4096);
-		totals->slots.size = 0;
-		must(totals->count < INT32_MAX && lvr_buffer_resize(&totals->slots, size));
-		for (uint32_t row = 0; row < totals->count; row++)
-			*probe(totals, hash_at(totals, row)) = row + 1;
-	}
-	uint32_t *slot = probe(totals, key.hash);
-	if (*slot)
-		return *slot - 1;
+	uint32_t row = map_find_number(&totals->map, totals->row_size, key.hash);
+	if (row != MAP_NO_ROW)
+		return row;
 
+	struct totals_head *head = map_add_new(&totals->map, totals->row_size, key.hash);
+	must(head);
 	uint32_t sizes[2] = { (uint32_t)key.name.size, (uint32_t)key.key.size };
-	struct totals_head head = { key.hash, spill_append(totals->spill, sizes, sizeof(sizes)) };
+	head->text = spill_append(totals->spill, sizes, sizeof(sizes));
 	spill_append(totals->spill, key.name.data, key.name.size);
 	spill_append(totals->spill, key.key.data, key.key.size);
-	must(lvr_buffer_resize(&totals->rows, totals->rows.size + totals->row_size));
-	memcpy(totals_row(totals, totals->count), &head, sizeof(head));
-	*slot = totals->count + 1;
-	return totals->count++;
+	return totals->map.count - 1;
 }
 
 struct totals_entry totals_entry(const struct totals *totals, uint32_t row)
@@ -92,11 +64,11 @@ static const char *peek(const struct spill *spill, struct text_window *window, u
 void totals_pack(const struct totals *totals, struct parcel *parcel)
 {
 	struct text_window window = { 0 };
-	parcel_put_number(parcel, totals->count);
-	for (uint32_t row = 0; row < totals->count; row++) {
+	parcel_put_number(parcel, totals->map.count);
+	for (uint32_t row = 0; row < totals->map.count; row++) {
 		if (row % PACKED_ROWS == 0)
 			parcel_put(parcel, totals_row(totals, row),
-				   LESSER(PACKED_ROWS, totals->count - row) * totals->row_size);
+				   LESSER(PACKED_ROWS, totals->map.count - row) * totals->row_size);
 		uint64_t at = ((const struct totals_head *)totals_row(totals, row))->text;
 		uint32_t sizes[2];
 		memcpy(sizes, peek(totals->spill, &window, at, sizeof(sizes)), sizeof(sizes));
@@ -116,14 +88,14 @@ uint32_t *totals_merge(struct totals *totals, struct parcel *parcel,
 	uint32_t *numbers = allocate(count, sizeof(*numbers));
 	struct totals other = { .row_size = totals->row_size };
 	VECTOR(char) text = { 0 };
-	must(lvr_buffer_resize(&other.rows, PACKED_ROWS * other.row_size));
+	must(lvr_buffer_resize(&other.map.rows, PACKED_ROWS * other.row_size));
 	for (size_t i = 0; i < count; i++) {
 		uint32_t row = i % PACKED_ROWS, sizes[2];
 		if (!row) {
-			other.count = (uint32_t)LESSER(PACKED_ROWS, count - i);
-			parcel_get(parcel, other.rows.data, other.count * other.row_size);
+			other.map.count = (uint32_t)LESSER(PACKED_ROWS, count - i);
+			parcel_get(parcel, other.map.rows.data, other.map.count * other.row_size);
 		}
-		if (row + TOTALS_AHEAD < other.count)
+		if (row + TOTALS_AHEAD < other.map.count)
 			totals_prefetch(totals, hash_at(&other, row + TOTALS_AHEAD));
 		PARCEL_GET(parcel, sizes);
 		VECTOR_RESERVE(&text, (size_t)sizes[0] + sizes[1] + 1);
@@ -173,11 +145,11 @@ struct totals_ranking totals_rank(const struct totals *totals, size_t top,
 				  double (*metric)(uint32_t row, const void *context),
 				  const void *context)
 {
-	top = top ? LESSER(top, totals->count) : totals->count;
-	size_t room = LESSER(2 * top + 64, totals->count + (size_t)1);
+	top = top ? LESSER(top, totals->map.count) : totals->map.count;
+	size_t room = LESSER(2 * top + 64, totals->map.count + (size_t)1);
 	struct totals_ranking ranking = { .items = allocate(room, sizeof(struct totals_entry)) };
 	double least = -INFINITY;
-	for (uint32_t row = 0; row < totals->count; row++) {
+	for (uint32_t row = 0; row < totals->map.count; row++) {
 		double value = metric(row, context);
 		ranking.candidates += !isnan(value);
 		if (!(value >= least))

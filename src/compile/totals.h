@@ -18,9 +18,7 @@ struct totals_head {
 struct totals {
 	struct spill *spill;
 	size_t row_size;
-	struct buffer rows;
-	struct buffer slots; // uint32_t: a row plus 1.
-	uint32_t count;
+	struct map map; // The rows, by their hash.
 };
 
 void totals_deinit(struct totals *totals);
@@ -36,15 +34,18 @@ uint32_t totals_add(struct totals *totals, struct totals_key key);
 
 #define TOTALS_AHEAD 8
 
-/** Worth calling TOTALS_AHEAD keys before ledger_add(): another core may have touched the row. */
-void totals_prefetch(const struct totals *totals, uint64_t hash);
+/** Worth calling TOTALS_AHEAD keys before totals_add(): another core may have touched the row. */
+static inline void totals_prefetch(const struct totals *totals, uint64_t hash)
+{
+	map_prefetch(&totals->map, totals->row_size, hash);
+}
 
 static inline void *totals_row(const struct totals *totals, uint32_t row)
 {
-	return totals->rows.data + row * totals->row_size;
+	return totals->map.rows.data + row * totals->row_size;
 }
 
-/** For another analysis rank's ledger_merge(). */
+/** For another analysis rank's totals_merge(). */
 void totals_pack(const struct totals *totals, struct parcel *parcel);
 
 /** Calls `add` for each row of the other. Returns what their numbers are here; to be freed. */

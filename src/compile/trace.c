@@ -1,5 +1,7 @@
 #include "compile/trace.h"
 
+#include "util/nomalloc/sort.h"
+
 #define CLANG_CUTOFF_US 500
 
 static const struct {
@@ -101,36 +103,23 @@ void build_trace_deinit(struct build_trace *trace)
 	free(trace->sums.items);
 }
 
-static inline bool precedes(const struct build_event *a, const struct build_event *b)
+/** By thread, and then each before those within it. */
+static inline int by_nesting(const void *left, const void *right)
 {
-	return a->thread != b->thread ? a->thread < b->thread :
-	       a->start != b->start   ? a->start < b->start :
-					a->end > b->end;
-}
-
-/** Stable. Compilers write an event when it ends, so most are in order and merges stop early. */
-static void sort(struct build_event *events, size_t count, struct build_event *scratch)
-{
-	if (count < 2)
-		return;
-	size_t half = count / 2, to = half;
-	sort(events, half, scratch);
-	sort(events + half, count - half, scratch);
-	while (to > 0 && precedes(&events[half], &events[to - 1]))
-		to--;
-	size_t moved = half - to;
-	memcpy(scratch, events + to, moved * sizeof(*events));
-	for (size_t left = 0, right = half; left < moved;)
-		events[to++] = right < count && precedes(&events[right], &scratch[left]) ?
-				       events[right++] :
-				       scratch[left++];
+	const struct build_event *a = left, *b = right;
+	if (a->thread != b->thread)
+		return a->thread < b->thread ? -1 : 1;
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return COMPARE(b->end, a->end);
 }
 
 void build_trace_finish(struct build_trace *trace)
 {
 	size_t count = trace->events.count;
 	VECTOR_RESERVE(&trace->events, count + count / 2 + 1);
-	sort(trace->events.items, count, trace->events.items + count);
+	sort_items(trace->events.items, count, sizeof(struct build_event), by_nesting,
+		   trace->events.items + count);
 
 	bool clang = trace->sums.count, nvcc = trace->sources.count;
 	int64_t shortest = CLANG_CUTOFF_US;

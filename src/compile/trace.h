@@ -104,7 +104,7 @@ static inline struct str build_string(const struct build_trace *trace, uint32_t 
 
 static inline uint64_t build_string_hash(const struct build_trace *trace, uint32_t id)
 {
-	return trace->strings->list.items[id].hash;
+	return MAP_ROWS(&trace->strings->list, struct build_string)[id].hash;
 }
 
 /** The number that `other` has for one of the trace's strings, or BUILD_NONE. */

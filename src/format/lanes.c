@@ -4,6 +4,7 @@
 #include "format/reader.h"
 #include "format/stored.h"
 #include "util/nomalloc/hash.h"
+#include "util/nomalloc/sort.h"
 
 #include <errno.h>
 
@@ -204,10 +205,10 @@ int lvr_lanes_collect(struct reader *reader)
 	for (size_t i = 0; i < BUFFER_COUNT(&reader->streams, struct reader_stream) && !error; i++)
 		error = collect_stream(
 			reader, &BUFFER_ITEMS(&reader->streams, struct reader_stream)[i], &storage);
-	if (!error && !lvr_buffer_reserve(&storage, ROWS_MAX * sizeof(struct row)))
+	if (!error && (!lvr_buffer_reserve(&storage, ROWS_MAX * sizeof(struct row)) ||
+		       !sort_buffer(&lanes->spans, sizeof(struct held_span), by_lane)))
 		error = ENOMEM;
 
-	lvr_buffer_sort(&lanes->spans, sizeof(struct held_span), by_lane);
 	struct held_span *spans = BUFFER_ITEMS(&lanes->spans, struct held_span);
 	size_t count = BUFFER_COUNT(&lanes->spans, struct held_span);
 	int64_t tid = FIRST_LANE_TID;
@@ -219,7 +220,8 @@ int lvr_lanes_collect(struct reader *reader)
 		place(reader, spans + first, next - first, BUFFER_ITEMS(&storage, struct row),
 		      &tid);
 	}
-	lvr_buffer_sort(&lanes->spans, sizeof(struct held_span), by_track);
+	if (!error && !sort_buffer(&lanes->spans, sizeof(struct held_span), by_track))
+		error = ENOMEM;
 	lvr_buffer_deinit(&storage);
 	return error;
 }

@@ -2,6 +2,7 @@
 
 #include "format/file.h"
 #include "format/scan.h"
+#include "util/nomalloc/sort.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -231,10 +232,9 @@ static int by_stream(const void *left, const void *right)
 	return COMPARE(b->size, a->size);
 }
 
-/** A chunk may be both in its slot and further on in the file. Keep the longer copy. */
-static void order_chunks(struct reader *reader)
+/** A chunk may be both in its slot and further on in the file. The longer copy sorts first. */
+static void drop_repeated_chunks(struct reader *reader)
 {
-	lvr_buffer_sort(&reader->chunks, sizeof(struct reader_chunk), by_stream);
 	struct reader_chunk *chunks = BUFFER_ITEMS(&reader->chunks, struct reader_chunk);
 	size_t kept = 0;
 	for (size_t i = 0; i < BUFFER_COUNT(&reader->chunks, struct reader_chunk); i++) {
@@ -362,7 +362,6 @@ static void end_at(struct reader_process *process, int64_t ns)
 static void end_processes(struct opening *opening)
 {
 	struct reader *reader = opening->reader;
-	lvr_buffer_sort(&opening->exits, sizeof(struct exit_block), by_pid);
 	const struct exit_block *exits = BUFFER_ITEMS(&opening->exits, struct exit_block);
 	for (size_t i = 0; i < BUFFER_COUNT(&opening->exits, struct exit_block); i++) {
 		struct reader_process *process =
@@ -500,12 +499,14 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 		error = EILSEQ;
 	if (!error &&
 	    (opening.exhausted ||
+	     !sort_buffer(&reader->chunks, sizeof(struct reader_chunk), by_stream) ||
+	     !sort_buffer(&opening.exits, sizeof(struct exit_block), by_pid) ||
 	     !lvr_timebase_finish(&reader->timebase, damaged ? NULL : header->calibration)))
 		error = ENOMEM;
 	if (!error) {
 		name_functions(&opening, resolver);
 		place_labels(&opening, resolver);
-		order_chunks(reader);
+		drop_repeated_chunks(reader);
 		error = add_streams(reader);
 	}
 	if (!error) {

@@ -1,5 +1,7 @@
 #include "format/timebase.h"
 
+#include "util/nomalloc/sort.h"
+
 // A reading is good to some 30 ns, so over less than this a line would mostly follow that noise.
 #define SPACING_NS NS_PER_MS
 
@@ -40,7 +42,8 @@ bool lvr_timebase_finish(struct timebase *timebase, const struct clock_sync *cal
 		return false;
 	if (!timebase->lines.size && !lvr_timebase_add(timebase, (struct clock_sync){ 0 }))
 		return false;
-	lvr_buffer_sort(&timebase->lines, sizeof(struct timebase_line), by_time);
+	if (!sort_buffer(&timebase->lines, sizeof(struct timebase_line), by_time))
+		return false;
 	struct timebase_line *lines = BUFFER_ITEMS(&timebase->lines, struct timebase_line);
 	size_t count = BUFFER_COUNT(&timebase->lines, struct timebase_line);
 

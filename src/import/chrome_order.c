@@ -1,6 +1,7 @@
 /* Puts a store's tracks in order: by time, and at one time the longer slice first. */
 #include "import/chrome_store.h"
 #include "util/machine.h"
+#include "util/nomalloc/sort.h"
 
 #define ENTRIES_PER_THREAD 100000
 
@@ -9,39 +10,28 @@ static inline int64_t span_of(const struct entry *entry)
 	return entry->kind == ENTRY_COUNTER ? SPAN_POINT : entry->span;
 }
 
-/** Negative if `a` must come first, and 0 if the file's order decides. */
-static inline int compare(const struct entry *a, const struct entry *b, bool by_time_only)
+static inline int by_time(const void *left, const void *right)
 {
-	if (a->time != b->time || by_time_only)
-		return COMPARE(a->time, b->time);
+	const struct entry *a = left, *b = right;
+	return a->time < b->time ? -1 : a->time > b->time;
+}
+
+/** Negative if `left` must come first, and 0 if the file's order decides. */
+static inline int compare(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+	if (a->time != b->time)
+		return by_time(a, b);
 	if (span_of(a) != span_of(b))
 		return COMPARE(span_of(b), span_of(a));
 	return COMPARE(a->kind > ENTRY_UNFINISHED, b->kind > ENTRY_UNFINISHED);
 }
 
-/** Stable; quick where long stretches are in order. `spare` has room for half the items. */
-static void merge_sort(struct entry *items, size_t count, struct entry *spare, bool by_time_only)
-{
-	if (count < 2)
-		return;
-	size_t half = count / 2, left = 0, right = half, to = 0;
-	merge_sort(items, half, spare, by_time_only);
-	merge_sort(items + half, count - half, spare, by_time_only);
-	if (compare(&items[half - 1], &items[half], by_time_only) <= 0)
-		return;
-
-	memcpy(spare, items, half * sizeof(*items));
-	while (left < half && right < count) {
-		bool overtakes = compare(&items[right], &spare[left], by_time_only) < 0;
-		items[to++] = overtakes ? items[right++] : spare[left++];
-	}
-	memcpy(items + to, spare + left, (half - left) * sizeof(*items));
-}
-
-static void sort_fully(struct entries *entries, bool by_time_only)
+static ALWAYS_INLINE void sort_fully(struct entries *entries,
+				     int (*order)(const void *, const void *))
 {
 	AUTO_FREE struct entry *spare = reallocate(NULL, entries->count / 2, sizeof(*spare));
-	merge_sort(entries->items, entries->count, spare, by_time_only);
+	sort_items(entries->items, entries->count, sizeof(*spare), order, spare);
 }
 
 /**
@@ -75,7 +65,7 @@ static bool sort_by_stack(struct entries *entries, bool children_first)
 	for (size_t from = entries->count; to > 0;) {
 		int order = !held.count ? -1 :
 			    !from	? 1 :
-					  compare(&VECTOR_LAST(&held), &items[from - 1], false);
+					  compare(&VECTOR_LAST(&held), &items[from - 1]);
 		if (order < 0 ||
 		    (order == 0 && children_first && items[from - 1].kind == ENTRY_SLICE)) {
 			from--;
@@ -83,8 +73,7 @@ static bool sort_by_stack(struct entries *entries, bool children_first)
 			continue;
 		}
 		items[--to] = held.items[--held.count];
-		sorted &=
-			to + 1 == entries->count || compare(&items[to], &items[to + 1], false) <= 0;
+		sorted &= to + 1 == entries->count || compare(&items[to], &items[to + 1]) <= 0;
 	}
 	free(held.items);
 	return sorted;
@@ -190,7 +179,7 @@ static bool pairs_as_written(const struct pairing *pairing, const struct entries
 		}
 	}
 	if (clean)
-		sort_fully(&slices, false);
+		sort_fully(&slices, compare);
 	clean = clean && nest(&slices);
 	free(open.items);
 	free(slices.items);
@@ -209,7 +198,7 @@ static bool is_in_time_order(const struct entries *entries)
 static void pair(struct pairing *pairing, struct entries *entries)
 {
 	if (!is_in_time_order(entries) && !pairs_as_written(pairing, entries))
-		sort_fully(entries, true);
+		sort_fully(entries, by_time);
 	pairing->items = entries->items;
 	size_t kept = 0;
 	for (size_t i = 0; i < entries->count; i++) {
@@ -243,7 +232,7 @@ static void *sort_tracks(void *argument)
 	for (size_t i; (i = FETCH_ADD(&sorting->next_track, 1)) < sorting->store->tracks.count;) {
 		struct entries *entries = &sorting->store->tracks.items[i];
 		if (!sort_by_stack(entries, entries->children_first))
-			sort_fully(entries, false);
+			sort_fully(entries, compare);
 	}
 	return NULL;
 }

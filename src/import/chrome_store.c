@@ -36,7 +36,7 @@ void store_deinit(struct store *store)
 
 static uint64_t intern_bytes(const struct intern *intern)
 {
-	return intern->bytes.size + intern->spans.size + intern->table.size;
+	return intern->bytes.size + intern->spans.rows.size + intern->spans.slots.size;
 }
 
 uint64_t store_bytes(const struct store *store)

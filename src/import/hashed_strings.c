@@ -1,7 +1,6 @@
 #include "import/hashed_strings.h"
 #include "util/nomalloc/hash.h"
 
-#define SLOTS_LEAST 1024
 // Neither is UTF-8, so no real text turns a factor into 0.
 #define LEFT 0xc0f9e3779b97f4a7ull
 #define RIGHT 0xfebf58476d1ce4e5ull
@@ -44,65 +43,36 @@ uint64_t build_hash(struct str text)
 			       build_hash_pair(load(end - 16), load(end - 8) ^ b));
 }
 
-static uint64_t *probe(const struct build_strings *strings, uint64_t hash)
-{
-	size_t mask = strings->slots.count - 1;
-	for (size_t i = hash & mask;; i = (i + 1) & mask) {
-		uint64_t *slot = &strings->slots.items[i];
-		if (!*slot || (*slot >> 32 == hash >> 32 &&
-			       strings->list.items[(uint32_t)*slot - 1].hash == hash))
-			return slot;
-	}
-}
-
-static void resize(struct build_strings *strings, size_t slots)
-{
-	VECTOR_RESERVE(&strings->slots, slots);
-	strings->slots.count = slots;
-	memset(strings->slots.items, 0, slots * sizeof(uint64_t));
-	for (size_t id = 0; id < strings->list.count; id++) {
-		uint64_t hash = strings->list.items[id].hash;
-		*probe(strings, hash) = hash >> 32 << 32 | (id + 1);
-	}
-}
-
 void build_strings_clear(struct build_strings *strings)
 {
-	// The next trace is likely to be of about the same size.
-	size_t slots = GREATER(strings->slots.count, SLOTS_LEAST);
-	if (slots > SLOTS_LEAST && strings->list.count < slots / 16)
-		slots /= 2;
-	strings->bytes.count = strings->list.count = 0;
-	resize(strings, slots);
+	strings->bytes.count = 0;
+	lvr_map_clear(&strings->list);
 	build_strings_add(strings, STR(""));
 }
 
 void build_strings_deinit(struct build_strings *strings)
 {
 	free(strings->bytes.items);
-	free(strings->list.items);
-	free(strings->slots.items);
+	lvr_map_deinit(&strings->list);
 }
 
 uint32_t build_strings_find(const struct build_strings *strings, uint64_t hash)
 {
-	return (uint32_t)*probe(strings, hash) - 1;
+	return map_find_number(&strings->list, sizeof(struct build_string), hash);
 }
 
 uint32_t build_strings_add(struct build_strings *strings, struct str text)
 {
-	uint64_t hash = build_hash(text), *slot = probe(strings, hash);
-	if (*slot)
-		return (uint32_t)*slot - 1;
+	uint64_t hash = build_hash(text);
+	uint32_t id = build_strings_find(strings, hash);
+	if (id != BUILD_NONE)
+		return id;
 
-	size_t id = strings->list.count, offset = strings->bytes.count;
-	must(id < INT32_MAX);
-	*slot = hash >> 32 << 32 | (id + 1);
-	VECTOR_PUSH(&strings->list, (struct build_string){ hash, offset, text.size });
+	struct build_string *string = map_add_new(&strings->list, sizeof(*string), hash);
+	must(string);
+	*string = (struct build_string){ hash, strings->bytes.count, text.size };
 	strings->bytes.count += text.size + 1;
 	VECTOR_RESERVE(&strings->bytes, strings->bytes.count);
-	*(char *)mempcpy(strings->bytes.items + offset, text.data, text.size) = '\0';
-	if (id >= strings->slots.count / 2)
-		resize(strings, strings->slots.count * 2);
-	return (uint32_t)id;
+	*(char *)mempcpy(strings->bytes.items + string->offset, text.data, text.size) = '\0';
+	return strings->list.count - 1;
 }

@@ -10,7 +10,7 @@
 #include "util/memory.h"
 #include "util/nomalloc/intern.h"
 
-#define BUILD_NONE UINT32_MAX
+#define BUILD_NONE MAP_NO_ROW
 
 struct build_string {
 	uint64_t hash;
@@ -20,8 +20,7 @@ struct build_string {
 /** Starts zeroed, and is then cleared before use. */
 struct build_strings {
 	VECTOR(char) bytes;
-	VECTOR(struct build_string) list;
-	VECTOR(uint64_t) slots; // The top half of a hash, and a number plus 1.
+	struct map list; // struct build_string
 };
 
 /** Keeps its memory. */
@@ -37,7 +36,7 @@ uint32_t build_strings_find(const struct build_strings *strings, uint64_t hash);
 /** Valid until the next is added. A NUL follows. */
 static inline struct str build_strings_get(const struct build_strings *strings, uint32_t id)
 {
-	const struct build_string *string = &strings->list.items[id];
+	const struct build_string *string = &MAP_ROWS(&strings->list, struct build_string)[id];
 	return (struct str){ strings->bytes.items + string->offset, string->size };
 }
 

@@ -1,4 +1,8 @@
-/* Keys to site codes. It is read without the lock, so an outgrown table is never freed. */
+/*
+ * Keys to site codes. Threads and signal handlers read it without the lock while another thread
+ * adds to it, so an outgrown table is never freed. A struct map, which moves as it grows, will not
+ * do.
+ */
 #ifndef LEVER_RUNTIME_CODES_H
 #define LEVER_RUNTIME_CODES_H
 

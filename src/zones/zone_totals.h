@@ -46,7 +46,7 @@ struct zone_totals {
 	struct {
 		struct zone_key key;
 		uint32_t node;
-	} cache[PROFILE_CACHE];
+	} cache[PROFILE_CACHE]; // The latest answers of `by_site`, to spare a zone the hashing.
 	VECTOR(struct zone_frame) stack;
 };
 

@@ -84,11 +84,11 @@ static void post_digest(const struct posting *posting, struct state *state)
 	struct build_diff *diff = posting->diff;
 
 	pthread_mutex_lock(&diff->lock);
-	uint32_t rows = diff->totals.count;
+	uint32_t rows = diff->totals.map.count;
 	struct build_diff_row *unit =
 		post(posting, KIND_TU, build_kind_key(KIND_TU, str_from(digest->trace->relative)),
 		     &(struct digest_item){ .total = digest->total, .count = 1 }, &evidence->unit);
-	if (diff->totals.count > rows) {
+	if (diff->totals.map.count > rows) {
 		unit->label = (uint32_t)diff->labels.count;
 		VECTOR_PUSH(&diff->labels,
 			    (struct build_label){

@@ -461,7 +461,7 @@ void build_summary_tabulate(struct build_summary *summary,
 	struct view view = { .summary = summary,
 			     .options = options,
 			     .result = result,
-			     .shown = allocate(summary->totals.count, sizeof(uint32_t)) };
+			     .shown = allocate(summary->totals.map.count, sizeof(uint32_t)) };
 	if (summary->units.count) {
 		qsort(summary->units.items, summary->units.count, sizeof(struct summary_unit),
 		      by_total);

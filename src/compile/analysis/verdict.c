@@ -163,7 +163,7 @@ static enum verdict judge(struct trial *trial, struct judged *judged, double alp
 static void gather(struct trial *trial)
 {
 	const struct build_diff *diff = trial->diff;
-	for (uint32_t number = 0; number < diff->totals.count; number++) {
+	for (uint32_t number = 0; number < diff->totals.map.count; number++) {
 		struct judged judged = { totals_row(&diff->totals, number), number,
 					 .interval = { NAN, NAN } };
 		for (size_t i = 0; i < diff->runs[0] + diff->runs[1]; i++) {
@@ -391,7 +391,7 @@ char *build_diff_tabulate(struct build_diff *diff, const struct build_diff_optio
 			    is_repeated(diff) ? "a larger --repeat would settle it" :
 						"'lever build run --repeat 5' would settle it");
 	}
-	if (!trial.rows.count && diff->totals.count)
+	if (!trial.rows.count && diff->totals.map.count)
 		result_warn(result, "nothing is left by the filters; try without them");
 	result->headline = headline(&trial);
 	add_table(&trial, result);

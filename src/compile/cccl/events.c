@@ -279,7 +279,7 @@ void build_events_finish(struct build_events *events)
 	for (size_t i = 0; i < count; i++) {
 		const struct events_visit *visit = &visits[i];
 		if (!i || visit->totals != visit[-1].totals)
-			VECTOR_FILL(&last_root, visit->totals->count, 0xff);
+			VECTOR_FILL(&last_root, visit->totals->map.count, 0xff);
 		if ((!i || by_totals_and_root(visit - 1, visit)) &&
 		    (i + 1 == count || by_totals_and_root(visit, visit + 1)))
 			continue;

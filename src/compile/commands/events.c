@@ -198,14 +198,14 @@ static void add_warnings(struct build_events *events)
 	for (size_t i = 0; i < events->slices->count; i++) {
 		struct build_report *report = &events->reports[i];
 		for (int side = !compared; side < 2; side++) {
-			if (!report->sides[side].count)
+			if (!report->sides[side].map.count)
 				VECTOR_PUSH(&report->warnings, explain_no_rows(events, i, side));
 		}
 		if (compared && !events->pairs)
 			VECTOR_PUSH(&report->warnings,
 				    format("no trace has the same relative path on both sides, so "
 					   "nothing was compared"));
-		else if (compared && !report->compared[0].count)
+		else if (compared && !report->compared[0].map.count)
 			VECTOR_PUSH(&report->warnings,
 				    format("no pair of traces has a reported event in common, so "
 					   "nothing was compared"));
@@ -238,7 +238,8 @@ static struct error *write_reports(struct build_events *events, const struct res
 {
 	build_events_finish(events);
 	add_warnings(events);
-	if (!output->folder_a_slice && !output->trace_dirs[0] && !events->reports[0].sides[1].count)
+	if (!output->folder_a_slice && !output->trace_dirs[0] &&
+	    !events->reports[0].sides[1].map.count)
 		return error_failed("%s", events->reports[0].warnings.items[0]);
 	for (size_t i = 0; i < events->slices->count; i++) {
 		for (size_t j = 0; j < events->reports[i].warnings.count; j++)

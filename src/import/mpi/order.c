@@ -1,7 +1,7 @@
 #include "import/mpi/order.h"
 
 #include "format/rank.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/map.h"
 
 #define CATCH_UP 100 // A shift shrinks by 1 ns for this many that pass.
 #define NOBODY UINT32_MAX
@@ -112,23 +112,23 @@ static int by_rank_and_time(const void *left, const void *right)
 static void find_partners(struct order *order)
 {
 	struct endpoint *endpoints = order->endpoints.items;
-	size_t size = 2;
-	while (size < order->endpoints.count * 3 / 2 + 1)
-		size *= 2;
-	AUTO_FREE size_t *sends = allocate(size, sizeof(size_t));
-	for (int out = 1; out >= 0; out--) {
-		for (size_t i = 0; i < order->endpoints.count; i++) {
-			if (endpoints[i].out != out)
-				continue;
-			size_t slot =
-				lvr_hash(&endpoints[i].flow, sizeof(uint64_t), 0) & (size - 1);
-			while (sends[slot] && endpoints[sends[slot] - 1].flow != endpoints[i].flow)
-				slot = (slot + 1) & (size - 1);
-			if (out)
-				sends[slot] = i + 1;
-			else
-				endpoints[i].partner = sends[slot];
-		}
+	struct send {
+		uint64_t flow;
+		size_t endpoint; // Plus 1.
+	};
+	CLEANUP(lvr_map_deinit) struct map sends = { 0 };
+	for (size_t i = 0; i < order->endpoints.count; i++) {
+		if (!endpoints[i].out)
+			continue;
+		struct send *send = MAP_ADD(&sends, struct send, endpoints[i].flow);
+		must(send);
+		send->endpoint = i + 1;
+	}
+	for (size_t i = 0; i < order->endpoints.count; i++) {
+		const struct send *send =
+			endpoints[i].out ? NULL : MAP_FIND(&sends, struct send, endpoints[i].flow);
+		if (send)
+			endpoints[i].partner = send->endpoint;
 	}
 }
 

@@ -111,6 +111,9 @@ static inline bool shm_is_closed(const struct sampler_shm *shm)
 /**
  * The slot of `key`, which is not 0, among `count`, a power of two; SLOT_NONE if they are full. If
  * this call is the one that took it, it sets `*ret_fresh`.
+ *
+ * This is no struct map: processes and BPF programs share the table, so it has a fixed size, holds
+ * no pointer and takes no lock.
  */
 uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_fresh);
 

@@ -1,6 +1,7 @@
 #include "trace/nomalloc/lookahead.h"
 
 #include "util/nomalloc/buffer.h"
+#include "util/nomalloc/sort.h"
 
 #include <errno.h>
 #include <string.h>
@@ -104,10 +105,11 @@ static int by_order(const void *left, const void *right)
 	return COMPARE(a->order, b->order);
 }
 
-/** Returns how many endpoints are left without an edge. */
-static uint64_t pair_flows(struct buffer *buffer)
+/** Also counts the endpoints that are left without an edge. False when out of memory. */
+static bool pair_flows(struct buffer *buffer, uint64_t *ret_unlinked)
 {
-	lvr_buffer_sort(buffer, sizeof(struct endpoint), by_flow);
+	if (!sort_buffer(buffer, sizeof(struct endpoint), by_flow))
+		return false;
 	struct endpoint *endpoints = BUFFER_ITEMS(buffer, struct endpoint), *origin = NULL;
 	size_t count = BUFFER_COUNT(buffer, struct endpoint);
 	uint64_t flow = 0, next_edge = 1, unlinked = 0;
@@ -128,8 +130,8 @@ static uint64_t pair_flows(struct buffer *buffer)
 	}
 	for (size_t i = 0; i < count; i++)
 		unlinked += !endpoints[i].edges;
-	lvr_buffer_sort(buffer, sizeof(struct endpoint), by_order);
-	return unlinked;
+	*ret_unlinked = unlinked;
+	return sort_buffer(buffer, sizeof(struct endpoint), by_order);
 }
 
 static void fill_end(struct event *begin, int64_t time, bool unfinished, const char *args)
@@ -200,12 +202,11 @@ int lvr_lookahead_replay(struct source *source, struct sink *sink, struct losses
 	ahead->batch.sink = sink;
 
 	int error = source->replay(source, &ahead->survey);
-	if (!error && ahead->failed)
+	if (!error &&
+	    (ahead->failed || !pair_flows(&ahead->endpoints, &losses->count[LOSS_UNLINKED_FLOW])))
 		error = ENOMEM;
-	if (!error) {
-		losses->count[LOSS_UNLINKED_FLOW] = pair_flows(&ahead->endpoints);
+	if (!error)
 		error = source->replay(source, &ahead->apply);
-	}
 	// The second replay differed from the first, so the file was changed meanwhile.
 	if (!error && ahead->failed)
 		error = ESTALE;

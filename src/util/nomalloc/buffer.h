@@ -38,8 +38,4 @@ static inline bool lvr_buffer_append(struct buffer *buffer, const void *data, si
 	return true;
 }
 
-/** qsort() without its malloc. Not stable. Items are a multiple of 8 bytes, 64 at most. */
-void lvr_buffer_sort(struct buffer *buffer, size_t item_size,
-		     int (*compare)(const void *, const void *));
-
 #endif

@@ -1,13 +1,10 @@
-/* Numbers byte strings from 0 in order of first sight. With a struct as the key, it is a hash map.
- */
+/* Numbers byte strings from 0 in order of first sight: a map whose keys are text, or structs. */
 #ifndef LEVER_UTIL_NOMALLOC_INTERN_H
 #define LEVER_UTIL_NOMALLOC_INTERN_H
 
-#include "util/nomalloc/buffer.h"
+#include "util/nomalloc/map.h"
 
-#include <string.h>
-
-#define INTERN_NONE UINT32_MAX
+#define INTERN_NONE MAP_NO_ROW
 
 /** Borrowed bytes, which may hold NULs and need not be UTF-8. */
 struct str {
@@ -38,8 +35,7 @@ static inline bool str_ends_with(struct str text, struct str end)
 /** Starts zeroed. */
 struct intern {
 	struct buffer bytes;
-	struct buffer spans; // struct intern_span
-	struct buffer table; // Hash in the high half, id + 1 in the low.
+	struct map spans; // struct intern_span, by the bytes that it spans.
 };
 
 struct intern_span {
@@ -57,13 +53,13 @@ uint32_t lvr_intern_find(const struct intern *intern, struct str key);
 
 static inline uint32_t intern_count(const struct intern *intern)
 {
-	return (uint32_t)BUFFER_COUNT(&intern->spans, struct intern_span);
+	return intern->spans.count;
 }
 
 /** Valid until the next key is added, so not itself a key to add. 8-aligned; a NUL follows. */
 static inline struct str intern_get(const struct intern *intern, uint32_t id)
 {
-	const struct intern_span *span = &BUFFER_ITEMS(&intern->spans, struct intern_span)[id];
+	const struct intern_span *span = &MAP_ROWS(&intern->spans, struct intern_span)[id];
 	return (struct str){ intern->bytes.data + span->offset, span->size };
 }
 

@@ -37,6 +37,7 @@ static struct range {
 
 static uint64_t lost_ranges;
 
+/** Not a struct intern: any thread adds without a lock, and the program keeps the pointers. */
 static struct text *intern_text(const char *data)
 {
 	static struct text *buckets[1024];

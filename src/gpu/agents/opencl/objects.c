@@ -1,15 +1,14 @@
 /* What the layer knows of the program's queues and memory objects. */
 #include "gpu/agents/opencl/opencl.h"
+#include "util/nomalloc/map.h"
 
 #include <pthread.h>
-#include <search.h>
-#include <stdlib.h>
 
 #define PROPERTIES_MAX 16
 
 /** A handle may be used again, so making an object overwrites what was known. */
 struct object {
-	const void *handle;
+	uint64_t handle;
 	struct queue queue;
 	uint32_t references;
 	bool forced; // Profiling is on only for us.
@@ -18,18 +17,11 @@ struct object {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *objects;
-
-static int by_handle(const void *left, const void *right)
-{
-	return COMPARE((uintptr_t) * (const void *const *)left,
-		       (uintptr_t) * (const void *const *)right);
-}
+static struct map objects;
 
 static struct object *find(const void *handle)
 {
-	struct object **found = tfind(&handle, &objects, by_handle);
-	return found ? *found : NULL;
+	return MAP_FIND(&objects, struct object, (uintptr_t)handle);
 }
 
 static struct object copy_of(const void *handle)
@@ -44,11 +36,9 @@ static struct object copy_of(const void *handle)
 static void put(const struct object *object)
 {
 	pthread_mutex_lock(&lock);
-	struct object *known = find(object->handle), *kept = known ? known : malloc(sizeof(*kept));
+	struct object *kept = MAP_ADD(&objects, struct object, object->handle);
 	if (kept)
 		*kept = *object;
-	if (kept && !known && !tsearch(kept, &objects, by_handle))
-		free(kept);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -84,7 +74,7 @@ static cl_command_queue add_queue(cl_command_queue queue, cl_device_id device,
 {
 	static int queues;
 	if (queue) {
-		object->handle = queue;
+		object->handle = (uintptr_t)queue;
 		object->queue = (struct queue){ device_number(device), FETCH_ADD(&queues, 1) };
 		put(object);
 	}
@@ -157,7 +147,8 @@ cl_int queue_get_profile(cl_event event, cl_profiling_info name, size_t size, vo
 
 void memory_add(void *memory, int device)
 {
-	put(&(struct object){ .handle = memory, .queue.device = device, .references = 1 });
+	put(&(struct object){
+		.handle = (uintptr_t)memory, .queue.device = device, .references = 1 });
 }
 
 void memory_retain(void *memory)
@@ -176,8 +167,7 @@ int memory_release(void *memory)
 	struct object *object = find(memory);
 	if (object && object->references && !--object->references) {
 		device = object->queue.device;
-		tdelete(object, &objects, by_handle);
-		free(object);
+		MAP_REMOVE(&objects, struct object, (uintptr_t)memory);
 	}
 	pthread_mutex_unlock(&lock);
 	return device;

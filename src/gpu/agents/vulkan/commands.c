@@ -29,7 +29,7 @@ static void empty(struct device *device, struct commands *commands)
 
 static void forget(struct device *device, uint64_t key)
 {
-	struct commands *commands = map_take(&device->commands, key);
+	struct commands *commands = handles_take(&device->commands, key);
 	if (!commands)
 		return;
 	empty(device, commands);
@@ -49,7 +49,7 @@ static VkResult create_pool(VkDevice handle, const VkCommandPoolCreateInfo *info
 	if (pool) {
 		pool->timed = device_timestamp_bits(device, info->queueFamilyIndex) &&
 			      !(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT);
-		map_add(&device->pools, &pool->entry, HANDLE(*ret));
+		handles_add(&device->pools, &pool->entry, HANDLE(*ret));
 	}
 	return result;
 }
@@ -66,21 +66,21 @@ static void destroy_pool(VkDevice handle, VkCommandPool pool,
 			 const VkAllocationCallbacks *allocator)
 {
 	struct device *device = device_of(handle);
-	free_pool(map_take(&device->pools, HANDLE(pool)), device);
+	free_pool(handles_take(&device->pools, HANDLE(pool)), device);
 	device->DestroyCommandPool(handle, pool, allocator);
 }
 
 void commands_destroy_all(struct device *device)
 {
-	map_deinit(&device->pools, free_pool, device);
-	free(device->commands.buckets);
+	handles_deinit(&device->pools, free_pool, device);
+	lvr_map_deinit(&device->commands.map);
 }
 
 static VkResult allocate_commands(VkDevice handle, const VkCommandBufferAllocateInfo *info,
 				  VkCommandBuffer *ret)
 {
 	struct device *device = device_of(handle);
-	struct command_pool *pool = map_find(&device->pools, HANDLE(info->commandPool));
+	struct command_pool *pool = handles_find(&device->pools, HANDLE(info->commandPool));
 	VkResult result = device->AllocateCommandBuffers(handle, info, ret);
 	for (uint32_t i = 0; pool && result == VK_SUCCESS && i < info->commandBufferCount; i++) {
 		struct commands *commands = calloc(1, sizeof(*commands));
@@ -92,7 +92,7 @@ static VkResult allocate_commands(VkDevice handle, const VkCommandBufferAllocate
 		if (pool->first)
 			pool->first->previous = &commands->next;
 		pool->first = commands;
-		map_add(&device->commands, &commands->entry, HANDLE(ret[i]));
+		handles_add(&device->commands, &commands->entry, HANDLE(ret[i]));
 	}
 	return result;
 }
@@ -110,7 +110,7 @@ static void free_commands(VkDevice handle, VkCommandPool pool, uint32_t count,
 static VkResult begin_commands(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info)
 {
 	struct device *device = device_of(handle);
-	struct commands *commands = map_find(&device->commands, HANDLE(handle));
+	struct commands *commands = handles_find(&device->commands, HANDLE(handle));
 	if (commands) {
 		empty(device, commands);
 		// Two queues would reset and write its queries at once.
@@ -123,9 +123,9 @@ static VkResult begin_commands(VkCommandBuffer handle, const VkCommandBufferBegi
 
 static void set_bound(struct device *device, VkCommandBuffer handle, VkPipeline pipeline)
 {
-	struct commands *commands = map_find(&device->commands, HANDLE(handle));
+	struct commands *commands = handles_find(&device->commands, HANDLE(handle));
 	if (commands)
-		commands->bound = map_find(&device->pipelines, HANDLE(pipeline));
+		commands->bound = handles_find(&device->pipelines, HANDLE(pipeline));
 }
 
 static void bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline)
@@ -225,7 +225,7 @@ static const struct dispatch *before_dispatch(struct device *device, VkCommandBu
 					      const uint32_t base[3], const uint32_t grid[3])
 {
 	KEEP_ERRNO();
-	struct commands *commands = map_find(&device->commands, HANDLE(handle));
+	struct commands *commands = handles_find(&device->commands, HANDLE(handle));
 	if (!commands)
 		return NULL;
 	struct dispatch dispatch = { .shader = commands->bound };
@@ -330,9 +330,9 @@ static void borrow(struct commands *primary, struct commands *secondary)
 static void execute_commands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer *buffers)
 {
 	struct device *device = device_of(handle);
-	struct commands *primary = map_find(&device->commands, HANDLE(handle));
+	struct commands *primary = handles_find(&device->commands, HANDLE(handle));
 	for (uint32_t i = 0; primary && i < count; i++) {
-		struct commands *secondary = map_find(&device->commands, HANDLE(buffers[i]));
+		struct commands *secondary = handles_find(&device->commands, HANDLE(buffers[i]));
 		if (secondary)
 			borrow(primary, secondary);
 		primary->bound = NULL;

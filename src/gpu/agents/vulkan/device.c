@@ -9,11 +9,11 @@
 
 #define EXIT_PATIENCE_NS (200 * NS_PER_MS)
 
-static struct map devices;
+static struct handles devices;
 
 struct device *device_of(const void *handle)
 {
-	return map_find(&devices, dispatch_key(handle));
+	return handles_find(&devices, dispatch_key(handle));
 }
 
 void device_barrier(const struct device *device, VkCommandBuffer commands,
@@ -49,7 +49,7 @@ static void finish_all(void (*step)(struct device *))
 	if (!lock_at_exit(&devices.lock))
 		return;
 	pthread_mutex_unlock(&devices.lock);
-	map_visit(&devices, finish, &step);
+	handles_visit(&devices, finish, &step);
 	misses_flush();
 }
 
@@ -187,7 +187,7 @@ VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
 	device->buffer_limit = device->GetBufferDeviceAddress ? device->buffer_limit : 0;
 	device->pid = getpid();
 	device->number = FETCH_ADD(&created, 1);
-	map_add(&devices, &device->entry, dispatch_key(device->handle));
+	handles_add(&devices, &device->entry, dispatch_key(device->handle));
 	// For each device, so as to run before whatever its driver has just registered.
 	atexit(collect_at_exit);
 	*ret = device->handle;
@@ -208,11 +208,11 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 		return;
 	// The program's work is done, but the fences of ours that follow it may not be.
 	device->DeviceWaitIdle(handle);
-	map_take(&devices, device->entry.key);
+	handles_take(&devices, device->entry.key);
 	flights_collect(device);
 	flights_abandon(device);
 	misses_flush();
-	map_deinit(&device->queues, destroy_queue, device);
+	handles_deinit(&device->queues, destroy_queue, device);
 	commands_destroy_all(device);
 	shaders_destroy_all(device);
 	heaps_destroy(device);
@@ -223,14 +223,14 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 static void add_queue(struct device *device, VkQueue handle, uint32_t family, uint32_t index)
 {
 	pthread_mutex_lock(&device->lock);
-	bool is_new = handle && !map_find(&device->queues, HANDLE(handle));
+	bool is_new = handle && !handles_find(&device->queues, HANDLE(handle));
 	struct queue *queue = is_new ? calloc(1, sizeof(*queue)) : NULL;
 	if (queue) {
 		*queue = (struct queue){ .handle = handle,
 					 .family = family,
 					 .index = index,
 					 .number = device->queue_count++ };
-		map_add(&device->queues, &queue->entry, HANDLE(handle));
+		handles_add(&device->queues, &queue->entry, HANDLE(handle));
 	}
 	pthread_mutex_unlock(&device->lock);
 }

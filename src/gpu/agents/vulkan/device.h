@@ -95,13 +95,13 @@ struct device {
 	uint32_t least_subgroup;
 	uint64_t buffer_limit; // The bytes of one dispatch's ticks; 0 if shaders are left alone.
 
-	struct map queues, modules, pipelines, pools, commands;
+	struct handles queues, modules, pipelines, pools, commands;
 
 	// It is taken before any map's, and is never held in a call that may wait.
 	pthread_mutex_t lock;
 	struct heap_chunk *heaps[HEAP_KINDS];
 	struct shader *shaders;
-	struct map names; // Shaders, by the hash of the name that their module gave them.
+	struct handles names; // Shaders, by the hash of the name that their module gave them.
 	uint32_t queue_count;
 	struct anchor anchor;
 };

@@ -250,7 +250,7 @@ static void collect_queue(struct entry *entry, void *device)
 
 void flights_collect(struct device *device)
 {
-	map_visit(&device->queues, collect_queue, device);
+	handles_visit(&device->queues, collect_queue, device);
 }
 
 static void abandon_queue(struct entry *entry, void *context)
@@ -265,7 +265,7 @@ static void abandon_queue(struct entry *entry, void *context)
 
 void flights_abandon(struct device *device)
 {
-	map_visit(&device->queues, abandon_queue, NULL);
+	handles_visit(&device->queues, abandon_queue, NULL);
 }
 
 void flights_recycle(struct device *device, struct queue *queue)

@@ -4,12 +4,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static struct map instances;
+static struct handles instances;
 static uint64_t misses[MISS_KINDS];
 
 struct instance *instance_of(const void *handle)
 {
-	return map_find(&instances, dispatch_key(handle));
+	return handles_find(&instances, dispatch_key(handle));
 }
 
 void *chain_find(const void *chain, VkStructureType type)
@@ -96,13 +96,13 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 	instance->version = application.apiVersion;
 #define FIND(name) instance->name = (PFN_vk##name)instance->find(*ret, "vk" #name);
 	INSTANCE_CALLS(FIND)
-	map_add(&instances, &instance->entry, dispatch_key(*ret));
+	handles_add(&instances, &instance->entry, dispatch_key(*ret));
 	return result;
 }
 
 static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator)
 {
-	struct instance *instance = handle ? map_take(&instances, dispatch_key(handle)) : NULL;
+	struct instance *instance = handle ? handles_take(&instances, dispatch_key(handle)) : NULL;
 	if (instance)
 		instance->DestroyInstance(handle, allocator);
 	free(instance);

@@ -12,7 +12,7 @@
 #define LEVER_GPU_AGENTS_VULKAN_LAYER_H
 
 #define VK_NO_PROTOTYPES
-#include "gpu/agents/vulkan/map.h"
+#include "gpu/agents/vulkan/handles.h"
 #include "runtime/agent.h"
 
 #include <errno.h>

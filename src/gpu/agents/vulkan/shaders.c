@@ -61,7 +61,7 @@ static VkResult create_module(VkDevice handle, const VkShaderModuleCreateInfo *i
 	if (module) {
 		module->size = info->codeSize / 4;
 		memcpy(module->words, info->pCode, info->codeSize);
-		map_add(&device->modules, &module->entry, HANDLE(*ret));
+		handles_add(&device->modules, &module->entry, HANDLE(*ret));
 	}
 	return result;
 }
@@ -70,7 +70,7 @@ static void destroy_module(VkDevice handle, VkShaderModule module,
 			   const VkAllocationCallbacks *allocator)
 {
 	struct device *device = device_of(handle);
-	free(map_take(&device->modules, HANDLE(module)));
+	free(handles_take(&device->modules, HANDLE(module)));
 	device->DestroyShaderModule(handle, module, allocator);
 }
 
@@ -113,10 +113,10 @@ static void name_shader(struct device *device, struct shader *shader, const char
 		stpcpy(stpcpy(stpcpy(shader->name, first), *first && *second ? ":" : ""), second);
 
 	uint64_t key = mix(0, shader->name, strlen(shader->name));
-	struct name_use *use = map_find(&device->names, key);
+	struct name_use *use = handles_find(&device->names, key);
 	if (!use && (use = malloc(sizeof(*use)))) {
 		use->hash = hash;
-		map_add(&device->names, &use->entry, key);
+		handles_add(&device->names, &use->entry, key);
 	}
 	if (!use || use->hash != hash || strcmp(shader->name, "main") == 0)
 		snprintf(end, 10, " %08x", (uint32_t)hash);
@@ -211,7 +211,7 @@ static struct shader *create_shader(struct device *device, const VkComputePipeli
 	if (!shader)
 		return NULL;
 	const VkPipelineShaderStageCreateInfo *stage = &info->stage;
-	const struct shader_module *kept = map_find(&device->modules, HANDLE(stage->module));
+	const struct shader_module *kept = handles_find(&device->modules, HANDLE(stage->module));
 	const VkShaderModuleCreateInfo *given =
 		stage->module ?
 			NULL :
@@ -270,7 +270,7 @@ static VkResult create_pipelines(VkDevice handle, VkPipelineCache cache, uint32_
 	for (uint32_t i = 0; shaders && i < count; i++) {
 		if (shaders[i] && ret[i]) {
 			shaders[i]->pipeline = ret[i];
-			map_add(&device->pipelines, &shaders[i]->entry, HANDLE(ret[i]));
+			handles_add(&device->pipelines, &shaders[i]->entry, HANDLE(ret[i]));
 		} else if (shaders[i]) {
 			drop_twin(device, shaders[i]);
 		}
@@ -284,7 +284,7 @@ static void destroy_pipeline(VkDevice handle, VkPipeline pipeline,
 {
 	KEEP_ERRNO();
 	struct device *device = device_of(handle);
-	struct shader *shader = map_take(&device->pipelines, HANDLE(pipeline));
+	struct shader *shader = handles_take(&device->pipelines, HANDLE(pipeline));
 	if (shader)
 		drop_twin(device, shader);
 	device->DestroyPipeline(handle, pipeline, allocator);
@@ -294,10 +294,10 @@ static VkResult name_object(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT
 {
 	struct device *device = device_of(handle);
 	struct shader *shader = info->objectType == VK_OBJECT_TYPE_PIPELINE ?
-					map_find(&device->pipelines, info->objectHandle) :
+					handles_find(&device->pipelines, info->objectHandle) :
 					NULL;
 	struct shader_module *module = info->objectType == VK_OBJECT_TYPE_SHADER_MODULE ?
-					       map_find(&device->modules, info->objectHandle) :
+					       handles_find(&device->modules, info->objectHandle) :
 					       NULL;
 	if ((shader || module) && info->pObjectName && *info->pObjectName) {
 		pthread_mutex_lock(&device->lock);
@@ -339,9 +339,9 @@ static void drop_entry(struct entry *entry, void *device)
 
 void shaders_destroy_all(struct device *device)
 {
-	map_deinit(&device->modules, free_entry, NULL);
-	map_deinit(&device->names, free_entry, NULL);
-	map_deinit(&device->pipelines, drop_entry, device);
+	handles_deinit(&device->modules, free_entry, NULL);
+	handles_deinit(&device->names, free_entry, NULL);
+	handles_deinit(&device->pipelines, drop_entry, device);
 	for (struct shader *shader = device->shaders, *older; shader; shader = older) {
 		older = shader->older;
 		free(shader->regions);

@@ -80,7 +80,7 @@ static uint32_t end_of_flight(struct submission *submission, const struct batch 
 	uint32_t end = first;
 	for (; end < batch->count; end++) {
 		struct commands *commands =
-			map_find(&submission->device->commands, HANDLE(handle_in(batch, end)));
+			handles_find(&submission->device->commands, HANDLE(handle_in(batch, end)));
 		if (commands && !shm(commands, serial))
 			break;
 		submission->buffers[end] = commands;
@@ -180,7 +180,7 @@ static VkResult submit_any(VkQueue handle, uint32_t count, const void *batches, 
 	KEEP_ERRNO();
 	struct device *device = device_of(handle);
 	struct submission submission = { .device = device,
-					 .queue = map_find(&device->queues, HANDLE(handle)),
+					 .queue = handles_find(&device->queues, HANDLE(handle)),
 					 .second = second };
 	submission.zone = lever_private_begin(lever_private_label(
 		second ? "vkQueueSubmit2" : "vkQueueSubmit", CALL_VULKAN, caller));

@@ -1,7 +1,7 @@
 #include "mpi/agent/calls/clock_offsets.h"
 
-#include "mpi/agent/calls/map.h"
 #include "mpi/agent/calls/wrap.h"
+#include "util/nomalloc/map.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -130,19 +130,23 @@ static bool call_roll(void)
 /** `leaders` has room for every rank. */
 static bool plant(const uint64_t *clocks, int *leaders)
 {
+	struct first {
+		uint64_t clock;
+		int rank;
+	};
 	struct map firsts = { 0 };
 	int count = 0;
 	bool whole = true;
 	for (int rank = 0; rank < world.size && whole; rank++) {
-		uint64_t *first = map_add(&firsts, clocks[rank]);
+		struct first *first = MAP_ADD(&firsts, struct first, clocks[rank]);
 		if (!first) {
 			whole = false;
 			break;
 		}
-		bool leads = !*first;
-		int parent = !leads ? (int)*first - 1 : count ? leaders[(count - 1) / FAN_OUT] : -1;
+		bool leads = (int)firsts.count > count;
+		int parent = !leads ? first->rank : count ? leaders[(count - 1) / FAN_OUT] : -1;
 		if (leads) {
-			*first = (uint64_t)rank + 1;
+			first->rank = rank;
 			leaders[count++] = rank;
 		}
 		if (rank == world.rank) {
@@ -151,7 +155,7 @@ static bool plant(const uint64_t *clocks, int *leaders)
 		}
 		whole = parent != world.rank || BUFFER_PUSH(&tree.children, rank);
 	}
-	map_deinit(&firsts);
+	lvr_map_deinit(&firsts);
 	return whole;
 }
 

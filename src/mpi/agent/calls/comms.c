@@ -1,11 +1,21 @@
 #include "mpi/agent/calls/comms.h"
 
-#include "mpi/agent/calls/map.h"
+#include "util/nomalloc/map.h"
 
 #include <sys/mman.h>
 
 // A program that never uses a tag twice would otherwise take memory without end. These take 64 MiB.
 #define CHANNELS_MAX (1u << 21)
+
+struct known_comm {
+	uint64_t handle;
+	struct comm *comm;
+};
+
+/** How many messages a channel has had, or how many communicators a set of members. */
+struct count {
+	uint64_t key, value;
+};
 
 static struct map comms, counts;
 static MPI_Group everyone;
@@ -58,16 +68,15 @@ void comm_release(struct comm *comm)
 
 static struct comm *look_up(MPI_Comm handle)
 {
-	const uint64_t *found = map_find(&comms, HANDLE_KEY(handle));
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer.
-	return found ? (struct comm *)(uintptr_t)*found : NULL;
+	const struct known_comm *known = MAP_FIND(&comms, struct known_comm, HANDLE_KEY(handle));
+	return known ? known->comm : NULL;
 }
 
 void comm_remove(MPI_Comm handle)
 {
 	struct comm *comm = look_up(handle);
 	if (comm) {
-		map_remove(&comms, HANDLE_KEY(handle));
+		MAP_REMOVE(&comms, struct known_comm, HANDLE_KEY(handle));
 		comm_release(comm);
 	}
 }
@@ -77,14 +86,15 @@ void comm_add(MPI_Comm handle, uint64_t id)
 	comm_remove(handle);
 	if (!id) {
 		uint64_t members = hash_three(world.run, hash_members(handle, INT_MAX), 0);
-		uint64_t *count = map_add(&counts, members);
-		id = hash_three(members, count ? (*count)++ : 0, 0);
+		struct count *count = MAP_ADD(&counts, struct count, members);
+		id = hash_three(members, count ? count->value++ : 0, 0);
 	}
 	struct comm *comm = lvr_pages(sizeof(*comm));
-	uint64_t *slot = comm ? map_add(&comms, HANDLE_KEY(handle)) : NULL;
-	if (slot) {
+	struct known_comm *known =
+		comm ? MAP_ADD(&comms, struct known_comm, HANDLE_KEY(handle)) : NULL;
+	if (known) {
 		*comm = (struct comm){ .id = id, .users = 1 };
-		*slot = (uintptr_t)comm;
+		known->comm = comm;
 	} else if (comm) {
 		munmap(comm, sizeof(*comm));
 	}
@@ -137,8 +147,8 @@ uint64_t channel_next(const struct comm *comm, enum direction direction, int pee
 	uint64_t channel = hash_three(comm->id, ends, (uint64_t)tag);
 	// A rank that sends to itself is at both ends.
 	uint64_t key = (channel & ~3ull) | 2 | direction;
-	uint64_t *count =
-		counts.count < CHANNELS_MAX ? map_add(&counts, key) : map_find(&counts, key);
+	struct count *count = counts.count < CHANNELS_MAX ? MAP_ADD(&counts, struct count, key) :
+							    MAP_FIND(&counts, struct count, key);
 	if (!count) {
 		if (!warned)
 			lever_private_note(
@@ -148,7 +158,7 @@ uint64_t channel_next(const struct comm *comm, enum direction direction, int pee
 		warned = true;
 		return 0;
 	}
-	uint64_t id = hash_three(channel, *count, 0);
-	*count += (uint64_t)step;
+	uint64_t id = hash_three(channel, count->value, 0);
+	count->value += (uint64_t)step;
 	return id;
 }

@@ -1,9 +1,15 @@
 #include "mpi/agent/calls/requests.h"
 
-#include "mpi/agent/calls/map.h"
+#include "util/nomalloc/map.h"
 
 static struct buffer pool; // Numbered from 1.
 static uint32_t first_free;
+
+struct numbered {
+	uint64_t handle;
+	uint32_t number;
+};
+
 static struct map numbers;
 
 struct request *request_at(uint32_t number)
@@ -13,21 +19,23 @@ struct request *request_at(uint32_t number)
 
 uint32_t request_find(MPI_Request handle)
 {
-	const uint64_t *number = HANDLE_KEY(handle) ? map_find(&numbers, HANDLE_KEY(handle)) : NULL;
-	return number ? (uint32_t)*number : 0;
+	const struct numbered *row =
+		HANDLE_KEY(handle) ? MAP_FIND(&numbers, struct numbered, HANDLE_KEY(handle)) : NULL;
+	return row ? row->number : 0;
 }
 
 uint32_t request_add(struct request request)
 {
 	if (!first_free && lvr_buffer_resize(&pool, pool.size + sizeof(request)))
 		first_free = (uint32_t)BUFFER_COUNT(&pool, struct request);
-	uint64_t *slot = first_free ? map_add(&numbers, HANDLE_KEY(request.handle)) : NULL;
-	if (!slot)
+	struct numbered *row =
+		first_free ? MAP_ADD(&numbers, struct numbered, HANDLE_KEY(request.handle)) : NULL;
+	if (!row)
 		return 0;
 	// Any request that had this handle is over, though its thread may not have said so yet.
 	uint32_t number = first_free;
 	first_free = request_at(number)->after;
-	*slot = number;
+	row->number = number;
 	*request_at(number) = request;
 	request.comm->users++;
 	return number;
@@ -38,10 +46,10 @@ void request_move(MPI_Request from, MPI_Request to)
 	uint32_t number = request_find(from);
 	if (!number)
 		return;
-	map_remove(&numbers, HANDLE_KEY(from));
-	uint64_t *slot = map_add(&numbers, HANDLE_KEY(to));
-	if (slot)
-		*slot = number;
+	MAP_REMOVE(&numbers, struct numbered, HANDLE_KEY(from));
+	struct numbered *row = MAP_ADD(&numbers, struct numbered, HANDLE_KEY(to));
+	if (row)
+		row->number = number;
 	request_at(number)->handle = to;
 }
 
@@ -82,7 +90,7 @@ void request_retire(uint32_t number, bool for_good)
 	if (request->persistent && !for_good)
 		return;
 	if (request_find(request->handle) == number)
-		map_remove(&numbers, HANDLE_KEY(request->handle));
+		MAP_REMOVE(&numbers, struct numbered, HANDLE_KEY(request->handle));
 	comm_release(request->comm);
 	request->after = first_free;
 	first_free = number;
