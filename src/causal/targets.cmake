@@ -22,7 +22,7 @@ set(LEVER_HAS_BPF ON)
 set(object ${PROJECT_BINARY_DIR}/engine.bpf.o)
 string(REGEX REPLACE "x86_64" x86 architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REGEX REPLACE "aarch64" arm64 architecture ${architecture})
-file(GLOB bpf_headers CONFIGURE_DEPENDS src/causal/bpf/*.h src/runtime/shm/*.h)
+file(GLOB bpf_headers CONFIGURE_DEPENDS src/causal/bpf/*.h src/causal/rules/*.h src/runtime/shm/*.h)
 list(TRANSFORM LEVER_LIBBPF_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE bpf_includes)
 add_custom_command(OUTPUT ${object}
   COMMAND ${LEVER_BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -ffreestanding -std=gnu11 -Wall

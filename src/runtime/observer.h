@@ -5,8 +5,6 @@
 #include "runtime/shm/experiment_shm.h"
 #include "runtime/shm/hint.h"
 
-enum visit { VISIT_PROGRESS, VISIT_BEGIN, VISIT_END };
-
 /** A program may have linked liblever.a long ago, so this may only grow. */
 struct observer {
 	uint32_t (*find_point)(bool latency, const char *name, size_t size);
@@ -17,14 +15,6 @@ struct observer {
 	/** Only `depth` zones are still open. */
 	void (*leave_zones)(uint32_t depth);
 };
-
-static inline void point_visit(struct point *point, enum visit kind, int64_t virtual_ns)
-{
-	uint64_t stamp = ((uint64_t)virtual_ns << LOAD_COUNT_BITS) - 1;
-	if (kind != VISIT_PROGRESS)
-		FETCH_ADD(&point->load, kind == VISIT_END ? stamp : -stamp);
-	FETCH_ADD(kind == VISIT_BEGIN ? &point->arrivals : &point->departures, 1);
-}
 
 static inline void point_hint(uint32_t number, enum visit kind)
 {

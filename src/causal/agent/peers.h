@@ -2,7 +2,7 @@
 #ifndef LEVER_CAUSAL_AGENT_PEERS_H
 #define LEVER_CAUSAL_AGENT_PEERS_H
 
-#include "causal/agent/virtual_time.h"
+#include "causal/agent/account.h"
 
 void lvr_peers_add_process(pid_t pid);
 

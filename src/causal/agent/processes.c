@@ -83,7 +83,7 @@ __attribute__((destructor(101))) static void end_process(void)
 		return;
 	lvr_act(CALLER, OBJECT_PROCESSES);
 	if (lvr_me.account.rate)
-		lvr_virtual_time_set_rate(&lvr_me.account, 0);
+		lvr_account_set_rate(&lvr_me.account, 0);
 }
 
 WRAPPER void _exit(int status)

@@ -2,8 +2,8 @@
 
 #include "causal/agent/hints.h"
 #include "causal/agent/peers.h"
-#include "causal/agent/share.h"
-#include "causal/agent/stage.h"
+#include "causal/rules/share.h"
+#include "causal/rules/stage.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -13,7 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define NEGLIGIBLE_NS 2000
 #define SLEEP_MIN_NS 150000 // A sleep overshoots by about half of this.
 #define PAUSE_MAX_NS (2 * NS_PER_S)
 #define TICK_PAUSE_MAX_NS (20 * NS_PER_MS) // The program's signals are blocked meanwhile.
@@ -27,12 +26,13 @@
 __thread struct causal_self lvr_me;
 
 #define me lvr_me
+#define EXPERIMENTS (&lvr_shm->experiments)
 
 struct entry {
 	int saved_errno;
 	int64_t now;
 	uint32_t speedup;
-	bool quiet; // No delay is about, so there is nothing to account for.
+	bool idle; // No delay is about, so there is nothing to account for.
 };
 
 static uint32_t current_core(void)
@@ -47,12 +47,10 @@ static ALWAYS_INLINE bool enter(struct entry *entry, uintptr_t sp)
 		return false;
 	me.busy = (uintptr_t)__builtin_frame_address(0);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	struct experiment_shm *experiments = me.account.experiments;
 	entry->saved_errno = errno;
 	entry->now = lvr_monotonic_ns();
-	entry->speedup = stage_speedup(experiments, entry->now);
-	entry->quiet = !entry->speedup && !me.account.rate &&
-		       LOAD(&experiments->delays.most) - me.account.delay < NEGLIGIBLE_NS;
+	entry->speedup = stage_speedup(EXPERIMENTS, entry->now);
+	entry->idle = virtual_time_is_idle(&me.account, &EXPERIMENTS->delays, entry->speedup);
 	return true;
 }
 
@@ -105,32 +103,31 @@ static struct interval measure(int64_t now)
 	return interval;
 }
 
-static void skip_quietly(int64_t now)
+static void skip_idle(int64_t now)
 {
-	me.account.at = now;
-	me.account.delay = LOAD(&me.account.experiments->delays.most);
+	virtual_time_skip(&me.account, &EXPERIMENTS->delays, now);
 	me.measured = false;
 }
 
 static void account_run(const struct entry *entry)
 {
 	me.age_ns += entry->now - me.account.at;
-	if (entry->quiet) {
-		skip_quietly(entry->now);
+	if (entry->idle) {
+		skip_idle(entry->now);
 		return;
 	}
 	struct interval interval = measure(entry->now);
 	me.age_ns -= interval.off_ns;
-	me.unseen_ns += lvr_virtual_time_ran(&me.account, interval);
+	me.unseen_ns += lvr_account_ran(&me.account, interval);
 }
 
 /** Count the time since the last entry as a pause, which takes the agent's own cost off too. */
 static void spin_once(void)
 {
 	int64_t before = me.account.at;
-	lvr_virtual_time_spun(&me.account, lvr_monotonic_ns(), current_core());
+	lvr_account_spun(&me.account, lvr_monotonic_ns(), current_core());
 	if (me.account.at - before > SPIN_GAP_NS)
-		lvr_virtual_time_ran(&me.account, measure(me.account.at));
+		lvr_account_ran(&me.account, measure(me.account.at));
 }
 
 static void relax(void)
@@ -145,11 +142,10 @@ static void relax(void)
 /** Pauses hold the core: where threads outnumber cores, a sleep would let another one gain. */
 static void pay(const struct entry *entry)
 {
-	if (entry->quiet)
+	if (entry->idle)
 		return;
-	lvr_virtual_time_set_rate(&me.account, 0);
-	for (spin_once(); lvr_virtual_time_debt(&me.account, me.account.at) > NEGLIGIBLE_NS / 2;
-	     spin_once()) {
+	lvr_account_set_rate(&me.account, 0);
+	for (spin_once(); lvr_account_owes(&me.account); spin_once()) {
 		if (me.account.at - entry->now > PAUSE_MAX_NS)
 			break;
 		relax();
@@ -161,22 +157,21 @@ static void pay(const struct entry *entry)
 static struct context current_context(void)
 {
 	return (struct context){ me.context + (me.waiting & WAIT_WORKS), me.role,
-				 stage_current(me.account.experiments)->target };
+				 stage_target(EXPERIMENTS) };
 }
 
 static void advance(void)
 {
-	if (UNLIKELY(me.account.at >= LOAD(&me.account.experiments->due)))
-		lvr_stage_advance(me.account.experiments, me.account.at, me.account.delay);
+	if (UNLIKELY(stage_is_due(EXPERIMENTS, me.account.at)))
+		stage_advance(EXPERIMENTS, me.account.at, me.account.delay);
 }
 
 static void resume(const struct entry *entry)
 {
-	if (entry->quiet)
+	if (entry->idle)
 		return;
-	me.share = lvr_share_of(me.account.experiments, current_context());
-	lvr_virtual_time_set_rate(&me.account,
-				  (uint32_t)((uint64_t)me.share * entry->speedup / WHOLE));
+	lvr_account_set_rate(&me.account,
+			     share_rate(EXPERIMENTS, current_context(), entry->speedup));
 }
 
 /** Hasty calls post only if someone waits. Those that work on files always do. */
@@ -197,8 +192,8 @@ static void stop_waiting(void)
 static enum waker account_wait(const struct entry *entry, const struct waker_query *query)
 {
 	static const struct wakeup nobody;
-	if (entry->quiet) {
-		skip_quietly(entry->now);
+	if (entry->idle) {
+		skip_idle(entry->now);
 		return WAKER_PEER;
 	}
 	struct interval interval = measure(entry->now);
@@ -214,9 +209,9 @@ static enum waker account_wait(const struct entry *entry, const struct waker_que
 		waker = WAKER_OUTSIDE;
 
 	if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
-		lvr_virtual_time_slept(&me.account, interval.now, interval.core);
+		lvr_account_slept(&me.account, interval.now, interval.core);
 	else
-		lvr_virtual_time_woke(&me.account, interval, waker, wakeup, me.waiting_since);
+		lvr_account_woke(&me.account, interval, waker, wakeup, me.waiting_since);
 	return interval.blocked ? waker : WAKER_PEER;
 }
 
@@ -236,7 +231,7 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 {
 	if (me.waiting & WAIT_RUNTIME || !ENTER(entry))
 		return false;
-	me.on = !entry->quiet || !shm_is_closed(lvr_shm);
+	me.on = !entry->idle || !shm_is_closed(lvr_shm);
 	// glibc takes the signal back if it starts a thread of its own, as for a timer.
 	if (UNLIKELY(entry->now - me.ticked_at > SILENCE_NS)) {
 		me.ticked_at = entry->now;
@@ -245,7 +240,7 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 	account(entry);
 	advance();
 	pay(entry);
-	if (object && !entry->quiet)
+	if (object && !entry->idle)
 		virtual_time_signal(&me.account, wakeup_of(object));
 	return true;
 }
@@ -291,7 +286,7 @@ void lvr_enter_context(uint64_t calls)
 void lvr_visited(void)
 {
 	struct entry entry;
-	if (me.account.at < LOAD(&lvr_shm->experiments.due) || !ENTER(&entry))
+	if (!stage_is_due(EXPERIMENTS, me.account.at) || !ENTER(&entry))
 		return;
 	advance();
 	leave(&entry);
@@ -314,14 +309,13 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 		return;
 
 	// Waiting is no work, and what a call does itself is a context of its own.
-	uint32_t speedup =
-		flags & WAIT_WORKS ? stage_speedup(me.account.experiments, me.account.at) : 0;
+	uint32_t speedup = flags & WAIT_WORKS ? stage_speedup(EXPERIMENTS, me.account.at) : 0;
 	resume(&(struct entry){ .speedup = speedup });
 }
 
 static int64_t sleep_owed(void)
 {
-	int64_t debt = lvr_virtual_time_debt(&me.account, me.account.at);
+	int64_t debt = lvr_account_debt(&me.account, me.account.at);
 	return debt > SLEEP_MIN_NS ? LESSER(debt, PAUSE_MAX_NS) - SLEEP_MIN_NS / 2 : 0;
 }
 
@@ -337,12 +331,12 @@ bool lvr_overtime(clockid_t clock, struct timespec *ret)
 		return false;
 	account_wait(&entry, BY(OUTSIDE));
 	me.waiting |= WAIT_OVERTIME;
-	int64_t ns = entry.quiet ? 0 : sleep_owed();
+	int64_t ns = entry.idle ? 0 : sleep_owed();
 	struct timespec from = { 0 };
 	if (ns && clock != -1)
 		clock_gettime(clock, &from);
 	if (ns)
-		lvr_virtual_time_set_rate(&me.account, 0);
+		lvr_account_set_rate(&me.account, 0);
 	*ret = timespec_of(from.tv_sec * NS_PER_S + from.tv_nsec + ns);
 	leave(&entry);
 	return ns > 0;
@@ -361,10 +355,10 @@ void lvr_woke(const struct waker_query *query)
 	// In virtual time the timer or the device has yet to wake it, so its core is free.
 	for (int64_t ns; waker == WAKER_OUTSIDE && (ns = sleep_owed());) {
 		struct timespec time = timespec_of(ns);
-		lvr_virtual_time_set_rate(&me.account, 0);
+		lvr_account_set_rate(&me.account, 0);
 		long failed = NEXT(syscall)(SYS_nanosleep, &time, NULL);
 		struct interval interval = measure(lvr_monotonic_ns());
-		lvr_virtual_time_slept(&me.account, interval.now, interval.core);
+		lvr_account_slept(&me.account, interval.now, interval.core);
 		if (failed || interval.now - entry.now > PAUSE_MAX_NS)
 			break;
 	}
@@ -378,8 +372,8 @@ int64_t lvr_virtual_now(void)
 {
 	int64_t now = lvr_monotonic_ns();
 	if (!me.on || me.hints)
-		return now - LOAD(&lvr_shm->experiments.delays.most);
-	return now - me.account.delay - (now - me.account.at) * me.account.rate / WHOLE;
+		return now - LOAD(&EXPERIMENTS->delays.most);
+	return now - virtual_time_delay_at(&me.account, now);
 }
 
 static bool is_in(const struct stack *stack, uint32_t target)
@@ -406,35 +400,21 @@ static bool is_spinning(uintptr_t pc)
 #endif
 }
 
-static void note_polled(struct experiment_shm *experiments, uint32_t weight_ns)
-{
-	for (struct point *point = experiments->points; point < experiments->points + POINTS_MAX;
-	     point++) {
-		if (!point->polled)
-			continue;
-		int64_t in_flight = (int64_t)(LOAD(&point->arrivals) - LOAD(&point->departures));
-		FETCH_ADD(&point->hit_load_ns, in_flight * weight_ns);
-		FETCH_ADD(&point->hit_ns, weight_ns);
-	}
-}
-
 static void take_sample(const struct entry *entry, const struct tick *tick)
 {
-	struct experiment_shm *experiments = me.account.experiments;
 	struct stack stack;
 	if (!lvr_stack_walk(tick->context, &stack))
 		return;
 	struct context context = current_context();
 	bool hit = is_in(&stack, context.target);
 	int64_t age = me.waiting ? entry->now - me.waiting_since : me.age_ns;
-	if (lvr_share_learn(experiments, context, hit, tick->weight_ns, age) && !entry->quiet)
-		lvr_virtual_time_adjust(
-			&me.account,
-			(int64_t)tick->weight_ns *
-				((hit ? entry->speedup : 0) - (int64_t)me.account.rate) / WHOLE);
-	if (hit && LOAD(&experiments->any_polled))
-		note_polled(experiments, tick->weight_ns);
-	lvr_sample_give(tick, &stack, stage_number(experiments), me.zones,
+	if (!entry->idle && share_needs_correction(EXPERIMENTS, context, tick->weight_ns))
+		virtual_time_correct(&me.account, &EXPERIMENTS->delays, tick->weight_ns, hit,
+				     entry->speedup);
+	share_learn(EXPERIMENTS, context, (struct share_sample){ hit, tick->weight_ns, age });
+	if (hit)
+		stage_note_hit(EXPERIMENTS, tick->weight_ns);
+	lvr_sample_give(tick, &stack, stage_number(EXPERIMENTS), me.zones,
 			LESSER(me.zone_depth, ZONE_DEPTH_MAX), NULL);
 }
 
@@ -455,7 +435,7 @@ static void review_sites(const struct tick *tick)
 /** Whole periods only, so that ticks stay evenly spread over the thread's own work. */
 static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 {
-	if (entry->quiet || lvr_virtual_time_debt(&me.account, entry->now) < tick->period_ns)
+	if (entry->idle || lvr_account_debt(&me.account, entry->now) < tick->period_ns)
 		return;
 	// Others would queue up behind a lock that is otherwise held only for a moment.
 	if (me.holding && me.put_off++ < PUT_OFF_MAX) {
@@ -463,14 +443,14 @@ static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 		return;
 	}
 	int64_t before = me.account.delay, until = me.account.at;
-	lvr_virtual_time_set_rate(&me.account, 0);
+	lvr_account_set_rate(&me.account, 0);
 	do {
 		until = GREATER(until + tick->period_ns, me.account.at);
 		for (spin_once();
-		     me.account.at < until && lvr_virtual_time_debt(&me.account, me.account.at);
+		     me.account.at < until && lvr_account_debt(&me.account, me.account.at);
 		     spin_once())
 			relax();
-	} while (lvr_virtual_time_debt(&me.account, me.account.at) >= tick->period_ns &&
+	} while (lvr_account_debt(&me.account, me.account.at) >= tick->period_ns &&
 		 until - entry->now < TICK_PAUSE_MAX_NS);
 	lvr_ticker_skip();
 	spin_once();
@@ -495,7 +475,7 @@ void lvr_on_tick(const struct tick *tick)
 		review_sites(tick);
 	if (me.unseen_ns) {
 		int64_t ns = LESSER(me.unseen_ns, (int64_t)tick->weight_ns * UNSEEN_PER_WORK);
-		FETCH_ADD(&me.account.experiments->unseen_ns, ns);
+		FETCH_ADD(&EXPERIMENTS->unseen_ns, ns);
 		me.unseen_ns = 0;
 	}
 	if (!me.waiting) {
@@ -510,23 +490,20 @@ void lvr_on_create(struct frame caller, struct parent_thread *ret)
 {
 	lvr_act(caller, NULL);
 	*ret = (struct parent_thread){ hash_mix(me.role, ++me.children), lvr_monotonic_ns(),
-				       me.on ? me.account.delay :
-					       LOAD(&lvr_shm->experiments.delays.most) };
+				       me.on ? me.account.delay : LOAD(&EXPERIMENTS->delays.most) };
 }
 
 void lvr_on_thread_start(const struct parent_thread *parent, const void *routine)
 {
-	struct experiment_shm *experiments = &lvr_shm->experiments;
-	if (experiments->in_kernel) {
+	if (EXPERIMENTS->in_kernel) {
 		lvr_hint_start();
 		return;
 	}
 	me.account = (struct virtual_time){
-		.experiments = experiments,
-		.delay = parent ? parent->delay : LOAD(&experiments->delays.most),
+		.delay = parent ? parent->delay : LOAD(&EXPERIMENTS->delays.most),
 		.at = parent ? parent->at : lvr_monotonic_ns(),
 		.core = current_core(),
-		.id = FETCH_ADD(&experiments->threads, 1) + 1,
+		.id = FETCH_ADD(&EXPERIMENTS->threads, 1) + 1,
 	};
 	me.role = parent ? parent->role : (uint64_t)getpid();
 	me.context = (uintptr_t)routine % 4096;
@@ -554,6 +531,6 @@ void lvr_on_thread_end(void)
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	lvr_act(CALLER, (const void *)pthread_self());
 	if (me.account.rate)
-		lvr_virtual_time_set_rate(&me.account, 0);
+		lvr_account_set_rate(&me.account, 0);
 	me.on = false;
 }

@@ -3,7 +3,7 @@
 #ifndef LEVER_CAUSAL_AGENT_SELF_H
 #define LEVER_CAUSAL_AGENT_SELF_H
 
-#include "causal/agent/virtual_time.h"
+#include "causal/agent/account.h"
 #include "profile/agent/agent.h"
 #include "profile/agent/next.h"
 
@@ -39,7 +39,6 @@ struct causal_self {
 	uintptr_t busy; // An address on the stack, while in the agent.
 	struct virtual_time account;
 	uint64_t context, role, children;
-	uint32_t share;
 	int64_t age_ns; // Since the context began.
 	int64_t unseen_ns; // Not yet reported.
 	int64_t ticked_at;

@@ -2,12 +2,10 @@
  * The kernel engine. The scheduler says who wakes whom, whatever the way of blocking, and a task
  * in debt is paused on its core at a clock tick or at a system call.
  */
-#include "causal/bpf/accounts.h"
+#include "causal/bpf/account.h"
 #include "causal/bpf/scope.h"
 #include "causal/bpf/stacks.h"
 #include "runtime/shm/hint.h"
-
-#include <bpf/bpf_tracing.h>
 
 // The kernel lends its tracing helpers only to programs whose licence agrees with its own.
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -22,14 +20,14 @@ INLINE bool enter(struct hook *hook, struct task_state *me)
 {
 	if (!me || !me->on || me->busy || !hook_init(hook, me))
 		return false;
-	ONCE(me->busy) = true;
+	STORE(&me->busy, true);
 	hook->now = (int64_t)bpf_ktime_get_ns();
 	return true;
 }
 
 INLINE int leave(struct hook *hook)
 {
-	ONCE(hook->me->busy) = false;
+	STORE(&hook->me->busy, false);
 	return 0;
 }
 
@@ -37,7 +35,7 @@ INLINE void start_context(struct hook *hook, uint64_t variant)
 {
 	struct task_state *me = hook->me;
 	bool high_rate = ++me->calls > hook->shm->period_ns / CALL_SPACING_NS || me->high_rate;
-	me->context = high_rate ? mix(me->call_pc, me->call_sp) : hash_calls(me, hook->now);
+	me->context = high_rate ? hash_mix(me->call_pc, me->call_sp) : hash_calls(me, hook->now);
 	me->context += variant * 2;
 	me->age_ns = 0;
 }
@@ -50,13 +48,8 @@ INLINE struct wakeup *wakeup_at(struct hook *hook, uint64_t number)
 INLINE void visit(struct hook *hook, uint64_t number, enum hint kind)
 {
 	struct point *point = &hook->shm->experiments.points[WITHIN(number, POINTS_MAX)];
-	uint64_t stamp = ((uint64_t)(hook->me->at - hook->me->delay) << LOAD_COUNT_BITS) - 1;
-	if (kind != HINT_PROGRESS)
-		__sync_fetch_and_add(&point->load, kind == HINT_END ? stamp : -stamp);
-	if (kind == HINT_BEGIN)
-		__sync_fetch_and_add(&point->arrivals, 1);
-	else
-		__sync_fetch_and_add(&point->departures, 1);
+	point_visit(point, (enum visit)(kind - HINT_PROGRESS),
+		    hook->me->account.at - hook->me->account.delay);
 	advance_if_due(hook);
 }
 
@@ -66,10 +59,10 @@ INLINE void end_spin(struct hook *hook, bool by_peer)
 	struct task_state *me = hook->me;
 	struct wakeup *wakeup = wakeup_at(hook, me->spin_wakeup - 1);
 	int64_t most = me->spin_delay + hook->now - me->spin_since;
-	if (me->spin_wakeup && ONCE(wakeup->at) > me->spin_since)
-		most = LESSER(most, ONCE(wakeup->delay));
+	if (me->spin_wakeup && LOAD(&wakeup->at) > me->spin_since)
+		most = LESSER(most, LOAD(&wakeup->delay));
 	if (by_peer)
-		waive(hook, most - me->delay);
+		waive(hook, most - me->account.delay);
 	me->spinning = false;
 }
 
@@ -90,13 +83,12 @@ __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t
 	if (is_active)
 		pay(KERNEL_PAUSE_MAX_NS, 0);
 	if (kind == HINT_ACT && value) {
-		ONCE(wakeup_at(&hook, value - 1)->delay) = me->delay;
-		ONCE(wakeup_at(&hook, value - 1)->at) = me->at;
+		virtual_time_signal(&me->account, wakeup_at(&hook, value - 1));
 	} else if (kind == HINT_SPIN) {
 		me->spinning = true;
 		me->spin_wakeup = (uint32_t)value;
-		me->spin_since = me->at;
-		me->spin_delay = me->delay;
+		me->spin_since = me->account.at;
+		me->spin_delay = me->account.delay;
 	} else if (kind >= HINT_PROGRESS && kind <= HINT_END) {
 		visit(&hook, value, kind);
 	}
@@ -104,7 +96,7 @@ __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t
 	if (kind != HINT_SPIN && kind != HINT_WOKE)
 		start_context(&hook, variant);
 	if (is_active)
-		resume(&hook);
+		resume(me, hook.now);
 	return leave(&hook);
 }
 
@@ -173,7 +165,7 @@ int BPF_PROG(on_return)
 	me->in_call = false;
 	if (is_active) {
 		pay(KERNEL_PAUSE_MAX_NS, 0);
-		resume(&hook);
+		resume(me, hook.now);
 	}
 	return leave(&hook);
 }
@@ -191,45 +183,11 @@ INLINE bool is_spinning(void)
 #endif
 }
 
-static long note_polled(uint64_t index, void *context)
-{
-	struct hook *hook = context;
-	struct point *point = &hook->shm->experiments.points[WITHIN(index, POINTS_MAX)];
-	if (point->polled) {
-		int64_t weight = hook->shm->period_ns;
-		__sync_fetch_and_add(&point->hit_load_ns,
-				     (int64_t)(point->arrivals - point->departures) * weight);
-		__sync_fetch_and_add(&point->hit_ns, weight);
-	}
-	return 0;
-}
-
-__attribute__((noinline)) int learn(uint32_t target, uint32_t weight_ns, uint32_t is_active,
-				    int64_t now)
-{
-	struct hook hook = { .now = now };
-	if (!hook_init(&hook, own_state()))
-		return 0;
-	struct task_state *me = hook.me;
-	struct share *known = own_share(&hook, target);
-	uint32_t period = hook.shm->period_ns;
-	me->peak = GREATER(me->peak, me->delay);
-	if (is_active && (!known || known->age_ns > period + period / 2))
-		book(&hook, scaled(weight_ns, me->walk.hit ? current_speedup(&hook) : 0) -
-				    scaled(weight_ns, me->rate));
-	teach(share_key(me, target, true), me->walk.hit, weight_ns, me->age_ns);
-	teach(share_key(me, target, false), me->walk.hit, weight_ns, me->age_ns);
-	if (me->walk.hit && hook.shm->experiments.any_polled)
-		bpf_loop(POINTS_MAX, note_polled, &hook, 0);
-	return 0;
-}
-
 SEC("perf_event")
 int on_tick(void *event)
 {
 	struct hook hook;
-	uint32_t zero = 0;
-	struct cpu *cpu = bpf_map_lookup_elem(&cpu_map, &zero);
+	struct cpu *cpu = own_cpu();
 	if (!cpu)
 		return 0;
 	uint32_t paused = cpu->last_pause_ns;
@@ -237,8 +195,7 @@ int on_tick(void *event)
 	if (!enter(&hook, review_scope(bpf_get_current_task_btf())))
 		return 0;
 	struct task_state *me = hook.me;
-	uint32_t period = hook.shm->period_ns,
-		 target = current_stage(&hook.shm->experiments)->target;
+	uint32_t period = hook.shm->period_ns, target = stage_target(&hook.shm->experiments);
 	me->high_rate = me->calls > period / CALL_SPACING_NS;
 	me->calls = 0;
 	if (me->spinning)
@@ -258,15 +215,15 @@ int on_tick(void *event)
 
 	// Pausing for what its own sample took back would tie the next sample to this one.
 	if (!me->in_call && is_spinning()) {
-		__sync_fetch_and_add(&hook.shm->experiments.unseen_ns, waive(&hook, period));
-	} else if (most_delay(hook.now) - LESSER(GREATER(me->peak, me->delay),
-						 me->delay + DEFICIT_PERIODS * period) >=
+		FETCH_ADD(&hook.shm->experiments.unseen_ns, waive(&hook, period));
+	} else if (most_delay(hook.now) - LESSER(GREATER(me->peak, me->account.delay),
+						 me->account.delay + DEFICIT_PERIODS * period) >=
 		   NEGLIGIBLE_NS) {
 		// Pausing here means more interrupts for the same work, and those cost time too.
 		cpu->last_pause_ns =
 			(uint32_t)pay(period - TICK_ROOM_NS, hook.kernel->interrupt_share);
 	}
-	resume(&hook);
+	resume(me, hook.now);
 	return leave(&hook);
 }
 
@@ -279,16 +236,15 @@ INLINE struct core *waiter_at(struct hook *hook, uint64_t number)
 INLINE void begin_wait(struct hook *hook)
 {
 	struct task_state *me = hook->me;
-	uint32_t target = current_stage(&hook->shm->experiments)->target,
-		 speedup = current_speedup(hook);
+	uint32_t target = stage_target(&hook->shm->experiments), speedup = current_speedup(hook);
 	if (!speedup || !(target & TARGET_WAIT_BIT) || !me->in_call || me->busy ||
 	    !walk_user(target & ~TARGET_WAIT_BIT, false, hook->now) || !me->walk.hit)
 		return;
-	struct core *waiter = waiter_at(hook, me->id);
+	struct core *waiter = waiter_at(hook, me->account.id);
 	me->wait_rate = speedup;
 	waiter->at = hook->now;
-	waiter->delay = me->delay;
-	waiter->owner = me->id;
+	waiter->delay = me->account.delay;
+	waiter->owner = me->account.id;
 	waiter->rate = speedup;
 }
 
@@ -300,11 +256,11 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
 	struct task_state *me = hook.me;
 	bool is_active = me->on && account(&hook);
 	if (!is_active) {
-		me->core = bpf_get_smp_processor_id();
-		me->core_spent = core_at(&hook, me->core)->spent;
+		me->account.core = bpf_get_smp_processor_id();
+		me->account.core_spent = core_at(delays_of(&hook), me->account.core)->spent;
 	}
-	me->most_then = is_active && !blocks ? most_delay(hook.now) : me->delay;
-	ONCE(core_at(&hook, me->core)->rate) = 0;
+	me->most_when_preempted = is_active && !blocks ? most_delay(hook.now) : me->account.delay;
+	STORE(&core_at(delays_of(&hook), me->account.core)->rate, 0);
 	me->woken_at = 0;
 	me->blocked_at = blocks ? hook.now : 0;
 	if (blocks && me->on) {
@@ -314,38 +270,32 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
 	return 0;
 }
 
-/**
- * What a task gets for time in which one out of scope had its core. That one is not paused, so
- * without this it would seem to take more of the core, the more delay there is.
- */
-INLINE int64_t stolen(struct hook *hook, int64_t off)
-{
-	struct task_state *me = hook->me;
-	int64_t from = GREATER(me->most_then, ONCE(hook->shm->experiments.delays.floor));
-	int64_t rise = most_delay(hook->now) - from, own = scaled(off, me->rate);
-	return GREATER(own, LESSER(rise, off));
-}
-
 INLINE void switch_in(struct hook *hook)
 {
 	struct task_state *me = hook->me;
-	struct core *left = core_at(hook, me->core),
-		    *core = core_at(hook, bpf_get_smp_processor_id());
-	int64_t off = hook->now - me->at, earned = 0;
-	if (is_quiet(hook)) {
-		me->at = hook->now;
-		me->blocked_at = 0;
+	struct virtual_time *own = &me->account;
+	struct delays *delays = delays_of(hook);
+	uint32_t number = bpf_get_smp_processor_id();
+	struct core *core = core_at(delays, number);
+	int64_t off = hook->now - own->at, earned = 0;
+	bool blocked = me->blocked_at;
+	me->blocked_at = 0;
+	if (is_idle(hook)) {
+		virtual_time_skip(own, delays, hook->now);
 		return;
 	}
-	// It would have got a core sooner by whatever delay was spent there while it stood in line.
-	if (me->blocked_at && me->woken_at)
-		waive(hook, core->at - me->woken_at);
-	else if (!me->blocked_at && left == core && core->owner == me->id)
-		earned = stolen(hook, off);
-	else if (!me->blocked_at)
-		waive(hook, LESSER(left->spent - me->core_spent, off));
-	me->blocked_at = 0;
-	book(hook, earned);
+	if (blocked && me->woken_at) {
+		waive(hook, core_busy_since(core, me->woken_at));
+	} else if (!blocked && own->core == number && core->owner == own->id) {
+		// Only tasks that are out of scope have run here. That counts as running: had the
+		// code been shorter, less would have been lost.
+		int64_t floor = LOAD(&delays->floor);
+		int64_t rise = most_delay(hook->now) - GREATER(me->most_when_preempted, floor);
+		earned = scaled(off, own->rate) + virtual_time_displaced(own, off, rise);
+	} else if (!blocked) {
+		waive(hook, virtual_time_queued(own, delays, off));
+	}
+	virtual_time_charge(own, delays, hook->now, number, earned);
 }
 
 SEC("tp_btf/sched_switch")
@@ -376,19 +326,18 @@ int BPF_PROG(on_waking, struct task_struct *task)
 			  *waker = hook.cpu->interrupts || hook.cpu->softirq ? 0 : own_state();
 	hook.now = me->woken_at = (int64_t)bpf_ktime_get_ns();
 	int64_t waited = hook.now - me->blocked_at;
-	if (me->wait_rate && waiter_at(&hook, me->id)->owner == me->id)
-		waiter_at(&hook, me->id)->rate = 0;
+	if (me->wait_rate && waiter_at(&hook, me->account.id)->owner == me->account.id)
+		waiter_at(&hook, me->account.id)->rate = 0;
 
 	if (waker && waker->on) {
 		// It goes on from its waker's virtual time, if that is later than its own.
-		int64_t behind =
-			waker->delay + scaled(hook.now - waker->at, waker->rate) - me->delay;
-		me->delay += GREATER(0, LESSER(behind, waited));
+		virtual_time_waive(&me->account, waited,
+				   virtual_time_delay_at(&waker->account, hook.now));
 	} else {
 		me->waited_ns += waited;
 		if (current_speedup(&hook))
-			me->delay += scaled(waited, me->wait_rate);
-		raise_total(&hook, me->delay);
+			me->account.delay += scaled(waited, me->wait_rate);
+		delays_raise(delays_of(&hook), me->account.delay);
 	}
 	me->wait_rate = 0;
 	return 0;
@@ -399,10 +348,10 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
 	uint32_t zero = 0;
 	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
-	struct task_state *maker = state_of(parent);
-	if (!kernel || (maker ? !maker->on :
-				!kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
-					child->tgid == parent->tgid))
+	struct task_state *creator = state_of(parent);
+	if (!kernel || (creator ? !creator->on :
+				  !kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
+					  child->tgid == parent->tgid))
 		return 0;
 	int64_t now = (int64_t)bpf_ktime_get_ns();
 	struct hook hook;
@@ -411,15 +360,15 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		return 0;
 	state->blocked_at = state->woken_at = now;
 	if (child->tgid != parent->tgid)
-		__sync_fetch_and_add(&hook.shm->tallies[SHM_PROCESSES], 1);
-	if (!maker)
+		FETCH_ADD(&hook.shm->tallies[SHM_PROCESSES], 1);
+	if (!creator)
 		return 0;
-	state->delay = maker->delay + scaled(now - maker->at, maker->rate);
-	state->role = mix(maker->role, ++maker->children);
-	state->context = maker->context + 2;
-	state->space = maker->space;
-	state->space_key = maker->space_key;
-	state->zones_at = child->tgid != parent->tgid ? maker->zones_at : 0;
+	state->account.delay = virtual_time_delay_at(&creator->account, now);
+	state->role = hash_mix(creator->role, ++creator->children);
+	state->context = creator->context + 2;
+	state->space = creator->space;
+	state->space_key = creator->space_key;
+	state->zones_at = child->tgid != parent->tgid ? creator->zones_at : 0;
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
 
 #define PF_KTHREAD 0x00200000
 #define NET_RX_SOFTIRQ 3

@@ -55,14 +55,14 @@ INLINE struct task_state *add_task(struct task_struct *task, int64_t now)
 		       bpf_task_storage_get(&task_states, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)))
 		return 0;
 	struct task_state *state = hook.me;
-	state->id = __sync_fetch_and_add(&hook.shm->experiments.threads, 1) + 1;
+	state->account.id = FETCH_ADD(&hook.shm->experiments.threads, 1) + 1;
 	state->pid = visible_pid(hook.kernel, task->group_leader);
 	state->tid = visible_pid(hook.kernel, task);
 	state->role = state->tid;
-	state->delay = ONCE(hook.shm->experiments.delays.most);
-	state->at = now;
+	state->account.delay = LOAD(&hook.shm->experiments.delays.most);
+	state->account.at = now;
 	state->blocked_at = state->woken_at = 0;
-	state->rate = 0;
+	state->account.rate = 0;
 	state->on = true;
 	return state;
 }

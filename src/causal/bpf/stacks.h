@@ -39,8 +39,8 @@ __attribute__((noinline)) int find_chunk(uint64_t key)
 		if (there)
 			continue;
 		if (__sync_val_compare_and_swap(&shm->chunk_keys[slot], 0, key) == 0) {
-			shm->requests[WITHIN(__sync_fetch_and_add(&shm->request_count, 1),
-					     CHUNKS_MAX)] = (uint32_t)slot + 1;
+			shm->requests[WITHIN(FETCH_ADD(&shm->request_count, 1), CHUNKS_MAX)] =
+				(uint32_t)slot + 1;
 			ring_doorbell();
 		}
 		return NOT_READY;
@@ -56,7 +56,7 @@ __attribute__((noinline)) int find_range(uint32_t space_number, uint64_t address
 	if (!kernel)
 		return NOWHERE;
 	struct space *space = &kernel->spaces[WITHIN(space_number, SPACES_MAX)];
-	for (uint32_t i = 0; i < SPACE_RANGES_MAX && i < ONCE(space->count); i++) {
+	for (uint32_t i = 0; i < SPACE_RANGES_MAX && i < LOAD(&space->count); i++) {
 		if (address - space->ranges[i].start <
 		    space->ranges[i].end - space->ranges[i].start)
 			return (int)i;
@@ -144,7 +144,7 @@ static long walk_frame(uint64_t index, void *context)
 	if (found >= 0) {
 		struct space_range *range = &space->ranges[WITHIN(found, SPACE_RANGES_MAX)];
 		address -= range->bias;
-		walk->hash = mix(walk->hash, address + ((uint64_t)range->module << 48));
+		walk->hash = hash_mix(walk->hash, address + ((uint64_t)range->module << 48));
 		found = find_chunk(chunk_key(range->module, address));
 	} else if (hook->now >= space->settled_until) {
 		space->missing = address;
@@ -188,7 +188,7 @@ INLINE void find_space(struct hook *hook, struct task_struct *task)
 	first = first ? first : me;
 	if (!first->space_key ||
 	    hook->kernel->spaces[WITHIN(first->space, SPACES_MAX)].key != first->space_key) {
-		uint32_t key = __sync_fetch_and_add(&hook->kernel->spaces_taken, 1) + 1;
+		uint32_t key = FETCH_ADD(&hook->kernel->spaces_taken, 1) + 1;
 		struct space *space = &hook->kernel->spaces[WITHIN(key, SPACES_MAX)];
 		space->count = 0;
 		space->wanted = 0;
@@ -232,7 +232,7 @@ __attribute__((noinline)) uint64_t sum_returns(struct task_state *me, uint32_t n
 	if (!me)
 		return 0;
 	const uint16_t *slots = me->memos[WITHIN(number, MEMOS)].slots;
-	uint64_t sum = mix(me->call_pc, me->call_sp), words = 0, word;
+	uint64_t sum = hash_mix(me->call_pc, me->call_sp), words = 0, word;
 	for (int i = 0; i < HASHED_FRAMES - 1 && slots[i] && slots[i] < WINDOW_WORDS; i++)
 		words = slots[i];
 	words = WITHIN(words, WINDOW_WORDS);
@@ -241,7 +241,7 @@ __attribute__((noinline)) uint64_t sum_returns(struct task_state *me, uint32_t n
 		word = me->window[WITHIN(slots[i] - 1, WINDOW_WORDS)];
 		if (slots[i] > words)
 			peek(me->call_sp + (slots[i] - 1) * 8ull, &word);
-		sum = mix(sum, word);
+		sum = hash_mix(sum, word);
 	}
 	return sum;
 }
@@ -251,7 +251,7 @@ __attribute__((noinline)) uint64_t hash_calls(struct task_state *me, int64_t now
 {
 	if (!me)
 		return 0;
-	uint32_t key = (uint32_t)mix(me->call_pc, me->call_sp) | 1;
+	uint32_t key = (uint32_t)hash_mix(me->call_pc, me->call_sp) | 1;
 	for (int i = 0; i < MEMOS; i++) {
 		if (me->memo_keys[i] == key && me->memos[i].returns == sum_returns(me, i))
 			return me->memos[i].hash;
@@ -320,12 +320,12 @@ __attribute__((noinline)) int give_sample(uint32_t weight_ns, uint32_t flags, in
 		return 0;
 	struct sampler_shm *shm = hook.shm;
 	struct walk *walk = &hook.me->walk;
-	if (ONCE(shm->samples_given) - ONCE(shm->samples_taken) + hook.kernel->cores >=
+	if (LOAD(&shm->samples_given) - LOAD(&shm->samples_taken) + hook.kernel->cores >=
 	    shm->sample_slots) {
-		__sync_fetch_and_add(&shm->tallies[SHM_LOST_SAMPLES], 1);
+		FETCH_ADD(&shm->tallies[SHM_LOST_SAMPLES], 1);
 		return 0;
 	}
-	uint64_t number = __sync_fetch_and_add(&shm->samples_given, 1);
+	uint64_t number = FETCH_ADD(&shm->samples_given, 1);
 	struct shm_sample *sample =
 		&shm->samples[WITHIN(number & (shm->sample_slots - 1), SAMPLES_MAX)];
 	uint64_t depth = WITHIN(LESSER(walk->depth, FRAMES_MAX - 1), FRAMES_MAX);

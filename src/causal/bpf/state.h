@@ -4,6 +4,7 @@
 
 #include "causal/bpf/bpf_shm.h"
 #include "causal/bpf/linux.h"
+#include "causal/rules/virtual_time.h"
 
 #define KERNEL_FRAMES_MAX 64
 #define EXTRAS_MAX 128
@@ -11,18 +12,7 @@
 #define SEEN_ZONES_MAX 16
 #define WINDOW_WORDS 128
 
-#define INLINE static inline __attribute__((always_inline))
-#define ONCE(x) (*(volatile typeof(x) *)&(x))
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
-
-/** `value` modulo a power of two, in a way that the verifier can follow. */
-#define WITHIN(value, count)                      \
-	({                                        \
-		uint64_t within_ = (value);       \
-		asm volatile("" : "+r"(within_)); \
-		within_ &((count)-1);             \
-	})
+#define INLINE static ALWAYS_INLINE
 
 struct walk {
 	uint64_t pc, sp, fp, link, hash;
@@ -39,15 +29,16 @@ struct walk {
 /** A task in scope. docs/causal-method.md explains the accounts, which are those of virtual_time.h.
  */
 struct task_state {
-	int64_t delay, at, core_spent;
+	struct virtual_time account;
 	int64_t blocked_at, woken_at, waited_ns;
 	int64_t spin_since, spin_delay;
 	int64_t age_ns;
-	int64_t most_then; // The most delay that any task had, when it last lost its core.
+	int64_t most_when_preempted; // The most delay that any task had, when it last lost its
+				     // core.
 	int64_t peak; // The most delay that it had before a sample took some back.
 	uint64_t context, role, zones_at;
 	uint64_t call_pc, call_sp; // Of its latest system call or probe.
-	uint32_t rate, core, id, pid, tid;
+	uint32_t pid, tid;
 	uint32_t children, calls, spin_wakeup;
 	uint32_t space, space_key; // Kept by a process's first thread.
 	uint32_t wait_rate; // While its wait is the target.
@@ -128,16 +119,17 @@ INLINE struct cpu *own_cpu(void)
 	return bpf_map_lookup_elem(&cpu_map, &zero);
 }
 
+INLINE struct experiment_shm *own_experiments(void)
+{
+	uint32_t zero = 0;
+	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	return shm ? &shm->experiments : NULL;
+}
+
 INLINE void ring_doorbell(void)
 {
 	uint64_t nothing = 0;
 	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), 0);
-}
-
-INLINE uint64_t mix(uint64_t a, uint64_t b)
-{
-	uint64_t mixed = (a ^ b) * 0x9e3779b97f4a7c15ull + b;
-	return mixed ^ mixed >> 29;
 }
 
 #endif

@@ -237,7 +237,7 @@ static void plan_trial(struct schedule *schedule, struct trial trial, uint32_t p
 	stage.point = point;
 
 	for (int i = 0; i < TRIAL_STAGES; i++) {
-		stage.fresh = !i;
+		stage.forgives = !i;
 		stage.visits = !i && gap < LEAD_PERIOD_MAX_NS ? 2 : 1;
 		stage.length_ns =
 			(int64_t)(i ? length / 2 : length / (schedule->stretch > 1 ? 1 : 4));

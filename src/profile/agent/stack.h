@@ -41,10 +41,4 @@ bool lvr_stack_has(const struct stack *stack, uint32_t target);
 /** A hash of the last few calls, which is the same in every process and run. */
 uint64_t lvr_stack_hash(struct frame caller);
 
-static inline uint64_t hash_mix(uint64_t a, uint64_t b)
-{
-	uint64_t mixed = (a ^ b) * 0x9e3779b97f4a7c15ull + b;
-	return mixed ^ mixed >> 29;
-}
-
 #endif

@@ -9,12 +9,7 @@
 #ifndef LEVER_RUNTIME_SHM_EXPERIMENT_SHM_H
 #define LEVER_RUNTIME_SHM_EXPERIMENT_SHM_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#ifndef __bpf__
-#include "util/nomalloc/sys.h"
-#endif
+#include "runtime/shm/portable.h"
 
 #define OWN_LINE __attribute__((aligned(64)))
 
@@ -68,6 +63,16 @@ struct point {
 	uint32_t polled;
 };
 
+enum visit { VISIT_PROGRESS, VISIT_BEGIN, VISIT_END };
+
+static ALWAYS_INLINE void point_visit(struct point *point, enum visit kind, int64_t virtual_ns)
+{
+	uint64_t stamp = ((uint64_t)virtual_ns << LOAD_COUNT_BITS) - 1;
+	if (kind != VISIT_PROGRESS)
+		FETCH_ADD(&point->load, kind == VISIT_END ? stamp : -stamp);
+	FETCH_ADD(kind == VISIT_BEGIN ? &point->arrivals : &point->departures, 1);
+}
+
 struct stage {
 	uint32_t target;
 	uint32_t speedup;
@@ -75,7 +80,7 @@ struct stage {
 	uint32_t visits; // After at least this many,
 	int64_t length_ns; // and this long;
 	int64_t limit_ns; // or regardless after this long, when the speedup lapses too.
-	uint32_t fresh; // Older debts are forgiven as it starts.
+	uint32_t forgives; // Older debts are forgiven as it starts.
 };
 
 /** How things stood as a stage began. */
@@ -121,7 +126,7 @@ struct experiment_shm {
 	uint32_t in_kernel; // The engine is, so agents neither sample nor pause, but give it hints.
 	uint32_t any_polled;
 	uint32_t core_words; // How many of bank.earning are in use.
-	uint64_t armed OWN_LINE; // The visits when it was first seen to be due, plus 1.
+	uint64_t awaited_visit OWN_LINE; // The visits when it was first seen to be due, plus 1.
 	int64_t unseen_ns; // Delay that threads incurred while waiting in ways that no agent sees.
 	uint32_t threads;
 	uint32_t excess_points, excess_zones;

@@ -1,0 +1,190 @@
+/*
+ * Applies the rules of causal/rules to the current task, and pauses it. A function that is not
+ * static is verified once, on its own, so the rules with loops or many branches get one each.
+ */
+#ifndef LEVER_CAUSAL_BPF_ACCOUNT_H
+#define LEVER_CAUSAL_BPF_ACCOUNT_H
+
+#include "causal/bpf/state.h"
+#include "causal/rules/share.h"
+#include "causal/rules/stage.h"
+
+#define WAIT_FORECAST_NS (200 * NS_PER_MS) // A blocked task makes no updates.
+#define SPINS_MAX 100000
+
+INLINE struct delays *delays_of(struct hook *hook)
+{
+	return &hook->shm->experiments.delays;
+}
+
+INLINE uint32_t current_speedup(struct hook *hook)
+{
+	return stage_speedup(&hook->shm->experiments, hook->now);
+}
+
+INLINE bool is_idle(struct hook *hook)
+{
+	return virtual_time_is_idle(&hook->me->account, delays_of(hook), current_speedup(hook));
+}
+
+INLINE long forecast(struct hook *hook, const struct core *core, int64_t horizon_ns)
+{
+	int64_t delay = core_forecast(core, hook->now, horizon_ns);
+	if (delay > hook->cpu->most)
+		hook->cpu->most = delay;
+	return 0;
+}
+
+static long forecast_core(uint64_t index, void *hook)
+{
+	if (index == bpf_get_smp_processor_id())
+		return 0;
+	return forecast(hook, core_at(delays_of(hook), (uint32_t)index), FORECAST_NS);
+}
+
+static long forecast_waiter(uint64_t index, void *context)
+{
+	struct hook *hook = context;
+	return forecast(hook, &hook->kernel->waiters[WITHIN(index, WAITERS_MAX)], WAIT_FORECAST_NS);
+}
+
+/** The most delay that any task has by `now`. */
+__attribute__((noinline)) int64_t most_delay(int64_t now)
+{
+	// It needs no task, so any pointer will do.
+	struct hook hook = { .now = now };
+	if (!hook_init(&hook, (struct task_state *)&hook))
+		return 0;
+	hook.cpu->most = LOAD(&delays_of(&hook)->most);
+	bpf_loop(hook.kernel->cores, forecast_core, &hook, 0);
+	if (stage_target(&hook.shm->experiments) & TARGET_WAIT_BIT)
+		bpf_loop(WAITERS_MAX, forecast_waiter, &hook, 0);
+	return hook.cpu->most;
+}
+
+INLINE int64_t waive(struct hook *hook, int64_t ns)
+{
+	return ns > 0 ? virtual_time_waive(&hook->me->account, ns, most_delay(hook->now)) : 0;
+}
+
+/** Bring a running task up to date. False if its account is idle, so that it has nothing to pay. */
+INLINE bool account(struct hook *hook)
+{
+	struct task_state *me = hook->me;
+	me->age_ns += hook->now - me->account.at;
+	if (is_idle(hook)) {
+		virtual_time_skip(&me->account, delays_of(hook), hook->now);
+		return false;
+	}
+	virtual_time_ran(&me->account, delays_of(hook), hook->now, bpf_get_smp_processor_id(), 0);
+	return true;
+}
+
+struct pause {
+	struct hook hook;
+	int64_t until;
+	uint32_t overhead;
+};
+
+static long spin(uint64_t index, void *context)
+{
+	struct pause *pause = context;
+	struct hook *hook = &pause->hook;
+	struct virtual_time *own = &hook->me->account;
+	(void)index;
+	hook->now = (int64_t)bpf_ktime_get_ns();
+	hook->cpu->allowance -= GREATER(hook->now - own->at, 0);
+	virtual_time_paused(own, delays_of(hook), hook->now, bpf_get_smp_processor_id(),
+			    pause->overhead);
+	return hook->now >= pause->until || !virtual_time_owes(own, most_delay(hook->now));
+}
+
+/**
+ * Hold the core while the current task is in debt, for at most `limit_ns`, and return for how long.
+ * This is the only place that pauses. The time since the task's last update counts as paused too,
+ * which takes the engine's own cost off. `overhead` is as for virtual_time_paused().
+ */
+__attribute__((noinline)) int pay(int64_t limit_ns, uint32_t overhead)
+{
+	struct pause pause = { .overhead = overhead };
+	struct hook *hook = &pause.hook;
+	if (!hook_init(hook, own_state()))
+		return 0;
+	struct cpu *cpu = hook->cpu;
+	struct virtual_time *own = &hook->me->account;
+	int64_t start = own->at, ran = LESSER(start - cpu->allowed_at, KERNEL_BURST_MAX_NS);
+	cpu->allowance = LESSER(cpu->allowance + GREATER(ran, 0) * KERNEL_PAUSE_PER_RUN,
+				KERNEL_BURST_MAX_NS);
+	// A task that wants the core has perhaps waited for one pause already.
+	bool is_wanted = bpf_get_current_task_btf()->thread_info.flags & CORE_IS_WANTED;
+	limit_ns = is_wanted ? 0 : LESSER(limit_ns, KERNEL_PAUSE_MAX_NS);
+	pause.until = start + LESSER(limit_ns, cpu->allowance);
+	virtual_time_set_rate(own, delays_of(hook), 0);
+	bpf_loop(SPINS_MAX, spin, &pause, 0);
+	cpu->allowed_at = own->at;
+	return (int)(own->at - start);
+}
+
+/** The kernel's part of a system call is a context of its own. */
+INLINE struct context context_of(struct task_state *me, uint32_t target)
+{
+	return (struct context){ me->context + me->in_call, me->role, target };
+}
+
+/** Start earning at the rate of the task's context. */
+__attribute__((noinline)) int resume(struct task_state *me, int64_t now)
+{
+	struct experiment_shm *experiments = own_experiments();
+	if (!me || !experiments)
+		return 0;
+	uint32_t rate = share_rate(experiments, context_of(me, stage_target(experiments)),
+				   me->spinning ? 0 : stage_speedup(experiments, now));
+	virtual_time_set_rate(&me->account, &experiments->delays, rate);
+	return 0;
+}
+
+__attribute__((noinline)) int advance(int64_t now, int64_t delay)
+{
+	struct experiment_shm *experiments = own_experiments();
+	if (experiments)
+		stage_advance(experiments, now, delay);
+	return 0;
+}
+
+INLINE void advance_if_due(struct hook *hook)
+{
+	if (stage_is_due(&hook->shm->experiments, hook->me->account.at))
+		advance(hook->me->account.at, hook->me->account.delay);
+}
+
+__attribute__((noinline)) int note_hit(uint32_t weight_ns)
+{
+	struct experiment_shm *experiments = own_experiments();
+	if (experiments)
+		stage_note_hit(experiments, weight_ns);
+	return 0;
+}
+
+/** Learn from the sample in the task's `walk`. */
+__attribute__((noinline)) int learn(uint32_t target, uint32_t weight_ns, uint32_t is_active,
+				    int64_t now)
+{
+	struct hook hook = { .now = now };
+	if (!hook_init(&hook, own_state()))
+		return 0;
+	struct experiment_shm *experiments = &hook.shm->experiments;
+	struct task_state *me = hook.me;
+	struct context context = context_of(me, target);
+	me->peak = GREATER(me->peak, me->account.delay);
+	// Pauses shorten a sample's weight, and should not be what decides this.
+	if (is_active && share_needs_correction(experiments, context, hook.shm->period_ns))
+		virtual_time_correct(&me->account, &experiments->delays, weight_ns, me->walk.hit,
+				     current_speedup(&hook));
+	share_learn(experiments, context,
+		    (struct share_sample){ me->walk.hit, weight_ns, me->age_ns });
+	if (me->walk.hit)
+		note_hit(weight_ns);
+	return 0;
+}
+
+#endif
