@@ -4,13 +4,18 @@
 # shellcheck source=tests/env.sh
 . "$SOURCE/tests/env.sh"
 
-# causal ARGUMENT...: `lever causal run` to a new profile.coz, with only its warnings and errors.
-causal() {
+# causal_more ARGUMENT...: `lever causal run`, adding to profile.coz, with only its warnings and errors.
+causal_more() {
 	local status=0
-	rm -f profile.coz
 	lever causal run --engine "${ENGINE:-user}" "$@" 2>causal.log || status=$?
 	grep -v -e '^lever: added' -e '^lever: next' causal.log >&2
 	return "$status"
+}
+
+# causal ARGUMENT...: the same, to a new profile.coz.
+causal() {
+	rm -f profile.coz
+	causal_more "$@"
 }
 
 # targets FILTER: jq's filter on each row of the ranking.
@@ -23,17 +28,37 @@ tried() {
 	awk -F'\t' '$1 == "experiment" { sub(/^selected=(.*\/)?/, "", $2); print $2 }' profile.coz | sort -u
 }
 
-# gains LOW HIGH ARGUMENT...: says so unless a speedup of 75% gains that many percent. The machine
-# may be busy, so it has three tries.
+# within LOW HIGH FIGURE WHAT: says so unless the figure is in that range.
+within() {
+	[[ $3 =~ ^-?[0-9]+$ ]] && (($3 >= $1 && $3 <= $2)) || echo "${3:-nothing}, not $1 to $2: $4"
+}
+
+# gains LOW HIGH ARGUMENT...: says so unless a speedup of 75% gains that many percent. A noisy machine
+# needs more experiments, so runs are added to one profile until the gain's interval is half as wide as
+# the range. That does not look at the gain itself, which is judged once, from all of the runs.
 gains() {
-	local low=$1 high=$2 gain
+	local low=$1 high=$2 width
 	shift 2
-	for _ in 1 2 3; do
-		causal --fixed-speedup 75 "$@" >/dev/null
-		gain=$(targets '.gain // -9.99 | . * 100 | round' | head -n 1)
-		((${gain:--999} >= low && ${gain:--999} <= high)) && return
+	rm -f profile.coz
+	for _ in {1..6}; do
+		causal_more --fixed-speedup 75 "$@" >/dev/null
+		width=$(targets '((.gain_high // 9) - (.gain_low // -9)) * 100 | round' | head -n 1)
+		((${width:-999} * 2 <= high - low)) && break
 	done
-	echo "gain ${gain:-none}, not $low to $high: $*"
+	within "$low" "$high" "$(targets '.gain // empty | . * 100 | round' | head -n 1)" "the gain of $*"
+}
+
+# pauses: at a speedup of 75%, a thread that is always in the target earns delay for 75% of the time,
+# and another one really is held for 75% of its CPU time. Neither depends on how busy the machine is.
+pauses() {
+	local kept earned
+	kept=$(causal --fixed-function earn --fixed-speedup 75 --experiment-time 250ms -- held share 3)
+	earned=$(awk -F'[\t=]' '$1 == "experiment" {
+		for (i = 2; i < NF; i += 2) field[$i] = $(i + 1)
+		if (field["speedup"] > 0) { delay += field["delay"]; all += field["delay"] + field["duration"] }
+	} END { if (all) printf "%d", 1000 * delay / all }' profile.coz)
+	within 700 800 "$earned" 'thousandths of the time that were earned as delay'
+	within 170 330 "$kept" 'thousandths of its CPU time that the paused thread kept'
 }
 
 # crowded COMMAND...: with a busy program, which takes no part, on the first core.

@@ -1,24 +1,30 @@
 Not for sanitized builds: they change the times that it judges.
 
-Predictions on real threads, within wide margins: `./dev bench causal` measures them closely.
+The user engine on real threads. This tests what simulator/ stands in for: the wrappers, the ticks and the
+stacks. The margins allow for a noisy machine; `./dev bench causal` measures gains closely.
 
   $ . "$TESTDIR/env.sh"
   $ need_cores 2
   $ spin=$(line_of spin "$SOURCE/bench/causal/harness.c")
 
+The delay that is earned, and the time that is paused for it, are what the speedup asks for.
+
+  $ pauses
+  $ LEVER_SAMPLER=timer pauses
+
 In a ping-pong where 60% is the target, three quarters off it gains 45%. A wake-up that is missed
-makes that 0.
+makes that 0, and half the delay 22%.
 
   $ for name in condition semaphore futex pipe socket-poll eventfd-epoll waitpid latency openmp-serial; do
-  >   gains 22 65 --fixed-line $spin -- workload $name 0.9
+  >   gains 28 60 --fixed-line $spin -- workload $name 0.9
   > done
-  $ for way in c++ c11 stdio; do gains 22 65 --fixed-function target -- meetings $way 0.9; done
+  $ for way in c++ c11 stdio; do gains 28 60 --fixed-function target -- meetings $way 0.9; done
 
 Another thread caps the gain at 40%, though rounds are shorter than samples are apart; or leaves none.
 
-  $ gains 22 57 --fixed-line $spin -- workload barrier-fine 0.9
+  $ gains 25 55 --fixed-line $spin -- workload barrier-fine 0.9
   $ gains -18 18 --fixed-line $spin -- workload barrier-flat 0.9
-  $ gains 22 65 --fixed-line $spin -- workload crowded 1.2
+  $ gains 28 60 --fixed-line $spin -- workload crowded 1.2
   $ gains -400 -20 --fixed-line $spin -- workload contention 0.9
 
 A line that nothing waits for gains nothing, though another program takes half of the core that is paused.
@@ -32,7 +38,7 @@ LLVM's OpenMP runtime.
 
 The same through a shell, and with timers where perf is denied.
 
-  $ LEVER_SAMPLER=timer gains 22 65 --fixed-function target -- sh -c 'workload pipe 1.2; true'
+  $ LEVER_SAMPLER=timer gains 28 60 --fixed-function target -- sh -c 'workload pipe 1.2; true'
   $ grep -o 'sampled by.*)' causal.log
   sampled by timers)
 
@@ -43,10 +49,7 @@ Whole runs.
 
 With no hints, the line that matters comes first.
 
-  $ for try in 1 2 3; do
-  >   causal -- workload barrier-capped 2.5 >/dev/null
-  >   [[ $(targets .target | head -n 1) == */$spin ]] && break
-  > done; targets '.text' | head -n 1
+  $ causal -- workload barrier-capped 5 >/dev/null; targets .text | head -n 1
   SPIN(sped_up(us * STEPS_PER_US)); // target: spin
 
 Waits that the engine cannot see give no curve, and it says why.

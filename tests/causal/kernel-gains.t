@@ -1,20 +1,25 @@
 Not for sanitized builds: they change the times that it judges.
 
-The kernel engine's predictions, within wide margins.
+The kernel engine on real threads. This tests what simulator/ stands in for: the kernel's hooks, the agent's
+hints and the stacks. The margins allow for a noisy machine.
 
   $ . "$TESTDIR/env.sh"; export ENGINE=kernel
   $ need_cores 2; need_kernel_engine
   $ spin=$(line_of spin "$SOURCE/bench/causal/harness.c")
 
+The delay that is earned, and the time that is paused for it, are what the speedup asks for.
+
+  $ pauses
+
 Three quarters off the target gains about 45% in each; a wake-up that is misjudged makes that 0.
 
   $ for name in condition socket-poll openmp-serial crowded barrier-fine; do
-  >   gains 22 65 --fixed-line $spin -- workload $name 0.9
+  >   gains 28 60 --fixed-line $spin -- workload $name 0.9
   > done
   $ cc -O2 -g -static -D_GNU_SOURCE -I"$SOURCE/include" "$SOURCE"/bench/causal/{harness,threads,files,kernel}.c \
   >   "$BUILD/lib/liblever.a" -o still
-  $ gains 22 65 --fixed-line $spin -- ./still raw-futex 0.9
-  $ gains 22 65 --fixed-wait $(line_of wait "$SOURCE/bench/causal/kernel.c") -- workload timer-wait 1.2; targets .side
+  $ gains 28 60 --fixed-line $spin -- ./still raw-futex 0.9
+  $ gains 28 60 --fixed-wait $(line_of wait "$SOURCE/bench/causal/kernel.c") -- workload timer-wait 1.2; targets .side
   waiting
 
 A timer caps the gain at 60%, where it would be 75% if the sleeper were let off.

@@ -5,21 +5,14 @@ The bounds on the kernel engine's pauses. At a speedup of 100%, a thread owes al
   $ . "$TESTDIR/env.sh"; export ENGINE=kernel
   $ need_cores 2; need_kernel_engine
   $ all='--fixed-function earn --fixed-speedup 100'
-  $ within() {
-  >   for _ in 1 2 3; do
-  >     figure=$(causal $all "${@:3}" 2>/dev/null)
-  >     ((${figure:-0} >= $1 && ${figure:-0} <= $2)) && return
-  >   done
-  >   echo "${figure:-nothing}, not $1 to $2"
-  > }
 
 A sleeper that owes 20 ms is held for 2 ms.
 
-  $ within 1900 2600 --experiment-time 150ms -- held late 1
+  $ within 1900 2600 "$(causal $all --experiment-time 150ms -- held late 3 2>/dev/null)" microseconds
 
 A busy thread keeps a twentieth of its core, less what its system calls and interrupts take.
 
-  $ within 25 150 --experiment-time 250ms -- held share 1
+  $ within 25 150 "$(causal $all --experiment-time 250ms -- held share 3 2>/dev/null)" thousandths
 
 After kill -9 in the middle of an experiment, the program has its core back at once. No BPF program is left,
 though the command still holds the descriptor that it inherited.

@@ -1,11 +1,11 @@
 /*
- * Measures the kernel engine's pauses from within. One thread runs earn() on a core of its own, and
- * so puts the other in debt.
+ * Measures an engine's pauses from within. One thread runs earn() on a core of its own, and so puts
+ * the other in debt.
  *
  *	held late SECONDS    print by how many microseconds a sleeper that is paused wakes late
- *	held share SECONDS   print the least share of its core that a busy thread kept, in
- *thousandths held watch           make the file "held" once paused; when "go" appears, print its
- *share, and linger held loaded ID...    print how many of these BPF programs the kernel still has
+ *	held share SECONDS   print how many thousandths of its core a paused thread keeps
+ *	held watch           make the file "held" once paused; at "go", print its share and linger
+ *	held loaded ID...    print how many of these BPF programs the kernel still has
  */
 #include <fcntl.h>
 #include <lever/lever.h>
@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define MS 1000000L
-#define SLEEPS_MAX 4096
+#define FIGURES_MAX 4096
 
 static cpu_set_t allowed;
 
@@ -66,28 +66,29 @@ static long share_kept(long ns)
 	return own * 1000 / used;
 }
 
-static long least_share(long end)
-{
-	long least = 1000;
-	while (now(CLOCK_MONOTONIC) < end) {
-		long share = share_kept(100 * MS);
-		least = share < least ? share : least;
-	}
-	return least;
-}
-
 static int by_value(const void *left, const void *right)
 {
 	long a = *(const long *)left, b = *(const long *)right;
 	return (a > b) - (a < b);
 }
 
+/** Nearly half of the time is experiments, so this is the middle one of the shares in those. */
+static long share_when_paused(long end)
+{
+	static long shares[FIGURES_MAX];
+	size_t count = 0;
+	while (count < FIGURES_MAX && now(CLOCK_MONOTONIC) < end)
+		shares[count++] = share_kept(40 * MS);
+	qsort(shares, count, sizeof(*shares), by_value);
+	return shares[count / 5];
+}
+
 /** Each sleep owes ten times the longest pause. Some also meet a tick's pause, or a stall. */
 static long lateness(long end)
 {
-	static long late[SLEEPS_MAX];
+	static long late[FIGURES_MAX];
 	size_t count = 0;
-	for (long due; count < SLEEPS_MAX && (due = now(CLOCK_MONOTONIC) + 20 * MS) < end;) {
+	for (long due; count < FIGURES_MAX && (due = now(CLOCK_MONOTONIC) + 20 * MS) < end;) {
 		struct timespec time = { due / (1000 * MS), due % (1000 * MS) };
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 		late[count] = now(CLOCK_MONOTONIC) - due;
@@ -133,7 +134,7 @@ int main(int argc, char **argv)
 	pin(0);
 	long end = now(CLOCK_MONOTONIC) + (argc > 2 ? (long)(strtod(argv[2], NULL) * 1e9) : 0);
 	printf("%ld\n", strcmp(argv[1], "late") == 0  ? lateness(end) :
-			strcmp(argv[1], "share") == 0 ? least_share(end) :
+			strcmp(argv[1], "share") == 0 ? share_when_paused(end) :
 							watch());
 	fflush(stdout);
 	if (strcmp(argv[1], "watch") == 0)
