@@ -103,9 +103,9 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 				idle |= !causal_reading_of(profile, other, point).visits;
 			}
 		}
-		// Multiplied out, so that neither side's noise is ever alone in a denominator. A
-		// rare point's pairs weigh as much as they have visits, as Mantel and Haenszel have
-		// it.
+		// The ratio of the costs of a visit is cross-multiplied, so that no noisy count is
+		// a denominator. A rare point's pairs are weighted by their visits, as in the
+		// Mantel-Haenszel estimator.
 		double before = own.visits * base.cost, after = base.visits * fmax(own.cost, 0);
 		double whole = pattern.rare ? base.cost + fmax(own.cost, 0) : before + after;
 		double real_ns = fmax(experiment->duration_ns + experiment->delay_ns, 1);

@@ -22,8 +22,7 @@ struct gain {
 struct gain gain_estimate(const struct causal_profile *profile, uint32_t target, uint32_t point,
 			  double speedup);
 
-/** A few experiments say little of their own noise, so let each gain of a curve learn from the
- * rest. */
+/** A few experiments say little of their own noise, so pool it over the gains of a curve. */
 void gains_share_noise(struct gain *gains, size_t count);
 
 #endif

@@ -11,19 +11,19 @@ extern const char *const target_kind_names[TARGET_KINDS];
 struct causal_totals {
 	double samples;
 	double cpu_ns; // What the samples stand for; 0 in Coz's own profiles.
-	/** For a target, its CPU time had there been no experiments. For a profile, the run's time.
-	 */
+	// Had there been no experiments: a target's CPU time, or a whole profile's real time.
 	double undisturbed_ns;
 };
 
 struct causal_target {
 	enum target_kind kind;
 	char *name; // A line's is "path:line".
-	char *source, *text,
-		*process; // Its "path:line", what that says, and where it ran; or NULL.
+	char *source; // Its "path:line", or NULL.
+	char *text; // What that line says, or NULL.
+	char *process; // Where it ran, or NULL.
 	struct causal_totals totals;
-	struct causal_totals
-		whole; // Of the runs that counted it. Others may be of another program.
+	// All samples of the runs that counted this target. Other runs may be of another program.
+	struct causal_totals whole;
 	double runtime_ns;
 	uint64_t build; // Of the last run that tried it, or 0.
 	VECTOR(uint32_t) experiments;

@@ -71,7 +71,7 @@ static bool source_is_in_scope(const struct code_index *code, const char *path)
 	       !matches("/rustc/%", path) && !matches("%/lever/lever.h", path);
 }
 
-/** Every process has the same one, so ours will do. */
+/** Every process has the same vDSO, so ours will do. */
 static struct symbol_module load_vdso(void)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -171,7 +171,7 @@ static uint32_t add_line(struct code_index *code, const struct code_module *modu
 		is_fixed);
 }
 
-struct drawing {
+struct table_maker {
 	struct code_index *code;
 	const struct code_module *module;
 	VECTOR(struct place_row) rows;
@@ -190,19 +190,19 @@ static uint32_t add_place(struct code_index *code, struct place place)
 static void add_row(void *context, uint64_t address, const struct source_frame *frames,
 		    size_t count)
 {
-	struct drawing *drawing = context;
-	struct code_index *code = drawing->code;
+	struct table_maker *maker = context;
+	struct code_index *code = maker->code;
 	uint32_t place = 0;
 	// Our agents get a place with nothing in it, which is not the unknown one.
-	if (drawing->module->is_ours)
+	if (maker->module->is_ours)
 		place = add_place(code, (struct place){ 0 });
-	for (size_t i = 0; i < count && !drawing->module->is_ours; i++)
+	for (size_t i = 0; i < count && !maker->module->is_ours; i++)
 		place = add_place(code,
-				  (struct place){ add_line(code, drawing->module, frames[i].at),
-						  add_function(code, drawing->module, &frames[i]),
+				  (struct place){ add_line(code, maker->module, frames[i].at),
+						  add_function(code, maker->module, &frames[i]),
 						  place });
-	if (!drawing->rows.count || VECTOR_LAST(&drawing->rows).place != place)
-		VECTOR_PUSH(&drawing->rows, (struct place_row){ (uint16_t)address, place });
+	if (!maker->rows.count || VECTOR_LAST(&maker->rows).place != place)
+		VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)address, place });
 }
 
 /** Returns how many of them it had room for: all or none. */
@@ -229,19 +229,18 @@ static bool make_chunk(struct code_index *code, uint32_t slot)
 
 	struct chunk *chunk = &code->shm->chunks[slot];
 	struct rules rules = { 0 };
-	struct drawing drawing = { .code = code, .module = module };
-	// The debug information of the system's libraries takes long to load, and is of no use
-	// here.
+	struct table_maker maker = { .code = code, .module = module };
+	// The debug information of the system's libraries is slow to load, and of no use here.
 	bool deep = !module->is_ours && (module->in_scope || (code->scope.fixed_line.file &&
 							      !is_system_library(module->path)));
 	unwinding_rules(&module->symbols, start, deep, &rules);
-	lines_walk(&module->symbols, start, deep, add_row, &drawing);
+	lines_walk(&module->symbols, start, deep, add_row, &maker);
 	chunk->rule_count =
 		post_table(code, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
-	chunk->row_count = post_table(code, drawing.rows.items, drawing.rows.count,
+	chunk->row_count = post_table(code, maker.rows.items, maker.rows.count,
 				      sizeof(struct place_row), &chunk->rows);
 	free(rules.items);
-	free(drawing.rows.items);
+	free(maker.rows.items);
 	STORE(&chunk->ready, 1);
 	lvr_futex_bump(&code->shm->answers);
 	return true;
@@ -249,7 +248,7 @@ static bool make_chunk(struct code_index *code, uint32_t slot)
 
 void code_index_serve(struct code_index *code)
 {
-	// One whose asker died half-way is left behind, and looked at again each time.
+	// A request whose process died while making it is skipped, and looked at again each time.
 	bool all_done = true;
 	for (uint32_t i = code->requests_done;
 	     i < LESSER(LOAD(&code->shm->request_count), CHUNKS_MAX); i++) {

@@ -24,15 +24,15 @@ struct sampler {
 
 	// The user sets these. They are called on the sampler's thread.
 	void (*take)(struct sampler *sampler, const struct shm_sample *sample);
-	/** After each batch of samples, with the experiments' step from before it. Returns how long
-	 * to rest. */
+	/** After each batch, with the experiments' `step` from before it. Returns a time to rest.
+	 */
 	int64_t (*review)(struct sampler *sampler, uint32_t step);
 
 	struct assistant *assistant; // Or NULL.
 
 	struct crew crew;
-	uint32_t *doorbell; // Futex: there is work. The shared memory's, unless it is in the
-			    // kernel's memory.
+	// Futex: there is work. It is the shared memory's, unless that is a BPF map.
+	uint32_t *doorbell;
 	uint32_t own_doorbell;
 	bool stopping;
 	uint64_t slots, taken; // The shared memory has copies, which the program could change.

@@ -63,7 +63,7 @@ PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime, false)
 
 typedef word (*plain_call)(word);
 
-/** A barrier always waits. A lock that is taken often is left to the samples. */
+/** A barrier is `always` accounted as a wait; a lock is not, if it is taken at a high rate. */
 #define BLOCKS(name, always)                                                             \
 	WRAPPER word name(word a);                                                       \
 	word name(word a)                                                                \

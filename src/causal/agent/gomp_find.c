@@ -15,7 +15,10 @@ static struct gomp_runtime runtimes[RUNTIMES_MAX];
 static uint32_t runtimes_taken;
 static const struct gomp_runtime *latest;
 
-/** Files that have called. One without a runtime is the caller's caller, after a tail call. */
+/**
+ * The files that calls have come from, and the libgomp of each. A file seems to call without having
+ * one when the real caller made a tail call.
+ */
 static struct user {
 	uintptr_t start, size;
 	const struct gomp_runtime *runtime;

@@ -17,7 +17,7 @@ void lvr_hint_start(void)
 void lvr_hint_act(const void *object, uint64_t variant)
 {
 	lvr_me.on = !shm_is_closed(lvr_shm);
-	// A real system call is about to follow.
+	// For files and processes a real system call follows, which the engine sees.
 	if (object != OBJECT_FILES && object != OBJECT_PROCESSES && !lvr_me.waiting)
 		hint_give(HINT_ACT, number_of(object), variant);
 }
@@ -40,9 +40,11 @@ void lvr_hint_woke(enum waker waker)
 
 void lvr_hint_time_site(size_t site)
 {
-	// Pauses slow a site down, and should not be what changes its treatment.
+	// Pauses slow a site down, so it has to slow down much more than that to count as normal
+	// again.
 	uint32_t now = (uint32_t)(lvr_monotonic_ns() / 1000), took = now - lvr_me.timed_at[site];
-	lvr_me.high_rate[site] =
-		took < CALLS_TIMED * (CALL_SPACING_NS / 1000) * (lvr_me.high_rate[site] ? 4 : 1);
+	uint32_t limit = CALLS_TIMED * (CALL_SPACING_NS / 1000) *
+			 (lvr_me.site_rates[site] == SITE_HIGH ? 4 : 1);
+	lvr_me.site_rates[site] = took < limit ? SITE_HIGH : SITE_NORMAL;
 	lvr_me.timed_at[site] = now;
 }

@@ -52,7 +52,7 @@ extern char __libc_single_threaded __attribute__((weak));
 			lvr_signal((const void *)(lock));                           \
 		int result = (call);                                                \
 		lvr_me.holding = false;                                             \
-		if (UNLIKELY(lvr_me.due))                                           \
+		if (UNLIKELY(lvr_me.pause_deferred))                                \
 			lvr_settle();                                               \
 		return result;                                                      \
 	} while (0)

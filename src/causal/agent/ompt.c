@@ -1,5 +1,4 @@
-/* LLVM's and Intel's OpenMP runtimes, which report their waits through OpenMP 5's tool interface.
- */
+/* LLVM's and Intel's OpenMP runtimes, which report their waits through the OMPT interface. */
 #include "causal/agent/openmp.h"
 
 #include <dlfcn.h>

@@ -9,13 +9,16 @@
 #define JUDGED_MAX 8
 #define WATCHES_MAX 16384
 
-/** epoll reports the program's own data, not descriptors. A clash here only leaves one unknown. */
+/**
+ * epoll reports the program's own data, not descriptors, so this maps one to the other. After a
+ * collision, what ended a wait is merely unknown.
+ */
 static struct watch {
 	uint64_t key;
 	int fd;
 } watches[WATCHES_MAX];
 
-/** Fold one more ready file into what the others have shown. */
+/** What ended a wait, given one more file that is ready. A peer behind any of them decides. */
 static enum waker with_file(enum waker so_far, int fd)
 {
 	enum waker waker = so_far == WAKER_PEER ? WAKER_PEER : lvr_peers_file(fd);

@@ -18,7 +18,7 @@
 #define TICK_PAUSE_MAX_NS (20 * NS_PER_MS) // The program's signals are blocked meanwhile.
 #define RECOUNT_TICKS 8
 #define WAIT_TICKS_MAX 3
-#define PUT_OFF_MAX 4
+#define DEFERRALS_MAX 4
 #define SILENCE_NS (100 * NS_PER_MS)
 // Unseen waits count only as far as the thread also works, or any idle helper would spoil a run.
 #define UNSEEN_PER_WORK 20
@@ -28,11 +28,12 @@ __thread struct causal_self lvr_me;
 #define me lvr_me
 #define EXPERIMENTS (&lvr_shm->experiments)
 
+/** One stay in the agent, from enter() to leave(). */
 struct entry {
 	int saved_errno;
 	int64_t now;
 	uint32_t speedup;
-	bool idle; // No delay is about, so there is nothing to account for.
+	bool idle; // Nobody is earning and the thread owes nothing.
 };
 
 static uint32_t current_core(void)
@@ -92,7 +93,8 @@ static struct interval measure(int64_t now)
 {
 	int64_t cpu, switches;
 	struct interval interval = ask_kernel(now, &cpu, &switches);
-	// Asking makes the scheduler look at the time, so this is where threads get preempted.
+	// Reading its CPU time makes the scheduler check its slice, so a thread is often preempted
+	// right here. Then it asks again.
 	for (int tries = 0; tries < 3 && (now = lvr_monotonic_ns()) - interval.now > SPIN_GAP_NS;
 	     tries++)
 		interval = ask_kernel(now, &cpu, &switches);
@@ -150,8 +152,8 @@ static void pay(const struct entry *entry)
 			break;
 		relax();
 	}
-	me.due = false;
-	me.put_off = 0;
+	me.pause_deferred = false;
+	me.deferrals = 0;
 }
 
 static struct context current_context(void)
@@ -166,6 +168,7 @@ static void advance(void)
 		stage_advance(EXPERIMENTS, me.account.at, me.account.delay);
 }
 
+/** Start earning at the rate of the thread's context. */
 static void resume(const struct entry *entry)
 {
 	if (entry->idle)
@@ -174,7 +177,10 @@ static void resume(const struct entry *entry)
 			     share_rate(EXPERIMENTS, current_context(), entry->speedup));
 }
 
-/** Hasty calls post only if someone waits. Those that work on files always do. */
+/**
+ * A call from a site with a high rate signals its object only if a thread is waiting for that.
+ * Calls on files always do, so their waiters need no counting.
+ */
 static void count_waiter(int change)
 {
 	for (size_t i = 0;
@@ -215,7 +221,8 @@ static enum waker account_wait(const struct entry *entry, const struct waker_que
 	return interval.blocked ? waker : WAKER_PEER;
 }
 
-/** A wait may still seem to go on, after a cancellation or in a signal handler. */
+/** Bring the account up to date. A wait is still open if it was cancelled, or in a signal handler.
+ */
 static void account(const struct entry *entry)
 {
 	if (me.waiting) {
@@ -226,7 +233,7 @@ static void account(const struct entry *entry)
 	}
 }
 
-/** Bring the thread up to date, and to no debt. The caller resumes. */
+/** Enter, update the account and pay. If it returns true, the caller must resume() and leave(). */
 static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 {
 	if (me.waiting & WAIT_RUNTIME || !ENTER(entry))
@@ -313,6 +320,7 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 	resume(&(struct entry){ .speedup = speedup });
 }
 
+/** How long to sleep for the debt; 0 if it is too short to sleep off. */
 static int64_t sleep_owed(void)
 {
 	int64_t debt = lvr_account_debt(&me.account, me.account.at);
@@ -388,7 +396,7 @@ static bool is_in(const struct stack *stack, uint32_t target)
 	return lvr_stack_has(stack, target);
 }
 
-/** Whether the thread is in a spin loop of the program's own, by the hint that such loops give. */
+/** Whether the thread is in a spin loop of the program's own: just after x86's `pause`. */
 static bool is_spinning(uintptr_t pc)
 {
 #ifdef __x86_64__
@@ -421,25 +429,26 @@ static void take_sample(const struct entry *entry, const struct tick *tick)
 static void review_sites(const struct tick *tick)
 {
 	for (size_t site = 0; site < SITES; site++) {
-		if (me.high_rate[site] != HIGH_RATE_UNCOUNTED)
-			me.high_rate[site] =
-				me.calls[site] > me.calls_max ? HIGH_RATE_UNCOUNTED : 0;
+		if (me.site_rates[site] != SITE_ASSUMED_HIGH)
+			me.site_rates[site] =
+				me.calls[site] > me.calls_max ? SITE_ASSUMED_HIGH : SITE_NORMAL;
 		else if (me.ticks % RECOUNT_TICKS == 0)
-			me.high_rate[site] = 1;
+			me.site_rates[site] = SITE_HIGH;
 		me.calls[site] = 0;
 	}
 	me.ticks++;
 	me.calls_max = tick->period_ns / CALL_SPACING_NS;
 }
 
-/** Whole periods only, so that ticks stay evenly spread over the thread's own work. */
+/** It pauses for whole periods only, so that ticks stay evenly spread over the thread's own work.
+ */
 static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 {
 	if (entry->idle || lvr_account_debt(&me.account, entry->now) < tick->period_ns)
 		return;
 	// Others would queue up behind a lock that is otherwise held only for a moment.
-	if (me.holding && me.put_off++ < PUT_OFF_MAX) {
-		me.due = true;
+	if (me.holding && me.deferrals++ < DEFERRALS_MAX) {
+		me.pause_deferred = true;
 		return;
 	}
 	int64_t before = me.account.delay, until = me.account.at;
@@ -454,7 +463,7 @@ static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 		 until - entry->now < TICK_PAUSE_MAX_NS);
 	lvr_ticker_skip();
 	spin_once();
-	me.put_off = 0;
+	me.deferrals = 0;
 	if (is_spinning(lvr_frame_of(tick->context).pc))
 		me.unseen_ns += me.account.delay - before;
 }
@@ -515,7 +524,7 @@ void lvr_on_thread_start(const struct parent_thread *parent, const void *routine
 	if (!routine)
 		lvr_peers_add_process(getpid());
 
-	// Its maker woke it, as it were.
+	// Starting is accounted as a wait that the parent thread ended.
 	struct wakeup birth = { me.account.at, me.account.delay, 1 };
 	me.waiting_since = birth.at - 1;
 	me.awaited[0] = &birth;

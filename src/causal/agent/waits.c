@@ -35,7 +35,7 @@ WRAPPER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *lock)
 	WAITS_TIMED(lock, condition, NEXT(pthread_cond_wait)(condition, lock), false, -1, 0);
 }
 
-/** The variable's clock is its own secret, so the extra wait names one. */
+/** A condition variable's clock cannot be read back, so the extra wait names its own. */
 WRAPPER int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *lock,
 				   const struct timespec *deadline)
 {

@@ -1,4 +1,4 @@
-/* What the kernel engine shares with the tool alone. Both also use the shared memory. */
+/* What the kernel engine shares with the tool alone. Both also use sampler_shm. */
 #ifndef LEVER_CAUSAL_BPF_BPF_SHM_H
 #define LEVER_CAUSAL_BPF_BPF_SHM_H
 
@@ -13,15 +13,15 @@
 // The engine enforces these itself, whatever is in the shared memory.
 #define KERNEL_PAUSE_MAX_NS 2000000
 #define KERNEL_PAUSE_PER_RUN 19 // A core runs for at least a twentieth of the time.
-#define KERNEL_BURST_MAX_NS 6000000 // Beyond that share.
+#define KERNEL_BURST_MAX_NS 6000000 // How much it may pause in a row, beyond that share.
 
-/** Where a process has its code. A fork shares its parent's. */
+/** An address space: where a process has its code. A fork shares its parent's. */
 struct space {
 	uint32_t key; // Rises each time the slot goes to another process.
 	uint32_t wanted; // The pid of a process that ran code which is in no range.
 	uint32_t count;
 	uint32_t program; // A module.
-	uint64_t missing; // That code.
+	uint64_t missing; // That code's address.
 	int64_t settled_until; // Until then, such code is taken to be in no file.
 	struct space_range {
 		uint64_t start, end, bias;
@@ -36,10 +36,10 @@ struct kernel_symbol {
 
 struct bpf_shm {
 	// Who is in scope. Pids are as the tool sees them.
-	uint32_t tool; // In the first pid namespace.
-	uint32_t pid_level;
+	uint32_t tool; // The tool's own pid, in the root pid namespace.
+	uint32_t pid_level; // How deeply the tool's pid namespace is nested.
 	uint64_t pid_namespace;
-	uint32_t adopting; // The tool's children are.
+	uint32_t adopting; // The tool's children are in scope.
 	uint32_t pid_count, pids[SCOPE_PIDS_MAX];
 	uint64_t cgroup; // Its id, or 0.
 	uint32_t fixed_pid;

@@ -10,10 +10,11 @@
 // The kernel lends its tracing helpers only to programs whose licence agrees with its own.
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-#define CALL_SPACING_NS 10000 // A task that makes system calls more often is hasty.
+// A task that makes system calls more often than this has a high rate: its stack is not hashed.
+#define CALL_SPACING_NS 10000
 #define DEVICE_NS 30000 // A softirq this soon after a device's interrupt is that device's.
 #define TICK_ROOM_NS 100000 // What a pause leaves of a tick's period.
-#define DEFICIT_PERIODS 8
+#define DEFICIT_PERIODS 8 // How much of what samples took back a tick may leave unpaid.
 #define WAIT_MIN_NS 20000
 
 INLINE bool enter(struct hook *hook, struct task_state *me)
@@ -66,7 +67,10 @@ INLINE void end_spin(struct hook *hook, bool by_peer)
 	me->spinning = false;
 }
 
-/** A place where others may notice the task. Not static, as the verifier would take it twice. */
+/**
+ * At a system call or a hint, which others may notice: pay, and start a new context. It is not
+ * static, so that it is verified only once.
+ */
 __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t value,
 				  uint64_t variant, uint32_t in_call)
 {
@@ -170,7 +174,7 @@ int BPF_PROG(on_return)
 	return leave(&hook);
 }
 
-/** Whether the task is in a spin loop of the program's own, by the hint that such loops give. */
+/** Whether the task is in a spin loop of the program's own: just after x86's `pause`. */
 INLINE bool is_spinning(void)
 {
 #ifdef __TARGET_ARCH_x86
@@ -213,7 +217,8 @@ int on_tick(void *event)
 	if (!is_active)
 		return leave(&hook);
 
-	// Pausing for what its own sample took back would tie the next sample to this one.
+	// A spin loop that no agent announced is taken to wait for a peer. Any other task pays, but
+	// not for what its own samples took back: that would tie the next sample to this one.
 	if (!me->in_call && is_spinning()) {
 		FETCH_ADD(&hook.shm->experiments.unseen_ns, waive(&hook, period));
 	} else if (most_delay(hook.now) - LESSER(GREATER(me->peak, me->account.delay),
@@ -301,7 +306,8 @@ INLINE void switch_in(struct hook *hook)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
 {
-	// No handler switches tasks, so this mends a count that missed a nested one's end.
+	// No interrupt handler switches tasks. So the counts are 0 here, even if the end of a
+	// nested interrupt was missed.
 	struct cpu *cpu = own_cpu();
 	if (cpu)
 		cpu->interrupts = cpu->softirq = 0;
@@ -372,7 +378,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	return 0;
 }
 
-/** Whatever gets its pid next is not in scope. */
+/** Take a process that ends off the list of pids, as another may get its pid. */
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
@@ -382,6 +388,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	if (!kernel || !state || task->pid != task->tgid)
 		return 0;
 	for (uint32_t i = 0; i < SCOPE_PIDS_MAX; i++) {
+		// Without a branch, or the verifier would follow every way through.
 		uint32_t pid = kernel->pids[i];
 		kernel->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ state->pid) >> 63);
 	}

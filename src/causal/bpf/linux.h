@@ -1,5 +1,4 @@
-/* The few parts of the kernel's structures that the engine reads. libbpf finds where they really
- * are. */
+/* The few fields of the kernel's structures that the engine reads. libbpf finds their offsets. */
 #ifndef LEVER_CAUSAL_BPF_LINUX_H
 #define LEVER_CAUSAL_BPF_LINUX_H
 

@@ -1,4 +1,4 @@
-/* Which tasks take part. Only those have a life, and only they are ever paused. */
+/* Which tasks take part. Only those have a task_state, and only they are ever paused. */
 #ifndef LEVER_CAUSAL_BPF_SCOPE_H
 #define LEVER_CAUSAL_BPF_SCOPE_H
 
@@ -67,7 +67,7 @@ INLINE struct task_state *add_task(struct task_struct *task, int64_t now)
 	return state;
 }
 
-/** The task's life, if it is in scope now: it may have joined or left the cgroup. */
+/** The task's state, if it is in scope now: it may have joined or left the cgroup. */
 INLINE struct task_state *review_scope(struct task_struct *task)
 {
 	uint32_t zero = 0;
@@ -75,7 +75,7 @@ INLINE struct task_state *review_scope(struct task_struct *task)
 	struct task_state *state = state_of(task);
 	if (!kernel || (!kernel->cgroup && (state || !kernel->pid_count)))
 		return state;
-	// Through memory, which makes the pointer a number.
+	// is_chosen() can take only a number, and the verifier allows no cast, but this copy.
 	uint64_t address = 0;
 	bpf_probe_read_kernel(&address, sizeof(address), &task);
 	if (is_chosen(address))

@@ -226,7 +226,10 @@ __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int
 	return walk->ready;
 }
 
-/** One read of the stack serves for all the nearer frames, as each costs a dozen kernel calls. */
+/**
+ * A hash of what the stack now holds in the slots of memo `number`. Reading user memory is slow, so
+ * one read fetches all the slots near the top.
+ */
 __attribute__((noinline)) uint64_t sum_returns(struct task_state *me, uint32_t number)
 {
 	if (!me)

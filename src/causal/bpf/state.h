@@ -14,35 +14,44 @@
 
 #define INLINE static ALWAYS_INLINE
 
+/** A walk of the stacks, under way or done. It is too large for a BPF stack. */
 struct walk {
 	uint64_t pc, sp, fp, link, hash;
 	uint64_t first_sp;
 	struct memo memo;
 	uint32_t depth, kernel_depth, target;
-	bool exact, hit, ready, whole, hash_only;
+	bool exact; // `pc` is the next instruction to run, not a return address.
+	bool hit; // A frame is in `target`.
+	bool ready; // No table was missing.
+	bool whole; // It reached the outermost frame.
+	bool hash_only;
 	uint32_t frames[FRAMES_MAX];
 	uint32_t extra_count, extras[EXTRAS_MAX]; // Targets that are not in the program's own code.
 	uint64_t kernel_pcs[KERNEL_FRAMES_MAX];
 	uint32_t zones[1 + SEEN_ZONES_MAX];
 };
 
-/** A task in scope. docs/causal-method.md explains the accounts, which are those of virtual_time.h.
- */
+/** What is kept for each task in scope. */
 struct task_state {
 	struct virtual_time account;
-	int64_t blocked_at, woken_at, waited_ns;
-	int64_t spin_since, spin_delay;
-	int64_t age_ns;
-	int64_t most_when_preempted; // The most delay that any task had, when it last lost its
-				     // core.
+	int64_t blocked_at, woken_at; // 0 unless it has blocked, and has not got a core back yet.
+	int64_t waited_ns; // In this system call, for something outside the experiment.
+	int64_t spin_since, spin_delay; // When it began a wait that spins, and its delay then.
+	int64_t age_ns; // How long it has run in this context.
+	int64_t most_when_preempted; // The most delay that any task had then.
 	int64_t peak; // The most delay that it had before a sample took some back.
-	uint64_t context, role, zones_at;
+	uint64_t context, role; // As in struct context.
+	uint64_t zones_at; // From HINT_ZONES.
 	uint64_t call_pc, call_sp; // Of its latest system call or probe.
 	uint32_t pid, tid;
-	uint32_t children, calls, spin_wakeup;
+	uint32_t children; // Tasks made since it last blocked. It gives each its role.
+	uint32_t calls; // Since the last tick.
+	uint32_t spin_wakeup; // From HINT_SPIN.
 	uint32_t space, space_key; // Kept by a process's first thread.
-	uint32_t wait_rate; // While its wait is the target.
-	bool on, busy, in_call, high_rate, spinning;
+	uint32_t wait_rate; // The delay that it earns by waiting, while its wait is the target.
+	bool on; // It is still in scope.
+	bool busy; // A hook is at work on it, so one that interrupts that does nothing.
+	bool in_call, high_rate, spinning;
 	uint32_t memo_keys[MEMOS], next_memo;
 	struct memo memos[MEMOS];
 	uint64_t window[WINDOW_WORDS]; // A copy of the top of its stack.
@@ -50,12 +59,12 @@ struct task_state {
 };
 
 struct cpu {
-	int64_t allowance, allowed_at; // How long it may pause.
+	int64_t allowance, allowed_at; // How long the core may pause, as of when.
 	int64_t device_at; // When a device last interrupted.
-	int64_t most; // For the loop that works it out.
+	int64_t most; // most_delay()'s result so far.
 	uint32_t last_pause_ns; // In the last tick.
 	uint32_t interrupts; // How many are being handled.
-	uint32_t softirq; // It is one that stands for a timer or a device.
+	uint32_t softirq; // One is running on behalf of a timer or a device.
 };
 
 #define SINGLE(map_type, value_type, flags)             \

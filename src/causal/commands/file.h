@@ -1,5 +1,4 @@
-/* The profile that `lever causal run` adds to. Each result reaches the file as soon as it is known.
- */
+/* The profile that `lever causal run` adds to. Each result is written as soon as it is known. */
 #ifndef LEVER_CAUSAL_COMMANDS_FILE_H
 #define LEVER_CAUSAL_COMMANDS_FILE_H
 

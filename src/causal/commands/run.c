@@ -25,7 +25,7 @@ struct task {
 	bool timed_out;
 };
 
-static void job_destroy(struct task **task)
+static void task_destroy(struct task **task)
 {
 	bpf_engine_destroy((*task)->kernel);
 	causal_options_deinit(&(*task)->options);
@@ -74,8 +74,7 @@ static bool any_is_running(const struct causal_options *options)
 	return any;
 }
 
-/** Until the time is up, the user interrupts, or the processes have all ended. They are left alone.
- */
+/** Wait until the time is up, the user interrupts, or the processes end. They get no signal. */
 static struct error *watch_running(struct task *task)
 {
 	int64_t start = lvr_monotonic_ns();
@@ -93,7 +92,7 @@ static struct error *watch_running(struct task *task)
 	return NULL;
 }
 
-static struct error *give_account(struct task *task)
+static struct error *report_outcome(struct task *task)
 {
 	struct study *study = &task->schedule.study;
 	CLEANUP(result_deinit) struct result result = { 0 };
@@ -149,7 +148,7 @@ static struct error *profile(struct task *task, int *status)
 		err = command ? run_command(task, status) : watch_running(task);
 	if (task->kernel)
 		bpf_engine_stop(task->kernel);
-	return err || task->file.out.error ? err : give_account(task);
+	return err || task->file.out.error ? err : report_outcome(task);
 }
 
 static struct error *choose_engine(struct task *task)
@@ -171,7 +170,7 @@ static struct error *choose_engine(struct task *task)
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	CLEANUP(job_destroy) struct task *task = allocate(1, sizeof(*task));
+	CLEANUP(task_destroy) struct task *task = allocate(1, sizeof(*task));
 	const char *path = arguments_get(arguments, "output"), *command = arguments->operands[0];
 	task->arguments = arguments;
 	environment_init(&task->environment);
@@ -183,7 +182,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = diagnose_check_line(command, task->options.study.scope.fixed_line);
 	if (err)
 		return err;
-	// Before the engine, so that the witness holds nothing of it.
+	// It forks a helper process, which must not inherit the engine's descriptors.
 	child_init(&task->child);
 	err = choose_engine(task);
 	if (!err)

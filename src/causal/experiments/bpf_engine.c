@@ -176,7 +176,10 @@ static struct error *share_shm(struct bpf_engine *engine, struct strings *enviro
 	return environment_preload(environment, "causal");
 }
 
-/** Timed as they really come: with cold caches and the hooks, one costs twice as much or more. */
+/**
+ * The share of a core's time that the engine's ticks take. They are timed at their real period and
+ * with the hooks attached: with cold caches, one costs twice as much as in a quick trial, or more.
+ */
 static uint32_t interrupt_share(uint32_t period_ns)
 {
 	return (uint32_t)((uint64_t)sampler_time_ticks(period_ns) * WHOLE / period_ns);

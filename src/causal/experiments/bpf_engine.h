@@ -27,8 +27,7 @@ void bpf_engine_destroy(struct bpf_engine *engine);
 
 struct sampler_shm *bpf_engine_shm(struct bpf_engine *engine);
 
-/** Attach it, for a study in its shared memory. With a command, `environment` is made ready for
- * that. */
+/** Attach it, for a study that uses its shared memory. It prepares a command's `environment`. */
 struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 			       const struct bpf_engine_options *options,
 			       struct strings *environment);

@@ -66,8 +66,8 @@ void probes_attach(struct probes *probes, struct loaded *loaded, struct code_ind
 {
 	for (struct probe *probe = probes->list.items;
 	     probe && probe < probes->list.items + probes->list.count; probe++) {
-		// Programs first. A library's function is meant only if none of them has one so
-		// named.
+		// Programs first: a library's function is meant only if they have none by that
+		// name.
 		for (uint32_t i = 0; i < 2 * MODULES_MAX; i++) {
 			uint32_t number = i % MODULES_MAX;
 			const struct shm_module *announced = &code->shm->modules[number];

@@ -11,7 +11,7 @@ const double chooser_speedups[SPEEDUPS] = { RANKING_SPEEDUP, 0.75, 0.25, 0.9 };
 
 /** A normal distribution for a gain, and how much narrower one more experiment would make it. */
 struct belief {
-	double mean, doubt, relief;
+	double mean, deviation, narrowing;
 };
 
 static double pooled_noise(const struct contender *contenders, size_t count)
@@ -44,15 +44,15 @@ static struct belief believe(const struct contender *contender, size_t speedup, 
 	return (struct belief){
 		.mean = (prior * most / 2 + (known ? gain->value * known / variance : 0)) /
 			(prior + known / variance),
-		.doubt = 1 / sqrt(precision),
-		.relief = 1 / sqrt(precision) - 1 / sqrt(precision + 1 / variance),
+		.deviation = 1 / sqrt(precision),
+		.narrowing = 1 / sqrt(precision) - 1 / sqrt(precision + 1 / variance),
 	};
 }
 
 /** The chance that two of them are in the wrong order. */
 static double confusion(struct belief a, struct belief b)
 {
-	return erfc(fabs(a.mean - b.mean) / hypot(a.doubt, b.doubt) / M_SQRT2) / 2;
+	return erfc(fabs(a.mean - b.mean) / hypot(a.deviation, b.deviation) / M_SQRT2) / 2;
 }
 
 bool chooser_pick(const struct contender *contenders, size_t count, size_t speedups,
@@ -73,13 +73,14 @@ bool chooser_pick(const struct contender *contenders, size_t count, size_t speed
 			confused = fmax(confused, i == j ? 0 : confusion(ranked[i], ranked[j]));
 		// The order among those that cannot lead matters less.
 		double stake =
-			fmin(fmax((fabs(ranked[i].mean) + 2 * ranked[i].doubt) / top, 0.25), 1);
+			fmin(fmax((fabs(ranked[i].mean) + 2 * ranked[i].deviation) / top, 0.25), 1);
 		for (size_t speedup = 0; speedup < speedups; speedup++) {
-			double worth = believe(&contenders[i], speedup, noise).relief * stake *
+			double worth = believe(&contenders[i], speedup, noise).narrowing * stake *
 				       (speedup ? CURVE_WEIGHT : 1 + 4 * confused);
-			// A curve starts at the ranking speedup, and a lone point has no interval.
+			// A curve starts at the ranking speedup.
 			if (speedup && contenders[i].tried[0] < 2)
 				continue;
+			// A single experiment gives no interval.
 			if (contenders[i].tried[speedup] == 1)
 				worth *= 4;
 			if (worth > best) {

@@ -9,10 +9,11 @@
 /** The first is RANKING_SPEEDUP. */
 extern const double chooser_speedups[SPEEDUPS];
 
+/** A target that could be tried next. */
 struct contender {
 	double reach; // The most that it could gain if it took no time, by its samples.
 	struct gain gains[SPEEDUPS];
-	uint32_t tried[SPEEDUPS]; // Those under way, and those that told nothing, included.
+	uint32_t tried[SPEEDUPS]; // Experiments begun, whether or not they gave a result.
 	bool eligible;
 };
 

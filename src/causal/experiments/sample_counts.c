@@ -90,7 +90,7 @@ static void count(struct sample_counts *counts, uint32_t target, const struct sh
 	VECTOR_PUSH(&counts->chain, target);
 }
 
-/** Boyer and Moore's vote: the lead is what the heir has beyond all its rivals together. */
+/** Boyer and Moore's majority vote: the lead is what `callee` has beyond all others together. */
 static void vote(struct target_count *outer, uint32_t inner, double weight_ns)
 {
 	outer->inner_ns += inner ? weight_ns : 0;
@@ -101,7 +101,9 @@ static void vote(struct target_count *outer, uint32_t inner, double weight_ns)
 	}
 }
 
-/** A wait belongs to the innermost line in scope, or failing that function; and to the fixed one.
+/**
+ * A wait counts for the innermost line in scope, or else the innermost function in scope. It counts
+ * for the fixed target too, if that is on the stack.
  */
 static void add_wait(struct sample_counts *counts, const struct shm_sample *sample)
 {

@@ -15,9 +15,9 @@ struct target_count {
 	uint64_t last_sample;
 	uint32_t callee; // The target that is most often next within it, by a running vote.
 	double lead_ns; // How far ahead it is in that vote.
-	uint32_t shm_target; // Its number there, if that is not the code index's.
+	uint32_t shm_target; // Its number in the shared memory, if not the code index's.
 	char process[16]; // Where it ran, if the engine says; "several" if that differs.
-	uint32_t in_profile; // Its number there plus 1, or 0.
+	uint32_t in_profile; // Its number in the profile plus 1, or 0.
 };
 
 /** Starts zeroed but for `code`. */
@@ -40,8 +40,10 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 
 struct target_count *sample_counts_target(struct sample_counts *counts, uint32_t target);
 
-/** The code index's number for a target that has a bit set in the shared memory, or 0. `name` is
- * for a process or a wait. */
+/**
+ * The code index's number for a zone, kernel function, process or wait, from its number in the
+ * shared memory; or 0. `name` is for a process or a wait.
+ */
 uint32_t sample_counts_import(struct sample_counts *counts, uint32_t target, const char *name);
 
 /** The busiest targets, without those that are only another name for one of the others. */

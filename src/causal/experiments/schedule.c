@@ -15,8 +15,8 @@
 #define STUCK_NS NS_PER_S
 #define FOREVER (INT64_MAX / 4)
 #define SINGLE_RUN_SAMPLES 30
-#define SINGLE_RUN_MISSED_PARTS \
-	20 // A single run counts if it was sped up for all but one part in this many.
+// A single run counts if it was sped up for all but one part in this many.
+#define SINGLE_RUN_MISSED_PARTS 20
 #define COLD_RUNS_MIN 5 // With this many, the first only warms the caches.
 
 static struct experiment_shm *experiments_of(const struct schedule *schedule)
@@ -54,7 +54,7 @@ static uint32_t profile_point(struct schedule *schedule, uint32_t point)
 				experiments->points[point].kind == POINT_LATENCY);
 }
 
-/** The virtual time that requests had spent in flight, to a multiple of 2 to the 44th. */
+/** The virtual time that requests had spent in flight, shifted as `load` is, and wrapping. */
 static uint64_t load_at(const struct snapshot *snapshot, uint32_t point)
 {
 	uint64_t word = snapshot->points[point].load;
@@ -70,8 +70,8 @@ static double load_between(const struct snapshot *from, const struct snapshot *t
 	if (!b->polled)
 		return (double)((int64_t)(load_at(to, point) - load_at(from, point)) >>
 				LOAD_COUNT_BITS);
-	// Delay is earned at the samples in the target, so it comes off the requests in flight
-	// then.
+	// Delay is earned in the target, so it comes off the requests that were in flight at the
+	// samples there.
 	double hit_ns = (double)b->hit_ns - (double)a->hit_ns;
 	double in_flight =
 		hit_ns > 0 ? ((double)b->hit_load_ns - (double)a->hit_load_ns) / hit_ns : 0;
@@ -108,6 +108,7 @@ static void read_snapshots(struct schedule *schedule, struct trial *trial,
 	}
 }
 
+/** Lengthen the trials if their two halves keep differing in the same direction. */
 static void note_drift(struct schedule *schedule, const struct snapshot *snapshots[3],
 		       uint32_t point)
 {
@@ -137,7 +138,8 @@ static void conclude(struct schedule *schedule, struct trial *trial)
 		snapshots[i] = &experiments->snapshots[(trial->first_stage + 1 + i) % STAGES_MAX];
 	read_snapshots(schedule, trial, snapshots[0], snapshots[2]);
 
-	// How much of the program's work lies between two baselines depends on the experiment.
+	// A baseline stands for all the work since the one before it, which is `cycle` times its
+	// own.
 	uint32_t point = experiments->stages[trial->first_stage % STAGES_MAX].point;
 	double cycle = 0;
 	if (point < POINTS_MAX && trial->is_baseline) {
@@ -182,7 +184,9 @@ static void watch_paces(struct schedule *schedule, int64_t now)
 	}
 }
 
-/** The point that stages end at: the rarest that is frequent enough, as it has the fewest to spare.
+/**
+ * The point that stages end at. It is the rarest of those that are frequent enough, because one
+ * visit more or less matters most to that one.
  */
 static uint32_t lead_point(const struct schedule *schedule, int64_t now)
 {
@@ -286,7 +290,7 @@ static void poll_points(struct schedule *schedule, int64_t now)
 	schedule->polled_at = now;
 }
 
-/** A single run is a baseline or an experiment by lot, unless the user has said which. */
+/** A single run is a baseline or an experiment at random, unless the user has said which. */
 static double single_run_speedup(const struct study *study)
 {
 	if (study->options.fixed_speedup >= 0)
@@ -294,7 +298,7 @@ static double single_run_speedup(const struct study *study)
 	return study->run % 2 ? chooser_speedups[study->run / 2 % SPEEDUPS] : 0;
 }
 
-/** It has no earlier run to find targets in, so it starts when some turn up, and draws one. */
+/** A single run has no earlier one to find targets in, so it draws one when the first turn up. */
 static void start_single_run(struct schedule *schedule, int64_t now)
 {
 	struct study *study = &schedule->study;
@@ -322,7 +326,7 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	}
 	if (LOAD(&experiments_of(schedule)->any_polled)) {
 		poll_points(schedule, now);
-		// Uneven, so as to keep in step with nothing.
+		// Random, so that polls do not fall in step with the program's requests.
 		rest = POLL_NS / 2 +
 		       (int64_t)((uint64_t)now * 0x9e3779b97f4a7c15ull >> 32) % POLL_NS;
 		if (now - schedule->reviewed_at < REVIEW_NS && !LOAD(&sampler->stopping))

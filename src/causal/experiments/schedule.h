@@ -1,5 +1,4 @@
-/* Turns a study's trials into stages in the shared memory, and the marks that they leave into
- * results. */
+/* Turns a study's trials into stages for the engine, and their snapshots into results. */
 #ifndef LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
 #define LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
 
@@ -10,18 +9,19 @@
 struct schedule {
 	struct study study;
 	struct trial trials[TRIALS_AHEAD]; // A ring of those that are planned.
-	uint64_t first, end;
-	uint32_t planned; // Stages.
+	uint64_t first, end; // Counts of trials: those concluded, and those planned.
+	uint32_t planned; // A count of stages.
 
 	// With --end-to-end, where a run is a trial:
 	struct snapshot run_start;
-	struct trial next_run;
-	bool discards_run;
+	struct trial next_run; // The experiment that follows this baseline.
+	bool discards_run; // This run only warms the caches.
 	int64_t target_found_at; // When a single run found its target.
 
+	// How often each progress point is visited.
 	struct pace {
 		uint64_t visits;
-		int64_t first_at, last_at; // When it was seen to have moved.
+		int64_t first_at, last_at; // When its count was first, and last, seen to change.
 		uint64_t first_visits;
 		double gap_ns; // The longest wait for a visit lately.
 	} paces[POINTS_MAX];
@@ -30,8 +30,8 @@ struct schedule {
 
 	// An experiment's halves differ while a queue is still filling or draining.
 	double drift_sum, drift_squares, drifts;
-	double stretch;
-	int64_t stuck_since;
+	double stretch; // How many times as long trials are made, for that reason.
+	int64_t stuck_since; // When a thread was first seen in the middle of ending this stage.
 };
 
 struct error *schedule_init(struct schedule *schedule, const struct study_options *options,

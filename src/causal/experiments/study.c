@@ -128,7 +128,8 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 		uint32_t number = profile_target(study, candidates[i]);
 		const struct target_count *tally = sample_counts_target(counts, candidates[i]);
 		contenders[i] = study->contenders.items[number];
-		// Pauses thin the samples out, so their share of all counts too.
+		// Pauses lower its share of the real time, so its share of all samples may be the
+		// better guess.
 		contenders[i].reach =
 			fmin(fmax(tally->totals.cpu_ns / (double)(now - study->began_at),
 				  tally->totals.cpu_ns / counts->totals.cpu_ns),

@@ -27,12 +27,12 @@ struct study_listener {
 	/** The profile's experiments from `first` on are new. */
 	void (*experiments)(struct study_listener *listener, const struct causal_profile *profile,
 			    size_t first);
-	/** What to add to a target's totals; with UINT32_MAX, to the profile's, which comes first.
-	 */
+	/** What to add to a target's totals. The whole profile's come first, as UINT32_MAX. */
 	void (*totals)(struct study_listener *listener, const struct causal_profile *profile,
 		       uint32_t target, struct causal_totals more, int64_t runtime_ns);
 };
 
+/** A sample in a target, during a trial. */
 struct exposure {
 	uint32_t target, weight_ns;
 };
@@ -85,7 +85,7 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 /** Tell the listener of the samples since last time; unless `now`, only if it has been a while. */
 void study_write_totals(struct study *study, bool now);
 
-/** How the shared memory knows a target. */
+/** A target's number in the shared memory, from its number in the code index. */
 uint32_t study_shm_target(struct study *study, uint32_t target);
 
 void trial_deinit(struct trial *trial);

@@ -13,7 +13,7 @@
 #define MAIN_STACK_MAX (1ull << 30)
 #define THREAD_BLOCK_BYTES 8192 // glibc's own, at the top of a thread's stack.
 
-/** A thread on its way to starting. malloc() would give each thread an arena. */
+/** What a new thread starts from. These are static, as free() would give the thread an arena. */
 struct thread_start {
 	uint32_t taken;
 	bool returns_int;

@@ -1,5 +1,4 @@
-/* What the two sampling agents share: joining the shared memory, and following threads and forks.
- */
+/* What the two sampling agents share: joining the tool, and following threads and forks. */
 #ifndef LEVER_PROFILE_AGENT_AGENT_H
 #define LEVER_PROFILE_AGENT_AGENT_H
 
@@ -15,14 +14,13 @@ struct parent_thread {
 	int64_t at, delay;
 };
 
-// Each agent defines these. A process's first thread has no heritage.
+// Each agent defines these. A process's first thread has a NULL `parent`.
 
 void lvr_on_create(struct frame caller, struct parent_thread *ret);
 void lvr_on_thread_start(const struct parent_thread *parent, const void *routine);
 void lvr_on_thread_end(void);
 
-/** Join the shared memory, unless that is done. Others' constructors may need it before ours runs.
- */
+/** Join the shared memory, once. Other libraries' constructors may need it before ours runs. */
 void lvr_agent_start(void);
 
 /** Give the tool a sample, with `zones` targets from `zone_targets` after its frames. */

@@ -149,8 +149,7 @@ void lvr_stack_start(void)
 	if (vdso)
 		add_range((struct range){ (uintptr_t)vdso, vdso->e_shoff, (uintptr_t)vdso,
 					  announce(STR(VDSO_PATH), STR(""), false) });
-	// Now, as the program may close or hide /proc, and so that the tool knows of it in any
-	// case.
+	// Done now, as the program may hide /proc later, or end before its first sample.
 	discover(getauxval(AT_PHDR));
 	const struct range *range = find_range(getauxval(AT_PHDR));
 	program = range ? range->module : SLOT_NONE;

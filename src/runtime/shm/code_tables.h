@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-/** Tables are made when a sample first needs them, for this many bits of addresses as linked. */
+/** A file's code is cut into chunks, whose tables are made when a sample first needs them. */
 #define CHUNK_BITS 16
 #define CHUNK_BYTES (1u << CHUNK_BITS)
 
@@ -37,7 +37,7 @@ struct place_row {
 
 struct chunk {
 	uint32_t ready;
-	uint32_t rules, rule_count; // Where in the shared memory's tables.
+	uint32_t rules, rule_count; // An offset in sampler_shm's `tables`, and a number of rows.
 	uint32_t rows, row_count;
 };
 
@@ -45,14 +45,14 @@ struct chunk {
 #define HASHED_FRAMES 6
 #define MEMOS 16
 
-/** Where a stack had its return addresses, so that knowing it again needs no tables. */
+/** A cached stack hash. It holds while the same return addresses lie in the same stack slots. */
 struct memo {
-	uint64_t returns; // Their sum, as mixed.
+	uint64_t returns; // A hash of those addresses.
 	uint64_t hash;
-	uint16_t slots[HASHED_FRAMES]; // Words above the stack pointer plus 1, up to a 0.
+	uint16_t slots[HASHED_FRAMES]; // In words above the stack pointer, plus 1; 0 ends them.
 };
 
-/** Lines and functions are targets, numbered from 1. Place 0 is unknown. */
+/** A line within a function, each by its number as a target. Place 0 is unknown code. */
 struct place {
 	uint32_t line; // 0 if it is out of scope.
 	uint32_t function;

@@ -7,15 +7,18 @@
 
 #define HINT_MAGIC 0x6c65766572686974ull
 
-/** Each but HINT_ZONES is also a place to pause, and starts a context by the third argument. */
+/**
+ * A hint's `value` is given below. At each but HINT_ZONES the thread also pays its debt, and
+ * `variant` tells apart contexts that start from the same stack.
+ */
 enum hint {
-	HINT_ACT, // With the number of a post plus 1, or 0.
-	HINT_SPIN, // A wait begins, for this post, in which the thread may keep its core.
-	HINT_WOKE, // It is over; 1 if something outside the experiment ended it.
-	HINT_PROGRESS, // These three have a point's number.
+	HINT_ACT, // It may wake a thread. The index in `delays.wakeups` plus 1, or 0.
+	HINT_SPIN, // It starts a wait in which it may keep its core. The same index.
+	HINT_WOKE, // That wait is over. 1 if something outside the experiment ended it.
+	HINT_PROGRESS, // These three are in the order of enum visit. The point's number.
 	HINT_BEGIN,
 	HINT_END,
-	HINT_ZONES, // Where the thread keeps its depth of zones, followed by their targets.
+	HINT_ZONES, // The address of the thread's depth of zones, which their targets follow.
 };
 
 #ifndef __bpf__

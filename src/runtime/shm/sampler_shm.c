@@ -36,8 +36,7 @@ static bool is_bpf_map(int fd)
 	       memcmp(link, expected, sizeof(link) - 1) == 0;
 }
 
-/** The kernel engine's shared memory is a BPF map, which no path opens, so its descriptor is
- * inherited. */
+/** The kernel engine's memory is a BPF map. No path opens that, so a descriptor is inherited. */
 static int open_inherited(char *where)
 {
 	int number = (int)strtol(where, &where, 10);

@@ -1,6 +1,6 @@
 /*
- * Memory that the tool shares with every process that it samples. Agents post what they
- * need and what they saw; the tool posts tables made from the debug information, and experiments.
+ * Memory that the tool shares with every process that it samples. Agents write samples there, and
+ * requests for tables; the tool writes the tables, made from debug information, and experiments.
  *
  * It lives only as long as one lever command, so its layout may change with any build. Nobody
  * waits for a lock in it, since any process may die at any point. The program can scribble on it,
@@ -14,8 +14,7 @@
 
 #include <linux/limits.h>
 
-/** How the tool tells agents where the shared memory is: its id in hex, a colon, and a path or
- * FD:PID. */
+/** Tells agents where this memory is: its id in hex, a colon, and a path or FD:PID. */
 #define SHM_VARIABLE "LEVER_BOARD" // Programs that linked liblever.a have this name built in.
 
 #define MODULES_MAX 1024
@@ -57,8 +56,9 @@ struct shm_sample {
 	uint16_t program; // A module.
 	uint8_t flags;
 	uint8_t depth, extras;
-	uint32_t frames[STACK_MAX]; // Places, innermost first; then targets that are no code of the
-				    // program's.
+	// `depth` places, innermost first; then `extras` targets such as zones and kernel
+	// functions.
+	uint32_t frames[STACK_MAX];
 };
 
 enum shm_tally {
@@ -72,15 +72,15 @@ enum shm_tally {
 
 struct sampler_shm {
 	uint64_t id;
-	uint64_t size; // sizeof(struct shared memory), to catch an agent from another build.
+	uint64_t size; // Of this struct, to catch an agent from another build.
 	uint32_t use_perf;
 	uint32_t period_ns; // Of perf's clock.
 	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint32_t sample_slots; // How many of `samples` are used: a power of two.
 	uint32_t closed; // The tool has stopped listening.
 	uint32_t lifeline[16] __attribute__((aligned(8))); // A robust mutex that the tool holds.
-	uint32_t doorbell; // Futex: a chunk is wanted.
-	uint32_t answers; // Futex: one is ready.
+	uint32_t doorbell; // Futex: an agent wants a chunk's tables.
+	uint32_t answers; // Futex: the tool has made some.
 	uint32_t request_count;
 	uint64_t tallies[SHM_TALLIES];
 	uint64_t samples_taken OWN_LINE; // By the tool.
