@@ -1,4 +1,7 @@
-/* Numbers the things that one trace's events are about, and holds a figure for each event. */
+/*
+ * Numbers the things that one trace's events are about, and holds a figure for each event. Keys are
+ * small numbers already, so they index an array, which is quicker than a struct map.
+ */
 #ifndef LEVER_COMPILE_INDEX_H
 #define LEVER_COMPILE_INDEX_H
 

@@ -135,8 +135,7 @@ static int by_rank(const void *left, const void *right)
 
 static void trim(struct totals_ranking *ranking, size_t top)
 {
-	if (ranking->count)
-		qsort(ranking->items, ranking->count, sizeof(*ranking->items), by_rank);
+	VECTOR_SORT(ranking, by_rank);
 	while (ranking->count > top)
 		free((char *)ranking->items[--ranking->count].name.data);
 }

@@ -101,9 +101,7 @@ static struct layout lay_out(const struct table *table)
 		if (shown.column->heading && !(blank && shown.column->flags & COLUMN_QUIET))
 			VECTOR_PUSH(&layout.columns, shown);
 	}
-	if (layout.columns.count)
-		qsort(layout.columns.items, layout.columns.count, sizeof(struct shown_column),
-		      by_place);
+	VECTOR_SORT(&layout.columns, by_place);
 	return layout;
 }
 

@@ -341,16 +341,10 @@ static int by_pid(const void *left, const void *right)
 static int64_t last_seen(const struct buffer *buffer, uint32_t pid)
 {
 	const struct exit_block *exits = BUFFER_ITEMS(buffer, struct exit_block);
-	size_t low = 0, high = BUFFER_COUNT(buffer, struct exit_block);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (exits[middle].pid <= pid)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && exits[low - 1].pid == pid && !exits[low - 1].process ? exits[low - 1].at.ns :
-									     0;
+	size_t count =
+		COUNT_LEADING(i, BUFFER_COUNT(buffer, struct exit_block), exits[i].pid <= pid);
+	const struct exit_block *last = count ? &exits[count - 1] : NULL;
+	return last && last->pid == pid && !last->process ? last->at.ns : 0;
 }
 
 static void end_at(struct reader_process *process, int64_t ns)

@@ -73,10 +73,6 @@ bool lvr_timebase_finish(struct timebase *timebase, const struct clock_sync *cal
 const struct timebase_line *lvr_timebase_find(const struct timebase *timebase, int64_t ns)
 {
 	const struct timebase_line *lines = BUFFER_ITEMS(&timebase->lines, struct timebase_line);
-	size_t low = 0, high = BUFFER_COUNT(&timebase->lines, struct timebase_line);
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		*(lines[middle].from.ns <= ns ? &low : &high) = middle;
-	}
-	return &lines[low];
+	size_t count = BUFFER_COUNT(&timebase->lines, struct timebase_line);
+	return &lines[COUNT_LEADING(i, count - 1, lines[i + 1].from.ns <= ns)];
 }

@@ -64,7 +64,7 @@ static void sweep(const struct gpu_work *work, struct device *devices)
 		VECTOR_PUSH(&edges, (struct edge){ op->end, op->device, (int8_t)-kernels,
 						   (int8_t)-copies });
 	}
-	SORT(&edges, by_time);
+	VECTOR_SORT(&edges, by_time);
 	for (size_t i = 0; i < edges.count; i++) {
 		struct edge edge = edges.items[i];
 		struct device *device = &devices[edge.device];
@@ -154,7 +154,7 @@ static void tabulate_leaks(const struct gpu_work *work, const struct op_memory *
 		leak->count++;
 		add_to(&leak->bytes, work->ops.items[i].bytes);
 	}
-	SORT(&leaks, by_bytes);
+	VECTOR_SORT(&leaks, by_bytes);
 
 	struct table *table = result_add_table(result, "leaks");
 	table_add_columns(table, columns, ARRAY_SIZE(columns));

@@ -174,7 +174,7 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 		add_to(&line->bytes, waste[i].bytes);
 		add_to(&line->ns, waste[i].ns);
 	}
-	SORT(&lines, by_saving);
+	VECTOR_SORT(&lines, by_saving);
 
 	struct table *table = result_add_table(result, "findings");
 	table->for_programs = work->filtered; // An empty one would pass for a clean bill.

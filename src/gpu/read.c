@@ -1,6 +1,7 @@
 /* Picks the calls and the device work out of a trace's events. */
 #include "gpu/work.h"
 #include "trace/args.h"
+#include "util/nomalloc/sort.h"
 
 #define FILE_SCOPE (1ull << 32)
 #define HANDLE_SHIFT 40 // The largest memory object has this many bits of offsets.
@@ -399,22 +400,15 @@ static int by_thread(const void *left, const void *right, void *context)
 
 static void seek_thread(struct reading *reading, uint32_t track, int64_t time)
 {
-	const struct gpu_call wanted = { .thread = thread_number(reading->work, track, NULL),
-					 .start = time };
-	size_t low = 0;
-	for (size_t high = reading->by_thread.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		const struct gpu_call *call =
-			&reading->work->calls.items[reading->by_thread.items[middle]];
-		if (call->thread < wanted.thread ||
-		    (call->thread == wanted.thread && call->start < time))
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	const struct gpu_call *calls = reading->work->calls.items;
+	const uint32_t *order = reading->by_thread.items;
+	uint32_t thread = thread_number(reading->work, track, NULL);
 	reading->track = track;
-	reading->thread = wanted.thread;
-	reading->next = low;
+	reading->thread = thread;
+	reading->next =
+		COUNT_LEADING(i, reading->by_thread.count,
+			      calls[order[i]].thread != thread ? calls[order[i]].thread < thread :
+								 calls[order[i]].start < time);
 }
 
 /** Give the calls that this thread began before `time` to its innermost zone. */

@@ -294,7 +294,7 @@ static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct
 		target->name = name;
 		add_to(&target->total_ns, op_ns(op));
 	}
-	SORT(&targets, by_gain);
+	VECTOR_SORT(&targets, by_gain);
 	totals[OP_KERNEL] *= targets.count > 1;
 	targets.count = LESSER(targets.count, KERNELS_TRIED);
 	for (unsigned kind = OP_H2D; kind <= OP_MEMSET; kind++) {
@@ -305,7 +305,7 @@ static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct
 	}
 	for (size_t i = 0; i < targets.count; i++)
 		try_target(replay, &targets.items[i]);
-	SORT(&targets, by_gain);
+	VECTOR_SORT(&targets, by_gain);
 
 	struct table *table = result_add_table(result, "what_if");
 	table_add_columns(table, columns, ARRAY_SIZE(columns));

@@ -150,7 +150,7 @@ void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result
 	};
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
 	sum_kernels(work, &rows);
-	SORT(&rows, by_time);
+	VECTOR_SORT(&rows, by_time);
 	int64_t all_ns = 0;
 	for (size_t i = 0; i < rows.count; i++)
 		add_to(&all_ns, rows.items[i].ns);
@@ -210,7 +210,7 @@ void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *
 		// A line costs the longer of what it takes on the host and on the device.
 		row->ns = GREATER(row->host_ns, row->kernel_ns + row->copy_ns);
 	}
-	SORT(&rows, by_time);
+	VECTOR_SORT(&rows, by_time);
 
 	struct table *table = add_table(result, "lines", columns, ARRAY_SIZE(columns));
 	table_add_source_columns(table);
@@ -257,7 +257,7 @@ void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result
 	}
 	for (size_t i = 0; i < work->regions.count; i++)
 		add_region(&rows, work->regions.items[i].site, work->regions.items[i].ns, &runs[i]);
-	SORT(&rows, by_time);
+	VECTOR_SORT(&rows, by_time);
 
 	struct table *table = add_table(result, "regions", columns, ARRAY_SIZE(columns));
 	table_add_source_columns(table);
@@ -303,7 +303,7 @@ static void tabulate_kernel_changes(const struct gpu_work *baseline, const struc
 				     .baseline_count = row->count,
 				     .baseline_ns = row->ns };
 	sum_kernels(current, &rows);
-	SORT(&rows, by_change);
+	VECTOR_SORT(&rows, by_change);
 
 	struct table *table = add_table(result, "kernel_changes", columns, ARRAY_SIZE(columns));
 	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {

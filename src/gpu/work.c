@@ -159,7 +159,7 @@ void gpu_work_link(struct gpu_work *work)
 			ops[kept++] = ops[i];
 	}
 	work->ops.count = kept;
-	SORT(&work->ops, by_issue);
+	VECTOR_SORT(&work->ops, by_issue);
 	for (size_t i = kept; i-- > 0;) {
 		ops[i].next = ops[i].call == NONE ? NONE : work->calls.items[ops[i].call].first_op;
 		if (ops[i].call != NONE)

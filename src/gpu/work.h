@@ -140,11 +140,6 @@ static inline void add_to(int64_t *sum, int64_t value)
 		&(vector)->items[id_];                                            \
 	})
 
-#define SORT(vector, compare)                                                                 \
-	((vector)->count ?                                                                    \
-		 qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : \
-		 (void)0)
-
 /** The columns "file" and "line" for a site, which may have neither. */
 void gpu_put_place(struct table *table, const struct catalog *catalog, uint32_t site);
 

@@ -147,6 +147,5 @@ void ranks_settle(struct ranks *ranks)
 	waits_find(ranks, places);
 	cluster_reduce(ranks->cluster, pack, merge, ranks);
 	lvr_intern_deinit(&ranks->sum_keys);
-	if (ranks->sums.count)
-		qsort(ranks->sums.items, ranks->sums.count, sizeof(struct sum), by_key);
+	VECTOR_SORT(&ranks->sums, by_key);
 }

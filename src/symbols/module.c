@@ -1,5 +1,7 @@
 #include "symbols/module.h"
 
+#include "util/nomalloc/sort.h"
+
 #include <dwarf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,23 +16,10 @@ static int by_start(const void *left, const void *right)
 						strcmp(b->name, a->name);
 }
 
-static void spans_sort(struct spans *spans)
-{
-	if (spans->count)
-		qsort(spans->items, spans->count, sizeof(*spans->items), by_start);
-}
-
 struct span *spans_find(const struct spans *spans, uint64_t address)
 {
-	size_t low = 0, high = spans->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (spans->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < spans->items[low - 1].end ? &spans->items[low - 1] : NULL;
+	size_t count = COUNT_LEADING(i, spans->count, spans->items[i].start <= address);
+	return count && address < spans->items[count - 1].end ? &spans->items[count - 1] : NULL;
 }
 
 /** libdwfl's own look-up walks the whole symbol table each time. */
@@ -51,7 +40,7 @@ static void load_functions(struct symbol_module *module)
 					   .rank = 2 * (GELF_ST_BIND(symbol.st_info) == STB_LOCAL) +
 						   (*name == '_') });
 	}
-	spans_sort(&module->functions);
+	VECTOR_SORT(&module->functions, by_start);
 }
 
 /** libdwfl's own look-up needs .debug_aranges, which clang does not write. */
@@ -70,7 +59,7 @@ const struct spans *module_units(struct symbol_module *module)
 					(struct span){ .start = start, .end = end, .unit = *unit });
 		}
 	}
-	spans_sort(&module->units);
+	VECTOR_SORT(&module->units, by_start);
 	module->units_loaded = true;
 	return &module->units;
 }

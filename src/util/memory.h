@@ -45,6 +45,10 @@ static inline void free_indirect(void *pointer)
 		 (void)((vector)->items = vector_grow((vector)->items, &(vector)->capacity, \
 						      wanted, sizeof(*(vector)->items))) :  \
 		 (void)0)
+#define VECTOR_SORT(vector, compare)                                                          \
+	((vector)->count ?                                                                    \
+		 qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : \
+		 (void)0)
 // NOLINTEND(bugprone-sizeof-expression)
 #define VECTOR_PUSH(vector, ...)                      \
 	(VECTOR_RESERVE(vector, (vector)->count + 1), \

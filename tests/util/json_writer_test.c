@@ -60,6 +60,19 @@ TEST(any_bytes_become_a_valid_string)
 			     "\\ud83d\\ude00 \\\\xff \\\\xe2\\\\x82\"");
 }
 
+TEST(integers_of_every_length_are_as_printf_has_them)
+{
+	for (uint64_t round = 0; round < 640; round++) {
+		uint64_t seed = round;
+		int64_t value = (int64_t)random_next(&seed) >> round % 64;
+		CLEANUP(build_text_deinit) struct build_text text;
+		build_text_init(&text);
+		json_put_int(&(struct json_writer){ .out = &text.out }, NULL, value);
+		AUTO_FREE char *expected = format("%lld", (long long)value);
+		expect(&text, expected);
+	}
+}
+
 TEST(a_member_may_begin_anywhere_near_the_end_of_the_buffer)
 {
 	for (size_t room = 0; room < 24; room++) {
@@ -96,6 +109,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_layout_has_its_commas_and_spaces),
 		cmocka_unit_test(any_bytes_become_a_valid_string),
+		cmocka_unit_test(integers_of_every_length_are_as_printf_has_them),
 		cmocka_unit_test(a_member_may_begin_anywhere_near_the_end_of_the_buffer),
 		cmocka_unit_test(copied_text_loses_its_spaces_and_trailing_commas),
 	};

@@ -56,11 +56,20 @@ TEST(items_in_order_take_one_comparison_each)
 		assert_int_equal(BUFFER_ITEMS(&buffer, struct item)[i].key, i < 999 ? i + 1 : 5000);
 }
 
+TEST(a_search_counts_the_leading_items)
+{
+	for (size_t count = 0; count < 20; count++) {
+		for (size_t limit = 0; limit < 22; limit++)
+			assert_int_equal(COUNT_LEADING(i, count, i < limit), LESSER(count, limit));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_count_sorts_stably_within_half_as_much_room),
 		cmocka_unit_test(items_in_order_take_one_comparison_each),
+		cmocka_unit_test(a_search_counts_the_leading_items),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

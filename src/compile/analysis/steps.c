@@ -94,8 +94,7 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 	}
 	if (!count)
 		return NULL;
-	if (links.count) // NOLINTNEXTLINE(bugprone-sizeof-expression): it sorts pointers.
-		qsort(links.items, links.count, sizeof(*links.items), by_duration);
+	VECTOR_SORT(&links, by_duration);
 
 	int64_t figures[] = { count,
 			      wall,

@@ -56,9 +56,7 @@ static int by_relative(const void *left, const void *right)
 
 void build_folder_sort(struct build_folder *folder)
 {
-	if (folder->files.count)
-		qsort(folder->files.items, folder->files.count, sizeof(struct build_file),
-		      by_relative);
+	VECTOR_SORT(&folder->files, by_relative);
 }
 
 struct build_file *build_folder_find(const struct build_folder *folder, const char *relative)

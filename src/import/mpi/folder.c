@@ -41,8 +41,7 @@ struct rank_numbers rank_files_list(const char *folder)
 	}
 	if (listing)
 		closedir(listing);
-	if (numbers.count)
-		qsort(numbers.items, numbers.count, sizeof(*numbers.items), ascending);
+	VECTOR_SORT(&numbers, ascending);
 	return numbers;
 }
 

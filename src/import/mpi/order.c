@@ -2,6 +2,7 @@
 
 #include "format/rank.h"
 #include "util/nomalloc/map.h"
+#include "util/nomalloc/sort.h"
 
 #define CATCH_UP 100 // A shift shrinks by 1 ns for this many that pass.
 #define NOBODY UINT32_MAX
@@ -40,15 +41,8 @@ static int64_t shifted(const struct time_shift *shift, int64_t time)
 
 int64_t time_shifts_apply(const struct time_shifts *shifts, int64_t time)
 {
-	size_t low = 0, high = shifts->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (shifts->items[middle].at <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? shifted(&shifts->items[low - 1], time) : time;
+	size_t count = COUNT_LEADING(i, shifts->count, shifts->items[i].at <= time);
+	return count ? shifted(&shifts->items[count - 1], time) : time;
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)

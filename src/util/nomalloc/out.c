@@ -74,16 +74,31 @@ void lvr_out_long(struct out *out, const void *data, size_t size)
 	}
 }
 
+#define INT_TEXT_MAX 20
+#define TEN(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+
 void lvr_out_int(struct out *out, int64_t value)
 {
-	char text[20], *end = text + sizeof(text), *digit = end;
+	static const char pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6")
+		TEN("7") TEN("8") TEN("9");
+	char text[2 * INT_TEXT_MAX] = "", *end = text + INT_TEXT_MAX, *digit = end;
 	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	// Two digits at a time, as a trace in JSON is mostly numbers.
 	do {
-		*--digit = (char)('0' + rest % 10);
-	} while (rest /= 10);
+		digit -= 2;
+		memcpy(digit, &pairs[rest % 100 * 2], 2);
+	} while (rest /= 100);
+	digit += *digit == '0';
 	if (value < 0)
 		*--digit = '-';
-	out_bytes(out, digit, (size_t)(end - digit));
+	if (UNLIKELY(out->size + INT_TEXT_MAX > OUT_CAPACITY)) {
+		lvr_out_long(out, digit, (size_t)(end - digit));
+		return;
+	}
+	// Copying too much, but a fixed size, needs no call.
+	memcpy(out->data + out->size, digit, INT_TEXT_MAX);
+	out->size += (size_t)(end - digit);
 }
 
 void lvr_out_double(struct out *out, double value)

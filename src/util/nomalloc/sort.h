@@ -1,7 +1,7 @@
 /*
  * A stable merge sort that is quick when most items are in order already, as a trace's are. It is
  * for many items, whose comparison it inlines, and for code that may not call malloc, as qsort()
- * does. Anything else uses qsort().
+ * does. Anything else uses qsort(), or VECTOR_SORT().
  */
 #ifndef LEVER_UTIL_NOMALLOC_SORT_H
 #define LEVER_UTIL_NOMALLOC_SORT_H
@@ -53,11 +53,32 @@ static ALWAYS_INLINE bool sort_buffer(struct buffer *buffer, size_t item_size,
 				      int (*compare)(const void *, const void *))
 {
 	struct buffer spare = { 0 };
-	if (buffer->size > item_size && !lvr_buffer_reserve(&spare, buffer->size / 2))
+	if (buffer->size <= item_size)
+		return true;
+	if (!lvr_buffer_reserve(&spare, buffer->size / 2))
 		return false;
 	sort_items(buffer->data, buffer->size / item_size, item_size, compare, spare.data);
 	lvr_buffer_deinit(&spare);
 	return true;
 }
+
+/**
+ * Binary search: how many of the numbers `i` below `count` satisfy `holds`, an expression in `i`
+ * that is true up to some number and false from there on.
+ */
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name.
+#define COUNT_LEADING(i, count, holds)                        \
+	__extension__({                                       \
+		size_t low_ = 0;                              \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t i = low_ + (high_ - low_) / 2; \
+			if (holds)                            \
+				low_ = i + 1;                 \
+			else                                  \
+				high_ = i;                    \
+		}                                             \
+		low_;                                         \
+	})
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
