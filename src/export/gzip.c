@@ -4,22 +4,27 @@
 
 #include <zlib.h>
 
-// The last of zlib's fast levels; traces are large, and repeat themselves anyway.
-#define LEVEL 3
+struct gzip {
+	z_stream stream;
+	int (*next)(struct out *out, const char *data, size_t size); // The filter that was there.
+};
 
 static int compress_into(struct out *out, const char *data, size_t size, int flush)
 {
-	z_stream *stream = out->filter_state;
-	Bytef block[64 << 10];
+	struct gzip *gzip = out->filter_state;
+	z_stream *stream = &gzip->stream;
+	char block[64 << 10];
 	int error = 0;
 
 	stream->next_in = (Bytef *)data;
 	stream->avail_in = (uInt)size;
 	do {
-		stream->next_out = block;
+		stream->next_out = (Bytef *)block;
 		stream->avail_out = sizeof(block);
 		deflate(stream, flush);
-		error = lvr_write(out->fd, block, sizeof(block) - stream->avail_out, -1);
+		size_t made = sizeof(block) - stream->avail_out;
+		error = gzip->next ? gzip->next(out, block, made) :
+				     lvr_write(out->fd, block, made, -1);
 	} while (!error && !stream->avail_out);
 	return error;
 }
@@ -29,21 +34,23 @@ static int filter(struct out *out, const char *data, size_t size)
 	return compress_into(out, data, size, Z_NO_FLUSH);
 }
 
-void gzip_begin(struct out *out)
+void gzip_begin(struct out *out, int level)
 {
-	z_stream *stream = allocate(1, sizeof(*stream));
-	must(deflateInit2(stream, LEVEL, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) ==
-	     Z_OK);
+	struct gzip *gzip = allocate(1, sizeof(*gzip));
+	must(deflateInit2(&gzip->stream, level, Z_DEFLATED, 16 + MAX_WBITS, 8,
+			  Z_DEFAULT_STRATEGY) == Z_OK);
+	gzip->next = out->filter;
 	out->filter = filter;
-	out->filter_state = stream;
+	out->filter_state = gzip;
 }
 
 void gzip_end(struct out *out)
 {
+	struct gzip *gzip = out->filter_state;
 	lvr_out_flush(out);
 	if (!out->error)
 		out->error = compress_into(out, "", 0, Z_FINISH);
-	deflateEnd(out->filter_state);
-	free(out->filter_state);
-	out->filter = NULL;
+	deflateEnd(&gzip->stream);
+	out->filter = gzip->next;
+	free(gzip);
 }

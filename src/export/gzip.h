@@ -3,8 +3,11 @@
 
 #include "util/nomalloc/out.h"
 
-/** Compress all that is written to `out` from now until gzip_end(). */
-void gzip_begin(struct out *out);
+// The last of zlib's fast levels; traces are large, and repeat themselves anyway.
+#define GZIP_FAST 3
+
+/** Compress all that is written to `out` from now until gzip_end(), before any filter it has. */
+void gzip_begin(struct out *out, int level);
 void gzip_end(struct out *out);
 
 #endif

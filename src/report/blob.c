@@ -1,33 +1,20 @@
 #include "report/blob.h"
 
-#include <zlib.h>
+#include "export/gzip.h"
 
 #define LEVEL 4
-#define STEP (64u << 10)
 
 struct writer {
 	struct out out;
-	z_stream stream;
 	struct blob *blob;
 };
 
-static void compress_into(struct writer *writer, const char *data, size_t size, int flush)
+static int append(struct out *out, const char *data, size_t size)
 {
-	struct blob *blob = writer->blob;
-	writer->stream.next_in = (Bytef *)data;
-	writer->stream.avail_in = (uInt)size;
-	do {
-		VECTOR_RESERVE(blob, blob->count + STEP);
-		writer->stream.next_out = blob->items + blob->count;
-		writer->stream.avail_out = STEP;
-		deflate(&writer->stream, flush);
-		blob->count += STEP - writer->stream.avail_out;
-	} while (!writer->stream.avail_out);
-}
-
-static int filter(struct out *out, const char *data, size_t size)
-{
-	compress_into(CONTAINER_OF(out, struct writer, out), data, size, Z_NO_FLUSH);
+	struct blob *blob = CONTAINER_OF(out, struct writer, out)->blob;
+	VECTOR_RESERVE(blob, blob->count + size + 1);
+	memcpy(blob->items + blob->count, data, size);
+	blob->count += size;
 	return 0;
 }
 
@@ -35,9 +22,8 @@ struct out *blob_open(struct blob *blob)
 {
 	struct writer *writer = allocate(1, sizeof(*writer));
 	must(lvr_out_open_fd(&writer->out, -1) == 0);
-	must(deflateInit2(&writer->stream, LEVEL, Z_DEFLATED, 16 + MAX_WBITS, 8,
-			  Z_DEFAULT_STRATEGY) == Z_OK);
-	writer->out.filter = filter;
+	writer->out.filter = append;
+	gzip_begin(&writer->out, LEVEL);
 	writer->blob = blob;
 	blob->count = 0;
 	return &writer->out;
@@ -45,11 +31,9 @@ struct out *blob_open(struct blob *blob)
 
 void blob_close(struct out *out)
 {
-	struct writer *writer = CONTAINER_OF(out, struct writer, out);
+	gzip_end(out);
 	lvr_out_close(out);
-	compress_into(writer, "", 0, Z_FINISH);
-	deflateEnd(&writer->stream);
-	free(writer);
+	free(CONTAINER_OF(out, struct writer, out));
 }
 
 void base64_write(struct out *out, const unsigned char *data, size_t size)

@@ -73,7 +73,7 @@ static struct error *write_json(struct whole *whole)
 
 static struct error *write_json_gz(struct whole *whole)
 {
-	gzip_begin(&output);
+	gzip_begin(&output, GZIP_FAST);
 	struct error *err = write_json(whole);
 	gzip_end(&output);
 	return err;
