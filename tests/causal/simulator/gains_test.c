@@ -119,6 +119,16 @@ TEST(only_the_kernel_engine_sees_waits_that_bypass_libc)
 	tool_deinit();
 }
 
+/** What a tick leaves unpaid is paid at the next call, so gains alone would not show this. */
+TEST(a_tick_leaves_less_than_a_period_unpaid)
+{
+	struct study_options options = fixed_target;
+	options.fixed_speedup = 0.75;
+	profile(&user_engine, flat_bystander, options);
+	tool_deinit();
+	assert_in_range(machine.most_unpaid_ns, 1, PERIOD_NS);
+}
+
 TEST(the_kernel_engine_speeds_a_wait_up)
 {
 	struct study_options options = fixed_target;
@@ -135,6 +145,7 @@ int main(void)
 		cmocka_unit_test(it_finds_and_ranks_the_targets_itself),
 		cmocka_unit_test(whole_runs_are_experiments),
 		cmocka_unit_test(only_the_kernel_engine_sees_waits_that_bypass_libc),
+		cmocka_unit_test(a_tick_leaves_less_than_a_period_unpaid),
 		cmocka_unit_test(the_kernel_engine_speeds_a_wait_up),
 	};
 	struct CMUnitTest predictions[WORKLOADS];

@@ -141,6 +141,9 @@ static void tick(bool missed_some)
 	(void)missed_some;
 	uint32_t period = lvr_shm->period_ns;
 	lvr_on_tick(&(struct tick){ .weight_ns = period, .period_ns = period });
+	if (stage_speedup(EXPERIMENTS, machine.now))
+		machine.most_unpaid_ns = GREATER(machine.most_unpaid_ns,
+						 EXPERIMENTS->delays.most - me.account.delay);
 }
 
 static void swap_locals(struct thread *thread, bool in)

@@ -160,10 +160,10 @@ static void busy_in_target(void) { FOREVER target(1000); }
 static void busy_elsewhere(void) { FOREVER bystander(1000); }
 
 /** Nothing waits for the target. */
-static void flat_bystander(void)
+void flat_bystander(void)
 {
 	spawn(1, busy_in_target);
-	ROUNDS { other(1000); PROGRESS(); }
+	ROUNDS { other(2000); PROGRESS(); }
 }
 
 /** The same, while another program takes half of the core that is paused. */

@@ -14,6 +14,7 @@ struct workload {
 extern const struct workload workloads[WORKLOADS];
 
 void ping_pong_raw(void);
+void flat_bystander(void);
 void ranking(void);
 void waiting_for_a_device(void);
 void one_job(void);
