@@ -134,9 +134,10 @@ INLINE struct context context_of(struct task_state *me, uint32_t target)
 /** Start earning at the rate of the task's context. */
 __attribute__((noinline)) int resume(struct task_state *me, int64_t now)
 {
-	struct experiment_shm *experiments = own_experiments();
-	if (!me || !experiments)
+	struct sampler_shm *shm = get_shm();
+	if (!me || !shm)
 		return 0;
+	struct experiment_shm *experiments = &shm->experiments;
 	uint32_t rate = share_rate(experiments, context_of(me, stage_target(experiments)),
 				   me->spinning ? 0 : stage_speedup(experiments, now));
 	virtual_time_set_rate(&me->account, &experiments->delays, rate);
@@ -145,9 +146,9 @@ __attribute__((noinline)) int resume(struct task_state *me, int64_t now)
 
 __attribute__((noinline)) int advance(int64_t now, int64_t delay)
 {
-	struct experiment_shm *experiments = own_experiments();
-	if (experiments)
-		stage_advance(experiments, now, delay);
+	struct sampler_shm *shm = get_shm();
+	if (shm)
+		stage_advance(&shm->experiments, now, delay);
 	return 0;
 }
 
@@ -159,9 +160,9 @@ INLINE void advance_if_due(struct hook *hook)
 
 __attribute__((noinline)) int note_hit(uint32_t weight_ns)
 {
-	struct experiment_shm *experiments = own_experiments();
-	if (experiments)
-		stage_note_hit(experiments, weight_ns);
+	struct sampler_shm *shm = get_shm();
+	if (shm)
+		stage_note_hit(&shm->experiments, weight_ns);
 	return 0;
 }
 

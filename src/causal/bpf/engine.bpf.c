@@ -352,8 +352,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	struct task_state *creator = state_of(parent);
 	if (!kernel || (creator ? !creator->on :
 				  !kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
@@ -382,8 +381,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	struct task_state *state = state_of(task);
 	if (!kernel || !state || task->pid != task->tgid)
 		return 0;
@@ -437,8 +435,7 @@ INTERRUPT(on_softirq_done, "softirq_exit", cpu->softirq = 0)
 SEC("raw_tp")
 int identify(void *unused)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	(void)unused;
 	if (kernel) {

@@ -28,8 +28,7 @@ INLINE uint32_t visible_pid(struct bpf_shm *kernel, struct task_struct *task)
 /** Whether --pid or --cgroup names the task at this address. */
 __attribute__((noinline)) int is_chosen(uint64_t address)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	struct task_struct *task = (struct task_struct *)address;
 	if (!kernel || BPF_CORE_READ(task, flags) & PF_KTHREAD ||
 	    (uint32_t)BPF_CORE_READ(task, tgid) == kernel->tool)
@@ -70,8 +69,7 @@ INLINE struct task_state *add_task(struct task_struct *task, int64_t now)
 /** The task's state, if it is in scope now: it may have joined or left the cgroup. */
 INLINE struct task_state *review_scope(struct task_struct *task)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	struct task_state *state = state_of(task);
 	if (!kernel || (!kernel->cgroup && (state || !kernel->pid_count)))
 		return state;

@@ -14,8 +14,7 @@
 /** The offset in the tables of the last of `count` rows that starts at or before `offset`. */
 __attribute__((noinline)) int find_row(uint32_t at, uint32_t count, uint32_t size, uint32_t offset)
 {
-	uint32_t zero = 0;
-	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	struct sampler_shm *shm = get_shm();
 	for (int step = 0; shm && step < CHUNK_BITS; step++) {
 		uint32_t half = count / 2;
 		uint64_t middle = WITHIN(at + half * size, TABLE_BYTES) & ~3ull;
@@ -30,8 +29,8 @@ __attribute__((noinline)) int find_row(uint32_t at, uint32_t count, uint32_t siz
 /** The chunk's number, NOT_READY or NOWHERE. */
 __attribute__((noinline)) int find_chunk(uint64_t key)
 {
-	uint32_t zero = 0, first = (uint32_t)(key * 0x9e3779b97f4a7c15ull >> 40);
-	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	uint32_t first = (uint32_t)(key * 0x9e3779b97f4a7c15ull >> 40);
+	struct sampler_shm *shm = get_shm();
 	for (uint32_t probe = 0; shm && probe < CHUNK_PROBES; probe++) {
 		uint64_t slot = WITHIN(first + probe, CHUNKS_MAX), there = shm->chunk_keys[slot];
 		if (there == key)
@@ -51,8 +50,7 @@ __attribute__((noinline)) int find_chunk(uint64_t key)
 /** The range that holds `address`, or NOWHERE. */
 __attribute__((noinline)) int find_range(uint32_t space_number, uint64_t address)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	if (!kernel)
 		return NOWHERE;
 	struct space *space = &kernel->spaces[WITHIN(space_number, SPACES_MAX)];
@@ -66,8 +64,7 @@ __attribute__((noinline)) int find_range(uint32_t space_number, uint64_t address
 
 __attribute__((noinline)) int place_is_in(uint32_t number, uint32_t target)
 {
-	uint32_t zero = 0;
-	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
+	struct sampler_shm *shm = get_shm();
 	for (int depth = 0; shm && number && depth < INLINE_DEPTH_MAX; depth++) {
 		struct place *place = &shm->places[WITHIN(number, PLACES_MAX)];
 		if (place->line == target || place->function == target)
@@ -79,8 +76,7 @@ __attribute__((noinline)) int place_is_in(uint32_t number, uint32_t target)
 
 __attribute__((noinline)) int kernel_target_at(uint64_t address)
 {
-	uint32_t zero = 0;
-	struct bpf_shm *kernel = bpf_map_lookup_elem(&kernel_map, &zero);
+	struct bpf_shm *kernel = get_kernel();
 	if (!kernel)
 		return 0;
 	uint64_t at = 0, count = kernel->symbol_count;

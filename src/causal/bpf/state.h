@@ -93,6 +93,10 @@ struct {
 	__uint(max_entries, 65536);
 } doorbell SEC(".maps");
 
+#define get_shm() ((struct sampler_shm *)bpf_map_lookup_elem(&shm_map, &(uint32_t){ 0 }))
+#define get_kernel() ((struct bpf_shm *)bpf_map_lookup_elem(&kernel_map, &(uint32_t){ 0 }))
+#define own_cpu() ((struct cpu *)bpf_map_lookup_elem(&cpu_map, &(uint32_t){ 0 }))
+
 /** All that a hook works with. */
 struct hook {
 	struct sampler_shm *shm;
@@ -104,10 +108,9 @@ struct hook {
 
 INLINE bool hook_init(struct hook *hook, struct task_state *me)
 {
-	uint32_t zero = 0;
-	hook->shm = bpf_map_lookup_elem(&shm_map, &zero);
-	hook->kernel = bpf_map_lookup_elem(&kernel_map, &zero);
-	hook->cpu = bpf_map_lookup_elem(&cpu_map, &zero);
+	hook->shm = get_shm();
+	hook->kernel = get_kernel();
+	hook->cpu = own_cpu();
 	hook->me = me;
 	return hook->shm && hook->kernel && hook->cpu && me;
 }
@@ -120,19 +123,6 @@ INLINE struct task_state *state_of(struct task_struct *task)
 INLINE struct task_state *own_state(void)
 {
 	return state_of(bpf_get_current_task_btf());
-}
-
-INLINE struct cpu *own_cpu(void)
-{
-	uint32_t zero = 0;
-	return bpf_map_lookup_elem(&cpu_map, &zero);
-}
-
-INLINE struct experiment_shm *own_experiments(void)
-{
-	uint32_t zero = 0;
-	struct sampler_shm *shm = bpf_map_lookup_elem(&shm_map, &zero);
-	return shm ? &shm->experiments : NULL;
 }
 
 INLINE void ring_doorbell(void)

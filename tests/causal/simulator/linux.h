@@ -63,7 +63,7 @@ struct task_struct {
 
 #define SEC(name)
 #define __uint(name, value) int(*(name))[(value) + 1]
-#define __type(name, type) typeof(type) *(name)
+#define __type(name, type) __uint(name, sizeof(type))
 #define BPF_PROG(name, ...) name(void *unused __attribute__((unused)), ##__VA_ARGS__)
 #define READ_ONE(from, field) (from)->field
 #define READ_TWO(from, first, second) (from)->first->second
