@@ -355,14 +355,13 @@ static struct error *read_lines(struct reader *reader, struct input *input)
 	return input_take_error(input);
 }
 
-struct error *coz_read(int fd, const char *name, struct causal_profile *profile,
-		       struct result *result)
+struct error *coz_read_input(struct input *input, struct causal_profile *profile,
+			     struct result *result)
 {
-	CLEANUP(input_deinit) struct input input;
-	input_init(&input, fd, name);
+	const char *name = input->name;
 	struct str start;
-	start.size = input_peek(&input, &start.data);
-	struct error *err = input_take_error(&input);
+	start.size = input_peek(input, &start.data);
+	struct error *err = input_take_error(input);
 	if (err)
 		return err;
 	if (!looks_like_profile(start))
@@ -371,12 +370,12 @@ struct error *coz_read(int fd, const char *name, struct causal_profile *profile,
 						  "not a causal profile");
 
 	struct reader reader = { .profile = profile, .expected_readings = -1 };
-	err = read_lines(&reader, &input);
+	err = read_lines(&reader, input);
 	close_run(&reader);
 	free(reader.readings.items);
 	free(reader.counts.items);
-	if (input.damage)
-		result_warn(result, "%s: %s; what came before was read", name, input.damage);
+	if (input->damage)
+		result_warn(result, "%s: %s; what came before was read", name, input->damage);
 	if (reader.skipped)
 		result_warn(result,
 			    "%s: skipped %lu line%s that %s damaged or unknown, from line %lu",
@@ -387,6 +386,14 @@ struct error *coz_read(int fd, const char *name, struct causal_profile *profile,
 			    reader.cut_off, plural(reader.cut_off),
 			    reader.cut_off == 1 ? "was" : "were");
 	return err;
+}
+
+struct error *coz_read(int fd, const char *name, struct causal_profile *profile,
+		       struct result *result)
+{
+	CLEANUP(input_deinit) struct input input;
+	input_init(&input, fd, name);
+	return coz_read_input(&input, profile, result);
 }
 
 static int is_profile_name(const struct dirent *entry)

@@ -353,7 +353,7 @@ static char *headline(const struct causal_profile *profile)
 		      plural((uint64_t)experiments), time);
 }
 
-void curves_tabulate(const struct causal_profile *profile, const char *progress, size_t top,
+bool curves_tabulate(const struct causal_profile *profile, const char *progress, size_t top,
 		     struct result *result)
 {
 	VECTOR(struct curve) curves = { 0 };
@@ -408,4 +408,36 @@ void curves_tabulate(const struct causal_profile *profile, const char *progress,
 			"engine cannot see, so the delays may have gone to the wrong ones; --engine kernel sees "
 			"raw futexes, and a spin loop needs Coz's _coz_pre_block() and _coz_post_block() around it",
 			unseen, unseen == 1 ? " is" : "s are");
+	return table_rows(targets) > 0;
+}
+
+struct error *curves_explain_empty(const struct causal_profile *profile, const char *name,
+				   const char *progress)
+{
+	bool any_speedup = false, any_baseline = false, has_point = !progress;
+	for (size_t i = 0; i < profile->experiments.count; i++) {
+		any_speedup |= profile->experiments.items[i].speedup > 0;
+		any_baseline |= profile->experiments.items[i].speedup == 0;
+	}
+	for (size_t i = 0; progress && i < profile->points.count; i++)
+		has_point |= strcmp(profile->points.items[i].name, progress) == 0;
+
+	if (!profile->experiments.count)
+		return error_failed(
+			"%s: no experiments in it; 'lever causal run' says why a run has none",
+			name);
+	if (!has_point)
+		return error_usage("--progress: %s has no point named '%s'", name, progress);
+	if (!any_speedup)
+		return error_failed("%s: only baselines in it; run again with a speedup above 0",
+				    name);
+	if (!any_baseline)
+		return error_failed(
+			"%s: no baselines in it; run again with --fixed-speedup 0, or with "
+			"more --runs",
+			name);
+	return error_failed(
+		"%s: no progress point was visited during its experiments; put one where "
+		"the program passes more often",
+		name);
 }

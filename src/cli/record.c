@@ -8,6 +8,7 @@
 #include "record/child.h"
 #include "record/recorder.h"
 #include "trace/trace.h"
+#include "util/path.h"
 #include "util/units.h"
 
 #include <errno.h>

@@ -6,6 +6,35 @@
 
 #define HASHING_SHARE 50 // It is mentioned once it is one part in this many of the run.
 
+bool gpu_may_have_work(const struct catalog *catalog)
+{
+	static const char *const categories[] = {
+		WORK_H2D,	   WORK_KERNEL,	     WORK_D2H,	   CALL_OPENACC,
+		CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, CALL_OPENCL,  CALL_VULKAN,
+		"kernel",	   "Kernel",	     "gpu_memcpy", "Memcpy", // PyTorch's.
+	};
+	bool any = false;
+	for (uint32_t i = 0; i < intern_count(&catalog->sites); i++) {
+		struct str category = catalog_string(catalog, catalog_site(catalog, i)->category);
+		for (size_t at = 0; at < ARRAY_SIZE(categories) && category.size; at++)
+			any |= str_equal(category, str_from(categories[at]));
+	}
+	return any;
+}
+
+struct error *gpu_add_trace(struct gpu_work *work, const struct trace *trace, struct result *result)
+{
+	int error = gpu_work_add(work, trace->source);
+	// Overlaps are how concurrent kernels look on a stream's track, so they get no warning.
+	struct losses losses = *trace->losses;
+	losses.count[LOSS_OVERLAP] = 0;
+	trace_report(&(struct trace){ .path = trace->path,
+				      .warnings = trace->warnings,
+				      .losses = &losses },
+		     result);
+	return trace_error(trace, error);
+}
+
 static int64_t bytes_moved(const struct gpu_work *work)
 {
 	int64_t bytes = 0;
@@ -78,8 +107,9 @@ static void warn_of(struct result *result, const char *subject, uint64_t count, 
 			    noun, plural(count), rest);
 }
 
-void gpu_report_doubts(const struct gpu_work *work, const char *subject, struct result *result)
+void gpu_settle(struct gpu_work *work, const char *subject, struct result *result)
 {
+	gpu_work_link(work);
 	uint64_t orphans = 0, enqueued = 0, unsized = 0, unhashed = 0, unplaced = 0;
 	for (size_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];

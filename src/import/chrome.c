@@ -196,7 +196,7 @@ static uint32_t adopt_site(struct catalog *catalog, const struct store *store, u
 	return lvr_catalog_add_site(catalog, site);
 }
 
-void chrome_adopt(struct trace *trace, struct catalog *catalog)
+struct error *chrome_adopt(struct trace *trace, struct catalog *catalog)
 {
 	struct chrome_trace *chrome = CONTAINER_OF(trace, struct chrome_trace, trace);
 	struct store *store = &chrome->store;
@@ -223,4 +223,5 @@ void chrome_adopt(struct trace *trace, struct catalog *catalog)
 	must(!catalog->exhausted);
 	lvr_catalog_deinit(&store->catalog);
 	lvr_buffer_deinit(&store->names);
+	return NULL;
 }

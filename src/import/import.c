@@ -374,14 +374,30 @@ static struct error *read_files(struct import *import, struct queue *queue)
 	return conclude(import, queue);
 }
 
+static struct chrome_options options_for(const struct import *import)
+{
+	return (struct chrome_options){ .keep_args = import->keep_args,
+					.reports_progress = true,
+					.segment = CHROME_SEGMENT,
+					.threads = machine_threads(),
+					.memory = machine_memory() / 2 };
+}
+
+struct error *import_input(struct import *import, struct input *input)
+{
+	struct chrome_options options = options_for(import);
+	struct trace *trace = NULL;
+	struct error *err = file_adopt(file_load(input, &options), import->catalog, &trace);
+	if (err)
+		return err;
+	trace_meter(trace);
+	return import->take(import, trace);
+}
+
 struct error *import_paths(struct import *import, char *const *paths, size_t count)
 {
 	struct queue queue = {
-		.options = { .keep_args = import->keep_args,
-			     .reports_progress = true,
-			     .segment = CHROME_SEGMENT,
-			     .threads = machine_threads(),
-			     .memory = machine_memory() / 2 },
+		.options = options_for(import),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.ranks_apart = import->ranks_apart,

@@ -4,6 +4,7 @@
 
 #include "import/mpi/job.h"
 #include "trace/trace.h"
+#include "util/input.h"
 
 struct import {
 	struct catalog *catalog;
@@ -12,18 +13,23 @@ struct import {
 	// An MPI job is one trace, with all its files open at once. With this, it is one for each
 	// rank, which has that rank's `reader`. Either way, times are on rank 0's clock.
 	bool ranks_apart;
-	bool needs_start; // Of a whole job, as the start of each of those. It costs a second
-			  // reading.
-	struct cluster
-		*cluster; // To share the files with, if ranks are apart. Each gets all warnings.
-	/** If set, it hears of every job before any trace is taken. */
+	// With ranks apart, each rank's trace starts when the whole job does, as --from and --until
+	// need. It costs a second reading.
+	bool needs_start;
+	// With ranks apart: the analysis ranks to share the files with, or NULL. Each of them still
+	// gets the warnings about all files.
+	struct cluster *cluster;
+	/** If set, it is called for every MPI job before any trace is taken. */
 	void (*expect)(struct import *import, struct mpi_job *job);
-	/** Takes the trace. */
+	/** Called for each trace, which it then owns. */
 	struct error *(*take)(struct import *import, struct trace *trace);
 };
 
 /** Hand over each trace in turn, on the calling thread. A path is a file, "-" for stdin, an
  * MPI job's folder, or a folder to search. */
 struct error *import_paths(struct import *import, char *const *paths, size_t count);
+
+/** The same for one file that is already open, and has only been peeked at. */
+struct error *import_input(struct import *import, struct input *input);
 
 #endif

@@ -4,6 +4,7 @@
 #include "symbols/symbolizer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@ struct lever_trace {
 static void destroy(struct trace *trace)
 {
 	struct lever_trace *self = CONTAINER_OF(trace, struct lever_trace, trace);
-	close(self->reader.fd);
+	if (self->reader.fd >= 0)
+		close(self->reader.fd);
 	lvr_reader_deinit(&self->reader);
 	free(self);
 }
@@ -34,24 +36,54 @@ static struct error *explain(const char *path, const struct reader *reader, int 
 	return error_failed("%s: %s", path, lvr_file_strerror(error));
 }
 
-struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog,
-			       struct trace **ret)
+/** Copy a stream to a file with no name, since a .lever trace is read out of order. */
+static struct error *spool(struct input *input, int *ret)
+{
+	const char *folder = getenv("TMPDIR");
+	folder = folder && *folder ? folder : "/tmp";
+	AUTO_FREE char *path = format("%s/lever-XXXXXX", folder);
+	AUTO_FREE char *block = allocate(1, CHROME_SEGMENT);
+	*ret = mkostemp(path, O_CLOEXEC);
+	int error = *ret < 0 ? errno : 0;
+	if (!error)
+		unlink(path);
+	for (size_t size; !error && (size = input_read(input, block, CHROME_SEGMENT));)
+		error = lvr_write(*ret, block, size, -1);
+	if (error)
+		return error_failed("%s: cannot keep a copy in %s: %s; set TMPDIR", input->name,
+				    folder, strerror(error));
+	return input_take_error(input);
+}
+
+struct error *lever_load(struct input *input, const struct chrome_options *options,
+			 struct trace **ret)
 {
 	struct lever_trace *self = allocate(1, sizeof(*self));
+	self->trace = (struct trace){ .path = format("%s", input->name), .destroy = destroy };
+	*ret = &self->trace;
+	(void)options;
+	if (!input->seekable)
+		return spool(input, &self->reader.fd);
+	self->reader.fd = input->fd;
+	input->fd = -1;
+	return NULL;
+}
+
+struct error *lever_adopt(struct trace *trace, struct catalog *catalog)
+{
+	struct lever_trace *self = CONTAINER_OF(trace, struct lever_trace, trace);
+	int fd = self->reader.fd;
 	struct stat status = { 0 };
 	fstat(fd, &status);
 	CLEANUP(symbolizer_deinit) struct symbolizer symbolizer;
 	symbolizer_init(&symbolizer, status.st_mtime);
 
 	int error = lvr_reader_open(&self->reader, fd, catalog, &symbolizer.resolver, false);
-	if (error) {
-		struct error *err = explain(path, &self->reader, error);
-		destroy(&self->trace);
-		return err;
-	}
+	if (error)
+		return explain(trace->path, &self->reader, error);
 	const uint64_t *lost = self->reader.losses.count;
 	self->trace = (struct trace){
-		.path = format("%s", path),
+		.path = trace->path,
 		.source = &self->reader.source,
 		.events = self->reader.events + self->reader.zones,
 		.sampled = self->reader.header.flags & FILE_SAMPLED,
@@ -64,6 +96,5 @@ struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog
 		.destroy = destroy,
 	};
 	notes_describe(&self->reader.extras, &self->trace.warnings);
-	*ret = &self->trace;
 	return NULL;
 }

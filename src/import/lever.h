@@ -1,10 +1,12 @@
+/* The reader of .lever traces. struct importer explains its two steps. */
 #ifndef LEVER_IMPORT_LEVER_H
 #define LEVER_IMPORT_LEVER_H
 
-#include "trace/trace.h"
+#include "import/importers.h"
 
-/** Open a .lever trace. Takes `fd`, which must be seekable. */
-struct error *lever_trace_open(const char *path, int fd, struct catalog *catalog,
-			       struct trace **ret);
+/** The trace goes on reading the file, so it takes the input's `fd` if that is seekable. */
+struct error *lever_load(struct input *input, const struct chrome_options *options,
+			 struct trace **ret);
+struct error *lever_adopt(struct trace *trace, struct catalog *catalog);
 
 #endif

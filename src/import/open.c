@@ -1,7 +1,5 @@
 #include "import/open.h"
 
-#include "import/lever.h"
-#include "import/sniff.h"
 #include "util/progress.h"
 
 #include <errno.h>
@@ -9,85 +7,70 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/** Copy a stream to a file with no name, since a .lever trace is read out of order. */
-static struct error *spool(struct input *input, int *ret)
+struct error *file_begin(const char *path, struct input *ret)
 {
-	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/tmp";
-	AUTO_FREE char *path = format("%s/lever-XXXXXX", folder);
-	AUTO_FREE char *block = allocate(1, CHROME_SEGMENT);
-	*ret = mkostemp(path, O_CLOEXEC);
-	int error = *ret < 0 ? errno : 0;
-	if (!error)
-		unlink(path);
-	for (size_t size; !error && (size = input_read(input, block, CHROME_SEGMENT));)
-		error = lvr_write(*ret, block, size, -1);
-	if (error)
-		return error_failed("%s: cannot keep a copy in %s: %s; set TMPDIR", input->name,
-				    folder, strerror(error));
-	return input_take_error(input);
+	bool standard = strcmp(path, "-") == 0;
+	const char *name = standard ? "stdin" : path;
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+			    open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_failed("%s: %s", name, strerror(errno));
+	input_init(ret, fd, name);
+	return NULL;
+}
+
+void file_end(struct input *input)
+{
+	if (input->fd >= 0) // Unless a reader has taken it.
+		close(input->fd);
+	input_deinit(input);
+}
+
+struct opened_file file_load(struct input *input, const struct chrome_options *options)
+{
+	struct stat status;
+	if (options->reports_progress && fstat(input->fd, &status) == 0)
+		progress_step("reading", input->name,
+			      S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0);
+
+	struct opened_file file = { .importer = importer_find_trace(input) };
+	const char *head;
+	if (input->error)
+		file.error = input_take_error(input);
+	else if (file.importer->load)
+		file.error = file.importer->load(input, options, &file.trace);
+	else if (input->damage && !input_peek(input, &head))
+		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; it has no whole event",
+					  input->name, input->damage);
+	else
+		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; see 'lever help formats'",
+					  input->name, file.importer->name);
+	return file;
 }
 
 struct opened_file file_open(const char *path, const struct chrome_options *options)
 {
-	bool standard = strcmp(path, "-") == 0;
-	struct opened_file file = { .lever_fd = -1, .name = standard ? "stdin" : path };
-	struct stat status;
-	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || fstat(fd, &status) != 0) {
-		file.error = error_failed("%s: %s", file.name, strerror(errno));
+	struct input input;
+	struct opened_file file = { .error = file_begin(path, &input) };
+	if (file.error)
 		return file;
-	}
-	if (options->reports_progress)
-		progress_step("reading", file.name,
-			      S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0);
-
-	CLEANUP(input_deinit) struct input input;
-	input_init(&input, fd, file.name);
-	struct str head;
-	const char *looks;
-	head.size = input_peek(&input, &head.data);
-	enum file_kind kind = sniff(head, &looks);
-
-	if (input.error) {
-		file.error = input_take_error(&input);
-	} else if (kind == FILE_IS_JSON) {
-		file.error = chrome_load(&input, options, &file.chrome);
-	} else if (kind == FILE_IS_OTHER && input.damage && !head.size) {
-		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; it has no whole event",
-					  file.name, input.damage);
-	} else if (kind == FILE_IS_OTHER) {
-		file.error = error_create(ERROR_NOT_A_TRACE, "%s: %s; see 'lever help formats'",
-					  file.name, looks);
-	} else if (input.seekable) {
-		file.lever_fd = fd;
-		return file;
-	} else {
-		file.error = spool(&input, &file.lever_fd);
-	}
-	close(fd);
+	file = file_load(&input, options);
+	file_end(&input);
 	return file;
 }
 
 struct error *file_adopt(struct opened_file file, struct catalog *catalog, struct trace **ret)
 {
-	if (file.error) {
-		struct error *err = file.error;
-		file.error = NULL;
-		file_discard(file);
-		return err;
-	}
-	if (!file.chrome)
-		return lever_trace_open(file.name, file.lever_fd, catalog, ret);
-	chrome_adopt(file.chrome, catalog);
-	*ret = file.chrome;
-	return NULL;
+	struct error *err = file.error ? file.error : file.importer->adopt(file.trace, catalog);
+	if (err)
+		trace_destroy(file.trace);
+	else
+		*ret = file.trace;
+	return err;
 }
 
 void file_discard(struct opened_file file)
 {
 	error_destroy(file.error);
-	trace_destroy(file.chrome);
-	if (file.lever_fd >= 0)
-		close(file.lever_fd);
+	trace_destroy(file.trace);
 }

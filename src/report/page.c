@@ -94,7 +94,7 @@ static void put_section(struct json_writer *json, const struct report *report,
 	json_show_text(json, "id", section->id);
 	json_show_text(json, "kind", section_kind_names[section->kind]);
 	json_show_text(json, "subject", section->subject);
-	json_show_text(json, "headline", section->result.headline);
+	json_show_text(json, "headline", section->headline);
 	json_show_texts(json, "notes", &section->notes);
 	json_show_texts(json, "warnings", &section->result.warnings);
 	json_put_bool(json, "sampled", section->sampled);

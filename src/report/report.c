@@ -8,6 +8,7 @@ static void section_destroy(struct report_section *section)
 	free(section->id);
 	free(section->subject);
 	free(section->root);
+	free(section->headline);
 	result_deinit(&section->result);
 	strings_deinit(&section->commands);
 	strings_deinit(&section->notes);
@@ -47,13 +48,22 @@ struct report_section *report_add_section(struct report *report, enum section_ki
 	return section;
 }
 
-void report_drop_section(struct report *report)
+void report_end_analysis(struct report_section *section, char *command)
 {
-	section_destroy(report->sections.items[--report->sections.count]);
+	while (section->commands.count < section->result.tables.count)
+		VECTOR_PUSH(&section->commands, format("%s", command));
+	free(command);
+	if (!section->headline)
+		section->headline = section->result.headline;
+	else if (section->result.headline)
+		VECTOR_PUSH(&section->notes, section->result.headline);
+	section->result.headline = NULL;
 }
 
-void report_sort_sections(struct report *report)
+void report_tidy(struct report *report)
 {
+	for (size_t i = 0; i < report->sections.count; i++)
+		result_dedupe_warnings(&report->sections.items[i]->result);
 	struct report_section **sections = report->sections.items;
 	for (size_t i = 1; i < report->sections.count; i++) {
 		struct report_section *section = sections[i];
@@ -62,48 +72,4 @@ void report_sort_sections(struct report *report)
 			sections[at] = sections[at - 1];
 		sections[at] = section;
 	}
-}
-
-void report_warn(struct report_section *section, const char *text)
-{
-	for (size_t i = 0; i < section->result.warnings.count; i++) {
-		if (strcmp(section->result.warnings.items[i], text) == 0)
-			return;
-	}
-	result_warn(&section->result, "%s", text);
-}
-
-static const char *own(struct table *table, const char *text)
-{
-	if (!text)
-		return NULL;
-	VECTOR_PUSH(&table->owned, format("%s", text));
-	return VECTOR_LAST(&table->owned);
-}
-
-void report_add_table(struct report_section *section, const struct table *table,
-		      const char *command)
-{
-	struct table *copy = result_add_table(&section->result, NULL);
-	copy->name = own(copy, table->name);
-	copy->for_programs = table->for_programs;
-	copy->omitted = table->omitted;
-	for (size_t i = 0; i < table->columns.count; i++) {
-		struct column column = table->columns.items[i];
-		column.name = own(copy, column.name);
-		column.heading = own(copy, column.heading);
-		VECTOR_PUSH(&copy->columns, column);
-	}
-	for (size_t i = 0; i < table->cells.count; i++) {
-		const struct cell *cell = &table->cells.items[i];
-		if (i % table->columns.count == 0)
-			table_set_source(copy, table_source(table, i / table->columns.count));
-		if (cell->kind == CELL_TEXT)
-			table_put_text(copy, intern_get(&table->texts, cell->text));
-		else
-			VECTOR_PUSH(&copy->cells, *cell);
-	}
-	for (size_t i = 0; i < table->findings.count; i++)
-		table_add_finding(copy, table->findings.items[i]);
-	VECTOR_PUSH(&section->commands, format("%s", command ? command : ""));
 }

@@ -1,4 +1,4 @@
-/* All that one page shows: what each command answered, and what stands out in it. */
+/* All that one page shows: what each analysis answered, and what stands out in it. */
 #ifndef LEVER_REPORT_REPORT_H
 #define LEVER_REPORT_REPORT_H
 
@@ -10,7 +10,7 @@ struct blob {
 	size_t count, capacity;
 };
 
-/** export/report/pack.h has the layout of each. */
+/** report/pack.h has the layout of each. */
 struct packed_timeline {
 	struct blob index, rows, args;
 };
@@ -35,9 +35,10 @@ struct report_section {
 	char *root; // What its relative source paths count from, or NULL.
 	int64_t recorded_at; // Seconds since the epoch, or 0.
 	bool sampled; // Its zones are made of samples, and are no calls.
-	struct result result;
-	struct strings commands; // By table: what prints it, or "".
-	struct strings notes; // For people, beyond the headline.
+	struct result result; // The analyses add to this. Call report_end_analysis() after each.
+	struct strings commands; // By table: the command line that prints it, or "".
+	char *headline; // That of the first analysis, or NULL.
+	struct strings notes; // Those of the others, and more for people.
 	struct packed_timeline timeline; // Empty if it has none.
 	char *export_command; // For all of what the timeline is of, or NULL.
 };
@@ -72,17 +73,11 @@ void report_deinit(struct report *report);
 struct report_section *report_add_section(struct report *report, enum section_kind kind,
 					  const char *subject);
 
-/** Takes back the one that was added last. */
-void report_drop_section(struct report *report);
+/** Label the tables that an analysis just added with `command`, and keep its headline. Takes
+ * `command`. */
+void report_end_analysis(struct report_section *section, char *command);
 
-/** By kind, and otherwise as they were added. */
-void report_sort_sections(struct report *report);
-
-/** Adds a warning, unless the section has it. */
-void report_warn(struct report_section *section, const char *text);
-
-/** A copy that borrows nothing. `command` prints it, and may be NULL. */
-void report_add_table(struct report_section *section, const struct table *table,
-		      const char *command);
+/** Sort the sections by kind, and leave each with only the first of any warning that repeats. */
+void report_tidy(struct report *report);
 
 #endif

@@ -35,6 +35,26 @@ void result_warn(struct result *result, const char *pattern, ...)
 	va_end(args);
 }
 
+void result_copy_warnings(struct result *result, const struct result *from)
+{
+	for (size_t i = 0; i < from->warnings.count; i++)
+		result_warn(result, "%s", from->warnings.items[i]);
+}
+
+void result_dedupe_warnings(struct result *result)
+{
+	CLEANUP(lvr_intern_deinit) struct intern seen = { 0 };
+	size_t kept = 0;
+	for (size_t i = 0; i < result->warnings.count; i++) {
+		char *text = result->warnings.items[i];
+		if (intern_number(&seen, str_from(text)) == kept)
+			result->warnings.items[kept++] = text;
+		else
+			free(text);
+	}
+	result->warnings.count = kept;
+}
+
 struct table *result_add_table(struct result *result, const char *name)
 {
 	struct table *table = allocate(1, sizeof(*table));

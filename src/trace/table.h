@@ -74,6 +74,10 @@ void result_deinit(struct result *result);
 void result_warn(struct result *result, const char *pattern, ...)
 	__attribute__((format(printf, 2, 3)));
 
+void result_copy_warnings(struct result *result, const struct result *from);
+/** Keep only the first of those that are the same. */
+void result_dedupe_warnings(struct result *result);
+
 /** The result owns the table. The strings in names and columns are borrowed. */
 struct table *result_add_table(struct result *result, const char *name);
 

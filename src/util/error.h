@@ -7,6 +7,7 @@ enum error_kind {
 	ERROR_FAILED,
 	ERROR_USAGE, // The command line is wrong.
 	ERROR_NOT_A_TRACE, // Within a folder, a reason to skip the file.
+	ERROR_NO_MATCH, // The input is sound, but a filter matched nothing in it.
 	ERROR_BUG, // lever is at fault, and not the machine or the input.
 };
 

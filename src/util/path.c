@@ -276,3 +276,17 @@ char *agent_path(const char *name)
 	free(path);
 	return plain;
 }
+
+char *shell_quote(const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+				    "_-+=.,/:@%";
+	const char *prefix = *word == '-' ? "./" : "";
+	if (*word && !word[strspn(word, plain)])
+		return format("%s%s", prefix, word);
+
+	AUTO_FREE char *inner = allocate(strlen(word) + 1, 4);
+	for (char *to = inner; *word; word++)
+		to = *word == '\'' ? stpcpy(to, "'\\''") : mempcpy(to, word, 1);
+	return format("'%s%s'", prefix, inner);
+}

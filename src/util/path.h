@@ -53,4 +53,7 @@ struct error *path_list(const char *folder, bool (*wanted)(const char *name), st
 /** Where the agent with this name is, beside this lever wherever that was installed. */
 char *agent_path(const char *name);
 
+/** A word as it would have to be typed in a shell. To be freed. */
+char *shell_quote(const char *word);
+
 #endif

@@ -1,7 +1,7 @@
 #include "zones/diff.h"
 
+#include "import/mpi/trace.h"
 #include "trace/regressions.h"
-#include "trace/trace.h"
 #include "util/change.h"
 #include "util/number.h"
 #include "util/units.h"
@@ -98,6 +98,55 @@ bool diff_end_run(struct diff *diff, enum side side)
 		}
 	}
 	return true;
+}
+
+void diff_begin_side(struct diff *diff, enum side side, const char *path)
+{
+	diff->side = side;
+	diff->side_path = path;
+}
+
+void diff_end_side(struct diff *diff, struct result *result)
+{
+	if (diff->run_path && !diff_end_run(diff, diff->side)) {
+		result_warn(result, "%s: no zones: %s", diff->run_path,
+			    view_options_are_set(diff->view) ? "none is left by the filters" :
+							       diff->why_empty);
+		diff->doubtful = true;
+	}
+	free(diff->run_path);
+	diff->run_path = NULL;
+}
+
+static int add_view(struct diff *diff, struct source *source)
+{
+	struct view view;
+	view_init(&view, source, diff->catalog, diff->view);
+	return diff_add(diff, &view.source);
+}
+
+struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct result *result)
+{
+	// Each thing directly within the side's folder is a run.
+	const char *name = trace->path + LESSER(strlen(diff->side_path), strlen(trace->path));
+	name += strspn(name, "/");
+	AUTO_FREE char *run =
+		format("%.*s", (int)(strchrnul(name, '/') - trace->path), trace->path);
+	if (!diff->run_path || strcmp(diff->run_path, run) != 0) {
+		diff_end_side(diff, result);
+		diff->run_path = format("%s", run);
+	}
+
+	// An MPI job's own source may move events to put messages in order. Its ranks' never do.
+	struct job_trace *job = job_trace_of(trace);
+	int error = job ? 0 : add_view(diff, trace->source);
+	for (size_t i = 0; job && i < job->parts.count && !error; i++)
+		error = add_view(diff, &job->parts.items[i].source);
+	trace_report(trace, result);
+	diff->sampled = trace->sampled;
+	diff->why_empty = trace->why_empty;
+	diff->doubtful |= trace->incomplete;
+	return trace_error(trace, error);
 }
 
 static bool is_repeated(const struct diff *diff)

@@ -2,22 +2,28 @@
 #ifndef LEVER_ZONES_DIFF_H
 #define LEVER_ZONES_DIFF_H
 
-#include "trace/nomalloc/catalog.h"
-#include "trace/nomalloc/event.h"
-#include "trace/table.h"
+#include "trace/trace.h"
+#include "trace/view.h"
 #include "util/pattern.h"
 
 enum side { SIDE_BASELINE, SIDE_CURRENT };
 
-/** Starts zeroed but for the catalog. */
+/** Starts zeroed but for the first two. */
 struct diff {
 	const struct catalog *catalog;
+	const struct view_options *view; // Which part of each trace diff_add_trace() takes.
 	size_t runs[2];
-	bool sampled; // The run under way is of samples.
+	bool doubtful; // Some run is empty or has lost events.
 	size_t compared; // How many names diff_tabulate() compared.
-	struct zone_totals *run;
 	struct intern names; // Their numbers in the catalog, in the order of `zones`.
 	VECTOR(struct compared) zones;
+
+	// The run that is being added.
+	enum side side;
+	const char *side_path, *why_empty;
+	char *run_path; // Of a trace, or a folder of them.
+	bool sampled;
+	struct zone_totals *run;
 };
 
 struct diff_options {
@@ -30,7 +36,15 @@ struct diff_options {
 
 void diff_deinit(struct diff *diff);
 
-/** Add a source to the run under way. Returns 0 or an errno value. */
+/** Add the baseline's traces and then the current ones, each side between these two calls. */
+void diff_begin_side(struct diff *diff, enum side side, const char *path);
+void diff_end_side(struct diff *diff, struct result *result);
+
+/** Its place within the side's `path` tells which run it is of. Its warnings go to `result`. */
+struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct result *result);
+
+/** For events that are in no trace: add a source to the run under way. Returns 0 or an errno value.
+ */
 int diff_add(struct diff *diff, struct source *source);
 
 /** False, with the run left out, if it has no zones: it would pass for a great improvement. */

@@ -171,16 +171,18 @@ void summary_gather(struct summary *summary, struct catalog *catalog)
 	cluster_reduce(summary->cluster, pack, merge, &(struct partial){ summary, catalog });
 }
 
+void summary_tabulate_groups(const struct summary *summary, const struct zones_options *options,
+			     struct result *result)
+{
+	bool tree = summary->grouped->grouping & ZONES_BY_PATH;
+	zones_tabulate(summary->grouped, options,
+		       result_add_table(result, tree ? "tree" : "threads"));
+}
+
 void summary_tabulate(struct summary *summary, const struct zones_options *options,
 		      struct result *result)
 {
-	if (summary->grouped) {
-		bool tree = summary->grouped->grouping & ZONES_BY_PATH;
-		zones_tabulate(summary->grouped, options,
-			       result_add_table(result, tree ? "tree" : "threads"));
-	}
 	struct table *zones = result_add_table(result, "zones");
-	zones->for_programs = summary->grouped != NULL;
 	struct zones_options flat = *options;
 	flat.sampled = summary->sampled;
 	zones_tabulate(summary->flat, &flat, zones);
@@ -194,6 +196,11 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 		result_warn(
 			result,
 			"these are ranks of an MPI job; give their folder to see who waited for whom");
+	if (!table_rows(zones))
+		result_warn(result, "no zones: %s",
+			    summary->flat->nodes.count || summary->narrowed ?
+				    "none is left by the filters; try without them" :
+				    summary->why_empty);
 
 	uint64_t count = 0;
 	for (size_t i = 0; i < summary->flat->nodes.count; i++)

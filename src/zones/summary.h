@@ -1,4 +1,4 @@
-/* Where did the time go? */
+/* Where did the time go? Add each opened trace to a summary, and then tabulate it. */
 #ifndef LEVER_ZONES_SUMMARY_H
 #define LEVER_ZONES_SUMMARY_H
 
@@ -44,7 +44,11 @@ void summary_expect(struct summary *summary, struct mpi_job *job);
 /** After the last trace: give the cluster's first rank what all have added. */
 void summary_gather(struct summary *summary, struct catalog *catalog);
 
-/** Add the headline and all the tables. Those about MPI are there only if a job was added. */
+/** Add the table "tree" or "threads". The summary must have a grouping. */
+void summary_tabulate_groups(const struct summary *summary, const struct zones_options *options,
+			     struct result *result);
+
+/** Add the headline and the other tables. Those about MPI are there only if a job was added. */
 void summary_tabulate(struct summary *summary, const struct zones_options *options,
 		      struct result *result);
 

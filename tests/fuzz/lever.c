@@ -21,10 +21,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	mend_checksums(bytes, size);
 	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
 	must(lvr_catalog_init(&catalog));
-	struct trace *trace = NULL;
-	error_destroy(lever_trace_open("bytes", file_holding(bytes, size), &catalog, &trace));
-	if (trace)
+	// Straight to the reader, which then also gets what has no sign of being a trace.
+	struct input input = { .name = "bytes", .fd = file_holding(bytes, size), .seekable = true };
+	struct trace *trace;
+	struct error *err = lever_load(&input, NULL, &trace);
+	if (!err)
+		err = lever_adopt(trace, &catalog);
+	if (!err)
 		consume(&catalog, trace, size % 2);
+	error_destroy(err);
 	trace_destroy(trace);
 	return 0;
 }

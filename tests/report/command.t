@@ -101,6 +101,13 @@ Inputs are told apart by content: in a folder, compressed, or through a pipe.
   trace: build/a.json
   trace: build
 
+Each input is read once. So a pipe needs no copy, although several analyses and a comparison use it.
+
+  $ cat many.json | env TMPDIR=/nowhere lever report <(cat a.json) <(cat profile.coz) --baseline - -o - > report.html
+  $ part report | jq -r '[.sections[] | "\(.id): \(.subject)"] | join("; ")' | tr -d 0-9
+  changes: /dev/fd/ against stdin; causal: /dev/fd/; trace: /dev/fd/
+  $ part trace/tree.csv | cmp - <(lever summary --tree a.json --format csv)
+
 A comparison blames the zone that changed, and not those around it.
 
   $ runs() { mkdir $1; for i in 1 2 3; do printf "main|0|$((900 + $2 + i))\nparse|0|$(($2 + i))\nsend|1500|$(($3 + i))\n" | trace > $1/$i.json; done; }
@@ -110,6 +117,14 @@ A comparison blames the zone that changed, and not those around it.
   better | -33.1% better | send got faster, from 302 us to 202 us.
   $ report before --baseline before; answers | grep -v ^cost
   neutral |   | No change beyond noise among 3 zone names.
+
+The report calls the analyses itself, so check that the command line beside each table does print it.
+Without --top, savings are left out: people get the best few of each kind, and a CSV has all.
+
+  $ same_tables a.json many.json profile.coz build
+  $ same_tables after --baseline before --threshold 40 --until 1600us --thread . --top 2 build --repo-root .
+  $ printf 'Source|0|40000|big.h\nSource|40000|50000|new.h\nExecuteCompiler|0|150000\n' | clang_trace 'new build/a.json'
+  $ same_tables 'new build' --baseline build --threshold 1 --top 0
 
 Past --max-slices, the shortest are merged first, and none is lost.
 

@@ -15,6 +15,11 @@ A trace with GPU work, ticks or ranks gets those tables too, and no other does.
   $ text=$(lever kernel ticks.lever --format json 2>/dev/null | jq -r '.tables.findings[0].text')
   $ kinds ticks.lever --no-source >/dev/null; answers | grep -qF "; $text." && part kernel/findings.csv | grep -qF "$text"
 
+Each table is what its command line prints.
+
+  $ same_tables ticks.lever job.lever slow.lever
+  $ same_tables fixed.lever --baseline slow.lever
+
 With a baseline, the bytes are compared too. A time range does not reach these tables, and says so.
 
   $ kinds fixed.lever --baseline slow.lever; part gpu/changes.csv | cut -d, -f1-5 | grep h2d > uploads

@@ -18,6 +18,19 @@ part() {
 		base64 -d | gunzip
 }
 
+# same_tables ARGUMENT...: make a report, and name each table that its command line does not print.
+same_tables() {
+	local id name command checked=0
+	report "$@" 2>/dev/null || return
+	while read -r id name command; do
+		[[ $command && ($name != savings || $command == *--top*) ]] || continue
+		checked=$((checked + 1))
+		eval "$command --format csv --table $name" 2>/dev/null | cmp -s - <(part "$id/$name.csv") ||
+			echo "$id/$name differs from: $command"
+	done < <(part report | jq -r '.sections[] | .id as $id | .tables[] | "\($id) \(.name) \(.command)"')
+	((checked))
+}
+
 # answers [PAGE]: the first screen, an answer a line.
 answers() {
 	part report "$@" | jq -r '.answers.rows[] | "\(.[0]) | \(.[1]) \(.[2]) | \(.[3:6] | add)" +

@@ -10,37 +10,6 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-static struct error *explain_empty(const struct causal_profile *profile, const char *name,
-				   const char *progress)
-{
-	bool any_speedup = false, any_baseline = false, has_point = !progress;
-	for (size_t i = 0; i < profile->experiments.count; i++) {
-		any_speedup |= profile->experiments.items[i].speedup > 0;
-		any_baseline |= profile->experiments.items[i].speedup == 0;
-	}
-	for (size_t i = 0; progress && i < profile->points.count; i++)
-		has_point |= strcmp(profile->points.items[i].name, progress) == 0;
-
-	if (!profile->experiments.count)
-		return error_failed(
-			"%s: no experiments in it; 'lever causal run' says why a run has none",
-			name);
-	if (!has_point)
-		return error_usage("--progress: %s has no point named '%s'", name, progress);
-	if (!any_speedup)
-		return error_failed("%s: only baselines in it; run again with a speedup above 0",
-				    name);
-	if (!any_baseline)
-		return error_failed(
-			"%s: no baselines in it; run again with --fixed-speedup 0, or with "
-			"more --runs",
-			name);
-	return error_failed(
-		"%s: no progress point was visited during its experiments; put one where "
-		"the program passes more often",
-		name);
-}
-
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	CLEANUP(result_deinit) struct result result = { 0 };
@@ -59,12 +28,11 @@ static struct error *run(const struct arguments *arguments, int *status)
 		print.draw = plot_curves;
 		print.top = arguments_get(arguments, "top") ? print.top : CURVES_FOR_PEOPLE;
 	}
-	curves_tabulate(&profile, progress, print.top, &result);
-	if (table_rows(result.tables.items[1]))
+	if (curves_tabulate(&profile, progress, print.top, &result))
 		return print_result(&result, &print);
 	print_warnings(&result);
-	return explain_empty(&profile, arguments->operand_count > 1 ? "these profiles" : name,
-			     progress);
+	return curves_explain_empty(
+		&profile, arguments->operand_count > 1 ? "these profiles" : name, progress);
 }
 
 const struct command command_causal_report = {

@@ -6,6 +6,7 @@
 #include "cli/shared/print.h"
 #include "record/child.h"
 #include "util/nomalloc/proc.h"
+#include "util/path.h"
 #include "util/progress.h"
 #include "util/units.h"
 

@@ -38,20 +38,6 @@ void say(const char *pattern, ...)
 	fprintf(stderr, "lever: %s\n", text);
 }
 
-char *shell_quote(const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-				    "_-+=.,/:@%";
-	const char *prefix = *word == '-' ? "./" : "";
-	if (*word && !word[strspn(word, plain)])
-		return format("%s%s", prefix, word);
-
-	AUTO_FREE char *inner = allocate(strlen(word) + 1, 4);
-	for (char *to = inner; *word; word++)
-		to = *word == '\'' ? stpcpy(to, "'\\''") : mempcpy(to, word, 1);
-	return format("'%s%s'", prefix, inner);
-}
-
 void survive_file_size_limit(void)
 {
 	signal(SIGXFSZ, SIG_IGN);
@@ -80,21 +66,10 @@ static struct terminal describe_terminal(void)
 	return terminal;
 }
 
-static struct diversion *diversion;
-
-void print_divert(struct diversion *to)
-{
-	diversion = to;
-}
-
 void print_warnings(const struct result *result)
 {
-	for (size_t i = 0; i < result->warnings.count; i++) {
-		if (diversion)
-			diversion->take_warning(diversion, result->warnings.items[i]);
-		else
-			say("warning: %s", result->warnings.items[i]);
-	}
+	for (size_t i = 0; i < result->warnings.count; i++)
+		say("warning: %s", result->warnings.items[i]);
 }
 
 /** Narrow a borrowed copy of a result to one table. */
@@ -124,11 +99,6 @@ struct error *print_result(struct result *result, const struct print_options *op
 	struct error *err = options->table ? choose_table(&part, options->table) : NULL;
 	if (err)
 		return err;
-	if (diversion) {
-		diversion->take_result(diversion, &part);
-		print_warnings(result);
-		return NULL;
-	}
 
 	meter_stop();
 	struct terminal terminal = describe_terminal();

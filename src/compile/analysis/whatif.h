@@ -70,6 +70,9 @@ void build_whatif_suggest(const struct build_whatif *whatif, struct whatif_savin
 struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_action action,
 			       const struct strings *names, struct whatif_savings *ret);
 
+/** How many edits of each action people are shown, unless they ask for a number of rows. */
+#define WHATIF_TOP_OF_EACH_ACTION 6
+
 struct build_whatif_options {
 	size_t jobs, top;
 	bool top_of_each_action;

@@ -1,6 +1,6 @@
 #include "compile/commands/build.h"
 
-#include "export/text.h"
+#include "cli/shared/meter.h"
 #include "util/path.h"
 
 char *build_flag_path(const struct arguments *arguments, const char *flag)
@@ -12,10 +12,7 @@ char *build_flag_path(const struct arguments *arguments, const char *flag)
 char *build_root(const struct arguments *arguments, const char *flag,
 		 const struct build_folder *folder)
 {
-	char *root = build_flag_path(arguments, flag);
-	return root		      ? root :
-	       folder && folder->root ? format("%s", folder->root) :
-					path_checkout(".");
+	return build_folder_root(folder, arguments_get(arguments, flag));
 }
 
 struct error *build_flags_require(const struct arguments *arguments, const char *const *names)
@@ -29,27 +26,27 @@ struct error *build_flags_require(const struct arguments *arguments, const char 
 	return NULL;
 }
 
-struct error *build_invoke(const struct command *command, const struct strings *words)
+const struct flag build_study_flags[] = {
+	{ "repo-root", 0, "DIR", "Name files relative to this (default: the build's checkout)" },
+	{ "ninja-log", 0, "FILE", "Ninja's log (default: a .ninja_log in or above DIR)" },
+	{ "ninja-file", 0, "FILE", "Ninja's build file (default: build.ninja beside the log)" },
+	{ 0 },
+};
+
+struct build_study_options build_study_flags_read(const struct arguments *arguments)
 {
-	AUTO_FREE char **argv = allocate(words->count + 2, sizeof(char *));
-	argv[0] = (char *)command->name;
-	for (size_t i = 0; i < words->count; i++)
-		argv[i + 1] = words->items[i];
-	CLEANUP(arguments_deinit) struct arguments arguments;
-	bool help = false;
-	int status = EXIT_DONE;
-	struct error *err =
-		arguments_parse(&arguments, command, (int)words->count + 1, argv, &help);
-	if (!err && help)
-		err = error_usage("see 'lever help %s'", command->name);
-	return err ? err : command->run(&arguments, &status);
+	return (struct build_study_options){ .root = arguments_get(arguments, "repo-root"),
+					     .ninja_log = arguments_get(arguments, "ninja-log"),
+					     .ninja_file = arguments_get(arguments, "ninja-file") };
 }
 
-char *build_shorten(const char *text, size_t width)
+struct error *build_batch_run_with_meter(struct build_batch *batch, struct result *result)
 {
-	AUTO_FREE char *escaped = text_escape(str_from(text), ESCAPE_ALL);
-	return text_width(escaped) <= width ? format("%s", text) :
-					      text_shorten(escaped, width, "..");
+	if (cluster_is_first(batch->cluster))
+		meter_start();
+	struct error *err = build_batch_run(batch, result);
+	meter_stop();
+	return err;
 }
 
 static const struct command *const members[] = {

@@ -3,14 +3,13 @@
 #define LEVER_COMPILE_COMMANDS_BUILD_H
 
 #include "cli/shared/print.h"
-#include "compile/namer.h"
-#include "compile/read/folder.h"
+#include "compile/analysis/study.h"
 
 extern const struct command command_build_run, command_build_summary, command_build_diff,
 	command_build_whatif, command_build_events, command_build_tus, command_build_prepare,
 	command_build_comment, command_build_matrix;
 
-/** The root that `flag` gives, or else the one that the build noted, or else this checkout. */
+/** build_folder_root(), with the root that `flag` names. */
 char *build_root(const struct arguments *arguments, const char *flag,
 		 const struct build_folder *folder);
 
@@ -20,13 +19,20 @@ char *build_flag_path(const struct arguments *arguments, const char *flag);
 /** An error that names the first of these flags that was not given. Ends with NULL. */
 struct error *build_flags_require(const struct arguments *arguments, const char *const *names);
 
-/** Run a member on `words`, which lack its name. */
-struct error *build_invoke(const struct command *command, const struct strings *words);
+/** --repo-root, --ninja-log and --ninja-file. */
+extern const struct flag build_study_flags[];
+struct build_study_options build_study_flags_read(const struct arguments *arguments);
 
-/** What is wrong with these options, short of reading any trace. */
+struct error *build_batch_run_with_meter(struct build_batch *batch, struct result *result);
+
+/** What is wrong with the options of `lever build events`, short of reading any trace. */
 struct error *build_events_check(const struct arguments *arguments);
 
-/** For the table of a report that people read: shortens a long symbol. To be freed. */
-char *build_shorten(const char *text, size_t width);
+/** Write its reports. The error is an ERROR_NO_MATCH if the one filter matched no event. */
+struct error *build_events_report(const struct arguments *arguments);
+
+/** The work of `lever build prepare`. `named_root` may be NULL, and `max_detail` 0. */
+struct error *build_prepare(const char *input, const char *output, const char *named_root,
+			    size_t max_detail);
 
 #endif

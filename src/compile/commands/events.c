@@ -1,7 +1,7 @@
 #include "compile/cccl/events.h"
 #include "cli/shared/share.h"
+#include "compile/analysis/batch.h"
 #include "compile/cccl/event_files.h"
-#include "compile/commands/batch.h"
 #include "compile/commands/build.h"
 #include "export/text.h"
 #include "util/path.h"
@@ -240,7 +240,7 @@ static struct error *write_reports(struct build_events *events, const struct res
 	add_warnings(events);
 	if (!output->folder_a_slice && !output->trace_dirs[0] &&
 	    !events->reports[0].sides[1].map.count)
-		return error_failed("%s", events->reports[0].warnings.items[0]);
+		return error_create(ERROR_NO_MATCH, "%s", events->reports[0].warnings.items[0]);
 	for (size_t i = 0; i < events->slices->count; i++) {
 		for (size_t j = 0; j < events->reports[i].warnings.count; j++)
 			say("warning: %s: %s", events->slices->items[i].id,
@@ -288,7 +288,7 @@ static struct error *report(const struct arguments *arguments, const struct requ
 				  { root, current->build_dir },
 			  });
 	CLEANUP(result_deinit) struct result damage = { 0 };
-	struct error *err = build_batch_run(&task.batch, &damage);
+	struct error *err = build_batch_run_with_meter(&task.batch, &damage);
 	if (cluster_is_first(cluster))
 		print_warnings(&damage);
 	// CCCL passes over lesser faults, and the summary counts warnings as it does.
@@ -343,10 +343,15 @@ static struct error *run_rank(const struct arguments *arguments, struct cluster 
 	return err ? err : report(arguments, &request, &baseline, &current, cluster);
 }
 
+struct error *build_events_report(const struct arguments *arguments)
+{
+	return share_run(arguments, run_rank);
+}
+
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	(void)status;
-	return share_run(arguments, run_rank);
+	return build_events_report(arguments);
 }
 
 const struct command command_build_events = {

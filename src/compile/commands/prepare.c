@@ -1,6 +1,6 @@
 #include "cli/shared/flags.h"
+#include "compile/analysis/batch.h"
 #include "compile/cccl/perfetto.h"
-#include "compile/commands/batch.h"
 #include "compile/commands/build.h"
 #include "compile/file.h"
 #include "util/path.h"
@@ -63,31 +63,40 @@ static void free_namer(void *namer)
 	free(namer);
 }
 
-static struct error *run(const struct arguments *arguments, int *status)
+struct error *build_prepare(const char *input, const char *output, const char *named_root,
+			    size_t max_detail)
 {
-	const char *input = arguments_get(arguments, "input");
 	struct task task = { .batch = { .work = work, .finish = free_namer },
-			     .output = arguments_get(arguments, "output") };
+			     .output = output,
+			     .max_detail = max_detail };
 	CLEANUP(result_deinit) struct result damage = { 0 };
-	(void)status;
-	struct error *err =
-		build_flags_require(arguments, (const char *[]){ "input", "output", NULL });
-	if (!err)
-		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &task.max_detail);
-	if (!err)
-		err = build_folder_open(input, &task.folder);
+	struct error *err = build_folder_open(input, &task.folder);
 	if (!err) {
-		AUTO_FREE char *root = build_root(arguments, "repo-root", &task.folder);
+		AUTO_FREE char *root = build_folder_root(&task.folder, named_root);
 		task.root = root;
 		task.to_file = !path_is_folder(input) && !path_is_folder(task.output) &&
 			       *path_extension(task.output);
 		task.batch.items = task.folder.files.count;
 		survive_file_size_limit();
-		err = build_batch_run(&task.batch, &damage);
+		err = build_batch_run_with_meter(&task.batch, &damage);
 	}
 	print_warnings(&damage);
 	build_folder_deinit(&task.folder);
 	return err ? err : build_batch_check(&task.batch, 1, input);
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	uint64_t max_detail = 0;
+	(void)status;
+	struct error *err =
+		build_flags_require(arguments, (const char *[]){ "input", "output", NULL });
+	if (!err)
+		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &max_detail);
+	return err ? err :
+		     build_prepare(arguments_get(arguments, "input"),
+				   arguments_get(arguments, "output"),
+				   arguments_get(arguments, "repo-root"), max_detail);
 }
 
 const struct command command_build_prepare = {

@@ -13,6 +13,7 @@
 
 #define CLANG_GRANULARITY_US 500
 #define REPEATS_MAX 100
+#define DETAIL_MAX 180
 
 static const struct flag flags[] = {
 	{ "preset", 0, "NAME", "The CMake configure preset" },
@@ -48,6 +49,7 @@ struct task {
 	struct build_recipe recipe;
 	struct strings report; // The user's options for `lever build events`.
 	char *traces[2]; // The baseline's, or NULL; and the current ones.
+	uint64_t max_detail; // In the copies for Perfetto.
 };
 
 /** Whether the later of an option and its opposite is the first. */
@@ -92,7 +94,6 @@ static struct error *split_operands(struct task *task)
 static struct error *read_numbers(const struct arguments *arguments, struct build_recipe *recipe)
 {
 	const char *level = getenv("PARALLEL_LEVEL");
-	uint64_t detail;
 	recipe->repeats = 1;
 	recipe->jobs = machine_threads();
 	recipe->granularity = recipe->baseline_ref ? 0 : CLANG_GRANULARITY_US;
@@ -103,8 +104,6 @@ static struct error *read_numbers(const struct arguments *arguments, struct buil
 		err = flag_read_count(arguments, "jobs", INT32_MAX, &recipe->jobs);
 	if (!err)
 		err = flag_read_count(arguments, "granularity", INT32_MAX, &recipe->granularity);
-	if (!err)
-		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &detail);
 	if (!err && (!recipe->repeats || !recipe->jobs))
 		err = error_usage("--%s: must be 1 or more", recipe->jobs ? "repeat" : "jobs");
 	return err;
@@ -133,6 +132,8 @@ static struct error *read_recipe(struct task *task)
 	if (!err)
 		err = read_numbers(arguments, recipe);
 	if (!err)
+		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &task->max_detail);
+	if (!err)
 		err = build_recipe_locate(recipe,
 					  arguments->before_dashes ? arguments->operands[0] : ".",
 					  arguments_get(arguments, "build-dir"));
@@ -157,19 +158,20 @@ static void make_report_words(const struct task *task, bool only_gcc, struct str
 		build_words_add(ret, task->report.items[i], NULL);
 }
 
-/** A slip in the report's options should not wait for the end of a long build. */
-static struct error *check_report(const struct task *task)
+/** The user typed the options of `lever build events`, so they are parsed as its own, for `use`. */
+static struct error *parse_report(const struct task *task, bool only_gcc,
+				  struct error *(*use)(const struct arguments *arguments))
 {
 	CLEANUP(strings_deinit) struct strings words = { 0 };
 	build_words_add(&words, "events", NULL);
-	make_report_words(task, false, &words);
+	make_report_words(task, only_gcc, &words);
 	CLEANUP(arguments_deinit) struct arguments arguments;
 	bool help = false;
 	struct error *err = arguments_parse(&arguments, &command_build_events, (int)words.count,
 					    words.items, &help);
 	if (!err && help)
 		err = error_usage("see 'lever help build events' for the report's options");
-	return err ? err : build_events_check(&arguments);
+	return err ? err : use(&arguments);
 }
 
 static struct error *write_tu_csv(const struct task *task, const struct build_records *records)
@@ -201,8 +203,7 @@ static struct error *write_tu_csv(const struct task *task, const struct build_re
 
 static struct error *write_perfetto_copies(const struct task *task)
 {
-	const char *given = arguments_get(task->arguments, "perfetto-output"),
-		   *length = arguments_get(task->arguments, "max-detail-len");
+	const char *given = arguments_get(task->arguments, "perfetto-output");
 	AUTO_FREE char *top =
 		given ? format("%s", given) : path_join(task->recipe.output, "perfetto_traces");
 	struct error *err = NULL;
@@ -210,10 +211,7 @@ static struct error *write_perfetto_copies(const struct task *task)
 		AUTO_FREE char *folder = path_join(top, !task->traces[0] ? "" :
 							side		 ? "current" :
 									   "baseline");
-		CLEANUP(strings_deinit) struct strings words = { 0 };
-		build_words_add(&words, "--input", task->traces[side], "--output", folder,
-				"--max-detail-len", length ? length : "180", NULL);
-		err = build_invoke(&command_build_prepare, &words);
+		err = build_prepare(task->traces[side], folder, NULL, task->max_detail);
 	}
 	return err;
 }
@@ -224,18 +222,14 @@ static struct error *write_event_report(const struct task *task,
 	bool only_gcc = true;
 	for (size_t i = 0; i < records->count; i++)
 		only_gcc &= records->items[i].unit.compiler == COMPILER_GCC;
-	CLEANUP(strings_deinit) struct strings words = { 0 };
-	make_report_words(task, only_gcc && records->count, &words);
-	struct error *err = build_invoke(&command_build_events, &words);
+	struct error *err = parse_report(task, only_gcc && records->count, build_events_report);
 	// A project need not have headers of its own, and the user did not ask about them.
-	if (err && !task->report.count && strncmp(err->message, "no event", 8) == 0) {
+	if (err && err->kind == ERROR_NO_MATCH && !task->report.count) {
 		error_destroy(err);
-		CLEANUP(strings_deinit) struct strings again = { 0 };
-		make_report_words(task, true, &again);
-		err = build_invoke(&command_build_events, &again);
+		err = parse_report(task, true, build_events_report);
 	}
 	// The build was not for nothing: there is still the summary.
-	if (!err || strncmp(err->message, "no event", 8) != 0)
+	if (!err || err->kind != ERROR_NO_MATCH)
 		return err;
 	say("warning: wrote no event report: %s", err->message);
 	error_destroy(err);
@@ -273,11 +267,15 @@ static struct error *write_reports(const struct task *task)
 
 	printf("\n");
 	fflush(stdout);
-	CLEANUP(strings_deinit) struct strings words = { 0 };
-	if (task->traces[0])
-		build_words_add(&words, task->traces[0], NULL);
-	build_words_add(&words, task->traces[1], NULL);
-	err = build_invoke(task->traces[0] ? &command_build_diff : &command_build_summary, &words);
+	// With no options, so that these print what they do by default.
+	bool compared = task->traces[0];
+	struct arguments plain = { .command =
+					   compared ? &command_build_diff : &command_build_summary,
+				   .operands =
+					   (char *[]){ task->traces[!compared],
+						       compared ? task->traces[1] : NULL, NULL },
+				   .operand_count = 1 + (size_t)compared };
+	err = plain.command->run(&plain, &(int){ EXIT_DONE });
 	AUTO_FREE char *folder = shell_quote(task->recipe.current.build_dir);
 	if (!err && (task->traces[0] || has_header_times(&records)))
 		say("next: lever build %s %s", task->traces[0] ? "summary" : "whatif", folder);
@@ -286,10 +284,11 @@ static struct error *write_reports(const struct task *task)
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-	struct task task = { .arguments = arguments };
+	struct task task = { .arguments = arguments, .max_detail = DETAIL_MAX };
 	struct error *err = read_recipe(&task);
+	// A slip in the report's options should not wait for the end of a long build.
 	if (!err)
-		err = check_report(&task);
+		err = parse_report(&task, false, build_events_check);
 	if (!err && !arguments_get(arguments, "skip-build"))
 		err = build_recipe_run(&task.recipe);
 	if (!err && build_interrupted())

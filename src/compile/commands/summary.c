@@ -1,7 +1,6 @@
-#include "compile/analysis/summary.h"
+#include "cli/shared/meter.h"
 #include "cli/shared/share.h"
-#include "compile/analysis/steps.h"
-#include "compile/commands/study.h"
+#include "compile/commands/build.h"
 
 #define TOP_FOR_A_SCREEN 5
 #define TOP_OF_SYMBOLS 3
@@ -12,19 +11,12 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct task {
-	struct build_study study;
-	struct build_summary summary;
-};
-
-static void take(struct build_study *study, void **state, struct build_trace *trace)
-{
-	build_summary_add(&CONTAINER_OF(study, struct task, study)->summary, state, trace);
-}
-
 /** Keep fewer of the tables that matter less, and leave out the lines that count the rest. */
 static void fit_screen(struct result *result)
 {
+	AUTO_FREE char *headline = result->headline;
+	result->headline =
+		format("%s\nThese are the top of each list; --top N shows more.", headline);
 	for (size_t i = 0; i < result->tables.count; i++) {
 		struct table *table = result->tables.items[i];
 		if (strstr("templates families functions links", table->name))
@@ -39,43 +31,37 @@ static void fit_screen(struct result *result)
 	}
 }
 
-static struct error *summarise(struct task *task, const struct arguments *arguments)
-{
-	struct build_study *study = &task->study;
-	struct error *err = build_study_read(study);
-	if (err)
-		return err;
-	build_summary_gather(&task->summary, study->batch.cluster);
-	if (!cluster_is_first(study->batch.cluster))
-		return NULL;
-	bool screen = study->print.format == PRINT_TABLE && !study->print.table &&
-		      !arguments_get(arguments, "top");
-	struct build_summary_options options = { screen ? TOP_FOR_A_SCREEN : study->print.top,
-						 arguments_choice(arguments, "sort", 0),
-						 build_shorten };
-	build_summary_tabulate(&task->summary, &options, &study->result);
-	AUTO_FREE char *steps = build_steps_tabulate(&study->plan, options.top, &study->result);
-	AUTO_FREE char *compiles = study->result.headline;
-	study->result.headline =
-		format("%s%s%s%s", compiles, steps ? "\n" : "", steps ? steps : "",
-		       screen ? "\nThese are the top of each list; --top N shows more." : "");
-	if (screen)
-		fit_screen(&study->result);
-	return print_result(&study->result, &study->print);
-}
-
 static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
 {
-	struct task task = { .study = { .take = take,
-					.batch = { .finish = build_summary_free_state,
-						   .cluster = cluster } } };
-	struct error *err = cluster_agree(cluster, build_study_open(&task.study, arguments));
-	build_summary_init(&task.summary, task.study.place);
-	if (!err)
-		err = summarise(&task, arguments);
-	build_summary_deinit(&task.summary);
-	build_study_deinit(&task.study);
-	return err;
+	struct print_options print;
+	struct error *err = cluster_agree(cluster, print_flags_read(arguments, &print));
+	if (err)
+		return err;
+
+	CLEANUP(result_deinit) struct result result = { 0 };
+	CLEANUP(build_study_deinit) struct build_study study = { 0 };
+	struct build_study_options reading = build_study_flags_read(arguments);
+	reading.for_summary = true;
+	reading.cluster = cluster;
+	if (cluster_is_first(cluster))
+		meter_start();
+	err = build_study_read(&study, arguments->operands[0], reading, &result);
+	if (!cluster_is_first(cluster))
+		return err;
+	if (err) {
+		print_warnings(&result);
+		return err;
+	}
+
+	bool screen =
+		print.format == PRINT_TABLE && !print.table && !arguments_get(arguments, "top");
+	struct build_summary_options options = { screen ? TOP_FOR_A_SCREEN : print.top,
+						 arguments_choice(arguments, "sort", 0),
+						 build_shorten };
+	build_study_summarise(&study, &options, &result);
+	if (screen)
+		fit_screen(&result);
+	return print_result(&result, &print);
 }
 
 static struct error *run(const struct arguments *arguments, int *status)

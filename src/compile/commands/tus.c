@@ -1,6 +1,6 @@
 #include "compile/cccl/tus.h"
 #include "cli/shared/flags.h"
-#include "compile/commands/batch.h"
+#include "compile/analysis/batch.h"
 #include "compile/commands/build.h"
 #include "util/path.h"
 
@@ -80,7 +80,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	task.batch.items = task.rows.count;
 	survive_file_size_limit();
 	if (!err)
-		err = build_batch_run(&task.batch, &result);
+		err = build_batch_run_with_meter(&task.batch, &result);
 	if (!err)
 		err = build_tu_rows_write(&task.rows, arguments_get(arguments, "output-csv"));
 	build_tu_rows_deinit(&task.rows);

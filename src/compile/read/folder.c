@@ -316,3 +316,10 @@ struct error *build_file_load(struct build_reader *reader, const struct build_fi
 	trace->incomplete |= trace->unit.status != 0;
 	return err;
 }
+
+char *build_folder_root(const struct build_folder *folder, const char *named)
+{
+	return named		      ? path_resolve(named) :
+	       folder && folder->root ? format("%s", folder->root) :
+					path_checkout(".");
+}

@@ -28,6 +28,10 @@ void build_folder_deinit(struct build_folder *folder);
 void build_folder_sort(struct build_folder *folder);
 struct build_file *build_folder_find(const struct build_folder *folder, const char *relative);
 
+/** The checkout that the user `named`, or else the one that the build noted, or else this one. To
+ * be freed. Either argument may be NULL. */
+char *build_folder_root(const struct build_folder *folder, const char *named);
+
 /** The runs of one side of a comparison. Starts zeroed. */
 struct build_runs {
 	struct build_folder *items;

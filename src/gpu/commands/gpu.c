@@ -22,10 +22,7 @@ struct task {
 static struct error *take(struct import *import, struct trace *trace)
 {
 	struct task *task = CONTAINER_OF(import, struct task, import);
-	struct error *err = trace_error(trace, gpu_work_add(task->work, trace->source));
-	// Overlaps are how concurrent kernels look on a stream's track.
-	trace->losses->count[LOSS_OVERLAP] = 0;
-	trace_report(trace, import->result);
+	struct error *err = gpu_add_trace(task->work, trace, import->result);
 	trace_destroy(trace);
 	return err;
 }
@@ -37,11 +34,9 @@ static struct error *load(struct gpu_work *work, const char *path, struct result
 		work
 	};
 	struct error *err = import_paths(&task.import, (char *const[]){ (char *)path }, 1);
-	if (err)
-		return err;
-	gpu_work_link(work);
-	gpu_report_doubts(work, path, result);
-	return NULL;
+	if (!err)
+		gpu_settle(work, path, result);
+	return err;
 }
 
 static void draw_finding(struct out *out, const struct finding *finding)

@@ -14,6 +14,9 @@ void kernels_destroy(struct kernels *kernels);
 /** It does not replay the trace, nor report its losses. */
 struct error *kernels_add(struct kernels *kernels, const struct trace *trace);
 
+/** Whether any kernel got to the end of a region. */
+bool kernels_have_passes(const struct kernels *kernels);
+
 /**
  * Add the tables and warnings. `top`, unless it is 0, limits the regions; and the workgroups and
  * launches of each.

@@ -382,6 +382,16 @@ struct error *kernels_add(struct kernels *kernels, const struct trace *trace)
 	return launches_read(trace, &kernels->sink);
 }
 
+bool kernels_have_passes(const struct kernels *kernels)
+{
+	for (size_t i = 0; i < kernels->regions.count; i++) {
+		const struct region *region = &kernels->regions.items[i];
+		if (region->count && i != kernels->kernels.items[region->kernel].whole)
+			return true;
+	}
+	return false;
+}
+
 struct error *kernels_analyze(const struct trace *trace, size_t top, struct result *result)
 {
 	struct kernels *kernels = kernels_create(NULL);

@@ -4,6 +4,7 @@
 #include "cli/shared/share.h"
 #include "cluster/launcher.h"
 #include "trace/trace.h"
+#include "util/path.h"
 #include "util/units.h"
 
 static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "orterun", "prterun" };

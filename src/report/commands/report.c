@@ -1,16 +1,16 @@
-#include "causal/commands/commands.h"
 #include "cli/shared/flags.h"
 #include "cli/shared/meter.h"
 #include "cli/shared/output.h"
-#include "compile/commands/study.h"
+#include "cli/shared/print.h"
 #include "report/answers.h"
-#include "report/commands/ask.h"
 #include "report/commands/browser.h"
+#include "report/draft.h"
 #include "report/excerpts.h"
 #include "report/page.h"
 #include "util/path.h"
 #include "util/units.h"
 
+#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,7 +18,6 @@
 #define MAX_SLICES 2000000
 // Base64 adds a third, which leaves room for the tables within 20 MB.
 #define TIMELINE_BYTES 10000000
-#define TOP_TARGETS 200
 
 static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "Where to write; - is stdout (default: " DEFAULT_PATH ")" },
@@ -36,49 +35,70 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
+/** Those that `lever build summary` has. */
+static const struct flag build_flags[] = {
+	{ "repo-root", 0, "DIR", "Name files relative to this (default: the build's checkout)" },
+	{ "ninja-log", 0, "FILE", "Ninja's log (default: a .ninja_log in or above DIR)" },
+	{ "ninja-file", 0, "FILE", "Ninja's build file (default: build.ninja beside the log)" },
+	{ 0 },
+};
+
 static struct out output;
 
-static struct error *read_flags(struct report_job *job, const char *path,
-				struct strings *ret_folders)
+static struct error *read_flags(const struct arguments *arguments, struct report_draft *draft,
+				const char *path, struct strings *ret_folders)
 {
-	const struct arguments *arguments = job->arguments;
 	if (arguments_get(arguments, "open") && strcmp(path, "-") == 0)
 		return error_usage("--open needs a file to open; give -o a name");
 	if (arguments_get(arguments, "threshold") && !arguments_get(arguments, "baseline"))
 		return error_usage("--threshold needs --baseline");
 	for (size_t i = 0; i < arguments->given_count; i++) {
 		const struct given *given = &arguments->given[i];
+		VECTOR_PUSH(&draft->typed,
+			    (struct typed_option){ given->flag->name,
+						   given->flag->value ? given->value : NULL });
 		if (strcmp(given->flag->name, "source-dir") != 0)
 			continue;
 		if (!path_is_folder(given->value))
 			return error_usage("--source-dir: %s is not a folder", given->value);
 		VECTOR_PUSH(ret_folders, format("%s", given->value));
 	}
-	job->max_slices = MAX_SLICES;
-	job->max_bytes = arguments_get(arguments, "max-slices") ? SIZE_MAX : TIMELINE_BYTES;
-	struct error *err = flag_read_count(arguments, "max-slices", UINT32_MAX, &job->max_slices);
-	job->max_slices = job->max_slices ? job->max_slices : SIZE_MAX;
-	return err;
+	draft->build =
+		(struct build_study_options){ .root = arguments_get(arguments, "repo-root"),
+					      .ninja_log = arguments_get(arguments, "ninja-log"),
+					      .ninja_file =
+						      arguments_get(arguments, "ninja-file") };
+	draft->has_top = arguments_get(arguments, "top");
+	draft->threshold = NAN;
+	draft->max_slices = MAX_SLICES;
+	draft->max_bytes = arguments_get(arguments, "max-slices") ? SIZE_MAX : TIMELINE_BYTES;
+	struct error *err =
+		flag_read_count(arguments, "max-slices", UINT32_MAX, &draft->max_slices);
+	draft->max_slices = draft->max_slices ? draft->max_slices : SIZE_MAX;
+	if (!err)
+		err = flag_read_count(arguments, "top", UINT32_MAX, &draft->top);
+	if (!err)
+		err = flag_read_percent(arguments, "threshold", &draft->threshold);
+	return err ? err : view_flags_read(arguments, &draft->inputs.traces.options);
 }
 
-static struct error *check_not_input(const struct report_inputs *inputs, const char *path)
+/** `path` is the output's, which must not replace any of them. */
+static struct error *read_inputs(const struct arguments *arguments, struct report_inputs *inputs,
+				 const char *path)
 {
-	struct error *err = inputs->baseline ? output_check_not(path, inputs->baseline) : NULL;
-	for (int kind = 0; kind < INPUT_KINDS; kind++) {
-		for (size_t i = 0; i < inputs->paths[kind].count && !err; i++)
-			err = output_check_not(path, inputs->paths[kind].items[i]);
-	}
-	return err;
-}
-
-static struct error *add_causal(struct report_job *job)
-{
-	const struct strings *paths = &job->inputs.paths[INPUT_CAUSAL];
-	if (!paths->count)
-		return NULL;
-	const struct command *command = command_find(command_causal.members, "report");
-	return report_ask(job, report_begin(job, SECTION_CAUSAL, paths, NULL),
-			  &(struct question){ command, .top = TOP_TARGETS, .paths = paths });
+	enum input_kind kind = (enum input_kind)arguments_choice(arguments, "as", INPUT_OTHER);
+	const char *baseline = arguments_get(arguments, "baseline");
+	struct error *err = baseline ? output_check_not(path, baseline) : NULL;
+	for (size_t i = 0; i < arguments->operand_count && !err; i++)
+		err = output_check_not(path, arguments->operands[i]);
+	for (size_t i = 0; i < arguments->operand_count && !err; i++)
+		err = report_inputs_add(inputs, arguments->operands[i], kind);
+	// Nor a file that was found in a folder.
+	for (size_t i = 0; i < inputs->of[INPUT_CAUSAL].count && !err; i++)
+		err = output_check_not(path, inputs->of[INPUT_CAUSAL].items[i].path);
+	for (size_t i = 0; i < inputs->traces.merge.parts.count && !err; i++)
+		err = output_check_not(path, inputs->traces.merge.parts.items[i].trace->path);
+	return err || !baseline ? err : report_inputs_set_baseline(inputs, baseline, kind);
 }
 
 /** A file's name; but a folder's, such as "build/lever", says little alone. To be freed. */
@@ -103,71 +123,54 @@ static char *choose_title(const struct arguments *arguments)
 	return count == 1 ? format("%s", first) : format("%s and %s", first, rest);
 }
 
-static struct error *compose(struct report_job *job, const char *path,
-			     const struct strings *folders)
+static struct error *compose(const struct arguments *arguments, struct report_draft *draft,
+			     const char *path, const struct strings *folders)
 {
-	struct error *err = report_inputs_read(&job->inputs, job->arguments);
+	struct error *err = read_inputs(arguments, &draft->inputs, path);
 	if (!err)
-		err = check_not_input(&job->inputs, path);
-	if (!err)
-		err = add_causal(job);
-	if (!err)
-		err = report_add_traces(job);
-	if (!err && job->may_have_gpu)
-		err = report_add_gpu(job);
-	if (!err && job->may_have_ticks)
-		err = report_add_kernels(job);
-	if (!err)
-		err = report_add_builds(job);
-	if (err) {
-		AUTO_FREE char *message = err->message;
-		err->message = report_inputs_rename(&job->inputs, message);
+		err = draft_add_sections(draft);
+	if (err)
 		return err;
-	}
-	job->report.title = choose_title(job->arguments);
-	report_sort_sections(&job->report);
-	report_choose_answers(&job->report);
-	if (arguments_get(job->arguments, "no-source"))
-		report_remove_source(&job->report);
+	draft->report.title = choose_title(arguments);
+	report_choose_answers(&draft->report);
+	if (arguments_get(arguments, "no-source"))
+		report_remove_source(&draft->report);
 	else
-		report_read_excerpts(&job->report, folders);
-	report_write(&output, &job->report);
+		report_read_excerpts(&draft->report, folders);
+	report_write(&output, &draft->report);
 	return NULL;
 }
 
 /** Sections that read the same file have the same warnings. */
 static void warn_once(const struct report *report)
 {
-	struct report_section all = { 0 };
-	for (size_t i = 0; i < report->sections.count; i++) {
-		const struct strings *warnings = &report->sections.items[i]->result.warnings;
-		for (size_t at = 0; at < warnings->count; at++)
-			report_warn(&all, warnings->items[at]);
-	}
-	print_warnings(&all.result);
-	result_deinit(&all.result);
+	CLEANUP(result_deinit) struct result all = { 0 };
+	for (size_t i = 0; i < report->sections.count; i++)
+		result_copy_warnings(&all, &report->sections.items[i]->result);
+	result_dedupe_warnings(&all);
+	print_warnings(&all);
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	const char *path = arguments_get(arguments, "output");
-	struct report_job job = { .arguments = arguments };
+	CLEANUP(draft_deinit) struct report_draft draft = { 0 };
 	CLEANUP(strings_deinit) struct strings folders = { 0 };
+	whole_init(&draft.inputs.traces, arguments_get(arguments, "align"));
 	(void)status;
 	path = path ? path : DEFAULT_PATH;
 
 	// The output first, so that a bad place for it costs no wait.
-	struct error *err = read_flags(&job, path, &folders);
+	struct error *err = read_flags(arguments, &draft, path, &folders);
 	if (!err)
 		err = output_open(&output, path);
 	if (err)
 		return err;
 	bool is_file = output.temporary[0];
-	err = output_close(&output, path, compose(&job, path, &folders));
+	meter_start();
+	err = output_close(&output, path, compose(arguments, &draft, path, &folders));
 	meter_stop();
-	warn_once(&job.report);
-	report_deinit(&job.report);
-	report_inputs_deinit(&job.inputs);
+	warn_once(&draft.report);
 
 	struct stat written;
 	if (!err && is_file && stat(path, &written) == 0)
@@ -185,7 +188,7 @@ const struct command command_report = {
 		"uses no network, and appears whole or not at all. Its tables are those that the\n"
 		"other commands print. A long timeline is merged to fit, and says so; the tables\n"
 		"stay exact.\n",
-	.flags = { flags, view_flags, build_study_flags },
+	.flags = { flags, view_flags, build_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
 	.run = run,

@@ -18,45 +18,12 @@ struct task {
 	struct import import;
 	struct view_options view;
 	struct diff diff;
-	enum side side;
-	const char *operand; // Of this side.
-	char *run; // The path of the run under way: a trace, or a folder of them.
-	const char *why_empty;
-	bool doubtful; // Some run is empty or incomplete.
 };
-
-static void end_run(struct task *task)
-{
-	if (task->run && !diff_end_run(&task->diff, task->side)) {
-		result_warn(task->import.result, "%s: no zones: %s", task->run,
-			    view_options_are_set(&task->view) ? "none is left by the filters" :
-								task->why_empty);
-		task->doubtful = true;
-	}
-	free(task->run);
-	task->run = NULL;
-}
 
 static struct error *take(struct import *import, struct trace *trace)
 {
 	struct task *task = CONTAINER_OF(import, struct task, import);
-	// Each thing directly within the side's folder is a run.
-	const char *name = trace->path + LESSER(strlen(task->operand), strlen(trace->path));
-	name += strspn(name, "/");
-	AUTO_FREE char *run =
-		format("%.*s", (int)(strchrnul(name, '/') - trace->path), trace->path);
-	if (!task->run || strcmp(task->run, run) != 0) {
-		end_run(task);
-		task->run = format("%s", run);
-	}
-
-	struct view view;
-	view_init(&view, trace->source, import->catalog, &task->view);
-	struct error *err = trace_error(trace, diff_add(&task->diff, &view.source));
-	trace_report(trace, import->result);
-	task->diff.sampled = trace->sampled;
-	task->why_empty = trace->why_empty;
-	task->doubtful |= trace->incomplete;
+	struct error *err = diff_add_trace(&task->diff, trace, import->result);
 	trace_destroy(trace);
 	return err;
 }
@@ -86,7 +53,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	must(lvr_catalog_init(&catalog));
 	struct task task = {
 		.import = { .catalog = &catalog, .result = &result, .take = take },
-		.diff.catalog = &catalog,
+		.diff = { .catalog = &catalog, .view = &task.view },
 	};
 	struct print_options print;
 	struct diff_options options = { 0 };
@@ -95,10 +62,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 
 	struct error *err = read_flags(arguments, &print, &options, &task.view);
 	meter_start();
-	for (task.side = SIDE_BASELINE; task.side <= SIDE_CURRENT && !err; task.side++) {
-		task.operand = arguments->operands[task.side];
-		err = import_paths(&task.import, &arguments->operands[task.side], 1);
-		end_run(&task);
+	for (enum side side = SIDE_BASELINE; side <= SIDE_CURRENT && !err; side++) {
+		diff_begin_side(&task.diff, side, arguments->operands[side]);
+		err = import_paths(&task.import, &arguments->operands[side], 1);
+		diff_end_side(&task.diff, &result);
 	}
 	if (!err) {
 		tripped = diff_tabulate(&task.diff, &options, &result);
@@ -106,7 +73,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	}
 	if (!err && tripped)
 		err = error_failed("worse by more than %g%%: %s", options.gate * 100, tripped);
-	if (!err && isfinite(options.gate) && task.doubtful)
+	if (!err && isfinite(options.gate) && task.diff.doubtful)
 		err = error_failed(
 			"--fail-over cannot vouch for a run that is empty or has lost events");
 	if (!err && isfinite(options.gate) && !task.diff.compared)

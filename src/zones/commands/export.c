@@ -7,7 +7,7 @@
 #include "export/gzip.h"
 #include "export/nomalloc/chrome.h"
 #include "export/perfetto.h"
-#include "zones/commands/whole.h"
+#include "zones/commands/whole_flags.h"
 #include "zones/zones.h"
 
 #include <unistd.h>
@@ -127,7 +127,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 
 	CLEANUP(whole_deinit) struct whole whole;
 	enum target target = TARGET_JSON;
-	struct error *err = whole_init(&whole, arguments);
+	struct error *err = whole_flags_read(arguments, &whole);
 	if (!err)
 		err = choose_target(arguments, path, &target);
 	if (err)

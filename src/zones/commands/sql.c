@@ -2,7 +2,7 @@
 #include "cli/shared/meter.h"
 #include "cli/shared/print.h"
 #include "export/database.h"
-#include "zones/commands/whole.h"
+#include "zones/commands/whole_flags.h"
 #include "zones/query.h"
 
 static struct error *run(const struct arguments *arguments, int *status)
@@ -14,7 +14,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct database *database = NULL;
 	(void)status;
 
-	struct error *err = whole_init(&whole, arguments);
+	struct error *err = whole_flags_read(arguments, &whole);
 	if (!err)
 		err = print_flags_read(arguments, &print);
 	if (!err)

@@ -70,14 +70,10 @@ static struct error *run_rank(const struct arguments *arguments, struct cluster 
 		summary_gather(&task.summary, &catalog);
 	if (!err && cluster_is_first(cluster)) {
 		zones.top = print.top;
+		if (task.summary.grouped)
+			summary_tabulate_groups(&task.summary, &zones, &result);
 		summary_tabulate(&task.summary, &zones, &result);
-		if (!table_rows(result.tables.items[0])) {
-			bool filtered =
-				task.summary.flat->nodes.count || view_options_are_set(&task.view);
-			result_warn(&result, "no zones: %s",
-				    filtered ? "none is left by the filters; try without them" :
-					       task.summary.why_empty);
-		}
+		result_table(&result, "zones")->for_programs = task.summary.grouped != NULL;
 		err = print_result(&result, &print);
 	}
 	summary_deinit(&task.summary);

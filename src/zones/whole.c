@@ -1,15 +1,6 @@
-#include "zones/commands/whole.h"
-
-#include "cli/shared/flags.h"
-#include "format/file.h"
+#include "zones/whole.h"
 
 #include <sys/resource.h>
-
-const struct flag whole_flags[] = {
-	{ "min-duration", 0, "TIME", "Leave out the zones that are shorter, such as 100us" },
-	{ "align", 0, NULL, "Start every trace at 0, instead of taking them to share a clock" },
-	{ 0 },
-};
 
 static struct error *take(struct import *import, struct trace *trace)
 {
@@ -17,15 +8,18 @@ static struct error *take(struct import *import, struct trace *trace)
 	return NULL;
 }
 
-struct error *whole_init(struct whole *whole, const struct arguments *arguments)
+void whole_init(struct whole *whole, bool align)
 {
 	*whole = (struct whole){
 		.import = { .catalog = &whole->catalog, .result = &whole->result, .take = take },
 	};
 	must(lvr_catalog_init(&whole->catalog));
-	merge_init(&whole->merge, &whole->catalog, arguments_get(arguments, "align"));
-	struct error *err = view_flags_read(arguments, &whole->options);
-	return err ? err : flag_read_ns(arguments, "min-duration", &whole->options.min_duration);
+	merge_init(&whole->merge, &whole->catalog, align);
+
+	// Each .lever trace stays open.
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
 void whole_deinit(struct whole *whole)
@@ -38,11 +32,6 @@ void whole_deinit(struct whole *whole)
 
 struct error *whole_load(struct whole *whole, char *const *paths, size_t count, bool keep_args)
 {
-	// Each .lever trace stays open.
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-
 	whole->import.keep_args = keep_args;
 	struct error *err = import_paths(&whole->import, paths, count);
 	view_init(&whole->view, &whole->merge.source, &whole->catalog, &whole->options);

@@ -1,14 +1,10 @@
-/* For commands that take all their inputs at once, as one trace. */
-#ifndef LEVER_ZONES_COMMANDS_WHOLE_H
-#define LEVER_ZONES_COMMANDS_WHOLE_H
+/* All of a command's traces, open at once and merged into one, as an export or a timeline needs. */
+#ifndef LEVER_ZONES_WHOLE_H
+#define LEVER_ZONES_WHOLE_H
 
-#include "cli/shared/command.h"
 #include "import/import.h"
 #include "trace/merge.h"
 #include "trace/view.h"
-
-/** --min-duration and --align. The command also takes view_flags. */
-extern const struct flag whole_flags[];
 
 struct whole {
 	struct result result;
@@ -21,7 +17,8 @@ struct whole {
 	struct merge merge;
 };
 
-struct error *whole_init(struct whole *whole, const struct arguments *arguments);
+/** `align` starts every trace at 0. Fill in `options` next. */
+void whole_init(struct whole *whole, bool align);
 void whole_deinit(struct whole *whole);
 
 struct error *whole_load(struct whole *whole, char *const *paths, size_t count, bool keep_args);

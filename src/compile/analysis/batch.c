@@ -1,6 +1,5 @@
-#include "compile/commands/batch.h"
+#include "compile/analysis/batch.h"
 
-#include "cli/shared/meter.h"
 #include "compile/run/scan.h"
 #include "util/machine.h"
 #include "util/nomalloc/hash.h"
@@ -26,6 +25,12 @@ void build_batch_fail(struct batch_worker *worker, struct error *error)
 		return;
 	worker->batch->notes[worker->item].error = error;
 	STORE(&worker->batch->next, worker->batch->items);
+}
+
+void build_trace_scan(struct build_trace *trace)
+{
+	if (!trace->unit.launched && trace->unit.arguments.count)
+		error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
 }
 
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
@@ -58,9 +63,8 @@ struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 		return NULL;
 	}
 	FETCH_ADD(&batch->traces[side], 1);
-	if (batch->with_includes && (batch->scans_all || !file->path) && !trace->unit.launched &&
-	    trace->unit.arguments.count)
-		error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
+	if (batch->with_includes && !file->path)
+		build_trace_scan(trace);
 	return trace;
 }
 
@@ -144,12 +148,9 @@ struct error *build_batch_run(struct build_batch *batch, struct result *result)
 				GREATER(batch->end - batch->next, 1));
 	batch->notes = allocate(batch->items, sizeof(*batch->notes));
 	progress_step("reading", "traces", batch->end);
-	if (cluster_is_first(batch->cluster))
-		meter_start();
 	crew_start(&crew, (unsigned)threads - 1, work, batch);
 	work(batch);
 	crew_join(&crew);
-	meter_stop();
 
 	conclude(batch, result);
 	for (size_t i = 0; i < batch->items; i++) {

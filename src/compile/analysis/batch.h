@@ -1,6 +1,6 @@
 /* Goes through a build's traces on several threads, each of which holds one pair at a time. */
-#ifndef LEVER_COMPILE_COMMANDS_BATCH_H
-#define LEVER_COMPILE_COMMANDS_BATCH_H
+#ifndef LEVER_COMPILE_ANALYSIS_BATCH_H
+#define LEVER_COMPILE_ANALYSIS_BATCH_H
 
 #include "cluster/cluster.h"
 #include "compile/read/folder.h"
@@ -19,10 +19,9 @@ struct build_batch {
 	void (*work)(struct batch_worker *worker);
 	void (*finish)(void *state); // Frees a worker's.
 	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
-	bool scans_all; // Run the preprocessor for every compile that has no such record.
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
 	struct cluster
-		*cluster; // To share the items with, or NULL. What follows is then of them all.
+		*cluster; // To share the items with, or NULL. The counts below are of all ranks.
 	uint64_t shape; // With a cluster: whatever else its ranks must agree on to stay in step.
 	/** With a cluster: what an item will read. */
 	struct build_pair (*files_of)(struct build_batch *batch, size_t item);
@@ -39,6 +38,9 @@ struct error *build_batch_run(struct build_batch *batch, struct result *result);
 /** NULL if `file` is, or is no trace. Valid until the next one for this `side`. */
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 				     const struct build_file *file);
+
+/** If lever did not launch the compile, run its preprocessor to learn its includes. */
+void build_trace_scan(struct build_trace *trace);
 
 /** End the batch with this error, unless it is NULL. */
 void build_batch_fail(struct batch_worker *worker, struct error *error);

@@ -1,0 +1,168 @@
+#include "compile/analysis/study.h"
+
+#include "compile/analysis/steps.h"
+#include "compile/read/context.h"
+#include "export/text.h"
+#include "util/machine.h"
+
+/** What each analysis keeps for one thread. */
+struct states {
+	void *summary, *whatif;
+};
+
+static void free_states(void *pointer)
+{
+	struct states *states = pointer;
+	if (states->summary)
+		build_summary_free_state(states->summary);
+	if (states->whatif)
+		build_whatif_free_state(states->whatif);
+	free(states);
+}
+
+static void work(struct batch_worker *worker)
+{
+	struct build_study *study = CONTAINER_OF(worker->batch, struct build_study, batch);
+	const struct build_file *file = &study->folder.files.items[worker->item];
+	struct build_trace *trace = build_batch_load(worker, 1, file);
+	if (!trace)
+		return;
+	if (!worker->state)
+		worker->state = allocate(1, sizeof(struct states));
+	struct states *states = worker->state;
+	if (study->options.for_summary)
+		build_summary_add(&study->summary, &states->summary, trace);
+	if (!study->options.for_whatif)
+		return;
+	// Only now, so that a summary is the same whether or not edits are weighed too.
+	if (file->path)
+		build_trace_scan(trace);
+	build_whatif_add(&study->whatif, &states->whatif, trace);
+}
+
+static struct build_pair files_of(struct build_batch *batch, size_t item)
+{
+	const struct build_study *study = CONTAINER_OF(batch, struct build_study, batch);
+	return (struct build_pair){ { NULL, &study->folder.files.items[item] } };
+}
+
+struct error *build_study_read(struct build_study *study, const char *path,
+			       struct build_study_options options, struct result *result)
+{
+	study->options = options;
+	struct error *err = build_folder_open_run(path, &study->folder);
+	if (!err)
+		err = build_plan_find(&study->folder, options.ninja_log, options.ninja_file,
+				      &study->plan, result);
+	study->place = (struct build_place){ build_folder_root(&study->folder, options.root),
+					     study->folder.build_dir };
+	build_summary_init(&study->summary, study->place);
+	build_whatif_init(&study->whatif, study->place);
+	err = cluster_agree(options.cluster, err);
+
+	// With no trace at all, the log still has each compile's time.
+	for (int all = 0; all <= (study->plan.steps.count > 0) && !err && !study->batch.traces[1];
+	     all++) {
+		build_folder_adopt(&study->folder, &study->plan, all);
+		study->batch = (struct build_batch){ .items = study->folder.files.count,
+						     .work = work,
+						     .finish = free_states,
+						     .with_includes = true,
+						     .known_only = true,
+						     .cluster = options.cluster,
+						     .shape = study->plan.steps.count,
+						     .files_of = files_of };
+		err = build_batch_run(&study->batch, result);
+	}
+	if (!err)
+		err = build_batch_check(&study->batch, 1, study->folder.path);
+	if (!err)
+		build_summary_gather(&study->summary, options.cluster);
+	return err;
+}
+
+void build_study_deinit(struct build_study *study)
+{
+	if (!study->place.root) // It was never read.
+		return;
+	build_summary_deinit(&study->summary);
+	build_whatif_deinit(&study->whatif);
+	build_folder_deinit(&study->folder);
+	build_plan_deinit(&study->plan);
+	free((char *)study->place.root);
+}
+
+void build_study_summarise(struct build_study *study, const struct build_summary_options *options,
+			   struct result *result)
+{
+	build_summary_tabulate(&study->summary, options, result);
+	AUTO_FREE char *steps = build_steps_tabulate(&study->plan, options->top, result);
+	AUTO_FREE char *compiles = result->headline;
+	result->headline = format("%s%s%s", compiles, steps ? "\n" : "", steps ? steps : "");
+}
+
+static struct error *explain_gaps(const struct build_study *study, struct result *result)
+{
+	const struct build_whatif *whatif = &study->whatif;
+	if (whatif->untimed == whatif->units.count)
+		return error_failed(
+			"%s: no compile here has times for its headers, which gcc cannot "
+			"trace; build with clang or nvcc, or see 'lever build summary' for "
+			"include sizes",
+			study->folder.path);
+	if (whatif->untimed)
+		result_warn(result,
+			    "%zu translation unit%s no times for headers, as from gcc; nothing is "
+			    "counted as saved there",
+			    whatif->untimed, whatif->untimed == 1 ? " has" : "s have");
+	if (whatif->graphless)
+		result_warn(
+			result,
+			"%zu translation unit%s no include graph, so only splitting is weighed "
+			"there: traces lack the includes that a guard skipped; build with 'lever "
+			"build run', or keep the sources and build.ninja or compile_commands.json",
+			whatif->graphless, whatif->graphless == 1 ? " has" : "s have");
+	return NULL;
+}
+
+static struct error *weigh(const struct build_whatif *whatif, struct whatif_edit edit,
+			   struct whatif_savings *ret)
+{
+	CLEANUP(strings_deinit) struct strings names = { 0 };
+	AUTO_FREE char *list = format("%s", edit.names);
+	for (char *rest = list, *name;
+	     (name = strsep(&rest, edit.action == ACTION_SPLIT ? "" : ","));)
+		VECTOR_PUSH(&names, format("%s", name + strspn(name, " ")));
+	return build_whatif_ask(whatif, edit.action, &names, ret);
+}
+
+struct error *build_study_estimate(struct build_study *study, const struct whatif_edit *edits,
+				   size_t count, struct build_whatif_options options,
+				   struct result *result)
+{
+	if (!options.jobs)
+		options.jobs =
+			study->folder.jobs ? study->folder.jobs : build_plan_peak(&study->plan);
+	if (!options.jobs)
+		options.jobs = machine_threads();
+	build_whatif_settle(&study->whatif, &study->plan);
+
+	CLEANUP(whatif_savings_deinit) struct whatif_savings savings = { 0 };
+	struct error *err = explain_gaps(study, result);
+	for (size_t i = 0; i < count && !err; i++)
+		err = weigh(&study->whatif, edits[i], &savings);
+	if (err)
+		return err;
+	options.with_useless |= savings.count > 0;
+	if (!savings.count)
+		build_whatif_suggest(&study->whatif, &savings);
+	build_whatif_tabulate(&study->whatif, &study->plan, &savings, &options, result);
+	return NULL;
+}
+
+char *build_shorten(const char *text, size_t width)
+{
+	AUTO_FREE char *escaped = text_escape(str_from(text), ESCAPE_ALL);
+	return text_width(escaped) <= width ? format("%s", text) :
+					      text_shorten(escaped, width, "..");
+}

@@ -1,0 +1,53 @@
+/* The analyses of one build: read its traces once, and then summarise it, weigh edits, or both. */
+#ifndef LEVER_COMPILE_ANALYSIS_STUDY_H
+#define LEVER_COMPILE_ANALYSIS_STUDY_H
+
+#include "compile/analysis/batch.h"
+#include "compile/analysis/summary.h"
+#include "compile/analysis/whatif.h"
+
+struct build_study_options {
+	const char *root, *ninja_log, *ninja_file; // As the user named them; NULL to find them.
+	bool for_summary, for_whatif; // Which of the two analyses will follow.
+	struct cluster
+		*cluster; // For a summary alone: the ranks to share the traces with, or NULL.
+};
+
+/** Starts zeroed. */
+struct build_study {
+	struct build_study_options options;
+	struct build_folder folder;
+	struct build_plan plan; // From Ninja's log and build file; empty if there is no log.
+	struct build_place place;
+	struct build_batch batch;
+	struct build_summary summary;
+	struct build_whatif whatif;
+};
+
+/** Warnings about the traces and the log go to `result`. */
+struct error *build_study_read(struct build_study *study, const char *path,
+			       struct build_study_options options, struct result *result);
+void build_study_deinit(struct build_study *study);
+
+/** Add the headline and the tables of `lever build summary`. */
+void build_study_summarise(struct build_study *study, const struct build_summary_options *options,
+			   struct result *result);
+
+/** An edit that the user asks about. `names` is a list with commas, or for a split one source. */
+struct whatif_edit {
+	enum whatif_action action;
+	const char *names;
+};
+
+/**
+ * Add the table "savings", for these edits or, if there are none, for those that lever suggests.
+ * If `options.jobs` is 0, it is as the build had. This changes the study's `plan`, so do it last.
+ */
+struct error *build_study_estimate(struct build_study *study, const struct whatif_edit *edits,
+				   size_t count, struct build_whatif_options options,
+				   struct result *result);
+
+/** For a table that people read: shortens a long symbol. To be freed. */
+char *build_shorten(const char *text, size_t width);
+
+#endif

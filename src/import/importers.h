@@ -1,0 +1,36 @@
+/* The formats that lever recognises by a file's first bytes, and how each is opened. */
+#ifndef LEVER_IMPORT_IMPORTERS_H
+#define LEVER_IMPORT_IMPORTERS_H
+
+#include "import/chrome_read.h"
+#include "trace/trace.h"
+
+/** Which analyses a file is for. */
+enum input_kind { INPUT_TRACE, INPUT_CAUSAL, INPUT_BUILD, INPUT_OTHER };
+
+/** One format. To add one, write its reader, and add a row to the table in importers.c. */
+struct importer {
+	const char *name; // If nothing can read it, this is the error, and so gives the way on.
+	enum input_kind kind;
+
+	// It is recognised by this function or, if that is NULL, by `magic` at `offset`.
+	bool (*recognise)(struct str head);
+	struct str magic;
+	size_t offset;
+
+	// A trace is opened in two steps. These are NULL if the format cannot be opened as one.
+	/** Read all that needs no catalog. Any thread may, as it touches nothing shared. The
+	 * caller destroys any trace that it leaves in `ret`, even beside an error. */
+	struct error *(*load)(struct input *input, const struct chrome_options *options,
+			      struct trace **ret);
+	/** Add the trace's names and tracks to `catalog`, after which it can be replayed. */
+	struct error *(*adopt)(struct trace *trace, struct catalog *catalog);
+};
+
+/** The first format that fits; there always is one. It only peeks, so `input` can then be read. */
+const struct importer *importer_find(struct input *input);
+
+/** The same, for one who wants a trace: the formats that only a feature reads are passed over. */
+const struct importer *importer_find_trace(struct input *input);
+
+#endif
