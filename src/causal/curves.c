@@ -251,7 +251,7 @@ static double add_gain(struct table *table, const struct causal_profile *profile
 	struct finding finding = finding_for(table, profile, curve, how);
 	finding.tone = TONE_GAIN;
 	finding.weight = fmin(finding.gain.share, ceiling);
-	finding.figure = table_format(table, "%s", show_share(finding.gain.share).text);
+	finding.figure = show_share(finding.gain.share);
 	finding.measure = "to gain";
 	finding.rest = table_format(
 		table, " would cut the %s “%s” by %s to %s.%s",
@@ -271,7 +271,7 @@ static void add_no_gain(struct table *table, const struct causal_profile *profil
 	finding.tone = negative ? TONE_COST : TONE_NEUTRAL;
 	finding.weight = causal_share(profile, curve->target);
 	if (isfinite(finding.weight)) {
-		finding.figure = table_format(table, "%s", show_share(finding.weight).text);
+		finding.figure = show_share(finding.weight);
 		finding.measure = "of samples";
 	}
 	finding.rest =

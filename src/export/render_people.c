@@ -63,8 +63,10 @@ static char *show_cell(const struct layout *layout, size_t row, const struct sho
 			return format("%lld", (long long)cell->integer);
 		if (unit == UNIT_BYTES || unit == UNIT_BYTES_CHANGE || unit == UNIT_BYTES_PER_S)
 			return show_size(cell->integer, unit);
-		return format("%s%s", unit == UNIT_NS_CHANGE && cell->integer > 0 ? "+" : "",
-			      (unit == UNIT_COUNT ? show_count : show_ns)(cell->integer).text);
+		return format("%s", (unit == UNIT_COUNT	    ? show_count :
+				     unit == UNIT_NS_CHANGE ? show_ns_change :
+							      show_ns)(cell->integer)
+					    .text);
 	default:
 		return format("%s", "");
 	}

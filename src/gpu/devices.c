@@ -109,11 +109,10 @@ static void put_device(struct table *table, const struct gpu_work *work, uint32_
 	double share = (double)device->busy_ns / (double)span;
 	if (table_rows(table) > 1 || !(share < MOSTLY_IDLE))
 		return;
-	struct shown figure = show_share(share);
 	struct finding finding = {
 		.tone = TONE_CAUSE,
 		.weight = 1 - share,
-		.figure = figure.text,
+		.figure = show_share(share),
 		.measure = "of the time busy",
 		.lead = table_format(
 			table,

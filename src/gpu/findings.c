@@ -116,8 +116,7 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 		.row = table_rows(table),
 		.minor = is_minor(table, words->kind),
 		.weight = gain.share,
-		.figure = table_format(table, "%s",
-				       show_ns(sooner ? gain.wall_ns : gain.work_ns).text),
+		.figure = show_ns(sooner ? gain.wall_ns : gain.work_ns),
 		.measure = sooner ? "of the run to save" : "of work to save",
 		.rest = table_format(table, " causes %s%s. %s.", problem, size, fix),
 	};

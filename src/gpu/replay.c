@@ -251,14 +251,13 @@ static void add_finding(struct table *table, const struct gpu_replay *replay,
 	double share = (double)target->halved_ns / (double)gpu_replay_span(replay);
 	if (table->findings.count || target->name == NONE || !(share >= GAIN_OF_NOTE))
 		return;
-	struct shown figure = show_share(share);
 	struct finding finding = {
 		.tone = TONE_GAIN,
 		.subject = catalog_string(replay->work->catalog, target->name).data,
 		.gain = { .share = share, .has_wall_ns = true, .wall_ns = target->halved_ns },
 		.row = table_rows(table) - 1,
 		.weight = share / 2, // Unlike waste, it has no known fix.
-		.figure = figure.text,
+		.figure = show_share(share),
 		.measure = "to gain",
 		.lead = "Halving the time of kernel ",
 		.rest = table_format(table, " would end the run %s sooner.",

@@ -318,15 +318,14 @@ static void tabulate_kernel_changes(const struct gpu_work *baseline, const struc
 /** For the row that was just added. Bytes, unlike times, have no noise, so any change counts. */
 static void add_traffic_finding(struct table *table, bool upload, int64_t before, int64_t now)
 {
-	struct shown figure = show_bytes((uint64_t)now);
 	struct finding finding = {
 		.tone = now > before ? TONE_WORSE : TONE_BETTER,
 		.row = table_rows(table) - 1,
-		.figure = figure.text,
+		.figure = show_bytes((uint64_t)now),
 		.measure = upload ? "uploaded" : "downloaded",
-		.lead = table_format(table, "%s went from %s to %s.",
-				     upload ? "Uploads" : "Downloads",
-				     show_bytes((uint64_t)before).text, figure.text),
+		.lead = table_format(
+			table, "%s went from %s to %s.", upload ? "Uploads" : "Downloads",
+			show_bytes((uint64_t)before).text, show_bytes((uint64_t)now).text),
 	};
 	table_add_finding(table, finding);
 }

@@ -50,7 +50,7 @@ struct opened_file file_load(struct input *input, const struct chrome_options *o
 
 struct opened_file file_open(const char *path, const struct chrome_options *options)
 {
-	struct input input;
+	struct input input = { 0 };
 	struct opened_file file = { .error = file_begin(path, &input) };
 	if (file.error)
 		return file;

@@ -172,13 +172,12 @@ static void add_cause_finding(struct table *table, const struct sheet *sheet,
 	if (row >= CAUSE_FINDINGS_MAX || (double)cause->ns < FINDING_SHARE * sheet->all_ranks_ns)
 		return;
 	double share = (double)cause->ns / sheet->waited;
-	struct shown figure = show_share(share);
 	struct finding finding = {
 		.tone = TONE_CAUSE,
 		.subject = place_name(sheet, cause->place).data,
 		.row = row,
 		.weight = 1 + share, // Ahead of the imbalance, which only hints at a cause.
-		.figure = figure.text,
+		.figure = show_share(share),
 		.measure = "of all waiting",
 		.lead = table_format(table, "Rank %u is late from ",
 				     sheet->ranks->job->members.items[cause->member].rank),
@@ -262,12 +261,11 @@ static void add_imbalance_finding(struct table *table, const struct sheet *sheet
 	double excess_ns = (double)(sum->max_ns - mean_of(sheet, sum));
 	if (table_rows(table) > 1 || excess_ns < FINDING_SHARE * sheet->longest_rank_ns)
 		return;
-	struct shown figure = show_change(imbalance);
 	struct finding finding = {
 		.tone = TONE_CAUSE,
 		.subject = place_name(sheet, sum->key.at.place).data,
 		.weight = excess_ns / sheet->longest_rank_ns,
-		.figure = figure.text,
+		.figure = show_change(imbalance),
 		.measure = "over the mean",
 		.rest = table_format(table,
 				     " is uneven: it takes %s on rank %u, and %s on average.",

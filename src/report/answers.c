@@ -75,8 +75,8 @@ static void put_answer(struct table *table, const struct report_answer *answer)
 		"worse", "gain", "cause", "cost", "better", "neutral"
 	};
 	const struct finding *finding = answer->finding;
-	const char *texts[] = { tones[finding->tone], finding->figure,	  finding->measure,
-				finding->lead,	      finding->subject,	  finding->rest,
+	const char *texts[] = { tones[finding->tone], finding->figure.text, finding->measure,
+				finding->lead,	      finding->subject,	    finding->rest,
 				answer->section->id,  answer->table->name };
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		table_put_text(table, str_from(texts[i]));

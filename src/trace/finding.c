@@ -10,8 +10,8 @@ void table_add_finding(struct table *table, struct finding finding)
 		finding.weight = 0;
 	const char **strings[] = { &finding.kind,	&finding.subject, &finding.within,
 				   &finding.problem,	&finding.fix,	  &finding.where.file,
-				   &finding.where.text, &finding.figure,  &finding.measure,
-				   &finding.lead,	&finding.rest };
+				   &finding.where.text, &finding.measure, &finding.lead,
+				   &finding.rest };
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
 		if (*strings[i])
 			*strings[i] = table_format(table, "%s", *strings[i]);

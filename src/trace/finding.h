@@ -7,7 +7,7 @@
  *
  *	table_add_finding(table, (struct finding){
  *		.tone = TONE_COST, .row = row, .weight = share,
- *		.figure = show_share(share).text, .measure = "of zone time",
+ *		.figure = show_share(share), .measure = "of zone time",
  *		.subject = name, .rest = table_format(table, " takes %s.", show_ns(ns).text) });
  */
 #ifndef LEVER_TRACE_FINDING_H
@@ -51,7 +51,8 @@ struct finding {
 	// For the report's first screen.
 	bool minor; // It is only listed in its table, as others there matter more.
 	double weight; // Roughly its share of the whole. It orders findings of one tone.
-	const char *figure, *measure; // The number to show large, and what that is a number of.
+	struct shown figure; // The number to show large; it may be left empty.
+	const char *measure; // What that is a number of.
 	const char *lead, *rest; // The sentence, before and after the subject.
 };
 

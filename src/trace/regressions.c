@@ -49,13 +49,11 @@ static const char *describe(struct table *table, const struct changed *row)
 						 show_count(row->counts[1]).text));
 }
 
-static const char *figure_of(struct table *table, const struct changed *row)
+static struct shown figure_of(const struct changed *row)
 {
 	bool on_both_sides = row->verdict == VERDICT_WORSE || row->verdict == VERDICT_BETTER;
-	if (on_both_sides && isfinite(row->change))
-		return table_format(table, "%s", show_change(row->change).text);
-	return table_format(table, "%s%s", row->change_ns > 0 ? "+" : "",
-			    show_ns(row->change_ns).text);
+	return on_both_sides && isfinite(row->change) ? show_change(row->change) :
+							show_ns_change(row->change_ns);
 }
 
 static void add_largest(struct table *table, const struct changed *rows, enum direction direction,
@@ -84,7 +82,7 @@ static void add_largest(struct table *table, const struct changed *rows, enum di
 			.subject = rows[best].name,
 			.row = best,
 			.weight = best_ns / whole_ns,
-			.figure = figure_of(table, &rows[best]),
+			.figure = figure_of(&rows[best]),
 			.measure = verdict_names[rows[best].verdict],
 			.lead = rows[best].lead,
 			.rest = describe(table, &rows[best]),

@@ -93,7 +93,7 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 // Each of these fills the next cell.
 void table_put_null(struct table *table);
 void table_put_integer(struct table *table, int64_t value);
-void table_put_real(struct table *table, double value);
+void table_put_real(struct table *table, double value); // Null unless it is finite.
 void table_put_text(struct table *table, struct str text);
 /** Takes a string from format(). */
 void table_put_formatted(struct table *table, char *text);

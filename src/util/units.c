@@ -23,6 +23,13 @@ struct shown show_ns(int64_t ns)
 	return show_scaled((double)ns, 1000, (const char *const[]){ "ns", "us", "ms", "s" });
 }
 
+struct shown show_ns_change(int64_t ns)
+{
+	struct shown shown;
+	snprintf(shown.text, sizeof(shown.text), "%s%.30s", ns > 0 ? "+" : "", show_ns(ns).text);
+	return shown;
+}
+
 struct shown show_bytes(uint64_t bytes)
 {
 	return show_scaled((double)bytes, 1024, (const char *const[]){ "B", "KiB", "MiB", "GiB" });

@@ -12,6 +12,8 @@ struct shown {
 
 /** "1.23 ms": three significant digits. */
 struct shown show_ns(int64_t ns);
+/** The same with its sign: "+1.23 ms". */
+struct shown show_ns_change(int64_t ns);
 /** "4.56 MiB" */
 struct shown show_bytes(uint64_t bytes);
 /** "1,234,567" */

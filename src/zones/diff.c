@@ -69,15 +69,10 @@ static void observe(struct observed *observed, const struct zone_node *node)
 	observed->count += (double)node->count;
 }
 
-int diff_add(struct diff *diff, struct source *source)
+/** False, with the run left out, if it has no zones: it would pass for a great improvement. */
+static bool end_run(struct diff *diff)
 {
-	if (!diff->run)
-		diff->run = zone_totals_create(diff->catalog, 0);
-	return source->replay(source, &diff->run->sink);
-}
-
-bool diff_end_run(struct diff *diff, enum side side)
-{
+	enum side side = diff->side;
 	CLEANUP(zone_totals_cleanup) struct zone_totals *totals = diff->run;
 	diff->run = NULL;
 	if (!totals->nodes.count)
@@ -108,7 +103,7 @@ void diff_begin_side(struct diff *diff, enum side side, const char *path)
 
 void diff_end_side(struct diff *diff, struct result *result)
 {
-	if (diff->run_path && !diff_end_run(diff, diff->side)) {
+	if (diff->run_path && !end_run(diff)) {
 		result_warn(result, "%s: no zones: %s", diff->run_path,
 			    view_options_are_set(diff->view) ? "none is left by the filters" :
 							       diff->why_empty);
@@ -122,7 +117,7 @@ static int add_view(struct diff *diff, struct source *source)
 {
 	struct view view;
 	view_init(&view, source, diff->catalog, diff->view);
-	return diff_add(diff, &view.source);
+	return view.source.replay(&view.source, &diff->run->sink);
 }
 
 struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct result *result)
@@ -135,6 +130,7 @@ struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct resu
 	if (!diff->run_path || strcmp(diff->run_path, run) != 0) {
 		diff_end_side(diff, result);
 		diff->run_path = format("%s", run);
+		diff->run = zone_totals_create(diff->catalog, 0);
 	}
 
 	// An MPI job's own source may move events to put messages in order. Its ranks' never do.

@@ -43,13 +43,6 @@ void diff_end_side(struct diff *diff, struct result *result);
 /** Its place within the side's `path` tells which run it is of. Its warnings go to `result`. */
 struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct result *result);
 
-/** For events that are in no trace: add a source to the run under way. Returns 0 or an errno value.
- */
-int diff_add(struct diff *diff, struct source *source);
-
-/** False, with the run left out, if it has no zones: it would pass for a great improvement. */
-bool diff_end_run(struct diff *diff, enum side side);
-
 /** Add the table "changes". Returns which zones are worse by more than the gate, or NULL; free it.
  */
 char *diff_tabulate(struct diff *diff, const struct diff_options *options, struct result *result);

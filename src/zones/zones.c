@@ -194,13 +194,12 @@ static void add_finding(struct table *table, const struct zone_totals *totals,
 			    node->count == 1 ? ", in one call" :
 					       table_format(table, ", over %s calls",
 							    show_count((int64_t)node->count).text);
-	struct shown figure = show_share(share);
 	struct finding finding = {
 		.tone = TONE_COST,
 		.subject = catalog_string(totals->catalog, node->name).data,
 		.row = row,
 		.weight = share,
-		.figure = figure.text,
+		.figure = show_share(share),
 		.measure = sampled ? "of samples" : "of zone time",
 		.rest = table_format(table, " takes %s by itself%s.", show_ns(node->self_ns).text,
 				     calls),

@@ -21,7 +21,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ 1, ATTACHMENT_KERNEL_TICKS, 2, size / 2, size - size / 2 },
 	};
 	must(BUFFER_PUSH(&reader.extras.attachments, pieces));
-	error_destroy(kernels_analyze(&(struct trace){ .reader = &reader }, size % 3, &result));
+	struct kernels *kernels = kernels_create(NULL);
+	struct error *err = kernels_add(kernels, &(struct trace){ .reader = &reader });
+	if (!err)
+		kernels_tabulate(kernels, size % 3, &result);
+	error_destroy(err);
+	kernels_destroy(kernels);
 	render_json(&out, &result);
 	draw_kernels(&out, &result, &(struct terminal){ .width = size % 120, .unicode = size & 1 });
 	lvr_out_close(&out);

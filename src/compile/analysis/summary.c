@@ -286,12 +286,11 @@ static void add_costliest(const struct view *view, struct table *table, const ch
 {
 	if (!total_us)
 		return;
-	struct shown figure = show_ns(total_us * 1000);
 	struct finding finding = {
 		.tone = TONE_COST,
 		.subject = name,
 		.weight = (double)total_us / (double)view->total,
-		.figure = figure.text,
+		.figure = show_ns(total_us * 1000),
 		.measure = "of compile time",
 		.lead = lead,
 		.rest = !units ? "." :

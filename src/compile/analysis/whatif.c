@@ -287,7 +287,6 @@ static void add_finding(const struct build_whatif *whatif, struct table *table,
 	};
 	if (gain.share < SHARE_OF_NOTE)
 		return;
-	struct shown figure = split ? show_ns(gain.wall_ns) : show_share(gain.share);
 	struct finding finding = {
 		.tone = TONE_GAIN,
 		.subject = saving->file == BUILD_NONE ?
@@ -296,7 +295,7 @@ static void add_finding(const struct build_whatif *whatif, struct table *table,
 		.gain = gain,
 		.row = table_rows(table) - 1,
 		.weight = gain.share,
-		.figure = figure.text,
+		.figure = split ? show_ns(gain.wall_ns) : show_share(gain.share),
 		.measure = split ? "of wall time" : "of compile time",
 		.lead = leads[saving->action],
 		.rest = " in two would let the build end about that much sooner.",

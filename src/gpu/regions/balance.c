@@ -23,10 +23,10 @@ static void put_imbalance(struct table *table, const struct rows *rows, const st
 	table_put_ticks(table, spread->mean);
 	table_put_ticks(table, spread->typical.items[0].ticks);
 	table_put_integer(table, spread->typical.items[0].workgroup);
-	table_put_known(table, spread_imbalance(spread));
-	table_put_known(table, spread->ratios.count ?
-				       (double)histogram_percentile(&spread->ratios, 50) / 100 :
-				       NAN);
+	table_put_real(table, spread_imbalance(spread));
+	table_put_real(table, spread->ratios.count ?
+				      (double)histogram_percentile(&spread->ratios, 50) / 100 :
+				      NAN);
 }
 
 static const struct column workgroup_columns[] = {
@@ -49,7 +49,7 @@ static void put_workgroups(struct table *table, const struct rows *rows, const s
 		table_put_integer(table, load->workgroup);
 		table_put_formatted(table, workgroup_label(spread, load->workgroup));
 		table_put_ticks(table, load->ticks);
-		table_put_known(table, spread->mean > 0 ? load->ticks / spread->mean : NAN);
+		table_put_real(table, spread->mean > 0 ? load->ticks / spread->mean : NAN);
 		table_put_ticks(table, load->unit ? (double)load->unit - 1 : NAN);
 	}
 }
@@ -113,7 +113,7 @@ static void put_lanes(struct table *table, const struct rows *rows, const struct
 		row_put_names(table, rows, row);
 		table_put_integer(table, lane);
 		table_put_ticks(table, lane_ticks(spread, lane));
-		table_put_known(table, most > 0 ? lane_ticks(spread, lane) / most : NAN);
+		table_put_real(table, most > 0 ? lane_ticks(spread, lane) / most : NAN);
 	}
 }
 

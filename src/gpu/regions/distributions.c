@@ -106,7 +106,7 @@ static void tabulate_series(const struct rows *rows, struct result *result)
 		table_put_integer(table, (int64_t)point->count);
 		table_put_integer(table, histogram_percentile(&point->ticks, 50));
 		for (size_t k = 0; k < ARRAY_SIZE(figures); k++)
-			table_put_known(table, steps->count ? (double)figures[k] / STEP_UNIT : NAN);
+			table_put_real(table, steps->count ? (double)figures[k] / STEP_UNIT : NAN);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include "trace/finding.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define IMBALANCE_FOUND 1.5
 #define EFFICIENCY_FOUND 0.9
@@ -62,9 +63,9 @@ static void find_imbalance(struct table *table, const struct rows *rows, const s
 	struct finding finding = {
 		.kind = "imbalance",
 		.weight = 1 - 1 / imbalance,
-		.figure = table_format(table, "%.1f×", imbalance),
 		.measure = "the mean workgroup",
 	};
+	snprintf(finding.figure.text, sizeof(finding.figure.text), "%.1f×", imbalance);
 	finding.problem = table_format(
 		table, "%s of %s workgroups take%s far more than the mean: %s%s%s",
 		show_count((int64_t)slow).text, show_count((int64_t)spread->workgroups).text,
@@ -108,7 +109,7 @@ static void find_divergence(struct table *table, const struct rows *rows, const 
 	struct finding finding = {
 		.kind = "divergence",
 		.weight = 1 - efficiency,
-		.figure = table_format(table, "%s", show_share(efficiency).text),
+		.figure = show_share(efficiency),
 		.measure = "of lanes at work",
 	};
 	finding.problem =

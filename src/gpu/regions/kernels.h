@@ -23,7 +23,4 @@ bool kernels_have_passes(const struct kernels *kernels);
  */
 void kernels_tabulate(struct kernels *kernels, size_t top, struct result *result);
 
-/** All of the above, for one trace. */
-struct error *kernels_analyze(const struct trace *trace, size_t top, struct result *result);
-
 #endif

@@ -10,14 +10,6 @@ void row_put_names(struct table *table, const struct rows *rows, const struct ro
 	table_put_text(table, intern_get(&rows->all->names, row->region->name));
 }
 
-void table_put_known(struct table *table, double value)
-{
-	if (isfinite(value))
-		table_put_real(table, value);
-	else
-		table_put_null(table);
-}
-
 void table_put_ticks(struct table *table, double ticks)
 {
 	if (isfinite(ticks))
@@ -182,13 +174,13 @@ static void put_region(struct table *table, const struct rows *rows, const struc
 	table_put_integer(table, (int64_t)region->count);
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		table_put_ticks(table, region->count ? (double)figures[i] : NAN);
-	table_put_known(table, row->share);
-	table_put_known(table, row->self_share);
+	table_put_real(table, row->share);
+	table_put_real(table, row->self_share);
 	table_put_ticks(table, region->ticks);
-	table_put_known(table,
-			region->per_step.count ?
-				(double)histogram_percentile(&region->per_step, 50) / STEP_UNIT :
-				NAN);
+	table_put_real(table,
+		       region->per_step.count ?
+			       (double)histogram_percentile(&region->per_step, 50) / STEP_UNIT :
+			       NAN);
 	table_put_integer(table, (int64_t)region->too_long);
 	table_put_text(table, str_from(region->summed ? "sum" :
 				       region->looped ? "loop" :
@@ -210,14 +202,13 @@ static void add_costliest(struct table *table, const struct rows *rows, const st
 			"" :
 			table_format(table, ", with a median pass of %s ticks",
 				     show_count(histogram_percentile(&region->histogram, 50)).text);
-	struct shown figure = show_share(row->share);
 	struct finding finding = {
 		.tone = TONE_COST,
 		.subject = kernels_text(rows->all, region->name),
 		.within = row->kernel->label,
 		.row = number,
 		.weight = 1,
-		.figure = figure.text,
+		.figure = show_share(row->share),
 		.measure = "of its kernel",
 		.rest = table_format(table, " is the costliest region of kernel “%s”%s.",
 				     row->kernel->label, median),
@@ -290,7 +281,7 @@ static void tabulate_kernels(const struct kernels *all, size_t top, struct resul
 		table_put_formatted(table, timed ? format("%u bits%s", kernel_clock_bits(kernel),
 							  steady ? ", steady" : "") :
 						   format("none"));
-		table_put_known(table, timed ? kernel_read_ticks(kernel) : NAN);
+		table_put_real(table, timed ? kernel_read_ticks(kernel) : NAN);
 		table_put_integer(table, (int64_t)kernel->records);
 		table_put_integer(table, (int64_t)(kernel->lost + kernel->damaged));
 	}

@@ -34,9 +34,7 @@ static inline bool row_is_whole(const struct row *row)
 /** Fill ROW_COLUMNS. */
 void row_put_names(struct table *table, const struct rows *rows, const struct row *row);
 
-/** A real number, or null for a NaN. */
-void table_put_known(struct table *table, double value);
-/** The same, rounded to a whole number. */
+/** Rounded to a whole number; null for a NaN. */
 void table_put_ticks(struct table *table, double ticks);
 
 /** A table that people see only if they ask for it. */

@@ -392,16 +392,6 @@ bool kernels_have_passes(const struct kernels *kernels)
 	return false;
 }
 
-struct error *kernels_analyze(const struct trace *trace, size_t top, struct result *result)
-{
-	struct kernels *kernels = kernels_create(NULL);
-	struct error *err = kernels_add(kernels, trace);
-	if (!err)
-		kernels_tabulate(kernels, top, result);
-	kernels_destroy(kernels);
-	return err;
-}
-
 double kernel_read_ticks(const struct kernel *kernel)
 {
 	return (double)histogram_percentile(&kernel->read_ticks, 50) / LEVER_CALIBRATION_READS;
