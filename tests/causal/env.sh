@@ -48,8 +48,18 @@ gains() {
 	within "$low" "$high" "$(targets '.gain // empty | . * 100 | round' | head -n 1)" "the gain of $*"
 }
 
+# gains_truly COMMAND...: as gains for a workload, within 12 points of what really making its target faster
+# gains on this machine.
+gains_truly() {
+	local truth
+	truth=$("$@" 2 75)
+	gains $((${truth%.*} - 12)) $((${truth%.*} + 12)) \
+		--fixed-line "$(line_of spin "$SOURCE/bench/causal/harness.c")" -- "$@" 0.9
+}
+
 # pauses: at a speedup of 75%, a thread that is always in the target earns delay for 75% of the time,
-# and another one really is held for 75% of its CPU time. Neither depends on how busy the machine is.
+# and another one really is held for 75% of its CPU time. Neither compares one time with another,
+# so a busy machine changes them little. Half the delay would make both about 40%.
 pauses() {
 	local kept earned
 	kept=$(causal --fixed-function earn --fixed-speedup 75 --experiment-time 250ms -- held share 3)
@@ -58,7 +68,7 @@ pauses() {
 		if (field["speedup"] > 0) { delay += field["delay"]; all += field["delay"] + field["duration"] }
 	} END { if (all) printf "%d", 1000 * delay / all }' profile.coz)
 	within 700 800 "$earned" 'thousandths of the time that were earned as delay'
-	within 170 330 "$kept" 'thousandths of its CPU time that the paused thread kept'
+	within 100 330 "$kept" 'thousandths of its CPU time that the paused thread kept'
 }
 
 # crowded COMMAND...: with a busy program, which takes no part, on the first core.

@@ -15,7 +15,7 @@ The delay that is earned, and the time that is paused for it, are what the speed
 In a ping-pong where 60% is the target, three quarters off it gains 45%. A wake-up that is missed
 makes that 0, and half the delay 22%.
 
-  $ for name in condition semaphore futex pipe socket-poll eventfd-epoll waitpid latency openmp-serial; do
+  $ for name in condition semaphore futex pipe socket-poll eventfd-epoll waitpid latency; do
   >   gains 28 60 --fixed-line $spin -- workload $name 0.9
   > done
   $ for way in c++ c11 stdio; do gains 28 60 --fixed-function target -- meetings $way 0.9; done
@@ -31,8 +31,9 @@ A line that nothing waits for gains nothing, though another program takes half o
 
   $ crowded gains -30 30 --fixed-line $(line_of bystander "$SOURCE/bench/causal/threads.c") -- workload bystander 1.2
 
-LLVM's OpenMP runtime.
+GCC's OpenMP runtime, and LLVM's.
 
+  $ gains_truly workload openmp-serial
   $ compile clang -O2 -g -fopenmp -D_GNU_SOURCE "$SOURCE"/bench/causal/{harness,threads,files,kernel,openmp}.c -o llvm
   $ gains 18 57 --fixed-line $spin -- ./llvm openmp-serial 0.9
 

@@ -13,18 +13,22 @@ The delay that is earned, and the time that is paused for it, are what the speed
 
 Three quarters off the target gains about 45% in each; a wake-up that is misjudged makes that 0.
 
-  $ for name in condition socket-poll openmp-serial crowded barrier-fine; do
+  $ for name in condition socket-poll crowded barrier-fine; do
   >   gains 28 60 --fixed-line $spin -- workload $name 0.9
   > done
+  $ gains_truly workload openmp-serial
   $ cc -O2 -g -static -D_GNU_SOURCE -I"$SOURCE/include" "$SOURCE"/bench/causal/{harness,threads,files,kernel}.c \
   >   "$BUILD/lib/liblever.a" -o still
   $ gains 28 60 --fixed-line $spin -- ./still raw-futex 0.9
   $ gains 28 60 --fixed-wait $(line_of wait "$SOURCE/bench/causal/kernel.c") -- workload timer-wait 1.2; targets .side
   waiting
 
-A timer caps the gain at 60%, where it would be 75% if the sleeper were let off.
+A timer caps the gain at 45 to 60%, by the speed of the machine. It would be 75% if the sleeper were let off.
+Pauses use CPU time, which costs a sleeper its place ahead of other programs. Where it is allowed, real-time
+priority keeps those out of the test.
 
-  $ gains 40 69 --fixed-line $spin -- workload sleep 0.9
+  $ first=$(chrt -f 1 echo chrt -f 1 2>/dev/null)
+  $ gains_truly $first workload sleep
 
 A line that nothing waits for gains nothing, though another program takes half of the core that is paused.
 
