@@ -63,6 +63,14 @@ struct table *result_add_table(struct result *result, const char *name)
 	return table;
 }
 
+struct table *result_add_table_of(struct result *result, const char *name,
+				  const struct column *columns, size_t count)
+{
+	struct table *table = result_add_table(result, name);
+	table_add_columns(table, columns, count);
+	return table;
+}
+
 struct table *result_table(const struct result *result, const char *name)
 {
 	for (size_t i = 0; i < result->tables.count; i++) {
@@ -96,6 +104,14 @@ void table_put_null(struct table *table)
 void table_put_integer(struct table *table, int64_t value)
 {
 	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_INTEGER, .integer = value });
+}
+
+void table_put_known(struct table *table, bool known, int64_t value)
+{
+	if (known)
+		table_put_integer(table, value);
+	else
+		table_put_null(table);
 }
 
 void table_put_real(struct table *table, double value)

@@ -81,6 +81,12 @@ void result_dedupe_warnings(struct result *result);
 /** The result owns the table. The strings in names and columns are borrowed. */
 struct table *result_add_table(struct result *result, const char *name);
 
+/** The same, with its first columns. The macro takes them as an array. */
+struct table *result_add_table_of(struct result *result, const char *name,
+				  const struct column *columns, size_t count);
+#define RESULT_ADD_TABLE(result, name, columns) \
+	result_add_table_of(result, name, columns, ARRAY_SIZE(columns))
+
 /** NULL if it has none of that name. */
 struct table *result_table(const struct result *result, const char *name);
 
@@ -93,6 +99,7 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 // Each of these fills the next cell.
 void table_put_null(struct table *table);
 void table_put_integer(struct table *table, int64_t value);
+void table_put_known(struct table *table, bool known, int64_t value); // Null unless `known`.
 void table_put_real(struct table *table, double value); // Null unless it is finite.
 void table_put_text(struct table *table, struct str text);
 /** Takes a string from format(). */

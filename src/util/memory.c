@@ -38,6 +38,16 @@ char *format(const char *pattern, ...)
 	return text;
 }
 
+void format_append(char **text, const char *pattern, ...)
+{
+	va_list args;
+	va_start(args, pattern);
+	AUTO_FREE char *before = *text;
+	AUTO_FREE char *more = format_list(pattern, args);
+	va_end(args);
+	*text = format("%s%s", before ? before : "", more);
+}
+
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
 	*capacity = wanted > *capacity * 2 ? wanted : *capacity * 2;
@@ -50,4 +60,12 @@ void strings_deinit(struct strings *strings)
 		free(strings->items[i]);
 	free(strings->items);
 	*strings = (struct strings){ 0 };
+}
+
+void strings_add(struct strings *strings, const char *pattern, ...)
+{
+	va_list args;
+	va_start(args, pattern);
+	VECTOR_PUSH(strings, format_list(pattern, args));
+	va_end(args);
 }

@@ -27,6 +27,9 @@ char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), retu
 char *format_list(const char *pattern, va_list args)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 
+/** Replace `*text`, which may be NULL, by itself and more. */
+void format_append(char **text, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+
 static inline void free_indirect(void *pointer)
 {
 	free(*(void **)pointer);
@@ -64,6 +67,9 @@ struct strings {
 	size_t count, capacity;
 };
 
+/** Leaves it empty, and fit for use. */
 void strings_deinit(struct strings *strings);
+void strings_add(struct strings *strings, const char *pattern, ...)
+	__attribute__((format(printf, 2, 3)));
 
 #endif
