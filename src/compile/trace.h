@@ -70,6 +70,7 @@ struct build_trace {
 	struct build_strings *strings;
 	// By thread, then by start, the longest first, and then as in the file.
 	VECTOR(struct build_event) events;
+	bool outer_first; // A digest has reversed the events of equal span, to put the outer first.
 	VECTOR(struct build_sum) sums;
 	struct strings sources; // As the trace names them.
 	int64_t start, end;

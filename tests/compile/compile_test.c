@@ -1,9 +1,14 @@
 #include "../unit.h"
 
+#include "compile/analysis/digest.h"
 #include "compile/analysis/reach.h"
 #include "compile/analysis/symbol.h"
 #include "compile/command.h"
+#include "compile/read/reader.h"
 #include "util/path.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void assert_made(char *made, const char *wanted)
 {
@@ -20,6 +25,35 @@ TEST(paths_are_tidied_by_their_text)
 	assert_null(path_within("/src/current2/a", "/src/current"));
 	assert_string_equal(path_within("/a/b", "/"), "a/b");
 	assert_true(path_compare("a/z", "a.b") < 0);
+}
+
+/** A report takes a trace again once it has run the preprocessor for its includes. */
+TEST(a_second_digest_nests_events_of_equal_span_as_the_first_did)
+{
+	static const char text[] =
+		"{\"traceEvents\":["
+		"{\"ph\":\"X\",\"name\":\"Source\",\"ts\":0,\"dur\":90,\"args\":{\"detail\":\"in.h\"}},"
+		"{\"ph\":\"X\",\"name\":\"Source\",\"ts\":0,\"dur\":90,\"args\":{\"detail\":\"out.h\"}}]}";
+	int fd = memfd_create("trace", 0);
+	assert_int_equal(pwrite(fd, text, strlen(text), 0), strlen(text));
+	struct build_reader *reader = build_reader_create();
+	char *warning;
+	reader->trace.path = reader->trace.relative = "t";
+	assert_null(build_reader_read(reader, fd, "t", &warning));
+	assert_null(warning);
+	close(fd);
+
+	struct build_digest digest = { .namer.place.root = "/r" };
+	for (int round = 0; round < 2; round++) {
+		build_digest_take(&digest, &reader->trace);
+		assert_int_equal(digest.items.count, 2);
+		for (uint32_t i = 0; i < 2; i++) {
+			bool inner = str_equal(build_digest_name(&digest, i), STR("in.h"));
+			assert_int_equal(digest.items.items[i].self, inner ? 90 : 0);
+		}
+	}
+	build_digest_deinit(&digest);
+	build_reader_destroy(reader);
 }
 
 TEST(compilers_are_known_by_name)
@@ -102,6 +136,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(paths_are_tidied_by_their_text),
+		cmocka_unit_test(a_second_digest_nests_events_of_equal_span_as_the_first_did),
 		cmocka_unit_test(compilers_are_known_by_name),
 		cmocka_unit_test(families_lose_their_arguments_but_not_their_operators),
 		cmocka_unit_test(texts_that_differ_by_a_byte_or_two_stay_apart),

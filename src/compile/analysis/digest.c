@@ -258,6 +258,9 @@ static uint32_t name_unit(struct build_digest *digest)
 /** Compilers write the inner of two events first, so of two with one span the later is outer. */
 static void order_outer_first(struct build_trace *trace)
 {
+	if (trace->outer_first)
+		return;
+	trace->outer_first = true;
 	struct build_event *events = trace->events.items;
 	for (size_t first = 0, end; first < trace->events.count; first = end) {
 		for (end = first + 1; end < trace->events.count &&
@@ -316,9 +319,7 @@ void build_labels_distinguish(struct build_label *first, size_t count, size_t st
 		uses[intern_number(&names, str_from(label_at(first, i, stride)->name))]++;
 	for (size_t i = 0; i < count; i++) {
 		struct build_label *label = label_at(first, i, stride);
-		if (uses[intern_number(&names, str_from(label->name))] < 2)
-			continue;
-		AUTO_FREE char *plain = label->name;
-		label->name = format("%s (%s)", plain, label->trace);
+		if (uses[intern_number(&names, str_from(label->name))] > 1)
+			format_append(&label->name, " (%s)", label->trace);
 	}
 }
