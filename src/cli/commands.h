@@ -4,7 +4,7 @@
 
 #include "cli/shared/command.h"
 
-extern const struct command command_record, command_doctor, command_help;
+extern const struct command command_help;
 
 /** In the order that the help lists them. Ends with NULL. */
 extern const struct command *const commands[];

@@ -58,7 +58,7 @@ struct error *cluster_join(const char *module, struct cluster **ret)
 	const struct cluster_link *link = NULL;
 	struct error *err = load(module, &link);
 	if (err || !link) {
-		cluster->rank = 0; // It cannot leave the telling to another.
+		cluster->rank = 0; // Without MPI each rank is alone, so each prints the error.
 		return err;
 	}
 	cluster->link = link;
@@ -75,17 +75,10 @@ struct error *cluster_join(const char *module, struct cluster **ret)
 	return check_versions(cluster);
 }
 
-void cluster_leave(struct cluster *cluster)
-{
-	if (cluster && cluster->link) {
-		cluster->link->finish();
-		cluster->link = NULL;
-	}
-}
-
 void cluster_destroy(struct cluster *cluster)
 {
-	cluster_leave(cluster);
+	if (cluster && cluster->link)
+		cluster->link->finish();
 	free(cluster);
 }
 

@@ -23,8 +23,7 @@ struct error *cluster_probe(const char *module);
 
 struct error *cluster_join(const char *module, struct cluster **ret);
 
-/** Once no rank has more to send. It does nothing the second time. */
-void cluster_leave(struct cluster *cluster);
+/** Once no rank has more to send. */
 void cluster_destroy(struct cluster *cluster);
 
 static inline int cluster_size(const struct cluster *cluster)

@@ -64,10 +64,8 @@ char *launcher_job_name(void)
 	char *name = NULL;
 	for (size_t i = 0; launcher && launcher->names[i]; i++) {
 		const char *part = getenv(launcher->names[i]);
-		if (!part)
-			continue;
-		AUTO_FREE char *before = name;
-		name = format("%s/%s", before ? before : "", part);
+		if (part)
+			format_append(&name, "/%s", part);
 	}
 	return name;
 }

@@ -21,7 +21,7 @@ void build_split_words(const char *line, struct strings *ret)
 			else
 				*to++ = *p;
 		}
-		VECTOR_PUSH(ret, format("%.*s", (int)(to - word), word));
+		strings_add(ret, "%.*s", (int)(to - word), word);
 	}
 }
 
@@ -49,7 +49,7 @@ static void expand(char *const *words, size_t count, unsigned *files, struct str
 		if (text)
 			build_split_words(text, &inner);
 		else
-			VECTOR_PUSH(ret, format("%s", words[i]));
+			strings_add(ret, "%s", words[i]);
 		expand(inner.items, inner.count, files, ret);
 	}
 }
@@ -167,7 +167,7 @@ bool build_unit_from_words(char *const *words, size_t count, const char *directo
 		ret->directory = format("%s", directory);
 		ret->compiler = build_compiler_of(words[first]);
 		for (size_t i = first; i < end; i++)
-			VECTOR_PUSH(&ret->arguments, format("%s", words[i]));
+			strings_add(&ret->arguments, "%s", words[i]);
 	}
 	free(command.sources.items);
 	return command.compiles;

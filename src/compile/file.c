@@ -31,6 +31,14 @@ struct error *build_file_write(const char *path, struct str text)
 	return build_file_close(&out, path);
 }
 
+struct error *build_file_copy(const char *from, const char *to)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	struct error *err = document_read(from, &text, &size);
+	return err ? err : build_file_write(to, (struct str){ text, size });
+}
+
 struct error *build_file_write_json(const char *path, const json_t *value, enum json_layout layout)
 {
 	struct out out;

@@ -9,6 +9,8 @@
 struct error *build_file_create(struct out *out, const char *path);
 struct error *build_file_close(struct out *out, const char *path);
 struct error *build_file_write(const char *path, struct str text);
+/** Decompresses it on the way, as document_read() does. */
+struct error *build_file_copy(const char *from, const char *to);
 struct error *build_file_write_json(const char *path, const json_t *value, enum json_layout layout);
 
 /** In ASCII alone. JSON_INDENTED also sorts the keys. */

@@ -94,11 +94,6 @@ void build_plan_schedule(const struct build_plan *plan, bool last_build_only,
 	}
 }
 
-static int ascending(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 size_t build_plan_peak(const struct build_plan *plan)
 {
 	AUTO_FREE int64_t *starts = allocate(plan->steps.count, sizeof(*starts));
@@ -110,8 +105,8 @@ size_t build_plan_peak(const struct build_plan *plan)
 		ends[count] = step->end_ns;
 		count += step->in_last_build && step->end_ns > step->start_ns;
 	}
-	qsort(starts, count, sizeof(*starts), ascending);
-	qsort(ends, count, sizeof(*ends), ascending);
+	qsort(starts, count, sizeof(*starts), by_int64);
+	qsort(ends, count, sizeof(*ends), by_int64);
 	for (size_t i = 0; i < count; i++) {
 		while (ends[ended] <= starts[i])
 			ended++;

@@ -32,13 +32,6 @@ void build_unit_copy(struct build_unit *to, const struct build_unit *from)
 		VECTOR_PUSH(&to->arguments, copy(from->arguments.items[i]));
 }
 
-static json_t *load(const char *path)
-{
-	json_t *value = NULL;
-	error_destroy(document_read_json(path, ERROR_FAILED, &value));
-	return value;
-}
-
 static int64_t amount(const json_t *value, int64_t max)
 {
 	return LESSER(GREATER(json_integer_value(value), 0), max);
@@ -46,7 +39,7 @@ static int64_t amount(const json_t *value, int64_t max)
 
 bool build_unit_read(const char *path, struct build_unit *ret)
 {
-	AUTO_JSON json_t *record = load(path);
+	AUTO_JSON json_t *record = document_try_json(path);
 	const char *compiler = document_text(record, "compiler");
 	if (!compiler || !document_text(record, "source") || !document_text(record, "directory"))
 		return false;
@@ -116,7 +109,7 @@ static uint32_t number_at(const json_t *array, size_t index)
 
 bool build_includes_read(const char *path, struct build_includes *ret)
 {
-	AUTO_JSON json_t *record = load(path);
+	AUTO_JSON json_t *record = document_try_json(path);
 	const json_t *files = json_object_get(record, "files"),
 		     *edges = json_object_get(record, "includes");
 	bool valid = json_array_size(files) > 0;

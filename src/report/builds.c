@@ -91,7 +91,7 @@ static struct error *add_changes(struct report_draft *draft, const struct report
 		.gate = INFINITY,
 		.with_noise = true,
 		.top = draft_top(draft, line.top),
-		.shorten = build_shorten,
+		.for_people = true,
 	};
 	struct error *no_gate, *err = build_compare(sides, &options, &section->result, &no_gate);
 	report_end_analysis(section, draft_spell(draft, &line, input, 1));
@@ -130,8 +130,7 @@ static struct error *add_build(struct report_draft *draft, const struct report_i
 	free(section->root);
 	section->root = format("%s", study.place.root);
 
-	struct build_summary_options options = { .top = draft_top(draft, line.top),
-						 .shorten = build_shorten };
+	struct build_summary_options options = { .top = draft_top(draft, line.top) };
 	build_study_summarise(&study, &options, &section->result);
 	report_end_analysis(section, draft_spell(draft, &line, input, 1));
 	add_timeline(draft, section, &study);

@@ -128,6 +128,14 @@ void table_put_text(struct table *table, struct str text)
 	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_TEXT, .text = id });
 }
 
+void table_put_string(struct table *table, const char *text)
+{
+	if (text)
+		table_put_text(table, str_from(text));
+	else
+		table_put_null(table);
+}
+
 void table_put_formatted(struct table *table, char *text)
 {
 	table_put_text(table, str_from(text));

@@ -102,6 +102,7 @@ void table_put_integer(struct table *table, int64_t value);
 void table_put_known(struct table *table, bool known, int64_t value); // Null unless `known`.
 void table_put_real(struct table *table, double value); // Null unless it is finite.
 void table_put_text(struct table *table, struct str text);
+void table_put_string(struct table *table, const char *text); // Null if it is NULL.
 /** Takes a string from format(). */
 void table_put_formatted(struct table *table, char *text);
 

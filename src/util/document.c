@@ -66,6 +66,13 @@ struct error *document_read_json(const char *path, enum error_kind kind, json_t 
 				   problem.column, problem.text);
 }
 
+json_t *document_try_json(const char *path)
+{
+	json_t *value = NULL;
+	error_destroy(document_read_json(path, ERROR_FAILED, &value));
+	return value;
+}
+
 char *document_next_line(char **rest)
 {
 	char *line = *rest, *end = line + strcspn(line, "\r\n");

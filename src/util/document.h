@@ -16,6 +16,9 @@ struct error *document_read(const char *path, char **ret, size_t *ret_size);
 /** Text that is not JSON gives an error of this `kind`. */
 struct error *document_read_json(const char *path, enum error_kind kind, json_t **ret);
 
+/** For a file that need not be there: NULL if it cannot be read, or is not JSON. */
+json_t *document_try_json(const char *path);
+
 /** The next line, without its ending, which is overwritten. NULL after the last. */
 char *document_next_line(char **rest);
 

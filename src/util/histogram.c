@@ -88,12 +88,6 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 	into->count += from->count;
 }
 
-static int ascending(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-	return (a > b) - (a < b);
-}
-
 static int64_t middle_of(const struct histogram *histogram, uint32_t cell)
 {
 	uint32_t bucket = histogram->first + cell, shift = bucket < 64 ? 0 : bucket / 64 - 1;
@@ -108,7 +102,7 @@ int64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank)
 	if (!histogram->buckets) {
 		uint64_t sorted[HISTOGRAM_EXACT];
 		memcpy(sorted, histogram->values, histogram->count * sizeof(*sorted));
-		qsort(sorted, histogram->count, sizeof(*sorted), ascending);
+		qsort(sorted, histogram->count, sizeof(*sorted), by_int64);
 		return (int64_t)sorted[rank - 1];
 	}
 	uint32_t cell = 0;

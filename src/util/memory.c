@@ -1,5 +1,6 @@
 #include "util/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 
 _Noreturn void out_of_memory(void)
@@ -46,6 +47,12 @@ void format_append(char **text, const char *pattern, ...)
 	AUTO_FREE char *more = format_list(pattern, args);
 	va_end(args);
 	*text = format("%s%s", before ? before : "", more);
+}
+
+int by_int64(const void *left, const void *right)
+{
+	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+	return (a > b) - (a < b);
 }
 
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)

@@ -58,6 +58,9 @@ static inline void free_indirect(void *pointer)
 	 (vector)->items[(vector)->count] = (__VA_ARGS__), (void)(vector)->count++)
 #define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
 
+/** For qsort(): int64_t, the least first. */
+int by_int64(const void *left, const void *right);
+
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 	__attribute__((returns_nonnull));
 

@@ -146,7 +146,7 @@ static const char *find_entry(const char *path, const char *folder, char **ret_r
 char *path_rebase(const char *text, const char *from, const char *to,
 		  bool (*keeps)(const char *within, const void *context), const void *context)
 {
-	char *done = format("%s", "");
+	char *done = NULL;
 	const char *copied = text;
 	for (const char *at = text; (at = strchr(at, '/'));) {
 		AUTO_FREE char *reached = NULL;
@@ -155,14 +155,13 @@ char *path_rebase(const char *text, const char *from, const char *to,
 		AUTO_FREE char *within =
 			end ? format(".%s%.*s", below, (int)strcspn(end, SEPARATORS), end) : NULL;
 		if (end && !(keeps && keeps(within, context))) {
-			AUTO_FREE char *before = done;
-			done = format("%s%.*s%s%s", before, (int)(at - copied), copied, to, below);
+			format_append(&done, "%.*s%s%s", (int)(at - copied), copied, to, below);
 			copied = end;
 		}
 		at = end ? end : at + 1;
 	}
-	AUTO_FREE char *before = done;
-	return format("%s%s", before, copied);
+	format_append(&done, "%s", copied);
+	return done;
 }
 
 int path_compare(const char *a, const char *b)
@@ -177,16 +176,23 @@ int path_compare(const char *a, const char *b)
 			    0);
 }
 
+char *path_find_above(const char *start, const char *name, int levels)
+{
+	char *folder = format("%s", start);
+	while (!path_has(folder, name)) {
+		AUTO_FREE char *below = folder;
+		if (!below[1] || levels-- == 0)
+			return NULL;
+		folder = path_folder(below);
+	}
+	return folder;
+}
+
 char *path_checkout(const char *folder)
 {
-	char *top = path_resolve(folder);
-	while (!path_has(top, ".git")) {
-		AUTO_FREE char *below = top;
-		if (!below[1])
-			return path_resolve(folder);
-		top = path_folder(below);
-	}
-	return top;
+	AUTO_FREE char *resolved = path_resolve(folder);
+	char *top = path_find_above(resolved, ".git", INT_MAX);
+	return top ? top : format("%s", resolved);
 }
 
 bool path_is_folder(const char *path)
@@ -259,7 +265,7 @@ struct error *path_list(const char *folder, bool (*wanted)(const char *name), st
 			 (entry->fts_info == FTS_F ||
 			  (entry->fts_info == FTS_SL && stat(entry->fts_path, &status) == 0 &&
 			   S_ISREG(status.st_mode))))
-			VECTOR_PUSH(ret, format("%s", relative + strspn(relative, "/")));
+			strings_add(ret, "%s", relative + strspn(relative, "/"));
 	}
 	fts_close(walk);
 	return err;

@@ -36,6 +36,8 @@ char *path_rebase(const char *text, const char *from, const char *to,
 /** Like strcmp(), but a component at a time. */
 int path_compare(const char *a, const char *b);
 
+/** The nearest folder with this file: the resolved `start`, or up to `levels` above it; or NULL. */
+char *path_find_above(const char *start, const char *name, int levels);
 /** The top of the git checkout that `folder` is in, or else `folder`; resolved. */
 char *path_checkout(const char *folder);
 

@@ -1,6 +1,7 @@
 #include "util/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <fnmatch.h>
 #include <pcre2.h>
 #include <string.h>
 
@@ -105,4 +106,11 @@ bool name_filter_keeps(const struct name_filter *filter, const char *text, size_
 {
 	return (!filter->include.list.count || patterns_match(&filter->include, text, size)) &&
 	       !patterns_match(&filter->exclude, text, size);
+}
+
+bool globs_match(const char *text, const char *const *globs)
+{
+	while (*globs && fnmatch(*globs, text, 0) != 0)
+		globs++;
+	return *globs;
 }

@@ -21,6 +21,9 @@ void patterns_deinit(struct patterns *patterns);
 /** Whether any matches. */
 bool patterns_match(const struct patterns *patterns, const char *text, size_t size);
 
+/** Whether all of `text` matches one of a shell's patterns, such as "*.c". They end with NULL. */
+bool globs_match(const char *text, const char *const *globs);
+
 /** What --filter and --exclude ask for. */
 struct name_filter {
 	struct patterns include, exclude;

@@ -63,6 +63,11 @@ struct shown show_change(double fraction)
 	return shown;
 }
 
+int64_t round_clamped(double value)
+{
+	return llround(fmax(-0x1p62, fmin(value, 0x1p62)));
+}
+
 bool parse_percent(const char *text, double *ret)
 {
 	char *end;

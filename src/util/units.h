@@ -30,6 +30,9 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/** The nearest whole number, kept small enough that two can be added. */
+int64_t round_clamped(double value);
+
 /** Read a time such as "1.5s". It needs a unit (ns, us, ms, s, min or h), unless it is 0. */
 bool parse_ns(const char *text, int64_t *ret);
 

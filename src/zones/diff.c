@@ -199,11 +199,6 @@ static int by_impact(const void *left, const void *right, void *catalog)
 			      catalog_string(catalog, b->name).data);
 }
 
-static int64_t whole(double value)
-{
-	return llround(fmax(-0x1p62, fmin(0x1p62, value)));
-}
-
 static void put_interval(struct table *table, const struct change *change)
 {
 	struct interval interval = change->interval;
@@ -218,11 +213,10 @@ static void put_interval(struct table *table, const struct change *change)
 		table_put_null(table);
 		table_put_null(table);
 	}
-	if (change->noise == NOISE_UNKNOWN)
-		table_put_null(table);
-	else
-		table_put_text(table,
-			       change->noise == NOISE_BETWEEN_RUNS ? STR("runs") : STR("calls"));
+	static const char *const sources[] = {
+		[NOISE_BETWEEN_RUNS] = "runs", [NOISE_WITHIN_RUN] = "calls"
+	};
+	table_put_string(table, sources[change->noise]);
 }
 
 static struct changed put_zone(struct table *table, const struct diff *diff,
@@ -232,17 +226,17 @@ static struct changed put_zone(struct table *table, const struct diff *diff,
 	struct changed row = {
 		.name = name.data,
 		.verdict = zone->change.verdict,
-		.change_ns = whole(impact(zone)),
+		.change_ns = round_clamped(impact(zone)),
 		.change = zone->sides[SIDE_BASELINE].runs.count ? fraction(zone) : NAN,
-		.own_change_ns = whole(zone->self_change_ns),
+		.own_change_ns = round_clamped(zone->self_change_ns),
 	};
 	int64_t *counts = row.counts;
 	table_put_text(table, name);
 	for (int side = 0; side < 2; side++)
-		table_put_integer(table, row.ns[side] = whole(zone->total_ns[side]));
+		table_put_integer(table, row.ns[side] = round_clamped(zone->total_ns[side]));
 	for (int side = 0; side < 2; side++)
-		table_put_integer(table, counts[side] = whole(zone->sides[side].count /
-							      (double)diff->runs[side]));
+		table_put_integer(table, counts[side] = round_clamped(zone->sides[side].count /
+								      (double)diff->runs[side]));
 	table_put_text(table, str_from(verdict_names[row.verdict]));
 	table_put_integer(table, row.change_ns);
 	table_put_real(table, row.change);
@@ -261,15 +255,13 @@ static char *headline(const struct diff *diff, const size_t tally[], size_t coun
 {
 	const char *none =
 		unjudged ? "No change that can be told from noise" : "No change beyond noise";
-	char *text = format("%s", tally[VERDICT_NOISE] == count ? none : "");
+	AUTO_FREE char *verdict_list = format("%s", tally[VERDICT_NOISE] == count ? none : "");
 	for (enum verdict verdict = 0; verdict < VERDICT_NOISE; verdict++) {
-		if (!tally[verdict])
-			continue;
-		AUTO_FREE char *before = text;
-		text = format("%s%s%s %s", before, *before ? ", " : "",
-			      show_count((int64_t)tally[verdict]).text, verdict_names[verdict]);
+		if (tally[verdict])
+			format_append(&verdict_list, "%s%s %s", *verdict_list ? ", " : "",
+				      show_count((int64_t)tally[verdict]).text,
+				      verdict_names[verdict]);
 	}
-	AUTO_FREE char *verdict_list = text;
 	AUTO_FREE char *method =
 		is_repeated(diff) ?
 			format("Noise is measured between runs (%zu baseline, %zu current); times are "
@@ -340,12 +332,11 @@ char *diff_tabulate(struct diff *diff, const struct diff_options *options, struc
 	// "No change" should not hide that the runs were too noisy to show a large one.
 	if (count && tally[VERDICT_NOISE] == count && isfinite(zones[0]->change.interval.high) &&
 	    impact(zones[0]) != 0) {
-		AUTO_FREE char *before = result->headline;
 		AUTO_FREE char *which = describe(diff, (struct notable){ 1, zones[0] });
-		result->headline =
-			format("%s\nThe largest difference, %s, may be anything from %s to %s.",
-			       before, which, show_change(zones[0]->change.interval.low).text,
-			       show_change(zones[0]->change.interval.high).text);
+		format_append(&result->headline,
+			      "\nThe largest difference, %s, may be anything from %s to %s.", which,
+			      show_change(zones[0]->change.interval.low).text,
+			      show_change(zones[0]->change.interval.high).text);
 	}
 	if (unjudged.count) {
 		AUTO_FREE char *which = describe(diff, unjudged);
@@ -357,8 +348,7 @@ char *diff_tabulate(struct diff *diff, const struct diff_options *options, struc
 	if (!count && diff->zones.count)
 		result_warn(result, "no zones: none is left by the filters; try without them");
 
-	struct table *table = result_add_table(result, "changes");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "changes", columns);
 	table_add_source_columns(table);
 	count = table_limit(table, options->with_noise ? count : count - tally[VERDICT_NOISE],
 			    options->top);

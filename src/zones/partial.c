@@ -1,4 +1,5 @@
-#include "zones/partial.h"
+/* The way of zone totals from one analysis rank to another. */
+#include "zones/zone_totals.h"
 
 static size_t value_count(const struct histogram *histogram)
 {

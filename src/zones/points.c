@@ -114,10 +114,8 @@ static int by_count(const void *left, const void *right, void *catalog)
 void points_tabulate(struct points *points, const struct catalog *catalog,
 		     const struct name_filter *names, size_t top, struct result *result)
 {
-	struct table *counters = result_add_table(result, "counters");
-	struct table *marks = result_add_table(result, "marks");
-	table_add_columns(counters, counter_columns, ARRAY_SIZE(counter_columns));
-	table_add_columns(marks, mark_columns, ARRAY_SIZE(mark_columns));
+	struct table *counters = RESULT_ADD_TABLE(result, "counters", counter_columns);
+	struct table *marks = RESULT_ADD_TABLE(result, "marks", mark_columns);
 	if (points->series.count)
 		qsort_r(points->series.items, points->series.count, sizeof(struct series), by_count,
 			(void *)catalog);

@@ -3,7 +3,6 @@
 #include "format/reader.h"
 #include "import/mpi/trace.h"
 #include "util/units.h"
-#include "zones/partial.h"
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {

@@ -2,6 +2,7 @@
 #ifndef LEVER_ZONES_ZONE_TOTALS_H
 #define LEVER_ZONES_ZONE_TOTALS_H
 
+#include "cluster/catalog.h"
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/event.h"
 #include "util/histogram.h"
@@ -61,5 +62,12 @@ static inline void zone_totals_cleanup(struct zone_totals **totals)
 {
 	zone_totals_destroy(*totals);
 }
+
+// These two are in partial.c. They take totals from one analysis rank to another.
+void zone_totals_pack(const struct zone_totals *totals, struct parcel *parcel);
+
+/** The same as if the other's events had followed this one's. */
+void zone_totals_merge(struct zone_totals *totals, const struct catalog_map *map,
+		       struct parcel *parcel);
 
 #endif

@@ -83,11 +83,6 @@ static int by_track(const void *left, const void *right, void *context)
 	return a != b ? COMPARE(a, b) : by_weight(left, right, context);
 }
 
-static int descending(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
-}
-
 /** Put the first `top` in order, or all if it is 0. What follows them is of no use. */
 static void rank(struct ranking *ranking, uint32_t *rows, size_t count, size_t top)
 {
@@ -97,10 +92,10 @@ static void rank(struct ranking *ranking, uint32_t *rows, size_t count, size_t t
 		AUTO_FREE int64_t *weights = allocate(count, sizeof(*weights));
 		for (size_t i = 0; i < count; i++)
 			weights[i] = weight(&nodes[rows[i]], ranking->order);
-		qsort(weights, count, sizeof(*weights), descending);
+		qsort(weights, count, sizeof(*weights), by_int64);
 		size_t kept = 0;
 		for (size_t i = 0; i < count; i++) {
-			if (weight(&nodes[rows[i]], ranking->order) >= weights[top - 1])
+			if (weight(&nodes[rows[i]], ranking->order) >= weights[count - top])
 				rows[kept++] = rows[i];
 		}
 		count = kept;

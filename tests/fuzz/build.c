@@ -17,12 +17,6 @@
 
 static const struct build_place places[2] = { { "/r", NULL }, { "/r", NULL } };
 
-static char *unshortened(const char *text, size_t width)
-{
-	(void)width;
-	return format("%s", text);
-}
-
 static struct build_reader *read_trace(int fd, size_t window)
 {
 	struct build_reader *reader = build_reader_create();
@@ -37,47 +31,47 @@ static struct build_reader *read_trace(int fd, size_t window)
 
 static void analyse(struct build_trace *traces[2], struct build_plan *plan, struct result *result)
 {
-	void *states[4] = { 0 };
+	void *states[2] = { 0 };
+	CLEANUP(build_digest_deinit)
+	struct build_digest digest = { .namer.place = places[0], .with_families = true };
+	build_digest_take(&digest, traces[0]);
 	struct build_summary summary;
-	build_summary_init(&summary, places[0]);
-	build_summary_add(&summary, &states[0], traces[0]);
-	build_summary_tabulate(&summary, &(struct build_summary_options){ .shorten = unshortened },
-			       result);
-	build_summary_free_state(states[0]);
+	build_summary_init(&summary);
+	build_summary_add(&summary, &digest);
+	build_summary_tabulate(&summary, &(struct build_summary_options){ 0 }, result);
 	build_summary_deinit(&summary);
 
 	struct build_whatif whatif;
-	struct whatif_savings savings = { 0 };
-	build_whatif_init(&whatif, places[0]);
-	build_whatif_add(&whatif, &states[1], traces[0]);
+	whatif_saving_list savings = { 0 };
+	build_whatif_init(&whatif);
+	build_whatif_add(&whatif, &digest);
 	build_whatif_settle(&whatif, plan);
 	build_whatif_suggest(&whatif, &savings);
 	free(result->headline);
 	build_whatif_tabulate(&whatif, plan, &savings, &(struct build_whatif_options){ .jobs = 2 },
 			      result);
 	whatif_savings_deinit(&savings);
-	build_whatif_free_state(states[1]);
 	build_whatif_deinit(&whatif);
 
 	struct build_diff diff;
 	size_t gated;
 	build_diff_init(&diff, 1, 1);
 	traces[1]->events.count /= 2;
-	build_diff_add(&diff, &states[2], 0, traces, places);
+	build_diff_add(&diff, &states[0], 0, traces, places);
 	free(result->headline);
 	free(build_diff_tabulate(&diff, &(struct build_diff_options){ .gate = INFINITY }, result,
 				 &gated));
-	build_diff_free_state(states[2]);
+	build_diff_free_state(states[0]);
 	build_diff_deinit(&diff);
 
-	CLEANUP(build_slices_deinit) struct build_slices slices = { 0 };
+	CLEANUP(build_slices_deinit) build_slice_list slices = { 0 };
 	struct build_events events;
 	error_destroy(build_slices_add(
 		&slices, (struct build_slice){ .filter = "all", .scope_filter = "^a::" }, "", ""));
 	build_events_init(&events, &slices, places);
-	build_events_add(&events, &states[3], traces);
+	build_events_add(&events, &states[1], traces);
 	build_events_finish(&events);
-	build_events_free_state(states[3]);
+	build_events_free_state(states[1]);
 	build_events_deinit(&events);
 }
 

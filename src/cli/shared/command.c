@@ -86,7 +86,7 @@ static struct error *take_flags(struct arguments *arguments, int argc, char **ar
 {
 	const struct command *command = arguments->command;
 	__typeof__(getopt_long) *next = command->takes_one_dash ? getopt_long_only : getopt_long;
-	optind = 0; // One command may run another.
+	optind = 0; // `lever build run` parses a second command line.
 	for (int word = 1, number; (number = next(argc, argv, letters, options, NULL)) != -1;
 	     word = optind) {
 		const struct flag *flag = flag_for(command, number == ':' ? optopt : number);

@@ -75,22 +75,18 @@ void print_warnings(const struct result *result)
 /** Narrow a borrowed copy of a result to one table. */
 static struct error *choose_table(struct result *part, const char *name)
 {
-	char *names = format("%s", "");
+	AUTO_FREE char *names = format("%s", "");
 	for (size_t i = 0; i < part->tables.count; i++) {
 		struct table *table = part->tables.items[i];
 		if (strcmp(table->name, name) == 0) {
 			table->for_programs = false;
 			part->tables.items += i;
 			part->tables.count = 1;
-			free(names);
 			return NULL;
 		}
-		AUTO_FREE char *before = names;
-		names = format("%s%s%s", before, i ? ", " : "", table->name);
+		format_append(&names, "%s%s", i ? ", " : "", table->name);
 	}
-	struct error *err = error_usage("--table: there is no '%s', only %s", name, names);
-	free(names);
-	return err;
+	return error_usage("--table: there is no '%s', only %s", name, names);
 }
 
 struct error *print_result(struct result *result, const struct print_options *options)

@@ -27,10 +27,12 @@ void build_batch_fail(struct batch_worker *worker, struct error *error)
 	STORE(&worker->batch->next, worker->batch->items);
 }
 
-void build_trace_scan(struct build_trace *trace)
+bool build_trace_scan(struct build_trace *trace)
 {
-	if (!trace->unit.launched && trace->unit.arguments.count)
-		error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
+	if (trace->unit.launched || !trace->unit.arguments.count)
+		return false;
+	error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
+	return true;
 }
 
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
@@ -113,11 +115,12 @@ static void conclude(struct build_batch *batch, struct result *result)
 	PARCEL_PUT(&parcel, batch->skipped);
 	parcel_put_number(&parcel, batch->incomplete);
 	for (size_t i = 0; i < batch->items; i++) {
-		if (batch->notes[i].warnings.count)
-			parcel_put_strings(&parcel, &batch->notes[i].warnings);
-		strings_deinit(&batch->notes[i].warnings);
+		for (size_t j = 0; j < batch->notes[i].warnings.count; j++)
+			VECTOR_PUSH(&warnings, batch->notes[i].warnings.items[j]);
+		free(batch->notes[i].warnings.items);
 	}
-	parcel_put_number(&parcel, 0);
+	parcel_put_strings(&parcel, &warnings);
+	strings_deinit(&warnings);
 	cluster_gather(batch->cluster, &parcel);
 
 	batch->traces[0] = batch->traces[1] = batch->skipped[0] = batch->skipped[1] = 0;
@@ -127,10 +130,7 @@ static void conclude(struct build_batch *batch, struct result *result)
 		for (int side = 0; side < 2; side++)
 			batch->skipped[side] += parcel_get_number(&parcel);
 		batch->incomplete |= parcel_get_number(&parcel) != 0;
-		for (size_t before = SIZE_MAX; before != warnings.count;) {
-			before = warnings.count;
-			parcel_get_strings(&parcel, &warnings);
-		}
+		parcel_get_strings(&parcel, &warnings);
 	}
 	for (size_t i = 0; i < LESSER(warnings.count, WARNINGS_MAX); i++)
 		result_warn(result, "%s", warnings.items[i]);

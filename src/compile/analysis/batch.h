@@ -20,9 +20,10 @@ struct build_batch {
 	void (*finish)(void *state); // Frees a worker's.
 	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
-	struct cluster
-		*cluster; // To share the items with, or NULL. The counts below are of all ranks.
-	uint64_t shape; // With a cluster: whatever else its ranks must agree on to stay in step.
+	// To share the items with, or NULL. The counts below are of all ranks.
+	struct cluster *cluster;
+	// With a cluster: a number that the ranks check that they all have alike.
+	uint64_t shape;
 	/** With a cluster: what an item will read. */
 	struct build_pair (*files_of)(struct build_batch *batch, size_t item);
 
@@ -39,8 +40,8 @@ struct error *build_batch_run(struct build_batch *batch, struct result *result);
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 				     const struct build_file *file);
 
-/** If lever did not launch the compile, run its preprocessor to learn its includes. */
-void build_trace_scan(struct build_trace *trace);
+/** If lever did not launch the compile, run its preprocessor for its includes. True if so. */
+bool build_trace_scan(struct build_trace *trace);
 
 /** End the batch with this error, unless it is NULL. */
 void build_batch_fail(struct batch_worker *worker, struct error *error);

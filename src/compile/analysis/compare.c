@@ -4,6 +4,7 @@
 #include "compile/analysis/options.h"
 #include "util/number.h"
 #include "util/path.h"
+#include "util/units.h"
 
 #include <math.h>
 
@@ -12,14 +13,14 @@
 struct task {
 	struct build_batch batch;
 	struct build_diff diff;
-	struct build_runs sides[2];
+	build_run_list sides[2];
 	struct build_pair *pairs;
 	char *roots[2];
 	bool named_roots[2]; // By the user, and so for every run.
 	size_t paired, left_out;
 	struct intern added; // The sources of the units that only the current side has.
 	// For each pair, or NULL: the source that was not rebuilt, and how the two commands differ.
-	char **unbuilt, **unlike;
+	struct strings unbuilt, unlike;
 };
 
 static struct build_trace *load(struct batch_worker *worker, const struct task *task, int side,
@@ -85,11 +86,12 @@ static void work(struct batch_worker *worker)
 		}
 		// So would one that is missing.
 		if (!run && traces[0] && !task->pairs[worker->item].sides[1])
-			task->unbuilt[worker->item] = find_unbuilt(task, traces[0], places[0].root);
-		if (task->unbuilt[worker->item])
+			task->unbuilt.items[worker->item] =
+				find_unbuilt(task, traces[0], places[0].root);
+		if (task->unbuilt.items[worker->item])
 			return;
 		if (!run && traces[0] && traces[1])
-			task->unlike[worker->item] = find_unlike(traces, places);
+			task->unlike.items[worker->item] = find_unlike(traces, places);
 		FETCH_ADD(&task->paired, !run && traces[0] && traces[1]);
 		build_diff_add(&task->diff, &worker->state, run, traces, places);
 	}
@@ -146,12 +148,12 @@ static void settle_roots(struct task *task, const struct build_compared sides[2]
 }
 
 /** How many pairs have a note, and the first note. */
-static size_t count_notes(const struct task *task, char *const *notes, const char **ret_first)
+static size_t count_notes(const struct strings *notes, const char **ret_first)
 {
 	size_t count = 0;
-	for (size_t i = 0; i < task->batch.items; i++) {
-		if (notes[i] && !count++)
-			*ret_first = notes[i];
+	for (size_t i = 0; i < notes->count; i++) {
+		if (notes->items[i] && !count++)
+			*ret_first = notes->items[i];
 	}
 	return count;
 }
@@ -162,15 +164,15 @@ static struct error *conclude(struct task *task, const struct build_diff_options
 {
 	if (task->left_out)
 		result_warn(result, "left out %zu translation unit%s with an incomplete trace",
-			    task->left_out, task->left_out == 1 ? "" : "s");
+			    task->left_out, plural(task->left_out));
 	const char *first = NULL;
-	size_t unlike = count_notes(task, task->unlike, &first);
+	size_t unlike = count_notes(&task->unlike, &first);
 	if (unlike)
 		result_warn(result,
 			    "the two sides differ in compiler or flags for %zu translation unit%s, "
 			    "such as %s",
-			    unlike, unlike == 1 ? "" : "s", first);
-	size_t unbuilt = count_notes(task, task->unbuilt, &first);
+			    unlike, plural(unlike), first);
+	size_t unbuilt = count_notes(&task->unbuilt, &first);
 	if (unbuilt)
 		result_warn(result,
 			    "left out %zu translation unit%s still there but not rebuilt, such as "
@@ -210,8 +212,8 @@ struct error *build_compare(const struct build_compared sides[2],
 	if (!err) {
 		task.pairs = build_folders_pair(task.sides[0].items, task.sides[1].items,
 						&task.batch.items);
-		task.unbuilt = allocate(task.batch.items, sizeof(char *));
-		task.unlike = allocate(task.batch.items, sizeof(char *));
+		VECTOR_FILL(&task.unbuilt, task.batch.items, 0);
+		VECTOR_FILL(&task.unlike, task.batch.items, 0);
 		settle_roots(&task, sides);
 		find_added(&task);
 		err = build_batch_run(&task.batch, result);
@@ -224,12 +226,8 @@ struct error *build_compare(const struct build_compared sides[2],
 		build_runs_deinit(&task.sides[side]);
 		free(task.roots[side]);
 	}
-	for (size_t i = 0; i < task.batch.items; i++) {
-		free(task.unbuilt[i]);
-		free(task.unlike[i]);
-	}
-	free(task.unbuilt);
-	free(task.unlike);
+	strings_deinit(&task.unbuilt);
+	strings_deinit(&task.unlike);
 	lvr_intern_deinit(&task.added);
 	free(task.pairs);
 	build_diff_deinit(&task.diff);

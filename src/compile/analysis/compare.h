@@ -9,8 +9,8 @@
 
 struct build_compared {
 	const char *path;
-	const char *
-		root; // Its checkout; NULL to go by what the build noted, or by its sources' paths.
+	// Its checkout; NULL to go by what the build noted, or by its sources' paths.
+	const char *root;
 };
 
 /**

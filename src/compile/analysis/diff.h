@@ -8,7 +8,10 @@
 
 #include <pthread.h>
 
-/** Each pair is the baseline's, then the current one's. */
+/**
+ * One unit, header, template, function or phase. Each pair is the baseline's, then the current
+ * one's. The fields from `excess` to `support` sum those of struct build_excess over all units.
+ */
 struct build_diff_row {
 	struct totals_head head;
 	uint32_t kind;
@@ -47,7 +50,7 @@ struct build_diff_options {
 	bool with_noise;
 	size_t top;
 	bool top_of_each_kind;
-	build_shortener *shorten; // NULL if the table is for programs.
+	bool for_people; // Fill in the column of shortened names too.
 };
 
 /**

@@ -63,6 +63,7 @@ struct build_digest {
 };
 
 void build_digest_deinit(struct build_digest *digest);
+/** Replaces what it held. One trace may be taken again, as when its includes have been added. */
 void build_digest_take(struct build_digest *digest, struct build_trace *trace);
 
 static inline enum build_kind build_digest_kind(const struct build_digest *digest, uint32_t item)
@@ -94,8 +95,5 @@ struct build_label {
 
 /** `stride` is the size of the structs that begin with the labels. */
 void build_labels_distinguish(struct build_label *first, size_t count, size_t stride);
-
-/** Shortens a symbol for people. Its result is to be freed. */
-typedef char *build_shortener(const char *text, size_t width);
 
 #endif

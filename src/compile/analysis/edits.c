@@ -14,12 +14,16 @@
 
 typedef VECTOR(uint32_t) numbers;
 
-void whatif_savings_deinit(struct whatif_savings *savings)
+static void discard(struct whatif_saving *saving)
 {
-	for (size_t i = 0; i < savings->count; i++) {
-		free(savings->items[i].target);
-		free(savings->items[i].parts.items);
-	}
+	free(saving->target);
+	free(saving->parts.items);
+}
+
+void whatif_savings_deinit(whatif_saving_list *savings)
+{
+	for (size_t i = 0; i < savings->count; i++)
+		discard(&savings->items[i]);
 	free(savings->items);
 }
 
@@ -39,14 +43,7 @@ static const char *file_name(const struct build_whatif *whatif, uint32_t file)
 	return intern_get(&whatif->files, file).data;
 }
 
-/** `*text` is replaced. */
-static void add_to_list(char **text, const char *item)
-{
-	AUTO_FREE char *before = *text;
-	*text = before ? format("%s, %s", before, item) : format("%s", item);
-}
-
-static void suggest_removals(const struct build_whatif *whatif, struct whatif_savings *ret)
+static void suggest_removals(const struct build_whatif *whatif, whatif_saving_list *ret)
 {
 	CLEANUP(lvr_intern_deinit) struct intern known = { 0 };
 	size_t first = ret->count;
@@ -152,7 +149,8 @@ static struct whatif_saving precompile(const struct build_whatif *whatif, const 
 	AUTO_FREE size_t *sizes = allocate(intern_count(&whatif->flag_sets), sizeof(size_t));
 	for (size_t i = 0; i < headers->count; i++) {
 		chosen[headers->items[i]] = true;
-		add_to_list(&saving.target, file_name(whatif, headers->items[i]));
+		format_append(&saving.target, "%s%s", i ? ", " : "",
+			      file_name(whatif, headers->items[i]));
 	}
 	// In the order of the units, which does not depend on the threads.
 	for (size_t unit = 0; unit < whatif->units.count; unit++) {
@@ -161,12 +159,6 @@ static struct whatif_saving precompile(const struct build_whatif *whatif, const 
 			precompile_in_group(whatif, flags, chosen, forced, &saving);
 	}
 	return saving;
-}
-
-static void discard(struct whatif_saving *saving)
-{
-	free(saving->target);
-	free(saving->parts.items);
 }
 
 struct ranked {
@@ -208,7 +200,7 @@ static struct ranked *rank_headers(const struct build_whatif *whatif)
 	return ranks;
 }
 
-static void suggest_precompiling(const struct build_whatif *whatif, struct whatif_savings *ret)
+static void suggest_precompiling(const struct build_whatif *whatif, whatif_saving_list *ret)
 {
 	AUTO_FREE struct ranked *ranks = rank_headers(whatif);
 	size_t count = 0;
@@ -243,7 +235,7 @@ static void suggest_precompiling(const struct build_whatif *whatif, struct whati
 }
 
 /** Into two, each with the start-up, all the headers and half of the rest. */
-static void add_split(const struct build_whatif *whatif, size_t number, struct whatif_savings *ret)
+static void add_split(const struct build_whatif *whatif, size_t number, whatif_saving_list *ret)
 {
 	const struct whatif_unit *unit = &whatif->units.items[number];
 	struct whatif_saving saving = blank(ACTION_SPLIT);
@@ -253,7 +245,7 @@ static void add_split(const struct build_whatif *whatif, size_t number, struct w
 	VECTOR_PUSH(ret, saving);
 }
 
-void build_whatif_suggest(const struct build_whatif *whatif, struct whatif_savings *ret)
+void build_whatif_suggest(const struct build_whatif *whatif, whatif_saving_list *ret)
 {
 	suggest_removals(whatif, ret);
 	suggest_precompiling(whatif, ret);
@@ -308,7 +300,7 @@ static double cut_edges(const struct build_whatif *whatif, const struct build_re
 }
 
 static struct error *ask_removal(const struct build_whatif *whatif, const struct strings *pairs,
-				 struct whatif_savings *ret)
+				 whatif_saving_list *ret)
 {
 	VECTOR_PUSH(ret, blank(ACTION_REMOVE_INCLUDE));
 	struct whatif_saving *saving = &VECTOR_LAST(ret);
@@ -339,7 +331,7 @@ static struct error *ask_removal(const struct build_whatif *whatif, const struct
 				"--remove-include: the build has no include '%s'; 'lever "
 				"build whatif --top 0' lists them",
 				pairs->items[i]);
-		add_to_list(&saving->target, pairs->items[i]);
+		format_append(&saving->target, "%s%s", i ? ", " : "", pairs->items[i]);
 	}
 	return NULL;
 }
@@ -358,7 +350,7 @@ static uint32_t find_file(const struct build_whatif *whatif, const char *typed)
 }
 
 static struct error *ask_precompiling(const struct build_whatif *whatif,
-				      const struct strings *names, struct whatif_savings *ret)
+				      const struct strings *names, whatif_saving_list *ret)
 {
 	AUTO_FREE uint32_t *files = allocate(names->count, sizeof(uint32_t));
 	for (size_t i = 0; i < names->count; i++) {
@@ -383,7 +375,7 @@ static struct error *ask_precompiling(const struct build_whatif *whatif,
 }
 
 struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_action action,
-			       const struct strings *names, struct whatif_savings *ret)
+			       const struct strings *names, whatif_saving_list *ret)
 {
 	if (action != ACTION_SPLIT)
 		return (action == ACTION_PRECOMPILE ? ask_precompiling : ask_removal)(whatif, names,

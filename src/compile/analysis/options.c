@@ -49,11 +49,9 @@ static char *list_missing(const struct intern *own, const struct intern *other)
 	for (uint32_t i = 0; i < intern_count(own) && strlen(list) <= SHOWN_MAX; i++) {
 		if (lvr_intern_find(other, intern_get(own, i)) != INTERN_NONE)
 			continue;
-		AUTO_FREE char *before = list;
-		list = format("%s%s%s", before, *before ? " " : "",
-			      strlen(before) + intern_get(own, i).size > SHOWN_MAX && *before ?
-				      "..." :
-				      intern_get(own, i).data);
+		struct str option = intern_get(own, i);
+		bool fits = !*list || strlen(list) + option.size <= SHOWN_MAX;
+		format_append(&list, "%s%s", *list ? " " : "", fits ? option.data : "...");
 		if (str_ends_with(str_from(list), STR("...")))
 			break;
 	}

@@ -27,8 +27,7 @@ static void add_list(const struct build_plan *plan, const char *name, const char
 		{ "start_ns", NULL, UNIT_NS, 0, 0 },
 		{ "kind", NULL, UNIT_PLAIN, 0, 0 },
 	};
-	struct table *table = result_add_table(result, name);
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, name, columns);
 	size_t count = table_limit(table, steps->count, top);
 	for (size_t i = 0; i < LESSER(count, steps->count); i++) {
 		table_put_text(table, intern_get(&plan->paths, steps->items[i]->output));
@@ -107,9 +106,8 @@ char *build_steps_tabulate(const struct build_plan *plan, size_t top, struct res
 	add_list(plan, "critical_path",
 		 plan->has_graph ? "critical path" : "critical path (guessed, with no build.ninja)",
 		 &critical, 0, result);
-	struct table *table = result_add_table(result, "build");
+	struct table *table = RESULT_ADD_TABLE(result, "build", columns);
 	table->for_programs = true;
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		table_put_integer(table, figures[i]);
 	table_put_real(table, parallelism);

@@ -2,22 +2,12 @@
 
 #include "compile/analysis/steps.h"
 #include "compile/read/context.h"
-#include "export/text.h"
 #include "util/machine.h"
 
-/** What each analysis keeps for one thread. */
-struct states {
-	void *summary, *whatif;
-};
-
-static void free_states(void *pointer)
+static void free_digest(void *digest)
 {
-	struct states *states = pointer;
-	if (states->summary)
-		build_summary_free_state(states->summary);
-	if (states->whatif)
-		build_whatif_free_state(states->whatif);
-	free(states);
+	build_digest_deinit(digest);
+	free(digest);
 }
 
 static void work(struct batch_worker *worker)
@@ -28,16 +18,22 @@ static void work(struct batch_worker *worker)
 	if (!trace)
 		return;
 	if (!worker->state)
-		worker->state = allocate(1, sizeof(struct states));
-	struct states *states = worker->state;
-	if (study->options.for_summary)
-		build_summary_add(&study->summary, &states->summary, trace);
+		worker->state = allocate(1, sizeof(struct build_digest));
+	struct build_digest *digest = worker->state;
+	digest->namer.place = study->place;
+	digest->with_families = study->options.for_summary;
+	if (study->options.for_summary) {
+		build_digest_take(digest, trace);
+		build_summary_add(&study->summary, digest);
+	}
 	if (!study->options.for_whatif)
 		return;
-	// Only now, so that a summary is the same whether or not edits are weighed too.
-	if (file->path)
-		build_trace_scan(trace);
-	build_whatif_add(&study->whatif, &states->whatif, trace);
+	// Edits need the includes of every compile. A summary does not run the preprocessor for one
+	// that has a trace, so it was added first, to come out the same with or without the edits.
+	bool scanned = file->path && build_trace_scan(trace);
+	if (scanned || !study->options.for_summary)
+		build_digest_take(digest, trace);
+	build_whatif_add(&study->whatif, digest);
 }
 
 static struct build_pair files_of(struct build_batch *batch, size_t item)
@@ -56,8 +52,8 @@ struct error *build_study_read(struct build_study *study, const char *path,
 				      &study->plan, result);
 	study->place = (struct build_place){ build_folder_root(&study->folder, options.root),
 					     study->folder.build_dir };
-	build_summary_init(&study->summary, study->place);
-	build_whatif_init(&study->whatif, study->place);
+	build_summary_init(&study->summary);
+	build_whatif_init(&study->whatif);
 	err = cluster_agree(options.cluster, err);
 
 	// With no trace at all, the log still has each compile's time.
@@ -66,7 +62,7 @@ struct error *build_study_read(struct build_study *study, const char *path,
 		build_folder_adopt(&study->folder, &study->plan, all);
 		study->batch = (struct build_batch){ .items = study->folder.files.count,
 						     .work = work,
-						     .finish = free_states,
+						     .finish = free_digest,
 						     .with_includes = true,
 						     .known_only = true,
 						     .cluster = options.cluster,
@@ -97,8 +93,8 @@ void build_study_summarise(struct build_study *study, const struct build_summary
 {
 	build_summary_tabulate(&study->summary, options, result);
 	AUTO_FREE char *steps = build_steps_tabulate(&study->plan, options->top, result);
-	AUTO_FREE char *compiles = result->headline;
-	result->headline = format("%s%s%s", compiles, steps ? "\n" : "", steps ? steps : "");
+	if (steps)
+		format_append(&result->headline, "\n%s", steps);
 }
 
 static struct error *explain_gaps(const struct build_study *study, struct result *result)
@@ -126,13 +122,13 @@ static struct error *explain_gaps(const struct build_study *study, struct result
 }
 
 static struct error *weigh(const struct build_whatif *whatif, struct whatif_edit edit,
-			   struct whatif_savings *ret)
+			   whatif_saving_list *ret)
 {
 	CLEANUP(strings_deinit) struct strings names = { 0 };
 	AUTO_FREE char *list = format("%s", edit.names);
 	for (char *rest = list, *name;
 	     (name = strsep(&rest, edit.action == ACTION_SPLIT ? "" : ","));)
-		VECTOR_PUSH(&names, format("%s", name + strspn(name, " ")));
+		strings_add(&names, "%s", name + strspn(name, " "));
 	return build_whatif_ask(whatif, edit.action, &names, ret);
 }
 
@@ -147,7 +143,7 @@ struct error *build_study_estimate(struct build_study *study, const struct whati
 		options.jobs = machine_threads();
 	build_whatif_settle(&study->whatif, &study->plan);
 
-	CLEANUP(whatif_savings_deinit) struct whatif_savings savings = { 0 };
+	CLEANUP(whatif_savings_deinit) whatif_saving_list savings = { 0 };
 	struct error *err = explain_gaps(study, result);
 	for (size_t i = 0; i < count && !err; i++)
 		err = weigh(&study->whatif, edits[i], &savings);
@@ -158,11 +154,4 @@ struct error *build_study_estimate(struct build_study *study, const struct whati
 		build_whatif_suggest(&study->whatif, &savings);
 	build_whatif_tabulate(&study->whatif, &study->plan, &savings, &options, result);
 	return NULL;
-}
-
-char *build_shorten(const char *text, size_t width)
-{
-	AUTO_FREE char *escaped = text_escape(str_from(text), ESCAPE_ALL);
-	return text_width(escaped) <= width ? format("%s", text) :
-					      text_shorten(escaped, width, "..");
 }

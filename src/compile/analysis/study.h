@@ -9,8 +9,8 @@
 struct build_study_options {
 	const char *root, *ninja_log, *ninja_file; // As the user named them; NULL to find them.
 	bool for_summary, for_whatif; // Which of the two analyses will follow.
-	struct cluster
-		*cluster; // For a summary alone: the ranks to share the traces with, or NULL.
+	// For a summary alone: the ranks to share the traces with, or NULL.
+	struct cluster *cluster;
 };
 
 /** Starts zeroed. */
@@ -46,8 +46,5 @@ struct whatif_edit {
 struct error *build_study_estimate(struct build_study *study, const struct whatif_edit *edits,
 				   size_t count, struct build_whatif_options options,
 				   struct result *result);
-
-/** For a table that people read: shortens a long symbol. To be freed. */
-char *build_shorten(const char *text, size_t width);
 
 #endif

@@ -34,15 +34,9 @@ struct summary_unit {
 	int64_t cutoff;
 };
 
-struct state {
-	struct build_digest digest;
-	VECTOR(struct share) shares;
-};
-
-void build_summary_init(struct build_summary *summary, struct build_place place)
+void build_summary_init(struct build_summary *summary)
 {
 	*summary = (struct build_summary){
-		.place = place,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.totals = { .spill = &summary->spill, .row_size = sizeof(struct summary_row) },
 	};
@@ -57,14 +51,6 @@ void build_summary_deinit(struct build_summary *summary)
 	free(summary->units.items);
 	totals_deinit(&summary->totals);
 	spill_deinit(&summary->spill);
-}
-
-void build_summary_free_state(void *pointer)
-{
-	struct state *state = pointer;
-	build_digest_deinit(&state->digest);
-	free(state->shares.items);
-	free(state);
 }
 
 static void add_row(void *into, const void *from)
@@ -88,16 +74,9 @@ static void add_unit(struct build_summary *summary, struct summary_unit unit,
 	VECTOR_PUSH(&summary->units, unit);
 }
 
-void build_summary_add(struct build_summary *summary, void **pointer, struct build_trace *trace)
+void build_summary_add(struct build_summary *summary, const struct build_digest *digest)
 {
-	struct state *state = *pointer;
-	if (!state) {
-		state = *pointer = allocate(1, sizeof(*state));
-		state->digest.namer.place = summary->place;
-		state->digest.with_families = true;
-	}
-	struct build_digest *digest = &state->digest;
-	build_digest_take(digest, trace);
+	const struct build_trace *trace = digest->trace;
 	struct summary_unit unit = {
 		.label = { format("%s", build_string(trace, digest->name).data),
 			   format("%s", trace->relative) },
@@ -109,7 +88,7 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 		.cutoff = trace->cutoff,
 	};
 	memcpy(unit.phases, digest->phases, sizeof(unit.phases));
-	VECTOR_FILL(&state->shares, digest->items.count, 0xff);
+	AUTO_FREE struct share *shares = allocate(unit.share_count, sizeof(*shares));
 
 	pthread_mutex_lock(&summary->lock);
 	for (uint32_t i = 0; i < digest->items.count; i++) {
@@ -117,6 +96,7 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 		if (i + TOTALS_AHEAD < digest->items.count)
 			totals_prefetch(&summary->totals,
 					build_digest_key(digest, i + TOTALS_AHEAD).hash);
+		shares[i] = (struct share){ .row = BUILD_NONE, .includer = BUILD_NONE };
 		if (build_digest_kind(digest, i) == KIND_DETAIL)
 			continue;
 		uint32_t number = totals_add(&summary->totals, build_digest_key(digest, i));
@@ -128,11 +108,20 @@ void build_summary_add(struct build_summary *summary, void **pointer, struct bui
 						    .units = 1,
 						    .kind = build_digest_kind(digest, i) });
 		unit.headers += row->kind == KIND_HEADER;
-		state->shares.items[i] = (struct share){ number, item->includer,
-							 unit.traced ? item->total : item->lines };
+		shares[i] = (struct share){ number, item->includer,
+					    unit.traced ? item->total : item->lines };
 	}
-	add_unit(summary, unit, state->shares.items);
+	add_unit(summary, unit, shares);
 	pthread_mutex_unlock(&summary->lock);
+}
+
+/** To be freed. */
+static struct share *load_shares(const struct build_summary *summary,
+				 const struct summary_unit *unit)
+{
+	struct share *shares = allocate(unit->share_count, sizeof(*shares));
+	spill_read(&summary->spill, unit->shares, shares, unit->share_count * sizeof(*shares));
+	return shares;
 }
 
 static void pack(void *partial, struct parcel *parcel)
@@ -142,9 +131,7 @@ static void pack(void *partial, struct parcel *parcel)
 	parcel_put_number(parcel, summary->units.count);
 	for (size_t i = 0; i < summary->units.count; i++) {
 		const struct summary_unit *unit = &summary->units.items[i];
-		AUTO_FREE struct share *shares = allocate(unit->share_count, sizeof(*shares));
-		spill_read(&summary->spill, unit->shares, shares,
-			   unit->share_count * sizeof(*shares));
+		AUTO_FREE struct share *shares = load_shares(summary, unit);
 		PARCEL_PUT(parcel, *unit);
 		parcel_put_text(parcel, unit->label.name, strlen(unit->label.name));
 		parcel_put_text(parcel, unit->label.trace, strlen(unit->label.trace));
@@ -194,22 +181,15 @@ struct view {
 	struct totals_ranking rankings[KINDS];
 	uint32_t *shown; // By row: its number in `causes`, plus 1.
 	VECTOR(struct causes) causes;
-	VECTOR(struct share) shares; // Of the unit last loaded.
 };
-
-static void load_shares(struct view *view, const struct summary_unit *unit)
-{
-	VECTOR_FILL(&view->shares, unit->share_count, 0);
-	spill_read(&view->summary->spill, unit->shares, view->shares.items,
-		   unit->share_count * sizeof(struct share));
-}
 
 static void find_causes(struct view *view)
 {
 	for (uint32_t unit = 0; unit < view->summary->units.count; unit++) {
-		load_shares(view, &view->summary->units.items[unit]);
-		for (uint32_t i = 0; i < view->shares.count; i++) {
-			const struct share *share = &view->shares.items[i];
+		const struct summary_unit *each = &view->summary->units.items[unit];
+		AUTO_FREE struct share *shares = load_shares(view->summary, each);
+		for (uint32_t i = 0; i < each->share_count; i++) {
+			const struct share *share = &shares[i];
 			if (share->row == BUILD_NONE || !view->shown[share->row])
 				continue;
 			struct causes *causes = &view->causes.items[view->shown[share->row] - 1];
@@ -225,7 +205,7 @@ static void find_causes(struct view *view)
 	}
 }
 
-/** `*text` is replaced. */
+/** Replace `*text` with `left` and `right`, and the separator if neither is empty. */
 static void join(char **text, const char *left, const char *separator, const char *right)
 {
 	char *joined = format("%s%s%s", left, *left && *right ? separator : "", right);
@@ -246,10 +226,9 @@ static void put_chain(struct view *view, struct table *table, struct cause cause
 {
 	const struct summary_unit *unit = &view->summary->units.items[cause.unit];
 	char *full = format("%s", ""), *brief = format("%s", "");
-	load_shares(view, unit);
-	for (uint32_t at = cause.share; (at = view->shares.items[at].includer) != BUILD_NONE;) {
-		struct totals_entry entry =
-			totals_entry(&view->summary->totals, view->shares.items[at].row);
+	AUTO_FREE struct share *shares = load_shares(view->summary, unit);
+	for (uint32_t at = cause.share; (at = shares[at].includer) != BUILD_NONE;) {
+		struct totals_entry entry = totals_entry(&view->summary->totals, shares[at].row);
 		join(&full, entry.key.data, " > ", full);
 		join(&brief, path_name(entry.key.data), " > ", brief);
 		free((char *)entry.name.data);
@@ -326,17 +305,14 @@ static void add_items(struct view *view, enum build_kind kind, const char *name,
 		AUTO_FREE char *text =
 			header ? format("%s", entry->key.data) : build_symbol_show(entry->key);
 		table_put_text(table, str_from(text));
-		table_put_formatted(table, view->options->shorten(text, SYMBOL_WIDTH));
+		table_put_formatted(table, build_symbol_shorten(text, SYMBOL_WIDTH));
 		table_put_integer(table, row->total * 1000);
 		table_put_integer(table, row->self * 1000);
 		table_put_integer(table, (int64_t)row->count);
 		table_put_integer(table, row->units);
 		if (header) {
 			put_chain(view, table, causes->top[0]);
-			if (row->lines)
-				table_put_integer(table, (int64_t)row->lines);
-			else
-				table_put_null(table);
+			table_put_known(table, row->lines, (int64_t)row->lines);
 		} else {
 			put_causes(view, table, causes);
 		}
@@ -360,8 +336,7 @@ static void add_units(struct view *view)
 		{ "lines", "lines", UNIT_COUNT, COLUMN_QUIET, 0 },
 		{ "trace", NULL, UNIT_PLAIN, 0, 0 },
 	};
-	struct table *table = result_add_table(view->result, "tus");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(view->result, "tus", columns);
 	size_t count = table_limit(table, view->summary->units.count, view->options->top);
 	for (size_t i = 0; i < count; i++) {
 		const struct summary_unit *unit = &view->summary->units.items[i];
@@ -374,10 +349,7 @@ static void add_units(struct view *view)
 					 unit->phases[PHASE_PTXAS]) *
 				       1000);
 		table_put_integer(table, (int64_t)unit->headers);
-		if (unit->lines)
-			table_put_integer(table, (int64_t)unit->lines);
-		else
-			table_put_null(table);
+		table_put_known(table, unit->lines, (int64_t)unit->lines);
 		table_put_text(table, str_from(unit->label.trace));
 		if (!i)
 			add_costliest(view, table, "The slowest source to compile is ",
@@ -392,8 +364,7 @@ static void add_phases(struct view *view)
 		{ "total_ns", "total", UNIT_NS, 0, 0 },
 		{ "share", "share", UNIT_SHARE, 0, 0 },
 	};
-	struct table *table = result_add_table(view->result, "phases");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(view->result, "phases", columns);
 	int64_t left[PHASES], total = 0;
 	size_t count = 0;
 	for (int phase = 0; phase < PHASES; phase++) {
@@ -429,20 +400,21 @@ static void describe(struct view *view)
 		cutoff = GREATER(cutoff, unit->cutoff);
 	}
 	view->traced = untraced < count;
-	AUTO_FREE char *limit =
-		cutoff ? format(" clang left out events under %s.", show_ns(cutoff * 1000).text) :
-			 format("%s", "");
+	char **headline = &view->result->headline;
+	*headline =
+		format("%s translation unit%s took %s to compile.", show_count((int64_t)count).text,
+		       plural(count), show_ns(view->total * 1000).text);
+	if (cutoff)
+		format_append(headline, " clang left out events under %s.",
+			      show_ns(cutoff * 1000).text);
 	AUTO_FREE char *which =
 		view->traced ? format("%zu of them have", untraced) : format("They have");
-	AUTO_FREE char *why =
-		untraced ?
-			format("\n%s only times and include sizes: gcc cannot write a time trace, "
-			       "and clang\nand nvcc do so only when asked, as 'lever build run' does.",
-			       which) :
-			format("%s", "");
-	view->result->headline = format("%s translation unit%s took %s to compile.%s%s",
-					show_count((int64_t)count).text, plural(count),
-					show_ns(view->total * 1000).text, limit, why);
+	if (untraced)
+		format_append(
+			headline,
+			"\n%s only times and include sizes: gcc cannot write a time trace, "
+			"and clang\nand nvcc do so only when asked, as 'lever build run' does.",
+			which);
 }
 
 void build_summary_tabulate(struct build_summary *summary,
@@ -462,8 +434,7 @@ void build_summary_tabulate(struct build_summary *summary,
 			     .result = result,
 			     .shown = allocate(summary->totals.map.count, sizeof(uint32_t)) };
 	if (summary->units.count) {
-		qsort(summary->units.items, summary->units.count, sizeof(struct summary_unit),
-		      by_total);
+		VECTOR_SORT(&summary->units, by_total);
 		build_labels_distinguish(&summary->units.items->label, summary->units.count,
 					 sizeof(struct summary_unit));
 	}
@@ -487,5 +458,4 @@ void build_summary_tabulate(struct build_summary *summary,
 	}
 	free(view.shown);
 	free(view.causes.items);
-	free(view.shares.items);
 }

@@ -9,7 +9,6 @@
 #include <pthread.h>
 
 struct build_summary {
-	struct build_place place;
 	pthread_mutex_t lock;
 	struct spill spill;
 	struct totals totals;
@@ -20,15 +19,13 @@ struct build_summary {
 struct build_summary_options {
 	size_t top;
 	bool by_self;
-	build_shortener *shorten;
 };
 
-void build_summary_init(struct build_summary *summary, struct build_place place);
+void build_summary_init(struct build_summary *summary);
 void build_summary_deinit(struct build_summary *summary);
 
-/** From any thread, each with a `*state` of its own that starts as NULL. */
-void build_summary_add(struct build_summary *summary, void **state, struct build_trace *trace);
-void build_summary_free_state(void *state);
+/** From any thread. The digest is one `with_families`. */
+void build_summary_add(struct build_summary *summary, const struct build_digest *digest);
 
 /** After the last trace: give the first rank what all have added. */
 void build_summary_gather(struct build_summary *summary, struct cluster *cluster);

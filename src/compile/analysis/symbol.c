@@ -1,5 +1,6 @@
 #include "compile/analysis/symbol.h"
 
+#include "export/text.h"
 #include "symbols/demangle.h"
 #include "util/memory.h"
 
@@ -125,4 +126,11 @@ char *build_symbol_show(struct str symbol)
 	if (signature)
 		return format("%.*s", (int)(symbol.data + symbol.size - 1 - signature), signature);
 	return symbol.size <= DEMANGLED_MAX ? demangle(symbol.data) : format("%s", symbol.data);
+}
+
+char *build_symbol_shorten(const char *text, size_t width)
+{
+	AUTO_FREE char *escaped = text_escape(str_from(text), ESCAPE_ALL);
+	return text_width(escaped) <= width ? format("%s", text) :
+					      text_shorten(escaped, width, "..");
 }

@@ -19,4 +19,7 @@ struct str build_symbol_family(struct str symbol, struct buffer *scratch);
 /** Demangled, and without the short name that nvcc puts first. To be freed. */
 char *build_symbol_show(struct str symbol);
 
+/** For a table that people read: cut down to `width` columns, if it is wider. To be freed. */
+char *build_symbol_shorten(const char *text, size_t width);
+
 #endif

@@ -132,7 +132,8 @@ static enum verdict judge_repeats(struct trial *trial, struct judged *judged, do
 		sides[side].runs.items = trial->measures.items + (side ? runs[0] : 0);
 		sides[side].runs.count = runs[side];
 	}
-	// It halves alpha between two tests, which here are one and the same.
+	// change_judge() gives half of alpha to the total and half to the typical time. Here
+	// the two are the same figure, and so one test.
 	struct change change = change_judge(sides, runs, 2 * alpha, trial->options->threshold);
 	judged->interval = change.interval;
 	return change.verdict;
@@ -257,34 +258,25 @@ static struct changed put_row(struct table *table, const struct trial *trial,
 	table_put_real(table, changed.change);
 	table_put_real(table, judged->interval.low);
 	table_put_real(table, judged->interval.high);
-	if (row->kind == KIND_TU || row->kind == KIND_PHASE)
-		table_put_null(table);
-	else
-		table_put_integer(table, row->self_change * 1000);
-	if (judged->verdict == VERDICT_NOISE)
-		table_put_null(table);
-	else
-		table_put_text(table, judged->by_repeats ? STR("repeats") : STR("counts"));
+	table_put_known(table, row->kind != KIND_TU && row->kind != KIND_PHASE,
+			row->self_change * 1000);
+	const char *basis = judged->by_repeats ? "repeats" : "counts";
+	table_put_string(table, judged->verdict == VERDICT_NOISE ? NULL : basis);
 	table_put_integer(table, events);
 	table_put_real(table, work_change(row));
-	if (evidence)
-		table_put_text(table, str_from(evidence));
-	else
-		table_put_null(table);
-	if (trial->options->shorten)
-		table_put_formatted(table, trial->options->shorten(name, NAME_WIDTH));
-	else
-		table_put_null(table);
+	table_put_string(table, evidence);
+	AUTO_FREE char *brief =
+		trial->options->for_people ? build_symbol_shorten(name, NAME_WIDTH) : NULL;
+	table_put_string(table, brief);
 	return changed;
 }
 
 static void add_table(const struct trial *trial, struct result *result)
 {
 	const struct build_diff_options *options = trial->options;
-	struct table *table = result_add_table(result, "changes");
+	struct table *table = RESULT_ADD_TABLE(result, "changes", columns);
 	size_t shown[KINDS][2] = { 0 };
 	VECTOR(struct changed) rows = { 0 };
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < trial->rows.count; i++) {
 		const struct judged *judged = &trial->rows.items[i];
 		if (judged->verdict == VERDICT_NOISE && !options->with_noise)
@@ -313,28 +305,26 @@ static char *headline(const struct trial *trial)
 		for (int side = 0; side < 2 && judged->row->kind == KIND_TU; side++)
 			totals[side] += judged->means[side];
 	}
-	char *text = format("%s", "");
+	AUTO_FREE char *changes = NULL;
 	for (size_t kind = 0; kind < ARRAY_SIZE(nouns); kind++) {
-		bool first = true;
+		size_t listed = 0;
 		for (enum verdict verdict = 0; verdict < VERDICT_NOISE; verdict++) {
 			if (!tally[kind][verdict])
 				continue;
-			AUTO_FREE char *before = text;
-			text = format("%s%s%s%s%s %s", before, first && *before ? ". " : "",
-				      first ? nouns[kind] : "", first ? ": " : ", ",
+			if (!listed)
+				format_append(&changes, "%s%s", changes ? ". " : "", nouns[kind]);
+			format_append(&changes, "%s%s %s", listed++ ? ", " : ": ",
 				      show_count((int64_t)tally[kind][verdict]).text,
 				      verdict_names[verdict]);
-			first = false;
 		}
 	}
-	AUTO_FREE char *changes = text;
 	AUTO_FREE char *method =
 		is_repeated(trial->diff) ?
 			format("event counts, and %zu baseline and %zu current runs",
 			       trial->diff->runs[0], trial->diff->runs[1]) :
 			format("event counts; there is one run a side");
 	return format("%s.\nCompile time, noise included: %s, then %s.\nThe evidence is %s.",
-		      *changes ? changes : "No change beyond noise",
+		      changes ? changes : "No change beyond noise",
 		      show_ns(llround(totals[0] * 1000)).text,
 		      show_ns(llround(totals[1] * 1000)).text, method);
 }

@@ -23,9 +23,9 @@
 // An edit that saves less of the build is no finding.
 #define SHARE_OF_NOTE 0.01
 
-void build_whatif_init(struct build_whatif *whatif, struct build_place place)
+void build_whatif_init(struct build_whatif *whatif)
 {
-	*whatif = (struct build_whatif){ .place = place, .lock = PTHREAD_MUTEX_INITIALIZER };
+	*whatif = (struct build_whatif){ .lock = PTHREAD_MUTEX_INITIALIZER };
 }
 
 void build_whatif_deinit(struct build_whatif *whatif)
@@ -41,12 +41,6 @@ void build_whatif_deinit(struct build_whatif *whatif)
 	free(whatif->editable.items);
 	lvr_intern_deinit(&whatif->files);
 	lvr_intern_deinit(&whatif->flag_sets);
-}
-
-void build_whatif_free_state(void *state)
-{
-	build_digest_deinit(state);
-	free(state);
 }
 
 /** The CPU time that clang took before its trace began, where that is a large part of the unit. */
@@ -113,14 +107,9 @@ static void fill_graph(struct build_whatif *whatif, const struct build_digest *d
 	}
 }
 
-void build_whatif_add(struct build_whatif *whatif, void **state, struct build_trace *trace)
+void build_whatif_add(struct build_whatif *whatif, const struct build_digest *digest)
 {
-	if (!*state)
-		*state = allocate(1, sizeof(struct build_digest));
-	struct build_digest *digest = *state;
-	digest->namer.place = whatif->place;
-	build_digest_take(digest, trace);
-
+	const struct build_trace *trace = digest->trace;
 	const struct build_unit *command = &trace->unit;
 	struct whatif_unit unit = {
 		.label = { format("%s", build_string(trace, digest->name).data),
@@ -204,44 +193,38 @@ static double simulate(const struct build_whatif *whatif, struct graph_schedule 
 	return wall + saving->extra_wall;
 }
 
+/** A split always costs CPU time, and is for the sake of wall time; the others, of CPU time. */
+static double wanted_saving(const struct whatif_saving *saving)
+{
+	return saving->action == ACTION_SPLIT ? saving->wall : saving->cpu;
+}
+
 static int by_saving(const void *left, const void *right, void *context)
 {
 	const struct whatif_saving *a = left, *b = right;
 	const struct build_whatif_options *options = context;
 	if (options->top_of_each_action && a->action != b->action)
 		return COMPARE(a->action, b->action);
-	// A split always costs CPU time, and is for the sake of wall time.
-	double values[2] = { a->action == ACTION_SPLIT ? a->wall : a->cpu,
-			     b->action == ACTION_SPLIT ? b->wall : b->cpu };
-	int order = COMPARE(values[1], values[0]);
+	int order = COMPARE(wanted_saving(b), wanted_saving(a));
 	if (!order)
 		order = COMPARE(b->traced, a->traced);
 	return order ? order : strcmp(a->target, b->target);
-}
-
-static int64_t whole(double value)
-{
-	return llround(fmax(-0x1p62, fmin(value, 0x1p62)));
 }
 
 static void put_saving(const struct build_whatif *whatif, struct table *table,
 		       const struct whatif_saving *saving, double cpu)
 {
 	static const char *const actions[ACTIONS] = { "remove-include", "precompile", "split" };
-	bool single = saving->file != BUILD_NONE;
 	table_put_text(table, str_from(actions[saving->action]));
 	table_put_text(table, str_from(saving->target));
-	table_put_integer(table, whole(saving->cpu));
-	if (isnan(saving->wall))
-		table_put_null(table);
-	else
-		table_put_integer(table, whole(saving->wall));
+	table_put_integer(table, round_clamped(saving->cpu));
+	table_put_known(table, !isnan(saving->wall), round_clamped(saving->wall));
 	table_put_real(table, saving->cpu / cpu);
-	table_put_integer(table, whole(saving->traced));
+	table_put_integer(table, round_clamped(saving->traced));
 	table_put_integer(table, (int64_t)saving->parts.count);
-	for (int i = 0; !single && i < 3; i++)
-		table_put_null(table);
-	if (!single) {
+	if (saving->file == BUILD_NONE) {
+		for (int i = 0; i < 3; i++)
+			table_put_null(table);
 		table_put_text(table, str_from(saving->target));
 		return;
 	}
@@ -264,12 +247,6 @@ static bool is_own_header(const struct build_whatif *whatif, const struct whatif
 	return strcmp(file, header) != 0 && strncmp(file, header, strcspn(file, ".") + 1) == 0;
 }
 
-/** A split is for the sake of wall time, and the others of CPU time. */
-static double wanted_saving(const struct whatif_saving *saving)
-{
-	return saving->action == ACTION_SPLIT ? saving->wall : saving->cpu;
-}
-
 /** For the row that was just added. `cpu` is that of the whole build. */
 static void add_finding(const struct build_whatif *whatif, struct table *table,
 			const struct whatif_saving *saving, double cpu)
@@ -281,9 +258,9 @@ static void add_finding(const struct build_whatif *whatif, struct table *table,
 		.share = !split		       ? saving->cpu / cpu :
 			 whatif->last_build_ns ? saving->wall / (double)whatif->last_build_ns :
 						 NAN,
-		.work_ns = whole(saving->cpu),
+		.work_ns = round_clamped(saving->cpu),
 		.has_wall_ns = !isnan(saving->wall),
-		.wall_ns = isnan(saving->wall) ? 0 : whole(saving->wall),
+		.wall_ns = isnan(saving->wall) ? 0 : round_clamped(saving->wall),
 	};
 	if (gain.share < SHARE_OF_NOTE)
 		return;
@@ -312,8 +289,8 @@ static void add_finding(const struct build_whatif *whatif, struct table *table,
 }
 
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
-			   struct whatif_savings *savings,
-			   const struct build_whatif_options *options, struct result *result)
+			   whatif_saving_list *savings, const struct build_whatif_options *options,
+			   struct result *result)
 {
 	static const struct column columns[] = {
 		{ "action", "estimate for", UNIT_PLAIN, 0, 0 },
@@ -347,11 +324,10 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 		qsort_r(savings->items, savings->count, sizeof(*savings->items), by_saving,
 			(void *)options);
 
-	struct table *table = result_add_table(result, "savings");
+	struct table *table = RESULT_ADD_TABLE(result, "savings", columns);
 	size_t shown[ACTIONS] = { 0 };
 	bool has_best[ACTIONS] = { 0 };
 	size_t simulations = 100 + SIMULATION_BUDGET / (plan->steps.count + plan->waits.count + 1);
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < savings->count; i++) {
 		struct whatif_saving *saving = &savings->items[i];
 		if ((!options->with_useless && !(wanted_saving(saving) > 0)) ||
@@ -375,8 +351,8 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 	result->headline = format(
 		"These are estimates, each for one edit alone. An include can go only if nothing needs "
 		"it.\n%zu translation unit%s: %s of CPU time; %s of wall time at -j %zu, %s.%s",
-		whatif->units.count, plural(whatif->units.count), show_ns(whole(cpu)).text,
-		show_ns(whole(wall)).text, options->jobs,
+		whatif->units.count, plural(whatif->units.count), show_ns(round_clamped(cpu)).text,
+		show_ns(round_clamped(wall)).text, options->jobs,
 		plan->has_graph ? "on Ninja's graph" :
 		plan->directory ? "on a graph guessed from Ninja's log" :
 				  "with no step waiting for another",

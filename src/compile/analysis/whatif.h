@@ -24,7 +24,6 @@ struct whatif_unit {
 };
 
 struct build_whatif {
-	struct build_place place;
 	pthread_mutex_t lock;
 	struct intern files, flag_sets;
 	VECTOR(bool) editable; // By file: it is the project's own.
@@ -33,12 +32,11 @@ struct build_whatif {
 	int64_t last_build_ns; // Its wall time in Ninja's log; 0 if there is no log.
 };
 
-void build_whatif_init(struct build_whatif *whatif, struct build_place place);
+void build_whatif_init(struct build_whatif *whatif);
 void build_whatif_deinit(struct build_whatif *whatif);
 
-/** From any thread, each with a `*state` of its own that starts as NULL. */
-void build_whatif_add(struct build_whatif *whatif, void **state, struct build_trace *trace);
-void build_whatif_free_state(void *state);
+/** From any thread. */
+void build_whatif_add(struct build_whatif *whatif, const struct build_digest *digest);
 
 enum whatif_action { ACTION_REMOVE_INCLUDE, ACTION_PRECOMPILE, ACTION_SPLIT, ACTIONS };
 
@@ -56,19 +54,16 @@ struct whatif_saving {
 };
 
 /** Starts zeroed. */
-struct whatif_savings {
-	struct whatif_saving *items;
-	size_t count, capacity;
-};
+typedef VECTOR(struct whatif_saving) whatif_saving_list;
 
-void whatif_savings_deinit(struct whatif_savings *savings);
+void whatif_savings_deinit(whatif_saving_list *savings);
 
 /** Each include in the project's files, headers worth precompiling, and the slowest units. */
-void build_whatif_suggest(const struct build_whatif *whatif, struct whatif_savings *ret);
+void build_whatif_suggest(const struct build_whatif *whatif, whatif_saving_list *ret);
 
 /** One edit. `names` are "FILE:HEADER" pairs, headers, or a unit; the end of a path will do. */
 struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_action action,
-			       const struct strings *names, struct whatif_savings *ret);
+			       const struct strings *names, whatif_saving_list *ret);
 
 /** How many edits of each action people are shown, unless they ask for a number of rows. */
 #define WHATIF_TOP_OF_EACH_ACTION 6
@@ -84,7 +79,7 @@ void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan);
 
 /** Add the table "savings". */
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
-			   struct whatif_savings *savings,
-			   const struct build_whatif_options *options, struct result *result);
+			   whatif_saving_list *savings, const struct build_whatif_options *options,
+			   struct result *result);
 
 #endif

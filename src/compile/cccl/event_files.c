@@ -106,7 +106,7 @@ static char *csv_path(const struct writing *writing, const char *folder, const c
 
 static json_t *describe_csv(const struct writing *writing, const char *path, size_t rows)
 {
-	VECTOR_PUSH(writing->written, format("%s", path));
+	strings_add(writing->written, "%s", path);
 	return json_pack("{sosI}", "csv", document_string(path), "row_count", (json_int_t)rows);
 }
 

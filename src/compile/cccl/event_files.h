@@ -2,12 +2,12 @@
 #ifndef LEVER_COMPILE_CCCL_EVENT_FILES_H
 #define LEVER_COMPILE_CCCL_EVENT_FILES_H
 
-#include "compile/cccl/report.h"
+#include "compile/cccl/events.h"
 #include "util/nomalloc/out.h"
 
 /** Paths are absolute. Each pair is the baseline's, then the current one's. */
 struct build_events_output {
-	const struct build_slices *slices;
+	const build_slice_list *slices;
 	const struct build_report *reports;
 	const char *trace_dirs[2]; // The first is NULL without a baseline.
 	const char *roots[2];

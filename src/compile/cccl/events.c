@@ -24,7 +24,7 @@ struct state {
 	VECTOR(uint32_t) rows;
 };
 
-void build_events_init(struct build_events *events, const struct build_slices *slices,
+void build_events_init(struct build_events *events, const build_slice_list *slices,
 		       const struct build_place places[2])
 {
 	*events = (struct build_events){
@@ -147,7 +147,10 @@ static void add_side(struct build_events *events, struct state *state, size_t sl
 	pthread_mutex_unlock(&events->lock);
 }
 
-/** The baseline's postings are still those of add_side(), in the same order as before. */
+/**
+ * Add what both traces of a pair report to the slice's `compared` totals. It follows add_side(),
+ * and takes each key from the baseline's postings that that left, so as not to hash it again.
+ */
 static void add_pair(struct build_events *events, struct state *state, size_t slice)
 {
 	struct build_tallier *baseline = &state->talliers[0], *current = &state->talliers[1];
@@ -274,8 +277,7 @@ void build_events_finish(struct build_events *events)
 	struct events_visit *visits = events->visits.items;
 	size_t count = events->visits.count;
 	VECTOR(uint32_t) rows = { 0 }, last_root = { 0 };
-	if (count)
-		qsort(visits, count, sizeof(*visits), by_totals_and_root);
+	VECTOR_SORT(&events->visits, by_totals_and_root);
 	for (size_t i = 0; i < count; i++) {
 		const struct events_visit *visit = &visits[i];
 		if (!i || visit->totals != visit[-1].totals)

@@ -52,7 +52,7 @@ static json_t *read_slices(struct build_fields *fields)
 {
 	const json_t *slices = json_object_get(fields->object, "slices");
 	AUTO_FREE char *where = format("%s.slices", fields->where);
-	CLEANUP(build_slices_deinit) struct build_slices checked = { 0 };
+	CLEANUP(build_slices_deinit) build_slice_list checked = { 0 };
 	if (!fields->error)
 		fields->error = build_slices_parse(slices, where, &checked);
 	AUTO_JSON json_t *wrapped = json_pack("{so}", "slices", tidy_slices(slices));

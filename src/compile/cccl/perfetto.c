@@ -143,7 +143,7 @@ static void put_event(struct copy *copy, const char *p, const char *end)
 				       NULL;
 	// A viewer pairs the two ends by their name.
 	if (outline.name && outline.phase == 'b') {
-		VECTOR_PUSH(&copy->open, format("%s", name ? name : outline.name));
+		strings_add(&copy->open, "%s", name ? name : outline.name);
 	} else if (outline.name && outline.phase == 'e' && copy->open.count) {
 		free(name);
 		name = copy->open.items[--copy->open.count];

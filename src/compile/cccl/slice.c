@@ -31,7 +31,7 @@ const char *const build_sort_names[] = { "total", "avg", "avg-root-tu", "max", N
 const char *const build_scope_names[] = { "auto", "all", "same-filter", NULL };
 const char *const build_timing_names[] = { "inclusive", "exclusive", NULL };
 
-void build_slices_deinit(struct build_slices *slices)
+void build_slices_deinit(build_slice_list *slices)
 {
 	free(slices->items);
 }
@@ -49,7 +49,7 @@ static const struct build_filter *find_filter(const char *text)
 	return NULL;
 }
 
-struct error *build_slices_add(struct build_slices *slices, struct build_slice slice,
+struct error *build_slices_add(build_slice_list *slices, struct build_slice slice,
 			       const char *filter_field, const char *scope_field)
 {
 	slice.builtin = find_filter(slice.filter);
@@ -125,10 +125,10 @@ static int read_choice(struct build_fields *fields, const char *key, const char 
 }
 
 static struct error *parse_list(const json_t *array, const char *where, size_t parent,
-				struct build_slices *slices);
+				build_slice_list *slices);
 
 static struct error *parse_slice(const json_t *object, const char *where, size_t parent,
-				 struct build_slices *slices)
+				 build_slice_list *slices)
 {
 	struct build_fields fields = { object, where, NULL };
 	struct build_slice slice = { .id = build_fields_id(&fields), .parent = parent };
@@ -165,7 +165,7 @@ static struct error *parse_slice(const json_t *object, const char *where, size_t
 }
 
 static struct error *parse_list(const json_t *array, const char *where, size_t parent,
-				struct build_slices *slices)
+				build_slice_list *slices)
 {
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < json_array_size(array); i++) {
@@ -175,7 +175,7 @@ static struct error *parse_list(const json_t *array, const char *where, size_t p
 	return err;
 }
 
-struct error *build_slices_parse(const json_t *array, const char *where, struct build_slices *ret)
+struct error *build_slices_parse(const json_t *array, const char *where, build_slice_list *ret)
 {
 	if (!json_array_size(array))
 		return error_usage("%s: must be a list of at least one slice", where);

@@ -40,19 +40,16 @@ struct build_slice {
 };
 
 /** Parents come before their children. Starts zeroed. */
-struct build_slices {
-	struct build_slice *items;
-	size_t count, capacity;
-};
+typedef VECTOR(struct build_slice) build_slice_list;
 
-void build_slices_deinit(struct build_slices *slices);
+void build_slices_deinit(build_slice_list *slices);
 
 /** Check its patterns, and settle `builtin` and `scope`. The names are for the error. */
-struct error *build_slices_add(struct build_slices *slices, struct build_slice slice,
+struct error *build_slices_add(build_slice_list *slices, struct build_slice slice,
 			       const char *filter_field, const char *scope_field);
 
 /** From a JSON array, which must outlive them. `where` names it. */
-struct error *build_slices_parse(const json_t *array, const char *where, struct build_slices *ret);
+struct error *build_slices_parse(const json_t *array, const char *where, build_slice_list *ret);
 
 /** Members of a JSON object. After one error, which is kept in `error`, these do nothing. */
 struct build_fields {

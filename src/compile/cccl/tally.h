@@ -18,8 +18,9 @@ struct build_tally {
 struct build_matcher {
 	const struct build_slice *slice;
 	struct patterns filter, scope;
-	uint64_t *scope_verdicts; // Symbols recur from trace to trace. A hash, and the verdict in
-				  // bit 0.
+	// A cache, since symbols recur from trace to trace: a symbol's hash, with the verdict in
+	// bit 0.
+	uint64_t *scope_verdicts;
 };
 
 void build_matcher_init(struct build_matcher *matcher, const struct build_slice *slice);

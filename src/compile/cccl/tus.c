@@ -3,7 +3,7 @@
 #include "compile/cccl/event_files.h"
 #include "compile/file.h"
 
-void build_tu_rows_deinit(struct build_tu_rows *rows)
+void build_tu_rows_deinit(build_tu_row_list *rows)
 {
 	for (size_t i = 0; i < rows->count; i++) {
 		free(rows->items[i].input);
@@ -13,7 +13,7 @@ void build_tu_rows_deinit(struct build_tu_rows *rows)
 	free(rows->items);
 }
 
-struct error *build_tu_rows_write(const struct build_tu_rows *rows, const char *path)
+struct error *build_tu_rows_write(const build_tu_row_list *rows, const char *path)
 {
 	struct out out;
 	struct error *err = build_file_create(&out, path);

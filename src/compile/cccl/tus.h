@@ -14,12 +14,9 @@ struct build_tu_row {
 };
 
 /** Owns its rows' strings. Starts zeroed. */
-struct build_tu_rows {
-	struct build_tu_row *items;
-	size_t count, capacity;
-};
+typedef VECTOR(struct build_tu_row) build_tu_row_list;
 
-void build_tu_rows_deinit(struct build_tu_rows *rows);
-struct error *build_tu_rows_write(const struct build_tu_rows *rows, const char *path);
+void build_tu_rows_deinit(build_tu_row_list *rows);
+struct error *build_tu_rows_write(const build_tu_row_list *rows, const char *path);
 
 #endif

@@ -1,5 +1,7 @@
 #include "compile/cccl/yaml.h"
 
+#include "util/pattern.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -13,13 +15,6 @@ struct conversion {
 	yaml_document_t document;
 	size_t values;
 };
-
-static bool is_among(const char *text, const char *const *words)
-{
-	while (*words && strcmp(text, *words) != 0)
-		words++;
-	return *words;
-}
 
 static json_t *convert_number(const char *text)
 {
@@ -40,13 +35,13 @@ static json_t *convert_scalar(const yaml_node_t *node)
 	const char *text = (const char *)node->data.scalar.value;
 	json_t *number = NULL;
 	if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
-		if (is_among(text, (const char *[]){ "", "~", "null", "Null", "NULL", NULL }))
+		if (globs_match(text, (const char *[]){ "", "~", "null", "Null", "NULL", NULL }))
 			return json_null();
-		if (is_among(text, (const char *[]){ "true", "True", "TRUE", "yes", "Yes", "YES",
-						     "on", "On", "ON", NULL }))
+		if (globs_match(text, (const char *[]){ "true", "True", "TRUE", "yes", "Yes", "YES",
+							"on", "On", "ON", NULL }))
 			return json_true();
-		if (is_among(text, (const char *[]){ "false", "False", "FALSE", "no", "No", "NO",
-						     "off", "Off", "OFF", NULL }))
+		if (globs_match(text, (const char *[]){ "false", "False", "FALSE", "no", "No", "NO",
+							"off", "Off", "OFF", NULL }))
 			return json_false();
 		number = convert_number(text);
 	}

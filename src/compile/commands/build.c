@@ -9,12 +9,6 @@ char *build_flag_path(const struct arguments *arguments, const char *flag)
 	return path ? path_resolve(path) : NULL;
 }
 
-char *build_root(const struct arguments *arguments, const char *flag,
-		 const struct build_folder *folder)
-{
-	return build_folder_root(folder, arguments_get(arguments, flag));
-}
-
 struct error *build_flags_require(const struct arguments *arguments, const char *const *names)
 {
 	for (; *names; names++) {

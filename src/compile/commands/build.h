@@ -9,10 +9,6 @@ extern const struct command command_build_run, command_build_summary, command_bu
 	command_build_whatif, command_build_events, command_build_tus, command_build_prepare,
 	command_build_comment, command_build_matrix;
 
-/** build_folder_root(), with the root that `flag` names. */
-char *build_root(const struct arguments *arguments, const char *flag,
-		 const struct build_folder *folder);
-
 /** A flag's path, resolved; or NULL. To be freed. */
 char *build_flag_path(const struct arguments *arguments, const char *flag);
 

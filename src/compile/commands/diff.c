@@ -27,7 +27,7 @@ static struct error *read_flags(const struct arguments *arguments, struct print_
 	options->top_of_each_kind = for_people && !arguments_get(arguments, "top");
 	options->top = options->top_of_each_kind ? TOP_OF_EACH_KIND : print->top;
 	options->with_noise = !for_people || arguments_get(arguments, "all");
-	options->shorten = for_people ? build_shorten : NULL;
+	options->for_people = for_people;
 	options->gate = INFINITY;
 	if (!err)
 		err = flag_read_percent(arguments, "fail-over", &options->gate);

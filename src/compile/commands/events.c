@@ -37,7 +37,7 @@ static const struct flag flags[] = {
 
 /** Starts zeroed. */
 struct request {
-	struct build_slices slices;
+	build_slice_list slices;
 	json_t *file; // What the slices borrow from, with --slices.
 	char *id, *title; // And without.
 	const char *tag;
@@ -202,13 +202,13 @@ static void add_warnings(struct build_events *events)
 				VECTOR_PUSH(&report->warnings, explain_no_rows(events, i, side));
 		}
 		if (compared && !events->pairs)
-			VECTOR_PUSH(&report->warnings,
-				    format("no trace has the same relative path on both sides, so "
-					   "nothing was compared"));
+			strings_add(&report->warnings,
+				    "no trace has the same relative path on both sides, so "
+				    "nothing was compared");
 		else if (compared && !report->compared[0].map.count)
-			VECTOR_PUSH(&report->warnings,
-				    format("no pair of traces has a reported event in common, so "
-					   "nothing was compared"));
+			strings_add(&report->warnings,
+				    "no pair of traces has a reported event in common, so "
+				    "nothing was compared");
 	}
 }
 
@@ -248,7 +248,7 @@ static struct error *write_reports(struct build_events *events, const struct res
 	}
 	// Those who read only the summary, or the comment, should hear of damaged traces too.
 	for (size_t i = 0; i < damage->warnings.count; i++)
-		VECTOR_PUSH(&events->reports[0].warnings, format("%s", damage->warnings.items[i]));
+		strings_add(&events->reports[0].warnings, "%s", damage->warnings.items[i]);
 
 	CLEANUP(strings_deinit) struct strings written = { 0 };
 	survive_file_size_limit();
@@ -264,7 +264,7 @@ static struct error *report(const struct arguments *arguments, const struct requ
 			    const struct build_folder *baseline, const struct build_folder *current,
 			    struct cluster *cluster)
 {
-	AUTO_FREE char *root = build_root(arguments, "repo-root", current);
+	AUTO_FREE char *root = build_folder_root(current, arguments_get(arguments, "repo-root"));
 	AUTO_FREE char *baseline_root = build_flag_path(arguments, "baseline-repo-root");
 	AUTO_FREE char *trace_dir = path_resolve(arguments->operands[0]);
 	AUTO_FREE char *baseline_dir = build_flag_path(arguments, "baseline-dir");

@@ -145,26 +145,21 @@ static struct error *read_recipe(struct task *task)
 	return NULL;
 }
 
-/** Ours come first, so that the user's overrule them. */
-static void make_report_words(const struct task *task, bool only_gcc, struct strings *ret)
-{
-	AUTO_FREE char *folder = path_join(task->recipe.output, "event_reports");
-	build_words_add(ret, task->traces[1], "-o", folder,
-			task->traces[0] ? "--baseline-dir" : NULL, task->traces[0], NULL);
-	if (!task->report.count)
-		build_words_add(ret, "-f", only_gcc ? "total-compilation" : "file-processing", "-e",
-				"-n", "15", NULL);
-	for (size_t i = 0; i < task->report.count; i++)
-		build_words_add(ret, task->report.items[i], NULL);
-}
-
 /** The user typed the options of `lever build events`, so they are parsed as its own, for `use`. */
 static struct error *parse_report(const struct task *task, bool only_gcc,
 				  struct error *(*use)(const struct arguments *arguments))
 {
 	CLEANUP(strings_deinit) struct strings words = { 0 };
-	build_words_add(&words, "events", NULL);
-	make_report_words(task, only_gcc, &words);
+	// Ours come first, so that the user's overrule them.
+	AUTO_FREE char *folder = path_join(task->recipe.output, "event_reports");
+	build_words_add(&words, "events", task->traces[1], "-o", folder,
+			task->traces[0] ? "--baseline-dir" : NULL, task->traces[0], NULL);
+	if (!task->report.count)
+		build_words_add(&words, "-f", only_gcc ? "total-compilation" : "file-processing",
+				"-e", "-n", "15", NULL);
+	for (size_t i = 0; i < task->report.count; i++)
+		build_words_add(&words, task->report.items[i], NULL);
+
 	CLEANUP(arguments_deinit) struct arguments arguments;
 	bool help = false;
 	struct error *err = arguments_parse(&arguments, &command_build_events, (int)words.count,
@@ -174,13 +169,13 @@ static struct error *parse_report(const struct task *task, bool only_gcc,
 	return err ? err : use(&arguments);
 }
 
-static struct error *write_tu_csv(const struct task *task, const struct build_records *records)
+static struct error *write_tu_csv(const struct task *task, const build_record_list *records)
 {
 	const struct build_side *side = &task->recipe.current;
 	const char *given = arguments_get(task->arguments, "tu-csv");
 	AUTO_FREE char *path =
 		given ? format("%s", given) : path_join(task->recipe.output, "tu_summary.csv");
-	CLEANUP(build_tu_rows_deinit) struct build_tu_rows rows = { 0 };
+	CLEANUP(build_tu_rows_deinit) build_tu_row_list rows = { 0 };
 	for (size_t i = 0; i < records->count; i++) {
 		const char *source = records->items[i].unit.source;
 		AUTO_FREE char *graph = format("%s" BUILD_INCLUDES_SUFFIX, records->items[i].stem);
@@ -216,8 +211,7 @@ static struct error *write_perfetto_copies(const struct task *task)
 	return err;
 }
 
-static struct error *write_event_report(const struct task *task,
-					const struct build_records *records)
+static struct error *write_event_report(const struct task *task, const build_record_list *records)
 {
 	bool only_gcc = true;
 	for (size_t i = 0; i < records->count; i++)
@@ -236,7 +230,7 @@ static struct error *write_event_report(const struct task *task,
 	return NULL;
 }
 
-static bool has_header_times(const struct build_records *records)
+static bool has_header_times(const build_record_list *records)
 {
 	for (size_t i = 0; i < records->count; i++) {
 		const struct build_unit *unit = &records->items[i].unit;
@@ -254,7 +248,7 @@ static struct error *write_reports(const struct task *task)
 				"%s: no earlier run left this; run without --skip-build",
 				task->traces[side]);
 	}
-	CLEANUP(build_records_deinit) struct build_records records = { 0 };
+	CLEANUP(build_records_deinit) build_record_list records = { 0 };
 	struct error *err = build_records_read(task->traces[1], &records);
 	if (!err && is_on(task->arguments, "tu-csv", !task->traces[0]))
 		err = write_tu_csv(task, &records);

@@ -14,9 +14,7 @@ static const struct flag flags[] = {
 /** Keep fewer of the tables that matter less, and leave out the lines that count the rest. */
 static void fit_screen(struct result *result)
 {
-	AUTO_FREE char *headline = result->headline;
-	result->headline =
-		format("%s\nThese are the top of each list; --top N shows more.", headline);
+	format_append(&result->headline, "\nThese are the top of each list; --top N shows more.");
 	for (size_t i = 0; i < result->tables.count; i++) {
 		struct table *table = result->tables.items[i];
 		if (strstr("templates families functions links", table->name))
@@ -56,8 +54,7 @@ static struct error *run_rank(const struct arguments *arguments, struct cluster 
 	bool screen =
 		print.format == PRINT_TABLE && !print.table && !arguments_get(arguments, "top");
 	struct build_summary_options options = { screen ? TOP_FOR_A_SCREEN : print.top,
-						 arguments_choice(arguments, "sort", 0),
-						 build_shorten };
+						 arguments_choice(arguments, "sort", 0) };
 	build_study_summarise(&study, &options, &result);
 	if (screen)
 		fit_screen(&result);

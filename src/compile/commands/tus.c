@@ -15,7 +15,7 @@ static const struct flag flags[] = {
 
 struct task {
 	struct build_batch batch;
-	struct build_tu_rows rows;
+	build_tu_row_list rows;
 };
 
 static bool is_preprocessed(const char *name)
@@ -24,7 +24,7 @@ static bool is_preprocessed(const char *name)
 }
 
 /** Takes `path`. */
-static void add_row(struct build_tu_rows *rows, char *path)
+static void add_row(build_tu_row_list *rows, char *path)
 {
 	// nvcc preprocesses twice: cpp1 is for the device, and cpp4 for the host.
 	bool device = str_ends_with(str_from(path), STR(".cpp1.ii"));

@@ -5,19 +5,6 @@
 
 #define LEVELS_UP 4
 
-/** The nearest folder at or above `start` that has this file, or NULL. To be freed. */
-static char *find_above(const char *start, const char *name)
-{
-	char *folder = format("%s", start);
-	for (int level = 0; !path_has(folder, name); level++) {
-		AUTO_FREE char *below = folder;
-		if (level == LEVELS_UP)
-			return NULL;
-		folder = path_folder(below);
-	}
-	return folder;
-}
-
 /** Compilers name a trace after the object: with its extension replaced, or added to. */
 static struct build_file *trace_of(const struct build_folder *folder, const char *object)
 {
@@ -75,7 +62,8 @@ struct error *build_plan_find(const struct build_folder *folder, const char *log
 	} else if (folder->root && path_has(folder->path, BUILD_LOG_FILE)) {
 		home = format("%s", folder->build_dir ? folder->build_dir : folder->path);
 		found_log = path_join(folder->path, BUILD_LOG_FILE);
-	} else if (!folder->root && (home = find_above(folder->path, ".ninja_log"))) {
+	} else if (!folder->root &&
+		   (home = path_find_above(folder->path, ".ninja_log", LEVELS_UP))) {
 		found_log = path_join(home, ".ninja_log");
 	} else {
 		return NULL;
@@ -97,11 +85,9 @@ struct error *build_plan_find(const struct build_folder *folder, const char *log
 
 static void adopt_database(struct build_folder *folder)
 {
-	AUTO_FREE char *home = find_above(folder->path, "compile_commands.json");
+	AUTO_FREE char *home = path_find_above(folder->path, "compile_commands.json", LEVELS_UP);
 	AUTO_FREE char *path = home ? path_join(home, "compile_commands.json") : NULL;
-	AUTO_JSON json_t *entries = NULL;
-	if (path)
-		error_destroy(document_read_json(path, ERROR_FAILED, &entries));
+	AUTO_JSON json_t *entries = path ? document_try_json(path) : NULL;
 	for (size_t i = 0; i < json_array_size(entries); i++) {
 		const json_t *entry = json_array_get(entries, i),
 			     *list = json_object_get(entry, "arguments");
@@ -109,8 +95,7 @@ static void adopt_database(struct build_folder *folder)
 			   *line = document_text(entry, "command");
 		CLEANUP(strings_deinit) struct strings words = { 0 };
 		for (size_t j = 0; json_is_string(json_array_get(list, j)); j++)
-			VECTOR_PUSH(&words,
-				    format("%s", json_string_value(json_array_get(list, j))));
+			strings_add(&words, "%s", json_string_value(json_array_get(list, j)));
 		if (!words.count && line)
 			build_split_words(line, &words);
 		struct build_command command = build_command_parse(words.items, words.count);

@@ -37,8 +37,7 @@ static void add_file(struct build_folder *folder, const char *name)
 static void read_info(struct build_folder *folder)
 {
 	AUTO_FREE char *path = path_join(folder->path, BUILD_INFO_FILE);
-	AUTO_JSON json_t *info = NULL;
-	error_destroy(document_read_json(path, ERROR_FAILED, &info));
+	AUTO_JSON json_t *info = document_try_json(path);
 	const char *root = document_text(info, "repo_root"),
 		   *build_dir = document_text(info, "build_dir");
 	folder->root = root ? path_resolve(root) : NULL;
@@ -159,10 +158,8 @@ static struct error *narrow_to_run(const char *path, struct build_folder *folder
 	}
 	const struct strings *runs = current.count ? &current : &all;
 	AUTO_FREE char *list = format("%s", runs->items[0]);
-	for (size_t i = 1; i < LESSER(runs->count, RUNS_LISTED + 1); i++) {
-		AUTO_FREE char *before = list;
-		list = format("%s, %s", before, i < RUNS_LISTED ? runs->items[i] : "...");
-	}
+	for (size_t i = 1; i < LESSER(runs->count, RUNS_LISTED + 1); i++)
+		format_append(&list, ", %s", i < RUNS_LISTED ? runs->items[i] : "...");
 	return error_failed(
 		"%s holds %s; name one of: %s", path,
 		current.count ? "several builds" : "no finished build of the current tree", list);
@@ -174,7 +171,7 @@ struct error *build_folder_open_run(const char *path, struct build_folder *ret)
 	return err ? err : narrow_to_run(path, ret);
 }
 
-static struct error *add_run(struct build_runs *runs, const char *path)
+static struct error *add_run(build_run_list *runs, const char *path)
 {
 	VECTOR_PUSH(runs, (struct build_folder){ 0 });
 	return build_folder_open_run(path, &VECTOR_LAST(runs));
@@ -193,7 +190,7 @@ static size_t run_prefix(const char *relative)
 	return digits && number[digits] == '/' ? (size_t)(number - relative) + digits : 0;
 }
 
-static struct error *split_into_runs(struct build_runs *runs, bool *ret_split)
+static struct error *split_into_runs(build_run_list *runs, bool *ret_split)
 {
 	struct build_folder *whole = &runs->items[0];
 	CLEANUP(strings_deinit) struct strings paths = { 0 };
@@ -203,7 +200,7 @@ static struct error *split_into_runs(struct build_runs *runs, bool *ret_split)
 		if (!size)
 			return NULL;
 		if (!i || strncmp(whole->files.items[i - 1].relative, relative, size + 1) != 0)
-			VECTOR_PUSH(&paths, format("%s/%.*s", whole->path, (int)size, relative));
+			strings_add(&paths, "%s/%.*s", whole->path, (int)size, relative);
 	}
 	if (!paths.count)
 		return NULL;
@@ -216,7 +213,7 @@ static struct error *split_into_runs(struct build_runs *runs, bool *ret_split)
 	return err;
 }
 
-struct error *build_runs_open(const char *path, struct build_runs *ret)
+struct error *build_runs_open(const char *path, build_run_list *ret)
 {
 	VECTOR_PUSH(ret, (struct build_folder){ 0 });
 	struct error *err = build_folder_open(path, &ret->items[0]);
@@ -239,7 +236,7 @@ struct error *build_runs_open(const char *path, struct build_runs *ret)
 	return err;
 }
 
-void build_runs_deinit(struct build_runs *runs)
+void build_runs_deinit(build_run_list *runs)
 {
 	for (size_t i = 0; i < runs->count; i++)
 		build_folder_deinit(&runs->items[i]);
@@ -249,8 +246,7 @@ void build_runs_deinit(struct build_runs *runs)
 struct build_pair *build_folders_pair(const struct build_folder *baseline,
 				      const struct build_folder *current, size_t *ret_count)
 {
-	size_t counts[2] = { baseline ? baseline->files.count : 0,
-			     current ? current->files.count : 0 };
+	size_t counts[2] = { baseline->files.count, current->files.count };
 	struct build_pair *pairs = allocate(counts[0] + counts[1], sizeof(*pairs));
 	*ret_count = 0;
 	for (size_t i = 0, j = 0; i < counts[0] || j < counts[1]; ++*ret_count) {
@@ -319,7 +315,7 @@ struct error *build_file_load(struct build_reader *reader, const struct build_fi
 
 char *build_folder_root(const struct build_folder *folder, const char *named)
 {
-	return named		      ? path_resolve(named) :
-	       folder && folder->root ? format("%s", folder->root) :
-					path_checkout(".");
+	return named	    ? path_resolve(named) :
+	       folder->root ? format("%s", folder->root) :
+			      path_checkout(".");
 }

@@ -29,25 +29,22 @@ void build_folder_sort(struct build_folder *folder);
 struct build_file *build_folder_find(const struct build_folder *folder, const char *relative);
 
 /** The checkout that the user `named`, or else the one that the build noted, or else this one. To
- * be freed. Either argument may be NULL. */
+ * be freed. `named` may be NULL. */
 char *build_folder_root(const struct build_folder *folder, const char *named);
 
 /** The runs of one side of a comparison. Starts zeroed. */
-struct build_runs {
-	struct build_folder *items;
-	size_t count, capacity;
-};
+typedef VECTOR(struct build_folder) build_run_list;
 
 /** With the repeats that `lever build run` left beside it, or its folders 1, 2... or run1... */
-struct error *build_runs_open(const char *path, struct build_runs *ret);
-void build_runs_deinit(struct build_runs *runs);
+struct error *build_runs_open(const char *path, build_run_list *ret);
+void build_runs_deinit(build_run_list *runs);
 
 /** A file of the first run of each side; either may be NULL. */
 struct build_pair {
 	const struct build_file *sides[2];
 };
 
-/** Either folder may be NULL. To be freed. */
+/** The files of both folders, matched by their `relative` names. To be freed. */
 struct build_pair *build_folders_pair(const struct build_folder *baseline,
 				      const struct build_folder *current, size_t *ret_count);
 

@@ -17,10 +17,7 @@ struct entry {
 	bool in_last_build;
 };
 
-struct entries {
-	struct entry *items;
-	size_t count, capacity;
-};
+typedef VECTOR(struct entry) entry_list;
 
 static bool parse_entry(char *line, struct build_plan *plan, struct entry *ret)
 {
@@ -47,7 +44,7 @@ static bool parse_entry(char *line, struct build_plan *plan, struct entry *ret)
  * end that goes back, an output that comes again, or a file time that puts its start much later.
  * CMake's "clean" is a build by itself, and too short to show in any of those ways.
  */
-static size_t find_last_build(const struct entries *entries, size_t paths, uint32_t clean)
+static size_t find_last_build(const entry_list *entries, size_t paths, uint32_t clean)
 {
 	AUTO_FREE size_t *seen_at = allocate(paths, sizeof(size_t));
 	size_t first = 0;
@@ -73,7 +70,7 @@ static bool is_since(const struct entry *entry, int64_t origin)
 	return entry->mtime_ns >= origin && entry->mtime_ns - entry->start_ns >= origin - SLACK_NS;
 }
 
-static void mark_last_build(struct entries *entries, const struct build_plan *plan)
+static void mark_last_build(entry_list *entries, const struct build_plan *plan)
 {
 	uint32_t clean = lvr_intern_find(&plan->paths, STR("clean"));
 	size_t first = find_last_build(entries, plan->makers.count, clean);
@@ -96,7 +93,7 @@ static void mark_last_build(struct entries *entries, const struct build_plan *pl
 		entries->items[i].in_last_build = is_since(&entries->items[i], origin);
 }
 
-static void add_steps(const struct entries *entries, struct build_plan *plan)
+static void add_steps(const entry_list *entries, struct build_plan *plan)
 {
 	for (size_t i = 0; i < entries->count; i++) {
 		const struct entry *entry = &entries->items[i];
@@ -169,7 +166,7 @@ struct error *build_ninja_read_log(const char *path, struct build_plan *plan, st
 		return error_failed("%s: a Ninja log of version %ld; lever reads %d to %d", path,
 				    version, LOG_OLDEST, LOG_NEWEST);
 
-	struct entries entries = { 0 };
+	entry_list entries = { 0 };
 	size_t malformed = 0;
 	while ((line = document_next_line(&rest))) {
 		struct entry entry;

@@ -317,19 +317,11 @@ static struct error *compile(struct compiler_call *call)
 		       NULL;
 }
 
-static struct error *copy_file(const char *from, const char *to)
-{
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-	struct error *err = document_read(from, &text, &size);
-	return err ? err : build_file_write(to, (struct str){ text, size });
-}
-
 static struct error *move_file(const char *from, const char *to)
 {
 	if (rename(from, to) == 0 || errno != EXDEV)
 		return NULL;
-	struct error *err = copy_file(from, to);
+	struct error *err = build_file_copy(from, to);
 	unlink(from);
 	return err;
 }
@@ -393,7 +385,7 @@ static struct error *file_trace(struct compiler_call *call, const struct traced 
 		unit.compiler = unit.compiler == COMPILER_CLANG ? COMPILER_GCC : unit.compiler;
 		err = write_plain_trace(call, &unit, trace);
 	} else if (!err && traced->wanted_at) {
-		err = copy_file(trace, traced->wanted_at);
+		err = build_file_copy(trace, traced->wanted_at);
 	}
 	return err ? err : build_unit_write(record, &unit);
 }

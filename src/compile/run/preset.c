@@ -56,19 +56,18 @@ static char *expand(struct presets *presets, const char *text, const char *file_
 {
 	char *result = format("%s", "");
 	while (*text) {
-		AUTO_FREE char *before = result;
 		const char *open = *text == '$' ? text + 1 + strspn(text + 1, "penv") : NULL;
 		const char *close = open && *open == '{' ? strchr(open, '}') : NULL;
 		if (!close) {
 			int size = 1 + (int)strcspn(text + 1, "$");
-			result = format("%s%.*s", before, size, text);
+			format_append(&result, "%.*s", size, text);
 			text += size;
 			continue;
 		}
 		AUTO_FREE char *space = format("%.*s", (int)(open - text - 1), text + 1);
 		AUTO_FREE char *name = format("%.*s", (int)(close - open - 1), open + 1);
 		AUTO_FREE char *value = macro_value(presets, space, name, file_dir);
-		result = format("%s%s", before, value);
+		format_append(&result, "%s", value);
 		text = close + 1;
 	}
 	return result;
@@ -121,10 +120,8 @@ static struct error *not_found(const struct presets *presets)
 	json_t *preset;
 	json_object_foreach(presets->all, name, preset)
 	{
-		if (json_is_true(json_object_get(preset, "hidden")))
-			continue;
-		AUTO_FREE char *before = names;
-		names = format("%s%s%s", before, *before ? ", " : "; there is ", name);
+		if (!json_is_true(json_object_get(preset, "hidden")))
+			format_append(&names, "%s%s", *names ? ", " : "; there is ", name);
 	}
 	return error_usage("--preset: %s has no configure preset '%s'%.400s", presets->source,
 			   presets->name, names);
@@ -159,7 +156,7 @@ struct error *build_preset_read(const char *source, const char *name, struct bui
 	{
 		if (!json_is_string(value))
 			continue;
-		VECTOR_PUSH(&ret->names, format("%s", variable));
+		strings_add(&ret->names, "%s", variable);
 		VECTOR_PUSH(&ret->values, expand(&presets, json_string_value(value), file_dir));
 	}
 	return NULL;

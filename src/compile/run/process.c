@@ -71,7 +71,7 @@ void build_words_add(struct strings *words, ...)
 	va_list args;
 	va_start(args, words);
 	for (const char *word; (word = va_arg(args, const char *));)
-		VECTOR_PUSH(words, format("%s", word));
+		strings_add(words, "%s", word);
 	va_end(args);
 	VECTOR_PUSH(words, NULL);
 	words->count--;

@@ -4,14 +4,14 @@
 #include "util/machine.h"
 #include "util/path.h"
 
-void build_records_deinit(struct build_records *records)
+void build_records_deinit(build_record_list *records)
 {
 	for (size_t i = 0; i < records->count; i++) {
 		free(records->items[i].stem);
 		build_unit_deinit(&records->items[i].unit);
 	}
 	free(records->items);
-	*records = (struct build_records){ 0 };
+	*records = (build_record_list){ 0 };
 }
 
 static bool is_record(const char *name)
@@ -19,7 +19,7 @@ static bool is_record(const char *name)
 	return str_ends_with(str_from(name), STR(BUILD_UNIT_SUFFIX));
 }
 
-struct error *build_records_read(const char *folder, struct build_records *ret)
+struct error *build_records_read(const char *folder, build_record_list *ret)
 {
 	CLEANUP(strings_deinit) struct strings names = { 0 };
 	struct error *err = path_list(folder, is_record, &names);
@@ -36,7 +36,7 @@ struct error *build_records_read(const char *folder, struct build_records *ret)
 }
 
 struct scanning {
-	const struct build_records *records;
+	const build_record_list *records;
 	const char *build_dir;
 	size_t next;
 	bool *failed; // By record.
@@ -70,7 +70,7 @@ static void *scan_some(void *argument)
 	return NULL;
 }
 
-size_t build_records_scan(const struct build_records *records, const char *build_dir, unsigned jobs,
+size_t build_records_scan(const build_record_list *records, const char *build_dir, unsigned jobs,
 			  const struct build_unit **ret_failed)
 {
 	AUTO_FREE bool *failed = allocate(records->count, sizeof(bool));

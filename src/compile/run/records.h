@@ -10,20 +10,17 @@ struct build_record {
 };
 
 /** Starts zeroed. */
-struct build_records {
-	struct build_record *items;
-	size_t count, capacity;
-};
+typedef VECTOR(struct build_record) build_record_list;
 
-void build_records_deinit(struct build_records *records);
-struct error *build_records_read(const char *folder, struct build_records *ret);
+void build_records_deinit(build_record_list *records);
+struct error *build_records_read(const char *folder, build_record_list *ret);
 
 /**
  * Write each one's graph of includes, `jobs` at a time. A one-include source that was generated in
  * `build_dir` gets its preprocessed text beside it, as SOURCE.ii. Returns how many failed, and the
  * first of those in `*ret_failed`.
  */
-size_t build_records_scan(const struct build_records *records, const char *build_dir, unsigned jobs,
+size_t build_records_scan(const build_record_list *records, const char *build_dir, unsigned jobs,
 			  const struct build_unit **ret_failed);
 
 #endif

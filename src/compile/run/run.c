@@ -23,10 +23,10 @@ struct session {
 	const struct build_recipe *recipe;
 	const struct build_side *sides[2];
 	char *partial; // Where the traces go until they are all there.
-	struct build_records first[2]; // Of each side's first run.
+	build_record_list first[2]; // Of each side's first run.
 };
 
-void build_side_deinit(struct build_side *side)
+static void side_deinit(struct build_side *side)
 {
 	free(side->root);
 	free(side->source);
@@ -41,7 +41,7 @@ void build_recipe_deinit(struct build_recipe *recipe)
 	strings_deinit(&recipe->targets);
 	strings_deinit(&recipe->headers);
 	strings_deinit(&recipe->command);
-	build_side_deinit(&recipe->current);
+	side_deinit(&recipe->current);
 	free(recipe->output);
 }
 
@@ -77,11 +77,8 @@ static struct error *lend(const struct build_side *from, const struct build_side
 		return NULL;
 	AUTO_FREE char *original = path_join(from->source, name);
 	AUTO_FREE char *copy = path_join(to->source, name);
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-	struct error *err = document_read(original, &text, &size);
 	unlink(copy);
-	return err ? err : build_file_write(copy, (struct str){ text, size });
+	return build_file_copy(original, copy);
 }
 
 static struct error *locate_baseline(const struct build_recipe *recipe,
@@ -139,7 +136,7 @@ static char *word_for(const struct session *session, int side, const char *word)
 }
 
 /** For a repeat, it is enough that the objects of the first run are gone. */
-static void remove_objects(const struct build_records *records)
+static void remove_objects(const build_record_list *records)
 {
 	for (size_t i = 0; i < records->count; i++) {
 		const struct build_unit *unit = &records->items[i].unit;
@@ -191,7 +188,7 @@ static struct error *check_refusal(const char *folder, struct error *err)
 
 /** Note where the build was, and keep Ninja's log as it is now. */
 static struct error *write_info(const struct session *session, int side, const char *folder,
-				const struct build_records *records)
+				const build_record_list *records)
 {
 	const struct build_recipe *recipe = session->recipe;
 	const struct build_side *place = session->sides[side];
@@ -208,10 +205,7 @@ static struct error *write_info(const struct session *session, int side, const c
 		return err;
 	AUTO_FREE char *log = path_join(build_dir, ".ninja_log");
 	AUTO_FREE char *copy = path_join(folder, BUILD_LOG_FILE);
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-	err = document_read(log, &text, &size);
-	return err ? err : build_file_write(copy, (struct str){ text, size });
+	return build_file_copy(log, copy);
 }
 
 static struct error *nothing_compiled(const struct build_recipe *recipe)
@@ -271,8 +265,8 @@ static struct error *build_side(struct session *session, int side, size_t run)
 		    "the build", side);
 	err = check_refusal(folder, err);
 
-	CLEANUP(build_records_deinit) struct build_records later = { 0 };
-	struct build_records *records = run ? &later : &session->first[side];
+	CLEANUP(build_records_deinit) build_record_list later = { 0 };
+	build_record_list *records = run ? &later : &session->first[side];
 	error_destroy(build_records_read(folder, records));
 	struct error *unwritten = write_info(session, side, folder, records);
 	if (err)
@@ -307,12 +301,8 @@ static void share_graphs(const struct session *session, int side)
 			AUTO_FREE char *from = format("%s" BUILD_INCLUDES_SUFFIX, stem);
 			AUTO_FREE char *to = format("%s/repeats/%zu/%s", session->partial, run,
 						    path_within(from, session->partial));
-			AUTO_FREE char *text = NULL;
-			size_t size = 0;
-			if (link(from, to) == 0)
-				continue;
-			struct error *err = document_read(from, &text, &size);
-			error_destroy(err ? err : build_file_write(to, (struct str){ text, size }));
+			if (link(from, to) != 0)
+				error_destroy(build_file_copy(from, to));
 		}
 	}
 }
@@ -362,7 +352,7 @@ static struct error *run_locked(const struct build_recipe *recipe)
 				   { NULL, &recipe->current },
 				   .partial = path_join(recipe->output, PARTIAL) };
 	struct build_worktree worktree = { 0 };
-	CLEANUP(build_side_deinit) struct build_side baseline = { 0 };
+	CLEANUP(side_deinit) struct build_side baseline = { 0 };
 	build_interrupts_catch();
 	struct error *err = path_remove(session.partial);
 	if (!err && recipe->baseline_ref) {

@@ -19,8 +19,6 @@ struct build_side {
 	char *cache; // The text of the current side's CMakeCache.txt before this run; or NULL.
 };
 
-void build_side_deinit(struct build_side *side);
-
 struct build_recipe {
 	const char *preset; // May be NULL.
 	struct strings cmake_options, targets;

@@ -6,6 +6,7 @@
 #include "compile/run/process.h"
 #include "util/number.h"
 #include "util/path.h"
+#include "util/pattern.h"
 
 #include <ctype.h>
 
@@ -182,31 +183,26 @@ size_t build_scan_text(char *text, size_t size, const struct build_unit *unit,
 /** Whether an option asks for a file to be written, or for more than preprocessing. */
 static bool is_dropped(const char *word)
 {
-	static const char *const whole[] = { "-c",	     "-S",	"-P",	      "-dc",
-					     "-dw",	     "-ptx",	"--ptx",      "-cubin",
-					     "--cubin",	     "-fatbin", "--fatbin",   "--compile",
-					     "-keep",	     "--keep",	"--device-c", "--device-w",
-					     "--precompile", "-Werror", "-odir" };
-	static const char *const starts[] = { "-M",
-					      "-Wp,-M",
-					      "-ftime-trace",
-					      "-save-temps",
-					      "--save-temps",
-					      "--output-file",
-					      "-fdevice-time",
-					      "--fdevice-time",
-					      "--dependency-output",
-					      "--generate-dependencies",
-					      "--serialize-diagnostics" };
-	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
-		if (strcmp(word, whole[i]) == 0)
-			return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (strncmp(word, starts[i], strlen(starts[i])) == 0)
-			return true;
-	}
-	return strncmp(word, "-o", 2) == 0 && strncmp(word, "-opt", 4) != 0;
+	static const char *const options[] = {
+		"-c",	      "-S",	      "-P",	 "-dc",	    "-dw",
+		"-ptx",	      "--ptx",	      "-cubin",	 "--cubin", "-fatbin",
+		"--fatbin",   "--compile",    "-keep",	 "--keep",  "--device-c",
+		"--device-w", "--precompile", "-Werror", "-odir",   NULL
+	};
+	static const char *const families[] = { "-M*",
+						"-Wp,-M*",
+						"-ftime-trace*",
+						"-save-temps*",
+						"--save-temps*",
+						"--output-file*",
+						"-fdevice-time*",
+						"--fdevice-time*",
+						"--dependency-output*",
+						"--generate-dependencies*",
+						"--serialize-diagnostics*",
+						NULL };
+	return globs_match(word, options) || globs_match(word, families) ||
+	       (strncmp(word, "-o", 2) == 0 && strncmp(word, "-opt", 4) != 0);
 }
 
 static bool is_architecture(const char *word)

@@ -2,8 +2,7 @@
 #include "compile/file.h"
 #include "compile/run/run.h"
 #include "util/path.h"
-
-#include <fnmatch.h>
+#include "util/pattern.h"
 
 struct trees {
 	const char *current, *baseline;
@@ -16,20 +15,13 @@ static bool only_current_has(const char *within, const void *context)
 	return path_has(trees->current, within) && !path_has(trees->baseline, within);
 }
 
-static bool matches_any(const char *text, const char *const *patterns)
-{
-	while (*patterns && fnmatch(*patterns, text, 0) != 0)
-		patterns++;
-	return *patterns;
-}
-
 char *build_seed_option(const struct build_recipe *recipe, const struct build_side *baseline,
 			const char *word)
 {
 	static const char *const outputs[] = { "*OUT*=*", "*INSTALL*=*", "*BINARY*=*",
 					       "*FETCHCONTENT_BASE_DIR*=*", NULL };
 	const struct trees trees = { recipe->current.root, baseline->root };
-	if (!matches_any(word, outputs))
+	if (!globs_match(word, outputs))
 		return path_rebase(word, trees.current, trees.baseline, only_current_has, &trees);
 	AUTO_FREE char *moved = path_rebase(word, trees.current, trees.baseline, NULL, NULL);
 	return path_within(recipe->current.build_dir, trees.current) ?
@@ -63,8 +55,8 @@ static bool is_handed_on(const struct build_side *current, const char *entry)
 					      "*_PROJECT_*INCLUDE*",
 					      NULL };
 	// Any other path into the user's folders may be one to write to.
-	return !matches_any(entry, never) &&
-	       (matches_any(entry, chosen) ||
+	return !globs_match(entry, never) &&
+	       (globs_match(entry, chosen) ||
 		(!names_folder(entry, current->root) && !names_folder(entry, current->build_dir)));
 }
 
