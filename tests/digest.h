@@ -3,7 +3,7 @@
 #ifndef DIGEST_H
 #define DIGEST_H
 
-#include "import/chrome.h"
+#include "import/importers.h"
 #include "util/nomalloc/hash.h"
 
 #include <sys/mman.h>

@@ -3,7 +3,6 @@
 #include "format/pool.h"
 #include "format/ticks.h"
 #include "gpu/inject.h"
-#include "gpu/vulkan_layer.h"
 #include "mpi/commands/record.h"
 #include "record/child.h"
 #include "util/units.h"

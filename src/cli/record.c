@@ -2,7 +2,6 @@
 #include "cli/shared/flags.h"
 #include "cli/shared/print.h"
 #include "cluster/launcher.h"
-#include "gpu/commands/record_vulkan.h"
 #include "mpi/commands/record.h"
 #include "profile/sample_log.h"
 #include "record/child.h"
@@ -155,8 +154,6 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = environment_preload(&environment, "functions");
 	if (!err)
 		err = gpu_record_prepare(arguments, &options, &environment);
-	if (!err)
-		err = vulkan_record_prepare(arguments, &options, &environment);
 	if (err)
 		return err;
 

@@ -7,8 +7,8 @@
 
 struct op_memory *gpu_follow_memory(struct gpu_work *work)
 {
-	struct op_memory *memory = allocate(work->ops.count + 1, sizeof(*memory));
-	AUTO_FREE struct ranges *live = allocate(intern_count(&work->devices) + 1, sizeof(*live));
+	struct op_memory *memory = allocate(work->ops.count, sizeof(*memory));
+	AUTO_FREE struct ranges *live = allocate(intern_count(&work->devices), sizeof(*live));
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		struct gpu_op *op = &work->ops.items[i];
 		memory[i] = (struct op_memory){ NONE, NONE };
@@ -82,31 +82,24 @@ static void sweep(const struct gpu_work *work, struct device *devices)
 	free(edges.items);
 }
 
-static void put_known(struct table *table, bool known, int64_t value)
-{
-	if (known)
-		table_put_integer(table, value);
-	else
-		table_put_null(table);
-}
-
 static void put_device(struct table *table, const struct gpu_work *work, uint32_t i,
 		       const struct device *device)
 {
 	const struct gpu_device *name = (const void *)intern_get(&work->devices, i).data;
 	bool in_process = name->scope < catalog_process_count(work->catalog);
 	int64_t span = device->last - device->first;
+	double share = span ? (double)device->busy_ns / (double)span : __builtin_nan("");
 	table_put_integer(table, name->number);
-	put_known(table, in_process,
-		  in_process ? catalog_process(work->catalog, (uint32_t)name->scope)->pid : 0);
-	put_known(table, device->timed, device->busy_ns);
-	put_known(table, device->timed, span - device->busy_ns);
-	table_put_real(table, span ? (double)device->busy_ns / (double)span : __builtin_nan(""));
-	put_known(table, device->timed, device->overlap_ns);
-	put_known(table, device->allocates, device->peak);
-	put_known(table, device->allocates, device->held);
+	table_put_known(table, in_process,
+			in_process ? catalog_process(work->catalog, (uint32_t)name->scope)->pid :
+				     0);
+	table_put_known(table, device->timed, device->busy_ns);
+	table_put_known(table, device->timed, span - device->busy_ns);
+	table_put_real(table, share);
+	table_put_known(table, device->timed, device->overlap_ns);
+	table_put_known(table, device->allocates, device->peak);
+	table_put_known(table, device->allocates, device->held);
 
-	double share = (double)device->busy_ns / (double)span;
 	if (table_rows(table) > 1 || !(share < MOSTLY_IDLE))
 		return;
 	struct finding finding = {
@@ -155,8 +148,7 @@ static void tabulate_leaks(const struct gpu_work *work, const struct op_memory *
 	}
 	VECTOR_SORT(&leaks, by_bytes);
 
-	struct table *table = result_add_table(result, "leaks");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "leaks", columns);
 	table_add_source_columns(table);
 	for (size_t i = 0, rows = table_limit(table, leaks.count, top); i < rows; i++) {
 		table_put_text(table, catalog_site_name(work->catalog, leaks.items[i].place));
@@ -180,8 +172,7 @@ void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *m
 		{ "peak_bytes", "peak memory", UNIT_BYTES, COLUMN_QUIET, 0 },
 		{ "leaked_bytes", "never freed", UNIT_BYTES, COLUMN_QUIET, 0 },
 	};
-	AUTO_FREE struct device *devices =
-		allocate(intern_count(&work->devices) + 1, sizeof(*devices));
+	AUTO_FREE struct device *devices = allocate(intern_count(&work->devices), sizeof(*devices));
 	sweep(work, devices);
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
@@ -195,8 +186,7 @@ void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *m
 		}
 	}
 
-	struct table *table = result_add_table(result, "devices");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "devices", columns);
 	for (uint32_t i = 0; i < intern_count(&work->devices); i++) {
 		if (!devices[i].timed && !devices[i].allocates)
 			continue;

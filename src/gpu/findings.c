@@ -1,4 +1,4 @@
-#include "gpu/findings.h"
+/* Sums the waste by kind and source line, and puts it in words. */
 
 #include "gpu/waste.h"
 #include "trace/finding.h"
@@ -131,10 +131,7 @@ static void put_finding(struct table *table, const struct gpu_replay *replay,
 	table_put_integer(table, line->count);
 	table_put_integer(table, finding.gain.bytes);
 	table_put_integer(table, finding.gain.work_ns);
-	if (finding.gain.has_wall_ns)
-		table_put_integer(table, finding.gain.wall_ns);
-	else
-		table_put_null(table);
+	table_put_known(table, finding.gain.has_wall_ns, finding.gain.wall_ns);
 	table_put_text(table, str_from(finding.subject));
 	table_put_text(table, str_from(finding.problem));
 	table_put_text(table, str_from(finding.fix));

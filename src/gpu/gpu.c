@@ -1,7 +1,7 @@
 #include "gpu/gpu.h"
 
-#include "gpu/findings.h"
 #include "gpu/totals.h"
+#include "gpu/waste.h"
 #include "util/units.h"
 
 #define HASHING_SHARE 50 // It is mentioned once it is one part in this many of the run.
@@ -38,17 +38,16 @@ struct error *gpu_add_trace(struct gpu_work *work, const struct trace *trace, st
 static int64_t bytes_moved(const struct gpu_work *work)
 {
 	int64_t bytes = 0;
-	for (size_t i = 0; i < work->ops.count; i++)
-		add_to(&bytes,
-		       work->ops.items[i].kind == OP_H2D || work->ops.items[i].kind == OP_D2H ?
-			       work->ops.items[i].bytes :
-			       0);
+	for (size_t i = 0; i < work->ops.count; i++) {
+		if (op_crosses(&work->ops.items[i]))
+			add_to(&bytes, work->ops.items[i].bytes);
+	}
 	return bytes;
 }
 
 static size_t count_threads(const struct gpu_work *work)
 {
-	AUTO_FREE bool *seen = allocate(intern_count(&work->threads) + 1, sizeof(*seen));
+	AUTO_FREE bool *seen = allocate(intern_count(&work->threads), sizeof(*seen));
 	size_t count = 0;
 	for (size_t i = 0; i < work->calls.count; i++) {
 		count +=
@@ -61,7 +60,7 @@ static size_t count_threads(const struct gpu_work *work)
 void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 {
 	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
-	CLEANUP(gpu_replay_deinit) struct gpu_replay replay;
+	struct gpu_replay replay;
 	gpu_replay_init(&replay, work);
 	int64_t span = gpu_replay_span(&replay);
 	result->headline = format(
@@ -85,6 +84,7 @@ void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 	gpu_tabulate_devices(work, memory, top, result);
 	gpu_tabulate_replay(&replay, top, result);
 	gpu_tabulate_findings(&replay, memory, top, result);
+	graph_deinit(&replay.graph);
 }
 
 void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top,
@@ -113,8 +113,7 @@ void gpu_settle(struct gpu_work *work, const char *subject, struct result *resul
 	uint64_t orphans = 0, enqueued = 0, unsized = 0, unhashed = 0, unplaced = 0;
 	for (size_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
-		bool is_large =
-			(op->kind == OP_H2D || op->kind == OP_D2H) && op->bytes >= HASHED_MIN;
+		bool is_large = op_crosses(op) && op->bytes >= HASHED_MIN;
 		orphans += op->call == NONE;
 		enqueued += op->enqueued;
 		unsized += op->bytes < 0 && (op_is_copy(op) || op->kind == OP_ALLOC);

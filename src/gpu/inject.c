@@ -1,7 +1,9 @@
 #include "gpu/inject.h"
+#include "format/kernel_ticks.h"
 #include "util/path.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -79,12 +81,9 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 		environment_set(environment, variable, path);
 		return NULL;
 	}
-	bool has_others = before && *before;
-	AUTO_FREE char *list = format("%s%s%s", has_others ? before : "",
-				      !has_others	     ? "" :
-				      agent == AGENT_OPENACC ? ";" :
-							       ":",
-				      path);
+	const char *separator = agent == AGENT_OPENACC ? ";" : ":";
+	AUTO_FREE char *list =
+		before && *before ? format("%s%s%s", before, separator, path) : format("%s", path);
 	environment_set(environment, variable, list);
 	if (agent != AGENT_OPENACC)
 		return NULL;
@@ -94,4 +93,30 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 	// libraries.
 	environment_prepend(environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384");
 	return environment_preload(environment, "openacc");
+}
+
+char *vulkan_layer_obstacle(void)
+{
+	AUTO_FREE char *path = agent_path("vulkan");
+	if (access(path, R_OK) != 0)
+		return format(
+			"this lever was built without the Vulkan layer; on Debian and Ubuntu: "
+			"apt install libvulkan-dev spirv-headers, and build it again");
+	if (strchr(path, ':'))
+		return format("Vulkan cannot use a path with ':' in it; install lever elsewhere");
+	return NULL;
+}
+
+void vulkan_layer_add(struct strings *environment, uint64_t buffer_bytes)
+{
+	AUTO_FREE char *path = agent_path("vulkan");
+	AUTO_FREE char *folder = format("%s/vulkan", dirname(path));
+	AUTO_FREE char *bytes = format("%llu", (unsigned long long)buffer_bytes);
+	// The loader ignores the second if the first is set.
+	environment_prepend(environment,
+			    getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH",
+			    folder);
+	// First, so that a validation layer also sees what ours adds.
+	environment_prepend(environment, "VK_INSTANCE_LAYERS", "VK_LAYER_LEVER_timing");
+	environment_set(environment, SHADER_CLOCK_VARIABLE, bytes);
 }

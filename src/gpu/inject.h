@@ -15,4 +15,10 @@ char *gpu_agent_obstacle(enum gpu_agent agent);
 /** Does nothing for an agent that this lever was built without. */
 struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment);
 
+// The same for the Vulkan layer.
+char *vulkan_layer_obstacle(void);
+
+/** `buffer_bytes` bounds one dispatch's ticks; with 0, shaders are left alone. */
+void vulkan_layer_add(struct strings *environment, uint64_t buffer_bytes);
+
 #endif

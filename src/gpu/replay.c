@@ -109,7 +109,7 @@ void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work)
 	uint32_t threads = intern_count(&work->threads),
 		 tracks = catalog_track_count(work->catalog);
 	AUTO_FREE uint32_t *ends = allocate(threads + tracks + 1, sizeof(*ends));
-	AUTO_FREE uint64_t *scopes = allocate(tracks + 1, sizeof(*scopes));
+	AUTO_FREE uint64_t *scopes = allocate(tracks, sizeof(*scopes));
 	struct builder builder = { .ops = work->ops.items,
 				   .graph = &replay->graph,
 				   .thread_ends = ends,
@@ -129,11 +129,6 @@ void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work)
 	}
 	graph_add_moment(builder.graph, last);
 	free(builder.queues.items);
-}
-
-void gpu_replay_deinit(struct gpu_replay *replay)
-{
-	graph_deinit(&replay->graph);
 }
 
 struct speedup {
@@ -178,8 +173,7 @@ static void tabulate_path(const struct gpu_replay *replay, struct result *result
 		moment = edge->from;
 	}
 
-	struct table *table = result_add_table(result, "critical_path");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "critical_path", columns);
 	for (unsigned kind = 0; kind < PATH_KINDS; kind++) {
 		if (totals[kind] <= 0)
 			continue;
@@ -208,7 +202,7 @@ static bool is_in(const struct gpu_work *work, const struct gpu_op *op, const st
 static void try_target(const struct gpu_replay *replay, struct target *target)
 {
 	const struct gpu_work *work = replay->work;
-	AUTO_FREE int64_t *less = allocate(work->ops.count + 1, sizeof(*less));
+	AUTO_FREE int64_t *less = allocate(work->ops.count, sizeof(*less));
 	for (size_t i = 0; i < work->ops.count; i++)
 		less[i] = is_in(work, &work->ops.items[i], target) ? op_ns(&work->ops.items[i]) : 0;
 	target->instant_ns = gpu_replay_gain(replay, less);
@@ -306,8 +300,7 @@ static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct
 		try_target(replay, &targets.items[i]);
 	VECTOR_SORT(&targets, by_gain);
 
-	struct table *table = result_add_table(result, "what_if");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "what_if", columns);
 	for (size_t i = 0, rows = table_limit(table, targets.count, top); i < rows; i++) {
 		put_target(table, replay, &targets.items[i]);
 		add_finding(table, replay, &targets.items[i]);

@@ -13,8 +13,8 @@ struct gpu_replay {
 	struct graph graph; // Its nodes are moments, such as the start or end of a call.
 };
 
+/** Call graph_deinit() on its graph when done. */
 void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work);
-void gpu_replay_deinit(struct gpu_replay *replay);
 
 /** From the first call to the end of the last call or operation. */
 static inline int64_t gpu_replay_span(const struct gpu_replay *replay)

@@ -14,8 +14,7 @@ static const struct column columns[] = {
 
 static void append(char **text, char *more)
 {
-	AUTO_FREE char *before = *text;
-	*text = format("%s%s%s", before, *before ? ", " : "", more);
+	format_append(text, "%s%s", **text ? ", " : "", more);
 	free(more);
 }
 
@@ -58,10 +57,7 @@ static void put_line(struct table *table, const struct gpu_work *work, size_t to
 	table_put_text(table, str_from(line.kind));
 	table_put_text(table, catalog_site_name(work->catalog, line.site));
 	table_put_integer(table, line.end - line.start);
-	if (line.bytes >= 0)
-		table_put_integer(table, line.bytes);
-	else
-		table_put_null(table);
+	table_put_known(table, line.bytes >= 0, line.bytes);
 	if (line.call)
 		table_put_integer(table, ((const int64_t *)(const void *)intern_get(
 						  &work->threads, line.call->thread)
@@ -89,8 +85,7 @@ static void put_op(struct table *table, const struct gpu_work *work, size_t top,
 
 void gpu_tabulate_timeline(const struct gpu_work *work, size_t top, struct result *result)
 {
-	struct table *table = result_add_table(result, "timeline");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "timeline", columns);
 	table_add_source_columns(table);
 	const struct gpu_op *ops = work->ops.items;
 	size_t next = 0;

@@ -37,14 +37,6 @@ static struct str kind_name(unsigned kind)
 	return str_from(kind == TOTAL_API ? "api" : op_kind_names[kind]);
 }
 
-static struct table *add_table(struct result *result, const char *name,
-			       const struct column *columns, size_t count)
-{
-	struct table *table = result_add_table(result, name);
-	table_add_columns(table, columns, count);
-	return table;
-}
-
 static void put_ratio(struct table *table, int64_t part, int64_t whole)
 {
 	table_put_real(table, whole ? (double)part / (double)whole : __builtin_nan(""));
@@ -60,7 +52,7 @@ void gpu_tabulate_totals(const struct gpu_work *work, struct result *result)
 		{ "total_ns", "time", UNIT_NS, 0, 0 },
 		{ "bytes_per_s", "bandwidth", UNIT_BYTES_PER_S, COLUMN_QUIET, 0 },
 	};
-	struct table *table = add_table(result, "totals", columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "totals", columns);
 	struct sum sums[TOTALS];
 	sum_kinds(work, sums);
 	for (unsigned kind = 0; kind < TOTALS; kind++) {
@@ -70,17 +62,11 @@ void gpu_tabulate_totals(const struct gpu_work *work, struct result *result)
 		table_put_text(table, kind_name(kind));
 		table_put_integer(table, sum->count);
 		table_put_integer(table, sum->bytes);
-		if (sum->bytes)
-			table_put_integer(table, sum->bytes);
-		else
-			table_put_null(table);
+		table_put_known(table, sum->bytes, sum->bytes);
 		table_put_integer(table, sum->ns);
 		double rate =
 			sum->timed_ns ? 1e9 * (double)sum->timed_bytes / (double)sum->timed_ns : 0;
-		if (rate >= 1 && rate < 1e18)
-			table_put_integer(table, (int64_t)rate);
-		else
-			table_put_null(table);
+		table_put_known(table, rate >= 1 && rate < 1e18, (int64_t)LESSER(rate, 1e18));
 	}
 }
 
@@ -94,8 +80,7 @@ struct row {
 };
 
 struct rows {
-	struct row *items;
-	size_t count, capacity;
+	VECTOR(struct row);
 	struct intern keys;
 };
 
@@ -155,7 +140,7 @@ void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result
 	for (size_t i = 0; i < rows.count; i++)
 		add_to(&all_ns, rows.items[i].ns);
 
-	struct table *table = add_table(result, "kernels", columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "kernels", columns);
 	table_add_source_columns(table);
 	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
 		const struct row *row = &rows.items[i];
@@ -212,7 +197,7 @@ void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *
 	}
 	VECTOR_SORT(&rows, by_time);
 
-	struct table *table = add_table(result, "lines", columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "lines", columns);
 	table_add_source_columns(table);
 	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
 		const struct row *row = &rows.items[i];
@@ -245,7 +230,7 @@ void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result
 		{ "kernel_share", "ratio", UNIT_SHARE, 0, 0 },
 	};
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
-	AUTO_FREE struct row *runs = allocate(work->regions.count + 1, sizeof(*runs));
+	AUTO_FREE struct row *runs = allocate(work->regions.count, sizeof(*runs));
 	for (size_t i = 0; i < work->roots.count; i++) {
 		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
 		struct row construct = { 0 };
@@ -259,7 +244,7 @@ void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result
 		add_region(&rows, work->regions.items[i].site, work->regions.items[i].ns, &runs[i]);
 	VECTOR_SORT(&rows, by_time);
 
-	struct table *table = add_table(result, "regions", columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "regions", columns);
 	table_add_source_columns(table);
 	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
 		const struct row *row = &rows.items[i];
@@ -305,7 +290,7 @@ static void tabulate_kernel_changes(const struct gpu_work *baseline, const struc
 	sum_kernels(current, &rows);
 	VECTOR_SORT(&rows, by_change);
 
-	struct table *table = add_table(result, "kernel_changes", columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "kernel_changes", columns);
 	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
 		const struct row *row = &rows.items[i];
 		table_put_text(table, catalog_site_name(current->catalog, row->site));
@@ -343,7 +328,7 @@ void gpu_tabulate_changes(const struct gpu_work *baseline, const struct gpu_work
 		{ "current_ns", "now", UNIT_NS, 0, 0 },
 		{ "change", "change", UNIT_CHANGE, 0, 0 },
 	};
-	struct table *table = add_table(result, "changes", columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "changes", columns);
 	struct sum before[TOTALS], after[TOTALS];
 	sum_kinds(baseline, before);
 	sum_kinds(current, after);

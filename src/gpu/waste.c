@@ -120,16 +120,15 @@ static void find_repeats(struct finder *finder)
 	uint32_t devices = intern_count(&work->devices);
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	VECTOR(struct transfer) latest = { 0 }; // For each range of host memory.
-	AUTO_FREE uint32_t *kernels =
-		allocate(devices + 1, sizeof(*kernels)); // The latest, plus 1.
-	AUTO_FREE struct ranges *holders = allocate(devices + 1, sizeof(*holders)); // Last uploads.
+	AUTO_FREE uint32_t *kernels = allocate(devices, sizeof(*kernels)); // The latest, plus 1.
+	AUTO_FREE struct ranges *holders = allocate(devices, sizeof(*holders)); // Last uploads.
 	CLEANUP(ranges_clear) struct ranges arriving = { 0 };
 	struct progress progress = { .waited = INT64_MIN };
 
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &finder->ops[i];
 		kernels[op->device] = op->kind == OP_KERNEL ? i + 1 : kernels[op->device];
-		if (!op->host || (op->kind != OP_H2D && op->kind != OP_D2H) || op->bytes < 0)
+		if (!op->host || !op_crosses(op) || op->bytes < 0)
 			continue;
 		advance(work, &progress, op->issued);
 		if (op->kind == OP_D2H)
@@ -286,7 +285,7 @@ static void find_tiny_copies(struct finder *finder)
 
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	VECTOR(struct burst) bursts = { 0 };
-	AUTO_FREE uint32_t *kernels = allocate(intern_count(&work->devices) + 1, sizeof(*kernels));
+	AUTO_FREE uint32_t *kernels = allocate(intern_count(&work->devices), sizeof(*kernels));
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &finder->ops[i];
 		kernels[op->device] = op->kind == OP_KERNEL ? i + 1 : kernels[op->device];
@@ -339,7 +338,7 @@ static void find_launch_bound(struct finder *finder)
 {
 	const struct gpu_work *work = finder->work;
 	uint32_t devices = intern_count(&work->devices);
-	AUTO_FREE struct stretch *stretches = allocate(devices + 1, sizeof(*stretches));
+	AUTO_FREE struct stretch *stretches = allocate(devices, sizeof(*stretches));
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &finder->ops[i];
 		struct stretch *stretch = &stretches[op->device];

@@ -115,6 +115,12 @@ static inline int64_t op_ns(const struct gpu_op *op)
 	return op->end - op->start;
 }
 
+/** Whether it moves data between the host and the device. */
+static inline bool op_crosses(const struct gpu_op *op)
+{
+	return op->kind == OP_H2D || op->kind == OP_D2H;
+}
+
 static inline bool op_is_copy(const struct gpu_op *op)
 {
 	return op->kind == OP_H2D || op->kind == OP_D2H || op->kind == OP_D2D;
@@ -130,15 +136,6 @@ static inline void add_to(int64_t *sum, int64_t value)
 {
 	*sum = LESSER(*sum + LESSER(GREATER(value, 0), TIME_MAX), TIME_MAX);
 }
-
-/** The item of a VECTOR that has `key` in `keys`; a new one is zeroed. */
-#define KEYED(vector, keys, key)                                                  \
-	__extension__({                                                           \
-		uint32_t id_ = intern_number(keys, STR_OF(key));                  \
-		if (id_ >= (vector)->count)                                       \
-			VECTOR_PUSH(vector, (__typeof__(*(vector)->items)){ 0 }); \
-		&(vector)->items[id_];                                            \
-	})
 
 /** The columns "file" and "line" for a site, which may have neither. */
 void gpu_put_place(struct table *table, const struct catalog *catalog, uint32_t site);

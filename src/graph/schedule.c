@@ -9,8 +9,7 @@ struct queued {
 
 /** A binary heap, with the earliest first. */
 struct queue {
-	struct queued *items;
-	size_t count, capacity;
+	VECTOR(struct queued);
 };
 
 static bool is_before(struct queued a, struct queued b)

@@ -1,4 +1,4 @@
-#include "import/chrome.h"
+#include "import/importers.h"
 
 #include <math.h>
 

@@ -368,8 +368,8 @@ static void add_metadata(const struct arrival *in)
 		add_source(in);
 	} else if (strcmp(what, "lever_warning") == 0 && in->store->warnings.count < LOSS_KINDS) {
 		uint32_t text = string_arg(in, "\"text\"");
-		VECTOR_PUSH(&in->store->warnings,
-			    format("when it was exported: %s", catalog_string(catalog, text).data));
+		strings_add(&in->store->warnings, "when it was exported: %s",
+			    catalog_string(catalog, text).data);
 	}
 }
 

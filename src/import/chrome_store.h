@@ -37,8 +37,7 @@ struct entry {
 };
 
 struct entries {
-	struct entry *items;
-	size_t count, capacity;
+	VECTOR(struct entry);
 	bool needs_pairing, children_first;
 };
 

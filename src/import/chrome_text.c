@@ -299,24 +299,21 @@ static struct error *conclude(struct reading *reading)
 
 	store->incomplete = input->damage || reading->malformed || reading->cut || unclosed;
 	if (input->damage)
-		VECTOR_PUSH(&store->warnings, format("%s", input->damage));
+		strings_add(&store->warnings, "%s", input->damage);
 	if (reading->malformed)
-		VECTOR_PUSH(&store->warnings,
-			    format("malformed JSON at byte %llu%s; skipped %s damaged place%s, and "
-				   "kept the events that are whole",
-				   (unsigned long long)reading->first_malformed,
-				   offset_note(reading),
-				   show_count((int64_t)reading->malformed).text,
-				   plural(reading->malformed)));
+		strings_add(&store->warnings,
+			    "malformed JSON at byte %llu%s; skipped %s damaged place%s, and "
+			    "kept the events that are whole",
+			    (unsigned long long)reading->first_malformed, offset_note(reading),
+			    show_count((int64_t)reading->malformed).text,
+			    plural(reading->malformed));
 	if (reading->cut)
-		VECTOR_PUSH(
-			&store->warnings,
-			format("cut off within the event at byte %llu%s; showing those that are whole",
-			       (unsigned long long)reading->cut_offset, offset_note(reading)));
+		strings_add(&store->warnings,
+			    "cut off within the event at byte %llu%s; showing those that are whole",
+			    (unsigned long long)reading->cut_offset, offset_note(reading));
 	else if (unclosed)
-		VECTOR_PUSH(
-			&store->warnings,
-			format("cut off before its closing brace; showing the events that are whole"));
+		strings_add(&store->warnings,
+			    "cut off before its closing brace; showing the events that are whole");
 	return NULL;
 }
 

@@ -296,7 +296,6 @@ static void swap_outcomes(struct import *import, struct queue *queue)
 		struct file *file = &queue->files.items[i];
 		file->taken = parcel_get_number(&parcel);
 		strings_deinit(&file->warnings);
-		file->warnings = (struct strings){ 0 };
 		parcel_get_strings(&parcel, &file->warnings);
 		if (file->job)
 			member_unpack(&file->job->members.items[file->member], &parcel);

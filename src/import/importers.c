@@ -1,8 +1,6 @@
 #include "import/importers.h"
 
 #include "format/layout.h"
-#include "import/chrome.h"
-#include "import/lever.h"
 #include "util/json.h"
 
 #define PROTOBUF_PACKET 0x0a // Field 1, with a length. It is also a newline.

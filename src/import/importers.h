@@ -33,4 +33,15 @@ const struct importer *importer_find(struct input *input);
 /** The same, for one who wants a trace: the formats that only a feature reads are passed over. */
 const struct importer *importer_find_trace(struct input *input);
 
+// The reader of .lever traces. The trace goes on reading the file, so it takes the input's `fd` if
+// that is seekable.
+struct error *lever_load(struct input *input, const struct chrome_options *options,
+			 struct trace **ret);
+struct error *lever_adopt(struct trace *trace, struct catalog *catalog);
+
+// The reader of Chrome's JSON traces. Its second step never fails.
+struct error *chrome_load(struct input *input, const struct chrome_options *options,
+			  struct trace **ret);
+struct error *chrome_adopt(struct trace *trace, struct catalog *catalog);
+
 #endif

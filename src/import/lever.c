@@ -1,4 +1,4 @@
-#include "import/lever.h"
+#include "import/importers.h"
 
 #include "format/file.h"
 #include "symbols/symbolizer.h"

@@ -89,8 +89,7 @@ struct entry {
 };
 
 struct entries {
-	struct entry *items;
-	size_t count, capacity;
+	VECTOR(struct entry);
 };
 
 static int by_weight(const void *left, const void *right)
@@ -110,16 +109,14 @@ static int by_index(const void *left, const void *right)
  */
 static void choose(struct entries *entries, struct table *table, size_t top, bool are_ranks)
 {
-	if (!entries->count)
-		return;
-	qsort(entries->items, entries->count, sizeof(struct entry), by_weight);
+	VECTOR_SORT(entries, by_weight);
 	size_t kept = top ? LESSER(top, entries->count) : entries->count;
 	while (top && !are_ranks && kept > 1 &&
 	       (double)entries->items[kept - 1].weight < TRIFLE * (double)entries->items[0].weight)
 		kept--;
 	entries->count = table_limit(table, entries->count, kept);
 	if (are_ranks)
-		qsort(entries->items, entries->count, sizeof(struct entry), by_index);
+		VECTOR_SORT(entries, by_index);
 }
 
 static struct table *table_for(const struct sheet *sheet, const char *name,
@@ -128,10 +125,9 @@ static struct table *table_for(const struct sheet *sheet, const char *name,
 	struct table *table = result_table(sheet->result, name);
 	if (table)
 		return table;
-	table = result_add_table(sheet->result, name);
+	table = result_add_table_of(sheet->result, name, columns, count);
 	struct column job = { "job", sheet->several ? "job" : NULL, UNIT_PLAIN, COLUMN_ELASTIC,
 			      -1 };
-	table_add_columns(table, columns, count);
 	if (with_source)
 		table_add_source_columns(table);
 	table_add_columns(table, &job, 1);
@@ -365,10 +361,7 @@ static char *add_clocks(const struct sheet *sheet)
 		table_put_integer(table, -clock->offset_ns);
 		table_put_real(table,
 			       steady ? round(1e8 / (1 + clock->drift) - 1e8) / 100 + 0.0 : NAN);
-		if (clock->basis == BASIS_WALL)
-			table_put_null(table);
-		else
-			table_put_integer(table, clock->error_ns);
+		table_put_known(table, clock->basis != BASIS_WALL, clock->error_ns);
 		table_put_text(table, str_from(rank_clock_basis(clock)));
 		end_row(table, sheet, 0);
 	}
@@ -520,8 +513,7 @@ char *ranks_tabulate(struct ranks *const *jobs, size_t count, const struct name_
 		add_ranks(&sheet);
 		AUTO_FREE char *clocks = add_clocks(&sheet);
 		AUTO_FREE char *description = describe(&sheet, clocks);
-		AUTO_FREE char *before = lines;
-		lines = format("%s\n%s", before, description);
+		format_append(&lines, "\n%s", description);
 		warn(&sheet);
 		free(sheet.causes);
 		free(sheet.caused);

@@ -181,9 +181,7 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 			 receive->enter < sides[i]->exit)
 			add_wait(finder, sides[i], receive, WAIT_LATE_RECEIVER, false);
 	}
-	if (!send || !receive)
-		return;
-	if (receive->exit < send->enter) {
+	if (send && receive && receive->exit < send->enter) {
 		totals->early++;
 		totals->earliest_ns = GREATER(totals->earliest_ns, send->enter - receive->exit);
 	}

@@ -1,4 +1,5 @@
-#include "report/answers.h"
+/* What should be fixed first? Chooses the findings for the report's first screen. */
+#include "report/report.h"
 
 #define ANSWERS_FOR_A_SCREEN 5 // More only so that each section has one.
 
@@ -59,8 +60,7 @@ void report_choose_answers(struct report *report)
 			}
 		}
 	}
-	if (all.count)
-		qsort(all.items, all.count, sizeof(*all.items), by_importance);
+	VECTOR_SORT(&all, by_importance);
 	choose(all.items, all.count, report->sections.count);
 	for (size_t i = 0; i < all.count; i++) {
 		if (all.items[i].chosen)

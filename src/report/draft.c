@@ -15,12 +15,10 @@ void draft_deinit(struct report_draft *draft)
 	report_deinit(&draft->report);
 }
 
-/** `*text` is replaced. Takes `more`. */
-static void append(char **text, const char *separator, char *more)
+static void append_quoted(char **text, const char *before, const char *word)
 {
-	AUTO_FREE char *before = *text;
-	*text = format("%s%s%s", before, separator, more);
-	free(more);
+	AUTO_FREE char *quoted = shell_quote(word);
+	format_append(text, "%s%s", before, quoted);
 }
 
 char *draft_spell(const struct report_draft *draft, const struct command_line *line,
@@ -28,20 +26,20 @@ char *draft_spell(const struct report_draft *draft, const struct command_line *l
 {
 	char *text = format("lever %s", line->start);
 	if (line->top && !draft->has_top)
-		append(&text, " --top=", format("%zu", line->top));
+		format_append(&text, " --top=%zu", line->top);
 	for (size_t i = 0; i < draft->typed.count; i++) {
 		const struct typed_option *typed = &draft->typed.items[i];
 		AUTO_FREE char *word = typed->value ? format("%s=%s", typed->name, typed->value) :
 						      format("%s", typed->name);
 		for (const char *const *name = line->shared; *name; name++) {
 			if (strcmp(*name, typed->name) == 0)
-				append(&text, " --", shell_quote(word));
+				append_quoted(&text, " --", word);
 		}
 	}
 	if (line->baseline)
-		append(&text, " ", shell_quote(line->baseline));
+		append_quoted(&text, " ", line->baseline);
 	for (size_t i = 0; i < count; i++)
-		append(&text, " ", shell_quote(report_input_name(&inputs[i])));
+		append_quoted(&text, " ", report_input_name(&inputs[i]));
 	return text;
 }
 
@@ -49,15 +47,24 @@ struct report_section *draft_begin(struct report_draft *draft, enum section_kind
 				   const struct report_input *inputs, size_t count,
 				   const char *baseline)
 {
-	AUTO_FREE char *subject = format("%s", report_input_name(inputs));
+	char *subject = format("%s", report_input_name(inputs));
 	for (size_t i = 1; i < LESSER(count, NAMES_IN_A_SUBJECT); i++)
-		append(&subject, ", ", format("%s", report_input_name(&inputs[i])));
+		format_append(&subject, ", %s", report_input_name(&inputs[i]));
 	if (count > NAMES_IN_A_SUBJECT)
-		append(&subject, " and ", format("%zu more", count - NAMES_IN_A_SUBJECT));
+		format_append(&subject, " and %zu more", count - NAMES_IN_A_SUBJECT);
 	if (baseline)
-		append(&subject, " against ", format("%s", baseline));
+		format_append(&subject, " against %s", baseline);
 
-	struct report_section *section = report_add_section(&draft->report, kind, subject);
+	size_t number = 1;
+	for (size_t i = 0; i < draft->report.sections.count; i++)
+		number += draft->report.sections.items[i]->kind == kind;
+	struct report_section *section = allocate(1, sizeof(*section));
+	VECTOR_PUSH(&draft->report.sections, section);
+	section->kind = kind;
+	section->id = format("%s", section_kind_names[kind]);
+	if (number > 1)
+		format_append(&section->id, "%zu", number);
+	section->subject = subject;
 	section->root = path_folder(inputs->path);
 	struct stat status;
 	for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,5 @@
-#include "report/excerpts.h"
+/* The source lines that a report's rows are about. */
+#include "report/report.h"
 
 #include "util/nomalloc/out.h"
 #include "util/number.h"
@@ -76,8 +77,8 @@ static void read_lines(FILE *stream, struct report_excerpt *excerpt)
 		while (size && isspace((unsigned char)line[size - 1]))
 			size--;
 		size_t kept = lvr_utf8_shorten((struct str){ line, (size_t)size }, LINE_BYTES_MAX);
-		VECTOR_PUSH(&excerpt->lines,
-			    format("%.*s%s", (int)kept, line, kept < (size_t)size ? "..." : ""));
+		strings_add(&excerpt->lines, "%.*s%s", (int)kept, line,
+			    kept < (size_t)size ? "..." : "");
 	}
 }
 
@@ -121,9 +122,8 @@ static void add_excerpt(struct search *search, const struct report_section *sect
 		strings_deinit(&excerpt.lines);
 		if (!*recorded)
 			return;
-		excerpt.lines = (struct strings){ 0 };
 		excerpt.first_line = excerpt.line;
-		VECTOR_PUSH(&excerpt.lines, format("%s", recorded));
+		strings_add(&excerpt.lines, "%s", recorded);
 	}
 	excerpt.newer &= !*recorded;
 	excerpt.file = format("%s", file);

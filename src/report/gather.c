@@ -1,4 +1,5 @@
-#include "report/gather.h"
+/* Lays a source's events out as a timeline. */
+#include "report/timeline.h"
 
 #include "trace/nomalloc/lookahead.h"
 #include "util/number.h"
@@ -102,11 +103,10 @@ static void add_sample(struct gather *gather, const struct event *event)
 		return;
 	uint32_t key[2] = { catalog_track(timeline->catalog, gather->id)->process,
 			    catalog_site(timeline->catalog, event->site)->name };
-	uint32_t number = intern_number(&gather->counters, STR_OF(key));
-	if (number == timeline->counters.count)
-		VECTOR_PUSH(&timeline->counters,
-			    (struct timeline_counter){ .process = key[0], .name = key[1] });
-	VECTOR_PUSH(&timeline->counters.items[number].samples,
+	struct timeline_counter *counter = KEYED(&timeline->counters, &gather->counters, key);
+	counter->process = key[0];
+	counter->name = key[1];
+	VECTOR_PUSH(&counter->samples,
 		    (struct timeline_sample){ time_of(gather, event->time), event->value,
 					      event->value, event->value });
 	timeline->all_samples++;

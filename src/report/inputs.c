@@ -65,7 +65,7 @@ static enum input_kind search_folder(const char *folder, struct strings *profile
 		enum input_kind kind = peek_kind(path);
 		counts[kind]++;
 		if (kind == INPUT_CAUSAL && may_be_causal)
-			VECTOR_PUSH(profiles, format("%s", path));
+			strings_add(profiles, "%s", path);
 	}
 	return counts[INPUT_BUILD]			    ? INPUT_BUILD :
 	       counts[INPUT_TRACE] || !counts[INPUT_CAUSAL] ? INPUT_TRACE :
@@ -82,15 +82,15 @@ static void identify(const char *path, enum input_kind kind, struct input *ret_f
 	bool is_folder = strcmp(path, "-") != 0 && path_is_folder(path);
 	if (!is_folder && kind != INPUT_BUILD)
 		error_destroy(file_begin(path, ret_file));
+	// One compiler's trace says most as a timeline, so a file is never taken for a build.
 	if (kind == INPUT_OTHER && is_folder)
 		kind = search_folder(path, &ret->of[INPUT_CAUSAL]);
-	else if (kind ==
-		 INPUT_OTHER) // One compiler's trace says most as a timeline, not as a build.
+	else if (kind == INPUT_OTHER)
 		kind = ret_file->name && importer_find(ret_file)->kind == INPUT_CAUSAL ?
 			       INPUT_CAUSAL :
 			       INPUT_TRACE;
 	if (kind != INPUT_OTHER)
-		VECTOR_PUSH(&ret->of[kind], format("%s", path));
+		strings_add(&ret->of[kind], "%s", path);
 }
 
 static struct error *import_from(struct import *import, struct report_input *input,

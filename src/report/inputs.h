@@ -14,8 +14,7 @@ struct report_input {
 };
 
 struct report_input_list {
-	struct report_input *items;
-	size_t count, capacity;
+	VECTOR(struct report_input);
 };
 
 /** Starts zeroed; then call whole_init() on `traces`. */

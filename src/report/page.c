@@ -1,10 +1,10 @@
 #include "report/page.h"
 
 #include "export/render.h"
-#include "report/answers.h"
 #include "report/assets.h"
 #include "report/blob.h"
 #include "report/json.h"
+#include "report/report.h"
 
 static const char *unit_name(enum unit unit)
 {

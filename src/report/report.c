@@ -33,25 +33,10 @@ void report_deinit(struct report *report)
 	free(report->answers.items);
 }
 
-struct report_section *report_add_section(struct report *report, enum section_kind kind,
-					  const char *subject)
-{
-	size_t number = 1;
-	for (size_t i = 0; i < report->sections.count; i++)
-		number += report->sections.items[i]->kind == kind;
-	struct report_section *section = allocate(1, sizeof(*section));
-	section->kind = kind;
-	section->id = number > 1 ? format("%s%zu", section_kind_names[kind], number) :
-				   format("%s", section_kind_names[kind]);
-	section->subject = format("%s", subject);
-	VECTOR_PUSH(&report->sections, section);
-	return section;
-}
-
 void report_end_analysis(struct report_section *section, char *command)
 {
 	while (section->commands.count < section->result.tables.count)
-		VECTOR_PUSH(&section->commands, format("%s", command));
+		strings_add(&section->commands, "%s", command);
 	free(command);
 	if (!section->headline)
 		section->headline = section->result.headline;

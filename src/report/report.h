@@ -6,8 +6,7 @@
 
 /** Compressed with gzip. */
 struct blob {
-	unsigned char *items;
-	size_t count, capacity;
+	VECTOR(unsigned char);
 };
 
 /** report/pack.h has the layout of each. */
@@ -70,14 +69,27 @@ struct report {
 
 void report_deinit(struct report *report);
 
-struct report_section *report_add_section(struct report *report, enum section_kind kind,
-					  const char *subject);
-
 /** Label the tables that an analysis just added with `command`, and keep its headline. Takes
  * `command`. */
 void report_end_analysis(struct report_section *section, char *command);
 
 /** Sort the sections by kind, and leave each with only the first of any warning that repeats. */
 void report_tidy(struct report *report);
+
+/** Choose the findings for the first screen, once the sections are complete and in order. */
+void report_choose_answers(struct report *report);
+
+/** Fill an empty table with them, as the page's script reads them. */
+void report_tabulate_answers(const struct report *report, struct table *table);
+
+/**
+ * Add excerpts for the first rows of each table, and for the answers. A file that is not where a
+ * row says is looked for in `folders`. Only what is named as source is read, since a trace from
+ * elsewhere could name any file, and the report is made to be passed on.
+ */
+void report_read_excerpts(struct report *report, const struct strings *folders);
+
+/** Blank the source text that the tables themselves hold. */
+void report_remove_source(struct report *report);
 
 #endif

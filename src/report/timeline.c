@@ -126,8 +126,7 @@ void timeline_reduce_samples(struct timeline *timeline, size_t budget)
 {
 	struct timeline_counter *counters = timeline->counters.items;
 	for (size_t i = 0; i < timeline->counters.count; i++)
-		qsort(counters[i].samples.items, counters[i].samples.count,
-		      sizeof(struct timeline_sample), by_time);
+		VECTOR_SORT(&counters[i].samples, by_time);
 	for (;; timeline->sample_level++) {
 		for (size_t i = 0; timeline->sample_level >= 0 && i < timeline->counters.count; i++)
 			merge_samples(timeline, &counters[i]);
@@ -147,7 +146,7 @@ static void sort_row(struct timeline *timeline, struct timeline_row *row)
 	(void)timeline;
 	for (size_t i = 1; i < row->count; i++) {
 		if (row->items[i].start < row->items[i - 1].start) {
-			qsort(row->items, row->count, sizeof(*row->items), by_start);
+			VECTOR_SORT(row, by_start);
 			return;
 		}
 	}

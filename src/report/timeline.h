@@ -7,6 +7,8 @@
 #define LEVER_REPORT_TIMELINE_H
 
 #include "trace/nomalloc/catalog.h"
+#include "trace/nomalloc/event.h"
+#include "trace/nomalloc/loss.h"
 #include "util/memory.h"
 
 #define TIMELINE_EXACT (-1) // The level at which nothing is merged.
@@ -27,8 +29,7 @@ struct timeline_slice {
 };
 
 struct timeline_row {
-	struct timeline_slice *items;
-	size_t count, capacity;
+	VECTOR(struct timeline_slice);
 };
 
 /** A thread or a queue; or all the asynchronous operations of a process. */
@@ -85,5 +86,13 @@ void timeline_reduce_samples(struct timeline *timeline, size_t budget);
 
 /** Put each row in order of beginning, which zones that overlap may have upset. */
 void timeline_sort(struct timeline *timeline);
+
+/**
+ * Lay a source's events out in an empty timeline, as at most `budget` slices. Memory follows that,
+ * not the source's length. `also`, if it is not NULL, gets the events too. Returns 0 or an errno
+ * value.
+ */
+int timeline_gather(struct timeline *timeline, struct source *source, size_t budget,
+		    struct sink *also, struct losses *losses);
 
 #endif

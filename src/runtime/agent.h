@@ -9,9 +9,18 @@
 #include "format/fields.h"
 #include "format/layout.h"
 
+#include <errno.h>
 #include <lever/lever.h>
 
 #define CALLER() __builtin_return_address(0)
+
+static inline void restore_errno(const int *saved)
+{
+	errno = *saved;
+}
+
+/** errno gets its present value back at the end of the block. */
+#define KEEP_ERRNO() const int saved_errno __attribute__((cleanup(restore_errno), unused)) = errno
 
 /**
  * A name and a category, with the source line of the call that returns to `caller`, or with none.

@@ -108,13 +108,6 @@ static int64_t renumber(struct numbering *numbering, int64_t scope, int64_t owne
 	return numbering->answers.items[index];
 }
 
-static uint32_t add_formatted(struct catalog *catalog, char *text)
-{
-	uint32_t id = lvr_catalog_add_string(catalog, str_from(text));
-	free(text);
-	return id;
-}
-
 void merge_renumber(struct merge *merge)
 {
 	struct catalog *catalog = merge->catalog;
@@ -128,13 +121,13 @@ void merge_renumber(struct merge *merge)
 		if (!process->name && process->pid_text)
 			process->name = process->pid_text;
 		else if (!process->name && merge->parts.count > 1)
-			process->name =
-				add_formatted(catalog, format("%s, pid %lld",
-							      merge->parts.items[part].trace->path,
-							      (long long)process->pid));
+			process->name = catalog_add_formatted(
+				catalog,
+				format("%s, pid %lld", merge->parts.items[part].trace->path,
+				       (long long)process->pid));
 		else if (!process->name && pid != process->pid)
-			process->name =
-				add_formatted(catalog, format("%lld", (long long)process->pid));
+			process->name = catalog_add_formatted(
+				catalog, format("%lld", (long long)process->pid));
 		process->pid = pid;
 		process->pid_text = 0;
 	}
@@ -143,7 +136,7 @@ void merge_renumber(struct merge *merge)
 		int64_t tid = renumber(&numbering, catalog_process(catalog, track->process)->pid, 0,
 				       track->tid, track->tid_text);
 		if (!track->name && (tid != track->tid || track->tid_text))
-			track->name = add_formatted(catalog, track_label(catalog, i));
+			track->name = catalog_add_formatted(catalog, track_label(catalog, i));
 		track->tid = tid;
 		track->tid_text = 0;
 	}

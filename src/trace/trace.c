@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "format/file.h"
+#include "util/path.h"
 #include "util/progress.h"
 
 void trace_destroy(struct trace *trace)
@@ -61,7 +62,7 @@ void notes_describe(const struct extras *extras, struct strings *warnings)
 	char text[NOTE_TEXT_MAX];
 	for (uint32_t i = 0; i < intern_count(&extras->notes); i++) {
 		lvr_extras_describe(extras, i, text);
-		VECTOR_PUSH(warnings, format("%s", text));
+		strings_add(warnings, "%s", text);
 	}
 }
 
@@ -97,7 +98,7 @@ void table_put_source(struct table *table, const struct catalog *catalog, uint32
 	table_put_text(table, file);
 	table_put_integer(table, site->line);
 
-	const char *slash = strrchr(file.data, '/'), *name = slash ? slash + 1 : file.data;
+	const char *name = path_name(file.data);
 	AUTO_FREE char *place = site->line ? format("%s:%u", name, site->line) : format("%s", name);
 	table_put_formatted(table, sources > 1 ? format("%s (+%u)", place, sources - 1) :
 						 format("%s", place));
@@ -109,6 +110,13 @@ void table_put_id(struct table *table, const struct catalog *catalog, int64_t nu
 		table_put_text(table, catalog_string(catalog, text));
 	else
 		table_put_integer(table, number);
+}
+
+uint32_t catalog_add_formatted(struct catalog *catalog, char *text)
+{
+	uint32_t id = lvr_catalog_add_string(catalog, str_from(text));
+	free(text);
+	return id;
 }
 
 char *track_label(const struct catalog *catalog, uint32_t id)

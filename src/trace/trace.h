@@ -56,6 +56,9 @@ void table_put_source(struct table *table, const struct catalog *catalog, uint32
 void table_put_id(struct table *table, const struct catalog *catalog, int64_t number,
 		  uint32_t text);
 
+/** Add a string from format(), which it takes. */
+uint32_t catalog_add_formatted(struct catalog *catalog, char *text);
+
 /** "name (tid)", to be freed. */
 char *track_label(const struct catalog *catalog, uint32_t track);
 

@@ -13,4 +13,13 @@ static inline uint32_t intern_number(struct intern *intern, struct str key)
 	return id;
 }
 
+/** The item of a VECTOR that has `key` in `keys`; a new one is zeroed. */
+#define KEYED(vector, keys, key)                                                  \
+	__extension__({                                                           \
+		uint32_t id_ = intern_number(keys, STR_OF(key));                  \
+		if (id_ >= (vector)->count)                                       \
+			VECTOR_PUSH(vector, (__typeof__(*(vector)->items)){ 0 }); \
+		&(vector)->items[id_];                                            \
+	})
+
 #endif

@@ -1,5 +1,5 @@
-#include "import/lever.h"
 #include "consume.h"
+#include "import/importers.h"
 
 /** Checksums would stop nearly every mutation at the door, so they are put right. */
 static void mend_checksums(char *bytes, size_t size)

@@ -1,6 +1,5 @@
 /* Any bytes as the ticks of two launches, through `lever kernel`'s tables and drawing. */
 #include "format/reader.h"
-#include "gpu/regions/draw.h"
 #include "gpu/regions/kernels.h"
 
 #include <fcntl.h>

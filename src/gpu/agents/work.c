@@ -1,7 +1,6 @@
 #include "gpu/agents/work.h"
 #include "util/nomalloc/hash.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,13 +26,12 @@ unsigned work_options(void)
 	unsigned known = LOAD(&options);
 	if (LIKELY(known))
 		return known;
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	char *rest = secure_getenv(WORK_VARIABLE);
 	known = rest ? (unsigned)strtoul(rest, &rest, 10) : KEEP_ALL | OPTION_HASH;
 	STORE(&least_bytes, rest && *rest == ':' ? strtoull(rest + 1, NULL, 10) : 0);
 	if (SWAP_IF(&options, 0, known | OPTIONS_READ))
 		pthread_atfork(NULL, NULL, forget_filtered);
-	errno = saved_errno;
 	return known;
 }
 
@@ -56,7 +54,7 @@ bool work_keeps_copy(uint64_t bytes)
 	return work_keeps(KEEP_COPY) && (bytes >= LOAD(&least_bytes) || leave_out());
 }
 
-__attribute__((destructor)) void work_note_filtered(void)
+__attribute__((destructor)) static void note_filtered(void)
 {
 	uint64_t count = __atomic_exchange_n(&filtered, 0, __ATOMIC_SEQ_CST);
 	if (count)
@@ -79,11 +77,8 @@ bool work_is_readable(const char *data, size_t size)
 	char ends[2];
 	struct iovec local = { ends, sizeof(ends) };
 	struct iovec remote[] = { { (void *)data, 1 }, { (void *)(data + size - 1), 1 } };
-	int saved_errno = errno;
-	bool readable = process_vm_readv(getpid(), &local, 1, remote, ARRAY_SIZE(remote), 0) ==
-			sizeof(ends);
-	errno = saved_errno;
-	return readable;
+	KEEP_ERRNO();
+	return process_vm_readv(getpid(), &local, 1, remote, ARRAY_SIZE(remote), 0) == sizeof(ends);
 }
 
 void work_mark_part(uint64_t id, uint64_t device_address, const void *host, size_t size)

@@ -72,7 +72,4 @@ static inline void work_put_sizes(struct fields *fields, enum field_key first, i
 	}
 }
 
-/** Note how much the filters have left out. It is also done at exit. */
-void work_note_filtered(void);
-
 #endif

@@ -1,6 +1,5 @@
 #include "cli/shared/flags.h"
 #include "cli/shared/print.h"
-#include "gpu/regions/draw.h"
 #include "gpu/regions/kernels.h"
 #include "import/import.h"
 

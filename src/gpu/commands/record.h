@@ -6,7 +6,7 @@
 #include "format/file.h"
 #include "util/memory.h"
 
-extern const struct flag gpu_record_flags[];
+extern const struct flag gpu_record_flags[], vulkan_record_flags[];
 
 /** An agent that cannot work here gets a warning, and the rest is recorded. */
 struct error *gpu_record_prepare(const struct arguments *arguments, struct file_options *options,

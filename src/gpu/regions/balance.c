@@ -41,8 +41,7 @@ static const struct column workgroup_columns[] = {
 static void put_workgroups(struct table *table, const struct rows *rows, const struct row *row)
 {
 	const struct spread *spread = row->spread;
-	size_t count = rows->top ? LESSER(rows->top, spread->typical.count) : spread->typical.count;
-	table->omitted += spread->typical.count - count;
+	size_t count = table_limit(table, spread->typical.count, rows->top);
 	for (size_t i = 0; i < count; i++) {
 		const struct load *load = &spread->typical.items[i];
 		row_put_names(table, rows, row);
@@ -163,9 +162,8 @@ static int by_unit(const void *left, const void *right)
 
 static void tabulate_units(const struct kernels *all, struct result *result)
 {
-	struct table *table =
-		result_add_detail(result, "units", unit_columns, ARRAY_SIZE(unit_columns));
-	AUTO_FREE struct unit_load *units = allocate(all->units.count + 1, sizeof(*units));
+	struct table *table = ADD_DETAIL(result, "units", unit_columns);
+	AUTO_FREE struct unit_load *units = allocate(all->units.count, sizeof(*units));
 	for (size_t i = 0; i < all->units.count; i++)
 		units[i] = all->units.items[i];
 	qsort(units, all->units.count, sizeof(*units), by_unit);
@@ -177,15 +175,13 @@ static void tabulate_units(const struct kernels *all, struct result *result)
 	}
 }
 
-#define ADD(name, columns) result_add_detail(result, name, columns, ARRAY_SIZE(columns))
-
 void balance_tabulate(const struct rows *rows, struct result *result)
 {
-	struct table *imbalance = ADD("imbalance", imbalance_columns);
-	struct table *workgroups = ADD("workgroups", workgroup_columns);
-	struct table *divergence = ADD("divergence", divergence_columns);
-	struct table *lanes = ADD("lanes", lane_columns);
-	struct table *heat = ADD("heat", heat_columns);
+	struct table *imbalance = ADD_DETAIL(result, "imbalance", imbalance_columns);
+	struct table *workgroups = ADD_DETAIL(result, "workgroups", workgroup_columns);
+	struct table *divergence = ADD_DETAIL(result, "divergence", divergence_columns);
+	struct table *lanes = ADD_DETAIL(result, "lanes", lane_columns);
+	struct table *heat = ADD_DETAIL(result, "heat", heat_columns);
 	for (size_t i = 0; i < rows->list.count; i++) {
 		const struct row *row = &rows->list.items[i];
 		put_divergence(divergence, rows, row);

@@ -1,5 +1,6 @@
 /* Each region's histogram, and its ticks against a launch's parameter. */
 #include "gpu/regions/rows.h"
+#include "util/nomalloc/sort.h"
 
 #include <math.h>
 
@@ -14,19 +15,6 @@ static const struct column histogram_columns[] = {
 	{ "share", "share", UNIT_SHARE, 0, 0 },
 };
 
-static uint64_t count_up_to(const struct histogram *histogram, int64_t value)
-{
-	uint64_t low = 0, high = histogram->count;
-	while (low < high) {
-		uint64_t rank = high - (high - low) / 2;
-		if (histogram_at_rank(histogram, rank) <= value)
-			low = rank;
-		else
-			high = rank - 1;
-	}
-	return low;
-}
-
 /** Bins grow by one factor. One interrupt must not squeeze the rest, so the last takes the tail. */
 static void put_histogram(struct table *table, const struct rows *rows, const struct row *row)
 {
@@ -39,8 +27,10 @@ static void put_histogram(struct table *table, const struct rows *rows, const st
 		int64_t high = llround(ceil(start * pow(growth, (double)bin))) - 2;
 		high = bin == BINS || (double)low + 1 >= end ? histogram->max : GREATER(high, low);
 		high = LESSER(high, histogram->max);
-		uint64_t up_to =
-			high == histogram->max ? histogram->count : count_up_to(histogram, high);
+		uint64_t up_to = high == histogram->max ?
+					 histogram->count :
+					 COUNT_LEADING(i, histogram->count,
+						       histogram_at_rank(histogram, i + 1) <= high);
 		row_put_names(table, rows, row);
 		table_put_integer(table, low);
 		table_put_integer(table, high);
@@ -79,10 +69,10 @@ static int by_series(const void *left, const void *right)
 static void tabulate_series(const struct rows *rows, struct result *result)
 {
 	const struct kernels *all = rows->all;
-	AUTO_FREE size_t *row_of = allocate(all->regions.count + 1, sizeof(*row_of)); // Plus 1.
+	AUTO_FREE size_t *row_of = allocate(all->regions.count, sizeof(*row_of)); // Plus 1.
 	for (size_t i = 0; i < rows->list.count; i++)
 		row_of[rows->list.items[i].id] = i + 1;
-	AUTO_FREE struct placed_point *points = allocate(all->points.count + 1, sizeof(*points));
+	AUTO_FREE struct placed_point *points = allocate(all->points.count, sizeof(*points));
 	size_t count = 0;
 	for (size_t i = 0; i < all->points.count; i++) {
 		const struct point *point = &all->points.items[i];
@@ -93,8 +83,7 @@ static void tabulate_series(const struct rows *rows, struct result *result)
 	}
 	qsort(points, count, sizeof(*points), by_series);
 
-	struct table *table = result_add_table(result, "series");
-	table_add_columns(table, series_columns, ARRAY_SIZE(series_columns));
+	struct table *table = RESULT_ADD_TABLE(result, "series", series_columns);
 	for (size_t i = 0; i < count; i++) {
 		const struct point *point = points[i].point;
 		const struct histogram *steps = &point->per_step;
@@ -112,8 +101,7 @@ static void tabulate_series(const struct rows *rows, struct result *result)
 
 void distributions_tabulate(const struct rows *rows, struct result *result)
 {
-	struct table *table = result_add_detail(result, "histograms", histogram_columns,
-						ARRAY_SIZE(histogram_columns));
+	struct table *table = ADD_DETAIL(result, "histograms", histogram_columns);
 	for (size_t i = 0; i < rows->list.count; i++)
 		put_histogram(table, rows, &rows->list.items[i]);
 	tabulate_series(rows, result);

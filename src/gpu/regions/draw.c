@@ -1,4 +1,5 @@
-#include "gpu/regions/draw.h"
+/* `lever kernel` on a terminal: the tables, with histograms and series drawn. */
+#include "gpu/regions/kernels.h"
 
 #include "export/text.h"
 #include "trace/finding.h"
@@ -74,8 +75,7 @@ static void draw_histograms(struct out *out, const struct table *bins,
 		{ NULL, "last bin", UNIT_COUNT, 0, 0 },
 	};
 	CLEANUP(result_deinit) struct result drawn = { 0 };
-	struct table *table = result_add_table(&drawn, "drawn");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(&drawn, "drawn", columns);
 	for (size_t first = 0, end; first < table_rows(bins); first = end) {
 		end = run_end(bins, first, 2);
 		table_put_text(table, text_at(bins, first, "kernel"));

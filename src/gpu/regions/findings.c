@@ -47,15 +47,14 @@ static void find_imbalance(struct table *table, const struct rows *rows, const s
 	if (!spread || !(spread->mean > 0))
 		return;
 	size_t slow = 0;
-	AUTO_FREE char *names = format("%s", "");
+	AUTO_FREE char *names = NULL;
 	for (size_t i = 0; i < spread->typical.count; i++) {
 		const struct load *load = &spread->typical.items[i];
 		if (load->sure / spread->mean < IMBALANCE_FOUND || ++slow > SLOWEST_NAMED)
 			continue;
-		AUTO_FREE char *before = names;
 		AUTO_FREE char *name = workgroup_label(spread, load->workgroup);
-		names = format("%s%sworkgroup %s at %.1fx", before, slow > 1 ? ", " : "", name,
-			       load->ticks / spread->mean);
+		format_append(&names, "%sworkgroup %s at %.1fx", slow > 1 ? ", " : "", name,
+			      load->ticks / spread->mean);
 	}
 	if (!slow)
 		return;
@@ -252,8 +251,7 @@ static void doubt_kernel(const struct kernel *kernel, struct result *result)
 void findings_tabulate(const struct rows *rows, struct result *result)
 {
 	const struct kernels *all = rows->all;
-	struct table *table = result_add_table(result, "findings");
-	table_add_columns(table, columns, ARRAY_SIZE(columns));
+	struct table *table = RESULT_ADD_TABLE(result, "findings", columns);
 	if (all->sink.unreadable)
 		result_warn(result, "%s block%s of ticks could not be read",
 			    show_count((int64_t)all->sink.unreadable).text,

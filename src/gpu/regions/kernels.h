@@ -2,6 +2,7 @@
 #ifndef LEVER_GPU_REGIONS_KERNELS_H
 #define LEVER_GPU_REGIONS_KERNELS_H
 
+#include "export/render.h"
 #include "gpu/regions/launch.h"
 #include "util/pattern.h"
 
@@ -22,5 +23,8 @@ bool kernels_have_passes(const struct kernels *kernels);
  * launches of each.
  */
 void kernels_tabulate(struct kernels *kernels, size_t top, struct result *result);
+
+/** Draw all the tables of kernels_tabulate() on a terminal, with histograms and series. */
+void draw_kernels(struct out *out, const struct result *result, const struct terminal *terminal);
 
 #endif

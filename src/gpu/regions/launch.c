@@ -123,9 +123,7 @@ static struct error *read_launch(const struct trace *trace, const struct attachm
 	if (first && !err) {
 		uint64_t total = LESSER(launch.head.total, UINT32_MAX);
 		launch.damaged = total - LESSER(total, launch.passes.count);
-		if (launch.passes.count)
-			qsort(launch.passes.items, launch.passes.count, sizeof(struct pass),
-			      by_place);
+		VECTOR_SORT(&launch.passes, by_place);
 		sink->take(sink, &launch);
 	}
 	free(launch.passes.items);

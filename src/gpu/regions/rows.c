@@ -12,17 +12,13 @@ void row_put_names(struct table *table, const struct rows *rows, const struct ro
 
 void table_put_ticks(struct table *table, double ticks)
 {
-	if (isfinite(ticks))
-		table_put_integer(table, llround(fmin(ticks, 9e18)));
-	else
-		table_put_null(table);
+	table_put_known(table, isfinite(ticks), llround(fmin(ticks, 9e18)));
 }
 
 struct table *result_add_detail(struct result *result, const char *name,
 				const struct column *columns, size_t count)
 {
-	struct table *table = result_add_table(result, name);
-	table_add_columns(table, columns, count);
+	struct table *table = result_add_table_of(result, name, columns, count);
 	table->for_programs = true;
 	return table;
 }
@@ -38,8 +34,8 @@ char *workgroup_label(const struct spread *spread, uint32_t workgroup)
 
 static void label_kernels(struct kernels *all)
 {
-	AUTO_FREE uint32_t *uses = allocate(intern_count(&all->names) + 1, sizeof(*uses));
-	AUTO_FREE uint32_t *seen = allocate(intern_count(&all->names) + 1, sizeof(*seen));
+	AUTO_FREE uint32_t *uses = allocate(intern_count(&all->names), sizeof(*uses));
+	AUTO_FREE uint32_t *seen = allocate(intern_count(&all->names), sizeof(*seen));
 	for (size_t i = 0; i < all->kernels.count; i++)
 		uses[all->kernels.items[i].name]++;
 	for (size_t i = 0; i < all->kernels.count; i++) {
@@ -95,8 +91,8 @@ static void place(struct rows *rows, const struct family *family, struct row *ro
 static void place_family(struct rows *rows, struct family *family)
 {
 	size_t outermost = 0;
-	// The layer keeps whole subgroups. Otherwise a full buffer favours the regions that end
-	// first.
+	// When the buffer fills, the regions that end first keep more records, which skews the
+	// shares. Only the Vulkan layer avoids that, as it keeps or loses whole subgroups.
 	const struct kernel *kernel = family->rows->kernel;
 	bool known = kernel->flags & LAUNCH_AUTOMATIC || kernel->lost <= kernel->records / 100;
 	for (size_t i = 0; i < family->count; i++) {
@@ -219,8 +215,7 @@ static void add_costliest(struct table *table, const struct rows *rows, const st
 /** Also cuts the list short, so that the other tables have the same regions. */
 static void tabulate_regions(struct rows *rows, struct result *result)
 {
-	struct table *table = result_add_table(result, "regions");
-	table_add_columns(table, region_columns, ARRAY_SIZE(region_columns));
+	struct table *table = RESULT_ADD_TABLE(result, "regions", region_columns);
 	size_t end = rows->list.count, costliest_number = 0;
 	const struct row *costliest = NULL;
 	double most_ticks = 0;
@@ -263,8 +258,7 @@ static const struct column kernel_columns[] = {
 
 static void tabulate_kernels(const struct kernels *all, size_t top, struct result *result)
 {
-	struct table *table = result_add_table(result, "kernels");
-	table_add_columns(table, kernel_columns, ARRAY_SIZE(kernel_columns));
+	struct table *table = RESULT_ADD_TABLE(result, "kernels", kernel_columns);
 	for (size_t i = 0, count = table_limit(table, all->kernels.count, top); i < count; i++) {
 		const struct kernel *kernel = &all->kernels.items[i];
 		bool timed = kernel->read_ticks.count && !(kernel->options & LEVER_OPTION_NO_CLOCK);
@@ -299,8 +293,7 @@ static const struct column launch_columns[] = {
 
 static void tabulate_launches(const struct kernels *all, size_t top, struct result *result)
 {
-	struct table *table =
-		result_add_detail(result, "launches", launch_columns, ARRAY_SIZE(launch_columns));
+	struct table *table = ADD_DETAIL(result, "launches", launch_columns);
 	for (size_t i = 0, count = table_limit(table, all->launches.count, top); i < count; i++) {
 		const struct launch_row *launch = &all->launches.items[i];
 		table_put_text(table, str_from(all->kernels.items[launch->kernel].label));

@@ -40,6 +40,8 @@ void table_put_ticks(struct table *table, double ticks);
 /** A table that people see only if they ask for it. */
 struct table *result_add_detail(struct result *result, const char *name,
 				const struct column *columns, size_t count);
+#define ADD_DETAIL(result, name, columns) \
+	result_add_detail(result, name, columns, ARRAY_SIZE(columns))
 
 /** "5", or "(5, 2, 0)" in a grid of several dimensions. To be freed. */
 char *workgroup_label(const struct spread *spread, uint32_t workgroup);

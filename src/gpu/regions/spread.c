@@ -96,8 +96,7 @@ void spread_finish(struct spread *spread)
 		VECTOR_PUSH(&spread->typical, loads[kept / 2]);
 		total += loads[kept / 2].ticks;
 	}
-	if (spread->typical.count)
-		qsort(spread->typical.items, spread->typical.count, sizeof(struct load), by_ticks);
+	VECTOR_SORT(&spread->typical, by_ticks);
 	spread->mean = total / (double)spread->workgroups;
 }
 

@@ -16,8 +16,7 @@ struct load {
 
 /** In order of workgroup. One that is absent had no ticks. */
 struct loads {
-	struct load *items;
-	size_t count, capacity;
+	VECTOR(struct load);
 };
 
 struct spread {

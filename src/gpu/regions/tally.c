@@ -1,4 +1,5 @@
 #include "gpu/regions/tally.h"
+#include "util/number.h"
 
 #include <math.h>
 
@@ -14,16 +15,9 @@ struct adding {
 	double ticks;
 };
 
-static uint32_t number(struct intern *map, struct str key)
-{
-	uint32_t id = lvr_intern_add(map, key);
-	must(id != INTERN_NONE);
-	return id;
-}
-
 static uint32_t find_region(struct kernels *all, uint32_t kernel, uint32_t name)
 {
-	uint32_t key[] = { kernel, name }, id = number(&all->region_ids, STR_OF(key));
+	uint32_t key[] = { kernel, name }, id = intern_number(&all->region_ids, STR_OF(key));
 	if (id == all->regions.count)
 		VECTOR_PUSH(&all->regions, (struct region){ .kernel = kernel,
 							    .name = name,
@@ -38,8 +32,8 @@ static uint32_t find_kernel(struct kernels *all, const struct launch *launch)
 {
 	const uint32_t *header = launch->head.header;
 	struct kernel kernel = {
-		.name = number(&all->names,
-			       launch->kernel.size ? launch->kernel : STR("(unnamed)")),
+		.name = intern_number(&all->names,
+				      launch->kernel.size ? launch->kernel : STR("(unnamed)")),
 		.back_end = header[LEVER_AT_BACK_END],
 		.options = header[LEVER_AT_OPTIONS],
 		.flags = launch->head.flags,
@@ -49,10 +43,11 @@ static uint32_t find_kernel(struct kernels *all, const struct launch *launch)
 	};
 	uint32_t key[] = { kernel.name,	 kernel.back_end,      kernel.options,
 			   kernel.flags, kernel.subgroup_size, kernel.clock_bits };
-	uint32_t id = number(&all->kernel_ids, STR_OF(key));
+	uint32_t id = intern_number(&all->kernel_ids, STR_OF(key));
 	if (id == all->kernels.count) {
 		// No region of the user's can have a comma in its name.
-		kernel.whole = find_region(all, id, number(&all->names, STR("(all, together)")));
+		kernel.whole =
+			find_region(all, id, intern_number(&all->names, STR("(all, together)")));
 		VECTOR_PUSH(&all->kernels, kernel);
 	}
 	return id;
@@ -64,8 +59,9 @@ static uint32_t region_numbered(struct adding *adding, uint8_t stored)
 		struct kernels *all = adding->all;
 		struct str name = adding->launch->regions[stored - 1];
 		AUTO_FREE char *made = format("region %d", stored - 1);
-		uint32_t id = find_region(all, adding->kernel,
-					  number(&all->names, name.size ? name : str_from(made)));
+		uint32_t id =
+			find_region(all, adding->kernel,
+				    intern_number(&all->names, name.size ? name : str_from(made)));
 		all->regions.items[id].unnamed |= !name.size;
 		adding->regions[stored] = id + 1;
 	}
@@ -79,7 +75,7 @@ static struct spread *find_spread(struct adding *adding, uint32_t region)
 	uint32_t lanes = all->kernels.items[adding->kernel].lanes;
 	uint32_t key[] = { region, launch->grid[0], launch->grid[1], launch->grid[2],
 			   launch->workgroup_size };
-	uint32_t id = number(&all->spread_ids, STR_OF(key));
+	uint32_t id = intern_number(&all->spread_ids, STR_OF(key));
 	if (id == all->spreads.count)
 		VECTOR_PUSH(&all->spreads,
 			    spread_create(region, launch->grid, launch->workgroups,
@@ -103,11 +99,12 @@ static struct point *point_numbered(struct adding *adding, uint8_t stored)
 	struct kernels *all = adding->all;
 	if (!adding->points[stored]) {
 		struct point point = { .region = region_numbered(adding, stored),
-				       .parameter = number(&all->names, adding->launch->parameter),
+				       .parameter = intern_number(&all->names,
+								  adding->launch->parameter),
 				       .value = adding->launch->head.value + 0.0 };
-		uint32_t id =
-			number(&all->point_ids,
-			       (struct str){ (const char *)&point, offsetof(struct point, count) });
+		uint32_t id = intern_number(
+			&all->point_ids,
+			(struct str){ (const char *)&point, offsetof(struct point, count) });
 		if (id == all->points.count)
 			VECTOR_PUSH(&all->points, point);
 		adding->points[stored] = id + 1;
@@ -179,11 +176,8 @@ static void add_to_unit(struct adding *adding, const struct pass *pass, double t
 {
 	struct kernels *all = adding->all;
 	uint32_t key[] = { adding->kernel, pass->unit - 1u };
-	uint32_t id = number(&all->unit_ids, STR_OF(key));
-	if (id == all->units.count)
-		VECTOR_PUSH(&all->units, (struct unit_load){ .kernel = key[0], .unit = key[1] });
-	all->units.items[id].ticks += ticks;
-	all->units.items[id].workgroups += first;
+	struct unit_load *load = KEYED(&all->units, &all->unit_ids, key);
+	*load = (struct unit_load){ key[0], key[1], load->workgroups + first, load->ticks + ticks };
 }
 
 static void add_to_spread(struct spread *spread, const struct pass *pass,

@@ -2,6 +2,7 @@
 
 #include "cluster/launcher.h"
 #include "util/nomalloc/intern.h"
+#include "util/path.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@ static char *rank_file_name(uint32_t rank)
 char *rank_file_path(const char *folder, uint32_t rank)
 {
 	AUTO_FREE char *name = rank_file_name(rank);
-	return format("%s%s%s", folder, str_ends_with(str_from(folder), STR("/")) ? "" : "/", name);
+	return path_join(folder, name);
 }
 
 static int ascending(const void *left, const void *right)

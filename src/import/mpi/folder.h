@@ -10,8 +10,7 @@ char *rank_file_path(const char *folder, uint32_t rank);
 
 /** Starts zeroed; free `items` when done. */
 struct rank_numbers {
-	uint32_t *items;
-	size_t count, capacity;
+	VECTOR(uint32_t);
 	size_t others; // Files that are neither a rank's, nor hidden, nor an earlier copy.
 };
 

@@ -34,7 +34,6 @@ void member_unpack(struct member *member, struct parcel *parcel)
 {
 	PARCEL_GET(parcel, member->facts);
 	strings_deinit(&member->remarks);
-	member->remarks = (struct strings){ 0 };
 	parcel_get_strings(parcel, &member->remarks);
 }
 
@@ -44,10 +43,9 @@ static void close_run(struct rank_list *list)
 		list->unnamed += list->last - list->first + 1;
 		return;
 	}
-	AUTO_FREE char *before = list->text;
-	AUTO_FREE char *run = list->first == list->last ? format("%u", list->first) :
-							  format("%u-%u", list->first, list->last);
-	list->text = format("%s%s%s", before ? before : "", before ? ", " : "", run);
+	format_append(&list->text, "%s%u", list->text ? ", " : "", list->first);
+	if (list->last != list->first)
+		format_append(&list->text, "-%u", list->last);
 }
 
 void rank_list_add(struct rank_list *list, uint32_t first, uint32_t last)

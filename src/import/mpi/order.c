@@ -1,8 +1,15 @@
-#include "import/mpi/order.h"
+/*
+ * Keeps every message from arriving before it was sent, however well the clocks were measured. A
+ * receive that is too early is shifted to the time of its send. Later events on its rank are
+ * shifted too, by an amount that shrinks by 1% of the time that passes. That may shift sends, and
+ * so other ranks in turn. This is the "controlled logical clock" of the literature.
+ */
+#include "import/mpi/trace.h"
 
 #include "format/rank.h"
 #include "util/nomalloc/map.h"
 #include "util/nomalloc/sort.h"
+#include "util/units.h"
 
 #define CATCH_UP 100 // A shift shrinks by 1 ns for this many that pass.
 #define NOBODY UINT32_MAX
@@ -19,7 +26,7 @@ struct endpoint {
 /** How far one rank has been gone through. */
 struct lane {
 	size_t next, end; // Its endpoints.
-	struct time_shifts shifts;
+	struct time_shifts *shifts; // Those of its part of the job.
 	uint32_t awaits; // The rank whose send it is held up by.
 };
 
@@ -29,8 +36,9 @@ struct order {
 	uint32_t category, rank;
 	bool in_call;
 	VECTOR(struct endpoint) endpoints;
-	struct lane *lanes;
-	size_t ranks;
+	struct lane *lanes; // By rank.
+	uint64_t shifted; // How many messages had to be,
+	int64_t longest_ns; // and by how much at most.
 };
 
 static int64_t shifted(const struct time_shift *shift, int64_t time)
@@ -64,34 +72,6 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 						       .rank = order->rank,
 						       .out = event->kind == EVENT_FLOW_OUT });
 	}
-}
-
-struct order *order_create(const struct catalog *catalog, size_t ranks)
-{
-	struct order *order = allocate(1, sizeof(*order));
-	*order = (struct order){
-		.sink.take = take,
-		.catalog = catalog,
-		.category = lvr_intern_find(&catalog->strings, STR(MPI_CATEGORY)),
-		.lanes = allocate(ranks, sizeof(struct lane)),
-		.ranks = ranks,
-	};
-	return order;
-}
-
-void order_destroy(struct order *order)
-{
-	for (size_t rank = 0; rank < order->ranks; rank++)
-		free(order->lanes[rank].shifts.items);
-	free(order->lanes);
-	free(order->endpoints.items);
-	free(order);
-}
-
-struct sink *order_sink(struct order *order, size_t rank)
-{
-	order->rank = (uint32_t)rank;
-	return &order->sink;
 }
 
 static int by_rank_and_time(const void *left, const void *right)
@@ -128,11 +108,11 @@ static void find_partners(struct order *order)
 
 static int64_t time_on(const struct lane *lane, int64_t time)
 {
-	return lane->shifts.count ? shifted(&VECTOR_LAST(&lane->shifts), time) : time;
+	return lane->shifts->count ? shifted(&VECTOR_LAST(lane->shifts), time) : time;
 }
 
 /** Pass one endpoint. Returns the rank that has to go on first, or NOBODY. */
-static uint32_t step(struct order *order, struct lane *lane, struct disorder *found)
+static uint32_t step(struct order *order, struct lane *lane)
 {
 	struct endpoint *endpoint = &order->endpoints.items[lane->next];
 	const struct endpoint *send =
@@ -145,9 +125,9 @@ static uint32_t step(struct order *order, struct lane *lane, struct disorder *fo
 	// messages were paired wrongly, so the receive is left where it is.
 	if (send && send->passed && send->time > time_on(lane, endpoint->time)) {
 		struct time_shift shift = { endpoint->time, send->time - endpoint->time };
-		VECTOR_PUSH(&lane->shifts, shift);
-		found->messages++;
-		found->longest_ns = GREATER(found->longest_ns, shift.ns);
+		VECTOR_PUSH(lane->shifts, shift);
+		order->shifted++;
+		order->longest_ns = GREATER(order->longest_ns, shift.ns);
 	}
 	endpoint->time = time_on(lane, endpoint->time);
 	endpoint->passed = true;
@@ -155,16 +135,14 @@ static uint32_t step(struct order *order, struct lane *lane, struct disorder *fo
 	return NOBODY;
 }
 
-struct disorder order_solve(struct order *order)
+static void solve(struct order *order, struct job_part *parts, size_t ranks)
 {
-	struct disorder found = { 0 };
-	if (!order->endpoints.count)
-		return found;
-	struct endpoint *endpoints = order->endpoints.items;
-	qsort(endpoints, order->endpoints.count, sizeof(*endpoints), by_rank_and_time);
+	VECTOR_SORT(&order->endpoints, by_rank_and_time);
+	const struct endpoint *endpoints = order->endpoints.items;
 	find_partners(order);
-	for (size_t rank = 0, i = 0; rank < order->ranks; rank++) {
-		order->lanes[rank] = (struct lane){ .next = i, .awaits = NOBODY };
+	for (size_t rank = 0, i = 0; rank < ranks; rank++) {
+		order->lanes[rank] =
+			(struct lane){ .next = i, .shifts = &parts[rank].shifts, .awaits = NOBODY };
 		while (i < order->endpoints.count && endpoints[i].rank == rank)
 			i++;
 		order->lanes[rank].end = i;
@@ -174,8 +152,8 @@ struct disorder order_solve(struct order *order)
 	struct goal {
 		uint32_t rank;
 		size_t until;
-	} *stack = allocate(order->ranks + 1, sizeof(*stack));
-	for (uint32_t rank = 0; rank < order->ranks; rank++) {
+	} *stack = allocate(ranks + 1, sizeof(*stack));
+	for (uint32_t rank = 0; rank < ranks; rank++) {
 		size_t depth = 0;
 		stack[depth++] = (struct goal){ rank, order->lanes[rank].end };
 		while (depth) {
@@ -185,19 +163,43 @@ struct disorder order_solve(struct order *order)
 				depth--;
 				continue;
 			}
-			lane->awaits = step(order, lane, &found);
+			lane->awaits = step(order, lane);
 			if (lane->awaits != NOBODY)
 				stack[depth++] = (struct goal){ lane->awaits,
 								endpoints[lane->next].partner };
 		}
 	}
 	free(stack);
-	return found;
 }
 
-struct time_shifts order_take(struct order *order, size_t rank)
+struct error *job_trace_order(struct job_trace *job)
 {
-	struct time_shifts shifts = order->lanes[rank].shifts;
-	order->lanes[rank].shifts = (struct time_shifts){ 0 };
-	return shifts;
+	struct job_part *parts = job->parts.items;
+	AUTO_FREE struct lane *lanes = allocate(job->parts.count, sizeof(*lanes));
+	struct order order = {
+		.sink.take = take,
+		.catalog = job->catalog,
+		.category = lvr_intern_find(&job->catalog->strings, STR(MPI_CATEGORY)),
+		.lanes = lanes,
+	};
+	struct error *err = NULL;
+	for (; order.rank < job->parts.count && !err; order.rank++) {
+		struct job_part *part = &parts[order.rank];
+		err = trace_error(part->file, part->source.replay(&part->source, &order.sink));
+	}
+	solve(&order, parts, job->parts.count);
+	free(order.endpoints.items);
+
+	for (size_t i = 0; i < job->parts.count; i++) {
+		int64_t end = time_shifts_apply(&parts[i].shifts, parts[i].source.end);
+		if (parts[i].shifts.count)
+			job->source.end = GREATER(job->source.end, end);
+	}
+	if (order.shifted)
+		strings_add(&job->trace.warnings,
+			    "%s message%s seemed to arrive before being sent, as the clocks "
+			    "are not exact; events were put off by up to %s",
+			    show_count((int64_t)order.shifted).text, plural(order.shifted),
+			    show_ns(order.longest_ns).text);
+	return err;
 }

@@ -35,12 +35,11 @@ static struct found look_at(const char *folder, uint32_t rank)
 	if (!rank_head_read(path, &head))
 		return (struct found){ .empty = exists && !status.st_size,
 				       .bytes = (uint64_t)status.st_size };
-	return (struct found){ true,
-			       false,
-			       (uint64_t)status.st_size,
-			       head.identity,
-			       head.header.realtime_ns,
-			       boot_time(&head.header) };
+	return (struct found){ .known = true,
+			       .bytes = (uint64_t)status.st_size,
+			       .identity = head.identity,
+			       .realtime_ns = head.header.realtime_ns,
+			       .boot_ns = boot_time(&head.header) };
 }
 
 /** The folder may hold files of two jobs. The hosts' clocks may differ, so go by `generation`. */
@@ -83,12 +82,12 @@ static void choose_members(struct mpi_job *job, const struct rank_numbers *ranks
 	}
 	AUTO_FREE char *names = rank_list_finish(&strangers);
 	if (strangers.count)
-		VECTOR_PUSH(&job->remarks,
-			    format("left out the file%s named for %s, from another job or rank",
-				   plural(strangers.count), names));
+		strings_add(&job->remarks,
+			    "left out the file%s named for %s, from another job or rank",
+			    plural(strangers.count), names);
 	if (ranks->others)
-		VECTOR_PUSH(&job->remarks, format("skipped %zu file%s that no rank wrote",
-						  ranks->others, plural(ranks->others)));
+		strings_add(&job->remarks, "skipped %zu file%s that no rank wrote", ranks->others,
+			    plural(ranks->others));
 }
 
 struct mpi_job *job_find(const char *folder)
@@ -158,26 +157,16 @@ static void learn(const struct mpi_job *job, struct member *member, const struct
 
 	char text[LOSS_TEXT_MAX];
 	strings_deinit(&member->remarks);
-	member->remarks = (struct strings){ 0 };
 	if (facts->initialised && start.rank != member->rank && !crowded)
-		VECTOR_PUSH(
-			&member->remarks,
-			format("MPI gave it another rank than the launcher did; start the program "
-			       "with the launcher of its own MPI"));
+		strings_add(&member->remarks,
+			    "MPI gave it another rank than the launcher did; start the program "
+			    "with the launcher of its own MPI");
 	for (size_t i = 0; i < file->warnings.count; i++)
-		VECTOR_PUSH(&member->remarks, format("%s", file->warnings.items[i]));
+		strings_add(&member->remarks, "%s", file->warnings.items[i]);
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
 		if (lvr_loss_describe(file->losses, kind, text))
-			VECTOR_PUSH(&member->remarks, format("%s", text));
+			strings_add(&member->remarks, "%s", text);
 	}
-}
-
-/** Takes `text`. */
-static uint32_t add_text(struct catalog *catalog, char *text)
-{
-	uint32_t id = lvr_catalog_add_string(catalog, str_from(text));
-	free(text);
-	return id;
 }
 
 /** Hosts hand out the same pids and tids, so these are named and numbered by rank. */
@@ -186,18 +175,18 @@ static void label(struct catalog *catalog, const struct member *member, uint32_t
 {
 	for (uint32_t i = first_process; i < catalog_process_count(catalog); i++) {
 		struct process *process = catalog_process(catalog, i);
-		process->name =
-			add_text(catalog, format("rank %u on %s: %s, pid %lld", member->rank,
-						 member->facts.host,
-						 catalog_string(catalog, process->name).data,
-						 (long long)process->pid));
+		process->name = catalog_add_formatted(
+			catalog,
+			format("rank %u on %s: %s, pid %lld", member->rank, member->facts.host,
+			       catalog_string(catalog, process->name).data,
+			       (long long)process->pid));
 		process->pid = (i - first_process + 1) * PID_STEP + member->rank;
 	}
 	for (uint32_t i = first_track; i < catalog_track_count(catalog); i++) {
 		struct track *track = catalog_track(catalog, i);
-		track->name = add_text(catalog,
-				       format("rank %u%s%s", member->rank, track->name ? ": " : "",
-					      catalog_string(catalog, track->name).data));
+		track->name = catalog_add_formatted(
+			catalog, format("rank %u%s%s", member->rank, track->name ? ": " : "",
+					catalog_string(catalog, track->name).data));
 	}
 	must(!catalog->exhausted);
 }

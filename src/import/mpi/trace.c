@@ -1,7 +1,5 @@
 #include "import/mpi/trace.h"
 
-#include "util/units.h"
-
 struct converter {
 	struct sink sink;
 	struct sink *next;
@@ -103,33 +101,6 @@ void job_trace_add(struct job_trace *self, size_t member, struct trace *file)
 	self->trace.incomplete |= file->incomplete || facts->initialised != facts->finalised;
 	self->trace.why_empty = file->why_empty;
 	self->trace.reader = self->parts.count == 1 ? file->reader : NULL;
-}
-
-struct error *job_trace_order(struct job_trace *self)
-{
-	struct order *order = order_create(self->catalog, self->parts.count);
-	struct error *err = NULL;
-	for (size_t i = 0; i < self->parts.count && !err; i++) {
-		struct job_part *part = &self->parts.items[i];
-		err = trace_error(part->file, replay_file(part, order_sink(order, i), false));
-	}
-	struct disorder found = order_solve(order);
-	for (size_t i = 0; i < self->parts.count; i++) {
-		struct job_part *part = &self->parts.items[i];
-		part->shifts = order_take(order, i);
-		if (part->shifts.count)
-			self->source.end =
-				GREATER(self->source.end,
-					time_shifts_apply(&part->shifts, part->source.end));
-	}
-	order_destroy(order);
-	if (found.messages)
-		VECTOR_PUSH(&self->trace.warnings,
-			    format("%s message%s seemed to arrive before being sent, as the clocks "
-				   "are not exact; events were put off by up to %s",
-				   show_count((int64_t)found.messages).text, plural(found.messages),
-				   show_ns(found.longest_ns).text));
-	return err;
 }
 
 struct job_trace *job_trace_of(struct trace *trace)

@@ -3,8 +3,19 @@
 #define LEVER_IMPORT_MPI_TRACE_H
 
 #include "import/mpi/job.h"
-#include "import/mpi/order.h"
 #include "trace/trace.h"
+
+struct time_shift {
+	int64_t at, ns; // From the time `at`, events are this much later.
+};
+
+/** One rank's shifts, in order of time. order.c finds them. */
+struct time_shifts {
+	VECTOR(struct time_shift);
+};
+
+/** The shifted time. It keeps the order of events. */
+int64_t time_shifts_apply(const struct time_shifts *shifts, int64_t time);
 
 struct job_part {
 	struct source source; // Starts where the whole job does, if that is known.

@@ -6,7 +6,6 @@
 #include "runtime/agent.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdio.h>
 
 #define CANARY 0x6c657665726d7069
@@ -41,7 +40,7 @@ static bool is_ours(const void *address)
 static void *find_next(const char *symbol, const void *caller)
 {
 	static void *scope;
-	int saved = errno;
+	KEEP_ERRNO();
 	void *found = dlsym(RTLD_NEXT, symbol), *known = LOAD(&scope);
 	if (!found && known)
 		found = dlsym(known, symbol);
@@ -54,7 +53,6 @@ static void *find_next(const char *symbol, const void *caller)
 			STORE(&scope, handle);
 	}
 	dlerror();
-	errno = saved;
 	return found;
 }
 
@@ -106,12 +104,11 @@ static void start(const struct call *call)
 	if (!SWAP_IF(&tried, false, true))
 		return;
 	char text[PATH_MAX];
-	int saved = errno;
+	KEEP_ERRNO();
 	const char *why = load_wrappers(call, text, sizeof(text));
 	if (why)
 		lever_private_note(why, 0);
 	dlerror();
-	errno = saved;
 }
 
 /** The wrapper to call, or NULL to go straight on. */

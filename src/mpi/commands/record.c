@@ -11,7 +11,7 @@ static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "orterun",
 
 static bool is_launcher(const char *command)
 {
-	const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
+	const char *name = path_name(command);
 	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++) {
 		// Debian's are such as mpirun.openmpi.
 		size_t size = strlen(launchers[i]);
@@ -83,7 +83,7 @@ void mpi_check(struct table *table)
 		err ? format("%s", err->message) :
 		launcher ?
 		      format("start it as %s -n N lever record --mpi -- PROGRAM",
-			     strrchr(launcher, '/') ? strrchr(launcher, '/') + 1 : launcher) :
+			     path_name(launcher)) :
 		      format("no mpirun or srun on the PATH; on Debian and Ubuntu: apt install openmpi-bin"));
 	error_destroy(err);
 	free(launcher);

@@ -1,17 +1,18 @@
+#include "report/report.h"
 #include "cli/shared/flags.h"
 #include "cli/shared/meter.h"
 #include "cli/shared/output.h"
 #include "cli/shared/print.h"
-#include "report/answers.h"
-#include "report/commands/browser.h"
 #include "report/draft.h"
-#include "report/excerpts.h"
 #include "report/page.h"
 #include "util/path.h"
 #include "util/units.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <spawn.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define DEFAULT_PATH "report.html"
@@ -61,7 +62,7 @@ static struct error *read_flags(const struct arguments *arguments, struct report
 			continue;
 		if (!path_is_folder(given->value))
 			return error_usage("--source-dir: %s is not a folder", given->value);
-		VECTOR_PUSH(ret_folders, format("%s", given->value));
+		strings_add(ret_folders, "%s", given->value);
 	}
 	draft->build =
 		(struct build_study_options){ .root = arguments_get(arguments, "repo-root"),
@@ -149,6 +150,42 @@ static void warn_once(const struct report *report)
 		result_copy_warnings(&all, &report->sections.items[i]->result);
 	result_dedupe_warnings(&all);
 	print_warnings(&all);
+}
+
+// An opener may be the browser itself, and last for hours; one that fails does so at once.
+#define PATIENCE_MS 1000
+#define STEP_MS 10
+
+/** Show a file with the first program in $BROWSER, or else xdg-open, and leave that running. */
+static struct error *browser_open(const char *path)
+{
+	const char *chosen = getenv("BROWSER");
+	AUTO_FREE char *program = chosen && *chosen ?
+					  format("%.*s", (int)strcspn(chosen, ":"), chosen) :
+					  format("xdg-open");
+	AUTO_FREE char *absolute = path_resolve(path);
+
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	must(posix_spawn_file_actions_init(&files) == 0 && posix_spawnattr_init(&attributes) == 0);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		must(posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0) == 0);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+	pid_t pid;
+	int error = posix_spawnp(&pid, program, &files, &attributes,
+				 (char *[]){ program, absolute, NULL }, environ);
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attributes);
+	if (error)
+		return error_failed("--open: cannot run %s: %s; set BROWSER, or open %s yourself",
+				    program, strerror(error), absolute);
+
+	int status = 0;
+	for (int ms = 0; ms < PATIENCE_MS && waitpid(pid, &status, WNOHANG) == 0; ms += STEP_MS)
+		usleep(STEP_MS * 1000);
+	return status ? error_failed("--open: %s failed; set BROWSER, or open %s yourself", program,
+				     absolute) :
+			NULL;
 }
 
 static struct error *run(const struct arguments *arguments, int *status)

@@ -3,7 +3,6 @@
 #include "gpu/agents/cupti/library.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,25 +59,23 @@ static void count_dropped(CUcontext context, uint32_t stream)
 
 static void give_buffer(uint8_t **ret, size_t *ret_size, size_t *ret_most_records)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	*ret = malloc(BUFFER_BYTES);
 	*ret_size = *ret ? BUFFER_BYTES : 0;
 	*ret_most_records = 0;
 	FETCH_ADD(&buffers_out, *ret != NULL);
-	errno = saved_errno;
 }
 
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
 			size_t used)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	(void)size;
 	if (buffer && used)
 		activity_decode(buffer, used);
 	FETCH_SUB(&buffers_out, buffer != NULL);
 	free(buffer);
 	count_dropped(context, stream);
-	errno = saved_errno;
 }
 
 static uint64_t now(void)
@@ -177,9 +174,8 @@ static void start(void)
 EXPORTED int InitializeInjection(void)
 {
 	static bool started;
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	if (lever_is_recording() && SWAP_IF(&started, false, true))
 		start();
-	errno = saved_errno;
 	return 1;
 }

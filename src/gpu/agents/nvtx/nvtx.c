@@ -3,7 +3,6 @@
 #include "gpu/agents/work.h"
 #include "util/nomalloc/hash.h"
 
-#include <errno.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -53,9 +52,8 @@ static struct text *intern_text(const char *data)
 				return text;
 			}
 		}
-		int saved_errno = errno;
+		KEEP_ERRNO();
 		fresh = fresh ? fresh : malloc(sizeof(*fresh) + wanted.size + 1);
-		errno = saved_errno;
 		if (!fresh)
 			return NULL;
 		fresh->next = first;

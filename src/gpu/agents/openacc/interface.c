@@ -61,11 +61,10 @@ static void construct_start(acc_prof_info *info, acc_event_info *event, acc_api_
 {
 	(void)api;
 	acc_event_t type = info->event_type;
-	unsigned kinds = type == acc_ev_wait_start	  ? KEEP_WAIT :
-			 type == acc_ev_device_init_start ? KEEP_OTHER :
-			 type == acc_ev_compute_construct_start ?
-							    KEEP_LAUNCH | KEEP_COPY | KEEP_ALLOC :
-							    KEEP_COPY | KEEP_ALLOC;
+	unsigned kinds = type == acc_ev_wait_start		? KEEP_WAIT :
+			 type == acc_ev_device_init_start	? KEEP_OTHER :
+			 type == acc_ev_compute_construct_start ? KEEP_LAUNCH | KEEP_DATA :
+								  KEEP_DATA;
 	static bool noted;
 	if (!LOAD(&noted) && SWAP_IF(&noted, false, true))
 		lever_private_note(

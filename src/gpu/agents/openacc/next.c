@@ -20,7 +20,7 @@ static void *find_in(const char *library, const char *name)
 
 void *acc_find(const char *name, const void *caller)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	plugin_watch();
 	void *next = dlsym(RTLD_NEXT, name);
 
@@ -31,7 +31,6 @@ void *acc_find(const char *name, const void *caller)
 	if (!next)
 		next = find_in("libgomp.so.1", name);
 	dlerror();
-	errno = saved_errno;
 	return next;
 }
 
@@ -49,10 +48,9 @@ void *acc_next_resolve(const char *name, const void *caller)
 
 bool acc_is_runtime(const void *function)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	Dl_info info;
 	bool is_runtime = dladdr(function, &info) && find_in(info.dli_fname, "acc_get_device_type");
 	dlerror();
-	errno = saved_errno;
 	return is_runtime;
 }

@@ -7,6 +7,7 @@
 
 #include "gpu/agents/work.h"
 
+#define KEEP_DATA (KEEP_COPY | KEEP_ALLOC)
 #define ASYNC_NONE (-2) // GCC's acc_async_sync.
 
 /** libgomp gathers a construct's small variables in a buffer, and uploads that in one copy. */

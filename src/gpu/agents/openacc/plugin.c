@@ -96,7 +96,15 @@ static word manage(any_function *real, const word *args, bool is_alloc)
 	return result;
 }
 
-/** Say which variables an upload holds, which is of libgomp's buffer. They are in order there. */
+/** An operation gets an id only once something refers to it. */
+static uint64_t id_of(struct operation *operation)
+{
+	if (!operation->span.id)
+		operation->span.id = FETCH_ADD(&last_id, 1);
+	return operation->span.id;
+}
+
+/** For an upload of libgomp's own buffer: say which variables it holds. They are in order there. */
 static void mark_parts(struct operation *operation, word device_address, const char *buffer,
 		       size_t size)
 {
@@ -107,9 +115,7 @@ static void mark_parts(struct operation *operation, word device_address, const c
 		if (!found)
 			continue;
 		at = (size_t)(found - buffer) + variable.size;
-		if (!operation->span.id)
-			operation->span.id = FETCH_ADD(&last_id, 1);
-		work_mark_part(operation->span.id, device_address + (size_t)(found - buffer),
+		work_mark_part(id_of(operation), device_address + (size_t)(found - buffer),
 			       variable.data, variable.size);
 	}
 }
@@ -143,17 +149,13 @@ static void hash_arrival(void *argument)
 static void hash_when_there(const struct plugin *plugin, struct operation *operation,
 			    const word *args)
 {
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	any_function *enqueue = plugin->real[ENTRY_openacc_async_queue_callback];
 	struct arrival *arrival = enqueue && work_hashes(args[3]) ? malloc(sizeof(*arrival)) : NULL;
 	if (arrival) {
-		if (!operation->span.id)
-			operation->span.id = FETCH_ADD(&last_id, 1);
-		*arrival =
-			(struct arrival){ operation->span.id, args[2], POINTER(args[1]), args[3] };
+		*arrival = (struct arrival){ id_of(operation), args[2], POINTER(args[1]), args[3] };
 		enqueue(args[4], (word)hash_arrival, (word)arrival, 0, 0, 0, 0, 0);
 	}
-	errno = saved_errno;
 }
 
 /** (device, to, from, size), and if it is async, the queue. */
@@ -229,7 +231,7 @@ static void run_deferred(void *argument)
 /** (queue, function, data) */
 static word defer(any_function *real, const word *args)
 {
-	int saved_errno = errno;
+	int saved_errno = errno; // Not KEEP_ERRNO(), since the plugin may set it below.
 	struct deferred *deferred = acc_thread.call ? malloc(sizeof(*deferred)) : NULL;
 	errno = saved_errno;
 	if (!deferred)
@@ -318,7 +320,7 @@ void plugin_explain(const void *caller)
 	static bool explained;
 	if (LIKELY(LOAD(&device_seen)) || LOAD(&explained) || !SWAP_IF(&explained, false, true))
 		return;
-	int saved_errno = errno;
+	KEEP_ERRNO();
 	// Other runtimes have the same routines, but report through the profiling interface.
 	Dl_info runtime;
 	int (*device_type)(void) = acc_find("acc_get_device_type", caller);
@@ -333,5 +335,4 @@ void plugin_explain(const void *caller)
 				"OpenACC used a device whose work is not in the trace: LD_AUDIT did not reach the program",
 			0);
 	}
-	errno = saved_errno;
 }

@@ -1,8 +1,6 @@
 /* The acc_* routines, and the shims through which gfortran's programs reach them. */
 #include "gpu/agents/openacc/openacc.h"
 
-#define KEEP_DATA (KEEP_COPY | KEEP_ALLOC)
-
 /*
  * A signature has a letter for each argument: h and d for an address on the host and the device,
  * b bytes, a an async queue, t a type of device, n its number, and v another value. After ">" comes

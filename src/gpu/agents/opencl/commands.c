@@ -74,8 +74,9 @@ void commands_collect(void)
 {
 	struct pending *over = NULL;
 	pthread_mutex_lock(&lock);
-	uint64_t busy =
-		0; // Queues, modulo 64. In most, nothing after an unfinished command is over.
+	// A bit for each queue, modulo 64, that has an unfinished command. Most queues run in
+	// order, so their later commands need not be asked about.
+	uint64_t busy = 0;
 	for (last = &first; *last;) {
 		struct pending *pending = *last;
 		uint64_t queue = 1ull << (unsigned)pending->command.queue.number % 64;

@@ -1,7 +1,5 @@
 #include "gpu/agents/opencl/calls.h"
 
-#include <errno.h>
-
 #define KERNEL_NAME_MAX 1024
 
 cl_icd_dispatch below;
@@ -190,7 +188,7 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 		commands_collect();
 	cl_event event = NULL;
 	cl_int error = perform(&call, real, &event);
-	int saved_errno = errno;
+	KEEP_ERRNO();
 
 	if (!error && event)
 		add_command(&call, event);
@@ -213,7 +211,6 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 	work_end(&call.work, &fields);
 	if (shape->action == WAITS || call.blocking)
 		commands_collect();
-	errno = saved_errno;
 	return call.result;
 }
 

@@ -177,7 +177,10 @@ static double subgroups_each(const struct device *device, const struct shader *s
 	return (double)subgroups * (double)rows;
 }
 
-/** A place at home for each subgroup's regions, and a small pool in case lanes do not rejoin. */
+/**
+ * Each subgroup gets a fixed place, its "home", for the record of each region. A small shared pool
+ * takes the extra records of lanes that ended apart from their subgroup.
+ */
 static void size_ticks(const struct device *device, struct dispatch *dispatch, bool indirect)
 {
 	const uint32_t regions = dispatch->shader->region_count, *grid = dispatch->grid;

@@ -15,7 +15,6 @@
 #include "gpu/agents/vulkan/handles.h"
 #include "runtime/agent.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <vulkan/vk_layer.h>
 
@@ -49,13 +48,6 @@ struct instance *instance_of(const void *handle);
 
 /** The first structure of a type in a pNext chain, or NULL. */
 void *chain_find(const void *chain, VkStructureType type);
-
-static inline void restore_errno(const int *saved)
-{
-	errno = *saved;
-}
-
-#define KEEP_ERRNO() const int saved_errno __attribute__((cleanup(restore_errno), unused)) = errno
 
 /** A warning for the trace, given once. */
 void note_once(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

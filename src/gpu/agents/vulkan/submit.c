@@ -27,7 +27,7 @@ static void end_call(uint64_t zone, uint64_t id, VkResult result, bool blocking)
 	lever_private_end(zone, id, &fields);
 }
 
-/** These count the command buffers, or allow no others among them. */
+/** Protected and device-group submissions cannot take extra command buffers of ours. */
 static bool is_special(const void *chain)
 {
 	const VkProtectedSubmitInfo *protection =
@@ -56,8 +56,8 @@ static VkCommandBuffer handle_in(const struct batch *batch, uint32_t index)
 	return batch->handles ? batch->handles[index] : batch->infos[index].commandBuffer;
 }
 
-/** False if it, or a secondary that it runs, is in the flight already. */
-static bool shm(struct commands *commands, uint64_t serial)
+/** Mark it as part of the flight `serial`. False if it, or a secondary that it runs, already is. */
+static bool join_flight(struct commands *commands, uint64_t serial)
 {
 	for (size_t i = 0; i < commands->count; i++) {
 		const struct commands *lender = commands->dispatches[i].lender;
@@ -81,7 +81,7 @@ static uint32_t end_of_flight(struct submission *submission, const struct batch 
 	for (; end < batch->count; end++) {
 		struct commands *commands =
 			handles_find(&submission->device->commands, HANDLE(handle_in(batch, end)));
-		if (commands && !shm(commands, serial))
+		if (commands && !join_flight(commands, serial))
 			break;
 		submission->buffers[end] = commands;
 		if (!commands)

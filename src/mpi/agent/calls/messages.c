@@ -354,12 +354,8 @@ WRAP(Request_free, MPI_Request *handle)
 {
 	world_lock();
 	uint32_t number = handle ? request_find(*handle) : 0;
-	const struct request *request = number ? request_at(number) : NULL;
-	// It will still take its message, though no call will say when.
-	if (request && request->listed && !request->cancelling && request->tag != MPI_ANY_TAG)
-		receive_name(request->comm, number, request->rank, request->tag, 1);
-	if (request)
-		request_retire(number, true);
+	if (number)
+		request_abandon(number);
 	world_unlock();
 	return NEXT(Request_free)(handle);
 }

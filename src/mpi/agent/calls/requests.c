@@ -151,3 +151,11 @@ uint64_t receive_name(struct comm *comm, uint32_t number, int rank, int tag, int
 		unlist(request_at(number));
 	return channel_next(comm, RECEIVING, peer, tag, step);
 }
+
+void request_abandon(uint32_t number)
+{
+	const struct request *request = request_at(number);
+	if (request->listed && !request->cancelling && request->tag != MPI_ANY_TAG)
+		receive_name(request->comm, number, request->rank, request->tag, 1);
+	request_retire(number, true);
+}

@@ -43,6 +43,9 @@ void request_post(uint32_t number);
 /** Give it up: until it is started again if it is persistent, or `for_good`. */
 void request_retire(uint32_t number, bool for_good);
 
+/** It failed, or was freed. A receive still takes its message, though no call says when. */
+void request_abandon(uint32_t number);
+
 /** A receive has completed. Say so of all that did in one call, before naming any. */
 void request_complete(uint32_t number, const MPI_Status *status);
 

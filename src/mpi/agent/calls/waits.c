@@ -44,14 +44,8 @@ static void watch_begin(struct watch *watch, const struct call *call, bool waits
 static void drop_wiped(const struct watch *watch)
 {
 	for (int i = 0; i < watch->count; i++) {
-		if (!watch->numbers[i] || watch->handles[i] != MPI_REQUEST_NULL)
-			continue;
-		// A receive that failed has still taken its message.
-		const struct request *request = request_at(watch->numbers[i]);
-		if (request->listed && !request->cancelling && request->tag != MPI_ANY_TAG)
-			receive_name(request->comm, watch->numbers[i], request->rank, request->tag,
-				     1);
-		request_retire(watch->numbers[i], true);
+		if (watch->numbers[i] && watch->handles[i] == MPI_REQUEST_NULL)
+			request_abandon(watch->numbers[i]);
 	}
 }
 
