@@ -3,12 +3,15 @@ Not for sanitized builds: the tests with no browser cover all of lever's own cod
   $ . "$TESTDIR/env.sh"
   $ need_browser; need clang git
 
-The pages of a real causal profile, comparison and build, in a browser. The program sleeps for as long
-as it is told, so that the verdicts hold on a busy machine.
+The pages of a real causal profile, a comparison and a real build, in a browser. The compared times
+are made up, so that the verdicts hold on a busy machine: each zone runs 20 times, for its
+microseconds plus the number of the run.
 
+  $ zones() { jq -n --argjson run "$run" "$1"' | to_entries | [keys[] as $tid | .[$tid] as $zone | range(20) |
+  >   {ph: "X", pid: 1, tid: $tid, name: $zone.key, ts: (. * 10000), dur: ($zone.value + $run)}]'; }
   $ for run in 1 2 3; do mkdir -p before after
-  >   LEVER_OUTPUT=before/$run.lever naps outer=100 gone=300 same=0
-  >   LEVER_OUTPUT=after/$run.lever naps outer=5000 fresh=300 same=0
+  >   zones '{outer: 100, gone: 300, same: 50}' > before/$run.json
+  >   zones '{outer: 5000, fresh: 300, same: 50}' > after/$run.json
   > done
   $ cp "$SOURCE/tests/causal/programs/busy.c" .; compile cc -O2 -g busy.c -o busy
   $ for target in '--fixed-function outer' "--fixed-line $(line_of call busy.c)"; do
