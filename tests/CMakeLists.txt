@@ -32,7 +32,7 @@ lever_test_program(plugin_static plugin lever::static runtime/programs/plugin.c)
 target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
 if(LEVER_TOOL)
-  foreach(part causal gpu gpu/regions mpi report docs)
+  foreach(part causal gpu gpu/regions mpi docs)
     add_subdirectory(${part})
   endforeach()
 endif()

@@ -1,1 +1,0 @@
-lever_test_program(naps program lever::lever naps.c)
