@@ -5,7 +5,7 @@ import { baseName } from '../lib/units.js';
 /** @typedef {{file: string, line: number}} Place */
 
 /**
- * As row_source() finds it, in src/report/row.c.
+ * The source line that a row is about. The analysis notes the same one with table_set_source().
  * @param {Record<string, any>} row
  * @returns {Place | null}
  */
