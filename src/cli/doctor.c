@@ -4,6 +4,7 @@
 #include "format/ticks.h"
 #include "gpu/inject.h"
 #include "mpi/commands/record.h"
+#include "profile/outside/outside.h"
 #include "record/child.h"
 #include "util/units.h"
 
@@ -117,18 +118,35 @@ static void check_agent(struct table *table)
 	error_destroy(err);
 }
 
+/** How `record --sample` would use perf. */
+static const char *perf_reach(void)
+{
+	uint32_t doorbell = 0;
+	struct outside_options options = { .period_ns = NS_PER_MS, .doorbell = &doorbell };
+	struct outside_sampler *outside = NULL;
+	if (outside_create(options, &outside) != 0)
+		return "from within the program; to sample from outside, raise 'ulimit -l' and '-n'";
+	bool sees_kernel = outside_sees_kernel(outside);
+	outside_destroy(outside);
+	return sees_kernel ? "from outside the program" :
+			     "from outside the program; time in the kernel has no callers unless "
+			     "kernel.perf_event_paranoid is 1 or less";
+}
+
 static void check_sampling(struct table *table)
 {
 	int fd, error = sampler_try_perf(&fd);
 	if (!error) {
 		close(fd);
-		add_check(table, "sampling", "ok", format("by perf's task clock"));
+		add_check(table, "sampling", "ok",
+			  format("by perf's task clock, %s", perf_reach()));
 	} else {
-		add_check(table, "sampling", "limited",
-			  format("by timers, a few hundred times a second, as %s",
-				 error == ECANCELED ?
-					 SAMPLER_VARIABLE " asks for it" :
-					 "perf is denied; see kernel.perf_event_paranoid"));
+		add_check(
+			table, "sampling", "limited",
+			format("by timers within the program, a few hundred times a second, as %s",
+			       error == ECANCELED ?
+				       SAMPLER_VARIABLE " asks for it" :
+				       "perf is denied; see kernel.perf_event_paranoid"));
 	}
 
 	struct bpf_engine *engine;

@@ -74,12 +74,8 @@ static void give_account(const char *path, const struct child *child, const stru
 {
 	CLEANUP(result_deinit) struct result result = { 0 };
 	AUTO_FREE char *absent = NULL;
-	if (log->sampler.shm) {
-		sampler_report(&log->sampler, &result);
-		if (!log->sampler.shm->tallies[SHM_PROCESSES])
-			result_warn(&result, "no samples: %s",
-				    absent = sampler_why_absent(command));
-	}
+	if (sample_log_lacks_agent(log))
+		result_warn(&result, "no samples: %s", absent = sampler_why_absent(command));
 	losses_report(&account->losses, path, &result);
 	for (size_t i = 0; i < account->notes.count; i++)
 		result_warn(&result, "%s", account->notes.items[i]);
@@ -204,7 +200,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	strings_deinit(&account.notes);
 	if (err)
 		return err;
-	bool unsampled = log.sampler.shm && !log.sampler.shm->tallies[SHM_PROCESSES];
+	bool unsampled = sample_log_lacks_agent(&log);
 	if (!*status && !account.events && (account.losses.count[LOSS_DROPPED] || unsampled))
 		*status = EXIT_FAILED;
 	return NULL;

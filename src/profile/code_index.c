@@ -6,6 +6,7 @@
 #include "util/number.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -257,6 +258,36 @@ void code_index_serve(struct code_index *code)
 			    (code->shm->chunks[slot].ready || make_chunk(code, slot));
 		code->requests_done += all_done;
 	}
+}
+
+uint32_t code_index_announce(struct code_index *code, uint64_t key, const char *path,
+			     const struct str *build_id, bool is_program)
+{
+	bool fresh;
+	uint32_t slot = lvr_slot_claim(code->shm->module_keys, MODULES_MAX, key | 1, &fresh);
+	code->full |= slot == SLOT_NONE;
+	if (!fresh)
+		return slot;
+	struct shm_module *module = &code->shm->modules[slot];
+	snprintf(module->path, sizeof(module->path), "%s", path);
+	module->is_program = is_program;
+	module->build_id_size = build_id ? (uint32_t)build_id->size : BUILD_ID_ANY;
+	if (build_id)
+		memcpy(module->build_id, build_id->data, build_id->size);
+	STORE(&module->ready, 1);
+	return slot;
+}
+
+struct code_facts code_index_look_up(struct code_index *code, uint32_t module, uint64_t address)
+{
+	bool fresh;
+	uint32_t slot = module == SLOT_NONE ? SLOT_NONE :
+					      lvr_slot_claim(code->shm->chunk_keys, CHUNKS_MAX,
+							     chunk_key(module, address), &fresh);
+	code->full |= slot == SLOT_NONE;
+	if (slot == SLOT_NONE || (!code->shm->chunks[slot].ready && !make_chunk(code, slot)))
+		return (struct code_facts){ 0 };
+	return chunk_facts(code->shm, &code->shm->chunks[slot], address);
 }
 
 uint64_t code_index_build(const struct code_index *code)

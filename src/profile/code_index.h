@@ -3,7 +3,7 @@
 #define LEVER_PROFILE_CODE_INDEX_H
 
 #include "profile/target.h"
-#include "runtime/shm/sampler_shm.h"
+#include "runtime/shm/frame_step.h"
 #include "symbols/lines.h"
 #include "trace/table.h"
 
@@ -48,6 +48,17 @@ void code_index_deinit(struct code_index *code);
 
 /** Make the tables that have been asked for. */
 void code_index_serve(struct code_index *code);
+
+/**
+ * Add a module, as an agent would, unless one has this `key`. With a NULL `build_id`, any build
+ * will do. Returns its number, or SLOT_NONE.
+ */
+uint32_t code_index_announce(struct code_index *code, uint64_t key, const char *path,
+			     const struct str *build_id, bool is_program);
+
+/** What is at an address, as linked, of a module or of SLOT_NONE. It makes the tables if need be.
+ */
+struct code_facts code_index_look_up(struct code_index *code, uint32_t module, uint64_t address);
 
 /** NULL if no agent has announced it. */
 struct code_module *code_index_module(struct code_index *code, uint32_t number);

@@ -1,8 +1,12 @@
 #include "profile/sample_log.h"
 
 #include "format/ticks.h"
+#include "runtime/shm/stack_fold.h"
 #include "util/nomalloc/out.h"
 #include "util/number.h"
+#include "util/units.h"
+
+#include <sys/resource.h>
 
 #define REST_NS (50 * NS_PER_MS)
 #define FLUSH_NS (250 * NS_PER_MS)
@@ -10,6 +14,14 @@
 #define FRAMES_MAX 512
 #define GAP_MAX_TICKS (1ull << 44) // An event's head holds no more.
 #define TEXT_MAX (64u << 10)
+// Less unsampled CPU time than either of these is within the luck of sampling.
+#define MISSED_MIN_NS (30 * NS_PER_MS)
+#define MISSED_SHARE_MIN 0.05
+// Most programs have a few stacks that break off, or that perf cannot copy. A warning takes more:
+#define BROKEN_OFF_MIN 50
+#define BROKEN_OFF_SHARE 0.2
+#define BEYOND_COPY_MIN 10
+#define BEYOND_COPY_SHARE_MIN 0.01
 
 struct sampled_thread {
 	uint32_t process, tid, stream, sequence;
@@ -31,15 +43,14 @@ static void append(struct sample_log *log, enum block_type type, struct str head
 	lvr_file_append(log->file, block, size, 1, NULL);
 }
 
-static uint32_t process_of(struct sample_log *log, const struct shm_sample *sample)
+static uint32_t process_of(struct sample_log *log, const struct sample *sample)
 {
-	uint32_t key[] = { sample->pid, sample->program };
-	uint32_t id = intern_number(&log->process_keys, STR_OF(key));
+	AUTO_FREE char *key = format("%u %s", sample->pid, sample->program ? sample->program : "");
+	uint32_t id = intern_number(&log->process_keys, str_from(key));
 	if (id < log->processes.count)
 		return log->processes.items[id];
 
-	const struct code_module *program = code_index_module(&log->sampler.code, sample->program);
-	const char *slash = program ? strrchr(program->path, '/') : NULL;
+	const char *slash = sample->program ? strrchr(sample->program, '/') : NULL;
 	struct str name = str_from(slash ? slash + 1 : sample->thread);
 	struct process_block block = {
 		.process = FETCH_ADD(&log->file->header->processes, 1) + 1,
@@ -107,27 +118,32 @@ static void put(struct sampled_thread *thread, uint64_t ticks, uint32_t code)
 	thread->last_ticks = ticks;
 }
 
-/** Innermost first. */
-static size_t functions_of(const struct sample_log *log, const struct shm_sample *sample,
-			   uint32_t ret[FRAMES_MAX])
+/** Fill in `log->functions`. Returns the sample's flags, with those of any folding here. */
+static uint32_t list_functions(struct sample_log *log, const struct sample *sample)
 {
-	size_t count = 0;
+	uint32_t places[FRAMES_MAX];
+	struct stack_fold fold = { .places = places, .capacity = FRAMES_MAX };
+	for (size_t i = 0; i < sample->depth; i++)
+		stack_fold_add(&fold, sample->places[i]);
+
+	log->functions.count = 0;
 	if (sample->flags & SAMPLE_IN_KERNEL)
-		ret[count++] = log->kernel;
-	for (size_t i = 0; i < sample->depth && count < FRAMES_MAX; i++) {
-		struct place place = code_index_place(&log->sampler.code, sample->frames[i]);
-		if (!sample->frames[i])
-			ret[count++] = log->unknown;
-		for (; place.function && count < FRAMES_MAX;
-		     place = code_index_place(&log->sampler.code, place.outer))
-			ret[count++] = place.function;
+		VECTOR_PUSH(&log->functions, log->kernel);
+	for (size_t i = 0; i < fold.depth; i++) {
+		if (!places[i] || places[i] == PLACE_GAP)
+			VECTOR_PUSH(&log->functions, places[i] ? log->cut : log->unknown);
+		for (struct place place = code_index_place(&log->sampler.code, places[i]);
+		     place.function; place = code_index_place(&log->sampler.code, place.outer))
+			VECTOR_PUSH(&log->functions, place.function);
 	}
-	return count;
+	if (sample->flags & SAMPLE_CUT)
+		VECTOR_PUSH(&log->functions, log->cut);
+	return sample->flags | fold.flags;
 }
 
-static void take(struct sampler *sampler, const struct shm_sample *sample)
+/** Returns the flags from list_functions(). */
+static uint32_t store(struct sample_log *log, const struct sample *sample)
 {
-	struct sample_log *log = CONTAINER_OF(sampler, struct sample_log, sampler);
 	const struct file_header *header = log->file->header;
 	uint32_t key[] = { process_of(log, sample), sample->tid };
 	uint32_t id = intern_number(&log->thread_keys, STR_OF(key));
@@ -138,6 +154,8 @@ static void take(struct sampler *sampler, const struct shm_sample *sample)
 						     .events = { 0 } });
 	struct sampled_thread *thread = &log->threads.items[id];
 	memcpy(thread->name, sample->thread, sizeof(thread->name));
+	log->sampled_ns += sample->weight_ns;
+	log->callerless_ns += sample->depth ? 0 : sample->weight_ns;
 
 	// Samples of the kernel's time overlap the others, and are moved along to fit.
 	struct clock_sync first = header->calibration[0], now = lvr_ticks_sync(header->clock);
@@ -150,12 +168,27 @@ static void take(struct sampler *sampler, const struct shm_sample *sample)
 	if (!thread->events.count)
 		thread->start_ticks = thread->last_ticks = start;
 
-	uint32_t functions[FRAMES_MAX];
-	size_t count = functions_of(log, sample, functions);
-	for (size_t i = count; i-- > 0;)
-		put(thread, start, code_of(log, thread->process, functions[i]));
-	for (size_t i = 0; i < count; i++)
+	uint32_t flags = list_functions(log, sample);
+	for (size_t i = log->functions.count; i-- > 0;)
+		put(thread, start, code_of(log, thread->process, log->functions.items[i]));
+	for (size_t i = 0; i < log->functions.count; i++)
 		put(thread, start + (uint64_t)(rate * sample->weight_ns), 0);
+	return flags;
+}
+
+static void take_from_outside(void *context, const struct sample *sample)
+{
+	struct sample_log *log = context;
+	sampler_count(&log->sampler, store(log, sample));
+}
+
+static void take_from_agent(struct sampler *sampler, const struct shm_sample *given)
+{
+	const struct code_module *program = code_index_module(&sampler->code, given->program);
+	store(CONTAINER_OF(sampler, struct sample_log, sampler),
+	      &(struct sample){ given->time, CPU_UNKNOWN, given->pid, given->tid, given->weight_ns,
+				given->flags, given->thread, program ? program->path : NULL,
+				given->frames, given->depth });
 }
 
 static int64_t review(struct sampler *sampler, uint32_t step)
@@ -163,6 +196,9 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	struct sample_log *log = CONTAINER_OF(sampler, struct sample_log, sampler);
 	int64_t now = lvr_monotonic_ns();
 	(void)step;
+	struct outside_sampler *outside = LOAD(&log->outside);
+	if (outside)
+		FETCH_ADD(&sampler->shm->tallies[SHM_LOST_SAMPLES], outside_poll(outside));
 	if (now - log->flushed_at >= FLUSH_NS) {
 		log->flushed_at = now;
 		for (size_t i = 0; i < log->threads.count; i++)
@@ -171,43 +207,136 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	return REST_NS;
 }
 
+/** Of the children that have been waited for, and of theirs in turn. */
+static int64_t children_cpu_ns(void)
+{
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
 struct error *sample_log_start(struct sample_log *log, struct live_file *file,
 			       struct strings *environment)
 {
+	struct sampler *sampler = &log->sampler;
 	struct error *err =
-		sampler_init(&log->sampler, (struct scope_options){ .functions_only = true }, NULL);
-	if (!err)
-		err = sampler_prepare(&log->sampler, "sample", environment);
+		sampler_init(sampler, (struct scope_options){ .functions_only = true }, NULL);
 	if (err)
 		return err;
 	log->file = file;
-	log->unknown = code_index_name(&log->sampler.code, TARGET_FUNCTION, "[unknown]", false);
-	log->kernel = code_index_name(&log->sampler.code, TARGET_FUNCTION, "[kernel]", false);
-	log->sampler.take = take;
-	log->sampler.review = review;
-	err = sampler_start(&log->sampler);
-	log->running = !err;
-	return err;
+	log->unknown = code_index_name(&sampler->code, TARGET_FUNCTION, "[unknown]", false);
+	log->kernel = code_index_name(&sampler->code, TARGET_FUNCTION, "[kernel]", false);
+	log->cut = code_index_name(&sampler->code, TARGET_FUNCTION, "[cut]", false);
+	log->earlier_cpu_ns = children_cpu_ns();
+	sampler->take = take_from_agent;
+	sampler->review = review;
+	err = sampler_start(sampler);
+	if (err)
+		return err;
+	log->running = true;
+
+	struct outside_options options = { &sampler->code, sampler->shm->period_ns,
+					   sampler->doorbell, take_from_outside, log };
+	struct outside_sampler *outside = NULL;
+	if (sampler->perf_error || outside_create(options, &outside) != 0)
+		return sampler_prepare(sampler, "sample", environment);
+	STORE(&log->outside, outside);
+	return NULL;
+}
+
+bool sample_log_lacks_agent(const struct sample_log *log)
+{
+	return log->sampler.shm && !log->outside && !log->sampler.shm->tallies[SHM_PROCESSES];
+}
+
+static void report_missed_time(const struct sample_log *log, struct result *result)
+{
+	int64_t used = children_cpu_ns() - log->earlier_cpu_ns, missed = used - log->sampled_ns;
+	if (missed < MISSED_MIN_NS || (double)missed < MISSED_SHARE_MIN * (double)used)
+		return;
+	const char *unseen =
+		!log->outside ?
+			"from within a program, lever misses short processes, static and "
+			"set-user-ID ones, and those whose environment or user has been changed" :
+		outside_sees_kernel(log->outside) ?
+			"perf misses set-user-ID programs, and the last moments of each thread" :
+			"perf misses set-user-ID programs, the last moments of each thread, and, "
+			"unless kernel.perf_event_paranoid is 1 or less, short ones' time in the kernel";
+	result_warn(result, "%s of the command's %s of CPU time (%s) is in no sample: %s",
+		    show_ns(missed).text, show_ns(used).text,
+		    show_share((double)missed / (double)used).text, unseen);
+}
+
+static void report_stacks(const struct sample_log *log, struct result *result)
+{
+	const struct sampler *sampler = &log->sampler;
+	if (sampler->broken_off >= BROKEN_OFF_MIN &&
+	    (double)sampler->broken_off >= BROKEN_OFF_SHARE * (double)sampler->samples)
+		result_warn(result,
+			    "%s of %s stacks are cut where a caller could not be found, as in a "
+			    "coroutine or in code with no unwind tables",
+			    show_count((int64_t)sampler->broken_off).text,
+			    show_count((int64_t)sampler->samples).text);
+	if (sampler->folded)
+		result_warn(
+			result,
+			"%s of %s stacks recursed too deeply to keep whole; the repeated calls are "
+			"left out, at [cut], and every caller is kept",
+			show_count((int64_t)sampler->folded).text,
+			show_count((int64_t)sampler->samples).text);
+	if (log->outside && !outside_sees_kernel(log->outside) &&
+	    log->callerless_ns >= MISSED_MIN_NS &&
+	    (double)log->callerless_ns >= MISSED_SHARE_MIN * (double)log->sampled_ns)
+		result_warn(
+			result,
+			"%s in the kernel shows as [kernel] with no caller; to see the callers, set "
+			"kernel.perf_event_paranoid to 1, or use " SAMPLER_VARIABLE "=timer",
+			show_ns(log->callerless_ns).text);
+	if (sampler->read_late >= BEYOND_COPY_MIN &&
+	    (double)sampler->read_late >= BEYOND_COPY_SHARE_MIN * (double)sampler->samples)
+		result_warn(
+			result,
+			"%s of %s stacks were larger than perf copies; their outer callers were read "
+			"a moment later, and cut where they kept changing. " SAMPLER_VARIABLE
+			"=timer reads all of a stack at once",
+			show_count((int64_t)sampler->read_late).text,
+			show_count((int64_t)sampler->samples).text);
 }
 
 void sample_log_stop(struct sample_log *log)
 {
 	if (!log->running)
 		return;
+	if (log->outside)
+		outside_stop(log->outside);
 	sampler_stop(&log->sampler);
 	log->running = false;
 	for (size_t i = 0; i < log->threads.count; i++)
 		flush(log, &log->threads.items[i]);
+
+	CLEANUP(result_deinit) struct result result = { 0 };
+	report_missed_time(log, &result);
+	sampler_report(&log->sampler, &result);
+	report_stacks(log, &result);
+	for (size_t i = 0; i < result.warnings.count; i++) {
+		struct str text = str_from(result.warnings.items[i]);
+		struct site_block note = { .name_size = (uint32_t)text.size };
+		append(log, BLOCK_NOTE, STR_OF(note), text, STR(""));
+	}
 }
 
 void sample_log_deinit(struct sample_log *log)
 {
+	if (log->outside)
+		outside_destroy(log->outside);
 	if (log->sampler.shm)
 		sampler_deinit(&log->sampler);
 	for (size_t i = 0; i < log->threads.count; i++)
 		free(log->threads.items[i].events.items);
 	free(log->threads.items);
 	free(log->processes.items);
+	free(log->functions.items);
 	lvr_intern_deinit(&log->process_keys);
 	lvr_intern_deinit(&log->thread_keys);
 	lvr_intern_deinit(&log->site_keys);

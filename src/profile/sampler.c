@@ -2,6 +2,7 @@
 
 #include "record/child.h"
 #include "util/nomalloc/perf.h"
+#include "util/nomalloc/proc.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -20,6 +21,9 @@
 #define PERIOD_MIN_NS 500000
 #define PERIOD_MAX_NS 2000000
 #define SLOTS_PER_CORE 2048
+// Most programs have a few samples whose stacks are cut. A warning takes this many, and this share:
+#define TOO_DEEP_MIN 5
+#define TOO_DEEP_SHARE 0.005
 #define STUCK_NS (200 * NS_PER_MS)
 
 int sampler_try_perf(int *ret_fd)
@@ -113,6 +117,7 @@ struct error *sampler_init(struct sampler *sampler, struct scope_options scope,
 	shm->id = ((uint64_t)lvr_monotonic_ns() << 22 ^ (uint64_t)getpid()) | 1ull << 63;
 	shm->size = sizeof(*shm);
 	hold_lifeline(shm);
+	shm->seccomp_filters = lvr_proc_seccomp_filters();
 	shm->use_perf = !sampler->perf_error;
 	shm->interrupt_ns = shm->use_perf ? time_interrupt(sampler->perf_fd) : 0;
 	shm->period_ns = choose_period(shm->interrupt_ns);
@@ -149,6 +154,18 @@ struct error *sampler_prepare(const struct sampler *sampler, const char *agent,
 	return environment_preload(environment, agent);
 }
 
+void sampler_count(struct sampler *sampler, uint32_t flags)
+{
+	sampler->samples++;
+	if (flags & SAMPLE_GAP)
+		sampler->too_deep++;
+	else if (flags & SAMPLE_CUT)
+		sampler->broken_off++;
+	else if (flags & SAMPLE_FOLDED)
+		sampler->folded++;
+	sampler->read_late += (flags & SAMPLE_READ_LATE) != 0;
+}
+
 static void drain(struct sampler *sampler, bool last)
 {
 	struct sampler_shm *shm = sampler->shm;
@@ -168,7 +185,7 @@ static void drain(struct sampler *sampler, bool last)
 			sample.depth = LESSER(sample.depth, STACK_MAX);
 			sample.extras = LESSER(sample.extras, STACK_MAX - sample.depth);
 			sample.thread[sizeof(sample.thread) - 1] = '\0';
-			sampler->samples++;
+			sampler_count(sampler, sample.flags);
 			sampler->take(sampler, &sample);
 		}
 		sampler->stuck_since = 0;
@@ -221,6 +238,21 @@ void sampler_report(const struct sampler *sampler, struct result *result)
 		result_warn(result,
 			    "%s thread%s could get no timer, and so no samples; raise 'ulimit -i'",
 			    show_count((int64_t)unsampled).text, plural(unsampled));
+	if (tallies[SHM_HALTED_PROCESSES])
+		result_warn(
+			result,
+			"sampling stopped in %s process%s with a seccomp filter that might kill "
+			"it for the agent's system calls",
+			show_count((int64_t)tallies[SHM_HALTED_PROCESSES]).text,
+			tallies[SHM_HALTED_PROCESSES] == 1 ? "" : "es");
+	if (sampler->too_deep >= TOO_DEEP_MIN &&
+	    (double)sampler->too_deep >= TOO_DEEP_SHARE * (double)sampler->samples)
+		result_warn(
+			result,
+			"%s of %s stacks were too deep to keep whole, and were cut; a caller that "
+			"was left out has too small a share",
+			show_count((int64_t)sampler->too_deep).text,
+			show_count((int64_t)sampler->samples).text);
 	if (sampler->code.full)
 		result_warn(result, "there was too much code to keep tables for; some samples have "
 				    "no names or callers");

@@ -6,7 +6,7 @@
 #include "util/error.h"
 #include "util/machine.h"
 
-/** "timer" keeps perf out of it. */
+/** "timer" keeps perf out of it, and so has an agent sample from within the program. */
 #define SAMPLER_VARIABLE "LEVER_SAMPLER"
 
 /** Has work to do on the sampler's thread, before tables are made. */
@@ -21,6 +21,8 @@ struct sampler {
 	int perf_fd; // Held open, as the system's first and last such events are slow to set up.
 	int perf_error; // Why only timers are used, or 0.
 	uint64_t samples;
+	uint64_t too_deep, broken_off, folded,
+		read_late; // Samples, by what became of their stacks.
 
 	// The user sets these. They are called on the sampler's thread.
 	void (*take)(struct sampler *sampler, const struct shm_sample *sample);
@@ -58,7 +60,10 @@ struct error *sampler_prepare(const struct sampler *sampler, const char *agent,
 struct error *sampler_start(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
-/** What went unsampled. */
+/** Count a sample, with these enum sample_flag. Those from the shared memory count themselves. */
+void sampler_count(struct sampler *sampler, uint32_t flags);
+
+/** What went unsampled, and which stacks lack callers. */
 void sampler_report(const struct sampler *sampler, struct result *result);
 
 /** Why no process joined the shared memory, and what to do. To be freed. */

@@ -12,7 +12,8 @@ function(lever_add_sampling_agent name)
   # It defines functions of libc, whose headers must not have inline versions of those.
   target_compile_options(lever-${name} PRIVATE -O2 -U_FORTIFY_SOURCE -D__NO_INLINE__ -fno-sanitize=all
     -ffunction-sections)
-  target_link_options(lever-${name} PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections)
+  target_link_options(lever-${name} PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections
+    LINKER:--wrap=read,--wrap=close)
   target_link_libraries(lever-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 

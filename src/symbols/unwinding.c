@@ -9,6 +9,7 @@ enum { REGISTER_FP = 29, REGISTER_SP = 31 };
 #endif
 
 #define SAVED_NOWHERE INT64_MIN
+#define ENTRY_BYTES 96 // The loader's first instructions have no call frame information.
 
 /** How far from the CFA a register is saved; 0 if it is not. */
 static int64_t saved_at(Dwarf_Frame *frame, int number)
@@ -73,8 +74,12 @@ void unwinding_rules(struct symbol_module *module, uint64_t start, bool deep, st
 	Dwarf_Addr bias;
 	Dwarf_CFI *usual = dwfl_module_eh_cfi(module->module, &bias);
 	struct span code = module_code(module);
+	GElf_Addr unused;
+	GElf_Ehdr header = { 0 };
+	gelf_getehdr(dwfl_module_getelf(module->module, &unused), &header);
 	for (uint64_t at = start, next; at < start + CHUNK_BYTES && at < code.end; at = next) {
-		struct rule rule = { .kind = RULE_UNKNOWN };
+		bool is_entry = header.e_entry && at - header.e_entry < ENTRY_BYTES;
+		struct rule rule = { .kind = is_entry ? RULE_OUTERMOST : RULE_UNKNOWN };
 		next = GREATER(at + 1, code.start);
 		// Only code built without unwind tables needs the debug information, which is slow
 		// to load.

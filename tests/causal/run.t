@@ -86,7 +86,7 @@ Another file is never added to.
 
 Samples make an ordinary trace.
 
-  $ lever record --sample -- sh -c './busy 0.6; true'
+  $ lever record --sample -- sh -c './busy 0.6; true' 2>&1 | grep -v -e 'is in no sample' -e 'with no caller'
   lever: recorded * samples on * in trace.lever (*) (glob)
   lever: next: lever summary trace.lever
   $ lever summary --format json trace.lever | jq -r '.tables.zones | map({(.name): .}) | add |
@@ -95,7 +95,8 @@ Samples make an ordinary trace.
   true
   true
   false
-  $ lever record --sample -- ./still
+  $ LEVER_SAMPLER=timer lever record --sample -- ./still 2>record.log
+  [1]
+  $ grep -v 'is in no sample' record.log
   lever: warning: no samples: ./still is statically linked, * (glob)
   lever: recorded no samples in trace.lever
-  [1]

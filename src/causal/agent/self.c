@@ -43,6 +43,8 @@ static uint32_t current_core(void)
 
 static ALWAYS_INLINE bool enter(struct entry *entry, uintptr_t sp)
 {
+	if (UNLIKELY(LOAD(&lvr_halted)))
+		me.on = false;
 	// The program's signal handler may call a wrapper from within one, or jump out of it.
 	if (!me.on || me.hints || (me.busy && sp <= me.busy && me.busy - sp < (64u << 10)))
 		return false;

@@ -173,6 +173,9 @@ WRAPPER long syscall(long number, ...)
 		a[i] = va_arg(list, long);
 	va_end(list);
 
+	long answer;
+	if (lvr_agent_syscall(number, a, &answer))
+		return answer;
 	__auto_type next = NEXT(syscall);
 	const void *word = (const void *)a[0];
 #define WITH(fourth) next(number, a[0], a[1], a[2], fourth, a[4], a[5])

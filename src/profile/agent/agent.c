@@ -1,17 +1,23 @@
 #include "profile/agent/agent.h"
 
 #include "profile/agent/next.h"
+#include "profile/agent/sanitizers.h"
+#include "profile/agent/thread_area.h"
+#include "runtime/shm/stack_fold.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
 
 #define STARTS_MAX 8192
 #define MAIN_STACK_MAX (1ull << 30)
 #define THREAD_BLOCK_BYTES 8192 // glibc's own, at the top of a thread's stack.
+#define SMALL_STACK_BYTES (128u << 10)
+#define AGENT_STACK_BYTES 4096 // For its thread-local variables, and its wrappers' frames.
 
 /** What a new thread starts from. These are static, as free() would give the thread an arena. */
 struct thread_start {
@@ -33,10 +39,13 @@ static __thread struct parent_thread for_fork __attribute__((tls_model("initial-
 
 static void begin_thread(const struct parent_thread *parent, const void *routine)
 {
+	if (!lvr_calls_begin())
+		return;
 	tid = (uint32_t)gettid();
 	lvr_on_thread_start(parent, routine);
 	if (!lvr_shm->experiments.in_kernel)
 		lvr_ticker_start();
+	lvr_calls_end();
 }
 
 static void end_thread(void *round)
@@ -47,7 +56,11 @@ static void end_thread(void *round)
 		return;
 	}
 	lvr_on_thread_end();
+	if (!lvr_calls_begin())
+		return;
 	lvr_ticker_stop();
+	lvr_area_release();
+	lvr_calls_end();
 }
 
 static void before_fork(void)
@@ -57,10 +70,14 @@ static void before_fork(void)
 
 static void in_child(void)
 {
+	if (lvr_halted)
+		return;
 	int saved = errno;
 	pid = (uint32_t)getpid();
 	FETCH_ADD(&lvr_shm->tallies[SHM_PROCESSES], 1);
 	lvr_stack_forked();
+	lvr_areas_forked();
+	lvr_seccomp_forked();
 	begin_thread(&for_fork, NULL);
 	errno = saved;
 }
@@ -72,10 +89,13 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 		return;
 	int saved = errno;
 	lvr_next_resolve_all();
+	lvr_bypass_sanitizers();
 	lvr_shm = lvr_shm_join();
-	if (lvr_shm)
+	if (lvr_shm) {
 		FETCH_ADD(&lvr_shm->tallies[SHM_PROCESSES], 1);
-	sampling = lvr_shm && pthread_key_create(&exit_key, end_thread) == 0;
+		lvr_seccomp_start();
+	}
+	sampling = lvr_shm && !lvr_halted && pthread_key_create(&exit_key, end_thread) == 0;
 	if (sampling) {
 		// NOLINTNEXTLINE(bugprone-reserved-identifier): the loader defines it.
 		extern void *__libc_stack_end;
@@ -130,8 +150,25 @@ static struct thread_start *prepare(struct frame caller, const pthread_attr_t *a
 	return start;
 }
 
+/** Whether glibc is to allocate the stack, and it is so small that the agent's share matters. */
+static bool needs_more_stack(const pthread_attr_t *attributes)
+{
+	void *low;
+	size_t size;
+	// Of a stack that has no address yet, glibc reports the top as 0.
+	return attributes && pthread_attr_getstack(attributes, &low, &size) == 0 &&
+	       (uintptr_t)low + size == 0 && size && size < SMALL_STACK_BYTES;
+}
+
 static int create(pthread_t *thread, const pthread_attr_t *attributes, struct thread_start *start)
 {
+	pthread_attr_t roomier; // A shallow copy, which must not be destroyed.
+	if (needs_more_stack(attributes)) {
+		roomier = *attributes;
+		start->stack_size += AGENT_STACK_BYTES;
+		pthread_attr_setstacksize(&roomier, start->stack_size);
+		attributes = &roomier;
+	}
 	int error = NEXT(pthread_create)(thread, attributes, run_thread, start), saved = errno;
 	if (error)
 		STORE(&start->taken, 0);
@@ -159,6 +196,21 @@ WRAPPER int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 	return !error ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }
 
+bool lvr_agent_syscall(long number, const long arguments[6], long *ret)
+{
+	lvr_seccomp_review(number, arguments);
+	// NOLINTBEGIN(performance-no-int-to-ptr)
+	if (number == SYS_sigaltstack) {
+		*ret = lvr_area_sigaltstack((const void *)arguments[0], (void *)arguments[1]);
+		return true;
+	}
+	*ret = 0;
+	return number == SYS_rt_sigaction && (int)arguments[0] == TICK_SIGNAL &&
+	       arguments[3] == sizeof(uint64_t) &&
+	       lvr_ticker_swap_action((const void *)arguments[1], (void *)arguments[2]);
+	// NOLINTEND(performance-no-int-to-ptr)
+}
+
 void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_t stage,
 		     const uint32_t *zone_targets, uint32_t zones, const char *thread)
 {
@@ -174,18 +226,22 @@ void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_
 
 	struct shm_sample *sample =
 		&shm->samples[number & (shm->sample_slots - 1) & (SAMPLES_MAX - 1)];
-	uint32_t depth = LESSER(stack->depth, STACK_MAX - zones);
+	uint32_t places[STACK_MAX];
+	struct stack_fold fold = { .places = places, .capacity = STACK_MAX - zones };
+	for (uint32_t i = 0; i < stack->depth; i++)
+		stack_fold_add(&fold, stack->places[i]);
+	uint32_t depth = fold.depth;
 	sample->time = lvr_monotonic_ns();
 	sample->pid = pid;
 	sample->tid = tid;
 	sample->weight_ns = tick->weight_ns;
 	sample->stage = stage;
 	sample->program = (uint16_t)lvr_stack_program();
-	sample->flags = (stack->cut || depth < stack->depth ? SAMPLE_CUT : 0) |
-			(tick->in_kernel ? SAMPLE_IN_KERNEL : 0);
+	sample->flags =
+		(uint8_t)(stack->flags | fold.flags | (tick->in_kernel ? SAMPLE_IN_KERNEL : 0));
 	sample->depth = (uint8_t)depth;
 	sample->extras = (uint8_t)zones;
-	memcpy(sample->frames, stack->places, depth * sizeof(uint32_t));
+	memcpy(sample->frames, places, depth * sizeof(uint32_t));
 	for (uint32_t i = 0; i < zones; i++)
 		sample->frames[depth + i] = zone_targets[i];
 	if (thread)

@@ -2,6 +2,7 @@
 #ifndef LEVER_PROFILE_AGENT_AGENT_H
 #define LEVER_PROFILE_AGENT_AGENT_H
 
+#include "profile/agent/seccomp.h"
 #include "profile/agent/stack.h"
 #include "profile/agent/ticker.h"
 
@@ -22,6 +23,10 @@ void lvr_on_thread_end(void);
 
 /** Join the shared memory, once. Other libraries' constructors may need it before ours runs. */
 void lvr_agent_start(void);
+
+/** Each agent's syscall() calls this first. True if it has made the call, with the result `*ret`.
+ */
+bool lvr_agent_syscall(long number, const long arguments[6], long *ret);
 
 /** Give the tool a sample, with `zones` targets from `zone_targets` after its frames. */
 void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_t stage,

@@ -28,5 +28,11 @@ MAY_START_THREAD(aio_read, (struct aiocb *request), (request))
 MAY_START_THREAD(aio_read64, (struct aiocb64 *request), (request))
 MAY_START_THREAD(aio_write, (struct aiocb *request), (request))
 MAY_START_THREAD(aio_write64, (struct aiocb64 *request), (request))
+MAY_START_THREAD(aio_fsync, (int kind, struct aiocb *request), (kind, request))
+MAY_START_THREAD(aio_fsync64, (int kind, struct aiocb64 *request), (kind, request))
+MAY_START_THREAD(lio_listio, (int mode, struct aiocb *const list[], int count, struct sigevent *event),
+		 (mode, list, count, event))
+MAY_START_THREAD(lio_listio64, (int mode, struct aiocb64 *const list[], int count,
+		 struct sigevent *event), (mode, list, count, event))
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

@@ -3,6 +3,7 @@
 #include "format/layout.h"
 #include "profile/agent/agent.h"
 #include "profile/agent/next.h"
+#include "profile/agent/seccomp.h"
 #include "runtime/modules.h"
 #include "util/nomalloc/hash.h"
 
@@ -179,7 +180,7 @@ WRAPPER int dlclose(void *handle)
 {
 	int result = NEXT(dlclose)(handle), saved = errno;
 	FETCH_ADD(&unloads, 1);
-	if (lvr_shm && SWAP_IF(&lock, 0, 1)) {
+	if (lvr_shm && !LOAD(&lvr_halted) && SWAP_IF(&lock, 0, 1)) {
 		forget_unloaded();
 		STORE(&lock, 0);
 	}

@@ -36,6 +36,8 @@ void *lvr_next_resolve(struct next *next)
 		call = dlvsym(RTLD_NEXT, next->name, "GLIBC_2.3.2");
 	if (strcmp(next->name, "timer_create") == 0)
 		call = dlvsym(RTLD_NEXT, next->name, "GLIBC_2.3.3");
+	if (strncmp(next->name, "lio_listio", 10) == 0)
+		call = dlvsym(RTLD_NEXT, next->name, "GLIBC_2.4");
 #endif
 	if (!call)
 		call = dlsym(RTLD_NEXT, next->name);

@@ -2,13 +2,10 @@
 #ifndef LEVER_PROFILE_AGENT_STACK_H
 #define LEVER_PROFILE_AGENT_STACK_H
 
-#include "runtime/shm/sampler_shm.h"
+#include "runtime/shm/frame_step.h"
 
-#include <ucontext.h>
-
-struct frame {
-	uintptr_t pc, sp, fp;
-};
+// More than a sample holds, so that an experiment finds its target in the frames that are left out.
+#define WALKED_PLACES_MAX 1024
 
 /** The frame of whoever called the function that this is written in. */
 #define CALLER                                                                                     \
@@ -16,9 +13,9 @@ struct frame {
 			 *(const uintptr_t *)__builtin_frame_address(0) })
 
 struct stack {
-	uint32_t places[STACK_MAX];
+	uint32_t places[WALKED_PLACES_MAX]; // Folded, if there were more.
 	uint32_t depth;
-	bool cut;
+	uint32_t flags; // enum sample_flag
 };
 
 void lvr_stack_start(void);
@@ -34,6 +31,9 @@ struct frame lvr_frame_of(const ucontext_t *context);
 
 /** False if it needs a table that the tool has not made yet, but has now been asked for. */
 bool lvr_stack_walk(const ucontext_t *context, struct stack *ret);
+
+/** About how long the thread's walks have taken since it last asked. */
+int64_t lvr_stack_take_cost_ns(void);
 
 /** Whether any of its frames is in a line or a function. */
 bool lvr_stack_has(const struct stack *stack, uint32_t target);

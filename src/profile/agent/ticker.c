@@ -2,6 +2,7 @@
 
 #include "profile/agent/agent.h"
 #include "profile/agent/next.h"
+#include "profile/agent/thread_area.h"
 #include "util/nomalloc/perf.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@
 #define QUEUE_MIN 4096
 #define REVIEW_TICKS 8
 #define SWITCH_BUDGET 150 // One part in this many of the thread's time.
+#define WALK_BUDGET 30 // Likewise.
 #define TIMER_INTERVAL_NS 10000 // The kernel looks only at its own ticks, so this means each one.
 
 // The calling thread's clocks that advance a whole kernel tick at a time; see posix-timers_types.h.
@@ -33,15 +35,12 @@ static __thread struct {
 	bool running, denied;
 	uint32_t ticks;
 	long switches;
-	int timer;
-	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.
 	int64_t user_ns, kernel_ns;
+	int64_t rest_ns; // CPU time that has to pass before the next sample.
+	int64_t held_ns[2]; // What has passed so far, in user mode and in the kernel.
 } ticker __attribute__((tls_model("initial-exec")));
 
-/** Go's runtime has this. Its stacks are too small for a handler, so it keeps alternate ones. */
-extern char crosscall2 __attribute__((weak));
-
-static struct kernel_action glibcs;
+static struct kernel_action glibcs; // What the signal's action would be without the agent.
 static uint32_t kernel_tick_ns;
 
 #ifdef __x86_64__
@@ -74,9 +73,9 @@ static void open_perf(void)
 	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
 	// With no room to queue a signal, the kernel would send SIGIO, which kills.
 	struct rlimit queue = { 0 };
-	getrlimit(RLIMIT_SIGPENDING, &queue);
 	ticker.denied = true;
-	if (queue.rlim_cur < QUEUE_MIN)
+	if (lvr_is_filtered() || getrlimit(RLIMIT_SIGPENDING, &queue) != 0 ||
+	    queue.rlim_cur < QUEUE_MIN)
 		return;
 	int fd = (int)NEXT(syscall)(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
@@ -85,7 +84,7 @@ static void open_perf(void)
 	if (page != MAP_FAILED) {
 		if (fcntl(fd, F_SETSIG, TICK_SIGNAL) == 0 && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
 		    fcntl(fd, F_SETFL, O_ASYNC) == 0) {
-			ticker.perf = page;
+			STORE(&lvr_area->perf, page);
 			ticker.denied = false;
 			FETCH_ADD(&lvr_shm->tallies[SHM_PERF_THREADS], 1);
 		} else {
@@ -95,11 +94,16 @@ static void open_perf(void)
 	NEXT(syscall)(SYS_close, fd);
 }
 
-static void close_perf(void)
+static void close_perf(struct thread_area *area)
 {
-	if (ticker.perf)
-		munmap(ticker.perf, (size_t)getpagesize());
-	ticker.perf = NULL;
+	void *page = __atomic_exchange_n(&area->perf, NULL, __ATOMIC_SEQ_CST);
+	if (page)
+		munmap(page, (size_t)getpagesize());
+}
+
+static bool has_perf(void)
+{
+	return LOAD(&lvr_area->perf);
 }
 
 static long switches(void)
@@ -121,45 +125,70 @@ static void review_perf(void)
 	int64_t cost = (now - ticker.switches) * 2 * lvr_shm->interrupt_ns;
 	int64_t budget = (int64_t)REVIEW_TICKS * kernel_tick_ns / SWITCH_BUDGET;
 	ticker.switches = now;
-	if (!ticker.perf && cost < budget / 2)
+	if (!has_perf() && cost < budget / 2)
 		open_perf();
 	else if (cost > budget)
-		close_perf();
+		close_perf(lvr_area);
 }
 
+/** A very deep stack is slow to walk, so it is sampled less often, and each sample weighs more. */
 static void deliver(const ucontext_t *context, int64_t weight_ns, bool in_kernel)
 {
-	if (weight_ns > 0)
-		lvr_on_tick(&(struct tick){ context, (uint32_t)LESSER(weight_ns, UINT32_MAX),
-					    ticker.perf ? lvr_shm->period_ns : kernel_tick_ns,
-					    in_kernel });
+	if (weight_ns <= 0)
+		return;
+	int64_t *held = &ticker.held_ns[in_kernel];
+	*held += weight_ns;
+	ticker.rest_ns -= weight_ns;
+	if (ticker.rest_ns > 0)
+		return;
+	lvr_on_tick(&(struct tick){ context, (uint32_t)LESSER(*held, UINT32_MAX),
+				    has_perf() ? lvr_shm->period_ns : kernel_tick_ns, in_kernel });
+	*held = 0;
+	ticker.rest_ns = lvr_stack_take_cost_ns() * WALK_BUDGET;
 }
 
 static void pass_to_glibc(siginfo_t *info, void *context)
 {
-	if (glibcs.flags & SA_SIGINFO)
+	if (glibcs.flags & SA_SIGINFO && (uintptr_t)glibcs.handler > (uintptr_t)SIG_IGN)
 		glibcs.handler(TICK_SIGNAL, info, context);
 }
 
-static void handle(int number, siginfo_t *info, void *context)
+struct arrival {
+	const ucontext_t *context;
+	bool by_timer;
+};
+
+static void take_tick(void *argument)
 {
+	const struct arrival *arrival = argument;
+	if (!lvr_calls_begin())
+		return;
 	int saved = errno;
-	(void)number;
-	if (info->si_code == SI_TKILL) {
-		pass_to_glibc(info, context);
-	} else if (ticker.running && shm_is_closed(lvr_shm)) {
+	if (shm_is_closed(lvr_shm)) {
 		lvr_ticker_stop();
-	} else if (ticker.running && info->si_code == SI_TIMER) {
+	} else if (arrival->by_timer) {
 		int64_t user, kernel;
 		take_ticks(&user, &kernel);
-		deliver(context, kernel, true);
-		if (!ticker.perf)
-			deliver(context, user, false);
+		deliver(arrival->context, kernel, true);
+		if (!has_perf())
+			deliver(arrival->context, user, false);
 		review_perf();
-	} else if (ticker.running && ticker.perf) {
-		deliver(context, lvr_shm->period_ns, false);
+	} else if (has_perf()) {
+		deliver(arrival->context, lvr_shm->period_ns, false);
 	}
 	errno = saved;
+	lvr_calls_end();
+}
+
+/** This may be on the program's own signal stack, so it uses next to none. */
+static void handle(int number, siginfo_t *info, void *context)
+{
+	(void)number;
+	if (info->si_code == SI_TKILL)
+		pass_to_glibc(info, context);
+	else if (ticker.running)
+		lvr_call_on_stack(&(struct arrival){ context, info->si_code == SI_TIMER },
+				  take_tick, lvr_area);
 }
 
 void lvr_ticker_skip(void)
@@ -178,14 +207,14 @@ void lvr_ticker_skip(void)
 void lvr_ticker_install(void)
 {
 	struct timespec tick = { 0 };
-	if (lvr_shm->experiments.in_kernel)
+	if (lvr_shm->experiments.in_kernel || LOAD(&lvr_halted))
 		return;
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	kernel_tick_ns = (uint32_t)tick.tv_nsec;
 
 	struct kernel_action old, ours = {
 		.handler = handle,
-		.flags = SA_SIGINFO | SA_RESTART | (&crosscall2 ? SA_ONSTACK : 0),
+		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
 		.mask = UINT64_MAX,
 	};
 #ifdef __x86_64__
@@ -199,28 +228,58 @@ void lvr_ticker_install(void)
 	NEXT(syscall)(SYS_rt_sigaction, TICK_SIGNAL, &ours, NULL, sizeof(ours.mask));
 }
 
+bool lvr_ticker_swap_action(const struct kernel_action *wanted, struct kernel_action *ret_old)
+{
+	struct kernel_action old;
+	if (NEXT(syscall)(SYS_rt_sigaction, TICK_SIGNAL, NULL, &old, sizeof(old.mask)) != 0 ||
+	    old.handler != handle)
+		return false;
+	old = glibcs;
+	// What the program has read without libc and now puts back is the agent's own handler.
+	if (wanted && wanted->handler != handle)
+		glibcs = *wanted;
+	if (ret_old)
+		*ret_old = old;
+	return true;
+}
+
 void lvr_ticker_start(void)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL };
 	struct itimerspec every = { { 0, TIMER_INTERVAL_NS }, { 0, TIMER_INTERVAL_NS } };
 	int64_t user, kernel;
 	event._sigev_un._tid = gettid();
-	ticker.perf = NULL;
+	ticker.rest_ns = ticker.held_ns[0] = ticker.held_ns[1] = 0;
 	ticker.ticks = 0;
 	ticker.switches = 0;
 	take_ticks(&user, &kernel);
 
-	ticker.running = NEXT(syscall)(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event,
-				       &ticker.timer) == 0;
-	if (ticker.running)
-		NEXT(syscall)(SYS_timer_settime, ticker.timer, 0, &every, NULL);
+	int timer;
+	ticker.running = lvr_area_take() && NEXT(syscall)(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID,
+							  &event, &timer) == 0;
+	if (ticker.running) {
+		STORE(&lvr_area->timer, timer + 1);
+		NEXT(syscall)(SYS_timer_settime, timer, 0, &every, NULL);
+	}
 	FETCH_ADD(&lvr_shm->tallies[ticker.running ? SHM_THREADS : SHM_UNSAMPLED_THREADS], 1);
+}
+
+static void stop_clocks(struct thread_area *area)
+{
+	int timer = __atomic_exchange_n(&area->timer, 0, __ATOMIC_SEQ_CST);
+	if (timer)
+		NEXT(syscall)(SYS_timer_delete, timer - 1);
+	close_perf(area);
 }
 
 void lvr_ticker_stop(void)
 {
-	if (!__atomic_exchange_n(&ticker.running, false, __ATOMIC_SEQ_CST))
-		return;
-	NEXT(syscall)(SYS_timer_delete, ticker.timer);
-	close_perf();
+	if (__atomic_exchange_n(&ticker.running, false, __ATOMIC_SEQ_CST))
+		stop_clocks(lvr_area);
+}
+
+void lvr_ticker_stop_all(void)
+{
+	for (struct thread_area *area = lvr_areas(); area; area = area->next)
+		stop_clocks(area);
 }

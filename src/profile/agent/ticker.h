@@ -23,7 +23,10 @@ struct tick {
 	bool in_kernel;
 };
 
-/** Each agent defines this. It runs in a signal handler, with the program's signals blocked. */
+/**
+ * Each agent defines this. It runs in a signal handler, on the agent's own stack, with the
+ * program's signals blocked.
+ */
 void lvr_on_tick(const struct tick *tick);
 
 /** Catch the signal. Call it again whenever glibc may have installed its own handler. */
@@ -32,6 +35,16 @@ void lvr_ticker_install(void);
 /** For the calling thread. In the child of a fork, start again without stopping. */
 void lvr_ticker_start(void);
 void lvr_ticker_stop(void);
+
+/** For every thread of the process. */
+void lvr_ticker_stop_all(void);
+
+/**
+ * The rt_sigaction system call for the signal, as the program would see it without the agent. False
+ * if the agent has not caught the signal.
+ */
+struct kernel_action;
+bool lvr_ticker_swap_action(const struct kernel_action *wanted, struct kernel_action *ret_old);
 
 /** From lvr_on_tick(): drop the ticks that came while it paused. */
 void lvr_ticker_skip(void);

@@ -23,6 +23,7 @@
 #define TABLE_BYTES (16u << 20)
 #define SAMPLES_MAX 16384
 #define STACK_MAX 148
+#define PLACE_GAP PLACES_MAX // In a stack, it stands where frames were left out.
 #define BUILD_ID_ANY UINT32_MAX // As a size: whichever build is there.
 #define VDSO_PATH "[vdso]"
 
@@ -44,6 +45,9 @@ enum sample_flag {
 	SAMPLE_CUT = 1, // The stack goes on beyond the last frame.
 	SAMPLE_IN_KERNEL = 2,
 	SAMPLE_WAIT = 4, // It stands for time blocked on something outside the experiment.
+	SAMPLE_FOLDED = 8, // Places that recursion repeats were left out.
+	SAMPLE_GAP = 16, // The stack was too deep, and other places may have been left out too.
+	SAMPLE_READ_LATE = 32, // The outer frames were read a moment after the inner ones.
 };
 
 struct shm_sample {
@@ -67,6 +71,8 @@ enum shm_tally {
 	SHM_PERF_THREADS,
 	SHM_UNSAMPLED_THREADS, // They could get no timer.
 	SHM_LOST_SAMPLES,
+	SHM_HALTED_PROCESSES, // Their seccomp filters forbid sampling, or may.
+	SHM_HARMLESS_FILTERS,
 	SHM_TALLIES,
 };
 
@@ -77,6 +83,7 @@ struct sampler_shm {
 	uint32_t period_ns; // Of perf's clock.
 	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint32_t sample_slots; // How many of `samples` are used: a power of two.
+	uint32_t seccomp_filters; // How many the tool itself runs under.
 	uint32_t closed; // The tool has stopped listening.
 	uint32_t lifeline[16] __attribute__((aligned(8))); // A robust mutex that the tool holds.
 	uint32_t doorbell; // Futex: an agent wants a chunk's tables.

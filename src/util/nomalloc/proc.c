@@ -92,6 +92,16 @@ uint64_t lvr_proc_boot(void)
 	return known ? lvr_hash(id, strlen(id), 0) : 0;
 }
 
+uint32_t lvr_proc_seccomp_filters(void)
+{
+	char text[4096];
+	if (!lvr_read_text("/proc/self/status", text, sizeof(text)))
+		return 0;
+	const char *line = strstr(text, "\nSeccomp_filters:");
+	line = line ? line : strstr(text, "\nSeccomp:");
+	return line ? (uint32_t)strtoul(strchr(line, ':') + 1, NULL, 10) : 0;
+}
+
 struct mapping lvr_proc_parse_mapping(char *line)
 {
 	struct mapping mapping = { .start = strtoull(line, &line, 16), .path = "" };

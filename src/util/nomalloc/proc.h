@@ -37,6 +37,9 @@ uint32_t lvr_proc_image(void);
 /** Differs between machines, and between boots. 0 if unknown. */
 uint64_t lvr_proc_boot(void);
 
+/** How many seccomp filters this process runs under. Before Linux 5.9, only whether any. */
+uint32_t lvr_proc_seccomp_filters(void);
+
 /** A line of /proc/PID/maps. */
 struct mapping {
 	uintptr_t start, end;

@@ -20,6 +20,7 @@ static int simulated_cpu_clock(struct timespec *ret)
 #include "causal/agent/self.c"
 
 struct sampler_shm *lvr_shm;
+bool lvr_halted;
 
 static struct causal_self locals[THREADS_MAX];
 static struct parent_thread parents[THREADS_MAX];

@@ -1,0 +1,130 @@
+#include "profile/outside/outside.h"
+
+#include "profile/outside/unwinder.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define SHALLOW_BYTES 16384
+#define KERNEL_REVIEW_NS (40 * NS_PER_MS)
+#define STAT_FIELD_STIME 15 // See proc(5).
+
+struct outside_sampler {
+	struct outside_options options;
+	struct perf_events *events;
+	struct tasks tasks;
+	struct unwinder *unwinder;
+	int64_t latest; // The time of the last record.
+	int64_t kernel_reviewed_at;
+};
+
+int outside_create(struct outside_options options, struct outside_sampler **ret)
+{
+	struct perf_events *events = NULL;
+	int error = perf_events_create(options.period_ns, options.doorbell, &events);
+	if (error)
+		return error;
+	struct outside_sampler *sampler = *ret = allocate(1, sizeof(*sampler));
+	sampler->options = options;
+	sampler->events = events;
+	sampler->tasks.code = options.code;
+	sampler->unwinder = unwinder_create(&sampler->tasks);
+	return 0;
+}
+
+void outside_destroy(struct outside_sampler *sampler)
+{
+	perf_events_destroy(sampler->events);
+	unwinder_destroy(sampler->unwinder);
+	tasks_deinit(&sampler->tasks);
+	free(sampler);
+}
+
+bool outside_sees_kernel(const struct outside_sampler *sampler)
+{
+	return perf_events_see_kernel(sampler->events);
+}
+
+static void take_sample(struct outside_sampler *sampler, const struct perf_record *record)
+{
+	const struct perf_sample *raw = (const void *)record->body;
+	struct task_thread *thread = tasks_thread(&sampler->tasks, raw->pid, raw->tid);
+	const struct task_process *process = tasks_process(&sampler->tasks, raw->pid);
+	struct unwound stack = unwinder_unwind(sampler->unwinder, process, raw);
+	// The sooner the next one is unwound, the less its callers will have changed.
+	if (stack.flags & SAMPLE_READ_LATE)
+		perf_events_hurry(sampler->events);
+	if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
+		// Within an exec, the registers are those of a program that is gone.
+		if (!stack.places[0] && stack.depth == 1)
+			stack = (struct unwound){ 0 };
+		// While a stack grows, its newest page is not there to be copied.
+		if (stack.flags & SAMPLE_CUT && raw->stack_size < SHALLOW_BYTES)
+			stack.flags = SAMPLE_CUT;
+		stack.flags |= SAMPLE_IN_KERNEL;
+	}
+	thread->was_sampled = true;
+	sampler->options.take(sampler->options.context,
+			      &(struct sample){ record->time, raw->cpu, raw->pid, raw->tid,
+						raw->period_ns, stack.flags, thread->name,
+						process->program, stack.places, stack.depth });
+}
+
+static void take_record(void *context, const struct perf_record *record)
+{
+	struct outside_sampler *sampler = context;
+	sampler->latest = record->time;
+	if (record->header.type == PERF_RECORD_SAMPLE)
+		take_sample(sampler, record);
+	else
+		tasks_update(&sampler->tasks, record);
+}
+
+/** 0 if the thread is gone. */
+static int64_t read_kernel_ns(const struct task_thread *thread)
+{
+	char path[64], text[1024];
+	snprintf(path, sizeof(path), "/proc/%u/task/%lu/stat", thread->pid, thread->tid);
+	// The second field is the name, in parentheses. It may hold any character.
+	const char *at = lvr_read_text(path, text, sizeof(text)) ? strrchr(text, ')') : NULL;
+	for (int field = 2; at && field < STAT_FIELD_STIME; field++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoll(at, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK)) : 0;
+}
+
+static void review_kernel_time(struct outside_sampler *sampler, int64_t now)
+{
+	if (outside_sees_kernel(sampler) || now - sampler->kernel_reviewed_at < KERNEL_REVIEW_NS)
+		return;
+	sampler->kernel_reviewed_at = now;
+	for (uint32_t i = 0; i < sampler->tasks.threads.count; i++) {
+		struct task_thread *thread =
+			&MAP_ROWS(&sampler->tasks.threads, struct task_thread)[i];
+		int64_t ns = thread->was_sampled ? read_kernel_ns(thread) - thread->kernel_ns : 0;
+		ns = LESSER(ns, UINT32_MAX);
+		// One that is busy in the kernel may get no sample, and is worth another look.
+		thread->was_sampled = ns > 0;
+		if (ns <= 0)
+			continue;
+		thread->kernel_ns += ns;
+		sampler->options.take(
+			sampler->options.context,
+			&(struct sample){
+				sampler->latest, CPU_UNKNOWN, thread->pid, (uint32_t)thread->tid,
+				(uint32_t)ns, SAMPLE_IN_KERNEL, thread->name,
+				tasks_process(&sampler->tasks, thread->pid)->program, NULL, 0 });
+	}
+}
+
+uint64_t outside_poll(struct outside_sampler *sampler)
+{
+	unwinder_begin_batch(sampler->unwinder);
+	uint64_t lost = perf_events_read(sampler->events, take_record, sampler);
+	review_kernel_time(sampler, lvr_monotonic_ns());
+	return lost;
+}
+
+void outside_stop(struct outside_sampler *sampler)
+{
+	perf_events_stop(sampler->events);
+}

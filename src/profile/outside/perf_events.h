@@ -1,0 +1,58 @@
+/*
+ * The perf events that sample a command, and the records that they produce.
+ *
+ * They are opened, switched off, on the thread that will start the command. Every process and
+ * thread of the command inherits them, and its first exec switches them on. The kernel allows that
+ * only with an event and a ring for each CPU. A sample takes 64 KiB of a ring, so a thread does
+ * nothing but move the records to a queue, where each takes only the bytes that it uses.
+ */
+#ifndef LEVER_PROFILE_OUTSIDE_PERF_EVENTS_H
+#define LEVER_PROFILE_OUTSIDE_PERF_EVENTS_H
+
+#include "runtime/shm/frame_step.h"
+
+#include <linux/perf_event.h>
+
+/** PERF_RECORD_SAMPLE, decoded. */
+struct perf_sample {
+	uint32_t pid, tid, cpu;
+	uint32_t period_ns;
+	struct frame frame; // In user mode. Zero if the thread has none.
+	uintptr_t link;
+	bool is_32_bit;
+	size_t stack_size;
+	char stack[]; // From the stack pointer up.
+};
+
+struct perf_record {
+	int64_t time;
+	uint64_t number; // In the order of reading.
+	struct perf_event_header header;
+	// A struct perf_sample, or for other types what follows the header in perf_event.h.
+	uint64_t body[];
+};
+
+struct perf_events;
+
+/**
+ * Returns 0 or an errno value. `doorbell` is a futex that is bumped when there are records. Threads
+ * that the caller starts later inherit the events too, so start the busy ones first.
+ */
+int perf_events_create(uint32_t period_ns, uint32_t *doorbell, struct perf_events **ret);
+void perf_events_destroy(struct perf_events *events);
+
+/** Whether samples fall in the kernel too. That needs privileges. */
+bool perf_events_see_kernel(const struct perf_events *events);
+
+/** For the next while, pass records on within a millisecond or two. */
+void perf_events_hurry(struct perf_events *events);
+
+/** Stop sampling. The next perf_events_read() gives all that is left. */
+void perf_events_stop(struct perf_events *events);
+
+/** Call `take` with each new record, in order of time. Returns how many were lost meanwhile. */
+uint64_t perf_events_read(struct perf_events *events,
+			  void (*take)(void *context, const struct perf_record *record),
+			  void *context);
+
+#endif

@@ -1,0 +1,245 @@
+#include "profile/outside/tasks.h"
+
+#include "util/nomalloc/hash.h"
+#include "util/number.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/** The body of PERF_RECORD_MMAP2. */
+struct mapping_record {
+	uint32_t pid, tid;
+	uint64_t start, size, offset;
+	struct file_identity {
+		uint8_t build_id_size, unused[3];
+		char build_id[20];
+	} identity; // Without PERF_RECORD_MISC_MMAP_BUILD_ID, it holds a device and an inode.
+	uint32_t protection, flags;
+	char path[];
+};
+
+/** Of PERF_RECORD_FORK and PERF_RECORD_EXIT. */
+struct task_record {
+	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+/** Of PERF_RECORD_COMM. */
+struct name_record {
+	uint32_t pid, tid;
+	char name[];
+};
+
+/** A file, as it is mapped from one offset on. It is opened when a sample first falls in it. */
+struct code_file {
+	struct file_identity identity;
+	bool has_build_id, is_program, is_opened;
+	uint64_t offset;
+	uint32_t module; // In the code index, or SLOT_NONE.
+	uint64_t address; // Of `offset`, as linked.
+	char path[];
+};
+
+struct code_range {
+	uintptr_t start, end;
+	uintptr_t origin; // Where the file's `offset` is, or was before a part was mapped over.
+	struct code_file *file;
+};
+
+void tasks_deinit(struct tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->processes.count; i++)
+		free(MAP_ROWS(&tasks->processes, struct task_process)[i].ranges.items);
+	for (size_t i = 0; i < tasks->files.count; i++)
+		free(tasks->files.items[i]);
+	free(tasks->files.items);
+	lvr_map_deinit(&tasks->threads);
+	lvr_map_deinit(&tasks->processes);
+	lvr_intern_deinit(&tasks->file_keys);
+}
+
+struct task_process *tasks_process(struct tasks *tasks, uint32_t pid)
+{
+	struct task_process *process = MAP_ADD(&tasks->processes, struct task_process, pid);
+	must(process);
+	return process;
+}
+
+struct task_thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	struct task_thread *thread = MAP_ADD(&tasks->threads, struct task_thread, tid);
+	must(thread);
+	if (thread->pid != pid) {
+		*thread = (struct task_thread){ .tid = tid, .pid = pid };
+		tasks_process(tasks, pid)->threads++;
+	}
+	return thread;
+}
+
+static struct code_file *file_of(struct tasks *tasks, const struct mapping_record *mapping,
+				 bool has_build_id, bool is_program)
+{
+	size_t size = sizeof(struct code_file) + strlen(mapping->path) + 1;
+	struct code_file *file = allocate(size, 1);
+	file->identity = mapping->identity;
+	file->has_build_id = has_build_id;
+	file->is_program = is_program;
+	file->offset = mapping->offset;
+	memcpy(file->path, mapping->path, strlen(mapping->path));
+	uint32_t number = intern_number(&tasks->file_keys, (struct str){ (char *)file, size });
+	if (number == tasks->files.count)
+		VECTOR_PUSH(&tasks->files, file);
+	else
+		free(file);
+	return tasks->files.items[number];
+}
+
+/** The number of the first range that ends after `address`. */
+static size_t first_range_after(const struct task_process *process, uintptr_t address)
+{
+	size_t low = 0, high = process->ranges.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (process->ranges.items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/** Put a range in place of whatever it overlaps. One with no file only leaves a hole. */
+static void map_range(struct task_process *process, struct code_range range)
+{
+	__auto_type ranges = &process->ranges;
+	size_t first = first_range_after(process, range.start), end = first, count = 0;
+	while (end < ranges->count && ranges->items[end].start < range.end)
+		end++;
+	struct code_range pieces[3];
+	if (first < end && ranges->items[first].start < range.start) {
+		pieces[count] = ranges->items[first];
+		pieces[count++].end = range.start;
+	}
+	if (range.file)
+		pieces[count++] = range;
+	if (first < end && ranges->items[end - 1].end > range.end) {
+		pieces[count] = ranges->items[end - 1];
+		pieces[count++].start = range.end;
+	}
+	VECTOR_RESERVE(ranges, ranges->count + ARRAY_SIZE(pieces));
+	memmove(ranges->items + first + count, ranges->items + end,
+		(ranges->count - end) * sizeof(range));
+	memcpy(ranges->items + first, pieces, count * sizeof(range));
+	ranges->count = ranges->count + count - (end - first);
+}
+
+static void note_mapping(struct tasks *tasks, const struct mapping_record *mapping,
+			 bool has_build_id)
+{
+	struct task_process *process = tasks_process(tasks, mapping->pid);
+	struct code_range range = { mapping->start, mapping->start + mapping->size, mapping->start,
+				    NULL };
+	// The kernel calls memory that is of no file "//anon".
+	bool is_file = mapping->path[0] == '/' && mapping->path[1] != '/';
+	bool is_program = is_file && !process->program; // An exec maps it first.
+	if (is_file || strcmp(mapping->path, VDSO_PATH) == 0)
+		range.file = file_of(tasks, mapping, has_build_id, is_program);
+	if (is_program)
+		process->program = range.file->path;
+	map_range(process, range);
+}
+
+static void note_fork(struct tasks *tasks, const struct task_record *task)
+{
+	const struct task_thread *found =
+		MAP_FIND(&tasks->threads, struct task_thread, task->parent_tid);
+	struct task_thread creator = found ? *found : (struct task_thread){ 0 };
+	memcpy(tasks_thread(tasks, task->pid, task->tid)->name, creator.name, sizeof(creator.name));
+
+	struct task_process *child = tasks_process(tasks, task->pid);
+	const struct task_process *parent =
+		MAP_FIND(&tasks->processes, struct task_process, task->parent_pid);
+	if (!parent || parent == child)
+		return;
+	child->program = parent->program;
+	child->ranges.count = 0;
+	for (size_t i = 0; i < parent->ranges.count; i++)
+		VECTOR_PUSH(&child->ranges, parent->ranges.items[i]);
+}
+
+static void note_exit(struct tasks *tasks, const struct task_record *task)
+{
+	tasks_thread(tasks, task->pid, task->tid);
+	MAP_REMOVE(&tasks->threads, struct task_thread, task->tid);
+	struct task_process *process = tasks_process(tasks, task->pid);
+	if (process->threads > 1) {
+		process->threads--;
+		return;
+	}
+	free(process->ranges.items);
+	MAP_REMOVE(&tasks->processes, struct task_process, task->pid);
+}
+
+static void note_name(struct tasks *tasks, const struct name_record *named, bool is_exec)
+{
+	struct task_thread *thread = tasks_thread(tasks, named->pid, named->tid);
+	snprintf(thread->name, sizeof(thread->name), "%s", named->name);
+	if (!is_exec)
+		return;
+	struct task_process *process = tasks_process(tasks, named->pid);
+	process->program = NULL;
+	process->ranges.count = 0;
+	process->threads = 1;
+}
+
+void tasks_update(struct tasks *tasks, const struct perf_record *record)
+{
+	const void *body = record->body;
+	switch (record->header.type) {
+	case PERF_RECORD_MMAP2:
+		note_mapping(tasks, body, record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
+		break;
+	case PERF_RECORD_FORK:
+		note_fork(tasks, body);
+		break;
+	case PERF_RECORD_EXIT:
+		note_exit(tasks, body);
+		break;
+	case PERF_RECORD_COMM:
+		note_name(tasks, body, record->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+		break;
+	default:
+		break;
+	}
+}
+
+static void open_file(struct code_index *code, struct code_file *file, uint64_t pid)
+{
+	bool is_vdso = file->path[0] != '/';
+	// In a chroot or a container, the path may mean nothing to us.
+	AUTO_FREE char *inside = format("/proc/%lu/root%s", pid, file->path);
+	const char *path = !is_vdso && access(file->path, F_OK) != 0 && access(inside, F_OK) == 0 ?
+				   inside :
+				   file->path;
+	struct str build_id = { file->identity.build_id, LESSER(file->identity.build_id_size,
+								sizeof(file->identity.build_id)) };
+	uint64_t key = lvr_hash(file->path, strlen(file->path),
+				lvr_hash(&file->identity, sizeof(file->identity), 0));
+	file->is_opened = true;
+	file->module = code_index_announce(code, key, path, file->has_build_id ? &build_id : NULL,
+					   file->is_program);
+	if (!is_vdso && !elf_address_of(path, file->offset, &file->address))
+		file->address = file->offset;
+}
+
+struct code_facts tasks_look_up(struct tasks *tasks, const struct task_process *process,
+				uintptr_t address)
+{
+	size_t number = first_range_after(process, address);
+	if (number == process->ranges.count || address < process->ranges.items[number].start)
+		return (struct code_facts){ 0 };
+	const struct code_range *range = &process->ranges.items[number];
+	if (!range->file->is_opened)
+		open_file(tasks->code, range->file, process->pid);
+	return code_index_look_up(tasks->code, range->file->module,
+				  address - range->origin + range->file->address);
+}
