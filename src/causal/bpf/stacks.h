@@ -6,6 +6,13 @@
 
 #define CHUNK_PROBES 16
 #define INLINE_DEPTH_MAX 16
+// A walk holds an interrupt up. Beyond the first limit it leaps over recursion; at the second it
+// ends.
+#define STEPS_BEFORE_LEAPS 512
+#define STEPS_MAX 2048
+#define CYCLE_FRAMES_MAX 64
+#define LEAPS_MAX 48
+#define LEAP_BYTES_MAX (256u << 10) // A longer one might land in another thread's stack.
 #define NOT_READY (-1)
 #define NOWHERE (-2)
 
@@ -126,6 +133,84 @@ INLINE bool step(struct walk *walk, struct rule rule)
 	return walk->pc != 0;
 }
 
+/** As in runtime/shm/stack_fold.h, but repeats are left out once half of the room is taken. */
+__attribute__((noinline)) int keep_frame(struct task_state *me, uint32_t place)
+{
+	if (!me)
+		return 0;
+	struct walk *walk = &me->walk;
+	uint32_t depth = walk->depth;
+	for (uint32_t i = 0; depth >= FRAMES_MAX / 2 && i < FRAMES_MAX && i < LOAD(&walk->depth);
+	     i++) {
+		if (walk->frames[i] == place) {
+			walk->flags |= SAMPLE_FOLDED;
+			return 0;
+		}
+	}
+	if (depth >= FRAMES_MAX - 1) {
+		for (uint32_t i = FRAMES_MAX / 2; i < FRAMES_MAX - 1; i++)
+			walk->frames[i] = LOAD(&walk->frames[i + 1]);
+		walk->flags |= SAMPLE_GAP;
+		depth--;
+	}
+	walk->frames[WITHIN(depth, FRAMES_MAX)] = place;
+	walk->depth = depth + 1;
+	return 0;
+}
+
+/**
+ * The walk is back at its mark's pc, one cycle of a recursion further out. Leap over more cycles,
+ * by ever longer leaps, for as long as each lands on that same return address.
+ */
+__attribute__((noinline)) int leap_over_recursion(struct task_state *me)
+{
+	if (!me)
+		return 0;
+	struct walk *walk = &me->walk;
+	uint64_t cycle = walk->sp - walk->mark_sp, from = walk->sp, found;
+	walk->mark_sp =
+		4 * cycle; // The length of a leap. In the map, the verifier does not track it.
+	for (int i = 0; i < LEAPS_MAX; i++) {
+		uint64_t length = LOAD(&walk->mark_sp);
+		if (!peek(walk->sp + length + walk->rule.pc, &found) || found != walk->pc)
+			break;
+		walk->sp += length;
+		// Doubled while that is under the limit; without a branch, for the verifier.
+		STORE(&walk->mark_sp, length << ((2 * length - LEAP_BYTES_MAX) >> 63));
+	}
+	walk->mark_sp = walk->sp;
+	if (walk->sp == from)
+		return 0;
+	walk->flags |= SAMPLE_GAP;
+	if (walk->rule.fp)
+		peek(walk->sp + walk->rule.fp, &walk->fp);
+	else if (walk->fp - from <= cycle)
+		walk->fp += walk->sp - from;
+	return 0;
+}
+
+/** Move on by `walk.rule`. Returns 1 where the walk ends. */
+__attribute__((noinline)) int leave_frame(struct task_state *me, uint64_t index)
+{
+	if (!me || !step(&me->walk, me->walk.rule))
+		return 1;
+	struct walk *walk = &me->walk;
+	uint64_t slot = (walk->sp + walk->rule.pc - walk->first_sp) / 8 + 1;
+	if (index < HASHED_FRAMES - 1 && walk->rule.pc && slot <= 0xffff)
+		walk->memo.slots[index] = (uint16_t)slot;
+	if (index < STEPS_BEFORE_LEAPS)
+		return 0;
+	if (index % CYCLE_FRAMES_MAX == 0) {
+		walk->mark_pc = walk->pc;
+		walk->mark_sp = walk->sp;
+	} else if (walk->pc == walk->mark_pc) {
+		leap_over_recursion(me);
+	}
+	if (index == STEPS_MAX - 1)
+		walk->flags |= SAMPLE_GAP;
+	return 0;
+}
+
 static long walk_frame(uint64_t index, void *context)
 {
 	struct hook *hook = context;
@@ -136,6 +221,12 @@ static long walk_frame(uint64_t index, void *context)
 	uint64_t address = walk->pc - !walk->exact;
 	uint32_t place = 0;
 
+	// A function that calls itself: the frame before has been looked up, tested and kept.
+	if (address == walk->rule_pc && !walk->hash_only) {
+		walk->flags |= SAMPLE_FOLDED;
+		return leave_frame(hook->me, index) != 0;
+	}
+	walk->rule_pc = address;
 	int found = find_range(hook->me->space, address);
 	if (found >= 0) {
 		struct space_range *range = &space->ranges[WITHIN(found, SPACE_RANGES_MAX)];
@@ -167,14 +258,9 @@ static long walk_frame(uint64_t index, void *context)
 		if (walk->target && place_is_in(place, walk->target))
 			walk->hit = true;
 	}
-	walk->frames[WITHIN(walk->depth, FRAMES_MAX)] = place;
-	walk->depth++;
-	if (!step(walk, rule))
-		return 1;
-	uint64_t slot = (walk->sp + rule.pc - walk->first_sp) / 8 + 1;
-	if (index < HASHED_FRAMES - 1 && rule.pc && slot <= 0xffff)
-		walk->memo.slots[index] = (uint16_t)slot;
-	return 0;
+	walk->rule = rule;
+	keep_frame(hook->me, place);
+	return leave_frame(hook->me, index) != 0;
 }
 
 /** A process that has just begun, or lost its slot to another, starts with no ranges. */
@@ -213,12 +299,13 @@ __attribute__((noinline)) int walk_user(uint32_t target, uint32_t hash_only, int
 	walk->fp = REGISTER_FP(registers);
 	walk->link = REGISTER_LINK(registers);
 	walk->hash = walk->depth = walk->extra_count = 0;
+	walk->rule_pc = walk->flags = 0;
 	walk->target = target;
 	walk->hash_only = hash_only;
 	walk->exact = !hook.me->in_call;
 	walk->ready = true;
 	walk->hit = walk->whole = false;
-	bpf_loop(hash_only ? HASHED_FRAMES : FRAMES_MAX, walk_frame, &hook, 0);
+	bpf_loop(hash_only ? HASHED_FRAMES : STEPS_MAX, walk_frame, &hook, 0);
 	return walk->ready;
 }
 
@@ -334,7 +421,7 @@ __attribute__((noinline)) int give_sample(uint32_t weight_ns, uint32_t flags, in
 	sample->weight_ns = weight_ns;
 	sample->stage = shm->experiments.step / 2;
 	sample->program = (uint16_t)hook.kernel->spaces[WITHIN(hook.me->space, SPACES_MAX)].program;
-	sample->flags = (uint8_t)(flags | (walk->whole ? 0 : SAMPLE_CUT));
+	sample->flags = (uint8_t)(flags | walk->flags | (walk->whole ? 0 : SAMPLE_CUT));
 	sample->depth = (uint8_t)depth;
 	sample->extras = (uint8_t)walk->extra_count;
 	bpf_probe_read_kernel_str(sample->thread, sizeof(sample->thread),

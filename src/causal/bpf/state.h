@@ -25,6 +25,10 @@ struct walk {
 	bool ready; // No table was missing.
 	bool whole; // It reached the outermost frame.
 	bool hash_only;
+	uint32_t flags; // SAMPLE_FOLDED and SAMPLE_GAP.
+	struct rule rule; // That of the frame before, whose pc was `rule_pc`.
+	uint64_t rule_pc;
+	uint64_t mark_pc, mark_sp; // An earlier frame, which a recursion would come back to.
 	uint32_t frames[FRAMES_MAX];
 	uint32_t extra_count, extras[EXTRAS_MAX]; // Targets that are not in the program's own code.
 	uint64_t kernel_pcs[KERNEL_FRAMES_MAX];
