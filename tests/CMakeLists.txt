@@ -31,6 +31,11 @@ lever_test_program(plugin plugin lever::lever runtime/programs/plugin.c)
 lever_test_program(plugin_static plugin lever::static runtime/programs/plugin.c)
 target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 
+if(NOT CMAKE_CROSSCOMPILING)
+  lever_test_program(interleave program lever_format runtime/programs/interleave.c)
+endif()
+lever_test_program(like_nfs plugin "" runtime/programs/like_nfs.c)
+
 if(LEVER_TOOL)
   foreach(part causal gpu gpu/regions mpi docs)
     add_subdirectory(${part})

@@ -3,8 +3,8 @@
 #ifndef DIGEST_H
 #define DIGEST_H
 
+#include "format/checksum.h"
 #include "import/importers.h"
-#include "util/nomalloc/hash.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ struct digest {
 
 static inline void digest_text(struct digest *digest, struct str text)
 {
-	digest->hash = lvr_hash(text.data, text.size, digest->hash);
+	digest->hash = lvr_checksum(text.data, text.size, digest->hash);
 }
 
 static inline void digest_events(struct sink *sink, uint32_t track, struct event *events,

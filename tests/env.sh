@@ -52,6 +52,11 @@ await() {
 	return 1
 }
 
+# await_end TRACE: wait until no process is recording to it.
+await_end() {
+	python3 -c 'import fcntl, sys; fcntl.lockf(open(sys.argv[1], "r+"), fcntl.LOCK_EX)' "$1"
+}
+
 stderr_is_discarded() {
 	[ /dev/stderr -ef /dev/null ]
 }

@@ -11,10 +11,10 @@
  *   per_host=N    ranks on a host (default: 4)
  *   lie=NS        every other host's clock is measured that much wrong
  */
+#include "format/checksum.h"
 #include "format/fields.h"
 #include "import/mpi/folder.h"
 #include "util/memory.h"
-#include "util/nomalloc/hash.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -144,7 +144,7 @@ static void add_record(struct rank *rank, enum record_type type, uint64_t value,
 static uint64_t hash_of(int64_t a, int64_t b, int64_t c)
 {
 	int64_t words[] = { a, b, c };
-	return lvr_hash(words, sizeof(words), 0);
+	return lvr_checksum(words, sizeof(words), 0);
 }
 
 static void work(struct rank *rank, enum site_id site, int64_t step, int64_t ns)

@@ -1,6 +1,7 @@
 #include "causal/experiments/bpf_engine.h"
 #include "cli/shared/print.h"
 #include "format/pool.h"
+#include "format/sharing.h"
 #include "format/ticks.h"
 #include "gpu/inject.h"
 #include "mpi/commands/record.h"
@@ -68,9 +69,11 @@ static void check_clock(struct table *table)
 /** Really start a trace here, and take a buffer in it. */
 static int try_recording(void)
 {
-	AUTO_FREE char *path = format(".lever-doctor-%d", getpid());
+	char path[PATH_MAX];
 	struct live_file file;
-	int error = lvr_file_open(&file, path, FILE_NEW, &(struct file_options){ 0 });
+	int error = lvr_name_beside("", path);
+	if (!error)
+		error = lvr_file_open(&file, path, FILE_NEW, &(struct file_options){ 0 });
 	if (error)
 		return error;
 	if (!lvr_pool_acquire(&file, 0, false))

@@ -3,6 +3,9 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8 zlib libzstd sqlite3
   jansson yaml-0.1)
+# Only its header is used, by the tool and by the agents that are built with it.
+pkg_check_modules(LEVER_XXHASH REQUIRED libxxhash>=0.8)
+include_directories(SYSTEM ${LEVER_XXHASH_INCLUDE_DIRS})
 
 # Every folder of the tool uses util. libstdc++ is for __cxa_demangle.
 target_link_libraries(lever_util PUBLIC PkgConfig::LEVER_DEPS Threads::Threads ${CMAKE_DL_LIBS} stdc++ m)

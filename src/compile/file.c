@@ -6,14 +6,14 @@
 
 static struct error *cannot_write(const char *path, int error)
 {
-	return error ? error_failed("%s: cannot write it: %s", path, strerror(error)) : NULL;
+	return error ? error_failed("%s: cannot write it: %s", path, lvr_strerror(error)) : NULL;
 }
 
-struct error *build_file_create(struct out *out, const char *path)
+struct error *build_file_create(struct out *out, const char *path, file_kind *kind)
 {
 	AUTO_FREE char *folder = path_folder(path);
 	struct error *err = path_make_folders(folder);
-	return err ? err : cannot_write(path, lvr_out_create(out, path));
+	return err ? err : cannot_write(path, lvr_out_create(out, path, kind));
 }
 
 struct error *build_file_close(struct out *out, const char *path)
@@ -24,7 +24,7 @@ struct error *build_file_close(struct out *out, const char *path)
 struct error *build_file_write(const char *path, struct str text)
 {
 	struct out out;
-	struct error *err = build_file_create(&out, path);
+	struct error *err = build_file_create(&out, path, NULL);
 	if (err)
 		return err;
 	lvr_out_long(&out, text.data, text.size);
@@ -42,7 +42,7 @@ struct error *build_file_copy(const char *from, const char *to)
 struct error *build_file_write_json(const char *path, const json_t *value, enum json_layout layout)
 {
 	struct out out;
-	struct error *err = build_file_create(&out, path);
+	struct error *err = build_file_create(&out, path, NULL);
 	if (err)
 		return err;
 	build_put_json(&out, value, layout);

@@ -5,8 +5,8 @@
 #include "util/document.h"
 #include "util/nomalloc/json_writer.h"
 
-/** Also makes its folder. */
-struct error *build_file_create(struct out *out, const char *path);
+/** Also makes its folder. A file of another `kind` is refused; NULL is for lever's own names. */
+struct error *build_file_create(struct out *out, const char *path, file_kind *kind);
 struct error *build_file_close(struct out *out, const char *path);
 struct error *build_file_write(const char *path, struct str text);
 /** Decompresses it on the way, as document_read() does. */

@@ -327,3 +327,10 @@ sqlite3 *database_connection(const struct database *database)
 {
 	return database->connection;
 }
+
+bool database_recognize(struct str head)
+{
+	// The schema is on the first page.
+	return head_starts_with(head, STR("SQLite format 3")) &&
+	       head_has(head, STR("CREATE TABLE slices(id INTEGER PRIMARY KEY, track "));
+}

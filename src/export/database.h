@@ -3,6 +3,7 @@
 #define LEVER_EXPORT_DATABASE_H
 
 #include "trace/trace.h"
+#include "util/nomalloc/file_kind.h"
 
 struct database;
 
@@ -18,5 +19,7 @@ struct error *database_finish(struct database *database, const struct strings *w
 struct sqlite3 *database_connection(const struct database *database);
 
 void database_destroy(struct database *database);
+
+file_kind database_recognize;
 
 #endif

@@ -54,3 +54,17 @@ void gzip_end(struct out *out)
 	out->filter = gzip->next;
 	free(gzip);
 }
+
+bool gzip_recognize(struct str head, file_kind *kind)
+{
+	AUTO_FREE char *plain = allocate(1, FILE_HEAD_MAX);
+	z_stream stream = { .next_in = (Bytef *)head.data,
+			    .avail_in = (uInt)head.size,
+			    .next_out = (Bytef *)plain,
+			    .avail_out = FILE_HEAD_MAX };
+	must(inflateInit2(&stream, 16 + MAX_WBITS) == Z_OK);
+	inflate(&stream, Z_SYNC_FLUSH);
+	size_t size = stream.total_out;
+	inflateEnd(&stream);
+	return size && kind((struct str){ plain, size });
+}

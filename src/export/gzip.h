@@ -10,4 +10,7 @@
 void gzip_begin(struct out *out, int level);
 void gzip_end(struct out *out);
 
+/** Whether a file that starts with `head` is a compressed one of that `kind`. */
+bool gzip_recognize(struct str head, file_kind *kind);
+
 #endif

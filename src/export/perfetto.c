@@ -4,6 +4,7 @@
 #include "trace/args.h"
 #include "trace/nomalloc/lookahead.h"
 #include "util/memory.h"
+#include "util/min_tree.h"
 #include "util/number.h"
 
 // Field numbers and values, from protos/perfetto/trace/ in Perfetto's source.
@@ -51,12 +52,6 @@ enum { LEGACY_PHASE = 2, LEGACY_UNSCOPED_ID = 6, LEGACY_BIND_TO_ENCLOSING = 12 }
 
 enum track_kind { KIND_PROCESS, KIND_THREAD, KIND_COUNTER, KIND_LANE };
 
-/** Slices on one of Perfetto's tracks must nest, so one that overlaps another gets a lane. */
-struct lane {
-	uint64_t uuid;
-	int64_t busy_until;
-};
-
 struct placed {
 	size_t lane;
 	int64_t end; // Within its parent's.
@@ -71,7 +66,9 @@ struct perfetto {
 	struct intern uuids;
 	struct buffer sites_seen; // A byte each.
 	uint32_t track;
-	VECTOR(struct lane) lanes; // Of this track. The first is its own.
+	// Slices on one of Perfetto's tracks must nest, so one that overlaps another gets a lane.
+	VECTOR(uint64_t) lanes; // Their uuids, for this track. The first is its own.
+	struct min_tree busy_until; // By lane.
 	VECTOR(struct placed) open;
 	uint32_t lanes_made;
 };
@@ -202,7 +199,8 @@ static void add_lane(struct perfetto *writer, enum track_kind kind, uint64_t par
 {
 	uint64_t uuid = describe(writer, kind, parent,
 				 kind == KIND_LANE ? writer->lanes_made++ : writer->track);
-	VECTOR_PUSH(&writer->lanes, (struct lane){ uuid, INT64_MIN });
+	VECTOR_PUSH(&writer->lanes, uuid);
+	min_tree_set(&writer->busy_until, writer->lanes.count - 1, INT64_MIN);
 }
 
 static uint64_t lane_of(struct perfetto *writer, struct event *event)
@@ -211,20 +209,18 @@ static uint64_t lane_of(struct perfetto *writer, struct event *event)
 		writer->open.count ? VECTOR_LAST(&writer->open) : (struct placed){ 0, INT64_MAX };
 	size_t lane = around.lane;
 	event->time = LESSER(event->time, around.end);
-	if (event->kind == EVENT_BEGIN && event->time < writer->lanes.items[lane].busy_until) {
-		while (lane < writer->lanes.count &&
-		       event->time < writer->lanes.items[lane].busy_until)
-			lane++;
+	if (event->kind == EVENT_BEGIN) {
+		lane = LESSER(min_tree_find(&writer->busy_until, around.lane, event->time),
+			      writer->lanes.count);
 		if (lane == writer->lanes.count)
-			add_lane(writer, KIND_LANE, writer->lanes.items[0].uuid);
-	}
-	if (event->kind == EVENT_BEGIN)
+			add_lane(writer, KIND_LANE, writer->lanes.items[0]);
 		VECTOR_PUSH(&writer->open, (struct placed){ lane, LESSER(event->end, around.end) });
+	}
 	if (event->kind == EVENT_END) {
 		writer->open.count--;
-		writer->lanes.items[lane].busy_until = event->time;
+		min_tree_set(&writer->busy_until, lane, event->time);
 	}
-	return writer->lanes.items[lane].uuid;
+	return writer->lanes.items[lane];
 }
 
 /** The newer flow ids go on a slice's beginning, which may come before the flow leaves its source.
@@ -275,6 +271,7 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	if (track != writer->track) {
 		writer->track = track;
 		writer->lanes.count = 0;
+		min_tree_deinit(&writer->busy_until);
 		add_lane(writer,
 			 catalog_track(writer->catalog, track)->async ? KIND_LANE : KIND_THREAD,
 			 describe(writer, KIND_PROCESS, 0, 0));
@@ -300,6 +297,25 @@ int perfetto_write(struct out *out, const struct catalog *catalog, struct source
 	lvr_buffer_deinit(&writer.sites_seen);
 	lvr_intern_deinit(&writer.uuids);
 	free(writer.lanes.items);
+	min_tree_deinit(&writer.busy_until);
 	free(writer.open.items);
 	return error;
+}
+
+bool perfetto_recognize(struct str head)
+{
+	// Nothing but packets, each a key byte and a varint of its size.
+	size_t at = 0, packets = 0;
+	for (; at < head.size; packets++) {
+		if (head.data[at++] != (TRACE_PACKET << 3 | 2))
+			return false;
+		size_t size = 0;
+		for (unsigned shift = 0, more = 1; more && at < head.size && shift < 35;
+		     shift += 7) {
+			size |= (size_t)(head.data[at] & 0x7f) << shift;
+			more = head.data[at++] & 0x80;
+		}
+		at += size;
+	}
+	return at == head.size || (packets > 1 && head.size == FILE_HEAD_MAX);
 }

@@ -13,4 +13,6 @@
 int perfetto_write(struct out *out, const struct catalog *catalog, struct source *source,
 		   struct losses *losses);
 
+file_kind perfetto_recognize;
+
 #endif

@@ -1,7 +1,7 @@
 /* Turns a reader's chunks into events. */
+#include "format/checksum.h"
 #include "format/reader.h"
 #include "format/stored.h"
-#include "util/nomalloc/hash.h"
 
 #include <errno.h>
 
@@ -187,7 +187,7 @@ static void take_record(struct replay *replay, const struct stored *stored)
 	case RECORD_FLOW_BEGIN:
 	case RECORD_FLOW_END:
 		event.kind = stored->type == RECORD_FLOW_BEGIN ? EVENT_FLOW_OUT : EVENT_FLOW_IN;
-		event.flow = lvr_hash(
+		event.flow = lvr_checksum(
 			&stored->value, sizeof(stored->value),
 			catalog_track(replay->reader->catalog, replay->out.batch.track)->process);
 		break;

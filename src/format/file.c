@@ -10,17 +10,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
 // Above the numbers that programs and shells choose for themselves, below the usual limit.
 #define FD_FLOOR 512
-#define FILE_PATIENCE_MS 10000 // For whoever is packing or converting it.
-#define FOLDER_PATIENCE_MS 1000
 
 bool lvr_size_parse(const char *text, uint64_t *ret)
 {
@@ -70,6 +68,8 @@ const char *lvr_file_strerror(int error)
 		return "not a regular file";
 	case ENODEV:
 		return "its file system cannot map files into memory";
+	case ETIMEDOUT:
+		return "another process has kept it locked for a minute";
 	case ESTALE:
 		return "the file was replaced or changed meanwhile";
 	default:
@@ -77,12 +77,9 @@ const char *lvr_file_strerror(int error)
 	}
 }
 
-int lvr_file_keep_old(const char *path)
+bool lvr_file_recognize(struct str head)
 {
-	char old[PATH_MAX];
-	if (snprintf(old, sizeof(old), "%s.old", path) >= (int)sizeof(old))
-		return ENAMETOOLONG;
-	return rename(path, old) == 0 || errno == ENOENT ? 0 : errno;
+	return memcmp(head.data, FILE_MAGIC, LESSER(head.size, strlen(FILE_MAGIC))) == 0;
 }
 
 /** Move a descriptor out of the way, so that the program's own get the numbers they would have. */
@@ -97,41 +94,28 @@ static int move_high(int fd)
 	return high;
 }
 
-static bool is_ours(const struct live_file *file, int fd)
+bool lvr_file_is_open_as(const struct live_file *file, int fd)
 {
+	// This runs within the program's zones. On NFS, fstat() would first flush the file.
+	struct statx cached;
+	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &cached) == 0)
+		return makedev(cached.stx_dev_major, cached.stx_dev_minor) == file->device &&
+		       cached.stx_ino == file->inode;
+	// Some sandboxes refuse statx().
 	struct stat status;
 	return fstat(fd, &status) == 0 && status.st_dev == file->device &&
 	       status.st_ino == file->inode;
 }
 
-static int reopen(const struct live_file *file, const char *path)
+int lvr_file_reopen(const struct live_file *file, const char *path)
 {
 	int fd = open(path, O_RDWR | O_CLOEXEC);
 	if (fd < 0)
 		return -errno;
-	if (is_ours(file, fd))
+	if (lvr_file_is_open_as(file, fd))
 		return move_high(fd);
 	close(fd);
 	return -ESTALE;
-}
-
-/** False only if someone else keeps the lock. A file system without locks never does. */
-static bool lock_patiently(int fd, int operation, int patience_ms)
-{
-	for (int waited_ms = 0; waited_ms < patience_ms; waited_ms++) {
-		if (flock(fd, operation | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-			return true;
-		lvr_sleep(NS_PER_MS);
-	}
-	return false;
-}
-
-bool lvr_file_is_live(int fd)
-{
-	if (flock(fd, LOCK_EX | LOCK_NB) != 0)
-		return errno == EWOULDBLOCK;
-	flock(fd, LOCK_UN);
-	return false;
 }
 
 bool lvr_file_is_sound(struct live_file *file)
@@ -156,102 +140,20 @@ void lvr_file_forked(struct live_file *file)
 	file->created = false;
 }
 
-static void drop_lock(struct live_file *file)
+int lvr_file_map(struct live_file *file, const char *path)
 {
-	// Not LOCK_UN: forked children share this lock, and may still be recording.
-	if (file->lock_anchor)
-		munmap(file->lock_anchor, 1);
-	if (is_ours(file, file->lock_fd))
-		close(file->lock_fd);
-	file->lock_anchor = NULL;
-	file->lock_fd = -1;
-}
-
-/** Lock and map the file open as `fd`, which is now at `path`. Takes the descriptor. */
-static int attach(struct live_file *file, int fd, const char *path)
-{
-	struct stat status;
-	if (fstat(fd, &status) != 0 || status.st_size < (off_t)sizeof(*file->header)) {
-		close(fd);
-		return ESTALE;
-	}
-	file->device = status.st_dev;
-	file->inode = status.st_ino;
-	file->fd = move_high(fd);
-	file->lock_fd = reopen(file, path);
-
-	int error = file->lock_fd < 0 ? -file->lock_fd : 0;
-	if (!error && !lock_patiently(file->lock_fd, LOCK_SH, FILE_PATIENCE_MS))
-		error = EBUSY;
-	// Whoever had the lock before us may have put a packed copy in its place.
-	if (!error && (stat(path, &status) != 0 || status.st_ino != file->inode))
-		error = EAGAIN;
-	if (!error) {
-		void *anchor = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file->lock_fd, 0);
-		file->lock_anchor = anchor == MAP_FAILED ? NULL : anchor;
-		void *header = mmap(NULL, sizeof(*file->header), PROT_READ | PROT_WRITE, MAP_SHARED,
-				    file->fd, 0);
-		error = header == MAP_FAILED ? errno : 0;
-		file->header = error ? NULL : header;
-	}
-	if (error) {
-		lvr_file_close(file);
-		return error;
-	}
+	file->fd = lvr_file_reopen(file, path);
+	if (file->fd < 0)
+		return -file->fd;
+	void *header =
+		mmap(NULL, sizeof(*file->header), PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+	if (header == MAP_FAILED)
+		return errno;
+	file->header = header;
 	lvr_sigbus_add(file);
 	lvr_file_forked(file);
 	file->id = file->header->id;
 	return 0;
-}
-
-static bool read_header(int fd, struct file_header *ret)
-{
-	return lvr_read(fd, ret, sizeof(*ret), 0) == sizeof(*ret) &&
-	       memcmp(ret->magic, FILE_MAGIC, sizeof(ret->magic)) == 0 &&
-	       ret->version == FILE_VERSION;
-}
-
-static int join(struct live_file *file, uint64_t id)
-{
-	int error = EAGAIN;
-	for (int tries = 0; tries < 10 && error == EAGAIN; tries++) {
-		struct file_header header;
-		int fd = open(file->path, O_RDWR | O_CLOEXEC);
-		if (fd < 0)
-			return errno;
-		if (!read_header(fd, &header) || header.id != id) {
-			close(fd);
-			return ESTALE;
-		}
-		// Memory is shared only within one machine, even where the file is on many.
-		uint64_t boot = lvr_proc_boot();
-		if (boot && header.boot && boot != header.boot) {
-			close(fd);
-			return EXDEV;
-		}
-		error = attach(file, fd, file->path);
-		if (error == ESTALE)
-			error = EAGAIN;
-	}
-	if (!error) {
-		STORE(&file->header->checksum, 0);
-		STORE(&file->header->packed, 0);
-		STORE(&file->header->exported, 0);
-	}
-	return error;
-}
-
-static int init(struct live_file *file, const char *path)
-{
-	memset(file, 0, sizeof(*file));
-	file->fd = file->lock_fd = -1;
-	return lvr_resolve(path, file->path);
-}
-
-int lvr_file_join(struct live_file *file, const char *path, uint64_t id)
-{
-	int error = init(file, path);
-	return error ? error : join(file, id);
 }
 
 static struct file_header new_header(const struct file_options *options)
@@ -288,90 +190,20 @@ static void forbid_copy_on_write(int fd)
 	}
 }
 
-static int create(struct live_file *file, const struct file_options *options)
+int lvr_file_write_header(int fd, const struct file_options *options)
 {
-	char *temporary = file->temporary;
-	int fd = lvr_create_beside(file->path, temporary, sizeof(file->temporary));
-	if (fd < 0)
-		return -fd;
 	forbid_copy_on_write(fd);
-
 	struct file_header header = new_header(options);
-	int error = lvr_write(fd, &header, sizeof(header), 0);
-	if (error)
-		close(fd);
-	else
-		error = attach(file, fd, temporary);
-	file->replaced = access(file->path, F_OK) == 0;
-	if (!error)
-		error = lvr_file_keep_old(file->path);
-	if (!error && rename(temporary, file->path) != 0)
-		error = errno;
-	if (error) {
-		unlink(temporary);
-		lvr_file_close(file);
-		lvr_file_deinit(file);
-	}
-	file->created = !error;
-	return error;
-}
-
-/** Lock the file's folder, so that programs started together agree on who creates it. */
-static int lock_folder(struct live_file *file)
-{
-	char *name = strrchr(file->path, '/') + 1, first = *name;
-	*name = '\0';
-	int fd = open(file->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	*name = first;
-	if (fd >= 0)
-		lock_patiently(fd, LOCK_EX, FOLDER_PATIENCE_MS);
-	return fd;
-}
-
-int lvr_file_open(struct live_file *file, const char *path, enum file_mode mode,
-		  const struct file_options *options)
-{
-	int error = init(file, path);
-	if (error)
-		return error;
-
-	// A rank's file has no rival, and the lock would be shared by all hosts.
-	int folder = options->flags & FILE_RANK ? -1 : lock_folder(file);
-	struct file_header found;
-	bool live = false, own = false;
-	int fd = open(file->path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		if (read_header(fd, &found)) {
-			live = lvr_file_is_live(fd);
-			own = found.creator_pid == options->creator.pid &&
-			      found.creator_start == options->creator.start;
-		}
-		close(fd);
-	}
-
-	if (live && mode == FILE_NEW) {
-		error = EBUSY;
-	} else {
-		bool joins = mode == FILE_NEW_OR_RESUME ? live || own : live && !own;
-		error = joins ? join(file, found.id) : ENOENT;
-		// Its last process may have finished with it since.
-		if (error == ENOENT || error == ESTALE)
-			error = create(file, options);
-	}
-	if (folder >= 0) {
-		flock(folder, LOCK_UN);
-		close(folder);
-	}
-	return error;
+	return lvr_write(fd, &header, sizeof(header), 0);
 }
 
 int lvr_file_fd(struct live_file *file)
 {
 	int stale = LOAD(&file->fd);
-	if (is_ours(file, stale))
+	if (lvr_file_is_open_as(file, stale))
 		return stale;
 
-	int fd = reopen(file, file->path);
+	int fd = lvr_file_reopen(file, file->path);
 	if (fd < 0 || fd == stale)
 		return fd;
 	if (!SWAP_IF(&file->fd, stale, fd))
@@ -437,27 +269,6 @@ void lvr_file_append_exit(struct live_file *file, uint32_t process, uint32_t pid
 	struct exit_block exit = { .process = process, .pid = pid, .at = at };
 	lvr_block_seal(&exit.block, BLOCK_EXIT, sizeof(exit));
 	lvr_file_append(file, &exit, sizeof(exit), 1, NULL);
-}
-
-bool lvr_file_leave(struct live_file *file)
-{
-	drop_lock(file);
-	// A description of our own: forked children share the one behind file->fd, locks and all.
-	file->lock_fd = reopen(file, file->path);
-	if (file->lock_fd < 0)
-		return false;
-	if (flock(file->lock_fd, LOCK_EX | LOCK_NB) == 0)
-		return true;
-	drop_lock(file);
-	return false;
-}
-
-void lvr_file_close(struct live_file *file)
-{
-	drop_lock(file);
-	if (is_ours(file, file->fd))
-		close(file->fd);
-	file->fd = -1;
 }
 
 void lvr_file_deinit(struct live_file *file)

@@ -1,11 +1,13 @@
 /*
  * A .lever file that is being recorded. Any number of threads and processes on one machine may add
- * to it at once, without locks. Functions that can fail return 0 or an errno value.
+ * to it at once, without locks; sharing.h has how they come and go. Functions that can fail return
+ * 0 or an errno value.
  */
 #ifndef LEVER_FORMAT_FILE_H
 #define LEVER_FORMAT_FILE_H
 
 #include "format/layout.h"
+#include "util/nomalloc/file_kind.h"
 #include "util/nomalloc/proc.h"
 
 #include <limits.h>
@@ -20,13 +22,9 @@ struct file_options {
 	uint32_t max_depth;
 	uint64_t keep_last;
 	struct process_identity creator;
-};
-
-/** What to do about a trace that is there already. */
-enum file_mode {
-	FILE_NEW, // Replace it; EBUSY if it is being recorded.
-	FILE_NEW_OR_JOIN, // Join it if it is being recorded, and has another creator.
-	FILE_NEW_OR_RESUME, // Join it if it is being recorded, or has the same creator.
+	bool cancellable; // lvr_file_cancel() or lvr_file_confirm() will follow.
+	const char *json_path; // Of the Chrome trace that will be made from it, or NULL.
+	file_kind *json_kind;
 };
 
 #define SLOTS_MAX 32768
@@ -39,8 +37,10 @@ struct mapped_slot {
 struct live_file {
 	struct file_header *header;
 	int fd;
-	int lock_fd; // Holds a shared flock, which tells others that we are still recording.
-	void *lock_anchor; // Keeps that lock when the program closes descriptors it did not open.
+	int gate_fd; // While this process holds the gate; see sharing.h.
+	int presence_fd; // Holds the lock which tells others that we are still recording.
+	void *presence_anchor; // Keeps that lock when the program closes descriptors it did not
+			       // open.
 	dev_t device;
 	ino_t inode;
 	uint64_t self; // This process, as a slot's owner.
@@ -51,6 +51,8 @@ struct live_file {
 	bool replaced; // Another file became PATH.old to make way for it.
 	char path[PATH_MAX];
 	char temporary[PATH_MAX]; // Here, since a thread's stack may be small.
+	char old[PATH_MAX];
+	char older[PATH_MAX]; // Where the earlier PATH.old waits, while `cancellable`; or empty.
 };
 
 /** Read a size. K, M and G are powers of 1024; B or iB may follow. */
@@ -61,15 +63,19 @@ bool lvr_keep_last_parse(const char *text, uint64_t *ret);
 /** An error from these functions, in words. */
 const char *lvr_file_strerror(int error);
 
-/** Rename `path` to PATH.old, if it exists. */
-int lvr_file_keep_old(const char *path);
+file_kind lvr_file_recognize;
 
-/** Start a trace at `path`, keeping what is there as PATH.old. */
-int lvr_file_open(struct live_file *file, const char *path, enum file_mode mode,
-		  const struct file_options *options);
+/** Make the empty file `fd` an empty trace. */
+int lvr_file_write_header(int fd, const struct file_options *options);
 
-/** Add to the trace at `path`, finished or not. ESTALE unless it has this id. */
-int lvr_file_join(struct live_file *file, const char *path, uint64_t id);
+/** Whether `fd` is a descriptor of the file with this device and inode. */
+bool lvr_file_is_open_as(const struct live_file *file, int fd);
+
+/** Open that file anew, at `path`. Returns a descriptor or -errno. */
+int lvr_file_reopen(const struct live_file *file, const char *path);
+
+/** The same, as `file->fd`, and map its header. */
+int lvr_file_map(struct live_file *file, const char *path);
 
 /** Whether the mappings still hold this trace. If not, nothing in them is to be trusted. */
 bool lvr_file_is_sound(struct live_file *file);
@@ -93,15 +99,6 @@ int lvr_file_append_slot(struct live_file *file, uint32_t size, uint64_t *ret_of
 /** Record when a process stopped: `process`, or if that is 0 the last one with `pid`. */
 void lvr_file_append_exit(struct live_file *file, uint32_t process, uint32_t pid,
 			  struct clock_sync at);
-
-/** Stop taking part. True if no one else is, and then no one can join until lvr_file_close(). */
-bool lvr_file_leave(struct live_file *file);
-
-/** Whether any process is recording to the file open as `fd`. */
-bool lvr_file_is_live(int fd);
-
-/** Close the descriptors. The mappings stay, for threads that are still in them. */
-void lvr_file_close(struct live_file *file);
 
 /** Undo the header's mapping, after lvr_pool_deinit(). */
 void lvr_file_deinit(struct live_file *file);

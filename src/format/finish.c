@@ -43,7 +43,7 @@ static void pack(struct live_file *file, int fd, mode_t mode)
 	struct packer *packer = BUFFER_ITEMS(&state, struct packer);
 	struct out *out = &packer->out;
 
-	if (lvr_out_create(out, file->path) == 0) {
+	if (lvr_out_create(out, file->path, NULL) == 0) {
 		out_bytes(out, &header, sizeof(header));
 		packer->size = sizeof(header);
 		// Names first, so that they survive if the file is ever cut off.
@@ -68,12 +68,15 @@ static void pack(struct live_file *file, int fd, mode_t mode)
 	lvr_buffer_deinit(&state);
 }
 
-bool lvr_file_finish(struct live_file *file, bool may_pack)
+enum departure lvr_file_finish(struct live_file *file, bool may_pack)
 {
 	struct file_header *header = file->header;
 	uint64_t slot_bytes;
-	if (!lvr_file_is_sound(file) || !lvr_file_leave(file) || !lvr_pool_seal(file, &slot_bytes))
-		return false;
+	enum departure departure = lvr_file_is_sound(file) ? lvr_file_leave(file) : LEFT_UNSURE;
+	if (departure != LEFT_LAST)
+		return departure;
+	if (!lvr_pool_seal(file, &slot_bytes))
+		return LEFT_OTHERS;
 	STORE(&header->recorder, 0);
 	STORE(&header->checksum, lvr_header_checksum(header));
 
@@ -83,5 +86,5 @@ bool lvr_file_finish(struct live_file *file, bool may_pack)
 	    (uint64_t)status.st_size >= header->written &&
 	    slot_bytes * PACK_RATIO >= header->written)
 		pack(file, fd, status.st_mode);
-	return true;
+	return LEFT_LAST;
 }

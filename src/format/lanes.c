@@ -1,9 +1,9 @@
 #include "format/lanes.h"
 
+#include "format/checksum.h"
 #include "format/fields.h"
 #include "format/reader.h"
 #include "format/stored.h"
-#include "util/nomalloc/hash.h"
 #include "util/nomalloc/sort.h"
 
 #include <errno.h>
@@ -73,7 +73,7 @@ static uint32_t find_lane(struct reader *reader, uint32_t process, uint32_t id)
 
 static uint64_t flow_of(uint32_t process, uint64_t id)
 {
-	return lvr_hash(&id, sizeof(id), 1ull << 32 | process) | 1;
+	return lvr_checksum(&id, sizeof(id), 1ull << 32 | process) | 1;
 }
 
 uint64_t lvr_lanes_flow_from(const struct lanes *lanes, uint32_t process, uint64_t id)

@@ -1,5 +1,5 @@
 #include "format/layout.h"
-#include "util/nomalloc/hash.h"
+#include "format/checksum.h"
 
 static uint32_t fold(uint64_t hash)
 {
@@ -12,7 +12,7 @@ uint32_t lvr_header_checksum(const struct file_header *header)
 	const size_t from = offsetof(struct file_header, id);
 	struct file_header copy = *header;
 	copy.exported = 0; // Set after the file is closed.
-	return fold(lvr_hash((const char *)&copy + from, sizeof(copy) - from, 0));
+	return fold(lvr_checksum((const char *)&copy + from, sizeof(copy) - from, 0));
 }
 
 uint32_t lvr_block_checksum(const struct block *block)
@@ -27,7 +27,7 @@ uint32_t lvr_block_checksum(const struct block *block)
 		to = chunk_used(chunk, chunk->sealed);
 	}
 	uint64_t seed = (uint64_t)block->type << 32 | block->size;
-	return fold(lvr_hash((const char *)block + from, to - from, seed));
+	return fold(lvr_checksum((const char *)block + from, to - from, seed));
 }
 
 void lvr_block_seal(struct block *block, enum block_type type, size_t size)

@@ -74,9 +74,12 @@ struct file_header {
 	uint32_t recorder; // Someone is emptying full slots.
 	uint32_t doorbell; // Futex: there is work for the recorder.
 	uint32_t progress; // Futex: the recorder did some.
-	uint32_t exported; // The last process has made its JSON.
+	uint32_t exported; // Offset / 8 of the latest ATTACHMENT_JSON_STATE, or 0.
 	uint64_t question; // Offset of a function block: should that function be recorded?
-	uint64_t answer; // The offset asked about, plus 1 for yes.
+	union {
+		uint64_t answer; // With FILE_FILTERED: the offset asked about, plus 1 for yes.
+		uint64_t guest; // Without: a hash of the last other command that joined, or 0.
+	};
 	uint64_t boot; // Which machine is recording, or 0. Set once.
 };
 
@@ -102,6 +105,7 @@ enum lane_flag {
 
 enum attachment_kind {
 	ATTACHMENT_KERNEL_TICKS = 1,
+	ATTACHMENT_JSON_STATE = 2, // How far FILE.json.lever has been converted.
 	ATTACHMENT_MPI = 16,
 };
 

@@ -14,6 +14,9 @@
 /** `lever record` gives the agent rank_identity's `clock` in this, in hex. */
 #define RANK_CLOCK_VARIABLE "LEVER_MPI_CLOCK"
 
+/** The identity's `launch` in hex, a colon, and the absolute path of the job's folder. */
+#define RANK_JOB_VARIABLE "LEVER_MPI_JOB"
+
 /** It is set if no launcher started `lever record`. */
 #define RANK_ALONE_VARIABLE "LEVER_MPI_ALONE"
 

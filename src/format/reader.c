@@ -1,7 +1,7 @@
 #include "format/reader.h"
 
-#include "format/file.h"
 #include "format/scan.h"
+#include "format/sharing.h"
 #include "util/nomalloc/sort.h"
 
 #include <errno.h>
@@ -457,8 +457,15 @@ static int read_header(struct reader *reader)
 	return got == sizeof(*header) ? 0 : ENODATA;
 }
 
-int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
-		    struct resolver *resolver, bool skim)
+static void subtract(struct file_header *header, const struct file_header *earlier)
+{
+	header->blocks -= LESSER(earlier->blocks, header->blocks);
+	for (size_t i = 0; i < ARRAY_SIZE(header->tallies); i++)
+		header->tallies[i] -= earlier->tallies[i];
+}
+
+static int open_part(struct reader *reader, int fd, struct catalog *catalog,
+		     struct resolver *resolver, bool skim, const struct file_header *earlier)
 {
 	*reader =
 		(struct reader){ .source.replay = lvr_decode_replay, .fd = fd, .catalog = catalog };
@@ -479,9 +486,12 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 	count[LOSS_STILL_RECORDING] = !header->checksum && lvr_file_is_live(fd);
 	if (!damaged && header->written > (uint64_t)status.st_size)
 		count[LOSS_CUT_BYTES] = header->written - (uint64_t)status.st_size;
+	if (earlier)
+		subtract(&reader->header, earlier);
 
 	struct opening opening = {
 		.scan = { .fd = fd,
+			  .from = earlier ? earlier->end : 0,
 			  .visit = visit,
 			  .skim = skim && scan_may_skim(header) && !count[LOSS_CUT_BYTES] },
 		.reader = reader,
@@ -513,6 +523,18 @@ int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 	lvr_buffer_deinit(&opening.functions);
 	lvr_buffer_deinit(&opening.exits);
 	return !error && catalog->exhausted ? ENOMEM : error;
+}
+
+int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
+		    struct resolver *resolver, bool skim)
+{
+	return open_part(reader, fd, catalog, resolver, skim, NULL);
+}
+
+int lvr_reader_open_since(struct reader *reader, int fd, struct catalog *catalog,
+			  const struct file_header *earlier)
+{
+	return open_part(reader, fd, catalog, NULL, false, earlier);
 }
 
 void lvr_reader_deinit(struct reader *reader)

@@ -77,6 +77,10 @@ struct reader {
  */
 int lvr_reader_open(struct reader *reader, int fd, struct catalog *catalog,
 		    struct resolver *resolver, bool skim);
+/** The same for what was added since the file was finished with the header `earlier`, if not NULL.
+ */
+int lvr_reader_open_since(struct reader *reader, int fd, struct catalog *catalog,
+			  const struct file_header *earlier);
 void lvr_reader_deinit(struct reader *reader);
 
 // The rest is for the reader's own files.

@@ -155,7 +155,7 @@ int lvr_scan(struct scan *scan)
 {
 	scan->skipped_bytes = 0;
 	scan->error = 0;
-	for (uint64_t offset = sizeof(struct file_header); !scan->error;) {
+	for (uint64_t offset = GREATER(scan->from, sizeof(struct file_header)); !scan->error;) {
 		char *bytes;
 		size_t have = load(scan, offset, sizeof(struct block), &bytes);
 		if (have < sizeof(struct block)) {

@@ -16,6 +16,7 @@ struct found_block {
 
 struct scan {
 	int fd;
+	uint64_t from; // Where a block starts, to leave out those before it; or 0.
 	bool live; // Slots may change while they are read.
 	bool skim; // Take finished chunks on trust; only their headers and names are loaded.
 	bool salvage; // The file is known to be cut off, so a last, partial chunk is genuine.

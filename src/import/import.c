@@ -3,7 +3,7 @@
 #include "import/mpi/read.h"
 #include "import/open.h"
 #include "util/machine.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 #include "util/progress.h"
 #include "util/units.h"
 
@@ -270,7 +270,7 @@ static struct error *choose_files(struct import *import, struct queue *queue)
 	for (size_t i = 0; i < queue->files.count; i++) {
 		const struct file *file = &queue->files.items[i];
 		weights[i] = file->old ? 0 : file->bytes + FILE_WEIGHT;
-		digest = lvr_hash(
+		digest = hash_identity(
 			file->path, strlen(file->path),
 			digest + (file->job ? file->job->members.items[file->member].rank : 0));
 	}

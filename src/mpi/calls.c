@@ -7,7 +7,7 @@
  */
 #include "mpi/ranks.h"
 #include "util/json.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 
 #include <math.h>
 
@@ -161,8 +161,8 @@ static struct site_role *role_of(struct calls *calls, uint32_t id)
 							      SITE_CALL;
 	if (role->kind != SITE_ZONE) {
 		AUTO_FREE char *before = format("(before %s)", name.data);
-		role->hash =
-			lvr_hash(name.data, name.size, lvr_hash(file.data, file.size, site->line));
+		role->hash = hash_identity(name.data, name.size,
+					   hash_identity(file.data, file.size, site->line));
 		role->gap = add_place(calls, str_from(before), file, site->line);
 	}
 	return role;

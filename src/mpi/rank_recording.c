@@ -2,8 +2,9 @@
 
 #include "cluster/launcher.h"
 #include "import/mpi/folder.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 #include "util/nomalloc/intern.h"
+#include "util/nomalloc/replace.h"
 #include "util/path.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ static uint64_t identify_clock(void)
 	char offsets[256] = "";
 	uint64_t boot = lvr_proc_boot();
 	lvr_read_text("/proc/self/timens_offsets", offsets, sizeof(offsets));
-	return boot ? lvr_hash(offsets, strlen(offsets), boot) : 0;
+	return boot ? hash_identity(offsets, strlen(offsets), boot) : 0;
 }
 
 struct error *rank_prepare(struct rank_recording *rank, const char *folder,
@@ -41,7 +42,7 @@ struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 	struct job_place place = launcher_place();
 	AUTO_FREE char *name = launcher_job_name();
 	rank->identity = (struct rank_identity){
-		.launch = name ? lvr_hash(name, strlen(name), 0) : 0,
+		.launch = name ? hash_identity(name, strlen(name), 0) : 0,
 		.clock = identify_clock(),
 		.rank = place.rank,
 		.size = place.size,
@@ -55,6 +56,10 @@ struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 
 	AUTO_FREE char *clock = format("%llx", (unsigned long long)rank->identity.clock);
 	environment_set(environment, RANK_CLOCK_VARIABLE, clock);
+	AUTO_FREE char *absolute = path_resolve(rank->folder);
+	AUTO_FREE char *job =
+		format("%llx:%s", (unsigned long long)rank->identity.launch, absolute);
+	environment_set(environment, RANK_JOB_VARIABLE, job);
 	if (!place.launched)
 		environment_set(environment, RANK_ALONE_VARIABLE, "1");
 	struct error *err = rank_check_agent();
@@ -66,9 +71,14 @@ static int move_file_away(const struct rank_recording *rank)
 {
 	AUTO_FREE char *old = format("%s.old", rank->folder);
 	AUTO_FREE char *second = format("%s.old.%u", rank->folder, rank->identity.rank);
+	int error = lvr_check_kind(rank->folder, lvr_file_recognize);
+	if (!error && lvr_check_kind(old, lvr_file_recognize) == ERROR_OTHER_KIND)
+		error = ERROR_OTHER_KIND_OLD;
+	if (error)
+		return error;
 	if (link(rank->folder, second) != 0)
 		return errno;
-	int error = rename(second, old) == 0 ? 0 : errno;
+	error = rename(second, old) == 0 ? 0 : errno;
 	unlink(second); // It stays if another rank has made the two one file already.
 	return error || unlink(rank->folder) == 0 ? error : errno;
 }
@@ -124,7 +134,8 @@ static void move_to(const char *from, const char *folder, uint32_t rank)
 		return;
 	// It may be an earlier trace's file. This cannot remove a folder, but could a link to one.
 	struct stat status;
-	if (lstat(folder, &status) == 0 && S_ISREG(status.st_mode))
+	if (lstat(folder, &status) == 0 && S_ISREG(status.st_mode) &&
+	    lvr_check_kind(folder, lvr_file_recognize) == 0)
 		unlink(folder);
 	mkdir(folder, 0777);
 	rename(from, to);
@@ -155,6 +166,8 @@ void rank_keep_old(const struct rank_recording *rank)
 	AUTO_FREE char *old_folder = format("%s.old", folder);
 	AUTO_FREE char *old = format("%s.old", rank->path);
 	move_to(old, old_folder, rank->identity.rank);
+	if (rank->identity.rank == 0)
+		lvr_sweep_beside(rank->path, SIZE_MAX);
 	if (rank->identity.rank == 0 && rank->earlier_size)
 		clear_beyond(old_folder, rank->earlier_size, NULL);
 	if (rank->identity.rank == 0 && rank->identity.size)

@@ -1,6 +1,6 @@
 /* Brings the sides of each meeting together, and charges each wait to the side that came late. */
 #include "mpi/ranks.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 
 // Collectives of more members than this go through the POOL.
 #define POOL_FROM 64
@@ -117,7 +117,7 @@ static void add_wait(struct finder *finder, const struct meeting *early, const s
 		.excess = excess(&late->window, &early->window),
 	};
 	if (early->flags & MEETING_SEVERAL) {
-		delay.key = lvr_hash(call, sizeof(call), 0);
+		delay.key = hash_identity(call, sizeof(call), 0);
 		shuffle_add(&finder->candidates, &delay);
 	} else {
 		charge(finder->ranks, &delay);

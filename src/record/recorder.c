@@ -21,9 +21,14 @@ int recorder_init(struct recorder *recorder, const char *path, const struct file
 		  const struct name_filter *functions)
 {
 	*recorder = (struct recorder){ .functions = functions };
-	int error = lvr_file_open(&recorder->file, path, FILE_NEW, options);
+	struct file_options wanted = *options;
+	wanted.cancellable = true;
+	int error = lvr_file_open(&recorder->file, path, FILE_NEW, &wanted);
 	if (error)
 		return error;
+	// The folder of a job's ranks is too large for each of them to list.
+	if (!(options->flags & FILE_RANK))
+		lvr_sweep_beside(recorder->file.path, SIZE_MAX);
 	symbolizer_init(&recorder->symbolizer, LONG_MAX);
 	recorder->file.header->recorder = 1;
 	return 0;
@@ -79,6 +84,7 @@ static void *serve(void *argument)
 
 void recorder_start(struct recorder *recorder)
 {
+	lvr_file_confirm(&recorder->file);
 	recorder->running = pthread_create(&recorder->thread, NULL, serve, recorder) == 0;
 	if (!recorder->running)
 		STORE(&recorder->file.header->recorder, 0);
@@ -195,8 +201,6 @@ struct error *recorder_finish(struct recorder *recorder, pid_t pid, struct accou
 
 void recorder_cancel(struct recorder *recorder)
 {
-	AUTO_FREE char *old = format("%s.old", recorder->file.path);
-	if (!recorder->file.replaced || rename(old, recorder->file.path) != 0)
-		unlink(recorder->file.path);
+	lvr_file_cancel(&recorder->file);
 	recorder_deinit(recorder);
 }

@@ -169,6 +169,12 @@ static void put_section_blobs(struct out *out, const struct report_section *sect
 	put_blob(out, section->id, "args", &section->timeline.args);
 }
 
+bool report_recognize(struct str head)
+{
+	return head_starts_with(head, STR("<!doctype html>")) &&
+	       head_has(head, STR("<meta name=\"generator\" content=\"lever "));
+}
+
 static void put_head(struct out *out, const struct report *report)
 {
 	out_text(out, "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

@@ -7,4 +7,6 @@
 
 void report_write(struct out *out, const struct report *report);
 
+file_kind report_recognize;
+
 #endif

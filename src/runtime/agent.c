@@ -123,7 +123,7 @@ uint64_t lever_private_cause(void)
 void lever_private_end(uint64_t token, uint64_t id, const struct fields *fields)
 {
 	uint32_t depth = (uint32_t)token;
-	if (!token || depth > (uint32_t)lvr_self.top || !zone_is_latest(token)) {
+	if (!token || depth > (uint32_t)lvr_self.top || !lvr_zone_is_latest(token)) {
 		zone_end(token);
 		return;
 	}

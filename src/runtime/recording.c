@@ -3,9 +3,9 @@
 #include "export/nomalloc/chrome.h"
 #include "format/finish.h"
 #include "format/pool.h"
-#include "format/reader.h"
 #include "format/ticks.h"
 #include "runtime/guard.h"
+#include "runtime/json.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -41,20 +41,20 @@ int lvr_recording_create(const char *path, const char *session, enum file_mode m
 
 	// JSON cannot be kept whole through a crash, so it is made at the end from PATH.lever.
 	char *beside = recording->scratch;
+	struct file_options wanted = *options;
 	int error = 0;
 	if (str_ends_with(str_from(path), STR(".json"))) {
 		error = lvr_resolve(path, recording->json_path);
 		if (snprintf(beside, PATH_MAX, "%s.lever", recording->json_path) >= PATH_MAX)
 			error = ENAMETOOLONG;
 		path = beside;
+		wanted.json_path = recording->json_path;
+		wanted.json_kind = lvr_chrome_recognize;
 	}
 	if (!error)
-		error = lvr_file_open(&recording->file, path, mode, options);
+		error = lvr_file_open(&recording->file, path, mode, &wanted);
 	recording->began = true;
 	recording->more_may_come = options->creator.pid != (uint32_t)getpid();
-	// After a crash, an earlier run's JSON would pass for this one's.
-	if (!error && recording->json_path[0] && recording->file.created)
-		lvr_file_keep_old(recording->json_path);
 	return opened(recording, error, ret);
 }
 
@@ -155,67 +155,14 @@ void lvr_recording_release(struct recording *recording)
 	munmap(recording, sizeof(*recording));
 }
 
-/** Say what was lost, on stderr and, unless it is NULL, in the JSON. */
-static void report(const char *path, const struct losses *losses, struct json_writer *json)
+void lvr_say_losses(const char *path, const struct losses *losses)
 {
 	char text[LOSS_TEXT_MAX];
 	for (enum loss kind = 0; kind < LOSS_KINDS; kind++) {
-		if (!lvr_loss_describe(losses, kind, text))
-			continue;
-		if (json)
-			lvr_chrome_add_warning(json, str_from(text));
-		if (kind != LOSS_OVERWRITTEN && kind != LOSS_STALL_MS && kind != LOSS_UNLINKED_FLOW)
+		if (kind != LOSS_OVERWRITTEN && kind != LOSS_STALL_MS &&
+		    kind != LOSS_UNLINKED_FLOW && lvr_loss_describe(losses, kind, text))
 			lvr_say("lever: %s: %s", path, text);
 	}
-}
-
-static int write_json(struct recording *recording, bool finished)
-{
-	struct conversion {
-		struct catalog catalog;
-		struct reader reader;
-		struct out out;
-	} *work = lvr_pages(sizeof(*work));
-	if (!work)
-		return ENOMEM;
-
-	int fd = lvr_file_fd(&recording->file);
-	int error = fd < 0 ? -fd : lvr_catalog_init(&work->catalog) ? 0 : ENOMEM;
-	if (!error)
-		error = lvr_reader_open(&work->reader, fd, &work->catalog, NULL, false);
-	if (!error)
-		error = lvr_out_create(&work->out, recording->json_path);
-	if (!error) {
-		struct losses *losses = &work->reader.losses;
-		struct json_writer json = { .out = &work->out };
-		error = lvr_chrome_write(&json, &work->catalog, &work->reader.source, losses);
-		report(recording->json_path, losses, &json);
-		lvr_chrome_finish(&json);
-		lvr_out_flush(&work->out);
-		// Another thread may have begun the next session here, which makes this the old
-		// one.
-		size_t size = strlen(work->out.path);
-		if (access(recording->file.path, F_OK) == 0 &&
-		    !lvr_file_is_in_place(&recording->file))
-			snprintf(work->out.path + size, sizeof(work->out.path) - size, ".old");
-		// The last process may have overtaken us, and its JSON has all that ours has.
-		bool overtaken = !finished && LOAD(&recording->file.header->exported);
-		if (error || overtaken)
-			work->out.error = error ? error : EALREADY;
-		if (finished && !work->out.error)
-			STORE(&recording->file.header->exported, 1);
-		error = lvr_out_close(&work->out);
-		error = error == EALREADY ? 0 : error;
-	}
-	// Until the last process has left, the rest of the trace is still to come.
-	if (!error && finished && !recording->more_may_come &&
-	    lvr_file_is_in_place(&recording->file))
-		unlink(recording->file.path);
-
-	lvr_reader_deinit(&work->reader);
-	lvr_catalog_deinit(&work->catalog);
-	munmap(work, sizeof(*work));
-	return error;
 }
 
 static bool is_removed(struct live_file *file)
@@ -228,18 +175,18 @@ static int conclude(struct recording *recording)
 {
 	struct live_file *file = &recording->file;
 	bool json = recording->json_path[0];
-	bool finished = lvr_file_finish(file, !json);
-	if (!finished && !recording->began)
+	enum departure departure = lvr_file_finish(file, !json);
+	if (departure != LEFT_LAST && !recording->began)
 		return 0;
 
 	struct losses losses = { .write_errno = (int)LOAD(&file->header->write_errno) };
 	losses.count[LOSS_DROPPED] = LOAD(&file->header->tallies[TALLY_DROPPED]);
-	int error = json ? write_json(recording, finished) : 0;
+	int error = json ? lvr_json_conclude(recording, departure) : 0;
 	if (error)
 		lvr_say("lever: cannot write %s: %s; 'lever export' can make it from %s",
 			recording->json_path, lvr_strerror(error), file->path);
 	if (!json)
-		report(file->path, &losses, NULL);
+		lvr_say_losses(file->path, &losses);
 	if (!error && losses.count[LOSS_DROPPED])
 		error = losses.write_errno ? losses.write_errno : ENOSPC;
 	return error;

@@ -2,8 +2,9 @@
 #ifndef LEVER_RUNTIME_RECORDING_H
 #define LEVER_RUNTIME_RECORDING_H
 
-#include "format/file.h"
+#include "format/sharing.h"
 #include "runtime/sites.h"
+#include "trace/nomalloc/loss.h"
 
 struct recording {
 	struct live_file file;
@@ -57,5 +58,8 @@ void lvr_recording_leave(struct recording *recording);
 int lvr_recording_close(struct recording *recording);
 
 void lvr_recording_release(struct recording *recording);
+
+/** Say on stderr what the trace at `path` has lost. */
+void lvr_say_losses(const char *path, const struct losses *losses);
 
 #endif

@@ -136,6 +136,26 @@ bool lvr_thread_record(const struct record *record)
 	return any;
 }
 
+/** How many depths a segment of deep tags holds. Each is as large as all before it. */
+static size_t segment_size(unsigned segment)
+{
+	return (size_t)4096 << (segment ? segment - 1 : 0);
+}
+
+uint32_t *lvr_thread_deep_tag(uint32_t depth, bool make)
+{
+	struct thread *thread = lvr_self.thread;
+	unsigned segment = depth < 4096 ? 0 : 32 - (unsigned)__builtin_clz(depth / 4096);
+	uint32_t **tags = &thread->deep_tags[segment];
+	struct guard guard;
+	if (!LOAD(tags) && make && thread != &blank && lvr_guard_enter(&guard)) {
+		if (!*tags)
+			*tags = lvr_pages(segment_size(segment) * sizeof(**tags));
+		lvr_guard_leave(&guard);
+	}
+	return *tags ? *tags + (depth & (segment_size(segment) - 1)) : NULL;
+}
+
 void lvr_thread_abandon(uint32_t depth)
 {
 	uint32_t open = (uint32_t)lvr_self.top;
@@ -197,6 +217,10 @@ static void thread_exit(void *unused)
 	lvr_self.thread = &blank;
 	for (enum way way = 0; way < WAYS; way++)
 		lvr_stream_close(&thread->streams[way], 0);
+	for (unsigned i = 0; i < DEEP_SEGMENTS; i++) {
+		if (thread->deep_tags[i])
+			munmap(thread->deep_tags[i], segment_size(i) * sizeof(uint32_t));
+	}
 	munmap(thread, sizeof(*thread));
 	if (lvr_self.calls)
 		munmap(lvr_self.calls, CALLS_BYTES);

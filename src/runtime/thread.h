@@ -5,6 +5,8 @@
 #include "runtime/process.h"
 #include "runtime/stream.h"
 
+#define DEEP_SEGMENTS 21
+
 struct thread {
 	uint32_t generation;
 	uint32_t fast_generation; // The same while `fast` is all that there is to write to.
@@ -12,6 +14,7 @@ struct thread {
 	struct writer *fast;
 	struct stream streams[WAYS];
 	char name[THREAD_NAME_MAX + 1]; // From lever_thread_name().
+	uint32_t *deep_tags[DEEP_SEGMENTS]; // Beyond TAGGED_DEPTHS; see lvr_thread_deep_tag().
 };
 
 /*
@@ -40,6 +43,12 @@ extern __thread struct self lvr_self
 
 /** Write an event to every recording, or count it as lost. False if nothing is recording. */
 bool lvr_thread_record(const struct record *record);
+
+/**
+ * Where the tag for a depth beyond TAGGED_DEPTHS is kept. NULL if it has no place yet, unless one
+ * can be made and `make` asks for that. A place never moves, so a signal handler may call this too.
+ */
+uint32_t *lvr_thread_deep_tag(uint32_t depth, bool make);
 
 /** End the zones deeper than `depth` as unfinished. */
 void lvr_thread_abandon(uint32_t depth);

@@ -3,6 +3,24 @@
 #include "runtime/observer.h"
 #include "util/nomalloc/out.h"
 
+__attribute__((noinline)) uint64_t lvr_zone_tag_deep(uint64_t token)
+{
+	uint32_t *tag = lvr_thread_deep_tag((uint32_t)token, true);
+	if (tag)
+		*tag = (uint32_t)(token >> 32);
+	return token;
+}
+
+bool lvr_zone_is_latest(uint64_t token)
+{
+	uint32_t depth = (uint32_t)token;
+	if (depth <= TAGGED_DEPTHS)
+		return depth && lvr_self.tags[depth - 1] == (uint16_t)(token >> 32);
+	// If there was no memory for the tag, the token is taken on trust.
+	const uint32_t *tag = lvr_thread_deep_tag(depth, false);
+	return !tag || *tag == (uint32_t)(token >> 32);
+}
+
 static uint64_t open_zone(struct record *record, unsigned flags)
 {
 	record->open = (uint32_t)lvr_self.top - 1;
@@ -62,8 +80,12 @@ __attribute__((noinline)) void lvr_zone_end_slowly(uint64_t token)
 	uint32_t depth = (uint32_t)token, open = (uint32_t)lvr_self.top;
 	if (!token)
 		return;
-	if (depth > open || !zone_is_latest(token)) {
+	if (depth > open || !lvr_zone_is_latest(token)) {
 		lvr_process_tally(TALLY_UNMATCHED_END);
+		return;
+	}
+	if (depth == open && depth > TAGGED_DEPTHS && zone_put_fast(RECORD_SHORT_END, 0)) {
+		lvr_self.top--;
 		return;
 	}
 	struct record record = { .type = depth < open ? RECORD_UNWIND : RECORD_SHORT_END,
@@ -116,17 +138,30 @@ void lever_begin(const char *name)
 		begin_named(NULL, name, name ? strlen(name) : 0, TAG_EXPLICIT);
 }
 
+static ALWAYS_INLINE void end_explicit(uint64_t tag, uint32_t depth)
+{
+	if (LIKELY(tag & TAG_EXPLICIT))
+		zone_end(tag << 32 | depth);
+	else if (lvr_process_is_recording())
+		lvr_process_tally(TALLY_UNMATCHED_END);
+}
+
+__attribute__((noinline)) static void end_untagged(uint32_t depth)
+{
+	const uint32_t *tag = depth ? lvr_thread_deep_tag(depth, false) : NULL;
+	end_explicit(tag ? *tag : depth ? TAG_EXPLICIT : 0, depth);
+}
+
 void lever_end(void)
 {
 	// Within a guard, the matching lever_begin() was dropped.
 	if (UNLIKELY(lvr_self.inside))
 		return;
 	uint32_t depth = (uint32_t)lvr_self.top;
-	uint64_t tag = depth - 1 < TAGGED_DEPTHS ? lvr_self.tags[depth - 1] : depth != 0;
-	if (LIKELY(tag & TAG_EXPLICIT))
-		zone_end(tag << 32 | depth);
-	else if (lvr_process_is_recording())
-		lvr_process_tally(TALLY_UNMATCHED_END);
+	if (LIKELY(depth - 1 < TAGGED_DEPTHS))
+		end_explicit(lvr_self.tags[depth - 1], depth);
+	else
+		end_untagged(depth);
 }
 
 static void put(struct record record, uint64_t value)

@@ -25,6 +25,11 @@ static ALWAYS_INLINE bool zone_put_fast(unsigned type, uint32_t code)
 uint64_t lvr_zone_begin_slowly(uint32_t code, unsigned flags);
 void lvr_zone_end_slowly(uint64_t token);
 
+/** Keep the tag of a zone beyond TAGGED_DEPTHS. Returns `token`. */
+uint64_t lvr_zone_tag_deep(uint64_t token);
+/** Whether this is the token of the latest zone at its depth. */
+bool lvr_zone_is_latest(uint64_t token);
+
 /*
  * The depth rises before a beginning is written and falls after an end is. If a handler jumps out
  * in between, it is then too high, and the next end of an outer zone puts the trace right again.
@@ -34,8 +39,9 @@ void lvr_zone_end_slowly(uint64_t token);
 static ALWAYS_INLINE uint64_t zone_tag(uint64_t top, unsigned flags)
 {
 	uint64_t token = top | (uint64_t)flags << 32;
-	if (LIKELY((uint32_t)top - 1 < TAGGED_DEPTHS))
-		lvr_self.tags[(uint32_t)top - 1] = (uint16_t)(token >> 32);
+	if (UNLIKELY((uint32_t)top - 1 >= TAGGED_DEPTHS))
+		return lvr_zone_tag_deep(token);
+	lvr_self.tags[(uint32_t)top - 1] = (uint16_t)(token >> 32);
 	return token;
 }
 
@@ -46,19 +52,11 @@ static ALWAYS_INLINE uint64_t zone_begin(uint32_t code, unsigned flags)
 								 lvr_zone_begin_slowly(code, flags);
 }
 
-/** Whether this is the token of the latest zone at its depth. Beyond the tags, it is taken on
- * trust. */
-static ALWAYS_INLINE bool zone_is_latest(uint64_t token)
-{
-	uint32_t depth = (uint32_t)token;
-	return LIKELY(depth - 1 < TAGGED_DEPTHS) ?
-		       lvr_self.tags[depth - 1] == (uint16_t)(token >> 32) :
-		       depth != 0;
-}
-
 static ALWAYS_INLINE void zone_end(uint64_t token)
 {
-	if (LIKELY((uint32_t)token == (uint32_t)lvr_self.top && zone_is_latest(token) &&
+	uint32_t depth = (uint32_t)token;
+	if (LIKELY(depth == (uint32_t)lvr_self.top && depth - 1 < TAGGED_DEPTHS &&
+		   lvr_self.tags[depth - 1] == (uint16_t)(token >> 32) &&
 		   zone_put_fast(RECORD_SHORT_END, 0)))
 		lvr_self.top--;
 	else

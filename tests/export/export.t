@@ -80,10 +80,10 @@ A slip in the query is found before any trace is read.
 
 A failed export leaves the old file as it was, and nothing else.
 
-  $ mkdir out; echo old > out/x.json; lever export t.json absent.json -o out/x.json; ls -A out; cat out/x.json
+  $ mkdir out; echo '{"traceEvents": []}' > out/x.json; lever export t.json absent.json -o out/x.json; ls -A out; cat out/x.json
   lever: absent.json: No such file or directory
   x.json
-  old
+  {"traceEvents": []}
 
 An export that is read again gives the same summary, with source lines and unfinished zones.
 

@@ -1,6 +1,6 @@
 #include "../unit.h"
+#include "format/checksum.h"
 #include "format/reader.h"
-#include "util/nomalloc/hash.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -21,8 +21,8 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 		struct str name = catalog_site_name(reading->catalog, events[i].site);
 		int64_t facts[] = { events[i].time, events[i].end, events[i].kind,
 				    catalog_track(reading->catalog, track)->tid };
-		reading->digest = lvr_hash(name.data, name.size,
-					   lvr_hash(facts, sizeof(facts), reading->digest));
+		reading->digest = lvr_checksum(name.data, name.size,
+					       lvr_checksum(facts, sizeof(facts), reading->digest));
 		reading->zones += events[i].kind == EVENT_END && !events[i].unfinished;
 	}
 }

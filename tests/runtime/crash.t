@@ -55,7 +55,7 @@ that it counted, and at most one more.
   >   fi
   >   disown; await ready
   >   ((round % 2)) || victims="$victims $(cat pid)"
-  >   kill -KILL $victims; flock k.lever true
+  >   kill -KILL $victims; await_end k.lever
   >   finished=$(($(counts k.lever | cut -d, -f2,3 | tr , -)))
   >   extra=$((finished - $(od -An -td8 count)))
   >   ((extra == 0 || extra == 1)) || echo "round $round: $extra"

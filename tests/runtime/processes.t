@@ -30,7 +30,7 @@ A process that outlives the command goes on recording, and so does one that star
 
   $ record -- scenario daemonize 100000
   lever: warning: trace.lever: still being recorded; this is the trace so far
-  $ touch go; await done; flock trace.lever true; counts trace.lever
+  $ touch go; await done; await_end trace.lever; counts trace.lever
   step,100001,0
   $ rm go done
   $ record -- sh -c 'scenario steps 1; (until [ -e go ]; do sleep 0.01; done; scenario steps 100000; touch done) &'

@@ -8,7 +8,7 @@ rest itself. 4 million zones are more than all the buffers hold.
   $ counts trace.lever
   lever: warning: trace.lever: still being recorded; this is the trace so far
   step,4000000,0
-  $ touch go; await done; flock trace.lever true
+  $ touch go; await done; await_end trace.lever
   $ counts trace.lever
   later,4000000,0
   step,4000000,0

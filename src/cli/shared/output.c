@@ -22,7 +22,7 @@ static struct error *cannot_write(const char *path, int error)
 	return error ? error_failed("cannot write %s: %s", path, lvr_file_strerror(error)) : NULL;
 }
 
-struct error *output_open(struct out *out, const char *path)
+struct error *output_open(struct out *out, const char *path, file_kind *kind)
 {
 	static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
 	current = out;
@@ -31,8 +31,12 @@ struct error *output_open(struct out *out, const char *path)
 			signal(interruptions[i], SIG_IGN);
 	}
 	survive_file_size_limit();
-	return cannot_write(path, strcmp(path, "-") == 0 ? lvr_out_open_fd(out, STDOUT_FILENO) :
-							   lvr_out_create(out, path));
+	if (strcmp(path, "-") == 0)
+		return cannot_write(path, lvr_out_open_fd(out, STDOUT_FILENO));
+	int error = lvr_out_create(out, path, kind);
+	if (!error && out->temporary[0])
+		lvr_sweep_beside(out->path, SIZE_MAX);
+	return cannot_write(path, error);
 }
 
 struct error *output_close(struct out *out, const char *path, struct error *err)

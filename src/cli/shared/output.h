@@ -6,8 +6,8 @@
 #include "util/error.h"
 #include "util/nomalloc/out.h"
 
-/** "-" is stdout. `out` has to last as long as the process. */
-struct error *output_open(struct out *out, const char *path);
+/** "-" is stdout. A file of another `kind` is refused. `out` has to last as long as the process. */
+struct error *output_open(struct out *out, const char *path, file_kind *kind);
 
 /** With `err`, which is returned, the file is given up. */
 struct error *output_close(struct out *out, const char *path, struct error *err);

@@ -2,7 +2,7 @@
 
 #include "compile/run/scan.h"
 #include "util/machine.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 #include "util/progress.h"
 #include "util/units.h"
 
@@ -88,7 +88,7 @@ static void *work(void *argument)
 static struct error *choose_jobs(struct build_batch *batch)
 {
 	AUTO_FREE uint64_t *weights = allocate(batch->items, sizeof(*weights));
-	uint64_t digest = lvr_hash(&batch->shape, sizeof(batch->shape), batch->items);
+	uint64_t digest = hash_identity(&batch->shape, sizeof(batch->shape), batch->items);
 	for (size_t item = 0; item < batch->items && batch->cluster; item++) {
 		struct build_pair pair = batch->files_of(batch, item);
 		weights[item] = ITEM_WEIGHT;
@@ -96,7 +96,7 @@ static struct error *choose_jobs(struct build_batch *batch)
 			const struct build_file *file = pair.sides[side];
 			const char *name = file ? file->relative : "";
 			struct stat status;
-			digest = lvr_hash(name, strlen(name), digest);
+			digest = hash_identity(name, strlen(name), digest);
 			if (cluster_is_first(batch->cluster) && file && file->path &&
 			    stat(file->path, &status) == 0)
 				weights[item] += (uint64_t)status.st_size;

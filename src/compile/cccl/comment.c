@@ -239,3 +239,8 @@ void build_comment_write(const struct build_comment *comment, struct out *out)
 			limits.slices = limits.slices * 3 / 4;
 	}
 }
+
+bool build_comment_recognize(struct str head)
+{
+	return head_starts_with(head, STR("<!-- ")) && head_has(head, STR("compile-time-bench"));
+}

@@ -16,4 +16,6 @@ struct build_comment {
 /** Leaves out as much as it must to stay within COMMENT_MAX bytes, and says so. */
 void build_comment_write(const struct build_comment *comment, struct out *out);
 
+file_kind build_comment_recognize;
+
 #endif

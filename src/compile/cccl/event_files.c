@@ -2,6 +2,7 @@
 
 #include "compile/file.h"
 #include "export/text.h"
+#include "util/nomalloc/hash.h"
 #include "util/path.h"
 
 #include <math.h>
@@ -99,8 +100,9 @@ static char *csv_path(const struct writing *writing, const char *folder, const c
 	AUTO_FREE char *within = path_join(writing->folder, folder);
 	if (size <= NAME_MAX)
 		return path_join(within, name);
-	AUTO_FREE char *fitted = format("%.120s-%08x-%s", name,
-					(unsigned)build_hash(str_from(name)), name + size - 80);
+	AUTO_FREE char *fitted =
+		format("%.120s-%08x-%s", name, (unsigned)lvr_hash(name, strlen(name), 0),
+		       name + size - 80);
 	return path_join(within, fitted);
 }
 
@@ -123,7 +125,7 @@ static struct error *write_report(const struct writing *writing, json_t *reports
 	const struct totals *totals = &writing->report->sides[writing->side];
 	AUTO_FREE char *path = csv_path(writing, writing->output->trace_dirs[0] ? side : "", "");
 	struct out out;
-	struct error *err = build_file_create(&out, path);
+	struct error *err = build_file_create(&out, path, NULL);
 	if (err)
 		return err;
 
@@ -191,7 +193,7 @@ static struct error *write_comparison(const struct writing *writing, json_t *com
 	const char *direction = writing->worse ? "-worse" : "-better";
 	AUTO_FREE char *path = csv_path(writing, "comparison", direction);
 	struct out out;
-	struct error *err = build_file_create(&out, path);
+	struct error *err = build_file_create(&out, path, NULL);
 	if (err)
 		return err;
 
@@ -277,8 +279,20 @@ static struct error *write_slice(const struct build_events_output *output, size_
 	return err;
 }
 
+static bool recognize_summary(struct str head)
+{
+	return head_has(head, STR("\"schema_version\"")) && head_has(head, STR("\"slices\""));
+}
+
 struct error *build_events_write(const struct build_events_output *output, struct strings *ret)
 {
+	// The folder is the user's choice, and others use this name too.
+	AUTO_FREE char *summary_path = path_join(output->folder, "summary.json");
+	int error = lvr_check_kind(summary_path, recognize_summary);
+	if (error)
+		return error_failed("%s: cannot write it: %s", summary_path, lvr_strerror(error));
+	lvr_sweep_beside(summary_path, SIZE_MAX);
+
 	AUTO_JSON json_t *summary = json_object();
 	json_t *slices = json_array();
 	document_set(summary, "schema_version", json_integer(1));

@@ -57,11 +57,13 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct out out;
 	survive_file_size_limit();
 	if (output && strcmp(output, "-") != 0)
-		err = build_file_create(&out, output);
+		err = build_file_create(&out, output, build_comment_recognize);
 	else
 		must(lvr_out_open_fd(&out, STDOUT_FILENO) == 0);
 	if (err)
 		return err;
+	if (out.temporary[0])
+		lvr_sweep_beside(out.path, SIZE_MAX);
 	build_comment_write(&(struct build_comment){ summary, config,
 						     arguments_get(arguments, "artifacts-url") },
 			    &out);

@@ -3,6 +3,7 @@
 #include "compile/cccl/perfetto.h"
 #include "compile/commands/build.h"
 #include "compile/file.h"
+#include "export/nomalloc/chrome.h"
 #include "util/path.h"
 
 static const struct flag flags[] = {
@@ -36,7 +37,7 @@ static struct error *copy_file(const struct task *task, const struct build_file 
 	struct out out;
 	struct error *err = document_read(file->path, &text, &size);
 	if (!err)
-		err = build_file_create(&out, path);
+		err = build_file_create(&out, path, lvr_chrome_recognize);
 	if (err)
 		return err;
 	build_copy_trace((struct str){ text, size },
@@ -80,6 +81,8 @@ struct error *build_prepare(const char *input, const char *output, const char *n
 		survive_file_size_limit();
 		err = build_batch_run_with_meter(&task.batch, &damage);
 	}
+	AUTO_FREE char *within = path_join(output, "");
+	lvr_sweep_beside(task.to_file ? output : within, SIZE_MAX);
 	print_warnings(&damage);
 	build_folder_deinit(&task.folder);
 	return err ? err : build_batch_check(&task.batch, 1, input);

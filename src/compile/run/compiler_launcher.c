@@ -5,6 +5,7 @@
 #include "compile/namer.h"
 #include "compile/run/gcctime.h"
 #include "compile/run/process.h"
+#include "util/nomalloc/hash.h"
 #include "util/path.h"
 
 #include <errno.h>
@@ -105,7 +106,7 @@ static char *flatten(struct str path)
 	const char *tail = name + size - STEM_MAX + 9;
 	while ((*tail & 0xc0) == 0x80)
 		tail++;
-	return format("%08x_%s", (unsigned)build_hash(path), tail);
+	return format("%08x_%s", (unsigned)lvr_hash(path.data, path.size, 0), tail);
 }
 
 /** Relative to the build folder, or else to the root, so that both sides of a comparison agree. */

@@ -2,10 +2,17 @@
 
 #include "compile/run/process.h"
 #include "record/child.h"
+#include "util/nomalloc/replace.h"
 #include "util/path.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SCRATCH_PREFIX "lever-baseline-"
 
 /** Its error has what it printed. `ret_output` may be NULL. */
 static struct error *git(const char *folder, const char *const *arguments, bool tidies,
@@ -39,6 +46,26 @@ static struct error *git(const char *folder, const char *const *arguments, bool 
 	return err;
 }
 
+/** Remove the checkouts of this user's levers that were killed. */
+static void remove_leftovers(const char *repository, const char *temporary)
+{
+	DIR *folder = opendir(temporary);
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		struct stat status;
+		if (!lvr_is_leftover(dirfd(folder), entry->d_name, SCRATCH_PREFIX) ||
+		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+		    !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+			continue;
+		AUTO_FREE char *scratch = path_join(temporary, entry->d_name);
+		struct build_worktree left = { .repository = format("%s", repository),
+					       .scratch = path_resolve(scratch) };
+		left.path = path_join(left.scratch, "baseline");
+		error_destroy(build_worktree_remove(&left));
+	}
+	if (folder)
+		closedir(folder);
+}
+
 struct error *build_worktree_create(struct build_worktree *worktree, const char *repository,
 				    const char *ref)
 {
@@ -61,9 +88,12 @@ struct error *build_worktree_create(struct build_worktree *worktree, const char 
 		return err;
 
 	const char *temporary = getenv("TMPDIR");
-	AUTO_FREE char *scratch =
-		format("%s/lever-baseline-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-	if (!mkdtemp(scratch))
+	temporary = temporary && *temporary ? temporary : "/tmp";
+	remove_leftovers(repository, temporary);
+	char name[PATH_MAX];
+	must(lvr_name_beside("", name) == 0);
+	AUTO_FREE char *scratch = format("%s/" SCRATCH_PREFIX "%s", temporary, name);
+	if (mkdir(scratch, 0700) != 0)
 		return error_failed("%s: cannot make this folder: %s", scratch, strerror(errno));
 	worktree->repository = format("%s", repository);
 	worktree->scratch = path_resolve(scratch);

@@ -9,7 +9,7 @@ struct chrome {
 	struct json_writer *json;
 	const struct catalog *catalog;
 	struct losses *losses;
-	int64_t origin;
+	struct chrome_part before, *after;
 	uint32_t track;
 	bool async;
 	struct buffer processes_seen, sites_seen; // A byte each.
@@ -86,6 +86,7 @@ static void begin_track(struct chrome *chrome, uint32_t id)
 	const struct process *process = catalog_process(chrome->catalog, track->process);
 
 	chrome->track = id;
+	chrome->after->tracks = GREATER(chrome->after->tracks, chrome->before.tracks + id + 1);
 	if (is_new(chrome, &chrome->processes_seen, track->process)) {
 		put_label(chrome, "process_name", "name", process->name);
 		put_label(chrome, "process_labels", "labels", process->session);
@@ -118,12 +119,13 @@ static void open_timed(struct chrome *chrome, char phase, const struct event *ev
 {
 	const struct site *site = catalog_site(chrome->catalog, event->site);
 	open_event(chrome, phase);
-	put_microseconds(chrome, "ts", event->time - chrome->origin);
+	put_microseconds(chrome, "ts", event->time - chrome->before.origin);
 	put_string(chrome, "name", site->name);
 	if (site->category || chrome->async)
 		put_string(chrome, "cat", site->category);
 	if (chrome->async)
-		json_put_int(chrome->json, "id", (int64_t)chrome->track + 1);
+		json_put_int(chrome->json, "id",
+			     (int64_t)(chrome->before.tracks + chrome->track) + 1);
 }
 
 static void put_args(struct chrome *chrome, const struct event *event)
@@ -148,10 +150,12 @@ static void put_args(struct chrome *chrome, const struct event *event)
 static void put_flow(struct chrome *chrome, const struct event *event)
 {
 	open_event(chrome, event->kind == EVENT_FLOW_OUT ? 's' : 'f');
-	put_microseconds(chrome, "ts", event->time - chrome->origin);
+	put_microseconds(chrome, "ts", event->time - chrome->before.origin);
 	json_put_raw(chrome->json, "name", STR("\"flow\""));
 	json_put_raw(chrome->json, "cat", STR("\"flow\""));
-	json_put_int(chrome->json, "id", (int64_t)event->flow);
+	uint64_t flow = chrome->before.flows + event->flow;
+	chrome->after->flows = GREATER(chrome->after->flows, flow);
+	json_put_int(chrome->json, "id", (int64_t)flow);
 	if (event->kind == EVENT_FLOW_IN)
 		json_put_raw(chrome->json, "bp", STR("\"e\""));
 }
@@ -213,17 +217,8 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	sink->stop = chrome->json->out->error || chrome->exhausted;
 }
 
-int lvr_chrome_write(struct json_writer *json, const struct catalog *catalog, struct source *source,
-		     struct losses *losses)
+void lvr_chrome_begin(struct json_writer *json)
 {
-	struct chrome chrome = {
-		.sink.take = take,
-		.json = json,
-		.catalog = catalog,
-		.losses = losses,
-		.origin = source->start,
-		.track = UINT32_MAX,
-	};
 	json_open(json, NULL, '{');
 	json_put_str(json, "displayTimeUnit", STR("ns"));
 	json_open(json, "traceEvents", '[');
@@ -231,10 +226,43 @@ int lvr_chrome_write(struct json_writer *json, const struct catalog *catalog, st
 	open_metadata(json, "lever_export");
 	json_put_int(json, "version", 1);
 	close_metadata(json);
+}
+
+int lvr_chrome_add(struct json_writer *json, const struct catalog *catalog, struct source *source,
+		   struct losses *losses, struct chrome_part *part)
+{
+	struct chrome chrome = {
+		.sink.take = take,
+		.json = json,
+		.catalog = catalog,
+		.losses = losses,
+		.before = *part,
+		.after = part,
+		.track = UINT32_MAX,
+	};
 	int error = lvr_lookahead_replay(source, &chrome.sink, losses);
 	lvr_buffer_deinit(&chrome.processes_seen);
 	lvr_buffer_deinit(&chrome.sites_seen);
 	return chrome.exhausted ? ENOMEM : error;
+}
+
+int lvr_chrome_write(struct json_writer *json, const struct catalog *catalog, struct source *source,
+		     struct losses *losses)
+{
+	lvr_chrome_begin(json);
+	return lvr_chrome_add(json, catalog, source, losses,
+			      &(struct chrome_part){ .origin = source->start });
+}
+
+bool lvr_chrome_recognize(struct str head)
+{
+	size_t at = head_starts_with(head, STR("\xef\xbb\xbf")) ? 3 : 0;
+	while (at < head.size && (unsigned char)head.data[at] <= ' ')
+		at++;
+	return at < head.size &&
+	       ((head.data[at] == '{' && head_has(head, STR("\"traceEvents\""))) ||
+		(head.data[at] == '[' && head_has(head, STR("\"ph\"")) &&
+		 head_has(head, STR("\"pid\""))));
 }
 
 void lvr_chrome_add_warning(struct json_writer *json, struct str text)

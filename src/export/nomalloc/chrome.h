@@ -15,6 +15,19 @@
 int lvr_chrome_write(struct json_writer *json, const struct catalog *catalog, struct source *source,
 		     struct losses *losses);
 
+/** What one part of a file has to know of the parts before it. */
+struct chrome_part {
+	int64_t origin; // The time that is written as 0.
+	uint64_t flows, tracks; // Ids used so far.
+};
+
+/** The two halves of lvr_chrome_write(), for a file that is written in parts. */
+void lvr_chrome_begin(struct json_writer *json);
+int lvr_chrome_add(struct json_writer *json, const struct catalog *catalog, struct source *source,
+		   struct losses *losses, struct chrome_part *part);
+
+file_kind lvr_chrome_recognize;
+
 /** Keep a warning with the trace that it is about. */
 void lvr_chrome_add_warning(struct json_writer *json, struct str text);
 

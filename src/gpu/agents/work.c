@@ -1,5 +1,5 @@
 #include "gpu/agents/work.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -68,7 +68,7 @@ void work_put_host(struct fields *fields, const void *host, size_t size, bool re
 	if (!ready || !work_hashes(size))
 		return;
 	int64_t start = lvr_monotonic_ns();
-	fields_put_hex(fields, FIELD_HASH, lvr_hash(host, size, 0) | 1);
+	fields_put_hex(fields, FIELD_HASH, hash_identity(host, size, 0) | 1);
 	fields_put(fields, FIELD_HASH_NS, lvr_monotonic_ns() - start);
 }
 

@@ -1,6 +1,6 @@
 #include "gpu/regions/spread.h"
 
-#include "util/nomalloc/hash.h"
+#include "format/checksum.h"
 #include "util/nomalloc/sys.h"
 
 #include <math.h>
@@ -52,7 +52,7 @@ void spread_end_launch(struct spread *spread)
 	// A reservoir, drawn by hash so that one trace always gives one answer.
 	uint64_t slot = spread->launches++;
 	if (slot >= SPREAD_KEPT)
-		slot = lvr_hash(&slot, sizeof(slot), 0) % spread->launches;
+		slot = lvr_checksum(&slot, sizeof(slot), 0) % spread->launches;
 	if (slot < SPREAD_KEPT) {
 		struct loads old = spread->kept[slot];
 		spread->kept[slot] = spread->current;

@@ -83,22 +83,13 @@ static struct error *read_flags(const struct arguments *arguments, struct report
 	return err ? err : view_flags_read(arguments, &draft->inputs.traces.options);
 }
 
-/** `path` is the output's, which must not replace any of them. */
-static struct error *read_inputs(const struct arguments *arguments, struct report_inputs *inputs,
-				 const char *path)
+static struct error *read_inputs(const struct arguments *arguments, struct report_inputs *inputs)
 {
 	enum input_kind kind = (enum input_kind)arguments_choice(arguments, "as", INPUT_OTHER);
 	const char *baseline = arguments_get(arguments, "baseline");
-	struct error *err = baseline ? output_check_not(path, baseline) : NULL;
-	for (size_t i = 0; i < arguments->operand_count && !err; i++)
-		err = output_check_not(path, arguments->operands[i]);
+	struct error *err = NULL;
 	for (size_t i = 0; i < arguments->operand_count && !err; i++)
 		err = report_inputs_add(inputs, arguments->operands[i], kind);
-	// Nor a file that was found in a folder.
-	for (size_t i = 0; i < inputs->of[INPUT_CAUSAL].count && !err; i++)
-		err = output_check_not(path, inputs->of[INPUT_CAUSAL].items[i].path);
-	for (size_t i = 0; i < inputs->traces.merge.parts.count && !err; i++)
-		err = output_check_not(path, inputs->traces.merge.parts.items[i].trace->path);
 	return err || !baseline ? err : report_inputs_set_baseline(inputs, baseline, kind);
 }
 
@@ -125,9 +116,9 @@ static char *choose_title(const struct arguments *arguments)
 }
 
 static struct error *compose(const struct arguments *arguments, struct report_draft *draft,
-			     const char *path, const struct strings *folders)
+			     const struct strings *folders)
 {
-	struct error *err = read_inputs(arguments, &draft->inputs, path);
+	struct error *err = read_inputs(arguments, &draft->inputs);
 	if (!err)
 		err = draft_add_sections(draft);
 	if (err)
@@ -199,13 +190,15 @@ static struct error *run(const struct arguments *arguments, int *status)
 
 	// The output first, so that a bad place for it costs no wait.
 	struct error *err = read_flags(arguments, &draft, path, &folders);
+	for (size_t i = 0; i < arguments->operand_count && !err; i++)
+		err = output_check_not(path, arguments->operands[i]);
 	if (!err)
-		err = output_open(&output, path);
+		err = output_open(&output, path, report_recognize);
 	if (err)
 		return err;
 	bool is_file = output.temporary[0];
 	meter_start();
-	err = output_close(&output, path, compose(arguments, &draft, path, &folders));
+	err = output_close(&output, path, compose(arguments, &draft, &folders));
 	meter_stop();
 	warn_once(&draft.report);
 

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
-static inline uint64_t mix(uint64_t state, uint64_t word)
+// Neither is UTF-8, so no real text turns a factor into 0.
+#define LEFT 0xc0f9e3779b97f4a7ull
+#define RIGHT 0xfebf58476d1ce4e5ull
+
+/** Both halves of the full product, so that every bit of either word reaches every bit. */
+static inline uint64_t mix(uint64_t first, uint64_t second)
 {
-	state = (state ^ word) * 0x9e3779b97f4a7c15ull;
-	return state << 29 | state >> 35;
+	unsigned __int128 product = (unsigned __int128)(first ^ LEFT) * (second ^ RIGHT);
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 static inline uint64_t load(const char *p)
@@ -18,24 +23,20 @@ static inline uint64_t load(const char *p)
 uint64_t lvr_hash(const void *data, size_t size, uint64_t seed)
 {
 	const char *p = data;
-	uint64_t a = mix(seed, size);
-
-	if (size >= 32) {
-		// Four lanes hide the multiplier's latency.
-		uint64_t b = 1, c = 2, d = 3;
-		for (; size >= 32; p += 32, size -= 32) {
-			a = mix(a, load(p));
-			b = mix(b, load(p + 8));
-			c = mix(c, load(p + 16));
-			d = mix(d, load(p + 24));
-		}
-		a = mix(mix(mix(mix(a, 0), b), c), d);
+	uint64_t a = mix(size, seed), b = mix(seed, size);
+	if (size < 16) {
+		uint64_t words[2] = { size >= 8 ? load(p) : 0, 0 }, rest = 0;
+		for (size_t i = size & 8; i < size; i++)
+			rest |= (uint64_t)(uint8_t)p[i] << 8 * (i % 8);
+		words[size / 8] = rest;
+		return mix(mix(words[0], words[1] ^ a), b);
 	}
-	for (; size >= 8; p += 8, size -= 8)
-		a = mix(a, load(p));
-
-	uint64_t tail = 0;
-	for (size_t i = 0; i < size; i++)
-		tail |= (uint64_t)(uint8_t)p[i] << 8 * i;
-	return mix(mix(a, tail), 0);
+	const char *end = p + size;
+	for (; end - p > 32; p += 32) {
+		a = mix(load(p), load(p + 8) ^ a);
+		b = mix(load(p + 16), load(p + 24) ^ b);
+	}
+	// The last two blocks may overlap each other, or those before.
+	p = end - p < 16 ? end - 16 : p;
+	return mix(mix(load(p), load(p + 8) ^ a), mix(load(end - 16), load(end - 8) ^ b));
 }

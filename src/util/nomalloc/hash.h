@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 /**
- * A fast hash that any change to one 8-byte word alters. The checksums of the .lever format are
- * made with it, so it must never change.
+ * For hash tables, and for code that must build with libc alone. Elsewhere, a hash that stands for
+ * its data comes from identity.h. The names of some stored compiler traces hold values of this one.
  */
 uint64_t lvr_hash(const void *data, size_t size, uint64_t seed);
 

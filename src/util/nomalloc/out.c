@@ -15,7 +15,7 @@ int lvr_out_open_fd(struct out *out, int fd)
 	return out->data ? 0 : ENOMEM;
 }
 
-int lvr_out_create(struct out *out, const char *path)
+int lvr_out_create(struct out *out, const char *path, file_kind *kind)
 {
 	int error = lvr_out_open_fd(out, -1);
 	if (error)
@@ -28,7 +28,8 @@ int lvr_out_create(struct out *out, const char *path)
 		out->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 		error = out->fd < 0 ? errno : 0;
 	} else if (!error) {
-		out->fd = lvr_create_beside(out->path, out->temporary, sizeof(out->temporary));
+		error = lvr_check_kind(out->path, kind);
+		out->fd = error ? -error : lvr_create_beside(out->path, out->temporary);
 		error = out->fd < 0 ? -out->fd : 0;
 	}
 	if (error)

@@ -3,6 +3,7 @@
 #define LEVER_UTIL_NOMALLOC_OUT_H
 
 #include "util/nomalloc/intern.h"
+#include "util/nomalloc/replace.h"
 
 #include <limits.h>
 
@@ -22,8 +23,11 @@ struct out {
 
 /** Write to a borrowed descriptor. These two return 0 or an errno value. */
 int lvr_out_open_fd(struct out *out, int fd);
-/** Write a file that takes the name `path` only when closed. Pipes and devices are just opened. */
-int lvr_out_create(struct out *out, const char *path);
+/**
+ * Write a file that takes the name `path` only when closed, unless a file of another kind has that
+ * name. Pipes and devices are just opened.
+ */
+int lvr_out_create(struct out *out, const char *path, file_kind *kind);
 
 /** Flush and close, and return the first error. With one, a file that was being created is gone. */
 int lvr_out_close(struct out *out);

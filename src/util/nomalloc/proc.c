@@ -14,7 +14,7 @@
 struct process_status lvr_proc_status(pid_t pid)
 {
 	// Not /proc/PID/stat, which qemu-user makes up.
-	char path[48], text[512];
+	char path[48], text[768];
 	struct process_status status = { 0 };
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, pid);
 	char *field = lvr_read_text(path, text, sizeof(text)) ? strrchr(text, ')') : NULL;
@@ -24,8 +24,13 @@ struct process_status lvr_proc_status(pid_t pid)
 	status.state = field[2];
 	status.parent = (pid_t)strtol(field + 3, &field, 10);
 	status.group = (pid_t)strtol(field, &field, 10);
-	for (int number = 6; number <= 22; number++)
-		status.start = strtoull(field, &field, 10);
+	for (int number = 6; number <= 33; number++) {
+		uint64_t value = strtoull(field, &field, 10);
+		if (number == 22)
+			status.start = value;
+		if (number == 33)
+			status.ignored_signals = (uint32_t)value;
+	}
 	return status;
 }
 
@@ -55,17 +60,42 @@ static bool was_started_with(pid_t pid, const char *entry)
 	return found;
 }
 
+/** Such a shell leads a process group, gives each command another, and ignores Ctrl-Z itself. */
+static bool is_interactive_shell(pid_t pid, struct process_status status, pid_t childs_group)
+{
+	return status.group == pid && childs_group != pid &&
+	       status.ignored_signals & 1u << (SIGTSTP - 1);
+}
+
+/** These set variables for all of their steps, without having them themselves. */
+static bool exports_to_steps(pid_t pid)
+{
+	static const char *const names[] = { "make\n", "gmake\n", "ctest\n" };
+	char path[32], name[20];
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	if (!lvr_read_text(path, name, sizeof(name)))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
 struct process_identity lvr_proc_command(const char *variable)
 {
 	struct process_identity command = lvr_proc_self();
 	const char *value = getenv(variable);
-	for (pid_t pid = getppid(); value && pid > 0;) {
+	for (pid_t pid = getppid(), group = getpgrp(); value && pid > 0;) {
 		struct process_status status = lvr_proc_status(pid);
+		struct process_identity ancestor = { (uint32_t)pid, status.start };
 		// getenv() points into "NAME=value".
-		if (status.group != getpgrp() ||
-		    !was_started_with(pid, value - strlen(variable) - 1))
+		if (!was_started_with(pid, value - strlen(variable) - 1))
+			return exports_to_steps(pid) ? ancestor : command;
+		if (is_interactive_shell(pid, status, group))
 			break;
-		command = (struct process_identity){ (uint32_t)pid, status.start };
+		command = ancestor;
+		group = status.group;
 		pid = status.parent;
 	}
 	return command;

@@ -17,13 +17,15 @@ struct process_status {
 	char state; // 0 if there is no such process.
 	pid_t parent, group;
 	uint64_t start;
+	uint32_t ignored_signals; // Bit 0 is for signal 1.
 };
 
 struct process_status lvr_proc_status(pid_t pid);
 
 /**
- * The command that `variable` was set for: the furthest ancestor in our process group, or we
- * ourselves, that was started with it as we have it. An interactive shell is in another group.
+ * The command that `variable` was set for: the furthest ancestor, or we ourselves, that was started
+ * with it as we have it; or the make or ctest that set it. An interactive shell is never part of
+ * it.
  */
 struct process_identity lvr_proc_command(const char *variable);
 

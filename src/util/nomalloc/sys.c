@@ -1,5 +1,7 @@
 #include "util/nomalloc/sys.h"
 
+#include "util/nomalloc/file_kind.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -110,44 +112,12 @@ bool lvr_read_text(const char *path, char *text, size_t size)
 	return n > 0;
 }
 
-int lvr_resolve(const char *path, char ret[PATH_MAX])
-{
-	struct stat status;
-	if (!*path)
-		return ENOENT;
-	if (stat(path, &status) == 0) {
-		if (!S_ISREG(status.st_mode))
-			return S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
-		return realpath(path, ret) ? 0 : errno;
-	}
-
-	size_t size = 0;
-	if (path[0] != '/') {
-		if (!getcwd(ret, PATH_MAX - 1))
-			return errno;
-		size = strlen(ret);
-		ret[size++] = '/';
-	}
-	if (size + strlen(path) >= PATH_MAX)
-		return ENAMETOOLONG;
-	memcpy(ret + size, path, strlen(path) + 1);
-	return 0;
-}
-
-int lvr_create_beside(const char *path, char *ret_temporary, size_t size)
-{
-	const char *slash = strrchr(path, '/');
-	int folder = slash ? (int)(slash - path) + 1 : 0;
-	int n = snprintf(ret_temporary, size, "%.*s.lever-%x-%llx.tmp", folder, path,
-			 (unsigned)syscall(SYS_gettid), (unsigned long long)lvr_monotonic_ns());
-	if (n < 0 || (size_t)n >= size)
-		return -ENAMETOOLONG;
-	int fd = open(ret_temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	return fd < 0 ? -errno : fd;
-}
-
 const char *lvr_strerror(int error)
 {
+	if (error == ERROR_OTHER_KIND)
+		return "it is another kind of file, which lever will not replace";
+	if (error == ERROR_OTHER_KIND_OLD)
+		return "its .old is another kind of file, which lever will not replace";
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
 	// strerror() may load a message catalogue, with malloc.
 	const char *text = strerrordesc_np(error);

@@ -58,12 +58,6 @@ ssize_t lvr_read(int fd, void *data, size_t size, uint64_t offset);
 /** Read the start of a small file as a C string. */
 bool lvr_read_text(const char *path, char *text, size_t size);
 
-/** Make `path` absolute, following a link. EISDIR or EINVAL unless it is a plain file or absent. */
-int lvr_resolve(const char *path, char ret[PATH_MAX]);
-
-/** Create a file to be renamed to `path` later. Returns a descriptor or -errno. */
-int lvr_create_beside(const char *path, char *ret_temporary, size_t size);
-
 /** An errno value in English, whatever the locale. */
 const char *lvr_strerror(int error);
 

@@ -71,6 +71,11 @@ static struct error *write_json(struct whole *whole)
 	return err;
 }
 
+static bool recognize_json_gz(struct str head)
+{
+	return gzip_recognize(head, lvr_chrome_recognize);
+}
+
 static struct error *write_json_gz(struct whole *whole)
 {
 	gzip_begin(&output, GZIP_FAST);
@@ -111,14 +116,17 @@ static struct error *write_folded(struct whole *whole)
 		return err;
 	struct table *tree = result_add_table(&whole->result, "tree");
 	zones_tabulate(totals, &(struct zones_options){ .order = ORDER_NAME }, tree);
-	folded_write(&output, tree);
-	return NULL;
+	return folded_write(&output, tree);
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	static struct error *(*const writers[])(struct whole *) = {
 		write_json, write_json_gz, write_perfetto, write_sqlite, write_folded,
+	};
+	static file_kind *const kinds[] = {
+		lvr_chrome_recognize, recognize_json_gz, perfetto_recognize,
+		database_recognize,   folded_recognize,
 	};
 	const char *path = arguments_get(arguments, "output");
 	if (!path)
@@ -130,10 +138,12 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct error *err = whole_flags_read(arguments, &whole);
 	if (!err)
 		err = choose_target(arguments, path, &target);
+	for (size_t i = 0; i < arguments->operand_count && !err; i++)
+		err = output_check_not(path, arguments->operands[i]);
 	if (err)
 		return err;
 	// The output first, so that a bad place for it costs no wait.
-	err = output_open(&output, path);
+	err = output_open(&output, path, kinds[target]);
 	if (err)
 		return err;
 

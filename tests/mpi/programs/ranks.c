@@ -90,6 +90,19 @@ static void run_threads(void)
 		pthread_join(threads[i], NULL);
 }
 
+/** Each rank takes one message of any tag from the next, and should find nothing else. */
+static void take_any(void)
+{
+	int value = -1, more;
+	MPI_Status status;
+	MPI_Sendrecv(&rank, 1, MPI_INT, left, 7, &value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG,
+		     MPI_COMM_WORLD, &status);
+	MPI_Barrier(MPI_COMM_WORLD);
+	MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &more, MPI_STATUS_IGNORE);
+	if (value != right || status.MPI_TAG != 7 || more)
+		printf("rank %d got a message that no rank sent\n", rank);
+}
+
 static void run_steps(const char *scenario)
 {
 	void (*step)(void) = strcmp(scenario, "ring") == 0   ? step_ring :
@@ -126,6 +139,8 @@ int main(int argc, char **argv)
 		run_threads();
 	else if (strcmp(scenario, "calls") == 0)
 		make_every_call(rank);
+	else if (strcmp(scenario, "any") == 0)
+		take_any();
 	else if (strcmp(scenario, "corners") == 0)
 		turn_corners(rank);
 	else

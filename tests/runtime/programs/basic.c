@@ -128,6 +128,24 @@ static void misuse(void)
 	steps(1);
 }
 
+/** The same mistakes, under `number` other zones. */
+static void deep_misuse(void)
+{
+	static struct lever_site site = { .name = "early" };
+	for (long i = 0; i < number; i++)
+		LEVER_BEGIN("level");
+	uint64_t token = lever_zone_begin(&site);
+	lever_zone_end(token);
+	{
+		LEVER_ZONE("intact");
+		lever_zone_end(token);
+		LEVER_END();
+		steps(1);
+	}
+	for (long i = 0; i < number; i++)
+		LEVER_END();
+}
+
 static void timers(void)
 {
 	LEVER_TIMER("whole");
@@ -373,6 +391,7 @@ const struct scenario basic_scenarios[] = {
 	{ "long-name", long_name },
 	{ "odd-counters", odd_counters },
 	{ "misuse", misuse },
+	{ "deep-misuse", deep_misuse },
 	{ "timers", timers },
 	{ "bracketed", bracketed },
 	{ "keeps-errno", keeps_errno },

@@ -2,7 +2,7 @@
 
 #include "gpu/agents/vulkan/spirv/loops.h"
 #include "gpu/agents/vulkan/spirv/rewrite.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 
 #include <stdio.h>
 
@@ -26,7 +26,7 @@ struct specialization {
 
 static uint64_t mix(uint64_t hash, const void *data, size_t size)
 {
-	return size ? lvr_hash(data, size, hash) : hash;
+	return size ? hash_identity(data, size, hash) : hash;
 }
 
 static void set_name(char name[SHADER_NAME_MAX], const char *text, size_t limit)

@@ -1,14 +1,12 @@
 #include "mpi/agent/calls/clock_offsets.h"
 
-#include "mpi/agent/calls/wrap.h"
+#include "mpi/agent/calls/roll_call.h"
 #include "util/nomalloc/map.h"
 
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define PATIENCE_VARIABLE "LEVER_MPI_SYNC"
-#define PATIENCE_S 30
 #define FAN_OUT 32
 #define NAP_NS 100000
 #define SPIN_NS 30000
@@ -62,71 +60,6 @@ static void gather(void)
 		await(&request, true, INT64_MAX);
 }
 
-static bool hear(int from, int tag, int64_t deadline)
-{
-	MPI_Request request;
-	MPI_Status status;
-	int cancelled = 0;
-	PMPI_Irecv(NULL, 0, MPI_BYTE, from, tag, MPI_COMM_WORLD, &request);
-	if (await(&request, true, deadline - lvr_monotonic_ns()))
-		return true;
-	PMPI_Cancel(&request);
-	PMPI_Wait(&request, &status);
-	PMPI_Test_cancelled(&status, &cancelled);
-	return !cancelled;
-}
-
-static void tell(int to, int tag)
-{
-	MPI_Request request;
-	PMPI_Isend(NULL, 0, MPI_BYTE, to, tag, MPI_COMM_WORLD, &request);
-	PMPI_Request_free(&request);
-}
-
-/**
- * Up a tree and down again, with empty messages of the highest tag. A collective that some rank
- * never joined would be matched with one of the program's; of these, only a receive of any tag
- * could take one.
- */
-static bool all_answer(int64_t deadline)
-{
-	int *highest, found = 0;
-	PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &highest, &found);
-	int tag = found ? *highest : 32767, parent = (world.rank - 1) / FAN_OUT;
-	int64_t first = (int64_t)world.rank * FAN_OUT + 1,
-		end = LESSER(first + FAN_OUT, world.size);
-	for (int64_t child = first; child < end; child++) {
-		if (!hear((int)child, tag, deadline))
-			return false;
-	}
-	if (world.rank) {
-		tell(parent, tag);
-		if (!hear(parent, tag, deadline))
-			return false;
-	}
-	for (int64_t child = first; child < end; child++)
-		tell((int)child, tag);
-	return true;
-}
-
-/** A rank that is not under lever never comes, so the first meeting is one that can be left. */
-static bool call_roll(void)
-{
-	const char *wish = getenv(PATIENCE_VARIABLE);
-	char *end = NULL;
-	long seconds = wish ? strtol(wish, &end, 10) : PATIENCE_S;
-	if (wish && (end == wish || *end || seconds < 0 || seconds > INT_MAX))
-		seconds = PATIENCE_S;
-	if (!seconds)
-		return false;
-	if (all_answer(lvr_monotonic_ns() + seconds * NS_PER_S))
-		return true;
-	lever_private_note("not every rank is under 'lever record --mpi', so clocks were not "
-			   "measured; to record only some, set " PATIENCE_VARIABLE "=0",
-			   0);
-	return false;
-}
-
 /** `leaders` has room for every rank. */
 static bool plant(const uint64_t *clocks, int *leaders)
 {
@@ -168,7 +101,7 @@ static bool all_have(bool own)
 
 static bool link_ranks(void)
 {
-	if (!call_roll() || PMPI_Comm_dup(MPI_COMM_WORLD, &tree.comm) != MPI_SUCCESS)
+	if (!roll_call(&tree.comm))
 		return false;
 	world.run = hash_three((uint64_t)lvr_monotonic_ns(), (uint64_t)getpid(), 0);
 	PMPI_Bcast(&world.run, 1, MPI_UINT64_T, 0, tree.comm);

@@ -5,7 +5,7 @@
 #include "format/rank.h"
 #include "mpi/agent/calls.h"
 #include "runtime/agent.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 
 #include <mpi.h>
 #include <pthread.h>
@@ -57,7 +57,7 @@ static inline void world_unlock(void)
 /** Never 0. */
 static inline uint64_t hash_three(uint64_t a, uint64_t b, uint64_t c)
 {
-	uint64_t words[] = { a, b, c }, hash = lvr_hash(words, sizeof(words), 0);
+	uint64_t words[] = { a, b, c }, hash = hash_identity(words, sizeof(words), 0);
 	return hash ? hash : 1;
 }
 
