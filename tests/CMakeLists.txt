@@ -105,7 +105,7 @@ if(LEVER_TOOL)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     # The linker takes only what the test uses.
-    target_link_libraries(${name} PRIVATE lever_report_commands PkgConfig::UNIT_DEPS)
+    target_link_libraries(${name} PRIVATE lever_report_commands lever_causal_experiments PkgConfig::UNIT_DEPS)
     target_compile_definitions(${name} PRIVATE DATA="${PROJECT_SOURCE_DIR}/tests/data")
     add_test(NAME ${folder}/${name} COMMAND ${name})
     # cmocka's skip() would pass for a success. A unit test needs nothing of the machine.

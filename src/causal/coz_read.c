@@ -1,6 +1,7 @@
 #include "causal/coz_read.h"
 
 #include "util/input.h"
+#include "util/number.h"
 #include "util/units.h"
 
 #include <dirent.h>
@@ -13,10 +14,19 @@
 
 #define NUMBER_MAX 1e19
 #define COZ_PERIOD_NS 1e6
+#define NO_BUILD UINT32_MAX
 
 struct count {
 	uint32_t target;
 	struct causal_totals totals;
+};
+
+/** A run's totals. lever's records add to them; Coz's start from the beginning each time. */
+struct run {
+	uint32_t build;
+	double runtime_ns;
+	struct causal_totals whole;
+	VECTOR(struct count) counts;
 };
 
 struct reader {
@@ -33,11 +43,10 @@ struct reader {
 	double shortest_ns; // Of Coz's earlier experiments in this run.
 	unsigned earlier;
 
-	// This run's totals. lever's records add to them; Coz's start from the beginning each time.
-	double runtime_ns;
-	uint64_t build;
-	struct causal_totals whole;
-	VECTOR(struct count) counts;
+	// Commands that add to one file at once mix their records, so each names its run.
+	struct intern run_keys;
+	VECTOR(struct run) runs; // The first is for records that name none.
+	uint32_t experiment_build;
 };
 
 static bool has(const struct reader *reader, const char *key)
@@ -74,6 +83,22 @@ static const char *text(const struct reader *reader, const char *key)
 	return json_string_value(json_object_get(reader->record, key));
 }
 
+/** The run of this record. Targets and points are then added to its build. */
+static struct run *run_of(struct reader *reader, bool starts)
+{
+	uint64_t key = (uint64_t)amount(reader, "run", 0);
+	uint32_t id = starts ? intern_number(&reader->run_keys, STR_OF(key)) :
+			       lvr_intern_find(&reader->run_keys, STR_OF(key));
+	if (id == reader->runs.count)
+		VECTOR_PUSH(&reader->runs, (struct run){ .build = NO_BUILD });
+	struct run *run = &reader->runs.items[id == INTERN_NONE ? 0 : id];
+	if (run->build == NO_BUILD && !starts)
+		run->build =
+			program_builds_join(&reader->profile->builds, &(struct program_build){ 0 });
+	reader->profile->build = run->build;
+	return run;
+}
+
 static uint32_t target_from(struct reader *reader, const char *key)
 {
 	const char *kind_name = text(reader, "kind");
@@ -103,44 +128,54 @@ static void close_experiment(struct reader *reader, bool ends_run)
 	reader->cut_off += cut;
 	if (cut)
 		return;
-	uint64_t *build = &reader->profile->targets.items[experiment->target].build;
-	reader->profile->mixes_builds |= *build && reader->build && *build != reader->build;
-	*build = reader->build;
+	reader->profile->build = reader->experiment_build;
+	VECTOR_SORT(&reader->readings, causal_by_point);
 	causal_add_experiment(reader->profile, *experiment);
 	for (size_t i = 0; i < reader->readings.count; i++)
 		causal_add_reading(reader->profile, reader->readings.items[i]);
 }
 
-static void close_run(struct reader *reader)
+static void close_run(struct causal_profile *profile, struct run *run)
 {
-	struct causal_profile *profile = reader->profile;
-	close_experiment(reader, true);
-	profile->runtime_ns += reader->runtime_ns;
-	AUTO_FREE bool *counted = reader->counts.count ? allocate(profile->targets.count, 1) : NULL;
-	for (size_t i = 0; i < reader->counts.count; i++) {
-		const struct count *count = &reader->counts.items[i];
+	profile->runtime_ns += run->runtime_ns;
+	profile->runs++;
+	for (size_t i = 0; i < run->counts.count; i++) {
+		const struct count *count = &run->counts.items[i];
 		struct causal_target *target = &profile->targets.items[count->target];
 		causal_totals_add(&target->totals, count->totals);
-		if (!counted[count->target]) {
-			causal_totals_add(&target->whole, reader->whole);
-			target->runtime_ns += reader->runtime_ns;
+		if (target->counted_run != profile->runs) {
+			causal_totals_add(&target->whole, run->whole);
+			target->runtime_ns += run->runtime_ns;
 		}
-		counted[count->target] = true;
+		target->counted_run = profile->runs;
 	}
-	reader->counts.count = reader->earlier = 0;
-	reader->runtime_ns = 0;
-	reader->whole = (struct causal_totals){ 0 };
+	free(run->counts.items);
+	*run = (struct run){ .build = run->build };
 }
 
+/** A run starts again whenever it finds more of its files, or others. */
 static void read_startup(struct reader *reader)
 {
-	close_run(reader);
-	reader->build = (uint64_t)amount(reader, "build", 0);
+	close_experiment(reader, true);
+	reader->earlier = 0;
+	CLEANUP(program_build_deinit) struct program_build build = { 0 };
+	uint64_t program = (uint64_t)amount(reader, "build", 0);
+	if (program)
+		program_build_add(&build, (struct program_file){ .code = program });
+	reader->bad |=
+		text(reader, "files") && !program_build_add_listed(&build, text(reader, "files"));
+
+	struct run *run = run_of(reader, true);
+	uint32_t number = program_builds_join(&reader->profile->builds, &build);
+	if (run == reader->runs.items || number != run->build)
+		close_run(reader->profile, run);
+	run->build = number;
 }
 
 static void read_experiment(struct reader *reader)
 {
 	close_experiment(reader, false);
+	reader->experiment_build = run_of(reader, false)->build;
 	reader->experiment = (struct experiment){
 		.speedup = amount(reader, "speedup", NAN),
 		.run = (uint64_t)amount(reader, "run", 0),
@@ -150,6 +185,7 @@ static void read_experiment(struct reader *reader)
 		.unseen_ns = number(reader, "unseen", 0),
 		.samples = amount(reader, "selected_samples", 0),
 		.cpu_ns = amount(reader, "cpu", 0),
+		.all_cpu_ns = amount(reader, "all_cpu", 0),
 	};
 	reader->expected_readings = number(reader, "points", -1);
 	reader->bad |= reader->experiment.speedup > 1;
@@ -160,7 +196,8 @@ static void read_experiment(struct reader *reader)
 
 static void read_point(struct reader *reader, bool latency)
 {
-	struct causal_reading reading = { .unaligned = has(reader, "unaligned") };
+	struct causal_reading reading = { .unaligned = has(reader, "unaligned"),
+					  .probe_ns = amount(reader, "probe_cost", 0) };
 	if (!latency) {
 		reading.visits = amount(reader, "delta", NAN);
 	} else if (has(reader, "in_flight_time")) {
@@ -178,6 +215,7 @@ static void read_point(struct reader *reader, bool latency)
 			reader->expected_readings < 0 ? NUMBER_MAX : reader->expected_readings;
 		return;
 	}
+	reader->profile->build = reader->experiment_build;
 	reading.point = causal_add_point(reader->profile, text(reader, "name"), latency);
 	VECTOR_PUSH(&reader->readings, reading);
 }
@@ -185,7 +223,9 @@ static void read_point(struct reader *reader, bool latency)
 static struct causal_totals read_totals(struct reader *reader)
 {
 	return (struct causal_totals){ amount(reader, "count", NAN), amount(reader, "cpu", 0),
-				       number(reader, "undisturbed", 0) };
+				       number(reader, "undisturbed", 0),
+				       amount(reader, "in_probes", 0),
+				       amount(reader, "probed", 0) };
 }
 
 static void keep_text(char **field, const char *value)
@@ -198,31 +238,33 @@ static void keep_text(char **field, const char *value)
 
 static void read_samples(struct reader *reader)
 {
+	struct run *run = run_of(reader, false);
 	struct causal_totals totals = read_totals(reader);
 	uint32_t number = target_from(reader, "location");
 	if (reader->bad)
 		return;
 	struct causal_target *target = &reader->profile->targets.items[number];
-	VECTOR_PUSH(&reader->counts, (struct count){ number, totals });
+	VECTOR_PUSH(&run->counts, (struct count){ number, totals });
 	if (!has(reader, "cpu"))
-		reader->whole.samples += totals.samples;
+		run->whole.samples += totals.samples;
 	keep_text(&target->text, text(reader, "text"));
 	keep_text(&target->process, text(reader, "process"));
 }
 
 static void read_runtime(struct reader *reader)
 {
+	struct run *run = run_of(reader, false);
 	double ns = amount(reader, "time", NAN);
-	struct causal_totals totals = has(reader, "cpu") ? read_totals(reader) : reader->whole;
+	struct causal_totals totals = has(reader, "cpu") ? read_totals(reader) : run->whole;
 	if (reader->bad)
 		return;
 	if (has(reader, "cpu")) {
-		causal_totals_add(&reader->whole, totals);
-		reader->runtime_ns += ns;
+		causal_totals_add(&run->whole, totals);
+		run->runtime_ns += ns;
 	} else {
-		reader->runtime_ns = ns;
-		reader->whole.samples = 0;
-		reader->counts.count = 0;
+		run->runtime_ns = ns;
+		run->whole.samples = 0;
+		run->counts.count = 0;
 	}
 }
 
@@ -323,6 +365,27 @@ static void read_line(struct reader *reader, char *line, size_t size, bool is_wh
 		reader->first_skipped = reader->line;
 }
 
+bool coz_starts_profile(char *line)
+{
+	static const char *const startup_keys[] = { "type",  "time",  "engine",
+						    "build", "files", "run" };
+	struct reader reader = { .record = parse_line(line) };
+	const char *type = text(&reader, "type");
+	bool is_profile = false;
+	if (type && strcmp(type, "startup") == 0) {
+		size_t known = 0;
+		for (size_t i = 0; i < ARRAY_SIZE(startup_keys); i++)
+			known += has(&reader, startup_keys[i]);
+		amount(&reader, "time", NAN);
+		is_profile = !reader.bad && known == json_object_size(reader.record);
+	} else if (type && strcmp(type, "experiment") == 0) {
+		is_profile = has(&reader, "selected") && has(&reader, "speedup") &&
+			     has(&reader, "duration");
+	}
+	json_decref(reader.record);
+	return is_profile;
+}
+
 static bool looks_like_profile(struct str start)
 {
 	static const char *const marks[] = { "startup\t", "experiment\t", "\"startup\"",
@@ -370,10 +433,16 @@ struct error *coz_read_input(struct input *input, struct causal_profile *profile
 						  "not a causal profile");
 
 	struct reader reader = { .profile = profile, .expected_readings = -1 };
+	uint64_t unnamed = 0;
+	intern_number(&reader.run_keys, STR_OF(unnamed));
+	VECTOR_PUSH(&reader.runs, (struct run){ .build = NO_BUILD });
 	err = read_lines(&reader, input);
-	close_run(&reader);
+	close_experiment(&reader, true);
+	for (size_t i = 0; i < reader.runs.count; i++)
+		close_run(profile, &reader.runs.items[i]);
 	free(reader.readings.items);
-	free(reader.counts.items);
+	free(reader.runs.items);
+	lvr_intern_deinit(&reader.run_keys);
 	if (input->damage)
 		result_warn(result, "%s: %s; what came before was read", name, input->damage);
 	if (reader.skipped)

@@ -19,4 +19,7 @@ struct error *coz_read_input(struct input *input, struct causal_profile *profile
 struct error *coz_read_path(const char *path, struct causal_profile *profile,
 			    struct result *result);
 
+/** Whether a file whose first line this is, without its end, is a profile. It changes the line. */
+bool coz_starts_profile(char *line);
+
 #endif

@@ -50,6 +50,12 @@ static void put_whole(struct record *record, const char *key, double value)
 	lvr_out_int(record->out, llround(value));
 }
 
+static void put_unless_zero(struct record *record, const char *key, double value)
+{
+	if (value)
+		put_whole(record, key, value);
+}
+
 static void put_text(struct record *record, const char *key, const char *text)
 {
 	if (!text)
@@ -77,13 +83,16 @@ static void put_kind(struct record *record, const struct causal_target *target)
 }
 
 void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine,
-		       uint64_t build)
+		       const struct program_build *build)
 {
 	struct record record = begin(writer, "startup");
 	put_key(&record, "time");
 	lvr_out_int(record.out, realtime_ns);
 	put_text(&record, "engine", engine);
-	put_whole(&record, "build", (double)build);
+	put_whole(&record, "build", build->files.count ? (double)build->files.items[0].code : 0);
+	put_whole(&record, "run", (double)writer.run);
+	AUTO_FREE char *files = program_build_list(build);
+	put_text(&record, "files", files);
 	end(&record);
 }
 
@@ -104,8 +113,8 @@ static void write_reading(struct coz_writer writer, const struct causal_profile 
 	} else {
 		put_whole(&record, "delta", reading->visits);
 	}
-	if (reading->unaligned)
-		put_whole(&record, "unaligned", 1);
+	put_unless_zero(&record, "unaligned", reading->unaligned);
+	put_unless_zero(&record, "probe_cost", reading->probe_ns);
 	end(&record);
 }
 
@@ -129,6 +138,8 @@ void coz_write_experiment(struct coz_writer writer, const struct causal_profile 
 	put_whole(&record, "cpu", experiment->cpu_ns);
 	put_whole(&record, "delay", experiment->delay_ns);
 	put_whole(&record, "unseen", experiment->unseen_ns);
+	if (experiment->probe_ns)
+		put_whole(&record, "all_cpu", experiment->all_cpu_ns);
 	put_whole(&record, "points", experiment->readings);
 	end(&record);
 	for (uint32_t i = 0; i < experiment->readings; i++)
@@ -136,18 +147,21 @@ void coz_write_experiment(struct coz_writer writer, const struct causal_profile 
 			      &profile->readings.items[experiment->first_reading + i]);
 }
 
-static void put_totals(struct record *record, struct causal_totals totals)
+static void put_totals(struct record *record, struct causal_totals totals, uint64_t run)
 {
 	put_whole(record, "count", totals.samples);
 	put_whole(record, "cpu", totals.cpu_ns);
 	put_whole(record, "undisturbed", totals.undisturbed_ns);
+	put_whole(record, "run", (double)run);
+	put_unless_zero(record, "in_probes", totals.probe_ns);
+	put_unless_zero(record, "probed", totals.probed_ns);
 }
 
 void coz_write_runtime(struct coz_writer writer, int64_t ns, struct causal_totals totals)
 {
 	struct record record = begin(writer, "runtime");
 	put_whole(&record, "time", (double)ns);
-	put_totals(&record, totals);
+	put_totals(&record, totals, writer.run);
 	end(&record);
 }
 
@@ -156,7 +170,7 @@ void coz_write_samples(struct coz_writer writer, const struct causal_target *tar
 {
 	struct record record = begin(writer, "samples");
 	put_text(&record, "location", target->name);
-	put_totals(&record, totals);
+	put_totals(&record, totals, writer.run);
 	put_kind(&record, target);
 	put_text(&record, "process", target->process);
 	put_text(&record, "text", target->text);

@@ -8,10 +8,11 @@
 struct coz_writer {
 	struct out *out;
 	bool json;
+	uint64_t run;
 };
 
 void coz_write_startup(struct coz_writer writer, int64_t realtime_ns, const char *engine,
-		       uint64_t build);
+		       const struct program_build *build);
 
 /** With its readings. */
 void coz_write_experiment(struct coz_writer writer, const struct causal_profile *profile,

@@ -1,7 +1,9 @@
 #include "causal/curves.h"
 
+#include "causal/probe_cost.h"
 #include "causal/shape.h"
 #include "trace/finding.h"
+#include "util/number.h"
 
 #include <math.h>
 
@@ -10,16 +12,23 @@
 #define GAIN_OF_NOTE 0.01
 // A target that gains nothing is a finding if it has this share of the samples.
 #define SHARE_THAT_MISLEADS 0.1
+#define PROBE_SHARE_OF_NOTE 0.01
 
 struct curve {
 	uint32_t target, point;
 	VECTOR(struct gain) gains;
 	struct shape shape;
-	struct gain ranked; // At the speedup that is nearest to RANKING_SPEEDUP.
+	struct gain
+		ranked; // At the speedup that is nearest to RANKING_SPEEDUP, of the telling ones.
+	bool has_rank;
 	double merit;
 	bool is_process; // It would outrank everything in it, so it comes last.
 	uint32_t experiments;
-	size_t rank, row; // Among those of its point, from 1; and in the table "targets".
+	double probe_share; // Of a visit's cost as it was measured. The gains are corrected for it.
+	uint32_t build_age; // 0 for the build that was profiled last.
+	bool superseded; // A later build has a point of that name.
+	const char *progress; // What the tables call the point.
+	size_t place, row; // Among those of its point, from 1; and in the table "targets".
 };
 
 static int by_speedup(const void *left, const void *right)
@@ -27,12 +36,20 @@ static int by_speedup(const void *left, const void *right)
 	return COMPARE(((const struct gain *)left)->speedup, ((const struct gain *)right)->speedup);
 }
 
-static void measure(const struct causal_profile *profile, struct curve *curve)
+static bool ranks_better(const struct gain *gain, const struct gain *other)
+{
+	if (gain_is_telling(gain) != gain_is_telling(other))
+		return gain_is_telling(gain);
+	return fabs(gain->speedup - RANKING_SPEEDUP) <= fabs(other->speedup - RANKING_SPEEDUP);
+}
+
+static void measure(const struct causal_profile *profile, const struct causal_span *span,
+		    struct curve *curve)
 {
 	const struct causal_target *target = &profile->targets.items[curve->target];
 	double speedups[SPEEDUPS_MAX];
 	size_t count = 0;
-	for (size_t i = 0; i < target->experiments.count && count < SPEEDUPS_MAX; i++) {
+	for (size_t i = span->first; i < span->end && count < SPEEDUPS_MAX; i++) {
 		double speedup = profile->experiments.items[target->experiments.items[i]].speedup;
 		size_t at = 0;
 		while (at < count && fabs(speedups[at] - speedup) >= 1e-6)
@@ -48,21 +65,27 @@ static void measure(const struct causal_profile *profile, struct curve *curve)
 		return;
 	qsort(curve->gains.items, curve->gains.count, sizeof(struct gain), by_speedup);
 	gains_share_noise(curve->gains.items, curve->gains.count);
-	curve->shape = shape_of(curve->gains.items, curve->gains.count);
+	struct probe_share probes = probe_share_of(profile, span);
+	bool correctable = true;
+	for (size_t i = 0; i < curve->gains.count; i++)
+		correctable &= probe_correct(&curve->gains.items[i], probes);
+	curve->probe_share = probes.likely;
+	curve->shape = correctable ? shape_of(curve->gains.items, curve->gains.count) :
+				     (struct shape){ .kind = SHAPE_PROBED };
 
 	curve->is_process = target->kind == TARGET_PROCESS;
 	curve->ranked = curve->gains.items[0];
 	for (size_t i = 0; i < curve->gains.count; i++) {
 		const struct gain *gain = &curve->gains.items[i];
-		if (fabs(gain->speedup - RANKING_SPEEDUP) <=
-		    fabs(curve->ranked.speedup - RANKING_SPEEDUP))
+		if (ranks_better(gain, &curve->ranked))
 			curve->ranked = *gain;
 		curve->experiments += gain->experiments;
 	}
+	curve->has_rank = shape_has_curve(curve->shape) && gain_is_telling(&curve->ranked);
 	// A lucky experiment or two must not put a target first.
 	double margin =
 		isfinite(curve->ranked.margin) ? curve->ranked.margin : fabs(curve->ranked.value);
-	curve->merit = curve->shape.kind == SHAPE_UNSEEN ?
+	curve->merit = !shape_has_curve(curve->shape) ?
 			       -INFINITY :
 			       (curve->ranked.value - fmin(margin, fabs(curve->ranked.value)) / 2) *
 				       RANKING_SPEEDUP /
@@ -72,8 +95,12 @@ static void measure(const struct causal_profile *profile, struct curve *curve)
 static int by_merit(const void *left, const void *right)
 {
 	const struct curve *a = left, *b = right;
+	if (a->build_age != b->build_age)
+		return COMPARE(a->build_age, b->build_age);
 	if (a->point != b->point)
 		return COMPARE(a->point, b->point);
+	if (a->has_rank != b->has_rank)
+		return COMPARE(b->has_rank, a->has_rank);
 	if (a->is_process != b->is_process)
 		return COMPARE(a->is_process, b->is_process);
 	return a->merit != b->merit ? COMPARE(b->merit, a->merit) : COMPARE(a->target, b->target);
@@ -90,7 +117,7 @@ static void put_optional(struct table *table, const char *text)
 /** NaN where it is unknown. */
 static struct finding_gain interval_of(const struct curve *curve, const struct gain *gain)
 {
-	double value = curve->shape.kind == SHAPE_UNSEEN ? NAN : gain->value;
+	double value = shape_has_curve(curve->shape) ? gain->value : NAN;
 	double high = value + gain->margin;
 	return (struct finding_gain){ .share = value,
 				      .low = isfinite(high) ? value - gain->margin : NAN,
@@ -111,29 +138,20 @@ static const char *metric_of(const struct causal_point *point)
 	return point->latency ? "latency" : "throughput";
 }
 
-/** A zone is both kinds of point, and `progress` has to tell them apart. To be freed. */
-static char *progress_name(const struct causal_profile *profile, uint32_t number)
-{
-	const struct causal_point *point = &profile->points.items[number];
-	bool twin = false;
-	for (size_t i = 0; i < profile->points.count; i++)
-		twin |= i != number && strcmp(profile->points.items[i].name, point->name) == 0;
-	return format("%s%s", point->name, twin && point->latency ? " (latency)" : "");
-}
-
 static void add_points(struct table *table, const struct causal_profile *profile,
 		       const struct curve *curve)
 {
 	const struct causal_target *target = &profile->targets.items[curve->target];
-	for (size_t i = 0; i < curve->gains.count && curve->shape.kind != SHAPE_UNSEEN; i++) {
+	for (size_t i = 0; i < curve->gains.count && shape_has_curve(curve->shape); i++) {
 		table_put_text(table, str_from(target->name));
-		table_put_formatted(table, progress_name(profile, curve->point));
+		table_put_text(table, str_from(curve->progress));
 		put_gain(table, curve, &curve->gains.items[i]);
 		table_put_integer(table, curve->gains.items[i].experiments);
 		table_put_text(table, str_from(target_kind_names[target->kind]));
 		table_put_text(table, str_from(metric_of(&profile->points.items[curve->point])));
-		table_put_integer(table, (int64_t)curve->rank);
+		table_put_known(table, curve->has_rank, (int64_t)curve->place);
 		table_put_real(table, curve->gains.items[i].phase);
+		table_put_integer(table, (int64_t)curve->row + 1);
 	}
 }
 
@@ -154,7 +172,7 @@ static void add_target(struct table *table, const struct causal_profile *profile
 	const struct causal_target *target = &profile->targets.items[curve->target];
 	const char *slash = target->kind == TARGET_LINE ? strrchr(target->name, '/') : NULL;
 	set_source(table, target);
-	table_put_integer(table, (int64_t)curve->rank);
+	table_put_known(table, curve->has_rank, (int64_t)curve->place);
 	table_put_text(table, str_from(target->name));
 	table_put_formatted(table,
 			    slash ? format("%s", slash + 1) :
@@ -162,7 +180,7 @@ static void add_target(struct table *table, const struct causal_profile *profile
 				    format("%s", target->name) :
 				    format("%s %s", target_kind_names[target->kind], target->name));
 	table_put_text(table, str_from(target_kind_names[target->kind]));
-	table_put_formatted(table, progress_name(profile, curve->point));
+	table_put_text(table, str_from(curve->progress));
 	table_put_text(table, str_from(metric_of(&profile->points.items[curve->point])));
 	table_put_real(table, causal_share(profile, curve->target));
 	put_gain(table, curve, &curve->ranked);
@@ -176,6 +194,9 @@ static void add_target(struct table *table, const struct causal_profile *profile
 	put_optional(table, target->process);
 	put_optional(table, target->source);
 	put_optional(table, target->text);
+	table_put_integer(table, (int64_t)curve->row + 1);
+	table_put_integer(table, profile->points.items[curve->point].build + 1);
+	table_put_real(table, curve->probe_share);
 }
 
 static const struct column point_columns[] = {
@@ -190,6 +211,7 @@ static const struct column point_columns[] = {
 	{ .name = "metric" },
 	{ .name = "rank" },
 	{ .name = "phase_correction" },
+	{ .name = "curve" },
 };
 
 static const struct column target_columns[] = {
@@ -214,6 +236,9 @@ static const struct column target_columns[] = {
 	{ .name = "text",
 	  .heading = "Source",
 	  .flags = COLUMN_QUIET | COLUMN_SPARE | COLUMN_QUOTES_SOURCE },
+	{ .name = "curve" },
+	{ .name = "build" },
+	{ .name = "probe_share" },
 };
 
 /** The start of a finding about a curve. Its sentence begins with `words`, and the target. */
@@ -247,7 +272,7 @@ static double add_gain(struct table *table, const struct causal_profile *profile
 				  "" :
 				  table_format(table, " It can gain %s at most.",
 					       show_share(curve->shape.cap).text);
-	AUTO_FREE char *progress = progress_name(profile, curve->point);
+	const char *progress = curve->progress;
 	struct finding finding = finding_for(table, profile, curve, how);
 	finding.tone = TONE_GAIN;
 	finding.weight = fmin(finding.gain.share, ceiling);
@@ -265,7 +290,7 @@ static void add_no_gain(struct table *table, const struct causal_profile *profil
 			const struct curve *curve)
 {
 	bool negative = curve->shape.kind == SHAPE_NEGATIVE;
-	AUTO_FREE char *progress = progress_name(profile, curve->point);
+	const char *progress = curve->progress;
 	struct finding finding = finding_for(
 		table, profile, curve, negative ? "Look for contention: speeding up " : "Leave ");
 	finding.tone = negative ? TONE_COST : TONE_NEUTRAL;
@@ -288,55 +313,54 @@ static void add_no_winner(struct table *table, const struct causal_profile *prof
 	AUTO_FREE char *verdict =
 		shape_describe(first->shape, profile->targets.items[first->target].runtime_ns);
 	struct finding finding =
-		finding_for(table, profile, first, "No target is sure to gain. First in rank is ");
+		finding_for(table, profile, first,
+			    first->has_rank ? "No target is sure to gain. First in rank is " :
+					      "No target can be ranked. One is ");
 	finding.weight = 1;
 	finding.rest = table_format(table, ": %s.", verdict);
 	table_add_finding(table, finding);
 }
 
-/** A target has a curve for each progress point, but one finding at most. */
-static bool has_finding(const struct table *table, const struct causal_profile *profile,
-			const struct curve *rows, const struct curve *curve)
+/** A target has a curve for each progress point, but one finding at most. True the first time. */
+static bool claim_finding(struct intern *named, const struct causal_profile *profile,
+			  const struct curve *curve)
 {
-	for (size_t i = 0; i < table->findings.count; i++) {
-		if (strcmp(profile->targets.items[rows[table->findings.items[i].row].target].name,
-			   profile->targets.items[curve->target].name) == 0)
-			return true;
-	}
-	return false;
+	uint32_t before = intern_count(named);
+	return intern_number(named, str_from(profile->targets.items[curve->target].name)) == before;
 }
 
 /** The targets that surely gain, the first that does harm, and the hottest that does nothing. */
 static void add_findings(struct table *table, const struct causal_profile *profile,
 			 const struct curve *rows)
 {
+	CLEANUP(lvr_intern_deinit) struct intern named = { 0 };
 	const struct curve *contended = NULL, *useless = NULL;
 	double hottest = SHARE_THAT_MISLEADS, ceiling = INFINITY;
 	for (size_t i = 0, gains = 0; i < table_rows(table); i++) {
 		const struct curve *curve = &rows[i];
 		struct finding_gain gain = interval_of(curve, &curve->ranked);
 		double share = causal_share(profile, curve->target);
-		if (curve->rank == 1)
-			gains = 0;
-		else if (curve->is_process) // It names nothing to fix.
+		gains = curve->place == 1 ? 0 : gains;
+		// A process names nothing to fix, and an earlier build's code may be fixed already.
+		if ((curve->is_process && curve->place > 1) || curve->superseded)
 			continue;
 		if (curve->shape.kind == SHAPE_NEGATIVE) {
 			contended = contended ? contended : curve;
 		} else if (curve->shape.kind == SHAPE_FLAT) {
 			useless = share >= hottest ? curve : useless;
 			hottest = fmax(hottest, share);
-		} else if (gain.low > 0 && gain.share >= GAIN_OF_NOTE &&
-			   !has_finding(table, profile, rows, curve) && gains < GAIN_FINDINGS_MAX) {
+		} else if (curve->has_rank && gain.low > 0 && gain.share >= GAIN_OF_NOTE &&
+			   gains < GAIN_FINDINGS_MAX && claim_finding(&named, profile, curve)) {
 			// The ranking also weighs how sure each gain is; the weights keep its
 			// order.
 			ceiling = add_gain(table, profile, curve, gains++ ? ceiling : INFINITY);
 		}
 	}
-	if (!table->findings.count)
+	if (!table->findings.count && claim_finding(&named, profile, rows))
 		add_no_winner(table, profile, rows);
-	if (contended && !has_finding(table, profile, rows, contended))
+	if (contended && claim_finding(&named, profile, contended))
 		add_no_gain(table, profile, contended);
-	if (useless && !has_finding(table, profile, rows, useless))
+	if (useless && claim_finding(&named, profile, useless))
 		add_no_gain(table, profile, useless);
 }
 
@@ -353,22 +377,96 @@ static char *headline(const struct causal_profile *profile)
 		      plural((uint64_t)experiments), time);
 }
 
+/** How long ago each build was last profiled, in experiments. To be freed. */
+static uint32_t *build_ages(const struct causal_profile *profile)
+{
+	uint32_t *ages = allocate(profile->build_experiments.count + 1, sizeof(*ages));
+	memset(ages, 0xff, profile->build_experiments.count * sizeof(*ages));
+	for (size_t i = 0; i < profile->points.count; i++) {
+		const struct causal_point *point = &profile->points.items[i];
+		if (point->last_experiment)
+			ages[point->build] =
+				LESSER(ages[point->build], (uint32_t)profile->experiments.count -
+								   point->last_experiment);
+	}
+	return ages;
+}
+
+/**
+ * Give sorted curves the names of their points, which `names` owns. A zone is both kinds of point,
+ * and several builds may have the same one; the names tell those apart. Returns whether builds do.
+ */
+static bool name_points(const struct causal_profile *profile, struct curve *curves, size_t count,
+			struct strings *names)
+{
+	CLEANUP(lvr_intern_deinit) struct intern taken = { 0 };
+	bool superseded = false, any = false;
+	for (size_t i = 0; i < count; i++) {
+		const struct causal_point *point = &profile->points.items[curves[i].point];
+		if (!i || curves[i].point != curves[i - 1].point) {
+			bool twin = point->latency &&
+				    causal_find_point(profile, point->build, point->name, false) !=
+					    INTERN_NONE;
+			strings_add(names, "%s%s", point->name, twin ? " (latency)" : "");
+			uint32_t before = intern_count(&taken);
+			superseded = intern_number(&taken, str_from(VECTOR_LAST(names))) != before;
+			if (superseded)
+				format_append(&VECTOR_LAST(names), " (build %u)", point->build + 1);
+		}
+		curves[i].progress = VECTOR_LAST(names);
+		curves[i].superseded = superseded;
+		any |= superseded;
+	}
+	return any;
+}
+
+static void warn_of_probes(const struct causal_profile *profile, const struct curve *curves,
+			   size_t count, struct result *result)
+{
+	size_t left_out = 0;
+	double share = 0, cost_ns = 0;
+	for (size_t i = 0; i < count; i++) {
+		left_out += curves[i].shape.kind == SHAPE_PROBED;
+		share = fmax(share, curves[i].probe_share);
+		cost_ns = fmax(cost_ns, profile->points.items[curves[i].point].probe_ns);
+	}
+	if (!left_out && share < PROBE_SHARE_OF_NOTE)
+		return;
+	AUTO_FREE char *outcome =
+		left_out ?
+			format("%zu curve%s left out, as no correction for that would be sure "
+			       "enough; use LEVER_PROGRESS, or a place that is passed less often",
+			       left_out, left_out == 1 ? " is" : "s are") :
+			format("the gains are corrected for that, and their intervals are wider");
+	result_warn(
+		result,
+		"a uprobe costs at least %s a visit, and took about %s of the time that was measured; %s",
+		show_ns((int64_t)fmin(cost_ns, 1e18)).text, show_share(share).text, outcome);
+}
+
 bool curves_tabulate(const struct causal_profile *profile, const char *progress, size_t top,
 		     struct result *result)
 {
 	VECTOR(struct curve) curves = { 0 };
-	for (uint32_t point = 0; point < profile->points.count; point++) {
-		if (progress && strcmp(profile->points.items[point].name, progress) != 0)
-			continue;
-		for (uint32_t target = 0; target < profile->targets.count; target++) {
-			struct curve curve = { .target = target, .point = point };
-			measure(profile, &curve);
-			if (curve.gains.count)
-				VECTOR_PUSH(&curves, curve);
-		}
+	AUTO_FREE uint32_t *ages = build_ages(profile);
+	for (size_t i = 0; i < profile->spans.count; i++) {
+		const struct causal_span *span = &profile->spans.items[i];
+		const struct causal_point *point = &profile->points.items[span->point];
+		struct curve curve = { .target = span->target,
+				       .point = span->point,
+				       .build_age = ages[point->build] };
+		if (!progress || strcmp(point->name, progress) == 0)
+			measure(profile, span, &curve);
+		if (curve.gains.count)
+			VECTOR_PUSH(&curves, curve);
 	}
-	if (curves.count)
-		qsort(curves.items, curves.count, sizeof(*curves.items), by_merit);
+	VECTOR_SORT(&curves, by_merit);
+	CLEANUP(strings_deinit) struct strings names = { 0 };
+	if (name_points(profile, curves.items, curves.count, &names))
+		result_warn(result,
+			    "these experiments are on different builds of the program, so each has "
+			    "curves of its own; the latest comes first");
+	warn_of_probes(profile, curves.items, curves.count, result);
 
 	struct table *points = result_add_table(result, "curves");
 	struct table *targets = result_add_table(result, "targets");
@@ -377,13 +475,13 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 	points->for_programs = true;
 	size_t unseen = 0;
 	// Those that get a row move to the front, so that a row's number is also its curve's.
-	for (size_t i = 0, rank = 0, point = 0; i < curves.count; i++) {
+	for (size_t i = 0, place = 0, point = 0; i < curves.count; i++) {
 		struct curve curve = curves.items[i];
-		curve.rank = rank = curve.point == point ? rank + 1 : 1;
+		curve.place = place = curve.point == point ? place + 1 : 1;
 		curve.row = table_rows(targets);
 		point = curve.point;
 		unseen += curve.shape.kind == SHAPE_UNSEEN;
-		if (top && rank > top) {
+		if (top && place > top) {
 			targets->omitted++;
 		} else {
 			add_points(points, profile, &curve);
@@ -397,10 +495,6 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 	free(curves.items);
 
 	result->headline = headline(profile);
-	if (profile->mixes_builds)
-		result_warn(result,
-			    "these experiments are on different builds of the program, and have "
-			    "been pooled; after a change, profile into a new file with -o");
 	if (unseen)
 		result_warn(
 			result,
@@ -409,6 +503,21 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 			"raw futexes, and a spin loop needs Coz's _coz_pre_block() and _coz_post_block() around it",
 			unseen, unseen == 1 ? " is" : "s are");
 	return table_rows(targets) > 0;
+}
+
+/** Whether some point has readings from both a baseline and an experiment, or none has any. */
+static bool any_build_has_both(const struct causal_profile *profile)
+{
+	for (size_t i = 0; i < profile->experiments.count; i++) {
+		const struct experiment *experiment = &profile->experiments.items[i];
+		for (uint32_t j = 0; experiment->speedup > 0 && j < experiment->readings; j++) {
+			uint32_t point =
+				profile->readings.items[experiment->first_reading + j].point;
+			if (profile->points.items[point].baselines.count)
+				return true;
+		}
+	}
+	return !profile->readings.count;
 }
 
 struct error *curves_explain_empty(const struct causal_profile *profile, const char *name,
@@ -435,6 +544,11 @@ struct error *curves_explain_empty(const struct causal_profile *profile, const c
 		return error_failed(
 			"%s: no baselines in it; run again with --fixed-speedup 0, or with "
 			"more --runs",
+			name);
+	if (profile->build_experiments.count > 1 && !any_build_has_both(profile))
+		return error_failed(
+			"%s: its baselines and its experiments are on different builds of "
+			"the program, which are never compared; run both on one build",
 			name);
 	return error_failed(
 		"%s: no progress point was visited during its experiments; put one where "

@@ -67,17 +67,11 @@ struct visit_pattern {
 
 static struct visit_pattern pattern_of(const struct causal_profile *profile, uint32_t point)
 {
-	double visited = 0, all = 0, visits = 0, unaligned = 0;
-	for (size_t i = 0; i < profile->experiments.count; i++) {
-		struct causal_reading reading =
-			causal_reading_of(profile, &profile->experiments.items[i], point);
-		all++;
-		visited += reading.visits > 0;
-		visits += reading.visits;
-		unaligned += reading.visits > 0 && reading.unaligned;
-	}
-	bool rare = unaligned > visited / 2 && visits < RARE_VISITS * visited;
-	return (struct visit_pattern){ rare, !rare && visited < 0.9 * all };
+	const struct causal_point *all = &profile->points.items[point];
+	bool rare = all->unaligned > all->visited / 2 && all->visits < RARE_VISITS * all->visited;
+	return (struct visit_pattern){
+		rare, !rare && all->visited < 0.9 * profile->build_experiments.items[all->build]
+	};
 }
 
 /** With a negative `speedup`, at every one. */
@@ -85,7 +79,9 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 		       double speedup, struct visit_pattern pattern, struct pairs *ret)
 {
 	const struct experiment *experiment;
-	for (size_t i = 0; (experiment = nth(profile, target, i)); i++) {
+	struct causal_span span = causal_span_of(profile, target, point);
+	for (size_t i = span.first - (span.first > 0);
+	     i <= span.end && (experiment = nth(profile, target, i)); i++) {
 		if (!experiment->number ||
 		    (speedup < 0 ? experiment->speedup == 0 :
 				   !same_speedup(experiment->speedup, speedup)))
@@ -253,33 +249,38 @@ struct pool {
 	double count, variance; // Of the logarithm of the cost of a visit.
 };
 
+static struct pool pool_from(struct cost_sums sums, struct tally sum)
+{
+	// The sum of (cost / all cost - visits / all visits) squared.
+	double squares = sums.visits > 0 && sums.cost > 0 ?
+				 sums.cost_squares / pow(sums.cost, 2) -
+					 2 * sums.products / sums.cost / sums.visits +
+					 sums.visit_squares / pow(sums.visits, 2) :
+				 0;
+	sum.cost = sums.cost;
+	sum.visits = sums.visits;
+	return (struct pool){ sum, sums.count,
+			      sums.count > 1 ? fmax(squares, 0) * sums.count / (sums.count - 1) :
+					       NAN };
+}
+
 static struct pool pool_of(const struct causal_profile *profile, uint32_t target, uint32_t point,
 			   double speedup)
 {
-	struct pool pool = { 0 };
-	double squares = 0;
-	for (int pass = 0; pass < 2; pass++) {
-		bool any_target = target == UINT32_MAX;
-		for (size_t i = 0;
-		     i < (any_target ? profile->experiments.count :
-				       profile->targets.items[target].experiments.count);
-		     i++) {
-			const struct experiment *experiment =
-				any_target ? &profile->experiments.items[i] :
-					     nth(profile, target, i);
-			struct tally one = { 0 };
-			if ((experiment->number && speedup > 0) ||
-			    !same_speedup(experiment->speedup, speedup))
-				continue;
-			add_to(pass ? &one : &pool.sum, profile, experiment, point);
-			pool.count += !pass;
-			if (pass && pool.sum.visits > 0 && pool.sum.cost > 0)
-				squares += pow(
-					one.cost / pool.sum.cost - one.visits / pool.sum.visits, 2);
-		}
+	struct causal_span span = causal_span_of(profile, target, point);
+	struct cost_sums sums = { 0 };
+	struct tally sum = { 0 };
+	for (size_t i = span.first; i < span.end; i++) {
+		const struct experiment *experiment = nth(profile, target, i);
+		if ((experiment->number && speedup > 0) ||
+		    !same_speedup(experiment->speedup, speedup))
+			continue;
+		struct tally one = { 0 };
+		add_to(&one, profile, experiment, point);
+		add_to(&sum, profile, experiment, point);
+		cost_sums_add(&sums, one.cost, one.visits);
 	}
-	pool.variance = pool.count > 1 ? squares * pool.count / (pool.count - 1) : NAN;
-	return pool;
+	return pool_from(sums, sum);
 }
 
 static double estimate_pooled(const struct causal_profile *profile, uint32_t target, uint32_t point,
@@ -289,7 +290,7 @@ static double estimate_pooled(const struct causal_profile *profile, uint32_t tar
 	struct pool base = pool_of(profile, target, point, 0);
 	struct tally exposure = base.count ? base.sum : own.sum;
 	if (!base.sum.visits)
-		base = pool_of(profile, UINT32_MAX, point, 0);
+		base = pool_from(profile->points.items[point].baselines, base.sum);
 	if (own.sum.visits <= 0 || base.sum.visits <= 0 || base.sum.cost <= 0)
 		return 0;
 
@@ -330,6 +331,8 @@ struct gain gain_estimate(const struct causal_profile *profile, uint32_t target,
 			     .stretch = 1 };
 	struct pairs pairs = { 0 };
 	double freedom;
+	if (!causal_span_of(profile, target, point).end)
+		return gain;
 	struct visit_pattern pattern = pattern_of(profile, point);
 	find_pairs(profile, target, point, speedup, pattern, &pairs);
 	if (pairs.count) {

@@ -105,7 +105,8 @@ static void introduce(struct out *out, const struct table *targets, size_t row,
 	AUTO_FREE char *source = text_of(targets, row, "source");
 	AUTO_FREE char *process = text_of(targets, row, "process");
 	AUTO_FREE char *verdict = text_of(targets, row, "verdict");
-	AUTO_FREE char *rank = format("%-3.0f", real_of(targets, row, "rank"));
+	double place = real_of(targets, row, "rank");
+	AUTO_FREE char *rank = isfinite(place) ? format("%-3.0f", place) : format("-  ");
 	bool is_line = strcmp(kind, "line") == 0;
 	double share = real_of(targets, row, "share");
 
@@ -125,11 +126,10 @@ static void introduce(struct out *out, const struct table *targets, size_t row,
 		put(out, format("   %s\n", verdict));
 }
 
-static bool same_text(const struct table *a, size_t a_row, const struct table *b, size_t b_row,
-		      const char *name)
+static bool starts_point(const struct table *targets, size_t row)
 {
-	return str_equal(intern_get(&a->texts, table_cell_named(a, a_row, name)->text),
-			 intern_get(&b->texts, table_cell_named(b, b_row, name)->text));
+	return !row || table_cell_named(targets, row, "progress")->text !=
+			       table_cell_named(targets, row - 1, "progress")->text;
 }
 
 void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal)
@@ -140,7 +140,7 @@ void plot_curves(struct out *out, const struct result *result, const struct term
 	put(out, format("%s\n", result->headline));
 
 	for (size_t row = 0, point = 0; row < table_rows(targets); row++) {
-		if (real_of(targets, row, "rank") == 1) {
+		if (starts_point(targets, row)) {
 			AUTO_FREE char *progress = text_of(targets, row, "progress");
 			AUTO_FREE char *metric = text_of(targets, row, "metric");
 			put(out,
@@ -151,8 +151,7 @@ void plot_curves(struct out *out, const struct result *result, const struct term
 		introduce(out, targets, row, terminal);
 		for (bool first = true;
 		     point < table_rows(curves) &&
-		     real_of(curves, point, "rank") == real_of(targets, row, "rank") &&
-		     same_text(curves, point, targets, row, "progress");
+		     real_of(curves, point, "curve") == real_of(targets, row, "curve");
 		     first = false) {
 			if (first)
 				put(out, format("   %s  %-18s%*s%*.0f%%\n", "Speedup    Gain",

@@ -10,8 +10,17 @@
 #define UNSEEN_MAX 0.03
 #define CAP_EVIDENCE 6 // How much less chi-square a cap must leave than a straight line does.
 
-const char *const shape_names[] = { "linear", "capped",		 "flat",   "negative",
-				    "gains",  "too little data", "unknown" };
+const char *const shape_names[] = {
+	[SHAPE_LINEAR] = "linear",
+	[SHAPE_CAPPED] = "capped",
+	[SHAPE_FLAT] = "flat",
+	[SHAPE_NEGATIVE] = "negative",
+	[SHAPE_POINT] = "gains",
+	[SHAPE_UNEVEN] = "uneven",
+	[SHAPE_UNCERTAIN] = "too little data",
+	[SHAPE_UNSEEN] = "unknown",
+	[SHAPE_PROBED] = "unknown",
+};
 
 static double weight_of(const struct gain *gain)
 {
@@ -20,33 +29,49 @@ static double weight_of(const struct gain *gain)
 
 struct fit {
 	double slope, slope_margin, misfit;
+	bool agrees; // It passes through every gain's interval.
 };
 
-/** Fit gain = slope * min(speedup, knee). */
+/** Fit gain = slope * min(speedup, knee); if it can be, with a slope that agrees. */
 static struct fit fit_with_knee(const struct gain *gains, size_t count, double knee)
 {
-	double xy = 0, xx = 0, yy = 0;
-	for (size_t i = 0; i < count; i++) {
-		double x = fmin(gains[i].speedup, knee), weight = weight_of(&gains[i]);
-		xy += weight * x * gains[i].value;
+	double xy = 0, xx = 0, yy = 0, least = -INFINITY, most = INFINITY;
+	for (const struct gain *gain = gains; gain < gains + count; gain++) {
+		double x = fmin(gain->speedup, knee), weight = weight_of(gain);
+		if (!weight)
+			continue;
+		xy += weight * x * gain->value;
 		xx += weight * x * x;
-		yy += weight * pow(gains[i].value, 2);
+		yy += weight * pow(gain->value, 2);
+		least = fmax(least, (gain->value - gain->margin) / x);
+		most = fmin(most, (gain->value + gain->margin) / x);
 	}
-	return (struct fit){ xy / xx, 2 / sqrt(xx), yy - xy * xy / xx };
+	double slope = least <= most ? fmax(least, fmin(xy / xx, most)) : xy / xx;
+	return (struct fit){ slope, 2 / sqrt(xx), yy - 2 * slope * xy + slope * slope * xx,
+			     least <= most };
+}
+
+/** Beyond the interval, as there are many points for chance to pick from. */
+static bool is_surely_above_zero(double value, double margin)
+{
+	return value > NEGLIGIBLE_GAIN + margin / 2 && value > 1.5 * margin;
 }
 
 static bool find_loss(const struct gain *gains, size_t count, struct shape *ret)
 {
 	const struct gain *worst = NULL;
 	for (const struct gain *gain = gains; gain < gains + count; gain++) {
-		// Beyond the interval, as there are many points for chance to pick from.
-		if (gain->value < -NEGLIGIBLE_GAIN - gain->margin / 2 &&
-		    gain->value + 1.5 * gain->margin < 0 && (!worst || gain->value < worst->value))
+		if (is_surely_above_zero(-gain->value, gain->margin) &&
+		    (!worst || gain->value < worst->value))
 			worst = gain;
 	}
 	if (!worst)
 		return false;
 	*ret = (struct shape){ .kind = SHAPE_NEGATIVE, .cap_speedup = worst->speedup };
+	for (const struct gain *gain = gains; gain < worst; gain++) {
+		if (is_surely_above_zero(gain->value, gain->margin))
+			ret->kind = SHAPE_UNEVEN;
+	}
 	for (const struct gain *gain = worst + 1; gain < gains + count; gain++)
 		ret->recovers |= gain->value - worst->value > hypot(gain->margin, worst->margin) &&
 				 gain->value > worst->value / 2;
@@ -55,12 +80,15 @@ static bool find_loss(const struct gain *gains, size_t count, struct shape *ret)
 
 struct shape shape_of(const struct gain *gains, size_t count)
 {
-	size_t known = 0;
+	size_t known = 0, telling = 0;
+	bool all_small = true;
 	double lowest = 1, highest = 0, unseen = 0;
 	for (size_t i = 0; i < count; i++) {
 		unseen += gains[i].unseen / (double)count;
 		if (weight_of(&gains[i])) {
 			known++;
+			telling += gain_is_telling(&gains[i]);
+			all_small &= fabs(gains[i].value) + gains[i].margin < FLAT_MAX;
 			lowest = fmin(lowest, gains[i].speedup);
 			highest = gains[i].speedup;
 		}
@@ -75,20 +103,23 @@ struct shape shape_of(const struct gain *gains, size_t count)
 	double knee = 1;
 	for (int percent = (int)ceil(lowest * 100); percent < highest * 100; percent++) {
 		struct fit fit = fit_with_knee(gains, count, percent / 100.0);
-		if (fit.misfit < best.misfit) {
+		if (fit.agrees && (!best.agrees || fit.misfit < best.misfit)) {
 			best = fit;
 			knee = percent / 100.0;
 		}
 	}
-	if (line.misfit - best.misfit > CAP_EVIDENCE && best.slope * knee > NEGLIGIBLE_GAIN &&
-	    best.slope * (highest - knee) > NEGLIGIBLE_GAIN)
+	if ((!line.agrees || line.misfit - best.misfit > CAP_EVIDENCE) &&
+	    best.slope * knee > NEGLIGIBLE_GAIN && best.slope * (highest - knee) > NEGLIGIBLE_GAIN)
 		return (struct shape){ .kind = SHAPE_CAPPED,
 				       .cap = best.slope * knee,
 				       .cap_speedup = knee };
 
+	if (!line.agrees)
+		return (struct shape){ .kind = all_small ? SHAPE_FLAT : SHAPE_UNEVEN };
+
 	double end = line.slope * highest, margin = line.slope_margin * highest;
 	if (end > NEGLIGIBLE_GAIN && end > margin && (margin < WANTED_MARGIN || margin < end / 3))
-		shape.kind = known > 1 ? SHAPE_LINEAR : SHAPE_POINT;
+		shape.kind = telling > 1 ? SHAPE_LINEAR : SHAPE_POINT;
 	else if (fabs(end) + margin < FLAT_MAX)
 		shape.kind = SHAPE_FLAT;
 	else
@@ -107,6 +138,10 @@ char *shape_describe(struct shape shape, double runtime_ns)
 			      shape.recovers ? "recovers at higher speedups" : "no recovery seen");
 	case SHAPE_POINT:
 		return format("gains; its shape needs more speedups");
+	case SHAPE_UNEVEN:
+		return format("uneven: no line or cap fits all its gains");
+	case SHAPE_PROBED:
+		return format("unknown: the uprobe costs too much");
 	case SHAPE_UNCERTAIN:
 		if (runtime_ns <= 0)
 			return format("too little data; run %.0f times as long",

@@ -10,8 +10,11 @@ enum shape_kind {
 	SHAPE_FLAT,
 	SHAPE_NEGATIVE,
 	SHAPE_POINT, // It gains, but only one speedup was tried.
+	SHAPE_UNEVEN, // No straight line, capped or not, passes through all its intervals.
 	SHAPE_UNCERTAIN,
+	// With these, no curve is given:
 	SHAPE_UNSEEN,
+	SHAPE_PROBED, // Uprobes cost so much that no gain can be told.
 };
 
 extern const char *const shape_names[];
@@ -23,6 +26,18 @@ struct shape {
 	bool recovers; // SHAPE_NEGATIVE: it does better again at higher speedups.
 	double more; // SHAPE_UNCERTAIN: how many times as long again to run.
 };
+
+/** Whether its interval is narrow enough to rank a target by, or to lend a curve its shape. */
+static inline bool gain_is_telling(const struct gain *gain)
+{
+	return gain->margin <= 0.5;
+}
+
+/** Whether its gains may be shown. */
+static inline bool shape_has_curve(struct shape shape)
+{
+	return shape.kind < SHAPE_UNSEEN;
+}
 
 /** `gains` are in order of speedup, and all have values. */
 struct shape shape_of(const struct gain *gains, size_t count);

@@ -1,8 +1,8 @@
 #include "profile/code_index.h"
 
 #include "format/layout.h"
+#include "profile/system_code.h"
 #include "symbols/unwinding.h"
-#include "util/nomalloc/hash.h"
 #include "util/number.h"
 
 #include <limits.h>
@@ -11,44 +11,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool matches(const char *pattern, const char *text)
-{
-	const char *resume = NULL, *skipped = NULL;
-	while (*text) {
-		if (*pattern == '%') {
-			resume = ++pattern;
-			skipped = text;
-		} else if (*pattern == *text) {
-			pattern++;
-			text++;
-		} else if (resume) {
-			pattern = resume;
-			text = ++skipped;
-		} else {
-			return false;
-		}
-	}
-	return !pattern[strspn(pattern, "%")];
-}
-
 /** A pattern that is no absolute path may match from any folder on. */
 static bool matches_any(const struct strings *patterns, const char *path)
 {
 	for (size_t i = 0; i < patterns->count; i++) {
 		AUTO_FREE char *within = format("%%/%s", patterns->items[i]);
-		if (matches(patterns->items[i], path) || matches(within, path))
+		if (scope_matches(patterns->items[i], path) || scope_matches(within, path))
 			return true;
 	}
 	return false;
-}
-
-static bool is_system_library(const char *path)
-{
-	// A container's file is reached through one of its processes.
-	if (matches("/proc/%/root/%", path))
-		path = strstr(path, "/root/") + strlen("/root");
-	return *path != '/' || matches("/usr/lib%", path) || matches("/lib%", path) ||
-	       matches("%/liblever.so%", path);
 }
 
 static bool binary_is_in_scope(const struct code_index *code, const char *path, bool is_program)
@@ -68,8 +39,7 @@ static bool source_is_in_scope(const struct code_index *code, const char *path)
 	const struct strings *patterns = code->scope.sources;
 	if (patterns && patterns->count)
 		return matches_any(patterns, path);
-	return !matches("/usr/include/%", path) && !matches("/usr/lib%", path) &&
-	       !matches("/rustc/%", path) && !matches("%/lever/lever.h", path);
+	return !is_system_source(path);
 }
 
 /** Every process has the same vDSO, so ours will do. */
@@ -103,7 +73,7 @@ struct code_module *code_index_module(struct code_index *code, uint32_t number)
 			  announced->build_id_size == BUILD_ID_ANY ?
 				  module_load_any(module->path) :
 				  module_load(module->path, build_id, LONG_MAX);
-	module->is_ours = matches("%/liblever-%.so", module->path);
+	module->is_ours = scope_matches("%/liblever-%.so", module->path);
 	module->in_scope =
 		!module->is_ours && binary_is_in_scope(code, module->path, announced->is_program);
 	return module;
@@ -148,8 +118,9 @@ static uint32_t add_function(struct code_index *code, const struct code_module *
 						 format("[%s]", base);
 	const char *file = frame->declared.file, *wanted = code->scope.fixed_function;
 	bool by_source = code->scope.sources && code->scope.sources->count;
-	bool in_scope = module->in_scope && (frame->function || frame->entry) &&
-			(file ? source_is_in_scope(code, file) : !by_source);
+	bool in_scope =
+		module->in_scope && (frame->function || frame->entry) &&
+		(file ? source_is_in_scope(code, file) : !by_source && !is_standard_function(name));
 	return code_index_add(code,
 			      (struct code_target){ TARGET_FUNCTION, name, (char *)file,
 						    frame->declared.line, in_scope },
@@ -288,21 +259,6 @@ struct code_facts code_index_look_up(struct code_index *code, uint32_t module, u
 	if (slot == SLOT_NONE || (!code->shm->chunks[slot].ready && !make_chunk(code, slot)))
 		return (struct code_facts){ 0 };
 	return chunk_facts(code->shm, &code->shm->chunks[slot], address);
-}
-
-uint64_t code_index_build(const struct code_index *code)
-{
-	uint64_t hash = 0;
-	for (const struct code_module *module = code->modules; module < code->modules + MODULES_MAX;
-	     module++) {
-		const unsigned char *bits;
-		GElf_Addr unused;
-		int size = module->in_scope && module->symbols.units.count ?
-				   dwfl_module_build_id(module->symbols.module, &bits, &unused) :
-				   0;
-		hash ^= size > 0 ? lvr_hash(bits, (size_t)size, 0) : 0;
-	}
-	return hash >> 16;
 }
 
 struct place code_index_place(const struct code_index *code, uint32_t number)

@@ -63,9 +63,6 @@ struct code_facts code_index_look_up(struct code_index *code, uint32_t module, u
 /** NULL if no agent has announced it. */
 struct code_module *code_index_module(struct code_index *code, uint32_t number);
 
-/** A hash of the builds of the files in scope whose lines have been read. It fits in a double. */
-uint64_t code_index_build(const struct code_index *code);
-
 /** An empty one for a number that is no place. */
 struct place code_index_place(const struct code_index *code, uint32_t number);
 

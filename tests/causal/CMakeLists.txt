@@ -6,6 +6,7 @@ lever_test_program(workload program "lever::lever;OpenMP::OpenMP_C" ${workloads}
 lever_test_program(manners program lever::lever programs/manners.c)
 lever_test_program(meetings program lever::lever programs/meetings.cpp)
 lever_test_program(held program lever::lever programs/held.c)
+lever_test_program(server program lever::lever programs/server.c)
 
 # Both engines and the tool on a simulated machine. ThreadSanitizer cannot follow its coroutines.
 if(NOT LEVER_SANITIZE MATCHES thread)

@@ -89,3 +89,19 @@ line_of() {
 compile() {
 	"$@" -I"$SOURCE/include" -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -llever -pthread
 }
+
+# is_running PID
+is_running() {
+	grep -qsv ') Z' "/proc/$1/stat"
+}
+
+# follows_daemons: says what goes wrong with a server whose launcher exits. --duration ends it; without
+# that, lever waits for it.
+follows_daemons() {
+	causal --experiment-time 5ms --fixed-function serve --duration 2s -- server d 30
+	[ "$(tried)" = serve ] || echo 'no experiments within --duration'
+	! is_running "$(<pid)" || echo 'it was left running'
+	causal --experiment-time 5ms --fixed-function serve -- server d 1.5 2>&1 | grep -v '^lever: following what server left'
+	[ "$(tried)" = serve ] || echo 'no experiments without --duration'
+	! is_running "$(<pid)" || echo 'lever did not wait'
+}

@@ -70,7 +70,7 @@ lever's own, with each shape. `curve` takes a name and the gains at 25, 50 and 7
   4 flat.c:1: flat
   5 dips.c:5: negative (contention); recovers at higher speedups
   6 worse.c:4: negative (contention); no recovery seen
-  7 blind.c:7: unknown: threads waited where lever cannot see
+  null blind.c:7: unknown: threads waited where lever cannot see
   $ lever causal report --top 2 2>/dev/null
   126 experiments in 14.0 s
   
@@ -97,12 +97,11 @@ lever's own, with each shape. `curve` takes a name and the gains at 25, 50 and 7
   A gain is no promise that the code can be made that much faster.
   Profile again after each change, into a new file: the ranking will move.
 
-A point that is seldom visited gets an honest interval, and pooling two builds a warning.
+A point that is seldom visited gets an honest interval.
 
   $ curve linear.c:3 '15 30 45' | awk '{ print } /^thr/ { print "throughput-point\tname=rare\tunaligned=1\tdelta=" (++n % 5 == 0) }' |
   >   sed 's/points=1/points=2/; 1s/$/\tbuild=1/' > rare.coz
-  $ sed 's/build=1/build=2/; s/run=/run=9/' rare.coz | show rare.coz - | cut -d' ' -f2,5-
-  lever: warning: these experiments are on different builds of the program, and have been pooled; after a change, profile into a new file with -o
+  $ show rare.coz | cut -d' ' -f2,5-
   p linear
   rare too little data
 

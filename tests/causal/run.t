@@ -13,10 +13,10 @@ Runs add up.
   experiment selected=step speedup=0.40 duration=N selected-samples=N
   runtime time=N count=N cpu=N undisturbed=N
   samples location=step count=N cpu=N undisturbed=N
-  startup time=N engine=user build=N
+  startup time=N engine=user build=N run=N
   throughput-point name=round delta=N
   $ lever causal run --engine user $quick --fixed-function outer --runs 2 -- ./busy 0.6 2>/dev/null
-  $ grep -c ^startup profile.coz; targets '"\(.kind) \(.target) \(.text)"' | sort
+  $ grep ^startup profile.coz | cut -f5 | sort -u | wc -l; targets '"\(.kind) \(.target) \(.text)"' | sort
   2
   function outer __attribute__((noinline)) void outer(void)
   zone step null

@@ -5,7 +5,8 @@
 #include "runtime/shm/sampler_shm.h"
 
 #define SPACES_MAX 512
-#define SPACE_RANGES_MAX 256
+#define RANGE_BITS 17 // Linux allows a process half as many mappings, by default.
+#define RANGES_MAX (1u << RANGE_BITS)
 #define SYMBOLS_MAX (1u << 18)
 #define SCOPE_PIDS_MAX 64
 #define WAITERS_MAX 16
@@ -19,14 +20,15 @@
 struct space {
 	uint32_t key; // Rises each time the slot goes to another process.
 	uint32_t wanted; // The pid of a process that ran code which is in no range.
-	uint32_t count;
+	uint64_t table; // Its first range << 32, and how many it has. They are in order.
 	uint32_t program; // A module.
 	uint64_t missing; // That code's address.
 	int64_t settled_until; // Until then, such code is taken to be in no file.
-	struct space_range {
-		uint64_t start, end, bias;
-		uint32_t module;
-	} ranges[SPACE_RANGES_MAX];
+};
+
+struct space_range {
+	uint64_t start, end, bias;
+	uint32_t module;
 };
 
 struct kernel_symbol {
@@ -50,8 +52,10 @@ struct bpf_shm {
 	uint32_t symbol_count;
 
 	uint32_t spaces_taken OWN_LINE;
+	uint64_t early_samples; // Dropped, as the tables for their code had yet to be made.
 	struct core waiters[WAITERS_MAX]; // Threads that earn delay while they are blocked.
 	struct space spaces[SPACES_MAX];
+	struct space_range ranges[RANGES_MAX]; // A ring, which all spaces share.
 	struct kernel_symbol symbols[SYMBOLS_MAX]; // In order of address.
 };
 

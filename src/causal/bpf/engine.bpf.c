@@ -212,6 +212,8 @@ int on_tick(void *event)
 		walk_extras(&hook, event);
 		learn(target, weight, is_active, hook.now);
 		give_sample(weight, 0, hook.now);
+	} else {
+		FETCH_ADD(&hook.kernel->early_samples, 1);
 	}
 	advance_if_due(&hook);
 	if (!is_active)
@@ -366,6 +368,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	state->blocked_at = state->woken_at = now;
 	if (child->tgid != parent->tgid)
 		FETCH_ADD(&hook.shm->tallies[SHM_PROCESSES], 1);
+	note_descent(state, creator, child->tgid != parent->tgid);
 	if (!creator)
 		return 0;
 	state->account.delay = virtual_time_delay_at(&creator->account, now);
@@ -400,6 +403,7 @@ int BPF_PROG(on_exec, struct task_struct *task)
 	if (state) {
 		state->space_key = 0;
 		state->zones_at = 0;
+		state->child = state->forks = 0;
 		state->spinning = false;
 	}
 	return 0;

@@ -66,6 +66,17 @@ INLINE struct task_state *add_task(struct task_struct *task, int64_t now)
 	return state;
 }
 
+/** A process's descendants that run the same program count as the child that they come from. */
+INLINE void note_descent(struct task_state *state, struct task_state *creator, bool is_process)
+{
+	state->of_command = !creator || creator->of_command;
+	if (!creator)
+		return;
+	creator->forks += is_process;
+	state->child = creator->child || !is_process ? creator->child :
+						       LESSER(creator->forks, PROCESS_CHILDREN - 1);
+}
+
 /** The task's state, if it is in scope now: it may have joined or left the cgroup. */
 INLINE struct task_state *review_scope(struct task_struct *task)
 {

@@ -60,13 +60,17 @@ __attribute__((noinline)) int find_range(uint32_t space_number, uint64_t address
 	struct bpf_shm *kernel = get_kernel();
 	if (!kernel)
 		return NOWHERE;
-	struct space *space = &kernel->spaces[WITHIN(space_number, SPACES_MAX)];
-	for (uint32_t i = 0; i < SPACE_RANGES_MAX && i < LOAD(&space->count); i++) {
-		if (address - space->ranges[i].start <
-		    space->ranges[i].end - space->ranges[i].start)
-			return (int)i;
+	uint64_t table = LOAD(&kernel->spaces[WITHIN(space_number, SPACES_MAX)].table);
+	uint64_t at = table >> 32, count = (uint32_t)table;
+	for (int step = 0; step < RANGE_BITS && count > 1; step++) {
+		uint64_t half = count / 2;
+		int64_t beyond =
+			(int64_t)(address - kernel->ranges[WITHIN(at + half, RANGES_MAX)].start);
+		at += half & ~(uint64_t)(beyond >> 63);
+		count -= half;
 	}
-	return NOWHERE;
+	struct space_range *range = &kernel->ranges[WITHIN(at, RANGES_MAX)];
+	return count && address - range->start < range->end - range->start ? (int)at : NOWHERE;
 }
 
 __attribute__((noinline)) int place_is_in(uint32_t number, uint32_t target)
@@ -229,7 +233,7 @@ static long walk_frame(uint64_t index, void *context)
 	walk->rule_pc = address;
 	int found = find_range(hook->me->space, address);
 	if (found >= 0) {
-		struct space_range *range = &space->ranges[WITHIN(found, SPACE_RANGES_MAX)];
+		struct space_range *range = &hook->kernel->ranges[WITHIN(found, RANGES_MAX)];
 		address -= range->bias;
 		walk->hash = hash_mix(walk->hash, address + ((uint64_t)range->module << 48));
 		found = find_chunk(chunk_key(range->module, address));
@@ -272,7 +276,7 @@ INLINE void find_space(struct hook *hook, struct task_struct *task)
 	    hook->kernel->spaces[WITHIN(first->space, SPACES_MAX)].key != first->space_key) {
 		uint32_t key = FETCH_ADD(&hook->kernel->spaces_taken, 1) + 1;
 		struct space *space = &hook->kernel->spaces[WITHIN(key, SPACES_MAX)];
-		space->count = 0;
+		space->table = 0;
 		space->wanted = 0;
 		space->settled_until = 0;
 		space->key = key;
@@ -395,7 +399,11 @@ INLINE void walk_extras(struct hook *hook, void *event)
 				  bpf_get_current_task_btf()->group_leader->comm);
 	bool is_fixed = me->pid == hook->kernel->fixed_pid ||
 			(name[0] == fixed[0] && name[1] == fixed[1] && name[0]);
-	add_extra(walk, is_fixed ? TARGET_FIXED : TARGET_PROCESS_BIT | me->pid);
+	uint32_t hash = (uint32_t)(hash_mix(hash_mix(1, name[0]), name[1]) >> 32);
+	uint32_t named =
+		PROCESS_NAMED_BIT | (hash * PROCESS_CHILDREN + me->child) % PROCESS_NAMED_BIT;
+	add_extra(walk, is_fixed ? TARGET_FIXED :
+				   TARGET_PROCESS_BIT | (me->of_command ? named : me->pid));
 }
 
 /** Hand the tool the current task's `walk`. */

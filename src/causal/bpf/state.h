@@ -49,11 +49,13 @@ struct task_state {
 	uint64_t call_pc, call_sp; // Of its latest system call or probe.
 	uint32_t pid, tid;
 	uint32_t children; // Tasks made since it last blocked. It gives each its role.
+	uint32_t child, forks; // See PROCESS_NAMED_BIT; and how many processes it has made.
 	uint32_t calls; // Since the last tick.
 	uint32_t spin_wakeup; // From HINT_SPIN.
 	uint32_t space, space_key; // Kept by a process's first thread.
 	uint32_t wait_rate; // The delay that it earns by waiting, while its wait is the target.
 	bool on; // It is still in scope.
+	bool of_command; // The command that lever started, or a descendant.
 	bool busy; // A hook is at work on it, so one that interrupts that does nothing.
 	bool in_call, high_rate, spinning;
 	uint32_t memo_keys[MEMOS], next_memo;

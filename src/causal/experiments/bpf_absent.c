@@ -34,6 +34,12 @@ void bpf_engine_stop(struct bpf_engine *engine)
 	(void)engine;
 }
 
+uint64_t bpf_engine_dropped(const struct bpf_engine *engine)
+{
+	(void)engine;
+	return 0;
+}
+
 struct error *bpf_engine_diagnose(struct bpf_engine *engine)
 {
 	(void)engine;

@@ -23,6 +23,7 @@ struct bpf_engine {
 	struct bpf_engine_options options;
 	struct study *study;
 	struct probes probes;
+	struct spaces spaces;
 	struct intern symbol_names;
 	struct assistant assistant;
 	struct ring_buffer *doorbell;
@@ -90,8 +91,9 @@ static void assist(struct assistant *assistant)
 {
 	struct bpf_engine *engine = CONTAINER_OF(assistant, struct bpf_engine, assistant);
 	struct code_index *code = &engine->study->sampler.code;
-	if (spaces_serve(code, engine->loaded.kernel))
+	if (spaces_serve(&engine->spaces))
 		probes_attach(&engine->probes, &engine->loaded, code);
+	probes_time(&engine->probes);
 }
 
 static struct error *choose_cgroup(struct bpf_shm *kernel, const char *path)
@@ -117,9 +119,7 @@ static struct error *choose_scope(struct bpf_engine *engine)
 	if (options->pid_count > SCOPE_PIDS_MAX)
 		return error_usage("--pid: at most %d can be given; use --cgroup", SCOPE_PIDS_MAX);
 	for (size_t i = 0; i < options->pid_count; i++) {
-		AUTO_FREE struct space *space = allocate(1, sizeof(*space));
-		spaces_read(code, options->pids[i], space);
-		if (!space->count)
+		if (!spaces_add_process(&engine->spaces, options->pids[i]))
 			return error_failed(
 				"--pid %d: its code cannot be read; it is a thread of the "
 				"kernel, or reading it needs CAP_SYS_PTRACE",
@@ -195,7 +195,8 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 	engine->assistant.assist = assist;
 	study->sampler.assistant = &engine->assistant;
 	loaded->shm->experiments.in_kernel = 1;
-	probes_init(&engine->probes, options->probes);
+	engine->spaces = (struct spaces){ .code = &study->sampler.code, .kernel = loaded->kernel };
+	probes_init(&engine->probes, options->probes, study->probe_ns);
 
 	struct error *err = choose_scope(engine);
 	if (!err)
@@ -219,12 +220,27 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 	return err;
 }
 
+uint64_t bpf_engine_dropped(const struct bpf_engine *engine)
+{
+	return engine->loaded.kernel->early_samples;
+}
+
 struct error *bpf_engine_diagnose(struct bpf_engine *engine)
 {
-	if (!engine->options.command && !engine->study->sampler.samples)
+	const struct point *points = engine->loaded.shm->experiments.points;
+	bool any_visit = false;
+	for (size_t i = 0; i < POINTS_MAX; i++)
+		any_visit |= points[i].departures > 0;
+	if (!engine->options.command && !engine->study->sampler.samples && !any_visit)
 		return error_failed(
 			"no experiments: nothing in scope was running; put it under load, and give each process that it had already forked a --pid of its own");
-	return probes_check(&engine->probes, true);
+	struct error *err = probes_check(&engine->probes, true);
+	if (err || any_visit || !engine->probes.list.count)
+		return err;
+	return error_failed(
+		"no experiments: --progress %s has a uprobe, but the program never "
+		"passed it; it may be called only where it is inlined, or not under this load",
+		engine->probes.list.items->text);
 }
 
 void bpf_engine_report(struct bpf_engine *engine, struct result *result)
@@ -233,6 +249,12 @@ void bpf_engine_report(struct bpf_engine *engine, struct result *result)
 	if (err)
 		result_warn(result, "%s", err->message);
 	error_destroy(err);
+	if (engine->spaces.full)
+		result_warn(
+			result,
+			"there is room for about %d programs and libraries; samples in the others "
+			"count, but have no names or callers",
+			MODULES_MAX);
 	if (!engine->loaded.kernel->symbol_count)
 		result_warn(result,
 			    "/proc/kallsyms hides its addresses, so the kernel's functions are no "

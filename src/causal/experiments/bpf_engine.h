@@ -35,6 +35,9 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 /** Detach it. */
 void bpf_engine_stop(struct bpf_engine *engine);
 
+/** How many samples came before the tables for their code were made. */
+uint64_t bpf_engine_dropped(const struct bpf_engine *engine);
+
 /** Why nothing was measured, if it is for a reason of this engine's; else NULL. */
 struct error *bpf_engine_diagnose(struct bpf_engine *engine);
 

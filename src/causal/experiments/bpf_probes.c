@@ -3,9 +3,11 @@
 #include <errno.h>
 
 #define COPIES_MAX 32
+#define TIME_EVERY_NS (200 * NS_PER_MS)
 
-void probes_init(struct probes *probes, const struct strings *texts)
+void probes_init(struct probes *probes, const struct strings *texts, double *point_ns)
 {
+	probes->point_ns = point_ns;
 	for (size_t i = 0; texts && i < texts->count; i++) {
 		struct probe probe = { .text = texts->items[i] };
 		probe.file = source_line_parse(probe.text, &probe.line);
@@ -18,6 +20,8 @@ void probes_deinit(struct probes *probes)
 	for (size_t i = 0; i < probes->list.count; i++)
 		free(probes->list.items[i].file);
 	free(probes->list.items);
+	for (size_t kind = 0; kind < TRAP_KINDS; kind++)
+		trap_deinit(&probes->traps[kind]);
 }
 
 static size_t find_addresses(struct probe *probe, struct code_module *module,
@@ -48,17 +52,34 @@ static size_t find_addresses(struct probe *probe, struct code_module *module,
 	return count;
 }
 
-static void attach_in(struct probe *probe, struct loaded *loaded, struct code_module *module)
+/** Returns 0 or an errno value. */
+static int attach_at(struct probes *probes, struct probe *probe, struct loaded *loaded,
+		     const char *path, uint64_t offset)
+{
+	probe->point = lvr_experiments_point(&loaded->shm->experiments, POINT_THROUGHPUT,
+					     probe->text, strlen(probe->text));
+	if (probe->point == SLOT_NONE)
+		return ENOSPC;
+	enum trap_kind kind = trap_choose(path, &offset);
+	int error = probes->traps[kind].code ? 0 : trap_set(&probes->traps[kind], loaded, kind);
+	if (!error)
+		error = loaded_probe(loaded, path, offset, probe->point);
+	if (error)
+		return error;
+	probe->copies++;
+	probe->copies_by_kind[kind]++;
+	probes->timed_at = 0;
+	return 0;
+}
+
+static void attach_in(struct probes *probes, struct probe *probe, struct loaded *loaded,
+		      struct code_module *module)
 {
 	uint64_t addresses[COPIES_MAX], offset;
 	size_t count = find_addresses(probe, module, addresses);
 	for (size_t i = 0; i < count && elf_offset_of(module->path, addresses[i], &offset); i++) {
-		uint32_t point = lvr_experiments_point(&loaded->shm->experiments, POINT_THROUGHPUT,
-						       probe->text, strlen(probe->text));
-		int error = point == SLOT_NONE ? ENOSPC :
-						 loaded_probe(loaded, module->path, offset, point);
+		int error = attach_at(probes, probe, loaded, module->path, offset);
 		probe->error = error ? error : probe->error;
-		probe->attached |= !error;
 	}
 }
 
@@ -72,13 +93,33 @@ void probes_attach(struct probes *probes, struct loaded *loaded, struct code_ind
 			uint32_t number = i % MODULES_MAX;
 			const struct shm_module *announced = &code->shm->modules[number];
 			if (!LOAD(&code->shm->module_keys[number]) || probe->searched[number] ||
-			    (i < MODULES_MAX ? !announced->is_program : probe->attached))
+			    (i < MODULES_MAX ? !announced->is_program : probe->copies > 0))
 				continue;
 			struct code_module *module = code_index_module(code, number);
 			if (module && !module->is_ours && (module->in_scope || !probe->file))
-				attach_in(probe, loaded, module);
+				attach_in(probes, probe, loaded, module);
 			probe->searched[number] = module;
 		}
+	}
+}
+
+void probes_time(struct probes *probes)
+{
+	int64_t now = lvr_monotonic_ns();
+	if (probes->timed_at && now - probes->timed_at < TIME_EVERY_NS)
+		return;
+	probes->timed_at = now;
+	for (size_t kind = 0; kind < TRAP_KINDS; kind++) {
+		if (probes->traps[kind].code)
+			trap_time(&probes->traps[kind]);
+	}
+	for (size_t i = 0; i < probes->list.count; i++) {
+		const struct probe *probe = &probes->list.items[i];
+		double sum = 0;
+		for (size_t kind = 0; kind < TRAP_KINDS; kind++)
+			sum += probe->copies_by_kind[kind] * probes->traps[kind].ns;
+		if (probe->copies)
+			probes->point_ns[probe->point] = sum / probe->copies;
 	}
 }
 
@@ -86,8 +127,11 @@ struct error *probes_check(const struct probes *probes, bool final)
 {
 	for (size_t i = 0; i < probes->list.count; i++) {
 		const struct probe *probe = &probes->list.items[i];
-		if (probe->attached)
+		if (probe->copies)
 			continue;
+		if (probe->error == ENOSPC)
+			return error_failed("--progress %s: there are more than %d progress points",
+					    probe->text, POINTS_MAX);
 		if (probe->error)
 			return error_failed(
 				"--progress %s: the kernel refused a uprobe: %s; it needs "

@@ -2,6 +2,7 @@
 
 #include "util/nomalloc/hash.h"
 #include "util/nomalloc/proc.h"
+#include "util/number.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -39,7 +40,10 @@ static bool same_file(const char *path, const struct stat *file)
 	       other.st_ino == file->st_ino;
 }
 
-/** Fill in the module and the bias of a mapping. False if it is of no file that can be read. */
+/**
+ * Fill in the module, which may be SLOT_NONE, and the bias of a mapping. False if it is of no file
+ * that can be read.
+ */
 static bool identify(struct code_index *code, pid_t pid, const char *path, uint64_t offset,
 		     struct space_range *range, bool *ret_is_program)
 {
@@ -47,7 +51,7 @@ static bool identify(struct code_index *code, pid_t pid, const char *path, uint6
 	if (strcmp(path, VDSO_PATH) == 0) {
 		range->module = announce(code, path, &file, false);
 		range->bias = range->start;
-		return range->module != SLOT_NONE;
+		return true;
 	}
 	// In a container, the path means another file, or none, to us.
 	AUTO_FREE char *inside = format("/proc/%d/root%s", pid, path);
@@ -65,60 +69,108 @@ static bool identify(struct code_index *code, pid_t pid, const char *path, uint6
 		return false;
 	range->bias = range->start - address;
 	range->module = announce(code, path, &file, *ret_is_program);
-	return range->module != SLOT_NONE;
+	return true;
 }
 
-static void add_range(struct space *space, struct space_range range)
-{
-	uint32_t count = LESSER(space->count, SPACE_RANGES_MAX), at = 0;
-	while (at < count &&
-	       (space->ranges[at].end <= range.start || space->ranges[at].start >= range.end))
-		at++;
-	if (at == SPACE_RANGES_MAX)
-		return;
-	space->ranges[at] = range;
-	STORE(&space->count, GREATER(count, at + 1));
-}
+/** A process's code, in order of address. */
+struct layout {
+	VECTOR(struct space_range) ranges;
+	uint32_t program;
+};
 
-void spaces_read(struct code_index *code, pid_t pid, struct space *space)
+/** False if the process is gone. */
+static bool read_layout(struct spaces *spaces, pid_t pid, struct layout *ret)
 {
 	AUTO_FREE char *name = format("/proc/%d/maps", pid);
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
-	uint32_t key = LOAD(&space->key);
-	bool found = false;
 	FILE *maps = fopen(name, "re");
-	while (maps && getline(&line, &capacity, maps) > 0) {
+	if (!maps)
+		return false;
+	while (getline(&line, &capacity, maps) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		struct mapping mapping = lvr_proc_parse_mapping(line);
 		struct space_range range = { .start = mapping.start, .end = mapping.end };
 		bool is_program = false;
 		if (!mapping.executable ||
-		    !identify(code, pid, mapping.path, mapping.offset, &range, &is_program) ||
-		    LOAD(&space->key) != key)
+		    !identify(spaces->code, pid, mapping.path, mapping.offset, &range, &is_program))
 			continue;
-		add_range(space, range);
-		space->program = is_program ? range.module : space->program;
-		found |= space->missing >= range.start && space->missing < range.end;
+		if (range.module == SLOT_NONE || ret->ranges.count == RANGES_MAX) {
+			spaces->full = true;
+			continue;
+		}
+		VECTOR_PUSH(&ret->ranges, range);
+		ret->program = is_program ? range.module : ret->program;
 	}
-	if (maps)
-		fclose(maps);
-	if (!found && maps)
-		space->settled_until = lvr_monotonic_ns() + SETTLE_NS;
+	fclose(maps);
+	return true;
 }
 
-bool spaces_serve(struct code_index *code, struct bpf_shm *kernel)
+bool spaces_add_process(struct spaces *spaces, pid_t pid)
 {
-	bool any = false;
-	// Each is on a page of its own, so looking at all would hold a core up for a while.
-	uint32_t used = LESSER(LOAD(&kernel->spaces_taken), SPACES_MAX - 1) + 1;
-	for (struct space *space = kernel->spaces; space < kernel->spaces + used; space++) {
-		uint32_t pid = LOAD(&space->wanted);
+	struct layout layout = { 0 };
+	read_layout(spaces, pid, &layout);
+	free(layout.ranges.items);
+	return layout.ranges.count > 0;
+}
+
+/** Past the last that has ever been taken. */
+static struct space *end_of_spaces(struct bpf_shm *kernel)
+{
+	return kernel->spaces + LESSER(LOAD(&kernel->spaces_taken), SPACES_MAX - 1) + 1;
+}
+
+/** Returns a space's `table`. A space whose ranges had to make room asks for them again. */
+static uint64_t post_ranges(struct spaces *spaces, const struct layout *layout)
+{
+	struct bpf_shm *kernel = spaces->kernel;
+	uint64_t count = layout->ranges.count;
+	uint64_t first = spaces->next_range + count <= RANGES_MAX ? spaces->next_range : 0;
+	for (struct space *space = kernel->spaces; space < end_of_spaces(kernel); space++) {
+		uint64_t table = LOAD(&space->table), start = table >> 32;
+		if (start < first + count && first < start + (uint32_t)table) {
+			STORE(&space->settled_until, 0);
+			STORE(&space->table, 0);
+		}
+	}
+	memcpy(&kernel->ranges[first], layout->ranges.items, count * sizeof(*kernel->ranges));
+	spaces->next_range = (uint32_t)(first + count);
+	return first << 32 | count;
+}
+
+static void update(struct spaces *spaces, pid_t pid, struct space *space)
+{
+	struct layout layout = { .program = space->program };
+	uint32_t key = LOAD(&space->key);
+	bool found = false, exists = read_layout(spaces, pid, &layout);
+	for (size_t i = 0; i < layout.ranges.count; i++)
+		found |= space->missing >= layout.ranges.items[i].start &&
+			 space->missing < layout.ranges.items[i].end;
+	uint64_t table = layout.ranges.count ? post_ranges(spaces, &layout) : 0;
+	if (table && LOAD(&space->key) == key) {
+		space->program = layout.program;
+		STORE(&space->table, table);
+	}
+	if (!found && exists)
+		space->settled_until = lvr_monotonic_ns() + SETTLE_NS;
+	free(layout.ranges.items);
+}
+
+bool spaces_serve(struct spaces *spaces)
+{
+	// A process takes a new space with each library that it opens, and leaves the old one's
+	// request behind. So only its newest is served; another that is still in use will ask
+	// again.
+	CLEANUP(lvr_intern_deinit) struct intern served = { 0 };
+	uint32_t newest = LOAD(&spaces->kernel->spaces_taken);
+	for (uint32_t age = 0; age < LESSER(newest, SPACES_MAX); age++) {
+		struct space *space = &spaces->kernel->spaces[(newest - age) % SPACES_MAX];
+		uint32_t pid = LOAD(&space->wanted), before = intern_count(&served);
 		if (!pid)
 			continue;
-		spaces_read(code, (pid_t)pid, space);
+		if (intern_number(&served, STR_OF(pid)) == before)
+			update(spaces, (pid_t)pid, space);
 		STORE(&space->wanted, 0);
-		any = true;
 	}
-	return any;
+	return intern_count(&served) > 0;
 }

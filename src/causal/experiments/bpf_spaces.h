@@ -5,11 +5,19 @@
 #include "causal/bpf/bpf_shm.h"
 #include "profile/code_index.h"
 
-/** Bring `space` up to date with a process, and put its files in the shared memory. */
-void spaces_read(struct code_index *code, pid_t pid, struct space *space);
+/** Starts zeroed but for the two pointers. */
+struct spaces {
+	struct code_index *code;
+	struct bpf_shm *kernel;
+	uint32_t next_range; // In the ring.
+	bool full; // A file got no room, so samples in it have no names or callers.
+};
 
-/** Do that for each space that the engine has asked about. Returns whether there was one. */
-bool spaces_serve(struct code_index *code, struct bpf_shm *kernel);
+/** Put a process's files in the shared memory. False if none of them can be read. */
+bool spaces_add_process(struct spaces *spaces, pid_t pid);
+
+/** Bring each space that the engine has asked about up to date. Returns whether there was one. */
+bool spaces_serve(struct spaces *spaces);
 
 /** The module of a file that no process need have mapped yet, or SLOT_NONE. */
 uint32_t spaces_add_program(struct code_index *code, const char *path);

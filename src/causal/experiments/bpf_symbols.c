@@ -1,5 +1,6 @@
 #include "causal/experiments/bpf_symbols.h"
 
+#include "causal/experiments/sample_counts.h"
 #include "util/number.h"
 
 #include <stdio.h>
@@ -15,6 +16,20 @@ static bool is_doorway(struct str name)
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
 		if (strncmp(name.data, starts[i], strlen(starts[i])) == 0)
+			return true;
+	}
+	return false;
+}
+
+/** The traps that a uprobe takes, on x86 and on arm64, and its handler. */
+static bool handles_uprobes(struct str name)
+{
+	static const char *const names[] = {
+		"asm_exc_int3", "asm_exc_debug", "el0_dbg",
+		"el0_brk64",	"el0_softstp",	 "uprobe_notify_resume"
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (str_equal(name, str_from(names[i])))
 			return true;
 	}
 	return false;
@@ -46,6 +61,8 @@ size_t kernel_symbols_read(struct bpf_shm *kernel, const struct patterns *fixed,
 		if (fixed && patterns_match(fixed, name.data, name.size)) {
 			target = TARGET_FIXED;
 			matches++;
+		} else if (handles_uprobes(name)) {
+			target = TARGET_UPROBE;
 		} else if (!is_doorway(name)) {
 			target = TARGET_KERNEL_BIT | intern_number(ret_names, name);
 		}

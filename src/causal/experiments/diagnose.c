@@ -3,7 +3,6 @@
 #include "record/child.h"
 #include "util/units.h"
 
-#define SAMPLES_MIN 20
 #define UNSEEN_MAX 0.2
 
 static struct error *no_code(enum error_kind kind, struct source_line line,
@@ -112,47 +111,93 @@ static const char *unvisited_zone(const struct schedule *schedule)
 	return NULL;
 }
 
-struct error *diagnose_nothing(struct schedule *schedule, const char *command)
+static struct error *no_progress(const struct schedule *schedule)
+{
+	const struct experiment_shm *experiments = &schedule->study.sampler.shm->experiments;
+	if (unvisited_zone(schedule))
+		return error_failed("--progress-zone: no zone named '%s' ended; 'lever record' "
+				    "and 'lever summary' show which zones there are",
+				    unvisited_zone(schedule));
+	for (uint32_t i = 0; i < POINTS_MAX; i++) {
+		if (experiments->points[i].arrivals)
+			return error_failed("no experiments: requests named '%.*s' began, but none "
+					    "ended; end each exactly once, under the same name",
+					    LABEL_MAX - 1, experiments->point_names[i].text);
+	}
+	return error_failed("no experiments: no progress point was reached; add "
+			    "LEVER_PROGRESS(\"name\") where a unit of work ends, name one "
+			    "with --progress or --progress-zone, or use --end-to-end --runs 20");
+}
+
+/** NULL if a line or function in scope had a sample. */
+static struct error *nothing_in_scope(struct study *study)
+{
+	struct code_index *code = &study->sampler.code;
+	for (size_t i = 0; i < study->counts.targets.count; i++) {
+		if (study->counts.targets.items[i].totals.samples &&
+		    code->targets.items[i].kind != TARGET_PROCESS &&
+		    code->targets.items[i].kind != TARGET_KERNEL)
+			return NULL;
+	}
+	bool any_file = false;
+	for (uint32_t i = 0; i < MODULES_MAX; i++)
+		any_file |= code->modules[i].in_scope;
+	const struct strings *binaries = code->scope.binaries, *sources = code->scope.sources;
+	if (!any_file && binaries && binaries->count)
+		return error_failed("no experiments: --binary-scope matches no program or library "
+				    "that ran; %% stands for any text");
+	if (sources && sources->count && without_lines(code))
+		return error_failed(
+			"no experiments: --source-scope matches no code that ran, and %s "
+			"has no debug information; compile it with -g",
+			without_lines(code));
+	if (sources && sources->count)
+		return error_failed("no experiments: --source-scope matches no code that ran; %% "
+				    "stands for any text");
+	return error_failed(
+		"no experiments: no code in scope was running; widen --binary-scope, or "
+		"name a library's function with --fixed-function");
+}
+
+static struct run_facts gather_facts(struct schedule *schedule, const struct run_outcome *outcome)
 {
 	struct study *study = &schedule->study;
-	if (command && !study->sampler.shm->tallies[SHM_PROCESSES]) {
-		AUTO_FREE char *why = sampler_why_absent(command);
+	uint32_t candidates[CANDIDATES_MAX];
+	struct run_facts facts = {
+		.outcome = *outcome,
+		.end_to_end = study->options.end_to_end,
+		.in_kernel = study->sampler.shm->experiments.in_kernel,
+		.experiment_ns = study->options.length_ns,
+		.samples = study->sampler.samples,
+		.sampled_ns = (int64_t)study->counts.totals.cpu_ns,
+		.visits = schedule_visits(schedule),
+		.has_target =
+			study->fixed ?
+				sample_counts_target(&study->counts, study->fixed)->totals.samples >
+					0 :
+				sample_counts_candidates(&study->counts, candidates) > 0,
+	};
+	for (uint32_t i = 0; i < POINTS_MAX; i++)
+		facts.visited_ns = GREATER(facts.visited_ns, schedule->paces[i].last_at -
+								     schedule->paces[i].first_at);
+	return facts;
+}
+
+struct error *diagnose_nothing(struct schedule *schedule, const struct run_outcome *outcome)
+{
+	struct study *study = &schedule->study;
+	if (outcome->command && !study->sampler.shm->tallies[SHM_PROCESSES]) {
+		AUTO_FREE char *why = sampler_why_absent(outcome->command);
 		return error_failed("no experiments: %s, or use --engine kernel", why);
 	}
-	if (!study->options.end_to_end && !schedule_visits(schedule)) {
-		if (unvisited_zone(schedule))
-			return error_failed(
-				"--progress-zone: no zone named '%s' ended; 'lever record' "
-				"and 'lever summary' show which zones there are",
-				unvisited_zone(schedule));
-		return error_failed(
-			"no experiments: no progress point was reached; add "
-			"LEVER_PROGRESS(\"name\") where a unit of work ends, name one "
-			"with --progress or --progress-zone, or use --end-to-end --runs 20");
-	}
-
-	uint32_t candidates[CANDIDATES_MAX];
-	bool sampled = study->sampler.samples >= SAMPLES_MIN;
-	if (study->fixed && !sample_counts_target(&study->counts, study->fixed)->totals.samples &&
-	    sampled)
-		return diagnose_fixed(study);
-	if (!study->fixed && sampled && !sample_counts_candidates(&study->counts, candidates))
-		return error_failed("no experiments: no code in scope was running; compile the "
-				    "program with -g, or widen --binary-scope or --source-scope");
-	if (study->options.end_to_end)
-		return error_failed(
-			"no experiments: %s",
-			sampled ?
-				"that takes two runs that succeed, or one that is long; give --runs 20" :
-				"the run was too short to be sampled; give it more work");
-	return error_failed(
-		"no experiments: the run was too short, with %s visit%s to progress points "
-		"and %s of CPU time in %s; it needs a few seconds and at least 20 visits, "
-		"so give it more work, or use --end-to-end --runs 20",
-		show_count((int64_t)schedule_visits(schedule)).text,
-		plural(schedule_visits(schedule)),
-		show_ns((int64_t)study->counts.totals.cpu_ns).text,
-		show_ns(lvr_monotonic_ns() - study->began_at).text);
+	struct run_facts facts = gather_facts(schedule, outcome);
+	struct error *err = refusal_of_sampling(&facts);
+	// A run that was cut short may have been about to reach one.
+	if (!err && !facts.end_to_end && !facts.visits && !refusal_is_cut_short(outcome))
+		err = no_progress(schedule);
+	if (!err && !facts.has_target && facts.samples >= TELLING_SAMPLES)
+		err = study->fixed ? diagnose_fixed(study) : nothing_in_scope(study);
+	return err ? err : refusal_of_run(&facts);
 }
 
 void diagnose_warnings(struct schedule *schedule, struct result *result)

@@ -16,6 +16,7 @@ void sample_counts_deinit(struct sample_counts *counts)
 	free(counts->chain.items);
 	free(counts->shm_targets.items);
 	lvr_intern_deinit(&counts->shm_keys);
+	lvr_intern_deinit(&counts->probed_threads);
 }
 
 struct target_count *sample_counts_target(struct sample_counts *counts, uint32_t target)
@@ -50,7 +51,11 @@ static uint32_t name_target(struct sample_counts *counts, uint32_t target, const
 		return code_index_name(counts->code, TARGET_KERNEL,
 				       intern_get(counts->kernel_names, number).data, true);
 	if (target & TARGET_PROCESS_BIT) {
-		AUTO_FREE char *process = format("%s (%u)", name, number);
+		uint32_t child = number % PROCESS_CHILDREN;
+		AUTO_FREE char *process = !(number & PROCESS_NAMED_BIT) ?
+						  format("%s (%u)", name, number) :
+					  child ? format("%s (child %u)", name, child) :
+						  format("%s", name);
 		return code_index_name(counts->code, TARGET_PROCESS, process, true);
 	}
 	return target & TARGET_WAIT_BIT && number < counts->code->targets.count ?
@@ -131,6 +136,29 @@ static bool is_in_kernel(const struct sample_counts *counts, uint32_t target)
 	return counts->code->targets.items[target].kind == TARGET_KERNEL;
 }
 
+static bool is_in_uprobe(const struct shm_sample *sample)
+{
+	for (size_t i = 0; i < sample->extras; i++) {
+		if (sample->frames[sample->depth + i] == TARGET_UPROBE)
+			return true;
+	}
+	return false;
+}
+
+/** Once the sample's `chain` is whole. */
+static void count_probe(struct sample_counts *counts, const struct shm_sample *sample, bool within)
+{
+	if (within) {
+		intern_number(&counts->probed_threads, STR_OF(sample->tid));
+		counts->totals.probe_ns += sample->weight_ns;
+		for (size_t i = 0; i < counts->chain.count; i++)
+			counts->targets.items[counts->chain.items[i]].totals.probe_ns +=
+				sample->weight_ns;
+	}
+	if (lvr_intern_find(&counts->probed_threads, STR_OF(sample->tid)) != INTERN_NONE)
+		counts->totals.probed_ns += sample->weight_ns;
+}
+
 void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sample)
 {
 	bool has_line = false;
@@ -155,6 +183,7 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 	}
 
 	uint32_t extras[STACK_MAX];
+	bool in_uprobe = is_in_uprobe(sample);
 	for (size_t i = 0; i < sample->extras; i++) {
 		extras[i] = sample_counts_import(counts, sample->frames[sample->depth + i],
 						 sample->thread);
@@ -176,6 +205,8 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 	}
 	for (size_t i = 0; i < sample->extras; i++)
 		count(counts, extras[i], sample);
+	count_probe(counts, sample, in_uprobe);
+	counts->program_ns[sample->program % MODULES_MAX] += sample->weight_ns;
 	counts->totals.samples++;
 	counts->totals.cpu_ns += sample->weight_ns;
 	counts->lines_ns += has_line ? sample->weight_ns : 0;
@@ -189,10 +220,12 @@ static bool is_candidate(const struct sample_counts *counts, uint32_t target)
 	    !counts->code->targets.items[target].in_scope)
 		return false;
 	enum target_kind kind = counts->code->targets.items[target].kind;
+	if (tally->totals.probe_ns > ALIKE * cpu)
+		return false;
 	if (kind == TARGET_WAIT)
 		return cpu > 2 * SHARE_MIN * (double)(counts->latest - counts->began_at);
 	if (kind == TARGET_PROCESS)
-		return !counts->lasting_only && cpu < EVERYTHING * counts->totals.cpu_ns;
+		return cpu < EVERYTHING * counts->totals.cpu_ns;
 	// That a thread or the whole program is worth speeding up is no news.
 	if (tally->root_ns > cpu / 2 ||
 	    (cpu > EVERYTHING * counts->totals.cpu_ns && tally->inner_ns > ALIKE * cpu))

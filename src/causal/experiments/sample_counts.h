@@ -6,6 +6,9 @@
 #include "profile/code_index.h"
 
 #define CANDIDATES_MAX 40
+/** What the kernel's functions that handle a uprobe count as. They are lever's cost, and no target.
+ */
+#define TARGET_UPROBE (TARGET_KERNEL_BIT | (TARGET_WAIT_BIT - 1))
 
 struct target_count {
 	struct causal_totals totals, written;
@@ -30,7 +33,8 @@ struct sample_counts {
 	struct intern shm_keys; // Targets as the shared memory has them,
 	VECTOR(uint32_t) shm_targets; // and as the code index does.
 	int64_t began_at, latest;
-	bool lasting_only; // A process is no target, as the next run has others.
+	struct intern probed_threads; // The tids that have had a sample in a uprobe.
+	double program_ns[MODULES_MAX]; // In the processes of each program.
 	VECTOR(uint32_t) chain; // The last sample's targets, outermost first and each once.
 };
 

@@ -101,6 +101,7 @@ static void read_snapshots(struct schedule *schedule, struct trial *trial,
 				.unaligned = i != experiments_of(schedule)
 							  ->stages[trial->first_stage % STAGES_MAX]
 							  .point,
+				.probe_ns = schedule->study.probe_ns[i],
 				.visits = (double)(b->departures - a->departures),
 				.arrivals = (double)(b->arrivals - a->arrivals),
 				.load_ns =

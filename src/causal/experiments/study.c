@@ -23,7 +23,6 @@ struct error *study_init(struct study *study, const struct study_options *option
 		return err;
 	struct experiment_shm *experiments = &study->sampler.shm->experiments;
 	study->counts.code = &study->sampler.code;
-	study->counts.lasting_only = options->end_to_end;
 	study->run = lvr_hash(&study->sampler.shm->id, sizeof(uint64_t), 0) >> 16;
 	study->began_at = study->written_at = lvr_monotonic_ns();
 
@@ -153,6 +152,8 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 void study_sample(struct study *study, const struct shm_sample *sample, struct trial *trial)
 {
 	sample_counts_add(&study->counts, sample);
+	if (trial && !(sample->flags & SAMPLE_WAIT))
+		trial->all_cpu_ns += sample->weight_ns;
 	for (size_t i = 0; trial && i < study->counts.chain.count; i++) {
 		uint32_t target = study->counts.chain.items[i];
 		if (trial->is_baseline || target == trial->target)
@@ -171,6 +172,7 @@ static void list_under(struct study *study, const struct trial *trial, uint32_t 
 		.duration_ns = trial->duration_ns,
 		.delay_ns = trial->delay_ns,
 		.unseen_ns = trial->unseen_ns,
+		.all_cpu_ns = trial->all_cpu_ns,
 	};
 	for (size_t i = 0; i < trial->exposures.count; i++) {
 		if (trial->exposures.items[i].target == target) {
@@ -207,8 +209,6 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 {
 	struct causal_profile *profile = &study->profile;
 	size_t first = profile->experiments.count;
-	if (!first)
-		profile->build = code_index_build(&study->sampler.code);
 	if (trial->is_baseline) {
 		study->counts.totals.undisturbed_ns += trial->duration_ns * cycle;
 		for (size_t i = 0; i < trial->exposures.count; i++)
@@ -244,7 +244,9 @@ static struct causal_totals take_new(const struct causal_totals *totals,
 {
 	struct causal_totals more = { totals->samples - written->samples,
 				      totals->cpu_ns - written->cpu_ns,
-				      totals->undisturbed_ns - written->undisturbed_ns };
+				      totals->undisturbed_ns - written->undisturbed_ns,
+				      totals->probe_ns - written->probe_ns,
+				      totals->probed_ns - written->probed_ns };
 	*written = *totals;
 	return more;
 }

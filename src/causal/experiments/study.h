@@ -46,6 +46,7 @@ struct trial {
 	uint64_t number;
 	uint32_t first_stage;
 	VECTOR(struct exposure) exposures;
+	double all_cpu_ns;
 	// Once it is over:
 	double duration_ns, delay_ns, unseen_ns;
 	VECTOR(struct causal_reading) readings;
@@ -63,6 +64,7 @@ struct study {
 	uint32_t fixed; // Target, or 0.
 	uint32_t lead_point; // In the profile: the one that experiments are chosen for.
 	uint32_t last_target; // Of the experiment that ended last, if a baseline is due to follow.
+	double probe_ns[POINTS_MAX]; // What a visit costs, at the points that are uprobes.
 	int64_t began_at, written_at;
 };
 

@@ -35,6 +35,13 @@
 #define TARGET_ZONE_BIT 0x40000000u
 #define TARGET_KERNEL_BIT 0x20000000u
 #define TARGET_PROCESS_BIT 0x10000000u
+/*
+ * A process of the command has another pid in each run, so its target has this bit instead, with a
+ * hash of its name, times PROCESS_CHILDREN, plus which child it is of a process with the same
+ * program.
+ */
+#define PROCESS_NAMED_BIT 0x04000000u
+#define PROCESS_CHILDREN 64u
 /** The time that a line or function spends waiting for something outside the experiment. */
 #define TARGET_WAIT_BIT 0x08000000u
 

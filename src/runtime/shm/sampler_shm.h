@@ -17,7 +17,7 @@
 /** Tells agents where this memory is: its id in hex, a colon, and a path or FD:PID. */
 #define SHM_VARIABLE "LEVER_BOARD" // Programs that linked liblever.a have this name built in.
 
-#define MODULES_MAX 1024
+#define MODULES_MAX 4096
 #define CHUNKS_MAX 16384
 #define PLACES_MAX (1u << 19)
 #define TABLE_BYTES (16u << 20)

@@ -34,7 +34,8 @@ const MARKERS = {
  * @param {Row} target
  * @returns {Outcome}
  */
-export function outcomeOf({ shape }) {
+export function outcomeOf({ shape, gain_low }) {
+  if (shape === 'uneven' && gain_low > 0) return 'gains';
   if (shape === 'flat' || shape === 'negative') return shape;
   return ['linear', 'capped', 'gains'].includes(shape) ? 'gains' : 'unsure';
 }
@@ -47,7 +48,7 @@ const nameOf = (row) => (row.kind === 'line' ? baseName(row.target) : row.target
  * @param {Row} target
  */
 export const pointsOf = (section, target) =>
-  rowsIn(section, 'curves').filter((row) => row.rank === target.rank && row.progress === target.progress);
+  rowsIn(section, 'curves').filter((row) => row.curve === target.curve);
 
 /**
  * Puts each label beside its marker, where it covers no other, or leaves it out.
@@ -126,7 +127,7 @@ function scatter(targets, show) {
             class: 'marker',
             d: `M${x(row.share)},${y(row.gain)}${MARKERS[outcomeOf(row)]}`,
             role: 'link',
-            tabindex: row.rank <= LABELS_MAX ? 0 : -1,
+            tabindex: row.rank !== null && row.rank <= LABELS_MAX ? 0 : -1,
             onclick: () => show(row),
             onkeydown,
             ...told,
@@ -193,7 +194,7 @@ function targetCard({ report, section }, target, range) {
     h(
       'header',
       '',
-      h('span', 'rank', target.rank),
+      h('span', 'rank', target.rank ?? '–'),
       h('div', 'words', h('h3', { title: target.target }, nameOf(target)), h('p', '', about.join(' · '))),
       h('div', 'gain', gain),
     ),
