@@ -15,6 +15,8 @@ Each process is named after its program.
 Time in the kernel is counted, whether or not perf may sample there.
 
   $ sample ./stacks kernel 0 600; within 200 100000 "$(cpu_ms '\[kernel\]$')" 'ms in the kernel'
+  $ unshare -Ur lever record --sample -- ./stacks kernel 0 600 2>record.log
+  $ within 100 100000 "$(cpu_ms '\[kernel\]$')" 'ms in the kernel, without privileges'
 
 Processes that are shorter than the usual time between samples are sampled too.
 

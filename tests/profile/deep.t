@@ -38,3 +38,7 @@ lever says when it had to read callers that perf did not copy.
 
   $ LEVER_SAMPLER=perf; sample ./stacks wide 1000000 300; warnings 'stacks were larger than perf copies'
   1 1
+
+If those keep changing, it cuts them rather than guess, and keeps the outer end that they share.
+
+  $ sample ./stacks turns 1000000 800; within 1 100000 "$(cpu_ms ';main;caller;take_turns;\[cut\];wide;leaf')" 'ms cut'

@@ -215,7 +215,7 @@ static void refresh(struct continuation *known, struct walk *walk, bool is_recur
 	    unwinder->reading_paid_until > start + READING_BURST_NS * READING_SHARE)
 		return;
 	known->batch = unwinder->batch;
-	struct reading fresh;
+	struct reading fresh = { 0 };
 	if (read_callers(walk, is_recursive, &fresh))
 		weigh_reading(known, &fresh);
 	unwinder->reading_paid_until = GREATER(unwinder->reading_paid_until, start) +

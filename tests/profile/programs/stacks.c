@@ -82,6 +82,27 @@ HUNDRED(link3, link299) HUNDRED(link4, link399) HUNDRED(link5, link499)
 		NO_TAIL_CALL;
 }
 
+/** Two callers take turns, quickly, at one large frame. */
+FUNCTION first(long bytes)
+{
+	wide(bytes);
+	NO_TAIL_CALL;
+}
+
+FUNCTION second(long bytes)
+{
+	wide(bytes);
+	NO_TAIL_CALL;
+}
+
+FUNCTION take_turns(long bytes)
+{
+	rounds_per_reading = 1;
+	for (clock_t end = until, turn = 0; (until = clock() + 200) < end; turn++)
+		turn % 2 ? second(bytes) : first(bytes);
+	NO_TAIL_CALL;
+}
+
 /** glibc starts a thread of its own for these. */
 FUNCTION use_aio(const char *call)
 {
@@ -104,6 +125,8 @@ FUNCTION caller(const char *shape, long size)
 		ping(size);
 	else if (strcmp(shape, "wide") == 0)
 		wide(size);
+	else if (strcmp(shape, "turns") == 0)
+		take_turns(size);
 	else if (strcmp(shape, "distinct") == 0)
 		link599();
 	else if (strcmp(shape, "kernel") == 0)
