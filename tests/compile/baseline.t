@@ -75,3 +75,13 @@ A folder with runs below it stands for the current one, or they are listed.
   $ rm -r build/lever/compile_time/{raw_traces,repeats}; lever build summary build
   lever: build holds no finished build of the current tree; name one of: */baseline_raw_traces, */partial/raw_traces (glob)
   [1]
+
+The checkout of a lever that was killed goes with the next baseline.
+
+  $ "$(type -P lever)" build run --baseline-ref main -- sh -c 'case $PWD in */baseline) touch "$0"; until [ -e "$0.go" ]; do sleep 0.01; done;; *) gcc -c a.c;; esac' "$PWD/../began" >/dev/null 2>&1 & victim=$!
+  $ await ../began; { kill -KILL $victim; wait $victim; } 2>/dev/null; touch ../began.go
+  $ ls -A ../tmp | grep -c lever-baseline; git worktree list | wc -l
+  1
+  2
+  $ traced --baseline-ref main -- gcc -c a.c; ls -A ../tmp | grep lever-baseline; git worktree list | wc -l
+  1

@@ -104,3 +104,22 @@ The example's configs make a matrix.
 
   $ lever build matrix "$TESTDIR/../../examples/compile-time/matrix.yaml" | jq -r '.include[].id'
   headers
+
+No command replaces a file of another kind than it writes.
+
+  $ mkdir theirs; echo '{"mine": 1}' | tee theirs/notes.json > theirs/summary.json
+  $ refusals() { "$@" 2>&1 | grep -c 'another kind of file'; }
+  $ refusals lever build comment --summary out/summary.json --config '{"id": "x"}' -o theirs/notes.json
+  1
+  $ mkdir lone; echo '{"traceEvents": [{"ph": "X", "pid": 1, "tid": 1, "name": "Source", "ts": 0, "dur": 5, "args": {"detail": "'$PWD'/a.h"}}]}' > lone/a.json
+  $ refusals lever build prepare --input lone/a.json --output theirs/notes.json
+  1
+  $ refusals lever build events lone -o theirs
+  1
+  $ mkdir -p lone/headers/t; echo 'int a;' > lone/headers/t/a.h.ii
+  $ refusals lever build tus --build-dir lone --output-csv theirs/notes.json
+  1
+  $ cat theirs/*
+  {"mine": 1}
+  {"mine": 1}
+  $ for _ in 1 2; do lever build comment --summary out/summary.json --config '{"id": "x"}' -o again.md; done

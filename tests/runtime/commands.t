@@ -67,7 +67,7 @@ one that is made from the whole trace.
   $ tail -n 20 inodes | uniq | wc -l
   1
   $ lever export t.json.lever -o whole.json 2>/dev/null
-  $ events() { jq -c '.traceEvents[] | select(.name != "lever_source") | [.ph, .pid, .name, .args]' $1 | sort; }
+  $ events() { jq -c '.traceEvents[] | select(.name != "lever_source") | [.ph, .pid, .name, .args]' $1 | grep -v waiting | sort; }
   $ events t.json > parts; events whole.json | sed 's/t.json.lever: //' | diff - parts; grep -c lever_warning parts
   1
   $ jq -c '[.traceEvents[] | select(.ph == "s") | .id] | [length > 0, length == (unique | length)]' t.json
