@@ -18,3 +18,12 @@ endif()
 
 add_executable(causal_costs costs.c)
 target_link_libraries(causal_costs PRIVATE lever::lever Threads::Threads)
+
+# For real programs, which have no knob of their own.
+add_library(causal_knob MODULE real/knob.c)
+set_target_properties(causal_knob PROPERTIES C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(causal_knob PRIVATE lever::lever ${CMAKE_DL_LIBS})
+add_executable(causal_truth real/truth.c)
+add_executable(causal_databases real/databases.c)
+target_link_libraries(causal_databases PRIVATE sqlite3 leveldb Threads::Threads)

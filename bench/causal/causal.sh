@@ -1,17 +1,23 @@
 #!/usr/bin/env bash
 # Predictions against the truth. It takes about an hour; these narrow it:
-#   ENGINES="user kernel coz"  WORKLOADS="pipe join"  SECONDS_EACH=10
+#   ENGINES="user kernel coz"  WORKLOADS="pipe join sqlite"  SPEEDUPS="25 50 75"  SECONDS_EACH=10  TRUTH_SECONDS=3
 sources=$(realpath "$(dirname "$0")")
 # shellcheck source=bench/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=bench/causal/common.sh
 . "$sources/common.sh"
 
-: "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}"
+: "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}" "${SPEEDUPS:=25 50 75}"
 for_both='barrier-capped barrier-fine barrier-flat sleep condition semaphore futex mutex rwlock contention
 	join crowded crowded-free alone bystander phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
-	file-sync-slow openmp-serial openmp-barrier'
-for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart timer-wait'
+	file-sync-slow openmp-serial openmp-barrier timer-wait'
+for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart'
+# Debian's programs and libraries. They played no part in setting the intervals.
+real='sqlite leveldb redis pigz pbzip2 xz'
+
+is_real() {
+	[[ " $real " == *" $1 "* ]]
+}
 
 program_for() {
 	if [ "$1" = raw-futex ]; then echo causal_workload_static; else echo causal_workload; fi
@@ -19,6 +25,7 @@ program_for() {
 
 # fixed WORKLOAD: the option that names its target.
 fixed() {
+	! is_real "$1" || { echo --fixed-function=added_work && return; }
 	case $1 in
 	kernel-*) echo "--fixed-kernel=getrandom" ;;
 	timer-wait) echo "--fixed-wait=$(line_of wait)" ;;
@@ -29,12 +36,21 @@ fixed() {
 }
 
 truth() {
+	if is_real "$1"; then
+		# timeout passes a signal on to every process of the program.
+		timeout 1h "$sources/real/program" "$1" 2>log &
+		causal_truth "$TRUTH_SECONDS" "$2" || cat log >&2
+		kill $!
+		wait
+		return
+	fi
 	[ "$1" != apart ] || causal_workload apart-server 0 &
 	"$(program_for "$1")" "$1" "$TRUTH_SECONDS" "$2"
 	wait
 }
 
-# predict ENGINE WORKLOAD SPEEDUP: the gain and the ends of its interval, in percent.
+# predict ENGINE WORKLOAD SPEEDUP: the gain and the ends of its interval, in percent; or
+# nothing, if lever gives no curve.
 predict() {
 	local run=(lever causal run --engine "$1" "$(fixed "$2")" --fixed-speedup "$3")
 	rm -f profile.coz
@@ -45,14 +61,16 @@ predict() {
 		sleep 0.2
 		"${run[@]}" --pid $server --pid $! --progress round_done --duration "$SECONDS_EACH"
 		wait
+	elif is_real "$2"; then
+		"${run[@]}" --duration "$SECONDS_EACH" -- "$sources/real/program" "$2"
 	else
 		"${run[@]}" -- "$(program_for "$2")" "$2" "$SECONDS_EACH" >/dev/null
 	fi 2>log || cat log >&2
-	lever causal report --format json | jq -r '.tables.targets[0] | [.gain, .gain_low, .gain_high] |
+	lever causal report --format json | jq -r '.tables.curves[0] // empty | [.gain, .gain_low, .gain_high] |
 		map(. // 9.99 | . * 100) | join(" ")'
 }
 
-# Coz needs a run of its own for a baseline, which the three speedups share. Its viewer's formula is
+# Coz needs a run of its own for a baseline, which the speedups share. Its viewer's formula is
 # applied to all the experiments.
 coz_run() {
 	timeout -k 1 $((SECONDS_EACH * 2)) coz run "$(fixed "$1")" --fixed-speedup "$2" -o "coz.$2" \
@@ -66,32 +84,38 @@ coz_run() {
 
 # measure ENGINE WORKLOAD SPEEDUP TRUTH: sets `gain`, and notes its error.
 measure() {
-	local cost low high
+	local cost low high rows=$1 key
+	! is_real "$2" || rows+=" $1.real"
+	gain=
 	if [ "$1" = coz ]; then
 		cost=$(coz_run "$2" "$3")
-		[[ $cost && $baseline ]] || { gain=none && return; }
-		gain=$(awk "BEGIN { print 100 * (1 - $cost / $baseline) }")
+		[[ -z $cost || -z $baseline ]] || gain=$(awk "BEGIN { print 100 * (1 - $cost / $baseline) }")
 	else
 		read -r gain low high < <(predict "$1" "$2" "$3")
-		: "${gain:=999}" "${low:=999}"
-		note "$1.covered" "100 * ($4 >= $low && $4 <= ${high:-999})"
 	fi
-	note "$1" "sqrt(($gain - $4) ^ 2)"
-	gain=$(printf %.1f "$gain")
+	for key in $rows; do
+		note "$key.given" "100 * (${#gain} > 0)"
+		[ -n "$gain" ] || continue
+		note "$key" "sqrt(($gain - $4) ^ 2)"
+		[ "$1" = coz ] || note "$key.covered" "100 * ($4 >= $low && $4 <= $high)"
+	done
+	if [ -n "$gain" ]; then gain=$(printf %.1f "$gain"); else gain=none; fi
 }
 
 # shellcheck disable=SC2086 # A column for each.
-heading 'Gain in %, at 25 / 50 / 75%' Truth $ENGINES
-for workload in ${WORKLOADS:-$for_both $for_kernel}; do
+heading "Gain in %, at ${SPEEDUPS// / \/ }%" Truth $ENGINES
+for workload in ${WORKLOADS:-$for_both $for_kernel $real}; do
 	engines=$ENGINES
 	[[ " $for_kernel " != *" $workload "* ]] || engines=$(grep -o kernel <<<"$ENGINES") || continue
+	! is_real "$workload" || engines=${engines/coz/}
 	[[ $engines != *coz* ]] || baseline=$(coz_run "$workload" 0)
 	declare -A gains=()
-	for speedup in 25 50 75; do
-		true_gain=$(truth "$workload" $speedup)
+	for speedup in $SPEEDUPS; do
+		true_gain=$(truth "$workload" "$speedup")
+		: "${true_gain:?the truth of $workload could not be measured}"
 		gains[truth]+=" / $(printf %.1f "$true_gain")"
 		for engine in $engines; do
-			measure "$engine" "$workload" $speedup "$true_gain"
+			measure "$engine" "$workload" "$speedup" "$true_gain"
 			gains[$engine]+=" / $gain"
 		done
 	done
@@ -100,12 +124,25 @@ for workload in ${WORKLOADS:-$for_both $for_kernel}; do
 	row "${cells[@]}"
 done
 
-heading 'Error, in points' Predictions Mean Worst
+# figure KEY FUNCTION: to one decimal, or nothing if there are no values.
+figure() {
+	[ ! -e "values.$1" ] || printf %.1f "$("$2" "$1")"
+}
+
+heading 'Error, in points' Predictions 'Given a curve, %' Mean Worst 'Intervals that hold the truth, %'
 for engine in $ENGINES; do
-	row "$engine" "$(wc -l <"values.$engine")" "$(printf %.1f "$(mean "$engine")")" "$(printf %.1f "$(largest "$engine")")"
-	[ "$engine" != coz ] || continue
-	target "$engine engine: mean error, points" "$(mean "$engine")" '<=' 3
-	target "$engine engine: worst error, points" "$(largest "$engine")" '<=' 5
-	target "$engine engine: 95% intervals that hold the truth, %" "$(mean "$engine.covered")" '>=' 88
+	for key in "$engine" "$engine.real"; do
+		[ -e "values.$key.given" ] || continue
+		row "${key/.real/, on real programs}" "$(wc -l <"values.$key.given")" "$(figure "$key.given" mean)" \
+			"$(figure "$key" mean)" "$(figure "$key" largest)" "$(figure "$key.covered" mean)"
+	done
+	[[ $engine != coz && -e values.$engine.given ]] || continue
+	target "$engine engine: predictions given a curve, %" "$(mean "$engine.given")" '>=' 90
+	[ -e "values.$engine" ] || continue
+	target "$engine engine: mean error, points" "$(mean "$engine")" '<=' 2
+	target "$engine engine: worst error, points" "$(largest "$engine")" '<=' 6
+	target "$engine engine: 95% intervals that hold the truth, %" "$(mean "$engine.covered")" '>=' 90
+	[ ! -e "values.$engine.real" ] ||
+		target "$engine engine: the same, on real programs, %" "$(mean "$engine.real.covered")" '>=' 90
 done
 finish

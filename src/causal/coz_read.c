@@ -183,6 +183,8 @@ static void read_experiment(struct reader *reader)
 		.duration_ns = number(reader, "duration", NAN),
 		.delay_ns = number(reader, "delay", 0),
 		.unseen_ns = number(reader, "unseen", 0),
+		.untimed_ns = number(reader, "untimed", 0),
+		.accounted = has(reader, "accounted"),
 		.samples = amount(reader, "selected_samples", 0),
 		.cpu_ns = amount(reader, "cpu", 0),
 		.all_cpu_ns = amount(reader, "all_cpu", 0),
@@ -222,10 +224,11 @@ static void read_point(struct reader *reader, bool latency)
 
 static struct causal_totals read_totals(struct reader *reader)
 {
-	return (struct causal_totals){ amount(reader, "count", NAN), amount(reader, "cpu", 0),
-				       number(reader, "undisturbed", 0),
-				       amount(reader, "in_probes", 0),
-				       amount(reader, "probed", 0) };
+	return (struct causal_totals){
+		amount(reader, "count", NAN),	  amount(reader, "cpu", 0),
+		number(reader, "undisturbed", 0), amount(reader, "in_probes", 0),
+		amount(reader, "probed", 0),	  amount(reader, "waited", 0)
+	};
 }
 
 static void keep_text(char **field, const char *value)

@@ -140,6 +140,10 @@ void coz_write_experiment(struct coz_writer writer, const struct causal_profile 
 	put_whole(&record, "unseen", experiment->unseen_ns);
 	if (experiment->probe_ns)
 		put_whole(&record, "all_cpu", experiment->all_cpu_ns);
+	if (experiment->accounted) {
+		put_whole(&record, "accounted", 1);
+		put_whole(&record, "untimed", experiment->untimed_ns);
+	}
 	put_whole(&record, "points", experiment->readings);
 	end(&record);
 	for (uint32_t i = 0; i < experiment->readings; i++)
@@ -155,6 +159,7 @@ static void put_totals(struct record *record, struct causal_totals totals, uint6
 	put_whole(record, "run", (double)run);
 	put_unless_zero(record, "in_probes", totals.probe_ns);
 	put_unless_zero(record, "probed", totals.probed_ns);
+	put_unless_zero(record, "waited", totals.waited_ns);
 }
 
 void coz_write_runtime(struct coz_writer writer, int64_t ns, struct causal_totals totals)

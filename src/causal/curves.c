@@ -473,14 +473,15 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 	table_add_columns(points, point_columns, ARRAY_SIZE(point_columns));
 	table_add_columns(targets, target_columns, ARRAY_SIZE(target_columns));
 	points->for_programs = true;
-	size_t unseen = 0;
+	size_t unseen = 0, disturbed = 0;
 	// Those that get a row move to the front, so that a row's number is also its curve's.
 	for (size_t i = 0, place = 0, point = 0; i < curves.count; i++) {
 		struct curve curve = curves.items[i];
 		curve.place = place = curve.point == point ? place + 1 : 1;
 		curve.row = table_rows(targets);
 		point = curve.point;
-		unseen += curve.shape.kind == SHAPE_UNSEEN;
+		unseen += curve.shape.kind == SHAPE_UNSEEN && !curve.shape.disturbance;
+		disturbed += curve.shape.disturbance != 0;
 		if (top && place > top) {
 			targets->omitted++;
 		} else {
@@ -495,6 +496,13 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 	free(curves.items);
 
 	result->headline = headline(profile);
+	if (disturbed)
+		result_warn(
+			result,
+			"%zu curve%s left out: the engine's own work changes the program's speed too "
+			"much, even at a speedup of 0; that happens where threads meet every few "
+			"microseconds, and the other --engine may disturb them less",
+			disturbed, disturbed == 1 ? " is" : "s are");
 	if (unseen)
 		result_warn(
 			result,

@@ -9,6 +9,8 @@
 #define METHOD_ERROR 0.0055
 // What interrupts cost during pauses is known to about this share of the time that pauses add.
 #define PAUSE_ERROR 0.004
+// Sampling slows wake-ups in baselines too, so a gain is also off by about this share of itself.
+#define DILUTION_ERROR 0.03
 #define STRETCH_MAX 20.0
 #define RARE_VISITS 20
 #define ROBUST_MIN 3
@@ -63,6 +65,7 @@ static const struct experiment *nth(const struct causal_profile *profile, uint32
 struct visit_pattern {
 	bool rare; // An experiment sees too few to tell its rate by itself.
 	bool at_times; // It is frequent, but only in part of the run.
+	struct self_check check;
 };
 
 static struct visit_pattern pattern_of(const struct causal_profile *profile, uint32_t point)
@@ -70,7 +73,8 @@ static struct visit_pattern pattern_of(const struct causal_profile *profile, uin
 	const struct causal_point *all = &profile->points.items[point];
 	bool rare = all->unaligned > all->visited / 2 && all->visits < RARE_VISITS * all->visited;
 	return (struct visit_pattern){
-		rare, !rare && all->visited < 0.9 * profile->build_experiments.items[all->build]
+		rare, !rare && all->visited < 0.9 * profile->build_experiments.items[all->build],
+		all->checker.result
 	};
 }
 
@@ -95,7 +99,11 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 			if (other && other->run == experiment->run && other->speedup == 0 &&
 			    (other->number + 1 == experiment->number ||
 			     other->number == experiment->number + 1)) {
+				double cost = base.cost;
 				add_to(&base, profile, other, point);
+				// The experiment bore the cost of the engine's accounts.
+				if (!other->accounted)
+					base.cost += (base.cost - cost) * pattern.check.change;
 				idle |= !causal_reading_of(profile, other, point).visits;
 			}
 		}
@@ -236,6 +244,10 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		gain->noise = fmax(gain->noise, 1 / sqrt(fmax(before, 1e-9) * (double)kept) * 2);
 	if (phased && selected)
 		gain->noise = hypot(gain->noise, gain->value / sqrt(samples));
+	gain->noise = hypot(gain->noise, (1 - gain->value) * pattern.check.noise / 2);
+	gain->disturbance = pattern.check.change;
+	gain->untimed = pattern.check.untimed;
+	gain->disturbed = pattern.check.failed;
 	gain->phase = phased ? scale / (size / before) : 1;
 	gain->unseen /= (double)kept;
 	gain->stretch =
@@ -317,6 +329,11 @@ static double margin_of(const struct gain *gain, double freedom)
 {
 	double bias =
 		hypot(METHOD_ERROR * (1 + 2 * gain->speedup), PAUSE_ERROR * (gain->stretch - 1));
+	bias = hypot(bias, DILUTION_ERROR * gain->value);
+	// A program that the engine has changed by some share may gain that share more or less.
+	bias = hypot(bias, gain->disturbance * gain->value / 2);
+	// The engine's cost may have made another thread the bottleneck.
+	bias = hypot(bias, gain->untimed / 2);
 	return hypot(student_critical(0.05, freedom) * gain->noise, 1.96 * bias);
 }
 

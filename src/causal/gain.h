@@ -13,6 +13,9 @@ struct gain {
 	double noise; // Its standard error from chance alone. NAN from a single experiment.
 	double margin; // Half of its 95% interval, which allows for the method's own error.
 	double unseen; // How much of the baseline's time is delay that was placed by guess.
+	double disturbance; // How much longer a visit took at a speedup of 0; see self_check.h.
+	bool disturbed; // That is too much to correct for.
+	double untimed; // As in struct self_check.
 	double phase; // The factor that corrected for the target running only at times, or 1.
 	double stretch; // How many times as long the same work took, with the pauses; at least 1.
 	uint32_t experiments;

@@ -17,8 +17,10 @@ void causal_profile_deinit(struct causal_profile *profile)
 		free(target->process);
 		free(target->experiments.items);
 	}
-	for (size_t i = 0; i < profile->points.count; i++)
+	for (size_t i = 0; i < profile->points.count; i++) {
 		free(profile->points.items[i].name);
+		self_checker_deinit(&profile->points.items[i].checker);
+	}
 	free(profile->targets.items);
 	free(profile->points.items);
 	free(profile->experiments.items);
@@ -123,10 +125,11 @@ void causal_add_reading(struct causal_profile *profile, struct causal_reading re
 	point->visited += reading.visits > 0;
 	point->unaligned += reading.visits > 0 && reading.unaligned;
 	point->visits += reading.visits;
-	if (experiment->speedup < 1e-6)
-		cost_sums_add(&point->baselines,
-			      point->latency ? reading.load_ns : experiment->duration_ns,
-			      reading.visits);
+	if (experiment->speedup < 1e-6) {
+		double cost = point->latency ? reading.load_ns : experiment->duration_ns;
+		cost_sums_add(&point->baselines, cost, reading.visits);
+		self_checker_add(&point->checker, experiment, cost / reading.visits);
+	}
 	experiment->probe_ns += reading.visits * reading.probe_ns;
 	extend_span(profile, experiment->target, reading.point);
 
@@ -161,8 +164,10 @@ double causal_share(const struct causal_profile *profile, uint32_t number)
 	const struct causal_target *target = &profile->targets.items[number];
 	if (target->kind == TARGET_WAIT)
 		return NAN;
-	if (target->totals.cpu_ns && target->whole.cpu_ns)
-		return target->totals.cpu_ns / target->whole.cpu_ns;
+	// Only its own waits count, or idle threads would dilute every share.
+	double whole_ns = target->whole.cpu_ns + target->totals.waited_ns;
+	if (target->totals.cpu_ns && whole_ns)
+		return target->totals.cpu_ns / whole_ns;
 	return target->whole.samples ? target->totals.samples / target->whole.samples : NAN;
 }
 
@@ -173,4 +178,5 @@ void causal_totals_add(struct causal_totals *to, struct causal_totals more)
 	to->undisturbed_ns += more.undisturbed_ns;
 	to->probe_ns += more.probe_ns;
 	to->probed_ns += more.probed_ns;
+	to->waited_ns += more.waited_ns;
 }

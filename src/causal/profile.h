@@ -3,6 +3,7 @@
 #define LEVER_CAUSAL_PROFILE_H
 
 #include "causal/builds.h"
+#include "causal/self_check.h"
 #include "profile/target.h"
 #include "trace/table.h"
 
@@ -16,6 +17,7 @@ struct causal_totals {
 	double undisturbed_ns;
 	double probe_ns; // The part of `cpu_ns` that was in the kernel's handling of uprobes.
 	double probed_ns; // Of a whole profile: the part that was on threads that hit a uprobe.
+	double waited_ns; // Of a target: the part in which it waited for a timer or a device.
 };
 
 struct causal_target {
@@ -48,6 +50,7 @@ struct causal_point {
 	double visited, unaligned; // Counts of experiments; the second is of the first.
 	double visits;
 	struct cost_sums baselines;
+	struct self_checker checker;
 };
 
 /** Some experiments of a target: from the first that has a reading of a point, to the last. */
@@ -72,6 +75,8 @@ struct experiment {
 	uint64_t number; // Its place in the run, from 1; or 0 if it has no baselines of its own.
 	double duration_ns; // In virtual time.
 	double delay_ns, unseen_ns;
+	double untimed_ns; // If it is `accounted`: how much of the engine's cost may be left in it.
+	bool accounted; // A baseline in which the engine did all that it does in an experiment.
 	double samples, cpu_ns; // In the target.
 	double probe_ns; // In uprobes, at all points.
 	double all_cpu_ns; // In the target or not. Only kept if there were uprobes.

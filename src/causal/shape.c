@@ -84,6 +84,9 @@ struct shape shape_of(const struct gain *gains, size_t count)
 	bool all_small = true;
 	double lowest = 1, highest = 0, unseen = 0;
 	for (size_t i = 0; i < count; i++) {
+		if (gains[i].disturbed)
+			return (struct shape){ .kind = SHAPE_UNSEEN,
+					       .disturbance = gains[i].disturbance };
 		unseen += gains[i].unseen / (double)count;
 		if (weight_of(&gains[i])) {
 			known++;
@@ -150,6 +153,10 @@ char *shape_describe(struct shape shape, double runtime_ns)
 			"too little data; run about %s s more",
 			show_count((int64_t)ceil(fmin(runtime_ns * shape.more / 1e9, 1e15))).text);
 	case SHAPE_UNSEEN:
+		if (shape.disturbance)
+			return format(
+				"unknown: a speedup of 0 already changes a visit's time by %+.0f%%",
+				shape.disturbance * 100);
 		return format("unknown: threads waited where lever cannot see");
 	default:
 		return format("%s", shape_names[shape.kind]);

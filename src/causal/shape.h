@@ -23,6 +23,7 @@ struct shape {
 	enum shape_kind kind;
 	double cap; // SHAPE_CAPPED: the most that it can gain.
 	double cap_speedup; // Where that is reached; for SHAPE_NEGATIVE, where it is worst.
+	double disturbance; // SHAPE_UNSEEN: as in struct gain if that is the reason, and else 0.
 	bool recovers; // SHAPE_NEGATIVE: it does better again at higher speedups.
 	double more; // SHAPE_UNCERTAIN: how many times as long again to run.
 };

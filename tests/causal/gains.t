@@ -27,6 +27,16 @@ Another thread caps the gain at 40%, though rounds are shorter than samples are 
   $ gains 28 60 --fixed-line $spin -- workload crowded 1.2
   $ gains -400 -20 --fixed-line $spin -- workload contention 0.9
 
+Half of the work is the target, and all of it takes a lock every few microseconds. An engine that does its own work
+while it holds that lock makes the threads queue for it, and predicts a loss of several hundred percent.
+
+  $ for way in mutex rwlock; do gains 15 60 --fixed-function target -- sharing $way 0.9; done
+
+The target's own sleep is sped up too, as a function and as a zone.
+
+  $ gains 40 85 --fixed-function target -- sharing sleep 0.9
+  $ gains 40 85 --fixed-zone fetch -- sharing sleep 0.9
+
 A line that nothing waits for gains nothing, though another program takes half of the core that is paused.
 
   $ crowded gains -30 30 --fixed-line $(line_of bystander "$SOURCE/bench/causal/threads.c") -- workload bystander 1.2

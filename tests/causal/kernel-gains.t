@@ -23,6 +23,11 @@ Three quarters off the target gains about 45% in each; a wake-up that is misjudg
   $ gains 28 60 --fixed-wait $(line_of wait "$SOURCE/bench/causal/kernel.c") -- workload timer-wait 1.2; targets .side
   waiting
 
+The target's own sleep is sped up too, as a function and as a zone.
+
+  $ gains 40 85 --fixed-function target -- sharing sleep 0.9
+  $ gains 40 85 --fixed-zone fetch -- sharing sleep 0.9
+
 A timer caps the gain at 45 to 60%, by the speed of the machine. It would be 75% if the sleeper were let off.
 Pauses use CPU time, which costs a sleeper its place ahead of other programs. Where it is allowed, real-time
 priority keeps those out of the test.

@@ -83,7 +83,7 @@ A uprobe of 2.96 us is taken to cost 4 us of each visit's 10. Saving 1.8 us is t
   $ curve f '18 27 32.4' > profile.coz; first
   0 18 16 20
   $ PROBE=2963 curve f '18 27 32.4' > profile.coz; first; show
-  40 30 22 38
+  40 30 21 39
   lever: warning: a uprobe costs at least 2.96 us a visit, and took about 40% of the time that was measured; the gains are corrected for that, and their intervals are wider
   1 f at p: 30 linear
 

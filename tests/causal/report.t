@@ -80,17 +80,17 @@ lever's own, with each shape. `curve` takes a name and the gains at 25, 50 and 7
      > work();
      100.0% of samples; linear
      Speedup    Gain  95% interval          0                                 50%
-        25%   +15.0%  +13.4 to +16.7        |        --*-
-        50%   +30.0%  +27.8 to +32.2        |                   -*--
-        75%   +45.2%  +42.5 to +47.9        |                              --*-
+        25%   +15.0%  +13.1 to +16.9        |        --*-
+        50%   +30.0%  +27.2 to +32.8        |                  --*---
+        75%   +45.2%  +41.4 to +49.0        |                             ---*--
   
   2  capped.c:2
      > work();
      100.0% of samples; capped at 25%, from a speedup of about 31%
      Speedup    Gain  95% interval          0                                 50%
-        25%   +20.0%  +18.4 to +21.7        |            -*-
-        50%   +25.0%  +22.8 to +27.2        |               --*-
-        75%   +25.2%  +22.5 to +27.9        |               --*--
+        25%   +20.0%  +18.0 to +22.0        |            -*--
+        50%   +25.0%  +22.4 to +27.7        |               --*--
+        75%   +25.2%  +22.1 to +28.3        |               --*--
   
   5 more; --top 0 shows all
   

@@ -1,8 +1,9 @@
 /* The corners of the engines' rules that no simulated program reaches. */
 #include "../unit.h"
 #include "causal/rules/share.h"
+#include "causal/rules/spinning.h"
 #include "causal/rules/stage.h"
-#include "causal/rules/virtual_time.h"
+#include "causal/rules/waiting.h"
 
 #include <string.h>
 
@@ -135,6 +136,32 @@ TEST(the_speedup_lapses_when_the_plan_runs_out)
 	assert_int_equal(stage_speedup(&shm, 200), 0);
 }
 
+TEST(a_wait_earns_only_within_the_experiment)
+{
+	struct virtual_time sleeper = { .id = 3, .at = 1000 };
+	waiting_announce(&sleeper, &shm.delays, WHOLE / 2);
+	assert_int_equal(waiting_forecast(&shm.delays, 3, 1400), 200);
+
+	shm.planned = 2;
+	shm.stages[1].forgives = 1;
+	stage_advance(&shm, 1500, 0);
+	assert_int_equal(waiting_forecast(&shm.delays, 3, 1600), 0);
+	assert_int_equal(waiting_span(&shm.delays, 1600, 600), 100);
+}
+
+TEST(spin_loops_are_known_on_both_architectures)
+{
+	const uint32_t load = 0xb9400001, branch = 0x34ffffc1, read_clock = 0xd53be043;
+	const uint32_t yield = 0xd503203f, wfe = 0xd503205f, isb = 0xd5033fdf, nop = 0xd503201f;
+	assert_true(spins_on_arm64(&(union code_around){ .words = { [3] = yield, load, branch } }));
+	assert_true(spins_on_arm64(&(union code_around){ .words = { [4] = load, branch, wfe } }));
+	assert_true(spins_on_arm64(&(union code_around){ .words = { [2] = isb, load, branch } }));
+	assert_false(spins_on_arm64(&(union code_around){ .words = { [3] = nop, load, branch } }));
+	assert_false(spins_on_arm64(&(union code_around){ .words = { [3] = isb, read_clock } }));
+	assert_true(spins_on_x86(&(union code_around){ .bytes = { [14] = 0xf3, 0x90 } }));
+	assert_false(spins_on_x86(&(union code_around){ .bytes = { [14] = 0x66, 0x90 } }));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +175,8 @@ int main(void)
 		cmocka_unit_test_setup(a_stage_ends_at_a_visit_after_it_is_due, clear),
 		cmocka_unit_test_setup(without_visits_a_stage_ends_at_its_limit, clear),
 		cmocka_unit_test_setup(the_speedup_lapses_when_the_plan_runs_out, clear),
+		cmocka_unit_test_setup(a_wait_earns_only_within_the_experiment, clear),
+		cmocka_unit_test(spin_loops_are_known_on_both_architectures),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "causal/agent/account.h"
 
+#include "causal/rules/waiting.h"
 #include "profile/agent/agent.h"
 
 #define DELAYS (&lvr_shm->experiments.delays)
@@ -42,6 +43,10 @@ static int64_t most_delay(const struct virtual_time *account, int64_t now, uint3
 		int64_t delay = core_forecast(core, now, FORECAST_NS);
 		most = GREATER(most, delay);
 	}
+	for (uint32_t i = 0; i < WAITERS_MAX && LOAD(&DELAYS->waiting) >> i; i++) {
+		int64_t delay = waiting_forecast(DELAYS, i, now);
+		most = GREATER(most, delay);
+	}
 	return most;
 }
 
@@ -50,6 +55,10 @@ static uint32_t highest_rate(void)
 	uint32_t highest = 0;
 	for (uint32_t i = next_earning(0); i < CORES_MAX; i = next_earning(i + 1)) {
 		uint32_t rate = LOAD(&core_at(DELAYS, i)->rate);
+		highest = GREATER(highest, rate);
+	}
+	for (uint64_t i = 0, bits = LOAD(&DELAYS->waiting); i < WAITERS_MAX && bits >> i; i++) {
+		uint32_t rate = bits >> i & 1 ? LOAD(&DELAYS->waiters[i].rate) : 0;
 		highest = GREATER(highest, rate);
 	}
 	return highest;
@@ -70,6 +79,12 @@ void lvr_account_set_rate(struct virtual_time *account, uint32_t rate)
 {
 	virtual_time_set_rate(account, DELAYS, rate);
 	mark_earning(account->core, rate);
+}
+
+void lvr_account_show_rate(const struct virtual_time *account, bool shown)
+{
+	if (account->rate && owns_core(account))
+		STORE(&core_at(DELAYS, account->core)->rate, shown ? account->rate : 0);
 }
 
 /** Before an update on `core`. If the thread has moved, it earns on its old core no more. */

@@ -47,4 +47,7 @@ void lvr_account_slept(struct virtual_time *account, int64_t now, uint32_t core)
 
 void lvr_account_set_rate(struct virtual_time *account, uint32_t rate);
 
+/** Whether other threads are to expect it to go on earning. The account itself does not change. */
+void lvr_account_show_rate(const struct virtual_time *account, bool shown);
+
 #endif

@@ -1,5 +1,5 @@
 /* Mutexes, read-write locks and spin locks, of POSIX and of C11. */
-#include "causal/agent/self.h"
+#include "causal/agent/busy_locks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -11,29 +11,43 @@ extern char __libc_single_threaded __attribute__((weak));
 #define KIND_ROBUST 16 // PTHREAD_MUTEX_ROBUST_NORMAL_NP, in glibc's pthreadP.h.
 
 /*
+ * Whether the lock, or the call site, has a high rate. A lock in malloc may be taken from dozens of
+ * sites, none of which has. `is_release` keeps the two counts of one lock apart.
+ */
+#define IS_BUSY(lock, is_release)                          \
+	(is_high_rate((uintptr_t)(lock) + (is_release)) || \
+	 is_high_rate((uintptr_t)__builtin_return_address(0)))
+
+/*
  * A lock that is free and taken often costs only a count. `busy` is what `attempt` gives if it is
  * held; `waiting` makes the call that may block, and gives WAKER_OUTSIDE in `waker` if it timed
  * out.
  */
-#define LOCKS(lock, flags, attempt, busy, call, waiting)                               \
-	do {                                                                           \
-		if (!lvr_me.on)                                                        \
-			return (call);                                                 \
-		bool high_rate = is_high_rate((uintptr_t)__builtin_return_address(0)); \
-		if (!high_rate)                                                        \
-			lvr_act(CALLER, NULL);                                         \
-		int result = (attempt);                                                \
-		if (UNLIKELY(result == (busy))) {                                      \
-			enum waker waker = WAKER_PEER;                                 \
-			if (high_rate)                                                 \
-				lvr_settle();                                          \
-			lvr_wait(flags, (const void *)(lock), NULL);                   \
-			result = (call);                                               \
-			waiting;                                                       \
-			lvr_woke(&(struct waker_query){ .answer = waker });            \
-		}                                                                      \
-		lvr_me.holding = high_rate;                                            \
-		return result;                                                         \
+#define LOCKS(lock, flags, attempt, busy, call, waiting)                            \
+	do {                                                                        \
+		if (!lvr_me.on)                                                     \
+			return (call);                                              \
+		bool high_rate = IS_BUSY(lock, 0);                                  \
+		if (!high_rate)                                                     \
+			lvr_act(CALLER, NULL);                                      \
+		int result = (attempt);                                             \
+		if (UNLIKELY(result == (busy))) {                                   \
+			enum waker waker = WAKER_PEER;                              \
+			if (high_rate && !lvr_me.hints && !((flags)&WAIT_TIMED)) {  \
+				lvr_busy_lock_wait((const void *)(lock));           \
+				result = (call);                                    \
+				lvr_busy_lock_taken();                              \
+			} else {                                                    \
+				if (high_rate)                                      \
+					lvr_settle();                               \
+				lvr_wait(flags, (const void *)(lock), NULL);        \
+				result = (call);                                    \
+				waiting;                                            \
+				lvr_woke(&(struct waker_query){ .answer = waker }); \
+			}                                                           \
+		}                                                                   \
+		lvr_me.holding = high_rate;                                         \
+		return result;                                                      \
 	} while (0)
 
 #define UNTIL_FREE (void)0
@@ -46,10 +60,10 @@ extern char __libc_single_threaded __attribute__((weak));
 	do {                                                                        \
 		if (!lvr_me.on)                                                     \
 			return (call);                                              \
-		if (!is_high_rate((uintptr_t)__builtin_return_address(0)))          \
+		if (!IS_BUSY(lock, 1))                                              \
 			lvr_act(CALLER, (const void *)(lock));                      \
 		else if (UNLIKELY(LOAD(&wakeup_of((const void *)(lock))->waiters))) \
-			lvr_signal((const void *)(lock));                           \
+			lvr_busy_lock_release((const void *)(lock));                \
 		int result = (call);                                                \
 		lvr_me.holding = false;                                             \
 		if (UNLIKELY(lvr_me.pause_deferred))                                \
@@ -68,14 +82,14 @@ extern char __libc_single_threaded __attribute__((weak));
 	WRAPPER int family##_timed##verb(family##_t *lock, const struct timespec *deadline) \
 	{                                                                                   \
 		__auto_type next = NEXT(family##_timed##verb);                              \
-		LOCKS(lock, 0, EBUSY, EBUSY, next(lock, deadline),                          \
+		LOCKS(lock, WAIT_TIMED, EBUSY, EBUSY, next(lock, deadline),                 \
 		      UNTIL_TIMEOUT(ETIMEDOUT, CLOCK_REALTIME, next(lock, &later)));        \
 	}                                                                                   \
 	WRAPPER int family##_clock##verb(family##_t *lock, clockid_t clock,                 \
 					 const struct timespec *deadline)                   \
 	{                                                                                   \
 		__auto_type next = NEXT(family##_clock##verb);                              \
-		LOCKS(lock, 0, EBUSY, EBUSY, next(lock, clock, deadline),                   \
+		LOCKS(lock, WAIT_TIMED, EBUSY, EBUSY, next(lock, clock, deadline),          \
 		      UNTIL_TIMEOUT(ETIMEDOUT, clock, next(lock, clock, &later)));          \
 	}
 
@@ -125,7 +139,7 @@ WRAPPER int mtx_lock(mtx_t *lock)
 WRAPPER int mtx_timedlock(mtx_t *lock, const struct timespec *deadline)
 {
 	__auto_type next = NEXT(mtx_timedlock);
-	LOCKS(lock, 0, thrd_busy, thrd_busy, next(lock, deadline),
+	LOCKS(lock, WAIT_TIMED, thrd_busy, thrd_busy, next(lock, deadline),
 	      UNTIL_TIMEOUT(thrd_timedout, CLOCK_REALTIME, next(lock, &later)));
 }
 

@@ -1,9 +1,12 @@
 #include "causal/agent/self.h"
 
+#include "causal/agent/busy_locks.h"
 #include "causal/agent/hints.h"
 #include "causal/agent/peers.h"
-#include "causal/rules/share.h"
+#include "causal/agent/target_waits.h"
+#include "causal/rules/spinning.h"
 #include "causal/rules/stage.h"
+#include "causal/rules/waiting.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -77,14 +80,17 @@ static struct interval ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_sw
 {
 	*ret_cpu = cpu_time();
 	int64_t elapsed = now - me.account.at;
-	int64_t off = LESSER(now - me.cpu_at - (*ret_cpu - me.cpu_ns), elapsed);
+	// Waits for busy locks have been accounted for already.
+	int64_t off = now - me.cpu_at - (*ret_cpu - me.cpu_ns) - me.lock_waits_ns;
+	off = GREATER(LESSER(off, elapsed), 0);
 	struct interval interval = { .now = now, .core = current_core() };
 	*ret_switches = me.switches;
-	if (!me.measured || off > NEGLIGIBLE_NS) {
+	if (!me.measured || off > NEGLIGIBLE_NS || me.lock_waits) {
 		struct rusage usage = { 0 };
 		getrusage(RUSAGE_THREAD, &usage);
 		interval.off_ns = me.measured ? off : me.waiting ? elapsed : 0;
-		interval.blocked = me.measured ? usage.ru_nvcsw != me.switches : me.waiting;
+		interval.blocked =
+			me.measured ? usage.ru_nvcsw - me.switches > me.lock_waits : me.waiting;
 		*ret_switches = usage.ru_nvcsw;
 	}
 	return interval;
@@ -104,6 +110,7 @@ static struct interval measure(int64_t now)
 	me.cpu_ns = cpu;
 	me.cpu_at = interval.now;
 	me.switches = switches;
+	me.lock_waits = me.lock_waits_ns = 0;
 	return interval;
 }
 
@@ -115,6 +122,8 @@ static void skip_idle(int64_t now)
 
 static void account_run(const struct entry *entry)
 {
+	if (me.lock_awaited && !entry->idle)
+		lvr_busy_lock_account(entry->now, current_core());
 	me.age_ns += entry->now - me.account.at;
 	if (entry->idle) {
 		skip_idle(entry->now);
@@ -146,6 +155,8 @@ static void relax(void)
 /** Pauses hold the core: where threads outnumber cores, a sleep would let another one gain. */
 static void pay(const struct entry *entry)
 {
+	me.pause_deferred = false;
+	me.deferrals = 0;
 	if (entry->idle)
 		return;
 	lvr_account_set_rate(&me.account, 0);
@@ -154,8 +165,6 @@ static void pay(const struct entry *entry)
 			break;
 		relax();
 	}
-	me.pause_deferred = false;
-	me.deferrals = 0;
 }
 
 static struct context current_context(void)
@@ -192,35 +201,79 @@ static void count_waiter(int change)
 
 static void stop_waiting(void)
 {
+	lvr_target_wait_retract();
 	count_waiter(-1);
 	me.awaited[0] = me.awaited[1] = NULL;
 	me.waiting = me.ticks_waiting = 0;
 }
 
-static enum waker account_wait(const struct entry *entry, const struct waker_query *query)
+/** What ended a wait in which the thread blocked. It gives the object that was signalled last. */
+static enum waker find_waker(const struct entry *entry, const struct waker_query *query,
+			     const struct wakeup **ret_wakeup)
 {
 	static const struct wakeup nobody;
-	if (entry->idle) {
-		skip_idle(entry->now);
-		return WAKER_PEER;
-	}
+	enum waker waker = query->ask ? query->ask(query) : query->answer;
+	const struct wakeup *wakeup = me.awaited[0] ? me.awaited[0] : &nobody;
+	if (me.awaited[1] && LOAD(&me.awaited[1]->at) > LOAD(&wakeup->at))
+		wakeup = me.awaited[1];
+	*ret_wakeup = wakeup;
+	// Between experiments no thread leaves a signal, so the lack of one says nothing.
+	bool unsignalled = !entry->idle && LOAD(&wakeup->at) <= me.waiting_since;
+	return waker == WAKER_IF_SIGNALLED && unsignalled ? WAKER_OUTSIDE : waker;
+}
+
+static struct ended_wait account_wait(const struct entry *entry, const struct waker_query *query)
+{
 	struct interval interval = measure(entry->now);
 	if (me.waiting & WAIT_SPINS) {
 		interval.off_ns = interval.now - me.account.at;
 		interval.blocked = true;
 	}
-	enum waker waker = interval.blocked && query->ask ? query->ask(query) : query->answer;
-	const struct wakeup *wakeup = me.awaited[0] ? me.awaited[0] : &nobody;
-	if (me.awaited[1] && LOAD(&me.awaited[1]->at) > LOAD(&wakeup->at))
-		wakeup = me.awaited[1];
-	if (waker == WAKER_IF_SIGNALLED && LOAD(&wakeup->at) <= me.waiting_since)
-		waker = WAKER_OUTSIDE;
-
-	if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
+	const struct wakeup *wakeup;
+	enum waker waker = find_waker(entry, interval.blocked ? query : BY(PEER), &wakeup);
+	if (entry->idle)
+		skip_idle(entry->now);
+	else if (me.waiting & WAIT_OVERTIME && waker == WAKER_OUTSIDE)
 		lvr_account_slept(&me.account, interval.now, interval.core);
 	else
 		lvr_account_woke(&me.account, interval, waker, wakeup, me.waiting_since);
-	return interval.blocked ? waker : WAKER_PEER;
+	return (struct ended_wait){ .now = interval.now,
+				    .blocked_ns = interval.blocked ? interval.off_ns : 0,
+				    .by_outside = waker == WAKER_OUTSIDE,
+				    .speedup = entry->speedup };
+}
+
+static uint8_t *calls_to_time(void)
+{
+	return &me.calls_to_time[me.context * 0x9e3779b97f4a7c15ull >> 58];
+}
+
+/** The call has returned: account for its wait, sample it, and earn if it was the target's. */
+static enum waker end_wait(const struct entry *entry, const struct waker_query *query)
+{
+	int64_t elapsed = entry->now - me.account.at;
+	uint32_t period = lvr_shm->period_ns;
+	bool is_own = !(me.waiting & WAIT_OVERTIME); // Overtime is a pause.
+	bool sampled =
+		is_own && (query->ask || query->answer != WAKER_PEER) &&
+		(me.measured || !(me.waiting & WAIT_WORKS)) &&
+		waiting_is_sampled(elapsed, period, (uint32_t)hash_mix((uint64_t)entry->now, 1));
+	if (me.waiting & WAIT_WORKS && elapsed >= WAIT_MIN_NS)
+		*calls_to_time() = (uint8_t)LESSER(*calls_to_time() + elapsed / WAIT_MIN_NS, 255);
+	if (entry->idle && !sampled) {
+		skip_idle(entry->now);
+		return WAKER_PEER;
+	}
+	struct ended_wait wait = account_wait(entry, query);
+	if (sampled) {
+		int64_t ns =
+			elapsed < period ? wait.blocked_ns * period / elapsed : wait.blocked_ns;
+		wait.sample_ns = (uint32_t)LESSER(ns, UINT32_MAX);
+	}
+	if (is_own)
+		lvr_target_wait_end(&wait);
+	lvr_target_wait_retract();
+	return wait.by_outside && !entry->idle ? WAKER_OUTSIDE : WAKER_PEER;
 }
 
 /** Bring the account up to date. A wait is still open if it was cancelled, or in a signal handler.
@@ -248,9 +301,12 @@ static ALWAYS_INLINE bool catch_up(struct entry *entry, const void *object)
 	}
 	account(entry);
 	advance();
+	uint32_t rate = me.account.rate;
 	pay(entry);
-	if (object && !entry->idle)
+	if (object && !entry->idle) {
 		virtual_time_signal(&me.account, wakeup_of(object));
+		STORE(&wakeup_of(object)->rate, rate);
+	}
 	return true;
 }
 
@@ -301,6 +357,19 @@ void lvr_visited(void)
 	leave(&entry);
 }
 
+/**
+ * Between experiments nothing asks the kernel how a call's time was spent. Where calls have lately
+ * been slow this does, so that their waiting can be told from their work, and sampled.
+ */
+static void time_call(void)
+{
+	uint8_t *left = calls_to_time();
+	if (me.waiting & WAIT_WORKS && *left) {
+		--*left;
+		measure(lvr_monotonic_ns());
+	}
+}
+
 void lvr_wait(unsigned flags, const void *object, const void *other)
 {
 	if (!me.on || me.busy || me.waiting)
@@ -314,12 +383,25 @@ void lvr_wait(unsigned flags, const void *object, const void *other)
 	me.awaited[1] = other ? wakeup_of(other) : NULL;
 	me.waiting = (uint8_t)(flags | WAIT_ON);
 	count_waiter(1);
-	if (!me.measured)
+	if (!me.measured) {
+		time_call();
 		return;
+	}
 
 	// Waiting is no work, and what a call does itself is a context of its own.
-	uint32_t speedup = flags & WAIT_WORKS ? stage_speedup(EXPERIMENTS, me.account.at) : 0;
-	resume(&(struct entry){ .speedup = speedup });
+	uint32_t speedup = stage_speedup(EXPERIMENTS, me.account.at);
+	resume(&(struct entry){ .speedup = flags & WAIT_WORKS ? speedup : 0 });
+	lvr_target_wait_begin(speedup);
+}
+
+void lvr_update_lock_wait(void)
+{
+	struct entry entry;
+	if (!ENTER(&entry))
+		return;
+	if (!entry.idle)
+		lvr_busy_lock_account(entry.now, current_core());
+	leave(&entry);
 }
 
 /** How long to sleep for the debt; 0 if it is too short to sleep off. */
@@ -339,7 +421,7 @@ bool lvr_overtime(clockid_t clock, struct timespec *ret)
 	struct entry entry;
 	if (!me.waiting || me.waiting & WAIT_RUNTIME || !ENTER(&entry))
 		return false;
-	account_wait(&entry, BY(OUTSIDE));
+	end_wait(&entry, BY(OUTSIDE));
 	me.waiting |= WAIT_OVERTIME;
 	int64_t ns = entry.idle ? 0 : sleep_owed();
 	struct timespec from = { 0 };
@@ -359,7 +441,7 @@ void lvr_woke(const struct waker_query *query)
 		lvr_hint_woke(query->answer);
 	if (!me.waiting || me.waiting & WAIT_RUNTIME || !ENTER(&entry))
 		return;
-	enum waker waker = account_wait(&entry, query);
+	enum waker waker = end_wait(&entry, query);
 	stop_waiting();
 
 	// In virtual time the timer or the device has yet to wake it, so its core is free.
@@ -386,28 +468,19 @@ int64_t lvr_virtual_now(void)
 	return now - virtual_time_delay_at(&me.account, now);
 }
 
-static bool is_in(const struct stack *stack, uint32_t target)
-{
-	if (target & TARGET_ZONE_BIT) {
-		for (uint32_t i = 0; i < LESSER(me.zone_depth, ZONE_DEPTH_MAX); i++) {
-			if (me.zones[i] == target)
-				return true;
-		}
-		return false;
-	}
-	return lvr_stack_has(stack, target);
-}
-
-/** Whether the thread is in a spin loop of the program's own: just after x86's `pause`. */
+/** Whether the thread is in a spin loop of the program's own. */
 static bool is_spinning(uintptr_t pc)
 {
-#ifdef __x86_64__
+	// Only the page that holds the instruction is sure to be there.
+	union code_around code = { 0 };
+	size_t before = LESSER(pc % 4096, CODE_AROUND_BYTES);
+	size_t after = LESSER(4096 - pc % 4096, CODE_AROUND_BYTES);
+	if (!pc)
+		return false;
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	return pc % 4096 >= 2 && memcmp((const void *)(pc - 2), "\xf3\x90", 2) == 0;
-#else
-	(void)pc;
-	return false;
-#endif
+	memcpy(code.bytes + CODE_AROUND_BYTES - before, (const void *)(pc - before),
+	       before + after);
+	return spins(&code);
 }
 
 static void take_sample(const struct entry *entry, const struct tick *tick)
@@ -416,7 +489,7 @@ static void take_sample(const struct entry *entry, const struct tick *tick)
 	if (!lvr_stack_walk(tick->context, &stack))
 		return;
 	struct context context = current_context();
-	bool hit = is_in(&stack, context.target);
+	bool hit = lvr_is_in(&stack, context.target);
 	int64_t age = me.waiting ? entry->now - me.waiting_since : me.age_ns;
 	if (!entry->idle && share_needs_correction(EXPERIMENTS, context, tick->weight_ns))
 		virtual_time_correct(&me.account, &EXPERIMENTS->delays, tick->weight_ns, hit,
@@ -522,12 +595,13 @@ void lvr_on_thread_start(const struct parent_thread *parent, const void *routine
 	me.children = 0;
 	me.measured = false;
 	me.busy = 0;
+	me.announced = false;
 	me.ticked_at = me.account.at;
 	if (!routine)
 		lvr_peers_add_process(getpid());
 
 	// Starting is accounted as a wait that the parent thread ended.
-	struct wakeup birth = { me.account.at, me.account.delay, 1 };
+	struct wakeup birth = { .at = me.account.at, .delay = me.account.delay, .waiters = 1 };
 	me.waiting_since = birth.at - 1;
 	me.awaited[0] = &birth;
 	me.awaited[1] = NULL;

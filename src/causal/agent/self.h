@@ -29,6 +29,7 @@ enum wait_flag {
 	WAIT_WORKS = 4, // The call does work of its own, such as copying.
 	WAIT_RUNTIME = 8, // Within an OpenMP runtime, whose own calls to libc are ignored.
 	WAIT_OVERTIME = 16, // Its timeout has passed in real time; see lvr_overtime().
+	WAIT_TIMED = 32, // For a lock, with a deadline.
 };
 
 struct causal_self {
@@ -59,6 +60,12 @@ struct causal_self {
 
 	int64_t waiting_since;
 	struct wakeup *awaited[2];
+	bool announced; // Other threads expect it to earn delay in this wait.
+	uint8_t calls_to_time[SITES]; // By context; see time_call().
+
+	// For busy_locks.h: the wait that is under way, and those since `cpu_at`.
+	struct wakeup *lock_awaited;
+	int64_t lock_since, lock_waits, lock_waits_ns;
 
 	uint32_t zone_depth;
 	uint32_t zones[ZONE_DEPTH_MAX]; // The open zones' targets, or 0.
@@ -138,6 +145,9 @@ void lvr_woke(const struct waker_query *query);
  * longer, as a peer may still come; `clock` makes that a deadline, unless it is -1.
  */
 bool lvr_overtime(clockid_t clock, struct timespec *ret);
+
+/** Bring the account of a wait for a busy lock up to date. */
+void lvr_update_lock_wait(void);
 
 /** The thread's virtual time. */
 int64_t lvr_virtual_now(void);

@@ -6,11 +6,12 @@
 #define LEVER_CAUSAL_BPF_ACCOUNT_H
 
 #include "causal/bpf/state.h"
-#include "causal/rules/share.h"
 #include "causal/rules/stage.h"
+#include "causal/rules/waiting.h"
 
-#define WAIT_FORECAST_NS (200 * NS_PER_MS) // A blocked task makes no updates.
 #define SPINS_MAX 100000
+#define PAUSED_MEMORY_NS \
+	(8 * NS_PER_MS) // About as far back as the scheduler holds CPU time against a task.
 
 INLINE struct delays *delays_of(struct hook *hook)
 {
@@ -27,25 +28,26 @@ INLINE bool is_idle(struct hook *hook)
 	return virtual_time_is_idle(&hook->me->account, delays_of(hook), current_speedup(hook));
 }
 
-INLINE long forecast(struct hook *hook, const struct core *core, int64_t horizon_ns)
+INLINE long forecast(struct hook *hook, int64_t delay)
 {
-	int64_t delay = core_forecast(core, hook->now, horizon_ns);
 	if (delay > hook->cpu->most)
 		hook->cpu->most = delay;
 	return 0;
 }
 
-static long forecast_core(uint64_t index, void *hook)
+static long forecast_core(uint64_t index, void *context)
 {
+	struct hook *hook = context;
 	if (index == bpf_get_smp_processor_id())
 		return 0;
-	return forecast(hook, core_at(delays_of(hook), (uint32_t)index), FORECAST_NS);
+	return forecast(hook, core_forecast(core_at(delays_of(hook), (uint32_t)index), hook->now,
+					    FORECAST_NS));
 }
 
 static long forecast_waiter(uint64_t index, void *context)
 {
 	struct hook *hook = context;
-	return forecast(hook, &hook->kernel->waiters[WITHIN(index, WAITERS_MAX)], WAIT_FORECAST_NS);
+	return forecast(hook, waiting_forecast(delays_of(hook), index, hook->now));
 }
 
 /** The most delay that any task has by `now`. */
@@ -57,7 +59,7 @@ __attribute__((noinline)) int64_t most_delay(int64_t now)
 		return 0;
 	hook.cpu->most = LOAD(&delays_of(&hook)->most);
 	bpf_loop(hook.kernel->cores, forecast_core, &hook, 0);
-	if (stage_target(&hook.shm->experiments) & TARGET_WAIT_BIT)
+	if (LOAD(&delays_of(&hook)->waiting))
 		bpf_loop(WAITERS_MAX, forecast_waiter, &hook, 0);
 	return hook.cpu->most;
 }
@@ -122,6 +124,7 @@ __attribute__((noinline)) int pay(int64_t limit_ns, uint32_t overhead)
 	virtual_time_set_rate(own, delays_of(hook), 0);
 	bpf_loop(SPINS_MAX, spin, &pause, 0);
 	cpu->allowed_at = own->at;
+	hook->me->paused_ns = LESSER(hook->me->paused_ns + own->at - start, PAUSED_MEMORY_NS);
 	return (int)(own->at - start);
 }
 

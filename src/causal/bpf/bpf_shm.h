@@ -9,7 +9,6 @@
 #define RANGES_MAX (1u << RANGE_BITS)
 #define SYMBOLS_MAX (1u << 18)
 #define SCOPE_PIDS_MAX 64
-#define WAITERS_MAX 16
 
 // The engine enforces these itself, whatever is in the shared memory.
 #define KERNEL_PAUSE_MAX_NS 2000000
@@ -49,12 +48,13 @@ struct bpf_shm {
 
 	uint32_t cores;
 	uint32_t interrupt_share; // Of WHOLE: how much of a core's time interrupts take.
+	uint32_t call_cost_ns; // What reaching the hooks adds to a system call. They cannot time
+			       // that.
 	uint32_t symbol_count;
 
 	uint32_t spaces_taken OWN_LINE;
 	uint64_t early_samples; // Dropped, as the tables for their code had yet to be made.
-	struct core waiters[WAITERS_MAX]; // Threads that earn delay while they are blocked.
-	struct space spaces[SPACES_MAX];
+	struct space spaces[SPACES_MAX] OWN_LINE;
 	struct space_range ranges[RANGES_MAX]; // A ring, which all spaces share.
 	struct kernel_symbol symbols[SYMBOLS_MAX]; // In order of address.
 };

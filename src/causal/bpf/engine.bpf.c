@@ -5,6 +5,8 @@
 #include "causal/bpf/account.h"
 #include "causal/bpf/scope.h"
 #include "causal/bpf/stacks.h"
+#include "causal/bpf/waits.h"
+#include "causal/rules/spinning.h"
 #include "runtime/shm/hint.h"
 
 // The kernel lends its tracing helpers only to programs whose licence agrees with its own.
@@ -15,7 +17,8 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define DEVICE_NS 30000 // A softirq this soon after a device's interrupt is that device's.
 #define TICK_ROOM_NS 100000 // What a pause leaves of a tick's period.
 #define DEFICIT_PERIODS 8 // How much of what samples took back a tick may leave unpaid.
-#define WAIT_MIN_NS 20000
+#define SLEEPER_NS (20 * NS_PER_MS) // A task that has blocked within this is taken to do so often.
+#define QUEUED_MIN_NS 100000 // A woken task that waits longer for its core did not preempt.
 
 INLINE bool enter(struct hook *hook, struct task_state *me)
 {
@@ -84,6 +87,10 @@ __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t
 
 	bool is_active = account(&hook);
 	advance_if_due(&hook);
+	// Before the pause, so that what hashing the stack costs is taken off the clock too.
+	me->in_call = in_call;
+	if (kind != HINT_SPIN && kind != HINT_WOKE)
+		start_context(&hook, variant);
 	if (is_active)
 		pay(KERNEL_PAUSE_MAX_NS, 0);
 	if (kind == HINT_ACT && value) {
@@ -96,9 +103,6 @@ __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t
 	} else if (kind >= HINT_PROGRESS && kind <= HINT_END) {
 		visit(&hook, value, kind);
 	}
-	me->in_call = in_call;
-	if (kind != HINT_SPIN && kind != HINT_WOKE)
-		start_context(&hook, variant);
 	if (is_active)
 		resume(me, hook.now);
 	return leave(&hook);
@@ -145,16 +149,6 @@ int on_progress(void *registers)
 	return 0;
 }
 
-/** Short waits are sampled in proportion to their length. */
-INLINE void sample_wait(struct hook *hook)
-{
-	int64_t ns = LESSER(hook->me->waited_ns, 0xffffffffLL);
-	uint32_t period = hook->shm->period_ns;
-	if (ns >= WAIT_MIN_NS && (ns >= period || bpf_get_prandom_u32() % period < ns) &&
-	    walk_user(0, false, hook->now))
-		give_sample((uint32_t)GREATER(ns, period), SAMPLE_WAIT, hook->now);
-}
-
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_return)
 {
@@ -164,27 +158,25 @@ int BPF_PROG(on_return)
 		return 0;
 	bool is_active = account(&hook);
 	if (me->waited_ns)
-		sample_wait(&hook);
-	me->waited_ns = me->age_ns = 0;
+		settle_waits(hook.now);
+	me->waited_ns = me->wait_earned_ns = me->age_ns = 0;
 	me->in_call = false;
 	if (is_active) {
+		virtual_time_adjust(&me->account, delays_of(&hook), hook.kernel->call_cost_ns);
 		pay(KERNEL_PAUSE_MAX_NS, 0);
 		resume(me, hook.now);
 	}
 	return leave(&hook);
 }
 
-/** Whether the task is in a spin loop of the program's own: just after x86's `pause`. */
-INLINE bool is_spinning(void)
+/** Whether the current task is in a spin loop of the program's own. */
+__attribute__((noinline)) int is_spinning(void)
 {
-#ifdef __TARGET_ARCH_x86
 	struct pt_regs *registers = (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
-	uint16_t before = 0;
-	bpf_probe_read_user(&before, sizeof(before), (void *)(REGISTER_PC(registers) - 2));
-	return before == 0x90f3;
-#else
-	return false;
-#endif
+	union code_around code = { 0 };
+	bpf_probe_read_user(&code, sizeof(code),
+			    (void *)(REGISTER_PC(registers) - CODE_AROUND_BYTES));
+	return spins(&code);
 }
 
 SEC("perf_event")
@@ -234,27 +226,6 @@ int on_tick(void *event)
 	return leave(&hook);
 }
 
-INLINE struct core *waiter_at(struct hook *hook, uint64_t number)
-{
-	return &hook->kernel->waiters[WITHIN(number, WAITERS_MAX)];
-}
-
-/** If the wait that begins is the target, the task earns delay all through it. */
-INLINE void begin_wait(struct hook *hook)
-{
-	struct task_state *me = hook->me;
-	uint32_t target = stage_target(&hook->shm->experiments), speedup = current_speedup(hook);
-	if (!speedup || !(target & TARGET_WAIT_BIT) || !me->in_call || me->busy ||
-	    !walk_user(target & ~TARGET_WAIT_BIT, false, hook->now) || !me->walk.hit)
-		return;
-	struct core *waiter = waiter_at(hook, me->account.id);
-	me->wait_rate = speedup;
-	waiter->at = hook->now;
-	waiter->delay = me->account.delay;
-	waiter->owner = me->account.id;
-	waiter->rate = speedup;
-}
-
 __attribute__((noinline)) int switch_out(uint32_t blocks)
 {
 	struct hook hook = { .now = (int64_t)bpf_ktime_get_ns() };
@@ -272,12 +243,24 @@ __attribute__((noinline)) int switch_out(uint32_t blocks)
 	me->blocked_at = blocks ? hook.now : 0;
 	if (blocks && me->on) {
 		me->children = 0;
-		begin_wait(&hook);
+		begin_wait(hook.now);
 	}
 	return 0;
 }
 
-INLINE void switch_in(struct hook *hook)
+/**
+ * Pauses use CPU time, and a fair scheduler makes up for that by leaving the core to other
+ * programs. So as much of `ns` behind them as the task has paused for lately is a part of those
+ * pauses.
+ */
+INLINE int64_t excuse_queueing(struct task_state *me, int64_t ns)
+{
+	ns = GREATER(0, LESSER(ns, me->paused_ns));
+	me->paused_ns -= ns;
+	return ns;
+}
+
+INLINE void switch_in(struct hook *hook, bool core_was_idle)
 {
 	struct task_state *me = hook->me;
 	struct virtual_time *own = &me->account;
@@ -287,18 +270,29 @@ INLINE void switch_in(struct hook *hook)
 	int64_t off = hook->now - own->at, earned = 0;
 	bool blocked = me->blocked_at;
 	me->blocked_at = 0;
+	me->slept_at = blocked ? hook->now : me->slept_at;
 	if (is_idle(hook)) {
 		virtual_time_skip(own, delays, hook->now);
+		me->paused_ns = 0;
 		return;
 	}
 	if (blocked && me->woken_at) {
-		waive(hook, core_busy_since(core, me->woken_at));
+		int64_t behind_peers = core_busy_since(core, me->woken_at);
+		waive(hook, behind_peers);
+		if (!behind_peers && !core_was_idle && hook->now - me->woken_at > QUEUED_MIN_NS)
+			earned = excuse_queueing(me, hook->now - me->woken_at);
 	} else if (!blocked && own->core == number && core->owner == own->id) {
 		// Only tasks that are out of scope have run here. That counts as running: had the
 		// code been shorter, less would have been lost.
 		int64_t floor = LOAD(&delays->floor);
 		int64_t rise = most_delay(hook->now) - GREATER(me->most_when_preempted, floor);
-		earned = scaled(off, own->rate) + virtual_time_displaced(own, off, rise);
+		int64_t displaced = virtual_time_displaced(own, off, rise);
+		me->paused_ns = GREATER(me->paused_ns - displaced, -PAUSED_MEMORY_NS);
+		earned = scaled(off, own->rate) + displaced;
+		// A task that never blocks gets the same share of the core whether it pauses or
+		// not.
+		if (hook->now - me->slept_at < SLEEPER_NS)
+			earned += excuse_queueing(me, off - earned);
 	} else if (!blocked) {
 		waive(hook, virtual_time_queued(own, delays, off));
 	}
@@ -318,7 +312,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	struct hook hook;
 	if (hook_init(&hook, review_scope(next))) {
 		hook.now = (int64_t)bpf_ktime_get_ns();
-		switch_in(&hook);
+		switch_in(&hook, !previous->pid);
 	}
 	return 0;
 }
@@ -334,20 +328,12 @@ int BPF_PROG(on_waking, struct task_struct *task)
 			  *waker = hook.cpu->interrupts || hook.cpu->softirq ? 0 : own_state();
 	hook.now = me->woken_at = (int64_t)bpf_ktime_get_ns();
 	int64_t waited = hook.now - me->blocked_at;
-	if (me->wait_rate && waiter_at(&hook, me->account.id)->owner == me->account.id)
-		waiter_at(&hook, me->account.id)->rate = 0;
-
-	if (waker && waker->on) {
-		// It goes on from its waker's virtual time, if that is later than its own.
+	bool by_peer = waker && waker->on;
+	// It goes on from its waker's virtual time, if that is later than its own.
+	if (by_peer)
 		virtual_time_waive(&me->account, waited,
 				   virtual_time_delay_at(&waker->account, hook.now));
-	} else {
-		me->waited_ns += waited;
-		if (current_speedup(&hook))
-			me->account.delay += scaled(waited, me->wait_rate);
-		delays_raise(delays_of(&hook), me->account.delay);
-	}
-	me->wait_rate = 0;
+	end_wait(&hook, waited, !by_peer);
 	return 0;
 }
 

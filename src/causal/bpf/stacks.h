@@ -382,6 +382,16 @@ static long add_zone(uint64_t index, void *context)
 	return 0;
 }
 
+/** After walk_user(): the zones that are open. */
+INLINE void walk_zones(struct hook *hook)
+{
+	struct task_state *me = hook->me;
+	struct walk *walk = &me->walk;
+	if (me->zones_at &&
+	    bpf_probe_read_user(walk->zones, sizeof(walk->zones), (void *)me->zones_at) == 0)
+		bpf_loop(LESSER(walk->zones[0], SEEN_ZONES_MAX), add_zone, hook, 0);
+}
+
 /** After walk_user(): the kernel's functions, outermost first, then the zones and the process. */
 INLINE void walk_extras(struct hook *hook, void *event)
 {
@@ -390,9 +400,7 @@ INLINE void walk_extras(struct hook *hook, void *event)
 	long size = bpf_get_stack(event, walk->kernel_pcs, KERNEL_FRAMES_MAX * sizeof(uint64_t), 0);
 	walk->kernel_depth = size > 0 ? (uint64_t)size / sizeof(uint64_t) : 0;
 	bpf_loop(walk->kernel_depth, add_kernel_frame, hook, 0);
-	if (me->zones_at &&
-	    bpf_probe_read_user(walk->zones, sizeof(walk->zones), (void *)me->zones_at) == 0)
-		bpf_loop(LESSER(walk->zones[0], SEEN_ZONES_MAX), add_zone, hook, 0);
+	walk_zones(hook);
 
 	uint64_t name[2] = { 0 }, *fixed = (uint64_t *)hook->kernel->fixed_name;
 	bpf_probe_read_kernel_str(name, sizeof(name),

@@ -40,6 +40,9 @@ struct task_state {
 	struct virtual_time account;
 	int64_t blocked_at, woken_at; // 0 unless it has blocked, and has not got a core back yet.
 	int64_t waited_ns; // In this system call, for something outside the experiment.
+	int64_t wait_earned_ns; // By forecast, in those waits.
+	int64_t paused_ns; // Lately, less what excuse_queueing() has allowed for that.
+	int64_t slept_at; // When it last came back from blocking.
 	int64_t spin_since, spin_delay; // When it began a wait that spins, and its delay then.
 	int64_t age_ns; // How long it has run in this context.
 	int64_t most_when_preempted; // The most delay that any task had then.
@@ -53,7 +56,7 @@ struct task_state {
 	uint32_t calls; // Since the last tick.
 	uint32_t spin_wakeup; // From HINT_SPIN.
 	uint32_t space, space_key; // Kept by a process's first thread.
-	uint32_t wait_rate; // The delay that it earns by waiting, while its wait is the target.
+	uint32_t wait_rate; // The delay that it is expected to earn in the present wait.
 	bool on; // It is still in scope.
 	bool of_command; // The command that lever started, or a descendant.
 	bool busy; // A hook is at work on it, so one that interrupts that does nothing.

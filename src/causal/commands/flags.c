@@ -30,7 +30,7 @@ const struct flag causal_flags[] = {
 	{ "fixed-process", 0, "NAME", "Try only the processes with this name or pid (kernel)" },
 	{ "fixed-wait", 0, "WHERE",
 	  "Try only the time that a FILE:LINE or a function waits for a timer, a device or a "
-	  "program out of scope (kernel)" },
+	  "program out of scope" },
 	{ "fixed-speedup", 0, "PERCENT",
 	  "Try only this speedup, from 0 to 100, between baselines" },
 	{ "binary-scope", 'b', "PATTERN",

@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 #define LISTEN_MS 50
+#define TIMED_CALLS 50
+#define TIMED_ROUNDS 40
 #define HIGH_FD 900 // Out of the way of the program's own, but within the reach of select().
 
 struct bpf_engine {
@@ -185,6 +187,20 @@ static uint32_t interrupt_share(uint32_t period_ns)
 	return (uint32_t)((uint64_t)sampler_time_ticks(period_ns) * WHOLE / period_ns);
 }
 
+/** What a system call that does nothing takes, in the quickest of several rounds. */
+static int64_t time_system_call(void)
+{
+	int64_t least = INT64_MAX;
+	for (int round = 0; round < TIMED_ROUNDS; round++) {
+		int64_t start = lvr_monotonic_ns();
+		for (int i = 0; i < TIMED_CALLS; i++)
+			getppid();
+		int64_t ns = lvr_monotonic_ns() - start;
+		least = LESSER(least, ns);
+	}
+	return least / TIMED_CALLS;
+}
+
 struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 			       const struct bpf_engine_options *options,
 			       struct strings *environment)
@@ -214,10 +230,14 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
+	int64_t bare_ns = time_system_call();
 	err = loaded_attach(loaded, loaded->shm->period_ns);
-	if (!err)
-		loaded->kernel->interrupt_share = interrupt_share(loaded->shm->period_ns);
-	return err;
+	if (err)
+		return err;
+	int64_t added_ns = time_system_call() - bare_ns;
+	loaded->kernel->call_cost_ns = (uint32_t)GREATER(added_ns, 0);
+	loaded->kernel->interrupt_share = interrupt_share(loaded->shm->period_ns);
+	return NULL;
 }
 
 uint64_t bpf_engine_dropped(const struct bpf_engine *engine)

@@ -88,6 +88,7 @@ static void count(struct sample_counts *counts, uint32_t target, const struct sh
 	tally->last_sample = sample->ticket;
 	tally->totals.samples++;
 	tally->totals.cpu_ns += sample->weight_ns;
+	tally->totals.waited_ns += sample->flags & SAMPLE_WAIT ? sample->weight_ns : 0;
 	tally->seen_at = sample->time;
 	if (tally->totals.samples == 1 || strcmp(tally->process, sample->thread) != 0)
 		snprintf(tally->process, sizeof(tally->process), "%s",
@@ -165,10 +166,6 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 	counts->chain.count = 0;
 	counts->began_at = counts->began_at ? counts->began_at : sample->time;
 	counts->latest = sample->time;
-	if (sample->flags & SAMPLE_WAIT) {
-		add_wait(counts, sample);
-		return;
-	}
 	for (size_t i = sample->depth; i-- > 0;) {
 		struct place inlined[INLINE_DEPTH_MAX];
 		size_t depth = 0;
@@ -181,6 +178,16 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 			has_line |= inlined[depth].line != 0;
 		}
 	}
+
+	// A wait stands in for its line, but the function that waits stays a target of its own.
+	bool is_wait = sample->flags & SAMPLE_WAIT;
+	size_t waiter = SIZE_MAX;
+	for (size_t i = 0; is_wait && i < counts->chain.count; i++) {
+		if (counts->code->targets.items[counts->chain.items[i]].kind == TARGET_FUNCTION)
+			waiter = i;
+	}
+	if (is_wait)
+		add_wait(counts, sample);
 
 	uint32_t extras[STACK_MAX];
 	bool in_uprobe = is_in_uprobe(sample);
@@ -197,14 +204,18 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 		uint32_t target = counts->chain.items[i];
 		const struct code_target *about = &counts->code->targets.items[target];
 		struct target_count *tally = &counts->targets.items[target];
-		vote(tally, i + 1 < counts->chain.count ? counts->chain.items[i + 1] : 0,
+		vote(tally,
+		     i + 1 < counts->chain.count && i != waiter ? counts->chain.items[i + 1] : 0,
 		     sample->weight_ns);
-		if (about->kind == TARGET_FUNCTION && (!rooted || (!i && counts->chain.count > 1)))
+		if (about->kind == TARGET_FUNCTION &&
+		    (!rooted || (!i && counts->chain.count > 1u + is_wait)))
 			tally->root_ns += sample->weight_ns;
 		rooted |= about->file != NULL;
 	}
 	for (size_t i = 0; i < sample->extras; i++)
 		count(counts, extras[i], sample);
+	if (is_wait)
+		return;
 	count_probe(counts, sample, in_uprobe);
 	counts->program_ns[sample->program % MODULES_MAX] += sample->weight_ns;
 	counts->totals.samples++;
@@ -216,19 +227,23 @@ static bool is_candidate(const struct sample_counts *counts, uint32_t target)
 {
 	const struct target_count *tally = &counts->targets.items[target];
 	double cpu = tally->totals.cpu_ns;
-	if (tally->totals.samples < SAMPLES_MIN || cpu < SHARE_MIN * counts->totals.cpu_ns ||
+	double ran = cpu - tally->totals.waited_ns;
+	bool waits = tally->totals.waited_ns >
+		     2 * SHARE_MIN * (double)(counts->latest - counts->began_at);
+	if (tally->totals.samples < SAMPLES_MIN ||
+	    (!waits && ran <= SHARE_MIN * counts->totals.cpu_ns) ||
 	    !counts->code->targets.items[target].in_scope)
 		return false;
 	enum target_kind kind = counts->code->targets.items[target].kind;
 	if (tally->totals.probe_ns > ALIKE * cpu)
 		return false;
 	if (kind == TARGET_WAIT)
-		return cpu > 2 * SHARE_MIN * (double)(counts->latest - counts->began_at);
+		return true;
 	if (kind == TARGET_PROCESS)
 		return cpu < EVERYTHING * counts->totals.cpu_ns;
 	// That a thread or the whole program is worth speeding up is no news.
 	if (tally->root_ns > cpu / 2 ||
-	    (cpu > EVERYTHING * counts->totals.cpu_ns && tally->inner_ns > ALIKE * cpu))
+	    (ran > EVERYTHING * counts->totals.cpu_ns && tally->inner_ns > ALIKE * cpu))
 		return false;
 	return !tally->callee || tally->lead_ns < (2 * ALIKE - 1) * cpu ||
 	       cpu < ALIKE * counts->targets.items[tally->callee].totals.cpu_ns;

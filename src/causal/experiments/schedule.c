@@ -221,7 +221,8 @@ static struct stage stage_for(struct schedule *schedule, const struct trial *tri
 {
 	return (struct stage){
 		.target = study_shm_target(&schedule->study, trial->target),
-		.speedup = (uint32_t)lround(trial->speedup * WHOLE),
+		// The least speedup earns nothing, but has the engine keep its accounts.
+		.speedup = trial->accounted ? 1 : (uint32_t)lround(trial->speedup * WHOLE),
 		.point = POINTS_MAX,
 	};
 }
@@ -260,8 +261,9 @@ static void plan(struct schedule *schedule, int64_t now)
 	bool chosen = point < POINTS_MAX && study_choose(&schedule->study, true, &trial);
 	if (point < POINTS_MAX)
 		schedule->study.lead_point = profile_point(schedule, point);
-	plan_trial(schedule, (struct trial){ .target = trial.target, .is_baseline = true }, point,
-		   now);
+	struct trial baseline = { .target = trial.target, .is_baseline = true };
+	baseline.accounted = chosen && trial.speedup > 0 && schedule->baselines++ % 2;
+	plan_trial(schedule, baseline, point, now);
 	if (chosen)
 		plan_trial(schedule, trial, point, now);
 }
@@ -389,6 +391,7 @@ static void plan_whole_run(struct schedule *schedule, uint64_t run)
 	} else if (run + 1 < study->options.runs &&
 		   study_choose(study, false, &schedule->next_run)) {
 		trial.target = schedule->next_run.target;
+		trial.accounted = schedule->next_run.speedup > 0 && schedule->baselines++ % 2;
 	}
 	schedule->discards_run = cold && !run;
 	study->lead_point = causal_add_point(&study->profile, END_TO_END, false);

@@ -10,6 +10,7 @@ struct schedule {
 	struct study study;
 	struct trial trials[TRIALS_AHEAD]; // A ring of those that are planned.
 	uint64_t first, end; // Counts of trials: those concluded, and those planned.
+	uint64_t baselines; // Of those before an experiment; every second one is accounted.
 	uint32_t planned; // A count of stages.
 
 	// With --end-to-end, where a run is a trial:

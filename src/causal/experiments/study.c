@@ -13,6 +13,10 @@
 #define RUNNING_NS (150 * NS_PER_MS)
 #define TOTALS_EVERY_NS (2 * NS_PER_S)
 #define SOURCE_TEXT_MAX 200
+// At a speedup of 0, all delay is the engine's own cost, which it times and takes off the clock. It
+// cannot time all of that cost. The rest is taken to be up to this share as much.
+#define UNTIMED_KERNEL 0.5
+#define UNTIMED_USER 0.1
 
 struct error *study_init(struct study *study, const struct study_options *options,
 			 struct study_listener *listener, struct sampler_shm *shm)
@@ -164,6 +168,7 @@ void study_sample(struct study *study, const struct shm_sample *sample, struct t
 
 static void list_under(struct study *study, const struct trial *trial, uint32_t target)
 {
+	double untimed = study->sampler.shm->experiments.in_kernel ? UNTIMED_KERNEL : UNTIMED_USER;
 	struct experiment experiment = {
 		.target = profile_target(study, target),
 		.speedup = trial->speedup,
@@ -173,6 +178,8 @@ static void list_under(struct study *study, const struct trial *trial, uint32_t 
 		.delay_ns = trial->delay_ns,
 		.unseen_ns = trial->unseen_ns,
 		.all_cpu_ns = trial->all_cpu_ns,
+		.untimed_ns = trial->accounted ? trial->delay_ns * untimed : 0,
+		.accounted = trial->accounted,
 	};
 	for (size_t i = 0; i < trial->exposures.count; i++) {
 		if (trial->exposures.items[i].target == target) {
@@ -246,7 +253,8 @@ static struct causal_totals take_new(const struct causal_totals *totals,
 				      totals->cpu_ns - written->cpu_ns,
 				      totals->undisturbed_ns - written->undisturbed_ns,
 				      totals->probe_ns - written->probe_ns,
-				      totals->probed_ns - written->probed_ns };
+				      totals->probed_ns - written->probed_ns,
+				      totals->waited_ns - written->waited_ns };
 	*written = *totals;
 	return more;
 }

@@ -43,6 +43,7 @@ struct trial {
 	double speedup;
 	size_t speedup_index;
 	bool is_baseline;
+	bool accounted; // As in struct experiment.
 	uint64_t number;
 	uint32_t first_stage;
 	VECTOR(struct exposure) exposures;

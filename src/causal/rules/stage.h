@@ -70,8 +70,11 @@ static ALWAYS_INLINE void stage_advance(struct experiment_shm *experiments, int6
 	snapshot->unseen_ns = LOAD(&experiments->unseen_ns);
 
 	const struct stage *stage = stage_at(experiments, next);
-	if (stage->forgives)
+	if (stage->forgives) {
 		STORE(&experiments->delays.floor, LOAD(&experiments->delays.most));
+		STORE(&experiments->delays.floor_at, now);
+		STORE(&experiments->delays.waiting, 0);
+	}
 	STORE(&experiments->due, now + stage->length_ns);
 	STORE(&experiments->limit, now + stage->limit_ns);
 	STORE(&experiments->awaited_visit, 0);

@@ -238,7 +238,8 @@ void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_
 	sample->stage = stage;
 	sample->program = (uint16_t)lvr_stack_program();
 	sample->flags =
-		(uint8_t)(stack->flags | fold.flags | (tick->in_kernel ? SAMPLE_IN_KERNEL : 0));
+		(uint8_t)(stack->flags | fold.flags | (tick->in_kernel ? SAMPLE_IN_KERNEL : 0) |
+			  (tick->is_wait ? SAMPLE_WAIT : 0));
 	sample->depth = (uint8_t)depth;
 	sample->extras = (uint8_t)zones;
 	memcpy(sample->frames, places, depth * sizeof(uint32_t));

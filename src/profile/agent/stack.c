@@ -76,13 +76,8 @@ static ALWAYS_INLINE bool peek(struct unwind *unwind, uintptr_t address, uintptr
 	return true;
 }
 
-bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
+static bool walk_all(struct walk walk, struct stack *ret)
 {
-	struct walk walk = walk_from(lvr_frame_of(context));
-	walk.unwind.exact = true;
-#ifdef __aarch64__
-	walk.unwind.link = context->uc_mcontext.regs[30];
-#endif
 	struct stack_fold fold = { .places = ret->places, .capacity = WALKED_PLACES_MAX };
 	struct code_facts facts = { 0 };
 	uintptr_t facts_address = 0; // Recursion needs the same ones again.
@@ -104,6 +99,21 @@ bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
 	ret->depth = fold.depth;
 	ret->flags = fold.flags | (result == UNWIND_OUTERMOST ? 0 : SAMPLE_CUT);
 	return true;
+}
+
+bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
+{
+	struct walk walk = walk_from(lvr_frame_of(context));
+	walk.unwind.exact = true;
+#ifdef __aarch64__
+	walk.unwind.link = context->uc_mcontext.regs[30];
+#endif
+	return walk_all(walk, ret);
+}
+
+bool lvr_stack_walk_from(struct frame caller, struct stack *ret)
+{
+	return walk_all(walk_from(caller), ret);
 }
 
 int64_t lvr_stack_take_cost_ns(void)

@@ -32,6 +32,9 @@ struct frame lvr_frame_of(const ucontext_t *context);
 /** False if it needs a table that the tool has not made yet, but has now been asked for. */
 bool lvr_stack_walk(const ucontext_t *context, struct stack *ret);
 
+/** The same, outside a signal handler. */
+bool lvr_stack_walk_from(struct frame caller, struct stack *ret);
+
 /** About how long the thread's walks have taken since it last asked. */
 int64_t lvr_stack_take_cost_ns(void);
 

@@ -9,6 +9,8 @@
 #ifndef LEVER_PROFILE_AGENT_THREAD_AREA_H
 #define LEVER_PROFILE_AGENT_THREAD_AREA_H
 
+#include "profile/agent/stack.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,6 +23,7 @@ struct thread_area {
 	// The ticker's. They are here so that another thread can stop them.
 	int timer; // Its id plus 1, or 0.
 	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.
+	struct stack walked; // For a walk outside a tick, which runs on the program's stack.
 } __attribute__((aligned(16)));
 
 /** The calling thread's, or NULL. */

@@ -142,7 +142,8 @@ static void deliver(const ucontext_t *context, int64_t weight_ns, bool in_kernel
 	if (ticker.rest_ns > 0)
 		return;
 	lvr_on_tick(&(struct tick){ context, (uint32_t)LESSER(*held, UINT32_MAX),
-				    has_perf() ? lvr_shm->period_ns : kernel_tick_ns, in_kernel });
+				    has_perf() ? lvr_shm->period_ns : kernel_tick_ns, in_kernel,
+				    false });
 	*held = 0;
 	ticker.rest_ns = lvr_stack_take_cost_ns() * WALK_BUDGET;
 }

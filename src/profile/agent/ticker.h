@@ -21,6 +21,7 @@ struct tick {
 	uint32_t weight_ns;
 	uint32_t period_ns; // Between this thread's samples in user mode.
 	bool in_kernel;
+	bool is_wait; // No interrupt: it stands for time that the thread was blocked.
 };
 
 /**

@@ -20,6 +20,7 @@
 #define STAGES_MAX 32
 #define CORES_MAX 1024
 #define WAKEUPS_MAX 1024
+#define WAITERS_MAX 16
 #define SHARES_MAX 32768
 #define OUTSIDE_PIPES_MAX 64
 #define PIDS_MAX (1u << 22)
@@ -112,6 +113,7 @@ struct core {
 /** For the objects with one hash: when a thread last released, signalled or wrote to one. */
 struct wakeup {
 	int64_t at, delay; // `delay` is that thread's.
+	uint32_t rate; // User engine: at which that thread had been earning.
 	uint32_t waiters; // How many threads are waiting for one.
 } OWN_LINE;
 
@@ -119,8 +121,11 @@ struct wakeup {
 struct delays {
 	int64_t most; // The most that any thread has reported.
 	int64_t floor; // A thread with less counts as having this, which cancels its old debts.
+	int64_t floor_at; // When that was set, which is when the experiment or baseline began.
+	uint64_t waiting; // A bit for each of `waiters` that is in use.
 	uint64_t earning[CORES_MAX / 64] OWN_LINE; // User engine: cores with a rate.
 	struct core cores[CORES_MAX];
+	struct core waiters[WAITERS_MAX]; // Threads that earn delay while they are blocked.
 	struct wakeup wakeups[WAKEUPS_MAX];
 };
 

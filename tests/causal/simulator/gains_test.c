@@ -64,7 +64,8 @@ static void predicts_the_truth(void **state)
 	assert_float_equal(truths[1], workload->gain_at_half, 0.02);
 
 	for (size_t engine = 0; engine < ARRAY_SIZE(engines); engine++) {
-		profile(engines[engine], workload->run, fixed_target);
+		boot(engines[engine], PROFILE_NS * workload->lengths);
+		tool_run(workload->run, fixed_target);
 		for (size_t i = 0; i < ARRAY_SIZE(speedups); i++) {
 			struct gain gain = tool_gain(CODE_TARGET, TARGET_FUNCTION, speedups[i]);
 			assert_gain(gain, truths[i], workload->tolerance);
@@ -129,14 +130,28 @@ TEST(a_tick_leaves_less_than_a_period_unpaid)
 	assert_in_range(machine.most_unpaid_ns, 1, PERIOD_NS);
 }
 
-TEST(the_kernel_engine_speeds_a_wait_up)
+TEST(a_wait_is_a_target_by_itself)
 {
 	struct study_options options = fixed_target;
 	options.fixed_wait = "target";
 	double truth = true_gain(waiting_for_a_device, 0.5);
-	profile(&kernel_engine, waiting_for_a_device, options);
-	assert_gain(tool_gain(CODE_TARGET, TARGET_WAIT, 0.5), truth, 0.01);
-	tool_deinit();
+	for (size_t engine = 0; engine < ARRAY_SIZE(engines); engine++) {
+		profile(engines[engine], waiting_for_a_device, options);
+		assert_gain(tool_gain(CODE_TARGET, TARGET_WAIT, 0.5), truth,
+			    engines[engine]->in_kernel ? 0.01 : 0.02);
+		tool_deinit();
+	}
+}
+
+TEST(it_finds_functions_that_only_sleep)
+{
+	double truth = true_gain(two_naps, 0.5);
+	for (size_t engine = 0; engine < ARRAY_SIZE(engines); engine++) {
+		profile(engines[engine], two_naps, any_target);
+		assert_gain(tool_gain(CODE_TARGET, TARGET_FUNCTION, 0.5), truth, 0.02);
+		assert_gain(tool_gain(CODE_OTHER, TARGET_FUNCTION, 0.5), 0, 0.02);
+		tool_deinit();
+	}
 }
 
 int main(void)
@@ -146,7 +161,8 @@ int main(void)
 		cmocka_unit_test(whole_runs_are_experiments),
 		cmocka_unit_test(only_the_kernel_engine_sees_waits_that_bypass_libc),
 		cmocka_unit_test(a_tick_leaves_less_than_a_period_unpaid),
-		cmocka_unit_test(the_kernel_engine_speeds_a_wait_up),
+		cmocka_unit_test(a_wait_is_a_target_by_itself),
+		cmocka_unit_test(it_finds_functions_that_only_sleep),
 	};
 	struct CMUnitTest predictions[WORKLOADS];
 	for (size_t i = 0; i < WORKLOADS; i++)

@@ -14,6 +14,11 @@ static int walk_user(uint32_t target, uint32_t hash_only, int64_t now)
 	return true;
 }
 
+static void walk_zones(struct hook *hook)
+{
+	(void)hook;
+}
+
 static void walk_extras(struct hook *hook, void *event)
 {
 	(void)hook, (void)event;
@@ -89,7 +94,6 @@ static void attach(struct sampler_shm *shm)
 	shared = shm;
 	shm->experiments.in_kernel = 1;
 	memset(cpus, 0, sizeof(cpus));
-	memset(private.waiters, 0, sizeof(private.waiters));
 	private.cores = CORES;
 	private.adopting = 1;
 	private.interrupt_share = (uint32_t)((int64_t)TICK_COST_NS * WHOLE / machine.period_ns);

@@ -77,6 +77,7 @@ struct task_struct {
 #define bpf_get_prandom_u32() machine_random(UINT32_MAX)
 #define bpf_get_current_task() bpf_get_current_task_btf()
 #define bpf_probe_read_kernel(to, size, from) memcpy(to, from, size)
+#define bpf_probe_read_user(to, size, from) ((void)(from), memset(to, 0, size))
 #define bpf_ringbuf_output(map, data, size, flags) (void)(data)
 // A uprobe's context is its registers, and the first argument stands in for its cookie.
 #define bpf_get_attach_cookie(registers) ((struct pt_regs *)(registers))->arguments[0]

@@ -1,4 +1,5 @@
 /* The real user engine on the simulated machine. This file stands in for libc and the ticker. */
+#include "profile/agent/thread_area.h"
 #include "runtime/observer.h"
 #include "tool.h"
 
@@ -20,6 +21,9 @@ static int simulated_cpu_clock(struct timespec *ret)
 #include "causal/agent/self.c"
 
 struct sampler_shm *lvr_shm;
+
+static struct thread_area area;
+__thread struct thread_area *lvr_area = &area;
 bool lvr_halted;
 
 static struct causal_self locals[THREADS_MAX];
@@ -69,7 +73,15 @@ struct frame lvr_frame_of(const ucontext_t *context)
 
 bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
 {
-	(void)context, (void)ret;
+	(void)context;
+	ret->depth = 0;
+	return true;
+}
+
+bool lvr_stack_walk_from(struct frame caller, struct stack *ret)
+{
+	(void)caller;
+	ret->depth = 0;
 	return true;
 }
 
@@ -89,7 +101,7 @@ void lvr_sample_give(const struct tick *tick, const struct stack *stack, uint32_
 		     const uint32_t *zone_targets, uint32_t zones, const char *thread)
 {
 	(void)stack, (void)stage, (void)zone_targets, (void)zones, (void)thread;
-	tool_take_sample(tick->weight_ns, 0);
+	tool_take_sample(tick->weight_ns, tick->is_wait ? SAMPLE_WAIT : 0);
 }
 
 static void attach(struct sampler_shm *shm)

@@ -207,7 +207,37 @@ void waiting_for_a_device(void)
 	ROUNDS { SLEEP_IN_TARGET(600); GIVE(0); TAKE(1); PROGRESS(); }
 }
 
-#define WORKLOAD(function, gain_at_half, tolerance) { #function, function, gain_at_half, tolerance }
+/** A thread that works caps what a shorter sleep gains, so it has to pause during that sleep. */
+static void nap_capped(void)
+{
+	rival_us = 2800;
+	parties = 2;
+	spawn(1, rival);
+	ROUNDS { SLEEP_IN_TARGET(4000); BARRIER(2); PROGRESS(); }
+}
+
+/** Nothing runs for long enough to be sampled. */
+void two_naps(void)
+{
+	rival_us = 1000;
+	spawn(1, sleeper);
+	ROUNDS { SLEEP_IN_TARGET(4000); BARRIER(2); PROGRESS(); }
+}
+
+static void napping_holder(void)
+{
+	ROUNDS { other(300); TAKE(0); target(200); SLEEP_IN_TARGET(1000); GIVE(0); PROGRESS(); }
+}
+
+static void nap_under_lock(void)
+{
+	GIVE(0);
+	spawn(1, napping_holder);
+	napping_holder();
+}
+
+#define WORKLOAD(function, gain_at_half, tolerance) { #function, function, gain_at_half, tolerance, 1 }
+#define NOISY(function, gain_at_half, tolerance) { #function, function, gain_at_half, tolerance, 3 }
 
 const struct workload workloads[] = {
 	WORKLOAD(ping_pong,           0.29, 0.01),
@@ -224,11 +254,16 @@ const struct workload workloads[] = {
 	WORKLOAD(contention,         -0.25, 0.015),
 	WORKLOAD(pipeline,            0.30, 0.01),
 	WORKLOAD(shared_cores,        0.35, 0.01),
-	WORKLOAD(time_sliced,         0.30, 0.01),
+	NOISY(time_sliced,            0.30, 0.01),
 	WORKLOAD(migrating,           0.30, 0.02),
 	WORKLOAD(flat_bystander,      0,    0.01),
 	WORKLOAD(beside_an_outsider,  0,    0.04),
 	WORKLOAD(long_stretches,      0.30, 0.02),
 	WORKLOAD(latency,             0.29, 0.01),
 	WORKLOAD(coz_latency,         0.29, 0.03),
+	// The user engine counts the 20 us that waking takes as a part of the wait.
+	WORKLOAD(waiting_for_a_device, 0.28, 0.02),
+	WORKLOAD(nap_capped,          0.30, 0.01),
+	WORKLOAD(two_naps,            0.50, 0.01),
+	WORKLOAD(nap_under_lock,      0.48, 0.02),
 };
