@@ -68,5 +68,5 @@ Waits that the engine cannot see give no curve, and it says why.
   $ causal --fixed-function target --fixed-speedup 75 -- workload raw-futex 1 >/dev/null
   lever: warning: threads waited * (glob)
   $ lever causal report --format csv
-  target,progress,speedup,gain,gain_low,gain_high,experiments,kind,metric,rank,phase_correction
+  target,progress,speedup,gain,gain_low,gain_high,experiments,kind,metric,rank,phase_correction,curve
   lever: warning: 1 curve is left out: threads waited for each other in a way that the engine cannot see, * (glob)

@@ -76,8 +76,8 @@ A causal profile has a line's text in itself. That is shown if the file no longe
 What was measured to gain comes before what is only hot.
 
   $ answers | sed 's/\xe2\x80[\x9c\x9d]/"/g'
-  gain | 30% to gain | Halving the time of line app.c:2 would cut the time per "p" by 28% to 32%. | app.c:2
-  gain | 25% to gain | Halving the time of line b.c:2 would cut the time per "p" by 23% to 27%. It can gain 25% at most. | b.c:2
+  gain | 30% to gain | Halving the time of line app.c:2 would cut the time per "p" by 27% to 33%. | app.c:2
+  gain | 25% to gain | Halving the time of line b.c:2 would cut the time per "p" by 22% to 28%. It can gain 25% at most. | b.c:2
   cost | 100% of samples | Look for contention: speeding up line c.c:4 makes "p" slower. | c.c:4
   cost | 70% of zone time | parse takes 70.0 us by itself, over 2 calls. | app.c:2
   neutral | 100% of samples | Leave line app.c:1 alone. It is hot, but speeding it up gains "p" nothing. | app.c:1
