@@ -6,6 +6,7 @@
 // caches stay warm. It is taken to cost this many times as much, give or take a share of that.
 #define COST_IN_PROGRAM 1.35
 #define COST_DOUBT 0.3
+#define RUNNING_MIN 0.5 // Threads that run for less of the time are taken to block.
 #define SHARE_MAX 0.9 // Beyond this, little of the program itself was measured.
 #define DOUBT_MAX 0.25 // A correction that is less sure than this gives no curve.
 
@@ -71,7 +72,10 @@ struct probe_share probe_share_of(const struct causal_profile *profile,
 	struct load load = { probe_ns / duration_ns, cores * probed, cores * (1 - probed) };
 	share.likely = fmin(load.probes / fmax(load.probed_threads, 1), 1);
 	share.least = fmin(least_share(load, load.probes * (1 - COST_DOUBT)), share.likely);
-	share.most = fmin(load.probes * (1 + COST_DOUBT), 1);
+	// A thread that is off its core may have been preempted, and that stretches the uprobes
+	// too.
+	double running = fmax(fmin(load.probed_threads, 1), RUNNING_MIN);
+	share.most = fmin(load.probes * (1 + COST_DOUBT) / running, 1);
 	return share;
 }
 

@@ -54,7 +54,7 @@ TEST(a_long_run_is_not_called_short)
 	expect(facts, "no line or function in scope has 1%");
 	facts.samples = 2;
 	facts.sampled_ns = facts.outcome.cpu_ns = 2 * NS_PER_MS;
-	expect(facts, "mostly waited, with 2.00 ms of CPU time in 3.00 s");
+	expect(facts, "mostly waited or had no core, with 2.00 ms of CPU time in 3.00 s");
 	facts.visited_ns = NS_PER_MS;
 	expect(facts, "came in one burst");
 	facts.visits = 3;

@@ -64,7 +64,7 @@ await inReport(browser, 'run.html', {
       const dots = await card
         .locator('.dot')
         .evaluateAll((all) => all.map((dot) => [dot.cx, dot.cy].map((at) => at.baseVal.value)));
-      const points = curves.filter((row) => row.rank === target.rank);
+      const points = curves.filter((row) => row.curve === target.curve);
       assert(points.length > 0);
       assert.equal(dots.length, points.length);
       dots.forEach(([cx, cy], i) => {

@@ -76,12 +76,12 @@ static bool mostly_waited(const struct run_facts *facts)
 static struct error *no_target(const struct run_facts *facts)
 {
 	if (mostly_waited(facts))
-		return refuse("the program mostly waited, with %s of CPU time in %s; put it under "
-			      "load, or %s",
-			      show_ns(facts->sampled_ns).text,
-			      show_ns(facts->outcome.longest_ns).text,
-			      facts->in_kernel ? "name a wait with --fixed-wait" :
-						 "try its waits as targets with --engine kernel");
+		return refuse(
+			"the program mostly waited or had no core, with %s of CPU time in %s; put it under "
+			"load, or %s",
+			show_ns(facts->sampled_ns).text, show_ns(facts->outcome.longest_ns).text,
+			facts->in_kernel ? "name a wait with --fixed-wait" :
+					   "try its waits as targets with --engine kernel");
 	if (facts->samples < TELLING_SAMPLES)
 		return refuse("the run was too short to be sampled; give it more work");
 	return refuse("no line or function in scope has 1%% of the samples, other than a thread's "
