@@ -39,7 +39,8 @@ truth() {
 	if is_real "$1"; then
 		# timeout passes a signal on to every process of the program.
 		timeout 1h "$sources/real/program" "$1" 2>log &
-		causal_truth "$TRUTH_SECONDS" "$2" || cat log >&2
+		# Its stretches are several times as long as a workload's.
+		causal_truth "$(awk "BEGIN { print 4 * $TRUTH_SECONDS }")" "$2" || cat log >&2
 		kill $!
 		wait
 		return
