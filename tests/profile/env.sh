@@ -62,7 +62,8 @@ experiment() {
 hazards() {
 	local hazard
 	build hazards
-	for hazard in coroutine small-thread signal-stack signal-flags deny-perf deny-timers-and-exec sandbox; do
+	for hazard in coroutine small-thread signal-stack signal-flags leave-handler deny-perf \
+		deny-timers-and-exec sandbox; do
 		unharmed "$1" ./hazards "$hazard"
 	done
 	# The kernel refuses the strict mode to a process that has a filter, as in a container.

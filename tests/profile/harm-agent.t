@@ -8,7 +8,7 @@ It is not merely left alone: it is sampled.
 
   $ within 20 100000 "$(cpu_ms 'work;spin$')" 'ms under ThreadSanitizer'
   $ build hazards
-  $ for hazard in coroutine small-thread signal-stack signal-flags deny-perf; do
+  $ for hazard in coroutine small-thread signal-stack signal-flags leave-handler exec-in-handler deny-perf; do
   >   sample ./hazards $hazard >/dev/null; within 10 100000 "$(cpu_ms 'spin$')" "ms in $hazard"
   > done
 

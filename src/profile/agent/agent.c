@@ -110,6 +110,8 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 		pthread_atfork(before_fork, NULL, in_child);
 		pthread_setspecific(exit_key, &exit_key);
 		lvr_ticker_install();
+		if (!lvr_shm->experiments.in_kernel)
+			lvr_ticker_unblock(); // The exec may have been in a signal handler.
 		begin_thread(NULL, NULL);
 	}
 	errno = saved;

@@ -1,9 +1,11 @@
 #include "profile/agent/thread_area.h"
 
 #include "profile/agent/next.h"
+#include "profile/agent/seccomp.h"
 #include "profile/agent/ticker.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -57,11 +59,13 @@ static stack_t signal_stack_of(struct thread_area *area)
 static void cover_for(const stack_t *current)
 {
 	size_t frame = getauxval(AT_MINSIGSTKSZ);
+	lvr_area->in_force = *current;
 	if (!(current->ss_flags & SS_DISABLE) &&
 	    current->ss_size >= (frame ? frame : FRAME_BYTES_USUAL) + HANDLER_ENTRY_BYTES)
 		return;
 	stack_t ours = signal_stack_of(lvr_area);
 	lvr_area->hidden = *current;
+	lvr_area->in_force = ours;
 	set_stack(&ours, NULL);
 }
 
@@ -164,8 +168,8 @@ static void set_ticks_blocked(sigset_t *set, bool blocked)
 
 /**
  * A program's signal stack may have room for its own handler, but not for a tick on top of that. So
- * such a handler holds ticks back. One for a fault does not: it is apt to leave by longjmp(), and
- * they would stay blocked.
+ * such a handler holds ticks back. One for a fault does not: it is apt to leave by throwing an
+ * exception, and they would stay blocked.
  */
 static bool holds_ticks_back(int number, const struct sigaction *action)
 {
@@ -186,3 +190,36 @@ WRAPPER int sigaction(int number, const struct sigaction *action, struct sigacti
 		set_ticks_blocked(&ret_old->sa_mask, false);
 	return result;
 }
+
+/**
+ * A jump out of a handler that holds ticks back would leave them blocked. Sampling would end, and a
+ * setuid() in another thread, which needs the same signal, would wait for ever.
+ */
+static void before_jump(void)
+{
+	const struct thread_area *area = lvr_area;
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	if (!area || here - (uintptr_t)area->in_force.ss_sp >= area->in_force.ss_size ||
+	    !lvr_calls_begin())
+		return;
+	int saved = errno;
+	lvr_ticker_unblock();
+	errno = saved;
+	lvr_calls_end();
+}
+
+#define JUMPS(name)                                                         \
+	WRAPPER __attribute__((noreturn)) void name(jmp_buf to, int value); \
+	void name(jmp_buf to, int value)                                    \
+	{                                                                   \
+		before_jump();                                              \
+		NEXT(name)(to, value);                                      \
+		__builtin_unreachable();                                    \
+	}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-declaration)
+JUMPS(longjmp)
+JUMPS(_longjmp)
+JUMPS(siglongjmp)
+JUMPS(__longjmp_chk)
+// NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration)

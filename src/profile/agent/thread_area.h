@@ -20,6 +20,7 @@ struct thread_area {
 	struct thread_area *next;
 	uint32_t taken;
 	stack_t hidden; // What the program has set, while the kernel has the area's stack instead.
+	stack_t in_force; // What the kernel has.
 	// The ticker's. They are here so that another thread can stop them.
 	int timer; // Its id plus 1, or 0.
 	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.

@@ -205,6 +205,16 @@ void lvr_ticker_skip(void)
 	take_ticks(&user, &kernel);
 }
 
+void lvr_ticker_unblock(void)
+{
+	uint64_t ticks = TICK_MASK, mask = 0;
+	NEXT(syscall)(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(mask));
+	if (!(mask & ticks))
+		return;
+	lvr_ticker_skip(); // They would land on a stack that may have no room for them.
+	NEXT(syscall)(SYS_rt_sigprocmask, SIG_UNBLOCK, &ticks, NULL, sizeof(ticks));
+}
+
 void lvr_ticker_install(void)
 {
 	struct timespec tick = { 0 };

@@ -47,7 +47,10 @@ void lvr_ticker_stop_all(void);
 struct kernel_action;
 bool lvr_ticker_swap_action(const struct kernel_action *wanted, struct kernel_action *ret_old);
 
-/** From lvr_on_tick(): drop the ticks that came while it paused. */
+/** While ticks are blocked, as in lvr_on_tick(): drop those that have come. */
 void lvr_ticker_skip(void);
+
+/** Let ticks in again, after a handler that held them back was left without returning. */
+void lvr_ticker_unblock(void);
 
 #endif

@@ -9,6 +9,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -141,6 +142,45 @@ static void *signal_stacks(void *unused)
 	return coroutine(unused);
 }
 
+static jmp_buf way_out;
+static pthread_barrier_t jumped;
+
+static void jump_out(int number)
+{
+	longjmp(way_out, number);
+}
+
+/** glibc has every thread take part, by the signal that ticks use. */
+static void *set_group(void *unused)
+{
+	pthread_barrier_wait(&jumped);
+	printf("setgid: %d\n", setgid(getgid()));
+	return unused;
+}
+
+/** longjmp() leaves the handler's signal mask in force. */
+static void leave_handler(void)
+{
+	pthread_t thread;
+	pthread_barrier_init(&jumped, NULL, 2);
+	pthread_create(&thread, NULL, set_group, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
+		  NULL);
+	if (!setjmp(way_out))
+		raise(SIGUSR1);
+	spin();
+	alarm(10); // Ends a hang.
+	pthread_barrier_wait(&jumped);
+	pthread_join(thread, NULL);
+}
+
+/** As a daemon may on SIGHUP. The new program inherits the handler's signal mask. */
+static void start_again(int number)
+{
+	(void)number;
+	execl("/proc/self/exe", "hazards", "spin", NULL);
+}
+
 /** As Go's runtime does, for every signal that has a handler. */
 static void signal_flags(void)
 {
@@ -213,6 +253,14 @@ int main(int count, char **arguments)
 		in_thread(signal_stacks, 1 << 20);
 	} else if (strcmp(hazard, "signal-flags") == 0) {
 		signal_flags();
+	} else if (strcmp(hazard, "leave-handler") == 0) {
+		leave_handler();
+	} else if (strcmp(hazard, "exec-in-handler") == 0) {
+		struct sigaction action = { .sa_handler = start_again, .sa_flags = SA_ONSTACK };
+		sigaction(SIGHUP, &action, NULL);
+		raise(SIGHUP);
+	} else if (strcmp(hazard, "spin") == 0) {
+		spin();
 	} else if (strcmp(hazard, "deny-perf") == 0) {
 		deny(SYS_perf_event_open, SYS_process_vm_readv);
 		coroutine(NULL);
