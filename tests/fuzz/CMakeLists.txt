@@ -1,6 +1,6 @@
 foreach(name chrome lever build coz ticks)
   add_executable(fuzz_${name} ${name}.c)
-  target_link_libraries(fuzz_${name} PRIVATE lever_report_commands)
+  target_link_libraries(fuzz_${name} PRIVATE lever_report_commands lever_compile_cccl)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
