@@ -190,8 +190,9 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 		add_wait(counts, sample);
 
 	uint32_t extras[STACK_MAX];
+	const size_t extra_count = sample->extras;
 	bool in_uprobe = is_in_uprobe(sample);
-	for (size_t i = 0; i < sample->extras; i++) {
+	for (size_t i = 0; i < extra_count; i++) {
 		extras[i] = sample_counts_import(counts, sample->frames[sample->depth + i],
 						 sample->thread);
 		if (is_in_kernel(counts, extras[i]))
@@ -212,7 +213,7 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 			tally->root_ns += sample->weight_ns;
 		rooted |= about->file != NULL;
 	}
-	for (size_t i = 0; i < sample->extras; i++)
+	for (size_t i = 0; i < extra_count; i++)
 		count(counts, extras[i], sample);
 	if (is_wait)
 		return;

@@ -16,7 +16,12 @@
 #define LEVER_PROGRESS(name)
 #endif
 
+// gcc would make copies of a function under other names. clang does not, and lacks the attribute.
+#ifdef __clang__
+#define FUNCTION __attribute__((noinline)) static void
+#else
 #define FUNCTION __attribute__((noinline, noclone)) static void
+#endif
 #define NO_TAIL_CALL __asm__ volatile("")
 
 static clock_t until;
@@ -140,8 +145,8 @@ int main(int count, char **arguments)
 {
 	if (count != 4)
 		return 2;
-	rounds_per_reading = 1 + atol(arguments[3]) / 4;
-	until = clock() + atol(arguments[3]) * (CLOCKS_PER_SEC / 1000);
-	caller(arguments[1], atol(arguments[2]));
+	rounds_per_reading = 1 + strtol(arguments[3], NULL, 10) / 4;
+	until = clock() + strtol(arguments[3], NULL, 10) * (CLOCKS_PER_SEC / 1000);
+	caller(arguments[1], strtol(arguments[2], NULL, 10));
 	return 0;
 }
