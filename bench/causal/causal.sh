@@ -12,7 +12,7 @@ for_both='barrier-capped barrier-fine barrier-flat sleep condition semaphore fut
 	join crowded crowded-free alone bystander phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
 	file-sync-slow openmp-serial openmp-barrier timer-wait'
 for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart'
-# Debian's programs and libraries. They played no part in setting the intervals.
+# Debian's programs and libraries. Of these, only Redis played a part in setting the intervals.
 real='sqlite leveldb redis pigz pbzip2 xz'
 
 is_real() {
