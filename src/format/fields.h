@@ -34,6 +34,15 @@
 	X(18, VALUE, "value")                                   \
 	X(19, TYPE, "device type")                              \
 	X(20, HASH_NS, "hashing ns")                            \
+	X(21, WAITER, "waiter")                                 \
+	X(22, AWAITED_QUEUE, "awaited stream")                  \
+	X(23, QUEUE_FLAGS, "stream flags")                      \
+	X(24, MIGRATED, "migrated")                             \
+	X(25, REGISTERS, "registers")                           \
+	X(26, SHARED, "shared memory")                          \
+	X(27, UNITS, "multiprocessors")                         \
+	X(28, UNIT_THREADS, "threads per multiprocessor")       \
+	X(29, UNIT_BLOCKS, "blocks per multiprocessor")         \
 	/* Vulkan: 64 to 79. */                                 \
 	X(64, LAUNCH, "launch")                                 \
 	X(65, COMMAND_BUFFERS, "command buffers")               \
@@ -54,8 +63,12 @@
 	X(161, ADDRESS, "device address")                       \
 	X(162, HASH, "content hash")                            \
 	X(163, HANDLE, "returned")                              \
+	X(164, EVENT, "event")                                  \
+	X(165, NODE, "node")                                    \
+	X(166, AFTER_NODE, "after node")                        \
 	/* Text: 192 to 255. */                                 \
-	X(192, DETAIL, "detail")
+	X(192, DETAIL, "detail")                                \
+	X(193, ARRAY, "array")
 
 enum field_key {
 #define FIELD_KEY(number, name, text) FIELD_##name = (number),
