@@ -46,8 +46,9 @@ lever_folder(compile/agent      AGENT)
 lever_folder(compile            TOOL     import graph compile/agent)
 lever_folder(compile/run        TOOL     compile record)
 lever_folder(compile/analysis   TOOL     compile/run export)
+lever_folder(compile/advice     TOOL     compile/analysis)
 lever_folder(compile/cccl       TOOL     compile export)
-lever_folder(compile/commands   TOOL     compile/analysis compile/cccl cli/shared)
+lever_folder(compile/commands   TOOL     compile/advice compile/cccl cli/shared)
 
 lever_folder(gpu/agents         AGENT    runtime)
 lever_folder(gpu                TOOL     record graph)
@@ -55,7 +56,7 @@ lever_folder(gpu/regions        TOOL     export)
 lever_folder(gpu/commands       TOOL     gpu gpu/regions import cli/shared)
 
 # What knows them all
-lever_folder(report             TOOL     zones causal compile/analysis gpu gpu/regions)
+lever_folder(report             TOOL     zones causal compile/advice gpu gpu/regions)
 lever_folder(report/commands    TOOL     report cli/shared)
 lever_folder(cli                TOOL     mpi/commands zones/commands causal/commands compile/commands gpu/commands report/commands)
 

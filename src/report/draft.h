@@ -3,7 +3,7 @@
 #ifndef LEVER_REPORT_DRAFT_H
 #define LEVER_REPORT_DRAFT_H
 
-#include "compile/analysis/study.h"
+#include "compile/advice/study.h"
 #include "report/inputs.h"
 #include "report/report.h"
 

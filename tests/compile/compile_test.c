@@ -1,7 +1,7 @@
 #include "../unit.h"
 
+#include "compile/advice/reach.h"
 #include "compile/analysis/digest.h"
-#include "compile/analysis/reach.h"
 #include "compile/analysis/symbol.h"
 #include "compile/command.h"
 #include "compile/read/reader.h"

@@ -1,9 +1,9 @@
 /* The input is taken in turn for a compiler's trace, Ninja's file and log, and a preprocessor's
  * output. */
+#include "compile/advice/whatif.h"
 #include "compile/analysis/diff.h"
 #include "compile/analysis/steps.h"
 #include "compile/analysis/summary.h"
-#include "compile/analysis/whatif.h"
 #include "compile/cccl/events.h"
 #include "compile/cccl/perfetto.h"
 #include "compile/file.h"

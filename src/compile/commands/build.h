@@ -3,7 +3,7 @@
 #define LEVER_COMPILE_COMMANDS_BUILD_H
 
 #include "cli/shared/print.h"
-#include "compile/analysis/study.h"
+#include "compile/advice/study.h"
 
 extern const struct command command_build_run, command_build_summary, command_build_diff,
 	command_build_whatif, command_build_events, command_build_tus, command_build_prepare,

@@ -1,4 +1,4 @@
-#include "compile/analysis/reach.h"
+#include "compile/advice/reach.h"
 
 static int by_ends(const void *left, const void *right)
 {

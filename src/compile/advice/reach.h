@@ -1,6 +1,6 @@
 /* One unit's graph of includes, with what each file costs: what would still come in without one? */
-#ifndef LEVER_COMPILE_ANALYSIS_REACH_H
-#define LEVER_COMPILE_ANALYSIS_REACH_H
+#ifndef LEVER_COMPILE_ADVICE_REACH_H
+#define LEVER_COMPILE_ADVICE_REACH_H
 
 #include "compile/index.h"
 

@@ -1,9 +1,9 @@
 /* What would an edit save? These are estimates; docs/builds.md gives the model. */
-#ifndef LEVER_COMPILE_ANALYSIS_WHATIF_H
-#define LEVER_COMPILE_ANALYSIS_WHATIF_H
+#ifndef LEVER_COMPILE_ADVICE_WHATIF_H
+#define LEVER_COMPILE_ADVICE_WHATIF_H
 
+#include "compile/advice/reach.h"
 #include "compile/analysis/digest.h"
-#include "compile/analysis/reach.h"
 #include "compile/plan.h"
 #include "trace/table.h"
 #include "util/error.h"

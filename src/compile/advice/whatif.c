@@ -1,5 +1,5 @@
 /* Works out what each unit's headers cost, and what savings come to on the build's graph. */
-#include "compile/analysis/whatif.h"
+#include "compile/advice/whatif.h"
 
 #include "compile/command.h"
 #include "trace/finding.h"

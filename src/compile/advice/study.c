@@ -1,4 +1,4 @@
-#include "compile/analysis/study.h"
+#include "compile/advice/study.h"
 
 #include "compile/analysis/steps.h"
 #include "compile/read/context.h"

@@ -1,5 +1,5 @@
 /* The edits that `whatif` weighs, and the CPU time that each would save in each unit. */
-#include "compile/analysis/whatif.h"
+#include "compile/advice/whatif.h"
 #include "util/number.h"
 
 #include <math.h>

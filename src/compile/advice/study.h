@@ -1,10 +1,10 @@
 /* The analyses of one build: read its traces once, and then summarise it, weigh edits, or both. */
-#ifndef LEVER_COMPILE_ANALYSIS_STUDY_H
-#define LEVER_COMPILE_ANALYSIS_STUDY_H
+#ifndef LEVER_COMPILE_ADVICE_STUDY_H
+#define LEVER_COMPILE_ADVICE_STUDY_H
 
+#include "compile/advice/whatif.h"
 #include "compile/analysis/batch.h"
 #include "compile/analysis/summary.h"
-#include "compile/analysis/whatif.h"
 
 struct build_study_options {
 	const char *root, *ninja_log, *ninja_file; // As the user named them; NULL to find them.
