@@ -10,7 +10,7 @@
 #define TOP_OF_A_LIST 500
 #define TOP_CHANGES 2000
 
-#define STUDY_OPTIONS "top", "repo-root", "ninja-log", "ninja-file"
+#define STUDY_OPTIONS "top", "repo-root", "ninja-log", "ninja-file", "run-compilers"
 
 static int by_start(const void *left, const void *right, void *steps)
 {

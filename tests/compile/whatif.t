@@ -11,7 +11,7 @@ again through both.h, where its guard skips it. Ninja linked after two compiles 
   $ (echo '# ninja log v7'; printf '%s\t%s\t0\t%s\t%s\n' 0 100 a.o 1 0 100 b.o 2 100 150 app 3) > .ninja_log
   $ printf 'Source|0|40000|inc/twice.h\nSource|41000|20000|inc/only.h\nSource|40000|30000|inc/both.h\nExecuteCompiler|0|100000\n' | clang_trace a.json
   $ printf 'Source|0|40000|inc/twice.h\nSource|41000|20000|inc/only.h\nSource|0|70000|inc/both.h\nExecuteCompiler|0|100000\n' | clang_trace b.json
-  $ savings() { rows savings '.action, .target, .cpu_saving_ns, .wall_saving_ns, .traced_ns' whatif . "$@"; }
+  $ savings() { rows savings '.action, .target, .cpu_saving_ns, .wall_saving_ns, .traced_ns' whatif . --run-compilers "$@"; }
 
 An include is worth only what no other path brings in, whatever the traces charge it.
 
@@ -22,7 +22,7 @@ An include is worth only what no other path brings in, whatever the traces charg
   remove-include inc/both.h -> inc/twice.h 0 0 80000
   remove-include inc/only.h -> inc/twice.h 0 0 80000
   remove-include a.c -> inc/twice.h 0 0 40000
-  $ rows savings '.file, .line' whatif . | grep '[a-z]' | head -n 2; ls
+  $ rows savings '.file, .line' whatif . --run-compilers | grep '[a-z]' | head -n 2; ls
   b.c 1
   inc/both.h 4
   a.c
@@ -50,12 +50,12 @@ A precompiled header has to be compiled first. A split repeats the headers, and 
   $ printf '0\t200\t0\ta.o\t1\n200\t250\t0\tapp\t3\n' >> .ninja_log; savings --split a.c -j 4; savings --split a.c -j 1
   split a.c -70000 30000 200000
   split a.c -70000 -140000 200000
-  $ lever build whatif . | head -n 1
+  $ lever build whatif . --run-compilers | head -n 1
   These are estimates, * (glob)
 
 It says what it lacks.
 
-  $ lever build whatif . --remove-include a.c:none.h; lever build whatif . --precompile none.h
+  $ lever build whatif . --run-compilers --remove-include a.c:none.h; lever build whatif . --run-compilers --precompile none.h
   lever: --remove-include: the build has no include 'a.c:none.h'; 'lever build whatif --top 0' lists them
   lever: --precompile: the build includes no header 'none.h'
   [1]

@@ -22,18 +22,11 @@ static void work(struct batch_worker *worker)
 	struct build_digest *digest = worker->state;
 	digest->namer.place = study->place;
 	digest->with_families = study->options.for_summary;
-	if (study->options.for_summary) {
-		build_digest_take(digest, trace);
+	build_digest_take(digest, trace);
+	if (study->options.for_summary)
 		build_summary_add(&study->summary, digest);
-	}
-	if (!study->options.for_whatif)
-		return;
-	// Edits need the includes of every compile. A summary does not run the preprocessor for one
-	// that has a trace, so it was added first, to come out the same with or without the edits.
-	bool scanned = file->path && build_trace_scan(trace);
-	if (scanned || !study->options.for_summary)
-		build_digest_take(digest, trace);
-	build_whatif_add(&study->whatif, digest);
+	if (study->options.for_whatif)
+		build_whatif_add(&study->whatif, digest);
 }
 
 static struct build_pair files_of(struct build_batch *batch, size_t item)
@@ -64,6 +57,7 @@ struct error *build_study_read(struct build_study *study, const char *path,
 						     .work = work,
 						     .finish = free_digest,
 						     .with_includes = true,
+						     .run_compilers = options.run_compilers,
 						     .known_only = true,
 						     .cluster = options.cluster,
 						     .shape = study->plan.steps.count,
@@ -95,6 +89,10 @@ void build_study_summarise(struct build_study *study, const struct build_summary
 	AUTO_FREE char *steps = build_steps_tabulate(&study->plan, options->top, result);
 	if (steps)
 		format_append(&result->headline, "\n%s", steps);
+	if (study->batch.unscanned)
+		format_append(&result->headline,
+			      "\nFor the sizes and the full list of includes, add --run-compilers, "
+			      "which runs the\ncommands that this folder names.");
 }
 
 static struct error *explain_gaps(const struct build_study *study, struct result *result)
@@ -116,8 +114,11 @@ static struct error *explain_gaps(const struct build_study *study, struct result
 			result,
 			"%zu translation unit%s no include graph, so only splitting is weighed "
 			"there: traces lack the includes that a guard skipped; build with 'lever "
-			"build run', or keep the sources and build.ninja or compile_commands.json",
-			whatif->graphless, whatif->graphless == 1 ? " has" : "s have");
+			"build run', or %s",
+			whatif->graphless, whatif->graphless == 1 ? " has" : "s have",
+			study->batch.unscanned ?
+				"add --run-compilers, which runs the commands that this folder names" :
+				"keep the sources and build.ninja or compile_commands.json");
 	return NULL;
 }
 

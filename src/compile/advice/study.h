@@ -9,6 +9,9 @@
 struct build_study_options {
 	const char *root, *ninja_log, *ninja_file; // As the user named them; NULL to find them.
 	bool for_summary, for_whatif; // Which of the two analyses will follow.
+	// The user has allowed the commands that the folder names to be run. It may be someone
+	// else's, so nothing in it is run unless this is set.
+	bool run_compilers;
 	// For a summary alone: the ranks to share the traces with, or NULL.
 	struct cluster *cluster;
 };

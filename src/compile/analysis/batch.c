@@ -27,12 +27,15 @@ void build_batch_fail(struct batch_worker *worker, struct error *error)
 	STORE(&worker->batch->next, worker->batch->items);
 }
 
-bool build_trace_scan(struct build_trace *trace)
+/** A compile that lever did not launch has no record of its includes. */
+static void scan(struct build_batch *batch, struct build_trace *trace)
 {
 	if (trace->unit.launched || !trace->unit.arguments.count)
-		return false;
-	error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
-	return true;
+		return;
+	if (batch->run_compilers)
+		error_destroy(build_scan(&trace->unit, NULL, &trace->includes));
+	else
+		FETCH_ADD(&batch->unscanned, 1);
 }
 
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
@@ -65,8 +68,8 @@ struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 		return NULL;
 	}
 	FETCH_ADD(&batch->traces[side], 1);
-	if (batch->with_includes && !file->path)
-		build_trace_scan(trace);
+	if (batch->with_includes)
+		scan(batch, trace);
 	return trace;
 }
 
@@ -114,6 +117,7 @@ static void conclude(struct build_batch *batch, struct result *result)
 	PARCEL_PUT(&parcel, batch->traces);
 	PARCEL_PUT(&parcel, batch->skipped);
 	parcel_put_number(&parcel, batch->incomplete);
+	parcel_put_number(&parcel, batch->unscanned);
 	for (size_t i = 0; i < batch->items; i++) {
 		for (size_t j = 0; j < batch->notes[i].warnings.count; j++)
 			VECTOR_PUSH(&warnings, batch->notes[i].warnings.items[j]);
@@ -124,12 +128,14 @@ static void conclude(struct build_batch *batch, struct result *result)
 	cluster_gather(batch->cluster, &parcel);
 
 	batch->traces[0] = batch->traces[1] = batch->skipped[0] = batch->skipped[1] = 0;
+	batch->unscanned = 0;
 	for (int rank = 0; rank < cluster_size(batch->cluster); rank++) {
 		for (int side = 0; side < 2; side++)
 			batch->traces[side] += parcel_get_number(&parcel);
 		for (int side = 0; side < 2; side++)
 			batch->skipped[side] += parcel_get_number(&parcel);
 		batch->incomplete |= parcel_get_number(&parcel) != 0;
+		batch->unscanned += parcel_get_number(&parcel);
 		parcel_get_strings(&parcel, &warnings);
 	}
 	for (size_t i = 0; i < LESSER(warnings.count, WARNINGS_MAX); i++)

@@ -18,7 +18,8 @@ struct build_batch {
 	size_t items;
 	void (*work)(struct batch_worker *worker);
 	void (*finish)(void *state); // Frees a worker's.
-	bool with_includes; // From their record; or, for a compile with no trace, the preprocessor.
+	bool with_includes; // From their record.
+	bool run_compilers; // Where there is no record, get the includes from the preprocessor.
 	bool known_only; // Skip traces that are not from a compiler that lever knows.
 	// To share the items with, or NULL. The counts below are of all ranks.
 	struct cluster *cluster;
@@ -29,6 +30,7 @@ struct build_batch {
 
 	size_t traces[2], skipped[2]; // Of each side.
 	bool incomplete; // Some trace was.
+	size_t unscanned; // Compiles whose includes `run_compilers` would have given.
 	size_t next, end;
 	struct batch_note *notes;
 };
@@ -39,9 +41,6 @@ struct error *build_batch_run(struct build_batch *batch, struct result *result);
 /** NULL if `file` is, or is no trace. Valid until the next one for this `side`. */
 struct build_trace *build_batch_load(struct batch_worker *worker, int side,
 				     const struct build_file *file);
-
-/** If lever did not launch the compile, run its preprocessor for its includes. True if so. */
-bool build_trace_scan(struct build_trace *trace);
 
 /** End the batch with this error, unless it is NULL. */
 void build_batch_fail(struct batch_worker *worker, struct error *error);

@@ -24,14 +24,19 @@ const struct flag build_study_flags[] = {
 	{ "repo-root", 0, "DIR", "Name files relative to this (default: the build's checkout)" },
 	{ "ninja-log", 0, "FILE", "Ninja's log (default: a .ninja_log in or above DIR)" },
 	{ "ninja-file", 0, "FILE", "Ninja's build file (default: build.ninja beside the log)" },
+	{ "run-compilers", 0, NULL,
+	  "Allow the compile commands that the build's files name to be run; only for a build that you trust" },
 	{ 0 },
 };
 
 struct build_study_options build_study_flags_read(const struct arguments *arguments)
 {
-	return (struct build_study_options){ .root = arguments_get(arguments, "repo-root"),
-					     .ninja_log = arguments_get(arguments, "ninja-log"),
-					     .ninja_file = arguments_get(arguments, "ninja-file") };
+	return (struct build_study_options){
+		.root = arguments_get(arguments, "repo-root"),
+		.ninja_log = arguments_get(arguments, "ninja-log"),
+		.ninja_file = arguments_get(arguments, "ninja-file"),
+		.run_compilers = arguments_get(arguments, "run-compilers"),
+	};
 }
 
 struct error *build_batch_run_with_meter(struct build_batch *batch, struct result *result)

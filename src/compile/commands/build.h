@@ -15,7 +15,7 @@ char *build_flag_path(const struct arguments *arguments, const char *flag);
 /** An error that names the first of these flags that was not given. Ends with NULL. */
 struct error *build_flags_require(const struct arguments *arguments, const char *const *names);
 
-/** --repo-root, --ninja-log and --ninja-file. */
+/** --repo-root, --ninja-log, --ninja-file and --run-compilers. */
 extern const struct flag build_study_flags[];
 struct build_study_options build_study_flags_read(const struct arguments *arguments);
 

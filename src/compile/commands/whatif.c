@@ -66,8 +66,8 @@ const struct command command_build_whatif = {
 		"Weighs removing each include in the project's files, precompiling headers, and\n"
 		"splitting the slowest translation units; or only the edits that you name. An\n"
 		"include is worth only what no other path brings in. 'lever build run' records\n"
-		"the graph that this needs; for other builds, lever runs the preprocessor with\n"
-		"the commands in build.ninja or compile_commands.json.\n",
+		"the graph that this needs; for other builds, --run-compilers gets it from the\n"
+		"commands in build.ninja or compile_commands.json.\n",
 	.flags = { flags, build_study_flags, print_flags },
 	.min_operands = 1,
 	.max_operands = 1,

@@ -41,6 +41,8 @@ static const struct flag build_flags[] = {
 	{ "repo-root", 0, "DIR", "Name files relative to this (default: the build's checkout)" },
 	{ "ninja-log", 0, "FILE", "Ninja's log (default: a .ninja_log in or above DIR)" },
 	{ "ninja-file", 0, "FILE", "Ninja's build file (default: build.ninja beside the log)" },
+	{ "run-compilers", 0, NULL,
+	  "Allow the compile commands that the build's files name to be run; only for a build that you trust" },
 	{ 0 },
 };
 
@@ -64,11 +66,12 @@ static struct error *read_flags(const struct arguments *arguments, struct report
 			return error_usage("--source-dir: %s is not a folder", given->value);
 		strings_add(ret_folders, "%s", given->value);
 	}
-	draft->build =
-		(struct build_study_options){ .root = arguments_get(arguments, "repo-root"),
-					      .ninja_log = arguments_get(arguments, "ninja-log"),
-					      .ninja_file =
-						      arguments_get(arguments, "ninja-file") };
+	draft->build = (struct build_study_options){
+		.root = arguments_get(arguments, "repo-root"),
+		.ninja_log = arguments_get(arguments, "ninja-log"),
+		.ninja_file = arguments_get(arguments, "ninja-file"),
+		.run_compilers = arguments_get(arguments, "run-compilers"),
+	};
 	draft->has_top = arguments_get(arguments, "top");
 	draft->threshold = NAN;
 	draft->max_slices = MAX_SLICES;
