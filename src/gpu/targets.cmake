@@ -1,6 +1,7 @@
 # The agents for OpenACC, CUDA, NVTX, OpenCL and Vulkan. Each is built if its headers are there.
 
 set(work src/gpu/agents/work.c)
+set(ticker src/gpu/agents/ticker.c)
 
 file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/openacc/*.c)
 list(FILTER sources EXCLUDE REGEX "/(audit|interface)[.]c$")
@@ -35,7 +36,7 @@ if(cuda_major GREATER_EQUAL 12)
   get_filename_component(cupti_folder ${LEVER_CUPTI} DIRECTORY)
   set(cupti LEVER_CUPTI_NAME="libcupti.so.${cuda_major}" LEVER_CUPTI_FOLDER="${cupti_folder}")
   file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/cupti/*.c)
-  lever_add_agent(cuda ${sources} ${work})
+  lever_add_agent(cuda ${sources} ${work} ${ticker})
   target_include_directories(lever-cuda SYSTEM PRIVATE ${LEVER_CUDA_DIR} ${LEVER_CUPTI_DIR})
   target_compile_definitions(lever-cuda PRIVATE ${cupti})
   target_compile_definitions(lever_gpu PRIVATE ${cupti})
@@ -48,7 +49,7 @@ endif()
 find_path(LEVER_OPENCL_LAYER_DIR CL/cl_layer.h PATHS /usr/include /usr/local/include NO_SYSTEM_ENVIRONMENT_PATH)
 if(LEVER_OPENCL_LAYER_DIR)
   file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/opencl/*.c)
-  lever_add_agent(opencl ${sources} ${work})
+  lever_add_agent(opencl ${sources} ${work} ${ticker})
   target_include_directories(lever-opencl SYSTEM PRIVATE ${LEVER_OPENCL_LAYER_DIR})
 endif()
 

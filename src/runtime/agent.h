@@ -72,6 +72,9 @@ LEVER_API void lever_private_span(const struct agent_span *span, const struct fi
  */
 LEVER_API void lever_private_note(const char *text, uint64_t count);
 
+/** A count that takes 1 back. A text with "{}" in it is not shown if its sum is 0. */
+#define NOTE_WITHDRAWN UINT64_MAX
+
 /** Store up to ATTACHMENT_MAX bytes, for struct reader's `extras`. False if they were lost. */
 LEVER_API bool lever_private_attach(enum attachment_kind kind, uint64_t key, const void *data,
 				    size_t size);

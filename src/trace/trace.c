@@ -61,6 +61,10 @@ void notes_describe(const struct extras *extras, struct strings *warnings)
 {
 	char text[NOTE_TEXT_MAX];
 	for (uint32_t i = 0; i < intern_count(&extras->notes); i++) {
+		bool is_withdrawn = !BUFFER_ITEMS(&extras->note_counts, uint64_t)[i] &&
+				    strstr(intern_get(&extras->notes, i).data, "{}");
+		if (is_withdrawn)
+			continue;
 		lvr_extras_describe(extras, i, text);
 		strings_add(warnings, "%s", text);
 	}

@@ -38,3 +38,9 @@ totals() {
 findings() {
 	rows findings '\(.kind) \(.at) x\(.count) \(.bytes)' "${2:-trace.lever}" | named "$1" | sort
 }
+
+# marks CATEGORY FORMAT: a line for each such mark or zone of trace.lever, by a jq string over its args and .name.
+marks() {
+	lever export trace.lever -o marks.json 2>/dev/null &&
+		jq -r "[.traceEvents[] | select((.cat // \"\") | test(\"^($1)\$\"))] | sort_by(.ts)[] | .args + {name} | \"$2\"" marks.json
+}

@@ -57,3 +57,27 @@ Work that never runs is counted, and does not hold the exit up.
   $ record --opencl -- gpu_opencl stuck
   16383
   lever: warning: left out 1 OpenCL command with no times: failed, or not over at exit
+
+Wait lists, markers and clFinish say what waits for what: 1 is the host, 2 the call's work and 3 its queue.
+An upload whose memory a download has yet to fill gets no hash.
+
+  $ record --opencl -- gpu_opencl ordered
+  32766
+  $ marks 'device_event|device_wait_for' '\(.name) \(.event // .["awaited stream"]) on \(.stream) by \(.waiter)' |
+  >   awk '{ for (i = 1; i <= NF; i++) if ($i ~ /^0x/) $i = "e" (seen[$i] ? seen[$i] : seen[$i] = ++n); print }'
+  event e1 on null by null
+  wait for event e1 on 0 by 2
+  event e2 on 0 by null
+  wait for event e2 on 1 by 3
+  event e3 on 1 by null
+  wait for event e3 on null by 1
+  wait for queue 1 on 1 by 1
+  $ marks device_h2d '\(has("content hash"))'
+  true
+  false
+
+A timer collects the work of a program that never waits, and lever says that it ended abruptly.
+
+  $ record --opencl -- gpu_opencl abrupt && totals | grep kernel
+  lever: warning: 1 OpenCL program ended without exit(), so the device work of the last 0.2 s is missing
+  kernel,1,0

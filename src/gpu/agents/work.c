@@ -92,6 +92,63 @@ void work_mark_part(uint64_t id, uint64_t device_address, const void *host, size
 	lever_private_mark(lever_private_label("data of a copy", MARK_PART, NULL), &fields);
 }
 
+static void mark(const char *name, const char *category, struct work_queue queue,
+		 struct fields *fields)
+{
+	if (queue.device != NOT_GIVEN)
+		fields_put(fields, FIELD_DEVICE, queue.device);
+	if (queue.number != NOT_GIVEN)
+		fields_put(fields, FIELD_QUEUE, queue.number);
+	lever_private_mark(lever_private_label(name, category, NULL), fields);
+}
+
+void work_mark_event(uint64_t call, struct work_queue queue, uint64_t event)
+{
+	struct fields fields;
+	fields.size = 0;
+	fields_put(&fields, FIELD_CALL, (int64_t)call);
+	fields_put_hex(&fields, FIELD_EVENT, event);
+	mark("event", MARK_EVENT, queue, &fields);
+}
+
+void work_mark_event_wait(uint64_t call, enum waiter waiter, struct work_queue own, uint64_t event)
+{
+	struct fields fields;
+	fields.size = 0;
+	fields_put(&fields, FIELD_CALL, (int64_t)call);
+	fields_put(&fields, FIELD_WAITER, waiter);
+	fields_put_hex(&fields, FIELD_EVENT, event);
+	mark("wait for event", MARK_WAIT, own, &fields);
+}
+
+void work_mark_queue_wait(uint64_t call, enum waiter waiter, struct work_queue own, int64_t awaited)
+{
+	struct fields fields;
+	fields.size = 0;
+	fields_put(&fields, FIELD_CALL, (int64_t)call);
+	fields_put(&fields, FIELD_WAITER, waiter);
+	if (awaited != NOT_GIVEN)
+		fields_put(&fields, FIELD_AWAITED_QUEUE, awaited);
+	mark("wait for queue", MARK_WAIT, own, &fields);
+}
+
+void work_mark_queue(struct work_queue queue, enum queue_flag flags)
+{
+	struct fields fields;
+	fields.size = 0;
+	fields_put(&fields, FIELD_QUEUE_FLAGS, flags);
+	mark("queue", MARK_QUEUE, queue, &fields);
+}
+
+void work_mark_given_out(uint64_t device_address)
+{
+	struct fields fields;
+	fields.size = 0;
+	if (device_address)
+		fields_put_hex(&fields, FIELD_ADDRESS, device_address);
+	mark("device address given out", MARK_GIVEN_OUT, NO_QUEUE, &fields);
+}
+
 uint32_t work_lane(const char *api, int device, const char *queue, int64_t number)
 {
 	static __thread struct {

@@ -32,6 +32,22 @@ void work_mark_part(uint64_t id, uint64_t device_address, const void *host, size
 /** The host's side of a copy, with a hash of what is there if it is `ready` and that is wanted. */
 void work_put_host(struct fields *fields, const void *host, size_t size, bool ready);
 
+/** A FIELD_QUEUE of a FIELD_DEVICE. Either may be NOT_GIVEN. */
+struct work_queue {
+	int64_t device, number;
+};
+
+#define NOT_GIVEN INT64_MIN
+#define NO_QUEUE ((struct work_queue){ NOT_GIVEN, NOT_GIVEN })
+
+// These are MARK_EVENT, MARK_WAIT, MARK_QUEUE and MARK_GIVEN_OUT.
+void work_mark_event(uint64_t call, struct work_queue queue, uint64_t event);
+void work_mark_event_wait(uint64_t call, enum waiter waiter, struct work_queue own, uint64_t event);
+void work_mark_queue_wait(uint64_t call, enum waiter waiter, struct work_queue own,
+			  int64_t awaited);
+void work_mark_queue(struct work_queue queue, enum queue_flag flags);
+void work_mark_given_out(uint64_t device_address);
+
 /** A call that is under way. All zero if it is not recorded. */
 struct work_call {
 	uint64_t token, id;

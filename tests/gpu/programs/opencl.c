@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define N 16384
 #define BYTES (N * sizeof(float))
@@ -70,6 +71,38 @@ static void stuck(void)
 	clEnqueueWriteBuffer(queue, x, CL_FALSE, 0, BYTES, data, 1, &never, NULL);
 }
 
+/** An upload on a second queue waits for a download into its memory, by a marker's event. */
+static void ordered(void)
+{
+	cl_device_id device;
+	cl_event read, marker;
+	clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(void *), &device, NULL);
+	cl_command_queue second = clCreateCommandQueue(context, device, 0, NULL);
+	cl_event gate = clCreateUserEvent(context, NULL);
+	cl_mem x = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, BYTES, data, NULL);
+	launch(x, NULL);
+	clEnqueueReadBuffer(queue, x, CL_FALSE, 0, BYTES, data, 1, &gate, &read);
+	clEnqueueMarkerWithWaitList(second, 1, &read, &marker);
+	clEnqueueWriteBuffer(second, x, CL_FALSE, 0, BYTES, data, 0, NULL, NULL);
+	clSetUserEventStatus(gate, CL_COMPLETE);
+	clWaitForEvents(1, &marker);
+	clFinish(second);
+}
+
+/** It never waits through OpenCL, and runs no exit handlers. */
+static void abrupt(void)
+{
+	cl_event event;
+	cl_int status = CL_QUEUED;
+	launch(clCreateBuffer(context, 0, BYTES, NULL, NULL), &event);
+	clFlush(queue);
+	for (; status > CL_COMPLETE; usleep(1000))
+		clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
+			       NULL);
+	sleep(1);
+	_exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	cl_platform_id platform;
@@ -87,9 +120,11 @@ int main(int argc, char **argv)
 	kernel = clCreateKernel(program, "twice", NULL);
 	for (int i = 0; i < N; i++)
 		data[i] = (float)i;
-	(strcmp(argv[1], "plain") == 0 ? plain :
-	 strcmp(argv[1], "stuck") == 0 ? stuck :
-					 wasteful)();
+	(strcmp(argv[1], "plain") == 0	 ? plain :
+	 strcmp(argv[1], "stuck") == 0	 ? stuck :
+	 strcmp(argv[1], "ordered") == 0 ? ordered :
+	 strcmp(argv[1], "abrupt") == 0	 ? abrupt :
+					   wasteful)();
 	printf("%g\n", data[N - 1]);
 	return 0;
 }

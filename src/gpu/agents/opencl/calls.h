@@ -15,13 +15,19 @@ struct shape {
 	const char *work, *category; // What the device does for it.
 	uint8_t error; // With this, or `no_status`, it returns a handle instead of a status.
 	bool no_status;
+	bool on_events; // It has no queue, and starts with a wait list.
 	uint8_t event; // The wait list comes just before, after its length.
+	uint8_t waits; // Or it is the position of a wait list's length, which the list follows.
+	uint8_t gives; // Of an event that stands for no work of the call's own.
 	uint8_t blocking, size, region, image;
 	uint8_t offset, host; // Within the buffer that is argument 1, and on the host.
 	uint8_t flags; // Of a new memory object.
 	enum {
 		PLAIN,
 		WAITS,
+		MARKS,
+		BARS,
+		MAKES_EVENT,
 		COLLECTS,
 		LAUNCHES,
 		RUNS_ON_HOST,
@@ -62,6 +68,7 @@ struct shape {
 	X(clSetKernelArgSVMPointer, OTHER) \
 	X(clReleaseKernel, OTHER) \
 	X(clCreateSubBuffer, OTHER, .error = 4) \
+	X(clCreateUserEvent, OTHER, .action = MAKES_EVENT, .error = 1) \
 	X(clFlush, OTHER) \
 	X(clCreateBuffer, MEMORY, .flags = 1, .size = 2, .host = 3, .error = 4) \
 	X(clCreateBufferWithProperties, MEMORY, .flags = 2, .size = 3, .host = 4, .error = 5) \
@@ -74,11 +81,12 @@ struct shape {
 	X(clSVMFree, .kinds = KEEP_ALLOC, .action = FREES_SHARED, .no_status = true) \
 	X(clEnqueueSVMFree, .kinds = KEEP_ALLOC, .action = FREES_LATER) \
 	X(clFinish, .kinds = KEEP_WAIT, .action = WAITS) \
-	X(clWaitForEvents, .kinds = KEEP_WAIT, .action = WAITS) \
-	X(clEnqueueMarkerWithWaitList, .kinds = KEEP_WAIT) \
-	X(clEnqueueBarrierWithWaitList, .kinds = KEEP_WAIT) \
-	X(clEnqueueMarker, .kinds = KEEP_WAIT) \
-	X(clEnqueueBarrier, .kinds = KEEP_WAIT) \
+	X(clWaitForEvents, .kinds = KEEP_WAIT, .action = WAITS, .on_events = true) \
+	X(clEnqueueMarkerWithWaitList, .kinds = KEEP_WAIT, .action = MARKS, .waits = 1, .gives = 3) \
+	X(clEnqueueBarrierWithWaitList, .kinds = KEEP_WAIT, .action = BARS, .waits = 1, .gives = 3) \
+	X(clEnqueueMarker, .kinds = KEEP_WAIT, .action = MARKS, .gives = 1) \
+	X(clEnqueueBarrier, .kinds = KEEP_WAIT, .action = BARS) \
+	X(clEnqueueWaitForEvents, .kinds = KEEP_WAIT, .action = BARS, .waits = 1) \
 	X(clEnqueueWriteBuffer, UP, .blocking = 2, .offset = 3, .size = 4, .host = 5, .event = 8) \
 	X(clEnqueueReadBuffer, DOWN, .blocking = 2, .offset = 3, .size = 4, .host = 5, .event = 8) \
 	X(clEnqueueWriteBufferRect, UP, .blocking = 2, .region = 5, .event = 13) \

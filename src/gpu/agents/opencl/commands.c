@@ -1,8 +1,9 @@
 /*
- * Enqueued work, until its event has its times. They are polled when the program itself waits:
- * an event's callback may come after clFinish() has returned, and so after the exit.
+ * Enqueued work, until its event has its times. They are polled when the program itself waits, and
+ * by a timer: an event's callback may come after clFinish() has returned, and so after the exit.
  */
 #include "gpu/agents/opencl/opencl.h"
+#include "gpu/agents/ticker.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct pending {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pending *first, **last = &first;
+static size_t arrivals; // Commands with `arriving`.
 static size_t count, collect_at = COLLECT_EVERY;
 static uint64_t untimed;
 static pid_t owner;
@@ -81,7 +83,8 @@ void commands_collect(void)
 		struct pending *pending = *last;
 		uint64_t queue = 1ull << (unsigned)pending->command.queue.number % 64;
 		cl_int status = CL_QUEUED;
-		if (!(busy & queue) || !owner || pending->command.arriving)
+		if (!(busy & queue) || !owner || pending->command.arriving ||
+		    pending->command.queue.out_of_order)
 			below.clGetEventInfo(pending->command.event,
 					     CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
 					     &status, NULL);
@@ -95,6 +98,7 @@ void commands_collect(void)
 		pending->next = over;
 		over = pending;
 		count--;
+		arrivals -= pending->command.arriving != NULL;
 	}
 	collect_at = 2 * count + COLLECT_EVERY;
 	pthread_mutex_unlock(&lock);
@@ -107,6 +111,19 @@ void commands_collect(void)
 	}
 }
 
+bool commands_will_fill(const void *host, size_t size)
+{
+	uintptr_t start = (uintptr_t)host;
+	bool fills = false;
+	pthread_mutex_lock(&lock);
+	for (const struct pending *at = arrivals ? first : NULL; at && !fills; at = at->next) {
+		uintptr_t other = (uintptr_t)at->command.arriving;
+		fills = other && other < start + size && start < other + at->command.size;
+	}
+	pthread_mutex_unlock(&lock);
+	return fills;
+}
+
 void commands_distrust(void)
 {
 	STORE(&distrusted, true);
@@ -116,6 +133,7 @@ static void finish(void)
 {
 	if (owner != getpid())
 		return;
+	ticker_stop();
 	owner = 0;
 	commands_collect();
 	if (untimed + count)
@@ -140,10 +158,14 @@ void commands_add(const struct command *command, const struct fields *fields)
 		// This late, so that it runs before the runtime's own handlers.
 		watching = atexit(finish) == 0;
 		owner = getpid();
+		ticker_start(
+			commands_collect,
+			"{} OpenCL program{s} ended without exit(), so the device work of the last 0.2 s is missing");
 	}
 	if (pending) {
 		*last = pending;
 		last = &pending->next;
+		arrivals += command->arriving != NULL;
 	}
 	untimed += !pending;
 	bool due = (count += pending != NULL) >= collect_at;

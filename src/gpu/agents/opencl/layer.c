@@ -73,8 +73,10 @@ static void add_command(const struct traced *call, cl_event event)
 		fields_put(&fields, FIELD_OFFSET, (int64_t)args[shape->offset]);
 	}
 	// What an upload waits for may be what fills its memory.
-	bool ready = call->blocking ||
-		     (strcmp(shape->category, WORK_H2D) == 0 && !(cl_uint)args[shape->event - 2]);
+	bool ready =
+		call->blocking ||
+		(strcmp(shape->category, WORK_H2D) == 0 && !(cl_uint)args[shape->event - 2] &&
+		 !(shape->host && commands_will_fill(POINTER(args[shape->host]), call->bytes)));
 	if (shape->host && !ready && strcmp(shape->category, WORK_D2H) == 0 &&
 	    work_hashes(call->bytes)) {
 		command.arriving = POINTER(args[shape->host]);
@@ -82,6 +84,32 @@ static void add_command(const struct traced *call, cl_event event)
 	} else if (shape->host)
 		work_put_host(&fields, POINTER(args[shape->host]), call->bytes, ready);
 	commands_add(&command, &fields);
+}
+
+/** What the call makes the host or its queue wait for, and the event that it gives. */
+static void add_order(const struct traced *call, const cl_event *given)
+{
+	const struct shape *shape = call->shape;
+	const word *args = call->args;
+	uint64_t id = call->work.id;
+	size_t list = shape->event ? shape->event - 2u : shape->waits;
+	cl_uint count = list || shape->on_events ? (cl_uint)args[list] : 0;
+	if (!count && !given && shape->action != WAITS && shape->action != BARS)
+		return;
+	struct queue queue = shape->on_events ? (struct queue){ 0 } : queue_find(POINTER(args[0]));
+	struct work_queue own = shape->on_events ? NO_QUEUE : queue_name(queue);
+	// In a queue that keeps its order, a marker holds later work back, as a barrier does.
+	bool bars = shape->action == BARS || (shape->action == MARKS && !queue.out_of_order);
+	enum waiter waiter = shape->action == WAITS ? WAITER_HOST :
+			     bars		    ? WAITER_QUEUE :
+						      WAITER_WORK;
+	const word *events = POINTER(args[list + 1]);
+	for (cl_uint i = 0; i < count; i++)
+		work_mark_event_wait(id, waiter, own, events[i]);
+	if (!count && !shape->event && (shape->action == WAITS || queue.out_of_order))
+		work_mark_queue_wait(id, waiter, own, own.number);
+	if (given)
+		work_mark_event(id, own, (uintptr_t)*given);
 }
 
 /** Work on a whole memory object that is over when its call returns. `size` is 0 for a free. */
@@ -187,11 +215,17 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 	if (shape->action == COLLECTS)
 		commands_collect();
 	cl_event event = NULL;
+	size_t given_at = shape->event ? shape->event : shape->gives;
+	const cl_event *given = given_at ? POINTER(args[given_at]) : NULL;
 	cl_int error = perform(&call, real, &event);
 	KEEP_ERRNO();
 
 	if (!error && event)
 		add_command(&call, event);
+	if (!error && call.work.token)
+		add_order(&call, given);
+	if (!error && call.work.token && shape->action == MAKES_EVENT)
+		work_mark_event(call.work.id, NO_QUEUE, call.result);
 	if (shape->action == ALLOCATES && call.result)
 		add_memory(&call);
 	if (!error && shape->action == FREES_LATER)

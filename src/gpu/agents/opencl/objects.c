@@ -73,9 +73,16 @@ static cl_command_queue add_queue(cl_command_queue queue, cl_device_id device,
 				  struct object *object)
 {
 	static int queues;
+	cl_command_queue_properties properties = 0;
 	if (queue) {
+		below.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof(properties),
+					    &properties, NULL);
 		object->handle = (uintptr_t)queue;
-		object->queue = (struct queue){ device_number(device), FETCH_ADD(&queues, 1) };
+		object->queue =
+			(struct queue){ device_number(device), FETCH_ADD(&queues, 1),
+					properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE };
+		if (object->queue.out_of_order)
+			work_mark_queue(queue_name(object->queue), QUEUE_OUT_OF_ORDER);
 		put(object);
 	}
 	return queue;

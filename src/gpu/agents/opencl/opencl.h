@@ -10,13 +10,19 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_layer.h>
 
-/** The layer below. */
+/** The layer below, or without layers the loader. */
 extern cl_icd_dispatch below;
 
 struct queue {
 	int device; // Both are numbered in the order that the program first used them.
 	int number;
+	bool out_of_order;
 };
+
+static inline struct work_queue queue_name(struct queue queue)
+{
+	return (struct work_queue){ queue.device, queue.number };
+}
 
 struct queue queue_find(cl_command_queue queue);
 
@@ -48,12 +54,15 @@ struct command {
 	uint32_t label;
 	uint64_t cause;
 	int64_t called, returned; // Between these, the runtime read its "queued" time.
-	const void *arriving; // A download that is to be hashed once it is over.
+	const void *arriving; // The memory of a download that is not over when its call returns.
 	size_t size;
 };
 
 /** Takes a reference to the event. The work is recorded once it is seen to be over. */
 void commands_add(const struct command *command, const struct fields *fields);
+
+/** Whether a download that is not over yet will write to this memory. */
+bool commands_will_fill(const void *host, size_t size);
 
 /** Record all that is over. */
 void commands_collect(void);
