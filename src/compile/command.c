@@ -59,11 +59,6 @@ void build_expand_words(char *const *words, size_t count, struct strings *ret)
 	expand(words, count, &(unsigned){ 0 }, ret);
 }
 
-bool build_is_cache(const char *word)
-{
-	return is_listed(path_name(word), " ccache sccache distcc icecc buildcache ");
-}
-
 size_t build_command_wrappers(char *const *words, size_t count)
 {
 	size_t caches = 0;
@@ -87,8 +82,30 @@ size_t build_option_size(char *const *words, size_t count)
 		"-Xassembler -Xpreprocessor -Xcompiler -Xptxas -Xcudafe -ccbin --compiler-bindir "
 		"--compiler-options --options-file -optf --pre-include --dependency-output -odir "
 		"-dumpbase --serialize-diagnostics --fdevice-time-trace -fdevice-time-trace "
+		"-iprefix -iwithprefix -dumpdir -dumpbase-ext -J -Xflang -Xarch_host -Xarch_device "
 		"-arch -code -gencode -std --std -rdc --param -B ";
 	return count > 1 && is_listed(words[0], with_value) ? 2 : 1;
+}
+
+bool build_is_fortran(const char *source)
+{
+	return is_listed(path_extension(source),
+			 " .f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .f18 .cuf "
+			 ".F .FOR .FTN .FPP .F77 .F90 .F95 .F03 .F08 .F18 .CUF ");
+}
+
+bool build_is_preprocessed(const char *source)
+{
+	return is_listed(path_extension(source), " .i .ii .mi .mii .iim .cui .hipi ");
+}
+
+static bool is_source(const char *word)
+{
+	return build_is_fortran(word) || build_is_preprocessed(word) ||
+	       is_listed(
+		       path_extension(word),
+		       " .c .cc .CC .cp .cpp .cxx .CXX .c++ .C++ .C .CPP .cu .hip .cl .clcpp .m .M .mm "
+		       ".cppm .ccm .cxxm .c++m .ixx .pcm .h .H .hh .hp .hpp .HPP .hxx .h++ .tcc ");
 }
 
 /** Whether a word that follows `-x language` is a source. Probes compile /dev/null. */
@@ -119,9 +136,7 @@ struct build_command build_command_parse(char *const *words, size_t count)
 				   " -c -S --compile -dc --device-c -dw --device-w -ptx --ptx "
 				   "-cubin --cubin -fatbin --fatbin --precompile "))
 			command.links = false;
-		else if (*word != '-' && is_listed(path_extension(word),
-						   " .c .cc .cp .cpp .cxx .c++ .C .CPP .cu .m .mm "
-						   ".cppm .ixx .h .hh .hpp .hxx .f .F .f90 .F90 "))
+		else if (*word != '-' && is_source(word))
 			VECTOR_PUSH(&command.sources, word);
 		else if (is_typed_source(word, language))
 			VECTOR_PUSH(&typed.sources, word);

@@ -13,8 +13,9 @@ void build_expand_words(char *const *words, size_t count, struct strings *ret);
 /** How many words, such as "env X=1 ccache", come before the compiler's name. */
 size_t build_command_wrappers(char *const *words, size_t count);
 
-/** Whether this wrapper may spare the compiler its work, or have it done elsewhere. */
-bool build_is_cache(const char *word);
+// These two go by the name's ending.
+bool build_is_fortran(const char *source);
+bool build_is_preprocessed(const char *source);
 
 /** What a command does. It borrows from the words. Free `sources.items` when done. */
 struct build_command {

@@ -39,19 +39,8 @@ CMake's tests of the compiler are no part of the build.
   $ traced -- sh -c 'CC=clang cmake -B b -GNinja -DCMAKE_PROJECT_INCLUDE=$PWD/mine.cmake "-DCMAKE_C_COMPILER_LAUNCHER=env;SEEN=y;ccache" && ninja -C b l'; units
   a.c,b.c
 
-The folder keeps its own include and launcher, and clang is known behind that. All targets are cleaned, and it says so.
+lever's build has that folder's include and launcher, and clang is known behind that.
 
-  $ traced -B b --target l; grep cleaning ../log; jq -r '.compiler, (.arguments[] | select(. == "-DMINE"))' b/compile_time/raw_traces/l/a_c.unit
-  lever: cleaning every target in */p/b, not only those to be built (glob)
+  $ traced -B b --target l; jq -r '.compiler, (.arguments[] | select(. == "-DMINE"))' b/compile_time/raw_traces/l/a_c.unit
   clang
   -DMINE
-
-It needs neither lever nor its CMakeFiles afterwards, and the hook can be taken out.
-
-  $ rm -r b/CMakeFiles && cmake b > /dev/null && ninja -C b > /dev/null && b/app && grep -q DMINE b/build.ninja
-  $ grep -rl "$(realpath "$(type -P lever)")" b/.lever b/build.ninja
-  [1]
-  $ cmake -U CMAKE_PROJECT_INCLUDE b > /dev/null && rm -r b/.lever && ninja -C b l > /dev/null
-  $ grep -c '[.]lever' b/build.ninja
-  0
-  [1]

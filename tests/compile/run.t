@@ -27,7 +27,7 @@ A project that sets ccache as its launcher, and an edit that is not committed.
 It writes CCCL's layout, takes CCCL's spelling, and traces everything each time, cached or not.
 
   $ cmake --preset dev > /dev/null && cmake --build out/dev > /dev/null
-  $ run -preset dev -target lib --granularity 0; (cd out/dev/compile_time; find * -name '*.json' -o -name '*.csv' | sort)
+  $ run -preset dev -target lib --granularity 0; (cd out/dev/compile_time; find [d-z]* -name '*.json' -o -name '*.csv' | sort)
   event_reports/summary.json
   event_reports/top-15-file-processing-exclusive-same-filter-by-total.csv
   perfetto_traces/lib/a_cpp.perfetto.json
@@ -71,9 +71,9 @@ A failed build shows the compiler's error, and keeps the last good traces. Slips
   [1]
   */main.cpp (glob)
   lever: the build failed: cmake exited with status 1
-  $ untouched | tail -n 1; ls out/dev/compile_time/raw_traces/lib/*.json
+  $ untouched | tail -n 1; ls out/dev/compile_time/raw_traces/lib/*.json*
   1
-  out/dev/compile_time/raw_traces/lib/a_cpp.json
+  out/dev/compile_time/raw_traces/lib/a_cpp.json* (glob)
   $ run --preset deb; run --baseline-ref nowhere; run -- -f '('; run --target lib -- make
   [2]
   lever: --preset: * has no configure preset 'deb'; there is dev (glob)

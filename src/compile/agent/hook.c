@@ -13,7 +13,10 @@
 __attribute__((constructor)) static void become_launcher(int argc, char **argv)
 {
 	char *launcher = getenv(BUILD_ENV_LAUNCHER);
-	if (argc < 2 || !launcher || !getenv(BUILD_ENV_TRACES) || !build_compiler_named(argv[0]))
+	if (argc < 2 || !launcher || !getenv(BUILD_ENV_TRACES))
+		return;
+	// A cache would hand the work to its server, where no hook sees it.
+	if (!build_compiler_named(argv[build_is_cache(argv[0])]))
 		return;
 	int saved = errno;
 	char **words = calloc((size_t)argc + 3, sizeof(char *));

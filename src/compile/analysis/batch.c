@@ -141,7 +141,8 @@ static void conclude(struct build_batch *batch, struct result *result)
 	for (size_t i = 0; i < LESSER(warnings.count, WARNINGS_MAX); i++)
 		result_warn(result, "%s", warnings.items[i]);
 	if (warnings.count > WARNINGS_MAX)
-		result_warn(result, "%zu more traces are damaged", warnings.count - WARNINGS_MAX);
+		result_warn(result, "%zu more traces are damaged or short",
+			    warnings.count - WARNINGS_MAX);
 }
 
 struct error *build_batch_run(struct build_batch *batch, struct result *result)

@@ -240,6 +240,40 @@ static void add_includes(struct build_digest *digest)
 	}
 }
 
+/** Whether the trace has a header within another than the one that included it. */
+static bool is_misnested(const struct build_digest *digest)
+{
+	const struct build_includes *includes = &digest->trace->includes;
+	const uint32_t *items = digest->file_items.items;
+	for (size_t i = 1; i < includes->files.count; i++) {
+		const struct digest_item *item = &digest->items.items[items[i]];
+		if (item->count == 1 && item->includer != items[includes->files.items[i].includer])
+			return true;
+	}
+	return false;
+}
+
+/**
+ * Where a header ends in a template, clang 14 and 15 end its event only with the next header's.
+ * The preprocessor's graph is right, so add the self times up along that.
+ */
+static void renest_headers(struct build_digest *digest)
+{
+	const struct build_includes *includes = &digest->trace->includes;
+	const uint32_t *items = digest->file_items.items;
+	for (size_t i = 1; i < includes->files.count; i++) {
+		struct digest_item *item = &digest->items.items[items[i]];
+		item->includer = items[includes->files.items[i].includer];
+		item->total = item->self;
+	}
+	for (size_t i = includes->files.count; i-- > 1;) {
+		const struct digest_item *item = &digest->items.items[items[i]];
+		if (item->includer != BUILD_NONE)
+			digest->items.items[item->includer].total =
+				build_add(digest->items.items[item->includer].total, item->total);
+	}
+}
+
 static uint32_t name_unit(struct build_digest *digest)
 {
 	struct build_trace *trace = digest->trace;
@@ -303,6 +337,8 @@ void build_digest_take(struct build_digest *digest, struct build_trace *trace)
 		digest->events.items[i].parent = digest->parents.items[i];
 	}
 	add_includes(digest);
+	if (trace->compiler == COMPILER_CLANG && is_misnested(digest))
+		renest_headers(digest);
 	digest->name = name_unit(digest);
 }
 

@@ -227,7 +227,9 @@ static void put_chain(struct view *view, struct table *table, struct cause cause
 	const struct summary_unit *unit = &view->summary->units.items[cause.unit];
 	char *full = format("%s", ""), *brief = format("%s", "");
 	AUTO_FREE struct share *shares = load_shares(view->summary, unit);
-	for (uint32_t at = cause.share; (at = shares[at].includer) != BUILD_NONE;) {
+	// Two paths of a graph can name one file, and so make a cycle.
+	size_t left = unit->share_count;
+	for (uint32_t at = cause.share; left-- && (at = shares[at].includer) != BUILD_NONE;) {
 		struct totals_entry entry = totals_entry(&view->summary->totals, shares[at].row);
 		join(&full, entry.key.data, " > ", full);
 		join(&brief, path_name(entry.key.data), " > ", brief);

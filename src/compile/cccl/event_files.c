@@ -50,7 +50,14 @@ void build_put_csv_field(struct out *out, struct str raw)
 	// Only bytes that are not UTF-8, and NUL, are changed.
 	AUTO_FREE char *text = text_escape(raw, ESCAPE_INVALID);
 	bool quoted = strpbrk(text, ",\"\r\n");
+	// A spreadsheet would run these as a formula, even in quotes. A negative time is no
+	// formula.
+	const char *first = text + strspn(text, " \t\r\n");
+	bool formula =
+		*text == '\t' || (*first && strchr("=+-@", *first) &&
+				  (*first != '-' || first[1 + strspn(first + 1, "0123456789.")]));
 	out_text(out, quoted ? "\"" : "");
+	out_text(out, formula ? "'" : "");
 	for (const char *c = text; *c; c++)
 		out_bytes(out, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
 	out_text(out, quoted ? "\"" : "");

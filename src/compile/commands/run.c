@@ -5,6 +5,7 @@
 #include "compile/commands/build.h"
 #include "compile/run/process.h"
 #include "compile/run/records.h"
+#include "compile/run/shrink.h"
 #include "util/machine.h"
 #include "util/path.h"
 #include "util/units.h"
@@ -18,7 +19,7 @@
 static const struct flag flags[] = {
 	{ "preset", 0, "NAME", "The CMake configure preset" },
 	{ "build-dir", 'B', "DIR",
-	  "Where to build (default: the preset's, or SOURCE/build/lever)" },
+	  "The build folder; one of your own only gains compile_time (default: the preset's, or SOURCE/build/lever)" },
 	{ "cmake-options", 0, "WORDS", "More for CMake's configure step; may be repeated" },
 	{ "target", 0, "NAME", "What to build; may be repeated (default: the default target)" },
 	{ "headers", 0, "GLOB",
@@ -270,9 +271,22 @@ static struct error *write_reports(const struct task *task)
 						       compared ? task->traces[1] : NULL, NULL },
 				   .operand_count = 1 + (size_t)compared };
 	err = plain.command->run(&plain, &(int){ EXIT_DONE });
-	AUTO_FREE char *folder = shell_quote(task->recipe.current.build_dir);
+	AUTO_FREE char *folder = shell_quote(task->recipe.home);
 	if (!err && (task->traces[0] || has_header_times(&records)))
 		say("next: lever build %s %s", task->traces[0] ? "summary" : "whatif", folder);
+	return err;
+}
+
+/** Last, as plain traces are quicker to read. A folder that the user named is left as it is. */
+static struct error *shrink_traces(const struct task *task)
+{
+	static const char *const names[] = { "raw_traces", "baseline_raw_traces", "repeats",
+					     "perfetto_traces" };
+	struct error *err = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !err; i++) {
+		AUTO_FREE char *folder = path_join(task->recipe.output, names[i]);
+		err = path_is_folder(folder) ? build_shrink_traces(folder) : NULL;
+	}
 	return err;
 }
 
@@ -289,6 +303,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = error_failed("interrupted");
 	if (!err)
 		err = write_reports(&task);
+	if (!err && task.recipe.baseline_ref)
+		err = shrink_traces(&task);
 	*status = build_interrupted() ? 128 + build_interrupted() : *status;
 	build_recipe_deinit(&task.recipe);
 	strings_deinit(&task.report);
@@ -301,17 +317,16 @@ const struct command command_build_run = {
 	.name = "build run",
 	.operands = "[SOURCE] [-- COMMAND...] [-- REPORT...]",
 	.summary = "Build a project with its compilers traced, and write the reports",
-	.details =
-		"Configures the CMake project in SOURCE (default: here), cleans all its targets\n"
-		"and builds it, with no edits and past any ccache. For another build system,\n"
-		"give its COMMAND.\n"
-		"REPORT is options for 'lever build events' (default: -f file-processing -e).\n"
-		"Traces and reports go in compile_time, within the build folder. Options may\n"
-		"also be written with one dash, as for CCCL's script.\n"
-		"\n"
-		"  lever build run --preset dev --baseline-ref main\n"
-		"  lever build run --headers 'include/**/*.h'\n"
-		"  lever build run -- make -j8 -- -f template-instantiation\n",
+	.details = "Configures the CMake project in SOURCE (default: here) in a folder of lever's\n"
+		   "own and builds it, with no edits and past any ccache. For another build\n"
+		   "system, give its COMMAND.\n"
+		   "REPORT is options for 'lever build events' (default: -f file-processing -e).\n"
+		   "Traces and reports go in compile_time, within the build folder. Options may\n"
+		   "also be written with one dash, as for CCCL's script.\n"
+		   "\n"
+		   "  lever build run --preset dev --baseline-ref main\n"
+		   "  lever build run --headers 'include/**/*.h'\n"
+		   "  lever build run -- make -j8 -- -f template-instantiation\n",
 	.flags = { flags },
 	.max_operands = SIZE_MAX,
 	.takes_one_dash = true,

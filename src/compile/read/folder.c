@@ -1,6 +1,8 @@
 #include "compile/read/folder.h"
 
+#include "compile/command.h"
 #include "util/path.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +10,8 @@
 #include <unistd.h>
 
 #define RUNS_LISTED 8
+// A compiler may take this long to start and to exit, which is in no trace.
+#define START_UP_MAX_US 100000
 
 /** The length of the ending that marks a trace, or 0. */
 static size_t ending_of(const char *name)
@@ -274,6 +278,37 @@ static void stand_in(struct build_trace *trace)
 	build_trace_finish(trace);
 }
 
+/**
+ * Where a command has several jobs, as for a module or -save-temps, each writes over the trace of
+ * the one before. Add an event for the time that is missing, and return a warning; or NULL.
+ */
+static char *make_up_time(struct build_trace *trace)
+{
+	const struct build_unit *unit = &trace->unit;
+	// CPU time alone is too long for jobs that run at once, and wall time on a busy machine.
+	int64_t traced = trace->end - trace->start,
+		missing = LESSER(unit->cpu_ns, unit->wall_ns) / 1000 - traced;
+	if (traced < 0 || missing <= GREATER(traced, START_UP_MAX_US))
+		return NULL;
+	struct build_command command =
+		build_command_parse(unit->arguments.items, unit->arguments.count);
+	free(command.sources.items);
+	if (command.links) // The rest may be the linker's.
+		return NULL;
+	struct str name = STR("Untraced compiler jobs");
+	VECTOR_PUSH(&trace->events, (struct build_event){
+					    .start = trace->end,
+					    .end = trace->end + missing,
+					    .name = build_strings_add(trace->strings, name),
+					    .meaning = { .phase = PHASE_OTHER },
+				    });
+	build_trace_finish(trace);
+	return format("%s: its trace has only %s of the %s that the compiler took, as when one job "
+		      "writes over another's; the rest counts as the phase 'other'",
+		      unit->source, show_ns(traced * 1000).text,
+		      show_ns((traced + missing) * 1000).text);
+}
+
 bool build_file_read_unit(const struct build_file *file, struct build_unit *ret)
 {
 	AUTO_FREE char *path =
@@ -309,6 +344,8 @@ struct error *build_file_load(struct build_reader *reader, const struct build_fi
 	close(fd);
 	if (!err && trace->unit.status && !*ret_warning)
 		*ret_warning = format("%s: is from a compile that failed", file->path);
+	if (!err && !*ret_warning)
+		*ret_warning = make_up_time(trace);
 	trace->incomplete |= trace->unit.status != 0;
 	return err;
 }

@@ -16,6 +16,9 @@ struct scope {
 struct manifest {
 	struct build_plan *plan;
 	size_t files;
+	json_t *dyndeps; // Its keys are the files in which a build says more of what its steps
+			 // need.
+	bool in_dyndep; // The statements at hand add to steps that are there already.
 	size_t budget; // Bytes and variables that the value at hand may still take.
 };
 
@@ -161,7 +164,10 @@ static void add_step(struct manifest *manifest, struct scope scope, const char *
 		uint32_t id = build_plan_path(plan, path);
 		p += raw.size;
 		if (!inputs && step == BUILD_NONE)
-			step = build_plan_add(plan, id);
+			step = manifest->in_dyndep ? plan->makers.items[id] :
+						     build_plan_add(plan, id);
+		if (step == BUILD_NONE && manifest->in_dyndep)
+			break;
 		if (!inputs)
 			plan->makers.items[id] = step;
 		else if (step != BUILD_NONE)
@@ -169,6 +175,9 @@ static void add_step(struct manifest *manifest, struct scope scope, const char *
 		if (listed)
 			add_word(&lists[inputs], path);
 	}
+	const char *dyndep = document_text(bindings, "dyndep");
+	if (dyndep && !manifest->in_dyndep)
+		json_object_set_new_nocheck(manifest->dyndeps, dyndep, json_null());
 	if (step != BUILD_NONE && plan->steps.items[step].kind == STEP_COMPILE && rule) {
 		document_set(bindings, "out", document_string(lists[0].items));
 		document_set(bindings, "in", document_string(lists[1].items));
@@ -228,13 +237,32 @@ static struct error *read_file(struct manifest *manifest, const struct scope *sc
 	return err;
 }
 
+/** Which module needs which is known only from these. Those of unbuilt targets are not there. */
+static void read_dyndeps(struct manifest *manifest)
+{
+	AUTO_JSON json_t *variables = json_object();
+	AUTO_JSON json_t *rules = json_object();
+	manifest->in_dyndep = true;
+	for (void *each = json_object_iter(manifest->dyndeps); each;
+	     each = json_object_iter_next(manifest->dyndeps, each)) {
+		AUTO_FREE char *path =
+			path_join(manifest->plan->directory, json_object_iter_key(each));
+		error_destroy(read_file(manifest,
+					&(struct scope){ .variables = variables, .rules = rules },
+					path, 0));
+	}
+}
+
 struct error *build_ninja_read_file(const char *path, struct build_plan *plan)
 {
 	AUTO_JSON json_t *variables = json_object();
 	AUTO_JSON json_t *rules = json_object();
-	struct error *err =
-		read_file(&(struct manifest){ .plan = plan },
-			  &(struct scope){ .variables = variables, .rules = rules }, path, 0);
+	AUTO_JSON json_t *dyndeps = json_object();
+	struct manifest manifest = { .plan = plan, .dyndeps = dyndeps };
+	struct error *err = read_file(
+		&manifest, &(struct scope){ .variables = variables, .rules = rules }, path, 0);
+	if (!err)
+		read_dyndeps(&manifest);
 	plan->has_graph = plan->steps.count > 0;
 	if (!err && !plan->has_graph)
 		err = error_failed("%s: has no build statements, so it is not Ninja's", path);

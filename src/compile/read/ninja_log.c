@@ -8,6 +8,8 @@
 #define PLAUSIBLE_MTIME_NS 1000000000000000000ll
 // A file's time is from a coarse clock, and Ninja notes a step's end a little late.
 #define SLACK_NS (250 * NS_PER_MS)
+// The most that this clock is behind, with the rounding of the log's own times.
+#define TICK_NS (12 * NS_PER_MS)
 
 struct entry {
 	int64_t start_ns, end_ns; // From the start of its build.
@@ -41,7 +43,8 @@ static bool parse_entry(char *line, struct build_plan *plan, struct entry *ret)
 
 /**
  * Ninja appends each step as it ends, and marks no boundary between builds. A new one shows in an
- * end that goes back, an output that comes again, or a file time that puts its start much later.
+ * end that goes back, an output that comes again, or a file time that puts its start later than
+ * that of the build so far can have been.
  * CMake's "clean" is a build by itself, and too short to show in any of those ways.
  */
 static size_t find_last_build(const entry_list *entries, size_t paths, uint32_t clean)
@@ -55,7 +58,7 @@ static size_t find_last_build(const entry_list *entries, size_t paths, uint32_t 
 		    (entry->end_ns < entry[-1].end_ns || seen_at[entry->path] > first ||
 		     entry[-1].path == clean ||
 		     (latest_origin > PLAUSIBLE_MTIME_NS && entry->start_ns < entry[-1].end_ns &&
-		      entry->mtime_ns - entry->end_ns > latest_origin + entry[-1].end_ns))) {
+		      entry->mtime_ns - entry->end_ns > latest_origin + TICK_NS))) {
 			first = i;
 			latest_origin = 0;
 		}

@@ -7,9 +7,6 @@
 
 #include <fnmatch.h>
 
-// Within the build folder, but not in CMakeFiles, which people remove while they keep the cache.
-#define HOOK_FOLDER ".lever"
-
 // It stays in the folder's commands, so outside `lever build run` it must do without lever.
 static const char launcher_script[] =
 	"[ -n \"$" BUILD_ENV_TRACES "\" ] || exec \"$@\"\n"
@@ -61,7 +58,7 @@ static const char hook_script[] =
 	"  endforeach()\n"
 	"endfunction()\n"
 	"cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\" CALL\n"
-	"  include \"${CMAKE_BINARY_DIR}/" HOOK_FOLDER "/targets.cmake\")\n";
+	"  include \"${CMAKE_BINARY_DIR}/" BUILD_HOOK_FOLDER "/targets.cmake\")\n";
 
 // A header is compiled as its users would compile it: with what the project's libraries export.
 static const char targets_script[] =
@@ -136,6 +133,11 @@ static bool matches(const char *glob, const char *path)
 	       (fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0 && matches(deeper, path));
 }
 
+static bool is_built(const struct build_side *side, const char *build_dir, const char *path)
+{
+	return path_within(path, build_dir) && !path_within(side->source, build_dir);
+}
+
 /** Add the headers that a glob matches to `found`, and name the folders that they may need. */
 static struct error *find_headers(const struct build_recipe *recipe, const struct build_side *side,
 				  const char *given, json_t *found, struct out *out)
@@ -154,8 +156,8 @@ static struct error *find_headers(const struct build_recipe *recipe, const struc
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *name = path_join(strcmp(top, ".") ? top : "", names.items[i]);
 		AUTO_FREE char *full = path_join(folder, names.items[i]);
-		if (!matches(glob, name) || (path_within(full, side->build_dir) &&
-					     strcmp(side->build_dir, side->source) != 0))
+		if (!matches(glob, name) || is_built(side, side->build_dir, full) ||
+		    is_built(side, recipe->home, full))
 			continue;
 		json_object_set_new_nocheck(found, name, json_null());
 		count++;
@@ -175,7 +177,7 @@ static struct error *find_headers(const struct build_recipe *recipe, const struc
 static struct error *write_hook_script(const struct build_recipe *recipe,
 				       const struct build_side *side, const char *path)
 {
-	AUTO_FREE char *launcher = path_join(side->build_dir, HOOK_FOLDER "/launch");
+	AUTO_FREE char *launcher = path_join(side->build_dir, BUILD_HOOK_FOLDER "/launch");
 	AUTO_JSON json_t *headers = json_object();
 	CLEANUP(build_text_deinit) struct build_text text;
 	build_text_init(&text);
@@ -222,24 +224,47 @@ static bool wants_ninja(const struct build_recipe *recipe, const struct build_si
 	       !path_has(side->build_dir, "CMakeCache.txt");
 }
 
+/** So that nothing stays set that the preset, or the user's own cache, no longer sets. */
+static struct error *forget_configuration(const struct build_side *side)
+{
+	AUTO_FREE char *cache = path_join(side->build_dir, "CMakeCache.txt");
+	AUTO_FREE char *files = path_join(side->build_dir, "CMakeFiles");
+	struct error *err = path_remove(cache);
+	return err ? err : path_remove(files);
+}
+
+/** Restate the preset's include, which the hook displaces, and keep its outputs to our folder. */
+static void add_preset_options(const struct build_side *side, struct strings *words)
+{
+	if (side->preset.project_include)
+		strings_add(words, "-DCMAKE_PROJECT_INCLUDE=%s", side->preset.project_include);
+	for (size_t i = 0; i < side->preset.outputs.count; i++)
+		strings_add(words, "-D%s=%s/outputs", side->preset.outputs.items[i],
+			    side->build_dir);
+}
+
 struct error *build_cmake_configure(const struct build_recipe *recipe,
 				    const struct build_side *side, struct strings *environment)
 {
-	AUTO_FREE char *targets = path_join(side->build_dir, HOOK_FOLDER "/targets.cmake");
-	AUTO_FREE char *hook = path_join(side->build_dir, HOOK_FOLDER "/hook.cmake");
-	AUTO_FREE char *chain = path_join(side->build_dir, HOOK_FOLDER "/chain.cmake");
-	AUTO_FREE char *seed = path_join(side->build_dir, HOOK_FOLDER "/seed.cmake");
+	AUTO_FREE char *targets = path_join(side->build_dir, BUILD_HOOK_FOLDER "/targets.cmake");
+	AUTO_FREE char *hook = path_join(side->build_dir, BUILD_HOOK_FOLDER "/hook.cmake");
+	AUTO_FREE char *chain = path_join(side->build_dir, BUILD_HOOK_FOLDER "/chain.cmake");
+	AUTO_FREE char *seed = path_join(side->build_dir, BUILD_HOOK_FOLDER "/seed.cmake");
 	AUTO_FREE char *generator = NULL;
 	AUTO_FREE char *option = format("-DCMAKE_PROJECT_INCLUDE=%s", hook);
 	AUTO_FREE char *bare = path_join(side->build_dir, "headers/CMakeLists.txt");
 	AUTO_FREE char *bare_folder = path_folder(bare);
 	bool is_bare = !path_has(side->source, "CMakeLists.txt") && recipe->headers.count;
-	struct error *err = write_hook_script(recipe, side, hook);
+	bool apart = build_recipe_is_apart(recipe),
+	     seeded = recipe->cache && (side->scratch || apart);
+	struct error *err = apart ? forget_configuration(side) : NULL;
+	if (!err)
+		err = write_hook_script(recipe, side, hook);
 	if (!err)
 		err = build_file_write(targets, str_from(targets_script));
 	if (!err)
 		err = build_file_write(chain, str_from(chain_script));
-	if (!err && side->cache)
+	if (!err && seeded)
 		err = build_seed_write(recipe, side, seed, &generator);
 	if (!err && is_bare)
 		err = build_file_write(bare, str_from(bare_project));
@@ -251,8 +276,9 @@ struct error *build_cmake_configure(const struct build_recipe *recipe,
 			side->build_dir, recipe->preset ? "--preset" : NULL, recipe->preset, NULL);
 	if (!names_generator(recipe) && (generator || wants_ninja(recipe, side)))
 		build_words_add(&words, "-G", generator ? generator : "Ninja", NULL);
-	if (side->cache)
+	if (seeded)
 		build_words_add(&words, "-C", seed, NULL);
+	add_preset_options(side, &words);
 	for (size_t i = 0; i < recipe->cmake_options.count; i++) {
 		const char *given = recipe->cmake_options.items[i];
 		AUTO_FREE char *own = side->scratch ? build_seed_option(recipe, side, given) : NULL;

@@ -11,13 +11,16 @@
 struct presets {
 	const char *source, *name;
 	json_t *all; // By name, each with the folder of its file as "fileDir".
-	json_t *merged, *environment; // Of the one that is wanted, with what it inherits.
+	json_t *merged, *environment,
+		*variables; // Of the one that is wanted, with what it inherits.
 	size_t budget; // Presets and macros that may still be visited; either can form a cycle.
 };
 
 void build_preset_deinit(struct build_preset *preset)
 {
 	free(preset->build_dir);
+	free(preset->project_include);
+	strings_deinit(&preset->outputs);
 	strings_deinit(&preset->names);
 	strings_deinit(&preset->values);
 }
@@ -107,6 +110,7 @@ static void inherit(struct presets *presets, const char *name)
 	presets->budget--;
 	json_object_update_missing(presets->merged, preset);
 	json_object_update_missing(presets->environment, json_object_get(preset, "environment"));
+	json_object_update_missing(presets->variables, json_object_get(preset, "cacheVariables"));
 	const json_t *parents = json_object_get(preset, "inherits");
 	inherit(presets, json_string_value(parents));
 	for (size_t i = 0; i < json_array_size(parents); i++)
@@ -127,13 +131,30 @@ static struct error *not_found(const struct presets *presets)
 			   presets->name, names);
 }
 
+static void read_variables(struct presets *presets, const char *file_dir, struct build_preset *ret)
+{
+	const char *name;
+	json_t *entry;
+	json_object_foreach(presets->variables, name, entry)
+	{
+		const char *text = json_is_string(entry) ? json_string_value(entry) :
+							   document_text(entry, "value");
+		AUTO_FREE char *value = expand(presets, text ? text : "", file_dir);
+		if (*value && strcmp(name, "CMAKE_PROJECT_INCLUDE") == 0)
+			ret->project_include = format("%s", value);
+		if (*value == '/' && strstr(name, "_OUTPUT_DIRECTORY"))
+			strings_add(&ret->outputs, "%s", name);
+	}
+}
+
 struct error *build_preset_read(const char *source, const char *name, struct build_preset *ret)
 {
 	static const char *const files[] = { "CMakePresets.json", "CMakeUserPresets.json" };
 	AUTO_JSON json_t *all = json_object();
 	AUTO_JSON json_t *merged = json_object();
 	AUTO_JSON json_t *environment = json_object();
-	struct presets presets = { source, name, all, merged, environment, 2000 };
+	AUTO_JSON json_t *variables = json_object();
+	struct presets presets = { source, name, all, merged, environment, variables, 2000 };
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		AUTO_FREE char *path = path_join(source, files[i]);
 		struct error *err =
@@ -151,6 +172,7 @@ struct error *build_preset_read(const char *source, const char *name, struct bui
 			expand(&presets, document_text(merged, "binaryDir"), file_dir);
 		ret->build_dir = path_resolve_in(source, folder);
 	}
+	read_variables(&presets, file_dir, ret);
 	json_t *value;
 	json_object_foreach(environment, variable, value)
 	{

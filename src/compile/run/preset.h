@@ -8,6 +8,8 @@
 /** Starts zeroed. */
 struct build_preset {
 	char *build_dir; // Resolved; NULL if it names none.
+	char *project_include; // Its CMAKE_PROJECT_INCLUDE, or NULL.
+	struct strings outputs; // Its variables that put programs and libraries at absolute paths.
 	struct strings names, values; // Of its environment.
 };
 

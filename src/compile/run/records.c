@@ -1,5 +1,6 @@
 #include "compile/run/records.h"
 
+#include "compile/command.h"
 #include "compile/run/scan.h"
 #include "util/machine.h"
 #include "util/path.h"
@@ -59,9 +60,9 @@ static void *scan_some(void *argument)
 	struct scanning *scanning = argument;
 	for (size_t i; (i = FETCH_ADD(&scanning->next, 1)) < scanning->records->count;) {
 		const struct build_record *record = &scanning->records->items[i];
-		// Fortran has no includes of this kind.
-		if (!record->unit.arguments.count ||
-		    strncasecmp(path_extension(record->unit.source), ".f", 2) == 0)
+		// Fortran and compiled modules have no includes of this kind.
+		if (!record->unit.arguments.count || build_is_fortran(record->unit.source) ||
+		    strcmp(path_extension(record->unit.source), ".pcm") == 0)
 			continue;
 		struct error *err = scan_one(record, scanning->build_dir);
 		scanning->failed[i] = err;

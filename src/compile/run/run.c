@@ -31,7 +31,6 @@ static void side_deinit(struct build_side *side)
 	free(side->root);
 	free(side->source);
 	free(side->build_dir);
-	free(side->cache);
 	build_preset_deinit(&side->preset);
 }
 
@@ -42,7 +41,9 @@ void build_recipe_deinit(struct build_recipe *recipe)
 	strings_deinit(&recipe->headers);
 	strings_deinit(&recipe->command);
 	side_deinit(&recipe->current);
+	free(recipe->home);
 	free(recipe->output);
+	free(recipe->cache);
 }
 
 struct error *build_recipe_locate(struct build_recipe *recipe, const char *source,
@@ -62,10 +63,18 @@ struct error *build_recipe_locate(struct build_recipe *recipe, const char *sourc
 	struct error *err = recipe->preset ?
 				    build_preset_read(side->source, recipe->preset, &side->preset) :
 				    NULL;
-	side->build_dir = build_dir		 ? path_resolve(build_dir) :
-			  side->preset.build_dir ? format("%s", side->preset.build_dir) :
-						   path_resolve_in(side->source, "build/lever");
-	recipe->output = path_join(side->build_dir, "compile_time");
+	recipe->home = build_dir	      ? path_resolve(build_dir) :
+		       side->preset.build_dir ? format("%s", side->preset.build_dir) :
+						path_resolve_in(side->source, "build/lever");
+	recipe->output = path_join(recipe->home, "compile_time");
+	AUTO_FREE char *cache = path_join(recipe->home, "CMakeCache.txt");
+	error_destroy(document_read(cache, &recipe->cache, NULL));
+	// A preset's folder is the user's, and so is any that lever did not configure.
+	bool is_users =
+		(side->preset.build_dir && strcmp(side->preset.build_dir, recipe->home) == 0) ||
+		(recipe->cache && !path_has(recipe->home, BUILD_HOOK_FOLDER));
+	side->build_dir = is_users && !recipe->command.count ? path_join(recipe->output, "build") :
+							       format("%s", recipe->home);
 	return err;
 }
 
@@ -87,8 +96,6 @@ static struct error *locate_baseline(const struct build_recipe *recipe,
 	const struct build_side *current = &recipe->current;
 	const char *build_dir = path_within(current->build_dir, current->root);
 	ret->scratch = worktree->scratch;
-	AUTO_FREE char *cache = path_join(current->build_dir, "CMakeCache.txt");
-	error_destroy(document_read(cache, &ret->cache, NULL));
 	ret->root = format("%s", worktree->path);
 	ret->source = path_resolve_in(ret->root, path_within(current->source, current->root));
 	ret->build_dir = build_dir ? path_resolve_in(ret->root, build_dir) :
@@ -237,6 +244,9 @@ static struct error *build_side(struct session *session, int side, size_t run)
 	CLEANUP(strings_deinit) struct strings environment;
 	environment_init(&environment);
 	environment_set(&environment, "CCACHE_DISABLE", "1");
+	// For where these stand in for a compiler under its own name.
+	environment_set(&environment, "DISTCC_HOSTS", "localhost");
+	environment_set(&environment, "ICECC", "no");
 	// make and others take PWD on trust. The user's own spelling stays where it is right.
 	AUTO_FREE char *here = getenv("PWD") ? path_resolve(getenv("PWD")) : NULL;
 	if (!here || strcmp(here, place->source) != 0)
@@ -247,9 +257,6 @@ static struct error *build_side(struct session *session, int side, size_t run)
 			    "the configure step", side);
 	if (err)
 		return err;
-	if (side && !run && (recipe->targets.count || recipe->headers.count))
-		recipe->announce("cleaning every target in %s, not only those to be built",
-				 place->build_dir);
 	if (!side) {
 		environment_set(&environment, BUILD_ENV_OFF_LIMITS, recipe->current.root);
 		environment_set(&environment, BUILD_ENV_SCRATCH, place->scratch);

@@ -192,6 +192,8 @@ static bool is_dropped(const char *word)
 	static const char *const families[] = { "-M*",
 						"-Wp,-M*",
 						"-ftime-trace*",
+						"-fdeps-*",
+						"-fmodule-output*",
 						"-save-temps*",
 						"--save-temps*",
 						"--output-file*",
@@ -241,9 +243,22 @@ static void make_command(const struct build_unit *unit, struct strings *ret)
 	free(command.sources.items);
 }
 
+/** A compiler would print nothing for it, but its own line markers name the headers. */
+static struct error *scan_preprocessed(const struct build_unit *unit, struct build_includes *ret)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	struct error *err = document_read(unit->source, &text, &size);
+	if (!err)
+		build_scan_text(text, size, unit, ret);
+	return err;
+}
+
 struct error *build_scan(const struct build_unit *unit, const char *keep_at,
 			 struct build_includes *ret)
 {
+	if (build_is_preprocessed(unit->source))
+		return scan_preprocessed(unit, ret);
 	CLEANUP(strings_deinit) struct strings words = { 0 };
 	CLEANUP(lvr_buffer_deinit) struct buffer text = { 0 };
 	make_command(unit, &words);

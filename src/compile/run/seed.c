@@ -1,4 +1,4 @@
-/* A baseline is configured as the user's build folder was, or the two could not be compared. */
+/* lever's own build folders are configured as the user's was, to measure the same build. */
 #include "compile/file.h"
 #include "compile/run/run.h"
 #include "util/path.h"
@@ -24,10 +24,9 @@ char *build_seed_option(const struct build_recipe *recipe, const struct build_si
 	if (!globs_match(word, outputs))
 		return path_rebase(word, trees.current, trees.baseline, only_current_has, &trees);
 	AUTO_FREE char *moved = path_rebase(word, trees.current, trees.baseline, NULL, NULL);
-	return path_within(recipe->current.build_dir, trees.current) ?
+	return path_within(recipe->home, trees.current) ?
 		       format("%s", moved) :
-		       path_rebase(moved, recipe->current.build_dir, baseline->build_dir, NULL,
-				   NULL);
+		       path_rebase(moved, recipe->home, baseline->build_dir, NULL, NULL);
 }
 
 static bool names_folder(const char *value, const char *folder)
@@ -37,7 +36,8 @@ static bool names_folder(const char *value, const char *folder)
 }
 
 /** `entry` is NAME:TYPE=VALUE. */
-static bool is_handed_on(const struct build_side *current, const char *entry)
+static bool is_handed_on(const struct build_recipe *recipe, const struct build_side *side,
+			 const char *entry)
 {
 	static const char *const never[] = { "*:INTERNAL=*",
 					     "*:STATIC=*",
@@ -57,22 +57,24 @@ static bool is_handed_on(const struct build_side *current, const char *entry)
 	// Any other path into the user's folders may be one to write to.
 	return !globs_match(entry, never) &&
 	       (globs_match(entry, chosen) ||
-		(!names_folder(entry, current->root) && !names_folder(entry, current->build_dir)));
+		(!(side->scratch && names_folder(entry, recipe->current.root)) &&
+		 !names_folder(entry, recipe->home)));
 }
 
-struct error *build_seed_write(const struct build_recipe *recipe, const struct build_side *baseline,
+struct error *build_seed_write(const struct build_recipe *recipe, const struct build_side *side,
 			       const char *path, char **ret_generator)
 {
 	static const char generator[] = "CMAKE_GENERATOR:INTERNAL=";
 	CLEANUP(build_text_deinit) struct build_text script;
 	build_text_init(&script);
-	AUTO_FREE char *cache = format("%s", baseline->cache);
+	AUTO_FREE char *cache = format("%s", recipe->cache);
 	for (char *rest = cache, *line; (line = document_next_line(&rest));) {
 		if (!*ret_generator && strncmp(line, generator, sizeof(generator) - 1) == 0)
 			*ret_generator = format("%s", line + sizeof(generator) - 1);
-		if (strchr("#/\"", *line) || !is_handed_on(&recipe->current, line))
+		if (strchr("#/\"", *line) || !is_handed_on(recipe, side, line))
 			continue;
-		AUTO_FREE char *name = build_seed_option(recipe, baseline, line);
+		AUTO_FREE char *name =
+			side->scratch ? build_seed_option(recipe, side, line) : format("%s", line);
 		char *type = strchr(name, ':'), *value = type ? strchr(type, '=') : NULL;
 		if (!value)
 			continue;

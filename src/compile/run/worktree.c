@@ -2,12 +2,14 @@
 
 #include "compile/run/process.h"
 #include "record/child.h"
+#include "util/document.h"
 #include "util/nomalloc/replace.h"
 #include "util/path.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +32,8 @@ static struct error *git(const char *folder, const char *const *arguments, bool 
 	}
 	environment_set(&environment, "GIT_TERMINAL_PROMPT", "0");
 	build_words_add(&words, "git", "-C", folder, "-c", "core.hooksPath=/dev/null", NULL);
+	// Only local objects are used: a partial clone would fetch what it lacks.
+	environment_set(&environment, "GIT_ALLOW_PROTOCOL", "file");
 	for (const char *const *argument = arguments; *argument; argument++)
 		build_words_add(&words, *argument, NULL);
 
@@ -66,6 +70,69 @@ static void remove_leftovers(const char *repository, const char *temporary)
 		closedir(folder);
 }
 
+/** Git still lists a killed lever's checkout after something else has emptied /tmp. */
+static void forget_vanished(const char *repository)
+{
+	AUTO_FREE char *list = NULL;
+	error_destroy(git(repository, (const char *[]){ "worktree", "list", "--porcelain", NULL },
+			  false, &list));
+	for (char *rest = list, *line; (line = document_next_line(&rest));) {
+		if (fnmatch("worktree */" SCRATCH_PREFIX "*/baseline", line, 0) != 0)
+			continue;
+		const char *path = strchr(line, ' ') + 1;
+		if (!path_is_folder(path))
+			error_destroy(git(repository,
+					  (const char *[]){ "worktree", "remove", "--force",
+							    "--force", path, NULL },
+					  false, NULL));
+	}
+}
+
+static struct error *add_submodules(const char *original, const char *checkout);
+
+/** The copy borrows the objects of the user's own, and writes nothing there. */
+static struct error *add_submodule(const char *original, const char *copy, const char *commit)
+{
+	struct error *err = git(original,
+				(const char *[]){ "clone", "--quiet", "--shared", "--no-checkout",
+						  original, copy, NULL },
+				false, NULL);
+	if (err)
+		return err;
+	err = git(copy, (const char *[]){ "checkout", "--quiet", "--detach", commit, NULL }, false,
+		  NULL);
+	if (!err || build_interrupted())
+		return err ? err : add_submodules(original, copy);
+	struct error *told = error_failed(
+		"--baseline-ref: cannot check out commit %s of the submodule %s; fetch it there first (%s)",
+		commit, original, err->message);
+	error_destroy(err);
+	return told;
+}
+
+/** Only those that the user has checked out. The others stay empty, as they are for the user. */
+static struct error *add_submodules(const char *original, const char *checkout)
+{
+	if (!path_has(checkout, ".gitmodules"))
+		return NULL;
+	AUTO_FREE char *list = NULL;
+	struct error *err =
+		git(checkout,
+		    (const char *[]){ "-c", "core.quotePath=false", "ls-files", "--stage", NULL },
+		    false, &list);
+	// A submodule's line is "160000 COMMIT 0", a tab, and its path.
+	for (char *rest = list, *line; !err && (line = document_next_line(&rest));) {
+		char *fields = strsep(&line, "\t");
+		if (!line || strcmp(strsep(&fields, " "), "160000") != 0 || !fields)
+			continue;
+		AUTO_FREE char *from = path_join(original, line);
+		AUTO_FREE char *to = path_join(checkout, line);
+		if (path_has(from, ".git"))
+			err = add_submodule(from, to, strsep(&fields, " "));
+	}
+	return err;
+}
+
 struct error *build_worktree_create(struct build_worktree *worktree, const char *repository,
 				    const char *ref)
 {
@@ -90,6 +157,7 @@ struct error *build_worktree_create(struct build_worktree *worktree, const char 
 	const char *temporary = getenv("TMPDIR");
 	temporary = temporary && *temporary ? temporary : "/tmp";
 	remove_leftovers(repository, temporary);
+	forget_vanished(repository);
 	char name[PATH_MAX];
 	must(lvr_name_beside("", name) == 0);
 	AUTO_FREE char *scratch = format("%s/" SCRATCH_PREFIX "%s", temporary, name);
@@ -104,12 +172,7 @@ struct error *build_worktree_create(struct build_worktree *worktree, const char 
 		  (const char *[]){ "worktree", "add", "--quiet", "--detach", worktree->path,
 				    last_line ? last_line + 1 : commit, NULL },
 		  false, NULL);
-	if (!err && path_has(worktree->path, ".gitmodules"))
-		err = git(worktree->path,
-			  (const char *[]){ "submodule", "--quiet", "update", "--init",
-					    "--recursive", NULL },
-			  false, NULL);
-	return err;
+	return err ? err : add_submodules(repository, worktree->path);
 }
 
 struct error *build_worktree_remove(struct build_worktree *worktree)
