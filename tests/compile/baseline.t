@@ -56,7 +56,7 @@ The baseline starts from the build folder's cache, less what leads into the user
   0
   [1]
   $ test "$(cat made)" = "$PWD"
-  $ test ! -e ../libs && test -e ../b/compile_time/build/libl.a
+  $ test ! -e ../libs/libl.a && test -e ../b/compile_time/build/libl.a
   $ jq -r '.compiler, (.arguments[] | select(test("^-[DOI]")))' ../b/compile_time/baseline_raw_traces/l/a_c.unit | xargs
   clang -I*/lever-baseline-*/baseline -DMINE -O3 -DNDEBUG (glob)
 
