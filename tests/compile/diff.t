@@ -34,12 +34,23 @@ Events that came are. The header that gained them is blamed, and not the one tha
   $ rows changes '.baseline_ns, .current_ns, .baseline_count, .current_count, .evidence, .events_change' diff old new --filter 'a\.cu'
   100100 130130 1 1 counts 2
 
+A slower unit names its header. A verdict that goes against the time says why. One short event is shown only with --all.
+
+  $ rows changes .header diff old new --filter 'a\.cu'
+  edited.h
+  $ side lucky 0.5 'H|11000|9000|/usr/include/regex' 'C|21000|8000|v [v<char>]'
+  $ lever build diff old lucky --format md 2>/dev/null | grep '| tu |'
+  | worse | tu | -50.0 ms | -50.0% | * | +2 events: +9.4% work; the time is noise | a.cu | edited.h | (glob)
+  $ side one 1 'C|21000|3000|v [v<char>]'; for all in '' --all; do lever build diff old one $all --format md | grep -c 'worse | header'; done
+  0
+  1
+
 The gate needs both the time and the evidence to pass it, and will not vouch for a broken trace.
 
   $ for percent in 10 25; do lever build diff old new --fail-over $percent --format md 2>&1 | grep -e 'char' -e 'worse by'; done
-  | added | template | +10.4 ms |  | 0 ns | 10.4 ms |  | v&lt;char&gt; |
+  | added | template | +10.4 ms |  | 0 ns | 10.4 ms |  | v&lt;char&gt; |  |
   lever: worse by more than 10%: a.cu (+30.0%)
-  | added | template | +10.4 ms |  | 0 ns | 10.4 ms |  | v&lt;char&gt; |
+  | added | template | +10.4 ms |  | 0 ns | 10.4 ms |  | v&lt;char&gt; |  |
   $ cp -r old cut; head -c 200 old/a.json > cut/a.json; lever build diff old cut --fail-over 10 > /dev/null
   lever: warning: */cut/a.json: cut short, as when a compile fails; salvaged 1 event (glob)
   lever: warning: left out 1 translation unit with an incomplete trace

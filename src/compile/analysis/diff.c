@@ -77,6 +77,21 @@ static struct build_diff_row *post(const struct posting *posting, enum build_kin
 	return row;
 }
 
+/** The header that accounts for most of what only this side of the unit has, or BUILD_NONE. */
+static uint32_t find_cause(const struct build_digest *digest, const struct build_evidence *evidence)
+{
+	uint32_t cause = BUILD_NONE;
+	double most = evidence->unit.time / 2;
+	for (uint32_t i = 0; i < digest->items.count; i++) {
+		if (build_digest_kind(digest, i) == KIND_HEADER &&
+		    evidence->items.items[i].time > most) {
+			most = evidence->items.items[i].time;
+			cause = i;
+		}
+	}
+	return cause;
+}
+
 static void post_digest(const struct posting *posting, struct state *state)
 {
 	const struct build_digest *digest = &state->digests[posting->side];
@@ -84,10 +99,15 @@ static void post_digest(const struct posting *posting, struct state *state)
 	struct build_diff *diff = posting->diff;
 
 	pthread_mutex_lock(&diff->lock);
+	uint32_t cause = posting->side && !posting->run ? find_cause(digest, evidence) : BUILD_NONE;
+	uint32_t header = cause == BUILD_NONE ?
+				  0 :
+				  totals_add(&diff->totals, build_digest_key(digest, cause)) + 1;
 	uint32_t rows = diff->totals.map.count;
 	struct build_diff_row *unit =
 		post(posting, KIND_TU, build_kind_key(KIND_TU, str_from(digest->trace->relative)),
 		     &(struct digest_item){ .total = digest->total, .count = 1 }, &evidence->unit);
+	unit->header = GREATER(unit->header, header);
 	if (diff->totals.map.count > rows) {
 		unit->label = (uint32_t)diff->labels.count;
 		VECTOR_PUSH(&diff->labels,

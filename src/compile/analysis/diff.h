@@ -20,6 +20,8 @@ struct build_diff_row {
 	int64_t movable_time[2];
 	uint32_t movable[2], excess_events[2], support[2];
 	uint32_t cutoff;
+	uint32_t
+		header; // Of a unit: the row of the header that most of its new work is in, plus 1.
 	uint64_t counts[2]; // Over all runs.
 	int64_t self_change; // Between the first runs.
 	int64_t totals[]; // Microseconds plus 1 for each run, the baseline's first; 0 if absent.

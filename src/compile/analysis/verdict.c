@@ -15,6 +15,8 @@
 // A unit's change in time, with no evidence, is worth a warning from here on.
 #define SUSPICIOUS 0.2
 #define SUSPICIOUS_US 10000
+// One event that is shorter is not worth a row of its own on the first screen.
+#define SLIGHT_US 10000
 #define NAME_WIDTH 80
 
 static const struct column columns[] = {
@@ -33,6 +35,7 @@ static const struct column columns[] = {
 	{ "evidence", NULL, UNIT_PLAIN, 0, 0 },
 	{ "events_change", NULL, UNIT_COUNT, 0, 0 },
 	{ "work_change", NULL, UNIT_CHANGE, 0, 0 },
+	{ "header", "because of", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, 5 },
 	{ NULL, "evidence", UNIT_PLAIN, COLUMN_QUIET | COLUMN_SPARE, 3 },
 	{ NULL, "name", UNIT_PLAIN, COLUMN_ELASTIC, 4 },
 };
@@ -224,6 +227,32 @@ static char *describe_evidence(const struct judged *judged, int64_t events)
 		      plural((uint64_t)llabs(events)));
 }
 
+/** The header that made a unit slower, or NULL. To be freed. */
+static char *describe_cause(const struct trial *trial, const struct judged *judged)
+{
+	if (judged->verdict != VERDICT_WORSE || !judged->row->header)
+		return NULL;
+	uint32_t number = judged->row->header - 1;
+	return name_of(trial, &(struct judged){ .row = totals_row(&trial->diff->totals, number),
+						.number = number });
+}
+
+/** Whether the time went one way and the verdict, which follows the work, the other. */
+static bool is_contrary(const struct judged *judged)
+{
+	return (judged->verdict == VERDICT_WORSE && impact(judged) < 0) ||
+	       (judged->verdict == VERDICT_BETTER && impact(judged) > 0);
+}
+
+/** A header that gained or lost one short event, as when an instantiation moves to another. */
+static bool is_slight(const struct judged *judged)
+{
+	const struct build_diff_row *row = judged->row;
+	return row->kind == KIND_HEADER && row->counts[0] && row->counts[1] &&
+	       !judged->by_repeats && row->excess_events[0] + row->excess_events[1] == 1 &&
+	       llabs(net_excess(row)) < SLIGHT_US;
+}
+
 static struct changed put_row(struct table *table, const struct trial *trial,
 			      const struct judged *judged)
 {
@@ -264,6 +293,11 @@ static struct changed put_row(struct table *table, const struct trial *trial,
 	table_put_string(table, judged->verdict == VERDICT_NOISE ? NULL : basis);
 	table_put_integer(table, events);
 	table_put_real(table, work_change(row));
+	AUTO_FREE char *cause = describe_cause(trial, judged);
+	table_put_string(table, cause);
+	if (is_contrary(judged))
+		format_append(&evidence, ": %s work; the time is noise",
+			      show_change(work_change(row)).text);
 	table_put_string(table, evidence);
 	AUTO_FREE char *brief =
 		trial->options->for_people ? build_symbol_shorten(name, NAME_WIDTH) : NULL;
@@ -284,7 +318,8 @@ static void add_table(const struct trial *trial, struct result *result)
 		bool gain = judged->verdict == VERDICT_BETTER || judged->verdict == VERDICT_REMOVED;
 		size_t *count =
 			options->top_of_each_kind ? &shown[judged->row->kind][gain] : shown[0];
-		if (options->top && (*count)++ >= options->top)
+		if ((!options->with_noise && is_slight(judged)) ||
+		    (options->top && (*count)++ >= options->top))
 			table->omitted++;
 		else
 			VECTOR_PUSH(&rows, put_row(table, trial, judged));
