@@ -111,12 +111,10 @@ gcc has times and include sizes, and they are evidence enough of an added header
 
   $ run --baseline-ref main --clean 'rm -f *.o' -- make CXX=g++; grep -c '^added  *header.*include/lib/new.h' ../log
   1
-  $ rows headers '.name, .lines' summary build/lever | grep lib/; lever build summary build/lever | sed -n 2p; lever build whatif build/lever
+  $ rows headers '.name, .lines' summary build/lever | grep lib/; lever build summary build/lever | sed -n 2p
   include/lib/a.h 2
   include/lib/new.h 1
   They have only times and include sizes: gcc cannot write a time trace, and clang
-  lever: *: no compile here has times for its headers, which gcc cannot trace; * (glob)
-  [1]
 
 Headers get a source each, compiled as the project's libraries ask; or by themselves, where there is no project.
 

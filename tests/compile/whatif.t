@@ -1,4 +1,4 @@
-  $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"
+  $ . "$TESTDIR/../env.sh"; . "$TESTDIR/builds.sh"; need cmake clang
 
 Real sources and a real preprocessor, with made-up times. In a.c, twice.h comes in first by itself, and
 again through both.h, where its guard skips it. Ninja linked after two compiles of 100 ms.
@@ -34,14 +34,14 @@ An include is worth only what no other path brings in, whatever the traces charg
 
 Edits that save nothing are not suggested.
 
-  $ savings | cut -d' ' -f1-2 | grep -v precompile | xargs
+  $ savings | cut -d' ' -f1-2 | grep -v 'precompile\|unity' | xargs
   remove-include b.c remove-include inc/both.h remove-include a.c
 
 Several can go together, and wall time depends on the jobs.
 
   $ savings --remove-include both.h:twice.h,only.h:twice.h --remove-include '<twice.h>' -j 1
   remove-include <twice.h> 80000 80000 80000
-  remove-include both.h:twice.h, only.h:twice.h 40000 40000 160000
+  remove-include both.h:twice.h, only.h:twice.h 40000 40000 80000
 
 A precompiled header has to be compiled first. A split repeats the headers, and pays only with jobs to spare.
 
@@ -62,8 +62,9 @@ It says what it lacks.
   $ rm build.ninja; savings --top 0 | cut -d' ' -f1 | uniq
   lever: warning: 2 translation units have no include graph, * (glob)
   split
-  $ jq -n --arg at $PWD '[("a", "b") | {directory: $at, command: "cc -I inc -o \(.).o -c \(.).c"}]' > compile_commands.json; savings --top 1 | cut -d' ' -f1-5
-  remove-include b.c -> inc/both.h 70000
+  $ jq -n --arg at $PWD '[("a", "b") | {directory: $at, command: "cc -I inc -o \(.).o -c \(.).c"}]' > compile_commands.json; savings --top 2 | cut -d' ' -f1-6
+  unity a.c and 1 more 70000
+  remove-include b.c -> inc/both.h 70000 70000
 
 The compiler's start-up is no header's time. Here it is 100 ms, before a trace of 100 ms; a split pays it twice.
 
@@ -73,3 +74,13 @@ The compiler's start-up is no header's time. Here it is 100 ms, before a trace o
   $ savings --remove-include both.h --split b.c | cut -d' ' -f1-3 | sort
   remove-include both.h 10000
   split b.c -170000
+
+A project that precompiles a header is not told to undo that, and a unity build is not taken apart.
+
+  $ tiny ../taken; echo '#include <stdio.h>' >> h.h
+  $ edits() { CC=clang traced && rows savings '.action, .target' whatif build/lever --top 0 > ../edits; }
+  $ edits; grep -c '^unity l$\|^remove-include h.h' ../edits
+  2
+  $ printf '%s\n' 'target_precompile_headers(l PRIVATE h.h)' 'set_target_properties(l PROPERTIES UNITY_BUILD ON)' >> CMakeLists.txt
+  $ edits; grep -v '^split m.c' ../edits
+  remove-include m.c -> h.h

@@ -1,6 +1,6 @@
 /* The input is taken in turn for a compiler's trace, Ninja's file and log, and a preprocessor's
  * output. */
-#include "compile/advice/whatif.h"
+#include "compile/advice/savings.h"
 #include "compile/analysis/diff.h"
 #include "compile/analysis/steps.h"
 #include "compile/analysis/summary.h"
@@ -42,15 +42,15 @@ static void analyse(struct build_trace *traces[2], struct build_plan *plan, stru
 	build_summary_deinit(&summary);
 
 	struct build_whatif whatif;
-	whatif_saving_list savings = { 0 };
+	whatif_edit_list savings = { 0 };
 	build_whatif_init(&whatif);
 	build_whatif_add(&whatif, &digest);
-	build_whatif_settle(&whatif, plan);
+	build_whatif_settle(&whatif, plan, places[0]);
 	build_whatif_suggest(&whatif, &savings);
 	free(result->headline);
 	build_whatif_tabulate(&whatif, plan, &savings, &(struct build_whatif_options){ .jobs = 2 },
 			      result);
-	whatif_savings_deinit(&savings);
+	whatif_edits_deinit(&savings);
 	build_whatif_deinit(&whatif);
 
 	struct build_diff diff;

@@ -23,7 +23,7 @@ same_tables() {
 	local id name command checked=0
 	report "$@" 2>/dev/null || return
 	while read -r id name command; do
-		[[ $command && ($name != savings || $command == *--top*) ]] || continue
+		[[ $command && (($name != savings && $name != edits) || $command == *--top*) ]] || continue
 		checked=$((checked + 1))
 		eval "$command --format csv --table $name" 2>/dev/null | cmp -s - <(part "$id/$name.csv") ||
 			echo "$id/$name differs from: $command"

@@ -21,6 +21,10 @@ void build_reach_init(struct build_reach *reach, const struct build_includes *in
 				       allocate(count, sizeof(struct reach_edge)) };
 	for (uint32_t node = 0, kept = 0, i = 0; node <= reach->count; node++) {
 		reach->nodes[node].first_edge = kept;
+		if (node < reach->count) {
+			reach->nodes[node].includer = includes->files.items[node].includer;
+			reach->nodes[node].lines = includes->files.items[node].lines;
+		}
 		for (; i < count && sorted[i].from == node; i++) {
 			if (!i || sorted[i - 1].from != node || sorted[i - 1].to != sorted[i].to)
 				reach->edges[kept++] =
@@ -33,6 +37,15 @@ void build_reach_deinit(struct build_reach *reach)
 {
 	free(reach->nodes);
 	free(reach->edges);
+}
+
+uint32_t build_reach_find(const struct build_reach *reach, uint32_t file)
+{
+	for (uint32_t i = 0; i < reach->count; i++) {
+		if (reach->nodes[i].file == file)
+			return i;
+	}
+	return BUILD_NONE;
 }
 
 /** Depth first. Writes the nodes to `order` as each is finished, and returns how many. */

@@ -95,20 +95,9 @@ void build_study_summarise(struct build_study *study, const struct build_summary
 			      "which runs the\ncommands that this folder names.");
 }
 
-static struct error *explain_gaps(const struct build_study *study, struct result *result)
+static void explain_gaps(const struct build_study *study, struct result *result)
 {
 	const struct build_whatif *whatif = &study->whatif;
-	if (whatif->untimed == whatif->units.count)
-		return error_failed(
-			"%s: no compile here has times for its headers, which gcc cannot "
-			"trace; build with clang or nvcc, or see 'lever build summary' for "
-			"include sizes",
-			study->folder.path);
-	if (whatif->untimed)
-		result_warn(result,
-			    "%zu translation unit%s no times for headers, as from gcc; nothing is "
-			    "counted as saved there",
-			    whatif->untimed, whatif->untimed == 1 ? " has" : "s have");
 	if (whatif->graphless)
 		result_warn(
 			result,
@@ -119,40 +108,44 @@ static struct error *explain_gaps(const struct build_study *study, struct result
 			study->batch.unscanned ?
 				"add --run-compilers, which runs the commands that this folder names" :
 				"keep the sources and build.ninja or compile_commands.json");
-	return NULL;
 }
 
-static struct error *weigh(const struct build_whatif *whatif, struct whatif_edit edit,
-			   whatif_saving_list *ret)
+static struct error *weigh(const struct build_whatif *whatif, struct whatif_question edit,
+			   whatif_edit_list *ret)
 {
 	CLEANUP(strings_deinit) struct strings names = { 0 };
 	AUTO_FREE char *list = format("%s", edit.names);
 	for (char *rest = list, *name;
-	     (name = strsep(&rest, edit.action == ACTION_SPLIT ? "" : ","));)
+	     (name = strsep(&rest, edit.action == ACTION_SPLIT || edit.action == ACTION_UNITY ?
+					   "" :
+					   ","));)
 		strings_add(&names, "%s", name + strspn(name, " "));
 	return build_whatif_ask(whatif, edit.action, &names, ret);
 }
 
-struct error *build_study_estimate(struct build_study *study, const struct whatif_edit *edits,
-				   size_t count, struct build_whatif_options options,
-				   struct result *result)
+struct error *build_study_estimate(struct build_study *study,
+				   const struct whatif_question *questions, size_t count,
+				   struct build_whatif_options options, struct result *result)
 {
+	struct build_whatif *whatif = &study->whatif;
 	if (!options.jobs)
-		options.jobs =
-			study->folder.jobs ? study->folder.jobs : build_plan_peak(&study->plan);
+		options.jobs = study->folder.jobs ? study->folder.jobs : build_whatif_peak(whatif);
+	if (!options.jobs)
+		options.jobs = build_plan_peak(&study->plan);
 	if (!options.jobs)
 		options.jobs = machine_threads();
-	build_whatif_settle(&study->whatif, &study->plan);
+	build_whatif_settle(whatif, &study->plan, study->place);
+	explain_gaps(study, result);
 
-	CLEANUP(whatif_savings_deinit) whatif_saving_list savings = { 0 };
-	struct error *err = explain_gaps(study, result);
+	CLEANUP(whatif_edits_deinit) whatif_edit_list edits = { 0 };
+	struct error *err = NULL;
 	for (size_t i = 0; i < count && !err; i++)
-		err = weigh(&study->whatif, edits[i], &savings);
-	if (err)
-		return err;
-	options.with_useless |= savings.count > 0;
-	if (!savings.count)
-		build_whatif_suggest(&study->whatif, &savings);
-	build_whatif_tabulate(&study->whatif, &study->plan, &savings, &options, result);
-	return NULL;
+		err = weigh(whatif, questions[i], &edits);
+	for (size_t i = 0; i < edits.count; i++)
+		edits.items[i].asked = true;
+	if (!count)
+		build_whatif_suggest(whatif, &edits);
+	if (!err)
+		build_whatif_tabulate(whatif, &study->plan, &edits, &options, result);
+	return err;
 }

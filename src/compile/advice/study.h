@@ -2,7 +2,7 @@
 #ifndef LEVER_COMPILE_ADVICE_STUDY_H
 #define LEVER_COMPILE_ADVICE_STUDY_H
 
-#include "compile/advice/whatif.h"
+#include "compile/advice/savings.h"
 #include "compile/analysis/batch.h"
 #include "compile/analysis/summary.h"
 
@@ -37,7 +37,7 @@ void build_study_summarise(struct build_study *study, const struct build_summary
 			   struct result *result);
 
 /** An edit that the user asks about. `names` is a list with commas, or for a split one source. */
-struct whatif_edit {
+struct whatif_question {
 	enum whatif_action action;
 	const char *names;
 };
@@ -46,8 +46,8 @@ struct whatif_edit {
  * Add the table "savings", for these edits or, if there are none, for those that lever suggests.
  * If `options.jobs` is 0, it is as the build had. This changes the study's `plan`, so do it last.
  */
-struct error *build_study_estimate(struct build_study *study, const struct whatif_edit *edits,
-				   size_t count, struct build_whatif_options options,
-				   struct result *result);
+struct error *build_study_estimate(struct build_study *study,
+				   const struct whatif_question *questions, size_t count,
+				   struct build_whatif_options options, struct result *result);
 
 #endif

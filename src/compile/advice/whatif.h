@@ -1,35 +1,60 @@
-/* What would an edit save? These are estimates; docs/builds.md gives the model. */
+/* A build as `whatif` sees it: its units, the files that they read, and what each of those costs.
+ */
 #ifndef LEVER_COMPILE_ADVICE_WHATIF_H
 #define LEVER_COMPILE_ADVICE_WHATIF_H
 
 #include "compile/advice/reach.h"
 #include "compile/analysis/digest.h"
 #include "compile/plan.h"
-#include "trace/table.h"
 #include "util/error.h"
 
 #include <pthread.h>
 
+/** Numbers of units, or of files. Starts zeroed. */
+typedef VECTOR(uint32_t) whatif_numbers;
+
+struct whatif_file {
+	char *path; // Absolute.
+	bool own; // It is the project's, and not the system's.
+	bool generated;
+	bool merged; // It is a source that another includes, as in a unity build.
+	bool precompiled; // It is in a precompiled header.
+};
+
 /** Times, and the costs in `reach`, are nanoseconds of CPU. */
 struct whatif_unit {
 	struct build_label label;
-	char *object; // May be NULL.
+	struct build_unit command;
 	int64_t start_ns, wall_ns;
 	double cpu, in_headers, start_up;
-	uint32_t flags; // Units with the same number can share a precompiled header.
-	bool timed; // Its headers are.
-	bool can_precompile;
-	struct build_reach reach; // Has no nodes if its includes, or their costs, are unknown.
+	uint32_t flags; // Units with the same number have the same language and options.
+	enum build_compiler compiler;
+	bool timed; // Its trace has times for its headers. If not, they are costed by their lines.
+	bool uses_pch, makes_pch, is_unity;
+	struct build_reach reach; // Has no nodes if its includes are unknown.
 	uint32_t step;
+};
+
+/** What CMake calls a target. In any other build, the units that have the same options. */
+struct whatif_target {
+	char *name;
+	char *folder; // Where CMake builds it; NULL if CMake does not.
+	whatif_numbers units; // In the order in which the project lists them.
+	bool is_program;
 };
 
 struct build_whatif {
 	pthread_mutex_t lock;
-	struct intern files, flag_sets;
-	VECTOR(bool) editable; // By file: it is the project's own.
+	struct intern names, flag_sets;
+	VECTOR(struct whatif_file) files; // By the number of their name.
 	VECTOR(struct whatif_unit) units;
-	size_t untimed, graphless; // Units with no time for their headers, and with no graph.
+	VECTOR(struct whatif_target) targets;
+	size_t graphless; // Units with no graph of includes.
+	double cpu; // Of all units.
 	int64_t last_build_ns; // Its wall time in Ninja's log; 0 if there is no log.
+	const char *root;
+	char *build_dir; // NULL unless the build has a folder with none of the project's files.
+	char *cmake_source; // The folder of the top CMakeLists.txt, or NULL.
 };
 
 void build_whatif_init(struct build_whatif *whatif);
@@ -38,48 +63,45 @@ void build_whatif_deinit(struct build_whatif *whatif);
 /** From any thread. */
 void build_whatif_add(struct build_whatif *whatif, const struct build_digest *digest);
 
-enum whatif_action { ACTION_REMOVE_INCLUDE, ACTION_PRECOMPILE, ACTION_SPLIT, ACTIONS };
+/**
+ * After the last unit. Puts the units in order, and matches them to the steps of `plan`, adding any
+ * that it lacks. Borrows the root of `place`.
+ */
+void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan,
+			 struct build_place place);
 
-struct whatif_saving {
-	enum whatif_action action;
-	char *target;
-	uint32_t file, line, header; // Of a single include; else BUILD_NONE.
-	VECTOR(struct whatif_part {
-		uint32_t unit;
-		double cpu;
-	}) parts;
-	double extra_wall; // To compile the precompiled header.
-	double traced; // What the traces charge the target with.
-	double cpu, wall; // Net. The second is NaN until it is simulated.
-};
+/** The most compiles that ran at once, of those that lever launched. */
+size_t build_whatif_peak(const struct build_whatif *whatif);
 
-/** Starts zeroed. */
-typedef VECTOR(struct whatif_saving) whatif_saving_list;
+/** In project.c: find the targets, and the files that are not to be edited. */
+void whatif_survey(struct build_whatif *whatif, const struct build_plan *plan,
+		   const char *build_dir);
 
-void whatif_savings_deinit(whatif_saving_list *savings);
+/** In costs.c: give costs to the headers of units whose compiler cannot trace them. */
+void whatif_cost_by_lines(struct build_whatif *whatif);
 
-/** Each include in the project's files, headers worth precompiling, and the slowest units. */
-void build_whatif_suggest(const struct build_whatif *whatif, whatif_saving_list *ret);
+static inline const char *whatif_name(const struct build_whatif *whatif, uint32_t file)
+{
+	return intern_get(&whatif->names, file).data;
+}
 
-/** One edit. `names` are "FILE:HEADER" pairs, headers, or a unit; the end of a path will do. */
-struct error *build_whatif_ask(const struct build_whatif *whatif, enum whatif_action action,
-			       const struct strings *names, whatif_saving_list *ret);
+static inline bool whatif_is_editable(const struct build_whatif *whatif, uint32_t file)
+{
+	const struct whatif_file *it = &whatif->files.items[file];
+	return it->own && !it->generated && !it->merged && !it->precompiled;
+}
 
-/** How many edits of each action people are shown, unless they ask for a number of rows. */
-#define WHATIF_TOP_OF_EACH_ACTION 6
+static inline uint32_t whatif_source_of(const struct build_whatif *whatif, uint32_t unit)
+{
+	return whatif->units.items[unit].reach.nodes[0].file;
+}
 
-struct build_whatif_options {
-	size_t jobs, top;
-	bool top_of_each_action;
-	bool with_useless; // Also the edits that save nothing.
-};
+/** CMake's name for the language of a source: "C" or "CXX". NULL for any other. */
+const char *whatif_language(const char *source);
 
-/** Put the units in order, and match them to the steps of `plan`, adding any that it lacks. */
-void build_whatif_settle(struct build_whatif *whatif, struct build_plan *plan);
+/** Whether a file's name is that of a header, and not of a source or a piece of one. */
+bool whatif_is_header(const char *path);
 
-/** Add the table "savings". */
-void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,
-			   whatif_saving_list *savings, const struct build_whatif_options *options,
-			   struct result *result);
+bool whatif_numbers_have(const whatif_numbers *numbers, uint32_t number);
 
 #endif

@@ -2,12 +2,13 @@
 #include "cli/shared/meter.h"
 #include "compile/commands/build.h"
 
-// The first three are in the order of enum whatif_action.
+// The first four are in the order of enum whatif_action.
 static const struct flag flags[] = {
 	{ "remove-include", 0, "FILE:HEADER,...",
 	  "Weigh removing these includes together; a HEADER alone goes from all the project's files" },
 	{ "precompile", 0, "HEADER,...", "Weigh precompiling this set of headers" },
 	{ "split", 0, "SOURCE", "Weigh splitting this translation unit in two" },
+	{ "unity", 0, "TARGET", "Weigh a unity build of this target" },
 	{ "jobs", 'j', "N", "Give wall times for this many jobs (default: as the build had)" },
 	{ 0 },
 };
@@ -35,13 +36,14 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct error *err = read_flags(arguments, &print, &options);
 	if (err)
 		return err;
-	AUTO_FREE struct whatif_edit *edits = allocate(arguments->given_count, sizeof(*edits));
+	AUTO_FREE struct whatif_question *edits = allocate(arguments->given_count, sizeof(*edits));
 	size_t count = 0;
 	for (size_t i = 0; i < arguments->given_count; i++) {
 		for (enum whatif_action action = 0; action < ACTIONS; action++) {
 			if (arguments->given[i].flag == &flags[action])
 				edits[count++] =
-					(struct whatif_edit){ action, arguments->given[i].value };
+					(struct whatif_question){ action,
+								  arguments->given[i].value };
 		}
 	}
 

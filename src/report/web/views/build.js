@@ -40,6 +40,7 @@ async function whole(page) {
     steps,
     !hasSavings && notes && h('p', 'note', notes),
     tableCard(page, 'savings', { title: 'What an edit would save', about: notes, first: 20 }),
+    tableCard(page, 'edits', { title: 'How to make those edits', first: 10 }),
     h(
       'div',
       'beside',
@@ -80,7 +81,7 @@ function templates(page) {
  * @returns {ViewPlan[]}
  */
 export function buildViews(section) {
-  const main = ['build', 'savings', 'critical_path', 'phases', 'tus', 'links'];
+  const main = ['build', 'savings', 'edits', 'critical_path', 'phases', 'tus', 'links'];
   return [
     { id: 'build', title: 'Build', tables: main, render: whole },
     { id: 'headers', title: 'Headers', tables: ['headers'], render: headers },
