@@ -103,3 +103,17 @@ need_kernel_engine() {
 	*) fail "the kernel engine is ${answer:-not in what lever doctor printed}" && exit 1 ;;
 	esac
 }
+
+# need_offload: then `offload ARGUMENT...` compiles for LLVM's OpenMP device, which is the CPU with memory of its own.
+need_offload() {
+	LIBOMP=$SOURCE/build/libomp-19/usr/lib/llvm-19/lib
+	[ -d "$LIBOMP" ] || LIBOMP=/usr/lib/llvm-19/lib
+	need clang-19 clang-linker-wrapper-19
+	need_file "$LIBOMP/libomptarget.so"
+	export LD_LIBRARY_PATH=$LIBOMP${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+offload() {
+	LIBRARY_PATH=$LIBOMP clang-19 -g -O2 -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu" \
+		-idirafter "$LIBOMP/clang/19/include" -L"$LIBOMP" "$@"
+}

@@ -177,6 +177,8 @@ static void check_devices(struct table *table)
 	static const char *const details[GPU_AGENTS] = {
 		[AGENT_OPENACC] =
 			"--openacc traces directives; transfers need a device, and under GCC its libgomp plugin",
+		[AGENT_OPENMP] =
+			"--openmp traces target constructs, under GCC and LLVM 17 or later",
 		[AGENT_CUDA] = "there is a driver and CUPTI, for --cuda",
 		[AGENT_NVTX] = "--nvtx records ranges as zones",
 		[AGENT_OPENCL] = "there is a loader, for --opencl",

@@ -15,6 +15,8 @@ static const struct {
 } agents[GPU_AGENTS] = {
 	[AGENT_OPENACC] = { "openacc", "ACC_PROFLIB", false,
 			    "its OpenACC agent; install lever again" },
+	[AGENT_OPENMP] = { "openmp", "OMP_TOOL_LIBRARIES", false,
+			   "OMPT's header, which clang's programs need; on Debian and Ubuntu: apt install libomp-dev, and build lever again" },
 	[AGENT_CUDA] = { "cuda", "CUDA_INJECTION64_PATH", true,
 			 "CUPTI; install the CUDA toolkit, 12 or later, and build lever again with CUDA_HOME set" },
 	[AGENT_NVTX] = { "nvtx", "NVTX_INJECTION64_PATH", true,
@@ -75,6 +77,11 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 {
 	AUTO_FREE char *path = agent_path(agents[agent].name);
 	const char *variable = agents[agent].variable, *before = getenv(variable);
+	// Under GCC, OpenMP and OpenACC share libgomp and its plugin, and so an agent.
+	struct error *err =
+		agent == AGENT_OPENMP ? environment_preload(environment, "openacc") : NULL;
+	if (err)
+		return err;
 	if (access(path, R_OK) != 0 || other_tool(agent))
 		return NULL;
 	if (agents[agent].exclusive) {
@@ -85,14 +92,7 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 	AUTO_FREE char *list =
 		before && *before ? format("%s%s%s", before, separator, path) : format("%s", path);
 	environment_set(environment, variable, list);
-	if (agent != AGENT_OPENACC)
-		return NULL;
-	AUTO_FREE char *audit = agent_path("openacc-audit");
-	environment_prepend(environment, "LD_AUDIT", audit);
-	// With an audit library, the loader sizes static TLS before it has seen the other
-	// libraries.
-	environment_prepend(environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384");
-	return environment_preload(environment, "openacc");
+	return agent == AGENT_OPENCL ? NULL : environment_preload(environment, agents[agent].name);
 }
 
 char *vulkan_layer_obstacle(void)

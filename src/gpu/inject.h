@@ -4,7 +4,7 @@
 
 #include "record/child.h"
 
-enum gpu_agent { AGENT_OPENACC, AGENT_CUDA, AGENT_NVTX, AGENT_OPENCL, GPU_AGENTS };
+enum gpu_agent { AGENT_OPENACC, AGENT_OPENMP, AGENT_CUDA, AGENT_NVTX, AGENT_OPENCL, GPU_AGENTS };
 
 /** As in its option. */
 const char *gpu_agent_name(enum gpu_agent agent);

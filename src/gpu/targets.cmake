@@ -1,10 +1,10 @@
-# The agents for OpenACC, CUDA, NVTX, OpenCL and Vulkan. Each is built if its headers are there.
+# The agents for OpenACC, OpenMP, CUDA, NVTX, OpenCL and Vulkan. Each is built if its headers are there.
 
 set(work src/gpu/agents/work.c)
 set(ticker src/gpu/agents/ticker.c)
 
 file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/openacc/*.c)
-list(FILTER sources EXCLUDE REGEX "/(audit|interface)[.]c$")
+list(FILTER sources EXCLUDE REGEX "/interface[.]c$")
 lever_add_agent(openacc ${sources} ${work})
 # It is among GCC's own headers, where another compiler does not look.
 file(GLOB gcc_headers /usr/lib/gcc/*/*/include)
@@ -14,10 +14,17 @@ if(LEVER_ACC_PROF_DIR)
   target_compile_options(lever-openacc PRIVATE -idirafter${LEVER_ACC_PROF_DIR})
 endif()
 
-lever_add_module(openacc-audit src/gpu/agents/openacc/audit.c)
-lever_in_process(lever-openacc-audit)
-target_compile_options(lever-openacc-audit PRIVATE -fno-sanitize=all -fno-stack-protector -ffreestanding)
-target_link_options(lever-openacc-audit PRIVATE -fno-sanitize=all -nostdlib)
+# It is among clang's own headers.
+file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
+find_path(LEVER_OMPT_DIR omp-tools.h HINTS ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES} PATHS ${clang_headers})
+if(LEVER_OMPT_DIR)
+  file(STRINGS ${LEVER_OMPT_DIR}/omp-tools.h has_target_callbacks REGEX "ompt_callback_target_emi_t")
+endif()
+if(has_target_callbacks)
+  file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/openmp/*.c)
+  lever_add_agent(openmp ${sources} ${work})
+  target_compile_options(lever-openmp PRIVATE -idirafter${LEVER_OMPT_DIR})
+endif()
 
 set(cuda_roots ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda)
 option(LEVER_CUDA "Build the CUDA and NVTX agents, if the CUDA toolkit is there" ON)

@@ -9,11 +9,7 @@ function(lever_stand_in name folder file)
     LIBRARY_OUTPUT_DIRECTORY ${programs}/${folder})
 endfunction()
 
-execute_process(COMMAND gcc -dumpversion OUTPUT_VARIABLE gcc_version ERROR_QUIET)
-string(REGEX MATCH "^[0-9]+" gcc_major "0${gcc_version}")
-math(EXPR gcc_major "${gcc_major}")
 lever_stand_in(stand_in_device device libgomp-plugin-nvptx.so.1 programs/device.c)
-target_compile_definitions(stand_in_device PRIVATE GCC_MAJOR=${gcc_major})
 
 if(LEVER_ACC_PROF_DIR)
   lever_test_program(gpu_runtime program "" programs/runtime.c)

@@ -80,7 +80,15 @@ The launch has more waits than are passed on in one piece.
   OpenACC device 0 queue 3
   OpenACC device 0 queue 70000
   $ lever gpu trace.lever 2>&1 >/dev/null
-  lever: warning: trace.lever: 4 asynchronous operations with only the time taken to enqueue it, not the device's; on NVIDIA GPUs, add --cuda
+
+That work is timed on its queue, and each wait names its queue: 3 is a queue that waits, and 1 the host.
+
+  $ marks 'device_kernel|device_h2d|device_d2h' '\(has("enqueue time only"))' | sort -u
+  false
+  $ marks device_wait_for '\(.waiter) \(.stream) for \(.["awaited stream"])' | sort
+  1 null for 3
+  3 3 for 1
+  3 3 for 70000
 
 Three threads at once keep their work apart.
 
@@ -111,7 +119,7 @@ Routines have their arguments and results. What is never freed is a leak.
   acc_memcpy_to_device 65536
   upload 65536
   acc_update_self_async 65536 async 2
-  download 65536 OpenACC device 1 queue 2, time to enqueue
+  download 65536 OpenACC device 1 queue 2
   acc_wait - value 2
   acc_delete 65536
   free -
@@ -176,7 +184,7 @@ Filters say what they left out, and findings that would rest on a part are not m
   lever: --min-transfer: 'K' is not a size, such as 4096 or 4K
   [2]
   $ lever record --no-hash -- ./acc
-  lever: --no-hash needs --openacc, --cuda or --opencl
+  lever: --no-hash needs --openacc, --openmp, --cuda or --opencl
   [2]
   $ lever record --sample --openacc -- ./acc
   lever: --sample records only samples, so it does not go with --openacc
@@ -205,9 +213,6 @@ On the host nothing is transferred, and lever says why.
   $ record --openacc -- ./acc if
   536985600
   lever: warning: an OpenACC region ran on the host and moved nothing, as its if clause was false
-  $ record --openacc -- env -u LD_AUDIT ./acc nested
-  536952833
-  lever: warning: OpenACC used a device whose work is not in the trace: LD_AUDIT did not reach the program
 
 Without -g there is only the function.
 
@@ -249,8 +254,30 @@ Programs that only look for OpenACC, or have an acc_ function of their own, run 
 
 So does one with a library that needs static thread-local storage, as allocators do.
 
-  $ echo '__thread char cache[8000] __attribute__((tls_model("initial-exec"))); char *get(void) { return cache; }' >tls.c
+  $ echo '__thread char cache[4000000] __attribute__((tls_model("initial-exec"))); char *get(void) { return cache; }' >tls.c
   $ gcc -shared -fPIC tls.c -o tls.so
   $ gcc ${SANITIZED:+"-fsanitize=$SANITIZED"} probe.c -Wl,--no-as-needed ./other.so ./tls.so -o probe
   $ record --openacc -- ./probe
   0 8
+
+Two arrays that differ in two values, and take turns, are not taken for the same data.
+
+  $ cat >differ.c <<'END'
+  > static float v[256], w[256];
+  > int main(void)
+  > {
+  > #pragma acc data create(v) copy(w)
+  > 	for (int step = 0; step < 10; step++) {
+  > 		v[1] = step % 2 ? 4 : 2;
+  > 		v[8] = step % 2 ? 15 : 2;
+  > #pragma acc update device(v)
+  > #pragma acc parallel loop present(v, w)
+  > 		for (int i = 0; i < 256; i++)
+  > 			w[i] += v[i];
+  > 	}
+  > }
+  > END
+  $ build_acc gcc differ differ.c && record --openacc -- ./differ
+  $ marks device_h2d '\(.["content hash"])' | tail -n 10 | sort | uniq -c | awk '{ print $1 }'
+  5
+  5

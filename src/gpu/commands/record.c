@@ -8,6 +8,7 @@
 const struct flag gpu_record_flags[] = {
 	{ "openacc", 0, NULL,
 	  "Trace OpenACC directives and calls, and what they make the device do" },
+	{ "openmp", 0, NULL, "Trace OpenMP's target constructs, and what they make the device do" },
 	{ "cuda", 0, NULL, "Trace CUDA calls, kernels and copies" },
 	{ "nvtx", 0, NULL, "Record NVTX ranges as zones" },
 	{ "opencl", 0, NULL, "Trace OpenCL calls, kernels and copies" },
@@ -102,7 +103,8 @@ struct error *gpu_record_prepare(const struct arguments *arguments, struct file_
 	for (const struct flag *flag = gpu_record_flags + GPU_AGENTS; flag->name && !first;
 	     flag++) {
 		if (arguments_get(arguments, flag->name))
-			return error_usage("--%s needs --openacc, --cuda or --opencl", flag->name);
+			return error_usage("--%s needs --openacc, --openmp, --cuda or --opencl",
+					   flag->name);
 	}
 	if (!first)
 		return prepare_vulkan(arguments, options, environment);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CAPABILITIES (2 | 8) // It runs native code, and OpenACC.
+#define CAPABILITIES (2 | 4 | 8) // It runs native code, OpenMP and OpenACC.
 #define POISON 0xa5 // So that a missing copy gives a wrong answer.
 
 enum kind { ALLOC, H2D, KERNEL, D2H, FREE, KINDS };
@@ -119,10 +119,33 @@ int GOMP_OFFLOAD_get_num_devices(void)
 	return getenv("NO_DEVICE") ? 0 : 2;
 }
 
-/** The interface's version, which libgomp insists on: GCC 13 made it 2, and GCC 14 made it 3. */
+static bool libgomp_has(const char *name)
+{
+	return dlsym(dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD), name);
+}
+
+static unsigned version;
+
+/** The library insists on its own: libgomp 13 made it 2, and 14 made it 3. */
 unsigned GOMP_OFFLOAD_version(void)
 {
-	return GCC_MAJOR >= 14 ? 3 : GCC_MAJOR == 13 ? 2 : 1;
+	version = libgomp_has("GOMP_target_map_indirect_ptr") ? 3 :
+		  libgomp_has("omp_target_is_accessible")     ? 2 :
+								1;
+	return version;
+}
+
+void GOMP_OFFLOAD_run(int device, void (*kernel)(void *), void *variables)
+{
+	(void)device;
+	count(KERNEL, 0);
+	kernel(variables);
+}
+
+bool GOMP_OFFLOAD_dev2dev(int device, void *to, const void *from, size_t size)
+{
+	(void)device;
+	return memcpy(to, from, size);
 }
 
 bool GOMP_OFFLOAD_init_device(void)
@@ -210,8 +233,9 @@ void GOMP_OFFLOAD_openacc_async_exec(void (*kernel)(void *), size_t size, void *
 	(void)sizes, (void)mapping;
 	count(KERNEL, 0);
 	struct job *job = make_job((struct job){ .function = kernel }, size);
-	job->data = job + 1;
-	for (size_t i = 0; i < size; i++)
+	// From version 2 on, the table of addresses is on the device, and may have yet to arrive.
+	job->data = version >= 2 ? (void *)device : job + 1;
+	for (size_t i = 0; version < 2 && i < size; i++)
 		((void **)job->data)[i] = device[i] ? device[i] : host[i];
 	if (queue) {
 		enqueue(queue, job);

@@ -31,7 +31,6 @@ struct directive {
 	struct acc_call call;
 	struct gathered gathered;
 	bool nested;
-	bool waits;
 	const void *caller;
 	uint64_t bytes;
 	size_t size;
@@ -118,7 +117,7 @@ static void list_gathered(struct directive *directive, size_t count, void **addr
 	gathered->clause_count = count;
 	gathered->count = 0;
 	directive->call.gathered = gathered;
-	for (size_t i = 0; i < count && count > 1 && gathered->count < GATHERED_MAX; i++) {
+	for (size_t i = 0; i < count && gathered->count < GATHERED_MAX; i++) {
 		bool uploads = (kinds[i] & 0x7d) == 1; // copyin or copy
 		if (uploads && work_hashes(sizes[i]) && sizes[i] <= GATHERED_BYTES_MAX &&
 		    addresses[i] &&
@@ -132,7 +131,6 @@ static void begin(struct directive *directive, const char *name, unsigned kinds,
 {
 	directive->call = (struct acc_call){ .async = ASYNC_NONE };
 	directive->nested = acc_thread.call;
-	directive->waits = false;
 	directive->caller = caller;
 	directive->bytes = directive->size = 0;
 	if (!directive->nested)
@@ -151,7 +149,7 @@ static void end(struct directive *directive)
 		fields_put(&fields, FIELD_ASYNC, directive->call.async);
 	else
 		fields_put(&fields, FIELD_BLOCKING,
-			   directive->waits ? BLOCKS_FOR_EARLIER_WORK : BLOCKS_FOR_OWN_WORK);
+			   directive->call.waits ? BLOCKS_FOR_EARLIER_WORK : BLOCKS_FOR_OWN_WORK);
 	if (directive->size)
 		fields_put_text(&fields, FIELD_DETAIL,
 				(struct str){ directive->text, directive->size });
@@ -164,7 +162,7 @@ EXPORTED void GOACC_wait(int async, int count, ...);
 /** Returns how many are left to pass on. Those beyond WAITS_MAX are waited for here and now. */
 static int take_waits(struct directive *directive, struct tail *tail, int count, va_list *args)
 {
-	directive->waits |= count != 0;
+	directive->call.waits |= count != 0;
 	for (int i = 0; i < count; i++) {
 		int queue = va_arg(*args, int);
 		add_clause(directive, "wait", queue);
@@ -183,7 +181,7 @@ EXPORTED void GOACC_wait(int async, int count, ...)
 	va_list args;
 	begin(&directive, "acc wait", KEEP_WAIT, CALLER());
 	directive.call.async = async;
-	directive.waits = true;
+	directive.call.waits = true;
 	va_start(args, count);
 	count = take_waits(&directive, &tail, count, &args);
 	va_end(args);

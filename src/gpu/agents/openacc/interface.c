@@ -86,11 +86,11 @@ static void construct_end(acc_prof_info *info, acc_event_info *event, acc_api_in
 		return;
 	struct fields fields;
 	fields.size = 0;
-	if (info->async >= 0)
+	if (info->async != ASYNC_NONE)
 		fields_put(&fields, FIELD_ASYNC, info->async);
 	if (info->event_type == acc_ev_wait_end)
 		fields_put(&fields, FIELD_BLOCKING, BLOCKS_FOR_EARLIER_WORK);
-	else if (info->async < 0)
+	else if (info->async == ASYNC_NONE)
 		fields_put(&fields, FIELD_BLOCKING, BLOCKS_FOR_OWN_WORK);
 	work_end(&self.open[self.depth], &fields);
 }
@@ -162,8 +162,8 @@ static void operation(acc_prof_info *info, acc_event_info *event, acc_api_info *
 				     lever_private_label("download", WORK_D2H, NULL);
 	}
 	fields_put(&fields, FIELD_DEVICE, info->device_number);
-	span.lane = work_lane("OpenACC", info->device_number, info->async >= 0 ? "queue" : NULL,
-			      info->async);
+	span.lane = work_lane("OpenACC", info->device_number,
+			      info->async != ASYNC_NONE ? "queue" : NULL, info->async);
 	lever_private_span(&span, &fields);
 }
 

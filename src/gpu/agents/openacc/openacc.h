@@ -25,6 +25,8 @@ struct acc_call {
 	int async;
 	const void *kernel; // The host's version of it.
 	const struct gathered *gathered;
+	bool waits; // It is a wait directive, or has a wait clause.
+	bool launched; // The plugin was given a kernel.
 };
 
 struct acc_thread {
@@ -70,8 +72,33 @@ static inline void acc_leave(const struct acc_call *call, const struct fields *f
 	work_end(&call->work, fields);
 }
 
-/** Tell the audit library where to ask for wrappers. */
+/** Have each libgomp that is loaded by now ask plugin_wrap() for its plugin's functions. */
 void plugin_watch(void);
+
+/** Returns what libgomp is to call. `name` lacks "GOMP_OFFLOAD_". */
+void *plugin_wrap(const void *library, const char *name, void *real);
+
+/** An operation on an async queue, which is recorded once the queue has done it. */
+struct queued_work {
+	struct agent_span span; // With no label, it is not recorded.
+	struct fields fields;
+	const void *host; // Of a copy.
+	size_t size;
+	bool is_timed; // Then the span gets the queue's times.
+	int64_t started;
+	any_function *enqueue;
+	word queue;
+};
+
+/** Call these round the operation. `enqueue` is the plugin's, for callbacks. May return NULL. */
+struct queued_work *queued_work_begin(any_function *enqueue, word queue);
+void queued_work_end(struct queued_work *work);
+
+/** The plugin has handles for queues, and the trace has the program's numbers. */
+void queue_set_name(word handle, struct work_queue name);
+
+/** The current call makes `waiter`, which may be the queue `own`, wait for a queue. */
+void queue_mark_wait(word awaited, enum waiter waiter, int64_t own);
 
 /** After a call that needs a device: say, once, if there is none or if it cannot be seen. */
 void plugin_explain(const void *caller);

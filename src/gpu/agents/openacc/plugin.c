@@ -1,6 +1,5 @@
 /* What libgomp asks of a device. Arguments are as in its libgomp-plugin.h, and are passed on whole.
  */
-#include "gpu/agents/openacc/hook.h"
 #include "gpu/agents/openacc/openacc.h"
 
 #include <dlfcn.h>
@@ -17,6 +16,7 @@
 	X(plugin, alloc) X(plugin, free) X(plugin, host2dev) X(plugin, dev2host) X(plugin, dev2dev) \
 	X(plugin, run) X(plugin, openacc_exec) X(plugin, openacc_async_exec) \
 	X(plugin, openacc_async_host2dev) X(plugin, openacc_async_dev2host) \
+	X(plugin, openacc_async_test) X(plugin, openacc_async_synchronize) X(plugin, openacc_async_serialize) \
 	X(plugin, openacc_async_queue_callback) X(plugin, openacc_create_thread_data)
 // clang-format on
 
@@ -36,7 +36,8 @@ static __thread int thread_device;
 struct operation {
 	struct agent_span span;
 	int device;
-	bool queued;
+	word queue; // The plugin's handle, if it is async.
+	struct queued_work *later;
 	struct fields fields;
 };
 
@@ -45,15 +46,19 @@ static word call(any_function *real, const word *a)
 	return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
 }
 
-/** Make the call, and time it. One that is `queued` has only been asked for when that returns. */
-static word perform(struct operation *operation, any_function *real, const word *args, int device,
-		    bool queued)
+/** Make the call, and time it. One with a `queue` has only been asked for when that returns. */
+static word perform(struct operation *operation, const struct plugin *plugin, enum entry entry,
+		    const word *args, int device, word queue)
 {
+	any_function *real = plugin->real[entry];
 	const struct correlator *correlator = LOAD(&lever_private_correlator);
 	operation->span =
 		(struct agent_span){ .cause = acc_thread.call ? acc_thread.call->work.id : 0 };
 	operation->device = device;
-	operation->queued = queued;
+	operation->queue = queue;
+	operation->later =
+		queue ? queued_work_begin(plugin->real[ENTRY_openacc_async_queue_callback], queue) :
+			NULL;
 	operation->fields.size = 0;
 	if (correlator)
 		correlator->push(operation->span.id = FETCH_ADD(&last_id, 1));
@@ -70,23 +75,33 @@ static void record(struct operation *operation, const char *name, const char *ca
 {
 	int async = acc_thread.call ? acc_thread.call->async : ASYNC_NONE;
 	fields_put(&operation->fields, FIELD_DEVICE, operation->device);
-	if (operation->queued) {
+	struct queued_work *later = operation->later;
+	if (operation->queue) {
+		queue_set_name(operation->queue, (struct work_queue){ operation->device, async });
 		fields_put(&operation->fields, FIELD_QUEUE, async);
-		fields_put(&operation->fields, FIELD_ENQUEUED, 1);
+		if (!later || !later->is_timed)
+			fields_put(&operation->fields, FIELD_ENQUEUED, 1);
 	}
 	operation->span.label = lever_private_label(name, category, place);
 	operation->span.lane =
-		work_lane("OpenACC", operation->device, operation->queued ? "queue" : NULL, async);
-	lever_private_span(&operation->span, &operation->fields);
+		work_lane("OpenACC", operation->device, operation->queue ? "queue" : NULL, async);
+	if (!later) {
+		lever_private_span(&operation->span, &operation->fields);
+		return;
+	}
+	later->span = operation->span;
+	later->fields = operation->fields;
+	queued_work_end(later);
 }
 
 /** (device, size) returns the address; (device, address) frees it. */
-static word manage(any_function *real, const word *args, bool is_alloc)
+static word manage(const struct plugin *plugin, const word *args, enum entry entry)
 {
+	bool is_alloc = entry == ENTRY_alloc;
 	if (!work_keeps(KEEP_ALLOC))
-		return call(real, args);
+		return call(plugin->real[entry], args);
 	struct operation operation;
-	word result = perform(&operation, real, args, (int)args[0], false);
+	word result = perform(&operation, plugin, entry, args, (int)args[0], 0);
 	if (is_alloc ? !result : !(uint8_t)result)
 		return result;
 	if (is_alloc)
@@ -131,33 +146,6 @@ static bool is_direct(const void *host)
 	return !gathered || !gathered->count;
 }
 
-struct arrival {
-	uint64_t id, address;
-	const void *host;
-	size_t size;
-};
-
-static void hash_arrival(void *argument)
-{
-	const struct arrival *arrival = argument;
-	if (work_is_readable(arrival->host, arrival->size))
-		work_mark_part(arrival->id, arrival->address, arrival->host, arrival->size);
-	free(argument);
-}
-
-/** Next on its queue, so that whoever waits for a download also waits until it is hashed. */
-static void hash_when_there(const struct plugin *plugin, struct operation *operation,
-			    const word *args)
-{
-	KEEP_ERRNO();
-	any_function *enqueue = plugin->real[ENTRY_openacc_async_queue_callback];
-	struct arrival *arrival = enqueue && work_hashes(args[3]) ? malloc(sizeof(*arrival)) : NULL;
-	if (arrival) {
-		*arrival = (struct arrival){ id_of(operation), args[2], POINTER(args[1]), args[3] };
-		enqueue(args[4], (word)hash_arrival, (word)arrival, 0, 0, 0, 0, 0);
-	}
-}
-
 /** (device, to, from, size), and if it is async, the queue. */
 static word copy(const struct plugin *plugin, const word *args, enum entry entry)
 {
@@ -168,34 +156,44 @@ static word copy(const struct plugin *plugin, const word *args, enum entry entry
 	if (!work_keeps_copy(args[3]))
 		return call(real, args);
 	struct operation operation;
-	word result = perform(&operation, real, args, (int)args[0], queued);
-	if (!(uint8_t)result)
+	word result = perform(&operation, plugin, entry, args, (int)args[0], queued ? args[4] : 0);
+	if (!(uint8_t)result) {
+		queued_work_end(operation.later);
 		return result;
+	}
 	fields_put(&operation.fields, FIELD_BYTES, (int64_t)args[3]);
 	if (entry == ENTRY_dev2dev) {
 		record(&operation, "copy on device", WORK_D2D, NULL);
 		return result;
 	}
 	fields_put_hex(&operation.fields, FIELD_ADDRESS, args[up ? 1 : 2]);
-	work_put_host(&operation.fields, POINTER(args[up ? 2 : 1]), args[3], up || !queued);
+	const void *host = POINTER(args[up ? 2 : 1]);
+	if (operation.later) {
+		operation.later->host = host;
+		operation.later->size = args[3];
+	} else {
+		work_put_host(&operation.fields, host, args[3], !queued);
+	}
 	if (entry == ENTRY_host2dev && !is_direct(POINTER(args[2])))
 		mark_parts(&operation, args[1], POINTER(args[2]), args[3]);
-	if (queued && !up)
-		hash_when_there(plugin, &operation, args);
 	record(&operation, up ? "upload" : "download", up ? WORK_H2D : WORK_D2H, NULL);
 	return result;
 }
 
-/** (kernel, count, host addresses, device addresses, dimensions, ...); for OpenMP (device, ...) */
-static word launch(any_function *real, const word *args, enum entry entry)
+/** (kernel, count, host addresses, device addresses, dimensions, mapping, queue); for OpenMP
+ * (device, ...) */
+static word launch(const struct plugin *plugin, const word *args, enum entry entry)
 {
+	if (acc_thread.call)
+		acc_thread.call->launched = true;
 	if (!work_keeps(KEEP_LAUNCH))
-		return call(real, args);
+		return call(plugin->real[entry], args);
 	struct operation operation;
 	bool is_openmp = entry == ENTRY_run;
-	const char *kernel = acc_thread.call && !is_openmp ? acc_thread.call->kernel : NULL;
-	word result = perform(&operation, real, args, is_openmp ? (int)args[0] : thread_device,
-			      entry == ENTRY_openacc_async_exec);
+	const char *kernel = acc_thread.call ? acc_thread.call->kernel : NULL;
+	word result =
+		perform(&operation, plugin, entry, args, is_openmp ? (int)args[0] : thread_device,
+			entry == ENTRY_openacc_async_exec ? args[6] : 0);
 	// Gangs, workers and vector length, in which the plugin has filled in its defaults.
 	const unsigned *sizes = is_openmp ? NULL : POINTER(args[4]);
 	if (sizes) {
@@ -242,17 +240,43 @@ static word defer(any_function *real, const word *args)
 		    args[7]);
 }
 
+/** (queue). libgomp drops a wait for a queue that is idle, though in another run it may not be. */
+static word test(any_function *real, const word *args)
+{
+	word is_idle = call(real, args);
+	const struct acc_call *current = acc_thread.call;
+	if ((int)is_idle != 1 || !current || !current->waits)
+		return is_idle;
+	if (current->async == ASYNC_NONE)
+		queue_mark_wait(args[0], WAITER_HOST, NOT_GIVEN);
+	else
+		queue_mark_wait(args[0], WAITER_QUEUE, current->async);
+	return is_idle;
+}
+
 static word dispatch(unsigned plugin, enum entry entry, const word *args)
 {
 	any_function *real = plugins[plugin].real[entry];
 	switch (entry) {
 	case ENTRY_alloc:
 	case ENTRY_free:
-		return manage(real, args, entry == ENTRY_alloc);
+		return manage(&plugins[plugin], args, entry);
 	case ENTRY_run:
 	case ENTRY_openacc_exec:
 	case ENTRY_openacc_async_exec:
-		return launch(real, args, entry);
+		return launch(&plugins[plugin], args, entry);
+	case ENTRY_openacc_async_test:
+		return test(real, args);
+	case ENTRY_openacc_async_synchronize: // (queue)
+		queue_mark_wait(args[0], WAITER_HOST, NOT_GIVEN);
+		return call(real, args);
+	case ENTRY_openacc_async_serialize: // (awaited queue, waiting queue)
+		if (acc_thread.call) {
+			queue_set_name(args[1], (struct work_queue){ thread_device,
+								     acc_thread.call->async });
+			queue_mark_wait(args[0], WAITER_QUEUE, acc_thread.call->async);
+		}
+		return call(real, args);
 	case ENTRY_openacc_async_queue_callback:
 		return defer(real, args);
 	case ENTRY_openacc_create_thread_data:
@@ -281,28 +305,19 @@ static const struct {
 	any_function *thunks[PLUGINS_MAX];
 } entries[] = { ENTRIES(ENTRY_ROW, ) };
 
-EXPORTED plugin_hook lever_private_wrap_plugin;
-
-/** The loader's lock is held. */
-uintptr_t lever_private_wrap_plugin(const void *identity, const char *name, uintptr_t real)
+/** libgomp loads its plugins once, on one thread. */
+void *plugin_wrap(const void *library, const char *name, void *real)
 {
 	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++) {
 		for (size_t i = 0; i < PLUGINS_MAX && strcmp(name, entries[entry].name) == 0; i++) {
-			if (plugins[i].identity && plugins[i].identity != identity)
+			if (plugins[i].identity && plugins[i].identity != library)
 				continue;
-			plugins[i].identity = identity;
-			plugins[i].real[entry] = POINTER(real);
-			return (uintptr_t)entries[entry].thunks[i];
+			plugins[i].identity = library;
+			plugins[i].real[entry] = real;
+			return (void *)entries[entry].thunks[i];
 		}
 	}
 	return real;
-}
-
-__attribute__((constructor)) void plugin_watch(void)
-{
-	static bool done;
-	if (!LOAD(&done) && dlsym(RTLD_DEFAULT, HOOK_NAME))
-		STORE(&done, true);
 }
 
 static const char *why_on_host(void)
@@ -332,7 +347,7 @@ void plugin_explain(const void *caller)
 		lever_private_note(
 			device_type() == DEVICE_TYPE_HOST ?
 				text :
-				"OpenACC used a device whose work is not in the trace: LD_AUDIT did not reach the program",
+				"OpenACC used a device whose work is not in the trace: libgomp had loaded its plugin before lever could see that",
 			0);
 	}
 }
