@@ -138,7 +138,7 @@ static struct site_role classify(const char *category, const char *name)
 	if (IS_ONE_OF(category, CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, "Runtime"))
 		return role_of_cuda_call(name);
 
-	if (IS_ONE_OF(category, CALL_OPENACC, CALL_OPENCL, CALL_VULKAN))
+	if (IS_ONE_OF(category, CALL_OPENACC, CALL_OPENMP, CALL_OPENCL, CALL_VULKAN))
 		return (struct site_role){
 			.role = ROLE_CALL,
 			.kind = OP_OTHER,

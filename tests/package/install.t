@@ -4,7 +4,7 @@ An installation can be moved, and then serves pkg-config and find_package.
 
   $ cmake --install "$BUILD" --prefix "$PWD/first" >/dev/null; mv first moved
   $ (cd moved; find . ! -type d ! -path '*/doc/*' ! -name 'lever-config-*' | LC_ALL=C sort) |
-  >   grep -vE 'liblever-(cuda|nvtx|opencl|vulkan|mpi|cluster)|/vulkan/' # Those are optional.
+  >   grep -vE 'liblever-(cuda|nvtx|opencl|openmp|vulkan|mpi|cluster)|/vulkan/' # Those are optional.
   ./bin/lever
   ./include/lever/device.glsl
   ./include/lever/device.h
@@ -18,7 +18,6 @@ An installation can be moved, and then serves pkg-config and find_package.
   ./lib/lever/liblever-causal.so
   ./lib/lever/liblever-compilers.so
   ./lib/lever/liblever-functions.so
-  ./lib/lever/liblever-openacc-audit.so
   ./lib/lever/liblever-openacc.so
   ./lib/lever/liblever-sample.so
   ./lib/liblever.a
@@ -31,7 +30,7 @@ An installation can be moved, and then serves pkg-config and find_package.
 
 Each optional part that was built is installed.
 
-  $ optional() { (cd "$1"; find lib/lever -type f | grep -E 'liblever-(cuda|nvtx|opencl|vulkan|mpi|cluster)|/vulkan/' | sort); }
+  $ optional() { (cd "$1"; find lib/lever -type f | grep -E 'liblever-(cuda|nvtx|opencl|openmp|vulkan|mpi|cluster)|/vulkan/' | sort); }
   $ diff <(optional "$BUILD") <(optional moved)
   $ try_prefix "$PWD/moved"
   outside,1

@@ -17,7 +17,7 @@ static void report(acc_event_t type, int line, acc_construct_t parent)
 {
 	acc_prof_info info = { .event_type = type,
 			       .valid_bytes = sizeof(info),
-			       .async = -1,
+			       .async = -2, // acc_async_sync
 			       .src_file = "/src/heat.f90",
 			       .line_no = line };
 	acc_event_info event = { .data_event = { type, sizeof(acc_data_event_info), parent,
