@@ -109,3 +109,15 @@ If another profiler holds CUPTI, lever says so and records the rest.
   solve,1,0
   $ CUDA_INJECTION64_PATH=/opt/nsight/inject.so live record --cuda -- true
   lever: warning: --cuda: another profiler has it: CUDA_INJECTION64_PATH is /opt/nsight/inject.so; recording the rest
+
+A timer flushes CUPTI, so _exit() does not lose a kernel, nor the one that it launched on the device.
+
+  $ live record --cuda -- gpu_cuda abrupt 2>&1 | grep CUDA && totals | grep kernel
+  lever: warning: 1 CUDA program ended without exit(), so the last of the device work is missing
+  kernel,2,0
+
+CUPTI's fatal errors are reported.
+
+  $ live record --cuda -- gpu_cuda fatal
+  done
+  lever: warning: CUDA's recording stopped early: CUPTI answered CUPTI_ERROR_OUT_OF_MEMORY

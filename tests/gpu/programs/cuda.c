@@ -99,6 +99,16 @@ static void faults(void)
 	stand_in_drop(42);
 }
 
+static void abrupt(void)
+{
+	uint32_t launch = CALL(cudaLaunchKernel_v7000, 0, 5, NULL);
+	kernel(launch, 7, 10, 20, 0);
+	PUT(CUpti_ActivityCdpKernel, .kind = CUPTI_ACTIVITY_KIND_CDP_KERNEL, AT(20, 30),
+	    .streamId = 7, .correlationId = launch, .name = "child");
+	sleep(1);
+	_exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	stand_in_start();
@@ -108,6 +118,10 @@ int main(int argc, char **argv)
 		every_kind();
 	else if (strcmp(argv[1], "faults") == 0)
 		faults();
+	else if (strcmp(argv[1], "abrupt") == 0)
+		abrupt();
+	else if (strcmp(argv[1], "fatal") == 0)
+		stand_in_fail();
 	// Enough for many buffers.
 	for (uint64_t i = 0; argc > 2 && i < strtoull(argv[2], NULL, 10); i++)
 		kernel(CALL(cudaLaunchKernel_v7000, 10 * i, 10 * i + 6, NULL), 7, 10 * i + 7,

@@ -13,6 +13,7 @@
 /** Load the agent, as the driver does. */
 void stand_in_start(void);
 uint64_t stand_in_now(void);
+void stand_in_fail(void);
 void stand_in_drop(size_t count);
 void stand_in_put(const void *record, size_t size);
 #define PUT(type, ...) stand_in_put(&(type){ __VA_ARGS__ }, sizeof(type))

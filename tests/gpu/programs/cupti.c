@@ -5,6 +5,7 @@
 #include "cuda_stand_in.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ static uint8_t *buffer;
 static size_t capacity, used, dropped, depth;
 static uint64_t externals[8];
 static uint32_t correlation;
+static pthread_mutex_t buffer_lock = PTHREAD_MUTEX_INITIALIZER;
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(dlopen(REAL_CUPTI, RTLD_NOW), #function))
 
@@ -88,6 +90,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc get,
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
 	enabled[kind] = true;
+	enabled[CUPTI_ACTIVITY_KIND_CDP_KERNEL] = enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
 	return clock_callback && request && kind != CUPTI_ACTIVITY_KIND_KERNEL ?
 		       CUPTI_SUCCESS :
 		       CUPTI_ERROR_NOT_COMPATIBLE;
@@ -102,8 +105,9 @@ static void hand_over(void)
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
-	if (flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
-		hand_over();
+	pthread_mutex_lock(&buffer_lock);
+	hand_over();
+	pthread_mutex_unlock(&buffer_lock);
 	return CUPTI_SUCCESS;
 }
 
@@ -155,6 +159,7 @@ void stand_in_put(const void *record, size_t size)
 	size_t most;
 	if (!enabled[((const CUpti_Activity *)record)->kind])
 		return;
+	pthread_mutex_lock(&buffer_lock);
 	if (used + size > capacity)
 		hand_over();
 	if (!buffer) {
@@ -163,6 +168,13 @@ void stand_in_put(const void *record, size_t size)
 	}
 	memcpy(buffer + used, record, size);
 	used += size;
+	pthread_mutex_unlock(&buffer_lock);
+}
+
+void stand_in_fail(void)
+{
+	callback(NULL, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
+		 &(CUpti_StateData){ .notification.result = CUPTI_ERROR_OUT_OF_MEMORY });
 }
 
 uint32_t stand_in_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint64_t start, uint64_t end,

@@ -121,8 +121,25 @@ static void take_kernel(struct decoder *decoder, const CUpti_ActivityKernel9 *ke
 	work_put_sizes(&decoder->fields, FIELD_GRID_X, kernel->gridX, kernel->gridY, kernel->gridZ);
 	work_put_sizes(&decoder->fields, FIELD_BLOCK_X, kernel->blockX, kernel->blockY,
 		       kernel->blockZ);
+	if (kernel->registersPerThread) {
+		fields_put(&decoder->fields, FIELD_REGISTERS, kernel->registersPerThread);
+		fields_put(&decoder->fields, FIELD_SHARED,
+			   (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory);
+	}
 	if (kernel->graphId)
 		fields_put(&decoder->fields, FIELD_GRAPH, kernel->graphId);
+	emit_work(decoder, kernel->name && *kernel->name ? kernel->name : "kernel", WORK_KERNEL,
+		  PLACE(kernel, kernel->correlationId));
+}
+
+/** One of dynamic parallelism. */
+static void take_nested_kernel(struct decoder *decoder, const CUpti_ActivityCdpKernel *kernel)
+{
+	if (!work_keeps(KEEP_LAUNCH))
+		return;
+	work_put_sizes(&decoder->fields, FIELD_GRID_X, kernel->gridX, kernel->gridY, kernel->gridZ);
+	work_put_sizes(&decoder->fields, FIELD_BLOCK_X, kernel->blockX, kernel->blockY,
+		       kernel->blockZ);
 	emit_work(decoder, kernel->name && *kernel->name ? kernel->name : "kernel", WORK_KERNEL,
 		  PLACE(kernel, kernel->correlationId));
 }
@@ -237,6 +254,9 @@ static void take_record(struct decoder *decoder, const CUpti_Activity *record)
 	case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
 	case CUPTI_ACTIVITY_KIND_KERNEL:
 		take_kernel(decoder, (const void *)record);
+		break;
+	case CUPTI_ACTIVITY_KIND_CDP_KERNEL:
+		take_nested_kernel(decoder, (const void *)record);
 		break;
 	case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
 		take_graph(decoder, (const void *)record);

@@ -1,6 +1,7 @@
 /* Starts and stops CUPTI. The driver loads this, by CUDA_INJECTION64_PATH, when CUDA is first used.
  */
 #include "gpu/agents/cupti/library.h"
+#include "gpu/agents/ticker.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -8,13 +9,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// CUPTI hands over only full buffers until the exit, so small ones lose less in a crash.
+// CUPTI keeps a buffer while any of its work is running, so small ones lose less in a crash.
 #define BUFFER_BYTES (256u << 10)
 #define FLUSH_PERIOD_MS 100
 
 struct cupti cupti;
 static pid_t owner;
 static uint64_t buffers_out;
+static bool has_failed; // CUPTI has then finalised itself.
 
 static bool load(void)
 {
@@ -96,10 +98,33 @@ static void pop(void)
 		cupti.ActivityPopExternalCorrelationId(EXTERNAL_KIND, &id);
 }
 
+static void flush(void)
+{
+	if (!LOAD(&has_failed))
+		cupti.ActivityFlushAll(0);
+}
+
+static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+			const void *data)
+{
+#if CUPTI_API_VERSION >= 22 // CUDA 12.4
+	if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
+		const CUpti_StateData *state = data;
+		STORE(&has_failed, true);
+		check(state->notification.result, "CUDA's recording stopped early");
+		return;
+	}
+#endif
+	copies_callback(unused, domain, id, data);
+}
+
 /** Work that is still running gets no times. Waiting for it could hold the exit up for good. */
 static void finish(void)
 {
 	if (owner != getpid())
+		return;
+	ticker_stop();
+	if (LOAD(&has_failed))
 		return;
 	check(cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED),
 	      "the last CUDA records are lost");
@@ -154,7 +179,7 @@ static void start(void)
 		return;
 	}
 	// First, as it is what fails if another profiler is there, whose settings must then stay.
-	if (!check(cupti.Subscribe(&subscriber, copies_callback, NULL), lost))
+	if (!check(cupti.Subscribe(&subscriber, on_callback, NULL), lost))
 		return;
 	if (!check(cupti.ActivityRegisterTimestampCallback(now), lost) ||
 	    !check(cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), lost) ||
@@ -168,6 +193,12 @@ static void start(void)
 	cupti.ActivityFlushPeriod(FLUSH_PERIOD_MS);
 	pthread_atfork(NULL, NULL, forked);
 	atexit(finish);
+#if CUPTI_API_VERSION >= 22
+	cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+#endif
+	ticker_start(
+		flush,
+		"{} CUDA program{s} ended without exit(), so the last of the device work is missing");
 	STORE(&lever_private_correlator, &correlator);
 }
 
