@@ -1,12 +1,15 @@
-#include "gpu/commands/record.h"
+#include "cli/record.h"
+
 #include "cli/shared/flags.h"
 #include "cli/shared/print.h"
 #include "cluster/launcher.h"
+#include "gpu/commands/record.h"
 #include "mpi/commands/record.h"
-#include "profile/sample_log.h"
+#include "profile/recording.h"
 #include "record/child.h"
 #include "record/recorder.h"
 #include "trace/trace.h"
+#include "util/number.h"
 #include "util/path.h"
 #include "util/units.h"
 
@@ -14,13 +17,20 @@
 #include <stdio.h>
 
 #define DEFAULT_OUTPUT "trace.lever"
+#define RATE_MAX_HZ 20000
 
 static const struct flag flags[] = {
+	{ "sample", 0, NULL, "Sample call stacks too; the program needs no change" },
+	{ "waits", 0, NULL,
+	  "Record where threads wait, and for whom; the program needs no change" },
+	{ 0 },
+};
+
+const struct flag record_flags[] = {
 	{ "output", 'o', "FILE", "Where to save the trace (default: " DEFAULT_OUTPUT ")" },
+	{ "rate", 0, "HZ", "Samples in a second of CPU time (default: about 1000)" },
 	{ "keep-last", 0, "SIZE",
 	  "Keep only the newest events, in a file of this size, such as 100M" },
-	{ "sample", 0, NULL,
-	  "Sample call stacks instead of recording zones; the program needs no change" },
 	{ "functions", 0, NULL, "Record the functions of code built with -finstrument-functions" },
 	{ "depth", 0, "N", "Record at most N functions deep; 0 is no limit" },
 	{ "mpi", 0, NULL,
@@ -29,31 +39,36 @@ static const struct flag flags[] = {
 };
 
 static struct error *read_flags(const struct arguments *arguments, struct file_options *options,
-				struct name_filter *functions)
+				struct name_filter *functions, struct profile_options *profile)
 {
 	const char *size = arguments_get(arguments, "keep-last");
 	if (size && !lvr_keep_last_parse(size, &options->keep_last))
 		return error_usage("--keep-last: '%s' is not " KEEP_LAST_RULE, size);
 
-	uint64_t depth = 0;
+	uint64_t depth = 0, rate = 0;
 	struct error *err = flag_read_count(arguments, "depth", UINT32_MAX, &depth);
+	if (!err)
+		err = flag_read_count(arguments, "rate", RATE_MAX_HZ, &rate);
 	if (!err)
 		err = name_flags_read(arguments, functions);
 	if (err)
 		return err;
 	options->max_depth = (uint32_t)depth;
 	options->flags = name_filter_is_set(functions) ? FILE_FILTERED : 0;
-	if ((size || arguments_get(arguments, "functions")) && arguments_get(arguments, "sample"))
+	if (arguments_get(arguments, "rate") && (!rate || !profile->samples))
+		return error_usage("%s", rate ? "--rate needs --sample" :
+						"--rate: it takes at least 1 sample a second");
+	profile->period_ns = rate ? (uint32_t)(NS_PER_S / rate) : 0;
+	if (size && profile_is_wanted(profile))
 		return error_usage(
-			"--sample records only samples, and keeps them all, so it does not "
-			"go with --functions or --keep-last");
+			"samples and waits are all kept, so they do not go with --keep-last");
 	if (arguments_get(arguments, "functions"))
 		options->flags |= FILE_FUNCTIONS;
 	else if (options->flags || depth)
 		return error_usage(
 			"--depth, --filter and --exclude choose among functions, so they "
 			"need --functions; 'lever summary' can filter zones");
-	options->flags |= arguments_get(arguments, "sample") ? FILE_SAMPLED : 0;
+	options->flags |= profile->samples ? FILE_SAMPLED : 0;
 	return NULL;
 }
 
@@ -69,18 +84,50 @@ static struct error *check_output(const char *path)
 	return NULL;
 }
 
+/** Such as "900 samples and 12 zones". To be freed. */
+static char *list_counts(const struct account *account, const struct profile_recording *profile)
+{
+	const struct {
+		uint64_t count;
+		const char *noun;
+	} kinds[] = { { profile->log.writer.counts[ACTIVITY_SAMPLE], "sample" },
+		      { profile->log.writer.counts[ACTIVITY_WAIT], "wait" },
+		      { account->zones, "zone" } };
+	CLEANUP(strings_deinit) struct strings parts = { 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (kinds[i].count || (!parts.count && i + 1 == ARRAY_SIZE(kinds)))
+			strings_add(&parts, "%s %s%s", show_count((int64_t)kinds[i].count).text,
+				    kinds[i].noun, plural(kinds[i].count));
+	}
+	return parts.count == 1 ?
+		       format("%s", parts.items[0]) :
+	       parts.count == 2 ?
+		       format("%s and %s", parts.items[0], parts.items[1]) :
+		       format("%s, %s and %s", parts.items[0], parts.items[1], parts.items[2]);
+}
+
+/** The recorder counts only zones and their like. */
+static void count_profile(struct account *account, const struct activity_writer *writer)
+{
+	for (size_t kind = 0; kind < ACTIVITY_KINDS; kind++)
+		account->events += writer->counts[kind];
+	account->threads = GREATER(account->threads, writer->threads);
+	account->processes = GREATER(account->processes, writer->processes);
+}
+
 static void give_account(const char *path, const struct child *child, const struct account *account,
-			 const struct sample_log *log, const char *command)
+			 const struct profile_recording *profile, const char *command)
 {
 	CLEANUP(result_deinit) struct result result = { 0 };
 	AUTO_FREE char *absent = NULL;
-	if (sample_log_lacks_agent(log))
+	if (profile_recording_lacks_agent(profile))
 		result_warn(&result, "no samples: %s", absent = sampler_why_absent(command));
 	losses_report(&account->losses, path, &result);
 	for (size_t i = 0; i < account->notes.count; i++)
 		result_warn(&result, "%s", account->notes.items[i]);
 	if (account->events && account->header.flags & FILE_FUNCTIONS && !account->functions)
-		result_warn(&result, "no functions: %s", recording_advice(&account->header));
+		result_warn(&result, "no functions: %s",
+			    recording_advice(&account->header, &account->notes));
 	print_warnings(&result);
 
 	AUTO_FREE char *ending = child->signal ?
@@ -88,23 +135,21 @@ static void give_account(const char *path, const struct child *child, const stru
 						child->signal, strsignal(child->signal)) :
 					 format("%s", "");
 	if (!account->events) {
-		say("recorded no %s in %s%s", log->sampler.shm ? "samples" : "zones", path, ending);
+		say("recorded no %s in %s%s", profile->sampler.shm ? "samples" : "zones", path,
+		    ending);
 		if (account->losses.count[LOSS_DROPPED])
 			say("next: make room, or choose another place with -o");
 		else if (!account->losses.count[LOSS_STILL_RECORDING] && !absent)
-			say("next: %s", recording_advice(&account->header));
+			say("next: %s", recording_advice(&account->header, &account->notes));
 		return;
 	}
 	AUTO_FREE char *processes =
 		account->processes > 1 ?
 			format(" of %s processes", show_count(account->processes).text) :
 			format("%s", "");
-	AUTO_FREE char *quoted = shell_quote(path);
-	uint64_t count = log->sampler.shm ? log->sampler.samples : account->zones;
-	say("recorded %s %s%s on %s thread%s%s in %s (%s)%s", show_count((int64_t)count).text,
-	    log->sampler.shm ? "sample" : "zone", plural(count), show_count(account->threads).text,
+	AUTO_FREE char *counts = list_counts(account, profile);
+	say("recorded %s on %s thread%s%s in %s (%s)%s", counts, show_count(account->threads).text,
 	    plural(account->threads), processes, path, show_bytes(account->bytes).text, ending);
-	say("next: lever %s %s", account->has_ticks ? "kernel" : "summary", quoted);
 }
 
 static struct error *cannot_record(const char *path, int error, const struct file_options *options)
@@ -129,7 +174,8 @@ static struct error *run_unrecorded(const struct arguments *arguments, struct ch
 	return cannot_record(path, error, options);
 }
 
-static struct error *run(const struct arguments *arguments, int *status)
+struct error *record_command(const struct arguments *arguments, struct profile_options wanted,
+			     int *status, struct recorded *ret)
 {
 	const char *path = arguments_get(arguments, "output");
 	path = path ? path : DEFAULT_OUTPUT;
@@ -138,7 +184,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	CLEANUP(strings_deinit) struct strings environment;
 	environment_init(&environment);
 
-	struct error *err = read_flags(arguments, &options, &functions);
+	struct error *err = read_flags(arguments, &options, &functions, &wanted);
 	if (!err)
 		err = check_output(path);
 	if (!err)
@@ -169,15 +215,14 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (rank.path)
 		rank_identify(&rank, &recorder.file);
 	AUTO_FREE char *address = recorder_address(&recorder);
-	CLEANUP(sample_log_deinit) struct sample_log log = { 0 };
-	if (options.flags & FILE_SAMPLED)
-		err = sample_log_start(&log, &recorder.file, &environment);
-	else
-		environment_set(&environment, RECORDING_VARIABLE, address);
+	CLEANUP(profile_recording_deinit) struct profile_recording profile = { 0 };
+	environment_set(&environment, RECORDING_VARIABLE, address);
+	if (profile_is_wanted(&wanted))
+		err = profile_recording_start(&profile, wanted, &recorder.file, &environment);
 	if (!err)
 		err = child_start(&child, arguments->operands, &environment);
 	if (err) {
-		sample_log_stop(&log);
+		profile_recording_stop(&profile);
 		recorder_cancel(&recorder);
 		*status = child.status;
 		return err;
@@ -190,20 +235,36 @@ static struct error *run(const struct arguments *arguments, int *status)
 		rank_note_exit(&recorder.file, &child);
 	*status = child.status;
 
-	sample_log_stop(&log);
+	profile_recording_stop(&profile);
 	struct account account = { 0 };
 	err = recorder_finish(&recorder, child.pid, &account);
+	count_profile(&account, &profile.log.writer);
 	if (!err && rank.path)
 		mpi_record_account(&rank, &child, &account);
 	else if (!err)
-		give_account(path, &child, &account, &log, arguments->operands[0]);
+		give_account(path, &child, &account, &profile, arguments->operands[0]);
 	strings_deinit(&account.notes);
 	if (err)
 		return err;
-	bool unsampled = sample_log_lacks_agent(&log);
+	bool unsampled = profile_recording_lacks_agent(&profile);
 	if (!*status && !account.events && (account.losses.count[LOSS_DROPPED] || unsampled))
 		*status = EXIT_FAILED;
+	if (account.events && !rank.path)
+		*ret = (struct recorded){ path, account.has_ticks };
 	return NULL;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	struct profile_options wanted = { .samples = arguments_get(arguments, "sample"),
+					  .waits = arguments_get(arguments, "waits") };
+	struct recorded recorded = { 0 };
+	struct error *err = record_command(arguments, wanted, status, &recorded);
+	if (recorded.path) {
+		AUTO_FREE char *quoted = shell_quote(recorded.path);
+		say("next: lever %s %s", recorded.has_ticks ? "kernel" : "summary", quoted);
+	}
+	return err;
 }
 
 const struct command command_record = {
@@ -213,9 +274,9 @@ const struct command command_record = {
 	.details = "Every thread and every process that the command starts goes into one trace,\n"
 		   "which survives a crash of the program or of lever. The previous trace is kept\n"
 		   "as FILE.old. --depth, --filter and --exclude choose among the functions.\n"
-		   "With --sample, a function's count is of samples, and its times are CPU time.\n"
+		   "'lever profile' is this with --sample and --waits, and then the answer.\n"
 		   "For an MPI job: mpirun -n 4 lever record --mpi -o job.lever -- ./program\n",
-	.flags = { flags, name_flags, gpu_record_flags, vulkan_record_flags },
+	.flags = { flags, record_flags, name_flags, gpu_record_flags, vulkan_record_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
 	.runs_program = true,

@@ -4,6 +4,7 @@ void catalog_map_deinit(struct catalog_map *map)
 {
 	free(map->strings);
 	free(map->sites);
+	free(map->stacks);
 }
 
 void catalog_pack(const struct catalog *catalog, struct parcel *parcel)
@@ -15,6 +16,9 @@ void catalog_pack(const struct catalog *catalog, struct parcel *parcel)
 	parcel_put_number(parcel, intern_count(&catalog->sites));
 	for (uint32_t i = 0; i < intern_count(&catalog->sites); i++)
 		PARCEL_PUT(parcel, *catalog_site(catalog, i));
+	parcel_put_number(parcel, catalog_stack_count(catalog));
+	for (uint32_t i = 0; i < catalog_stack_count(catalog); i++)
+		PARCEL_PUT(parcel, *catalog_frame(catalog, i));
 	parcel_put_number(parcel, catalog_process_count(catalog));
 	parcel_put(parcel, catalog->processes.data, catalog->processes.size);
 	parcel_put_number(parcel, catalog_track_count(catalog));
@@ -39,8 +43,18 @@ struct catalog_map catalog_merge(struct catalog *catalog, struct parcel *parcel)
 		site.category = strings[site.category];
 		sites[i] = lvr_catalog_add_site(catalog, site);
 	}
+	count = parcel_get_number(parcel);
+	uint32_t *stacks = allocate(count, sizeof(*stacks));
+	for (size_t i = 0; i < count; i++) {
+		struct stack_frame frame;
+		PARCEL_GET(parcel, frame);
+		frame.caller = stacks[frame.caller];
+		frame.function = sites[frame.function];
+		frame.file = strings[frame.file];
+		stacks[i] = lvr_catalog_add_frame(catalog, frame);
+	}
 
-	struct catalog_map map = { strings, sites, catalog_track_count(catalog) };
+	struct catalog_map map = { strings, sites, stacks, catalog_track_count(catalog) };
 	uint32_t first_process = catalog_process_count(catalog);
 	for (count = parcel_get_number(parcel); count; count--) {
 		struct process process;

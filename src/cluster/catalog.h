@@ -7,7 +7,7 @@
 
 /** What the other's numbers are here. */
 struct catalog_map {
-	uint32_t *strings, *sites;
+	uint32_t *strings, *sites, *stacks;
 	uint32_t first_track;
 };
 

@@ -30,8 +30,10 @@ struct clock_sync {
 enum file_flag {
 	FILE_FUNCTIONS = 1, // Record -finstrument-functions hooks.
 	FILE_FILTERED = 2, // Ask the recorder about each new function.
-	FILE_SAMPLED = 4, // It holds samples, each written as a stack of zones.
+	FILE_SAMPLES_AS_ZONES =
+		4, // Each outermost zone is a sample. lever reads these, but writes none.
 	FILE_AGENTS = 8, // An agent was asked for, which may store addresses to be resolved.
+	FILE_SAMPLED = 16, // Samples were asked for. They are in attachments.
 	FILE_RANK = 64, // One rank of an MPI job, in a folder that many hosts write to.
 };
 
@@ -106,6 +108,8 @@ enum lane_flag {
 enum attachment_kind {
 	ATTACHMENT_KERNEL_TICKS = 1,
 	ATTACHMENT_JSON_STATE = 2, // How far FILE.json.lever has been converted.
+	ATTACHMENT_ACTIVITY_NAMES = 3, // See trace/activity/stored.h for these two.
+	ATTACHMENT_ACTIVITY = 4,
 	ATTACHMENT_MPI = 16,
 };
 

@@ -1,7 +1,9 @@
 #include "import/importers.h"
 
 #include "format/file.h"
+#include "import/zone_samples.h"
 #include "symbols/symbolizer.h"
+#include "trace/activity/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +13,8 @@
 struct lever_trace {
 	struct trace trace;
 	struct reader reader;
+	struct activity_reader activity;
+	struct zone_samples zone_samples;
 };
 
 static void destroy(struct trace *trace)
@@ -18,6 +22,8 @@ static void destroy(struct trace *trace)
 	struct lever_trace *self = CONTAINER_OF(trace, struct lever_trace, trace);
 	if (self->reader.fd >= 0)
 		close(self->reader.fd);
+	activity_reader_deinit(&self->activity);
+	activity_list_deinit(&self->zone_samples.list);
 	lvr_reader_deinit(&self->reader);
 	free(self);
 }
@@ -81,20 +87,23 @@ struct error *lever_adopt(struct trace *trace, struct catalog *catalog)
 	int error = lvr_reader_open(&self->reader, fd, catalog, &symbolizer.resolver, false);
 	if (error)
 		return explain(trace->path, &self->reader, error);
+	struct activity_source *activity = activity_reader_open(&self->activity, &self->reader);
 	const uint64_t *lost = self->reader.losses.count;
 	self->trace = (struct trace){
 		.path = trace->path,
 		.source = &self->reader.source,
 		.events = self->reader.events + self->reader.zones,
-		.sampled = self->reader.header.flags & FILE_SAMPLED,
 		.incomplete = lost[LOSS_STILL_RECORDING] || lost[LOSS_CUT_BYTES] ||
 			      lost[LOSS_MISSING_BLOCKS] || lost[LOSS_DROPPED] ||
 			      lost[LOSS_DAMAGED_HEADER],
 		.losses = &self->reader.losses,
-		.why_empty = recording_advice(&self->reader.header),
 		.reader = &self->reader,
 		.destroy = destroy,
 	};
 	notes_describe(&self->reader.extras, &self->trace.warnings);
+	trace->why_empty = recording_advice(&self->reader.header, &trace->warnings);
+	if (self->reader.header.flags & FILE_SAMPLES_AS_ZONES)
+		return zone_samples_convert(&self->zone_samples, trace, catalog);
+	trace_set_activity(trace, activity);
 	return NULL;
 }

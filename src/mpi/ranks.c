@@ -117,7 +117,7 @@ static void merge(void *partial, struct parcel *parcel)
 		PARCEL_GET(parcel, from);
 		into->work_ns = add_ns(into->work_ns, from.work_ns);
 		into->mpi_ns = add_ns(into->mpi_ns, from.mpi_ns);
-		for (int kind = 0; kind < WAIT_KINDS; kind++)
+		for (int kind = 0; kind < RANK_WAIT_KINDS; kind++)
 			into->wait_ns[kind] = add_ns(into->wait_ns[kind], from.wait_ns[kind]);
 		into->calls += from.calls;
 		into->messages += from.messages;

@@ -24,12 +24,12 @@
 #include "trace/nomalloc/event.h"
 #include "util/pattern.h"
 
-enum wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE, WAIT_KINDS };
+enum rank_wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE, RANK_WAIT_KINDS };
 
 struct member_figures {
 	int64_t work_ns; // Time outside MPI, on the threads that call MPI.
 	int64_t mpi_ns; // Leaves out MPI_Init, and MPI_Finalize after the last rank has entered it.
-	int64_t wait_ns[WAIT_KINDS];
+	int64_t wait_ns[RANK_WAIT_KINDS];
 	int64_t calls;
 	int64_t messages, bytes; // Sent point to point.
 };
@@ -65,7 +65,7 @@ struct sum_key {
 		struct {
 			uint32_t place;
 			union {
-				uint32_t wait_kind; // For SUM_CALL.
+				uint32_t rank_wait_kind; // For SUM_CALL.
 				uint32_t member; // For SUM_STUCK.
 			};
 		} at; // For the other three kinds.

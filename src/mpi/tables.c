@@ -232,15 +232,15 @@ static struct entries choose_sums(const struct sheet *sheet, struct table *table
 
 static void add_waits(const struct sheet *sheet)
 {
-	static const char *const kinds[WAIT_KINDS] = { "late sender", "late receiver",
-						       "collective" };
+	static const char *const kinds[RANK_WAIT_KINDS] = { "late sender", "late receiver",
+							    "collective" };
 	struct table *table =
 		table_for(sheet, "waits", wait_columns, ARRAY_SIZE(wait_columns), true);
 	struct entries rows = choose_sums(sheet, table, SUM_CALL);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct sum *sum = &sheet->ranks->sums.items[rows.items[i].index];
 		table_put_text(table, place_name(sheet, sum->key.at.place));
-		table_put_text(table, str_from(kinds[sum->key.at.wait_kind]));
+		table_put_text(table, str_from(kinds[sum->key.at.rank_wait_kind]));
 		table_put_real(table, (double)sum->ns / sheet->waited);
 		table_put_integer(table, sum->count);
 		table_put_integer(table, sum->ns);
@@ -310,7 +310,7 @@ static void add_ranks(const struct sheet *sheet)
 		put_member(table, sheet, rows.items[i].index);
 		table_put_integer(table, figures->work_ns);
 		table_put_integer(table, figures->mpi_ns);
-		for (int kind = 0; kind < WAIT_KINDS; kind++)
+		for (int kind = 0; kind < RANK_WAIT_KINDS; kind++)
 			table_put_integer(table, figures->wait_ns[kind]);
 		table_put_integer(table, rows.items[i].weight);
 		table_put_integer(table, figures->calls);
@@ -504,7 +504,7 @@ char *ranks_tabulate(struct ranks *const *jobs, size_t count, const struct name_
 			*caused = add_ns(*caused, sheet.causes[i].ns);
 		}
 		for (size_t i = 0; i < ranks->job->members.count; i++) {
-			for (int kind = 0; kind < WAIT_KINDS; kind++)
+			for (int kind = 0; kind < RANK_WAIT_KINDS; kind++)
 				sheet.waited += (double)ranks->figures[i].wait_ns[kind];
 		}
 		add_causes(&sheet);

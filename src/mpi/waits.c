@@ -11,7 +11,7 @@ struct delay {
 	int64_t ns;
 	uint32_t waiter, late_member;
 	uint32_t call; // The place of the call that waited.
-	uint8_t kind; // enum wait_kind
+	uint8_t kind; // enum rank_wait_kind
 	bool pooled, finalize;
 	uint8_t spare;
 	struct window excess; // Where the late member spent longer than the waiter.
@@ -68,13 +68,14 @@ static void charge(struct ranks *ranks, const struct delay *delay)
 	struct member_figures *figures = &ranks->figures[delay->waiter];
 	figures->wait_ns[delay->kind] = add_ns(figures->wait_ns[delay->kind], delay->ns);
 	figures->mpi_ns = add_ns(figures->mpi_ns, delay->finalize ? delay->ns : 0);
-	ranks_add_sum(ranks, (struct sum){ .key = { SUM_CALL, .at = { delay->call,
-								      .wait_kind = delay->kind } },
-					   .max_member = delay->waiter,
-					   .ns = delay->ns,
-					   .count = 1,
-					   .min_ns = delay->ns,
-					   .max_ns = delay->ns });
+	ranks_add_sum(ranks,
+		      (struct sum){ .key = { SUM_CALL,
+					     .at = { delay->call, .rank_wait_kind = delay->kind } },
+				    .max_member = delay->waiter,
+				    .ns = delay->ns,
+				    .count = 1,
+				    .min_ns = delay->ns,
+				    .max_ns = delay->ns });
 
 	// No place is charged more than its excess. If the excesses add up to more than the wait,
 	// they are scaled down; if to less, the rest goes to PLACE_OTHER.
@@ -100,7 +101,7 @@ static void charge(struct ranks *ranks, const struct delay *delay)
 /** `early` waited from its own start until `late` began, or until it returned if that was sooner.
  */
 static void add_wait(struct finder *finder, const struct meeting *early, const struct meeting *late,
-		     enum wait_kind kind, bool pooled)
+		     enum rank_wait_kind kind, bool pooled)
 {
 	int64_t ns = LESSER(late->enter, early->exit) - early->enter;
 	if (ns <= 0 || early->member == late->member)

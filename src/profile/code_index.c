@@ -81,7 +81,8 @@ struct code_module *code_index_module(struct code_index *code, uint32_t number)
 
 uint32_t code_index_add(struct code_index *code, struct code_target target, bool is_fixed)
 {
-	AUTO_FREE char *key = format("%d %u %s\n%s", target.kind, target.line,
+	AUTO_FREE char *key = format("%d %u %s\n%s\n%s", target.kind, target.line,
+				     target.module ? target.module : "",
 				     target.file ? target.file : "", target.name);
 	uint32_t id = is_fixed ? TARGET_FIXED : intern_number(&code->target_keys, str_from(key));
 	if (id == code->targets.count)
@@ -104,8 +105,8 @@ uint32_t code_index_add(struct code_index *code, struct code_target target, bool
 uint32_t code_index_name(struct code_index *code, enum target_kind kind, const char *name,
 			 bool in_scope)
 {
-	return code_index_add(code, (struct code_target){ kind, (char *)name, NULL, 0, in_scope },
-			      false);
+	return code_index_add(
+		code, (struct code_target){ kind, (char *)name, NULL, 0, in_scope, NULL }, false);
 }
 
 static uint32_t add_function(struct code_index *code, const struct code_module *module,
@@ -121,25 +122,28 @@ static uint32_t add_function(struct code_index *code, const struct code_module *
 	bool in_scope =
 		module->in_scope && (frame->function || frame->entry) &&
 		(file ? source_is_in_scope(code, file) : !by_source && !is_standard_function(name));
-	return code_index_add(code,
-			      (struct code_target){ TARGET_FUNCTION, name, (char *)file,
-						    frame->declared.line, in_scope },
-			      wanted && (function_is_named(name, wanted) ||
-					 (!module->in_scope && function_is_variant(name, wanted))));
+	return code_index_add(
+		code,
+		(struct code_target){ TARGET_FUNCTION, name, (char *)file, frame->declared.line,
+				      in_scope, code->scope.describes_all ? module->path : NULL },
+		wanted && (function_is_named(name, wanted) ||
+			   (!module->in_scope && function_is_variant(name, wanted))));
 }
 
 static uint32_t add_line(struct code_index *code, const struct code_module *module,
 			 struct source_line at)
 {
 	const struct source_line *fixed = &code->scope.fixed_line;
-	if (!at.file || !at.line || code->scope.functions_only)
+	if (!at.file || !at.line)
 		return 0;
 	bool is_fixed =
 		fixed->file && at.line == fixed->line && path_ends_with(at.file, fixed->file);
-	if (!is_fixed && !(module->in_scope && source_is_in_scope(code, at.file)))
+	bool in_scope = is_fixed || (module->in_scope && source_is_in_scope(code, at.file));
+	if (!in_scope && !code->scope.describes_all)
 		return 0;
 	return code_index_add(
-		code, (struct code_target){ TARGET_LINE, "", (char *)at.file, at.line, true },
+		code,
+		(struct code_target){ TARGET_LINE, "", (char *)at.file, at.line, in_scope, NULL },
 		is_fixed);
 }
 

@@ -13,7 +13,7 @@ struct scope_options {
 	const struct strings *sources; // With none: all but the system's headers.
 	struct source_line fixed_line;
 	const char *fixed_function;
-	bool functions_only;
+	bool describes_all; // For a profile: every line is a target, and each module has its own.
 };
 
 struct code_target {
@@ -22,6 +22,7 @@ struct code_target {
 	char *file; // Or NULL.
 	uint32_t line;
 	bool in_scope;
+	const char *module; // Of a function, with `describes_all`: the path. Borrowed.
 };
 
 struct code_module {

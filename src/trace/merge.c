@@ -55,11 +55,28 @@ void merge_deinit(struct merge *merge)
 	for (size_t i = 0; i < merge->parts.count; i++)
 		trace_destroy(merge->parts.items[i].trace);
 	free(merge->parts.items);
+	activity_mix_deinit(&merge->activity);
+}
+
+static int64_t from_its_start(const void *trace, int64_t time)
+{
+	return LESSER(time - ((const struct trace *)trace)->source->start, TIME_MAX);
+}
+
+static int64_t from_clock_base(const void *trace, int64_t time)
+{
+	return LESSER(time + ((const struct trace *)trace)->clock_base, TIME_MAX);
 }
 
 void merge_add(struct merge *merge, struct trace *trace)
 {
 	VECTOR_PUSH(&merge->parts, (struct merged){ trace, catalog_process_count(merge->catalog) });
+	activity_mix_add(
+		&merge->activity,
+		(struct activity_part){ .source = trace->activity,
+					.convert = merge->align ? from_its_start : from_clock_base,
+					.context = trace,
+					.salt = merge->parts.count - 1 });
 	if (!trace->events)
 		return;
 	int64_t origin = origin_of(merge, trace);

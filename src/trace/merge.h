@@ -2,10 +2,12 @@
 #ifndef LEVER_TRACE_MERGE_H
 #define LEVER_TRACE_MERGE_H
 
+#include "trace/activity/sources.h"
 #include "trace/trace.h"
 
 struct merge {
 	struct source source;
+	struct activity_mix activity;
 	struct catalog *catalog;
 	bool align; // Start each trace at 0, instead of trusting that they share a clock.
 	bool has_events;

@@ -13,6 +13,18 @@ void trace_destroy(struct trace *trace)
 	trace->destroy(trace);
 }
 
+void trace_set_activity(struct trace *trace, struct activity_source *activity)
+{
+	trace->activity = activity;
+	uint64_t count = activity_count(activity, ACTIVITY_ALL);
+	if (!count)
+		return;
+	struct source *source = trace->source;
+	source->start = trace->events ? LESSER(source->start, activity->start) : activity->start;
+	source->end = trace->events ? GREATER(source->end, activity->end) : activity->end;
+	trace->events += count;
+}
+
 struct meter {
 	struct sink sink;
 	struct sink *next;
@@ -138,10 +150,12 @@ char *track_label(const struct catalog *catalog, uint32_t id)
 	return label;
 }
 
-const char *recording_advice(const struct file_header *header)
+const char *recording_advice(const struct file_header *header, const struct strings *notes)
 {
-	if (header->flags & FILE_SAMPLED)
-		return "the program used too little CPU time to be sampled; give it more work";
+	if (header->flags & (FILE_SAMPLED | FILE_SAMPLES_AS_ZONES))
+		return notes->count ?
+			       "the warnings say why nothing was sampled" :
+			       "the program used too little CPU time to be sampled; give it more work";
 	if (header->flags & FILE_AGENTS)
 		return "the program made none of the calls that were asked for, or has their "
 		       "library linked statically; see 'lever doctor'";
@@ -153,8 +167,8 @@ const char *recording_advice(const struct file_header *header)
 		       "link liblever.a";
 	if (header->processes)
 		return "the program has lever's library, but reached no LEVER_ZONE or "
-		       "LEVER_FUNCTION while recording; 'lever record --sample' needs none";
-	return "use 'lever record --sample', which needs no change to the program; or add "
+		       "LEVER_FUNCTION while recording; 'lever profile' needs none";
+	return "use 'lever profile', which needs no change to the program; or add "
 	       "LEVER_ZONE(\"name\") from <lever/lever.h> and link with -llever; or compile with "
 	       "-finstrument-functions and use --functions";
 }

@@ -4,6 +4,7 @@
 
 #include "format/extras.h"
 #include "format/layout.h"
+#include "trace/activity/activity.h"
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/event.h"
 #include "trace/nomalloc/loss.h"
@@ -13,7 +14,9 @@
 struct trace {
 	char *path;
 	struct source *source;
-	uint64_t events; // About how many a replay gives.
+	struct activity_source
+		*activity; // Samples, waits and the like; NULL if none were looked for.
+	uint64_t events; // About how many the two give.
 	int64_t clock_base; // What its times count from, where it says so.
 	bool sampled; // Its counts are of samples, and so are partly luck.
 	bool incomplete; // Events are known to be missing.
@@ -27,6 +30,9 @@ struct trace {
 };
 
 void trace_destroy(struct trace *trace);
+
+/** Give a trace its activity, which may be NULL, and widen its source's times to hold that. */
+void trace_set_activity(struct trace *trace, struct activity_source *activity);
 
 /** From now on, replays report their progress. */
 void trace_meter(struct trace *trace);
@@ -43,8 +49,8 @@ void losses_report(const struct losses *losses, const char *subject, struct resu
 /** Add what agents noted in a recording to `warnings`. */
 void notes_describe(const struct extras *extras, struct strings *warnings);
 
-/** Why a recording may have no zones, and what to do about it. */
-const char *recording_advice(const struct file_header *header);
+/** Why a recording with these notes may be empty, and what to do about it. */
+const char *recording_advice(const struct file_header *header, const struct strings *notes);
 
 /** The columns "file" and "line", which people see as one, and last. */
 void table_add_source_columns(struct table *table);

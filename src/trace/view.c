@@ -16,7 +16,7 @@ struct clipper {
 	struct batch batch;
 };
 
-static bool wants_track(const struct view *view, uint32_t id)
+bool view_wants_track(const struct view *view, uint32_t id)
 {
 	const struct patterns *threads = &view->options->threads;
 	const struct track *track = catalog_track(view->catalog, id);
@@ -83,7 +83,7 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	struct clipper *clipper = CONTAINER_OF(sink, struct clipper, sink);
 	if (track != clipper->track) {
 		clipper->track = clipper->batch.track = track;
-		clipper->wanted = wants_track(clipper->view, track);
+		clipper->wanted = view_wants_track(clipper->view, track);
 	}
 	for (size_t i = 0; i < count && clipper->wanted; i++) {
 		if (!is_too_short(clipper, &events[i]))

@@ -29,6 +29,8 @@ struct view {
 void view_init(struct view *view, struct source *whole, const struct catalog *catalog,
 	       const struct view_options *options);
 
+bool view_wants_track(const struct view *view, uint32_t track);
+
 bool view_options_are_set(const struct view_options *options);
 
 static inline void view_options_deinit(struct view_options *options)

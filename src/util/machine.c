@@ -9,15 +9,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+unsigned machine_cores(void)
+{
+	cpu_set_t cores;
+	return (unsigned)(sched_getaffinity(0, sizeof(cores), &cores) == 0 ?
+				  CPU_COUNT(&cores) :
+				  sysconf(_SC_NPROCESSORS_ONLN));
+}
+
 unsigned machine_threads(void)
 {
 	const char *wish = getenv("LEVER_THREADS");
 	uint64_t count;
-	cpu_set_t cores;
 	if (!wish || !parse_count(wish, UINT32_MAX, &count) || !count)
-		count = (uint64_t)(sched_getaffinity(0, sizeof(cores), &cores) == 0 ?
-					   CPU_COUNT(&cores) :
-					   sysconf(_SC_NPROCESSORS_ONLN));
+		count = machine_cores();
 	return count < CREW_MAX ? (unsigned)count : CREW_MAX;
 }
 

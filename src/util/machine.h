@@ -5,6 +5,9 @@
 #include <pthread.h>
 #include <stdint.h>
 
+/** The cores that we may run on. */
+unsigned machine_cores(void);
+
 /** Threads worth starting: LEVER_THREADS, or else the cores that we may run on. */
 unsigned machine_threads(void);
 

@@ -35,6 +35,8 @@ struct error *whole_load(struct whole *whole, char *const *paths, size_t count, 
 	whole->import.keep_args = keep_args;
 	struct error *err = import_paths(&whole->import, paths, count);
 	view_init(&whole->view, &whole->merge.source, &whole->catalog, &whole->options);
+	whole->activity = activity_view_init(
+		&whole->activity_view, activity_mix_source(&whole->merge.activity), &whole->view);
 	return err;
 }
 
@@ -50,7 +52,8 @@ struct error *whole_conclude(struct whole *whole, int error)
 		      &whole->result);
 	if (!merge->has_events)
 		result_warn(&whole->result, "no zones: %s", first->why_empty);
-	else if (view_options_are_set(&whole->options) && !whole->view.has_events)
+	else if (view_options_are_set(&whole->options) && !whole->view.has_events &&
+		 !whole->activity)
 		result_warn(&whole->result,
 			    "no zones: none is left by the filters; try without them");
 	return trace_error(merge->failed ? merge->failed : first, error);

@@ -11,10 +11,12 @@ struct whole {
 	struct catalog catalog;
 	struct losses losses; // What the output could not hold.
 	struct view view; // Its source is the one to replay.
+	struct activity_source *activity; // Within the view; or NULL.
 
 	struct import import;
 	struct view_options options;
 	struct merge merge;
+	struct activity_view activity_view;
 };
 
 /** `align` starts every trace at 0. Fill in `options` next. */

@@ -80,9 +80,6 @@ static struct error *prepare_vulkan(const struct arguments *arguments, struct fi
 		return error_usage("--shader-buffer: '%s' is not a size from 4K to 1G", size);
 	if (!clocked && !arguments_get(arguments, "vulkan"))
 		return NULL;
-	if (options->flags & FILE_SAMPLED)
-		return error_usage("--sample records only samples, so it does not go with --%s",
-				   clocked ? "shader-clock" : "vulkan");
 
 	options->flags |= FILE_AGENTS;
 	AUTO_FREE char *obstacle = vulkan_layer_obstacle();
@@ -108,9 +105,6 @@ struct error *gpu_record_prepare(const struct arguments *arguments, struct file_
 	}
 	if (!first)
 		return prepare_vulkan(arguments, options, environment);
-	if (options->flags & FILE_SAMPLED)
-		return error_usage("--sample records only samples, so it does not go with --%s",
-				   first);
 
 	options->flags |= FILE_AGENTS;
 	struct error *err = read_options(arguments, environment);

@@ -60,6 +60,7 @@ static void destroy(struct trace *trace)
 		free(self->parts.items[i].shifts.items);
 	}
 	free(self->parts.items);
+	activity_mix_deinit(&self->activity);
 	job_release(self->job);
 	free(self);
 }
@@ -80,6 +81,12 @@ struct job_trace *job_trace_create(struct mpi_job *job, const char *path,
 	return self;
 }
 
+static int64_t on_the_jobs_clock(const void *context, int64_t time)
+{
+	const struct rank_clock *clock = context;
+	return clock->basis == BASIS_SAME ? time : rank_clock_convert(clock, time);
+}
+
 void job_trace_add(struct job_trace *self, size_t member, struct trace *file)
 {
 	const struct member_facts *facts = &self->job->members.items[member].facts;
@@ -97,7 +104,11 @@ void job_trace_add(struct job_trace *self, size_t member, struct trace *file)
 					  .told = *file->losses,
 				  });
 	self->trace.events += file->events;
-	self->trace.sampled |= file->sampled;
+	activity_mix_add(&self->activity, (struct activity_part){ .source = file->activity,
+								  .convert = on_the_jobs_clock,
+								  .context = &facts->clock,
+								  .salt = member });
+	self->trace.activity = activity_mix_source(&self->activity);
 	self->trace.incomplete |= file->incomplete || facts->initialised != facts->finalised;
 	self->trace.why_empty = file->why_empty;
 	self->trace.reader = self->parts.count == 1 ? file->reader : NULL;

@@ -3,6 +3,7 @@
 #define LEVER_IMPORT_MPI_TRACE_H
 
 #include "import/mpi/job.h"
+#include "trace/activity/sources.h"
 #include "trace/trace.h"
 
 struct time_shift {
@@ -29,6 +30,7 @@ struct job_part {
 struct job_trace {
 	struct trace trace;
 	struct source source;
+	struct activity_mix activity;
 	struct losses losses; // Only those that a replay found.
 	struct mpi_job *job;
 	const struct catalog *catalog;

@@ -25,8 +25,6 @@ struct error *mpi_record_prepare(const struct arguments *arguments, const char *
 				 struct file_options *options, struct strings *environment,
 				 struct rank_recording *rank)
 {
-	if (options->flags & FILE_SAMPLED)
-		return error_usage("--sample records only samples, so it does not go with --mpi");
 	if (is_launcher(arguments->operands[0]) && !launcher_place().launched)
 		return error_usage(
 			"each rank needs a lever of its own, so the launcher comes first: "
@@ -46,7 +44,8 @@ void mpi_record_account(const struct rank_recording *rank, const struct child *c
 		result_warn(&result, "%s", account->notes.items[i]);
 	if (!number && account->events && account->header.flags & FILE_FUNCTIONS &&
 	    !account->functions)
-		result_warn(&result, "no functions: %s", recording_advice(&account->header));
+		result_warn(&result, "no functions: %s",
+			    recording_advice(&account->header, &account->notes));
 	print_warnings(&result);
 	// When one rank dies, the launcher ends the rest with SIGTERM.
 	if (child->signal && (child->signal != SIGTERM || !number))
@@ -65,7 +64,7 @@ void mpi_record_account(const struct rank_recording *rank, const struct child *c
 	if (account->events)
 		say("next: lever summary %s", quoted);
 	else if (!account->notes.count)
-		say("next: %s", recording_advice(&account->header));
+		say("next: %s", recording_advice(&account->header, &account->notes));
 }
 
 void mpi_check(struct table *table)

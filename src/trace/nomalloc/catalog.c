@@ -5,6 +5,7 @@ bool lvr_catalog_init(struct catalog *catalog)
 	*catalog = (struct catalog){ 0 };
 	lvr_catalog_add_string(catalog, STR(""));
 	lvr_catalog_add_site(catalog, (struct site){ 0 });
+	lvr_catalog_add_frame(catalog, (struct stack_frame){ 0 });
 	return !catalog->exhausted;
 }
 
@@ -12,6 +13,7 @@ void lvr_catalog_deinit(struct catalog *catalog)
 {
 	lvr_intern_deinit(&catalog->strings);
 	lvr_intern_deinit(&catalog->sites);
+	lvr_intern_deinit(&catalog->frames);
 	lvr_buffer_deinit(&catalog->processes);
 	lvr_buffer_deinit(&catalog->tracks);
 }
@@ -32,6 +34,11 @@ uint32_t lvr_catalog_add_string(struct catalog *catalog, struct str text)
 uint32_t lvr_catalog_add_site(struct catalog *catalog, struct site site)
 {
 	return checked(catalog, lvr_intern_add(&catalog->sites, STR_OF(site)));
+}
+
+uint32_t lvr_catalog_add_frame(struct catalog *catalog, struct stack_frame frame)
+{
+	return checked(catalog, lvr_intern_add(&catalog->frames, STR_OF(frame)));
 }
 
 uint32_t lvr_catalog_add_process(struct catalog *catalog, struct process process)

@@ -12,6 +12,20 @@ struct site {
 	uint32_t category;
 };
 
+enum frame_flag {
+	FRAME_OWN = 1, // The program's own code, and not the system's or a compiler's.
+	FRAME_INLINED = 2,
+	FRAME_KERNEL = 4,
+};
+
+/** One frame of a call stack, and so the whole stack that it is innermost in. Stack 0 is empty. */
+struct stack_frame {
+	uint32_t caller; // A stack, which has a lower number.
+	uint32_t function; // A site, whose `category` is the path of its program or library.
+	uint32_t file, line; // Where it is within the function.
+	uint32_t flags; // enum frame_flag
+};
+
 struct process {
 	int64_t pid;
 	uint32_t name;
@@ -32,6 +46,7 @@ struct track {
 struct catalog {
 	struct intern strings;
 	struct intern sites;
+	struct intern frames;
 	struct buffer processes;
 	struct buffer tracks;
 	bool exhausted; // Memory ran out, and something was given the number 0 instead of its own.
@@ -42,6 +57,7 @@ void lvr_catalog_deinit(struct catalog *catalog);
 
 uint32_t lvr_catalog_add_string(struct catalog *catalog, struct str text);
 uint32_t lvr_catalog_add_site(struct catalog *catalog, struct site site);
+uint32_t lvr_catalog_add_frame(struct catalog *catalog, struct stack_frame frame);
 uint32_t lvr_catalog_add_process(struct catalog *catalog, struct process process);
 uint32_t lvr_catalog_add_track(struct catalog *catalog, struct track track);
 
@@ -60,6 +76,16 @@ static inline const struct site *catalog_site(const struct catalog *catalog, uin
 static inline struct str catalog_site_name(const struct catalog *catalog, uint32_t id)
 {
 	return catalog_string(catalog, catalog_site(catalog, id)->name);
+}
+
+static inline const struct stack_frame *catalog_frame(const struct catalog *catalog, uint32_t stack)
+{
+	return (const struct stack_frame *)(const void *)intern_get(&catalog->frames, stack).data;
+}
+
+static inline uint32_t catalog_stack_count(const struct catalog *catalog)
+{
+	return intern_count(&catalog->frames);
 }
 
 static inline struct process *catalog_process(const struct catalog *catalog, uint32_t id)

@@ -1,0 +1,199 @@
+#include "profile/recording.h"
+
+#include "format/ticks.h"
+#include "runtime/shm/stack_fold.h"
+#include "util/number.h"
+#include "util/units.h"
+
+#include <sys/resource.h>
+
+#define REST_NS (50 * NS_PER_MS)
+#define FLUSH_NS (250 * NS_PER_MS)
+#define FRAMES_MAX 512
+// Less unsampled CPU time than either of these is within the luck of sampling.
+#define MISSED_MIN_NS (30 * NS_PER_MS)
+#define MISSED_SHARE_MIN 0.05
+// Most programs have a few stacks that break off, or that perf cannot copy. A warning takes more:
+#define BROKEN_OFF_MIN 50
+#define BROKEN_OFF_SHARE 0.2
+#define BEYOND_COPY_MIN 10
+#define BEYOND_COPY_SHARE_MIN 0.01
+
+/** Returns its flags, with those of any folding here. */
+static uint32_t store(struct profile_recording *self, struct sample sample)
+{
+	uint32_t places[FRAMES_MAX];
+	struct stack_fold fold = { .places = places, .capacity = FRAMES_MAX };
+	for (size_t i = 0; i < sample.depth; i++)
+		stack_fold_add(&fold, sample.places[i]);
+	sample.places = places;
+	sample.depth = fold.depth;
+
+	self->sampled_ns += sample.weight_ns;
+	self->callerless_ns += sample.depth ? 0 : sample.weight_ns;
+	activity_log_sample(&self->log, &sample);
+	return sample.flags | fold.flags;
+}
+
+static void take_from_outside(void *context, const struct sample *sample)
+{
+	struct profile_recording *self = context;
+	sampler_count(&self->sampler, store(self, *sample));
+}
+
+static void take_from_agent(struct sampler *sampler, const struct shm_sample *given)
+{
+	const struct code_module *program = code_index_module(&sampler->code, given->program);
+	store(CONTAINER_OF(sampler, struct profile_recording, sampler),
+	      (struct sample){ given->time, CPU_UNKNOWN, given->pid, given->tid, given->weight_ns,
+			       given->flags, given->thread, program ? program->path : NULL,
+			       given->frames, given->depth });
+}
+
+static int64_t review(struct sampler *sampler, uint32_t step)
+{
+	struct profile_recording *self = CONTAINER_OF(sampler, struct profile_recording, sampler);
+	int64_t now = lvr_monotonic_ns();
+	(void)step;
+	struct outside_sampler *outside = LOAD(&self->outside);
+	if (outside)
+		FETCH_ADD(&sampler->shm->tallies[SHM_LOST_SAMPLES], outside_poll(outside));
+	if (now - self->flushed_at >= FLUSH_NS) {
+		self->flushed_at = now;
+		self->log.writer.facts.end = now;
+		activity_writer_flush(&self->log.writer);
+	}
+	return REST_NS;
+}
+
+/** Of the children that have been waited for, and of theirs in turn. */
+static int64_t children_cpu_ns(void)
+{
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
+struct error *profile_recording_start(struct profile_recording *self,
+				      struct profile_options options, struct live_file *file,
+				      struct strings *environment)
+{
+	struct sampler *sampler = &self->sampler;
+	struct error *err =
+		sampler_init(sampler, (struct scope_options){ .describes_all = true }, NULL);
+	if (err)
+		return err;
+	self->options = options;
+	if (options.period_ns)
+		sampler->shm->period_ns = options.period_ns;
+	activity_log_init(&self->log, file, &sampler->code);
+	self->log.writer.facts = (struct run_facts){ .recorded = ACTIVITY_BIT(ACTIVITY_SAMPLE),
+						     .start = lvr_monotonic_ns(),
+						     .cores = machine_cores() };
+	self->earlier_cpu_ns = children_cpu_ns();
+	sampler->take = take_from_agent;
+	sampler->review = review;
+	err = sampler_start(sampler);
+	if (err)
+		return err;
+	self->running = true;
+
+	struct outside_options perf = { &sampler->code, sampler->shm->period_ns, sampler->doorbell,
+					take_from_outside, self };
+	struct outside_sampler *outside = NULL;
+	if (sampler->perf_error || outside_create(perf, &outside) != 0)
+		return sampler_prepare(sampler, "sample", environment);
+	STORE(&self->outside, outside);
+	return NULL;
+}
+
+bool profile_recording_lacks_agent(const struct profile_recording *self)
+{
+	return self->sampler.shm && !self->outside && !self->sampler.shm->tallies[SHM_PROCESSES];
+}
+
+static void report_missed_time(const struct profile_recording *self, struct result *result)
+{
+	int64_t used = self->log.writer.facts.cpu_ns, missed = used - self->sampled_ns;
+	if (missed < MISSED_MIN_NS || (double)missed < MISSED_SHARE_MIN * (double)used)
+		return;
+	const char *unseen =
+		!self->outside ?
+			"from within a program, lever misses short processes, static and "
+			"set-user-ID ones, and those whose environment or user has been changed" :
+		outside_sees_kernel(self->outside) ?
+			"perf misses set-user-ID programs, and the last moments of each thread" :
+			"perf misses set-user-ID programs, the last moments of each thread, and, "
+			"unless kernel.perf_event_paranoid is 1 or less, short ones' time in the kernel";
+	result_warn(result, "%s of the command's %s of CPU time (%s) is in no sample: %s",
+		    show_ns(missed).text, show_ns(used).text,
+		    show_share((double)missed / (double)used).text, unseen);
+}
+
+static void report_stacks(const struct profile_recording *self, struct result *result)
+{
+	const struct sampler *sampler = &self->sampler;
+	if (sampler->broken_off >= BROKEN_OFF_MIN &&
+	    (double)sampler->broken_off >= BROKEN_OFF_SHARE * (double)sampler->samples)
+		result_warn(result,
+			    "%s of %s stacks are cut where a caller could not be found, as in a "
+			    "coroutine or in code with no unwind tables",
+			    show_count((int64_t)sampler->broken_off).text,
+			    show_count((int64_t)sampler->samples).text);
+	if (sampler->folded)
+		result_warn(
+			result,
+			"%s of %s stacks recursed too deeply to keep whole; the repeated calls are "
+			"left out, at [cut], and every caller is kept",
+			show_count((int64_t)sampler->folded).text,
+			show_count((int64_t)sampler->samples).text);
+	if (self->outside && !outside_sees_kernel(self->outside) &&
+	    self->callerless_ns >= MISSED_MIN_NS &&
+	    (double)self->callerless_ns >= MISSED_SHARE_MIN * (double)self->sampled_ns)
+		result_warn(
+			result,
+			"%s in the kernel shows as [kernel] with no caller; to see the callers, set "
+			"kernel.perf_event_paranoid to 1, or use " SAMPLER_VARIABLE "=timer",
+			show_ns(self->callerless_ns).text);
+	if (sampler->read_late >= BEYOND_COPY_MIN &&
+	    (double)sampler->read_late >= BEYOND_COPY_SHARE_MIN * (double)sampler->samples)
+		result_warn(
+			result,
+			"%s of %s stacks were larger than perf copies; their outer callers were read "
+			"a moment later, and cut where they kept changing. " SAMPLER_VARIABLE
+			"=timer reads all of a stack at once",
+			show_count((int64_t)sampler->read_late).text,
+			show_count((int64_t)sampler->samples).text);
+}
+
+void profile_recording_stop(struct profile_recording *self)
+{
+	if (!self->running)
+		return;
+	int64_t end = lvr_monotonic_ns();
+	if (self->outside)
+		outside_stop(self->outside);
+	sampler_stop(&self->sampler);
+	self->running = false;
+	struct activity_writer *writer = &self->log.writer;
+	writer->facts.end = end;
+	writer->facts.cpu_ns = children_cpu_ns() - self->earlier_cpu_ns;
+	activity_writer_flush(writer);
+
+	CLEANUP(result_deinit) struct result result = { 0 };
+	report_missed_time(self, &result);
+	sampler_report(&self->sampler, &result);
+	report_stacks(self, &result);
+	for (size_t i = 0; i < result.warnings.count; i++)
+		activity_writer_note(writer, result.warnings.items[i]);
+}
+
+void profile_recording_deinit(struct profile_recording *self)
+{
+	if (self->outside)
+		outside_destroy(self->outside);
+	if (self->sampler.shm)
+		sampler_deinit(&self->sampler);
+	activity_log_deinit(&self->log);
+}

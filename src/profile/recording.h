@@ -1,0 +1,47 @@
+/*
+ * The part of a recording that needs no change to the program: its samples and waits. Samples are
+ * taken from outside the program where the kernel allows, and else by an agent.
+ */
+#ifndef LEVER_PROFILE_RECORDING_H
+#define LEVER_PROFILE_RECORDING_H
+
+#include "profile/activity_log.h"
+#include "profile/outside/outside.h"
+#include "profile/sampler.h"
+
+struct profile_options {
+	bool samples, waits;
+	uint32_t period_ns; // Between samples; 0 is the default.
+};
+
+static inline bool profile_is_wanted(const struct profile_options *options)
+{
+	return options->samples || options->waits;
+}
+
+/** Starts zeroed, and may stay so. */
+struct profile_recording {
+	struct profile_options options;
+	struct sampler sampler;
+	struct outside_sampler *outside; // Or NULL.
+	struct activity_log log;
+	int64_t sampled_ns, callerless_ns; // The latter is in the kernel, with no stack.
+	int64_t earlier_cpu_ns; // Of the children that had ended before the command began.
+	int64_t flushed_at;
+	bool running;
+};
+
+/** Call it on the thread that will start the command. */
+struct error *profile_recording_start(struct profile_recording *recording,
+				      struct profile_options options, struct live_file *file,
+				      struct strings *environment);
+
+/** Once the command has been waited for. Warnings about the samples go into the trace, as notes. */
+void profile_recording_stop(struct profile_recording *recording);
+
+/** Whether it relied on an agent, which no process loaded. */
+bool profile_recording_lacks_agent(const struct profile_recording *recording);
+
+void profile_recording_deinit(struct profile_recording *recording);
+
+#endif
