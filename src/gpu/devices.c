@@ -37,6 +37,7 @@ struct device {
 	int64_t kernels, copies; // Under way.
 	int64_t held, peak;
 	bool timed, allocates;
+	bool partial; // Some of its work has no times.
 };
 
 struct edge {
@@ -88,15 +89,16 @@ static void put_device(struct table *table, const struct gpu_work *work, uint32_
 	const struct gpu_device *name = (const void *)intern_get(&work->devices, i).data;
 	bool in_process = name->scope < catalog_process_count(work->catalog);
 	int64_t span = device->last - device->first;
-	double share = span ? (double)device->busy_ns / (double)span : __builtin_nan("");
+	double share = span && !device->partial ? (double)device->busy_ns / (double)span : __builtin_nan("");
+	bool timed = device->timed && !device->partial;
 	table_put_integer(table, name->number);
 	table_put_known(table, in_process,
 			in_process ? catalog_process(work->catalog, (uint32_t)name->scope)->pid :
 				     0);
-	table_put_known(table, device->timed, device->busy_ns);
-	table_put_known(table, device->timed, span - device->busy_ns);
+	table_put_known(table, timed, device->busy_ns);
+	table_put_known(table, timed, span - device->busy_ns);
 	table_put_real(table, share);
-	table_put_known(table, device->timed, device->overlap_ns);
+	table_put_known(table, timed, device->overlap_ns);
 	table_put_known(table, device->allocates, device->peak);
 	table_put_known(table, device->allocates, device->held);
 
@@ -177,6 +179,7 @@ void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *m
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
 		struct device *device = &devices[op->device];
+		device->partial |= op->enqueued;
 		if (memory[i].allocation == i) {
 			device->allocates = true;
 			add_to(&device->held, op->bytes);

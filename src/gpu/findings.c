@@ -46,7 +46,7 @@ static const struct {
 struct line_waste {
 	enum waste_kind kind;
 	uint32_t place;
-	bool is_openacc;
+	bool is_directive;
 	int64_t count, bytes, ns;
 	bool untimed; // Some of its operations have only the time of asking for them.
 };
@@ -95,6 +95,8 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 			       table_rows(table) < REPLAYED_MAX,
 	};
 	gain.wall_ns = gain.has_wall_ns ? wall_saving(replay, waste, line) : 0;
+	gain.has_wall_ns &= gain.wall_ns != GAIN_UNKNOWN;
+	gain.wall_ns = GREATER(gain.wall_ns, 0);
 	// Work that something else hides saves the device's time, but not the run's.
 	bool sooner = gain.wall_ns > 0;
 	gain.share = sooner ? (double)gain.wall_ns / (double)gpu_replay_span(replay) : 0;
@@ -102,7 +104,7 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 	const char *problem =
 		table_format(table, "%s %s %s", show_count(line->count).text,
 			     line->count == 1 ? words->one : words->many, words->rest);
-	const char *fix = line->is_openacc ? words->fix_openacc : words->fix;
+	const char *fix = line->is_directive ? words->fix_openacc : words->fix;
 	const char *size = gain.bytes > 0 ? table_format(table, " (%s)",
 							 show_bytes((uint64_t)gain.bytes).text) :
 					    "";
@@ -163,8 +165,8 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 		struct line_waste *line = KEYED(&lines, &keys, key);
 		line->kind = waste[i].kind;
 		line->place = key[1];
-		line->is_openacc =
-			blamed->call != NONE && work->calls.items[blamed->call].is_openacc;
+		line->is_directive =
+			blamed->call != NONE && work->calls.items[blamed->call].is_directive;
 		line->untimed |= work->ops.items[i].enqueued;
 		line->count += waste[i].blamed == i;
 		add_to(&line->bytes, waste[i].bytes);

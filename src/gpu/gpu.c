@@ -9,7 +9,7 @@
 bool gpu_may_have_work(const struct catalog *catalog)
 {
 	static const char *const categories[] = {
-		WORK_H2D,	   WORK_KERNEL,	     WORK_D2H,	   CALL_OPENACC,
+		WORK_H2D,	   WORK_KERNEL,	     WORK_D2H,	   CALL_OPENACC, CALL_OPENMP,
 		CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, CALL_OPENCL,  CALL_VULKAN,
 		"kernel",	   "Kernel",	     "gpu_memcpy", "Memcpy", // PyTorch's.
 	};
@@ -45,23 +45,11 @@ static int64_t bytes_moved(const struct gpu_work *work)
 	return bytes;
 }
 
-static size_t count_threads(const struct gpu_work *work)
-{
-	AUTO_FREE bool *seen = allocate(intern_count(&work->threads), sizeof(*seen));
-	size_t count = 0;
-	for (size_t i = 0; i < work->calls.count; i++) {
-		count +=
-			work->calls.items[i].first_op != NONE && !seen[work->calls.items[i].thread];
-		seen[work->calls.items[i].thread] |= work->calls.items[i].first_op != NONE;
-	}
-	return count;
-}
-
 void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 {
 	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
-	struct gpu_replay replay;
-	gpu_replay_init(&replay, work);
+	struct gpu_replay replay = { .work = work };
+	gpu_waits_init(&replay.waits, work);
 	int64_t span = gpu_replay_span(&replay);
 	result->headline = format(
 		"%s call%s and %s device operation%s in %s; %s moved between host and device",
@@ -73,18 +61,21 @@ void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 			result,
 			"lever spent %s hashing copies, which api and idle times include; for truer shares, record with --no-hash",
 			show_ns(work->hashing_ns).text);
-	if (count_threads(work) > 1)
+	if (replay.waits.threads > 1)
 		result_warn(
 			result,
-			"several threads made calls, and the replay does not see them wait for each other, so its gains may be too low");
+			"several threads made calls, and the replay sees them wait for each other only where they take long turns, so its gains may be too low");
 	gpu_tabulate_totals(work, result);
 	gpu_tabulate_kernels(work, top, result);
+	gpu_tabulate_collectives(work, top, result);
 	gpu_tabulate_lines(work, top, result);
 	gpu_tabulate_regions(work, top, result);
 	gpu_tabulate_devices(work, memory, top, result);
-	gpu_tabulate_replay(&replay, top, result);
+	AUTO_FREE char *verdict = gpu_tabulate_replay(&replay, top, result);
+	if (*verdict && work->ops.count)
+		format_append(&result->headline, ". %s", verdict);
 	gpu_tabulate_findings(&replay, memory, top, result);
-	graph_deinit(&replay.graph);
+	graph_deinit(&replay.waits.graph);
 }
 
 void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top,
@@ -113,8 +104,8 @@ void gpu_settle(struct gpu_work *work, const char *subject, struct result *resul
 	uint64_t orphans = 0, enqueued = 0, unsized = 0, unhashed = 0, unplaced = 0;
 	for (size_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
-		bool is_large = op_crosses(op) && op->bytes >= HASHED_MIN;
-		orphans += op->call == NONE;
+		bool is_large = op_crosses(op) && !op->migrated && op->bytes >= HASHED_MIN;
+		orphans += op->call == NONE && !op->migrated;
 		enqueued += op->enqueued;
 		unsized += op->bytes < 0 && (op_is_copy(op) || op->kind == OP_ALLOC);
 		unhashed += is_large && !op->hash && !op->parts;
@@ -128,10 +119,10 @@ void gpu_settle(struct gpu_work *work, const char *subject, struct result *resul
 	if (!work->calls.count && !work->ops.count)
 		result_warn(
 			result,
-			"%s: no device work; record with --openacc, --cuda, --opencl or --vulkan, or give a trace from PyTorch's profiler",
+			"%s: no device work; record with --openacc, --openmp, --cuda, --opencl or --vulkan, or give a trace from PyTorch's profiler",
 			subject);
 	warn_of(result, subject, orphans, "device operation",
-		"with no call in the trace: in the totals, but on no line and not in the replay");
+		"with no call in the trace: in the totals, but on no line");
 	warn_of(result, subject, enqueued, "asynchronous operation",
 		"with only the time taken to enqueue it, not the device's; on NVIDIA GPUs, add --cuda");
 	warn_of(result, subject, unsized, "operation", "of unknown size, left out of the bytes");

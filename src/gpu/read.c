@@ -1,5 +1,5 @@
 /* Picks the calls and the device work out of a trace's events. */
-#include "gpu/work.h"
+#include "gpu/roles.h"
 #include "trace/args.h"
 #include "util/nomalloc/sort.h"
 
@@ -8,13 +8,6 @@
 
 const char *const op_kind_names[OP_KINDS] = { "alloc", "h2d",	 "kernel", "d2h",
 					      "d2d",   "memset", "free",   "other" };
-
-enum role { ROLE_UNKNOWN, ROLE_ZONE, ROLE_CALL, ROLE_OP, ROLE_COPY, ROLE_FILTERED, ROLE_IGNORED };
-
-struct site_role {
-	uint8_t role, kind, blocking;
-	bool is_openacc, maps_data, exposes_memory;
-};
 
 enum value {
 	ID,
@@ -34,6 +27,24 @@ enum value {
 	HOST,
 	ADDRESS,
 	HASH,
+	WAITER,
+	AWAITED_QUEUE,
+	QUEUE_FLAGS,
+	EVENT,
+	NODE,
+	AFTER_NODE,
+	MIGRATED,
+	UNITS,
+	UNIT_THREADS,
+	UNIT_BLOCKS,
+	ON_STREAM,
+	ON_RECORD,
+	ELEMENTS_IN,
+	ELEMENTS_OUT,
+	REGISTERS,
+	THREAD_REGISTERS,
+	SHARED,
+	OCCUPANCY,
 	SHAPE,
 	VALUES = SHAPE + 12
 };
@@ -47,7 +58,7 @@ static const char *const keys[VALUES] = {
 	"offset",	"call",
 	"line",		"hashing ns",
 	"host address", "device address",
-	"content hash", "grid x",
+	"content hash", "waiter", "awaited stream", "stream flags", "event", "node", "after node", "migrated", "multiprocessors", "threads per multiprocessor", "blocks per multiprocessor", "wait_on_stream", "wait_on_cuda_event_record_corr_id", "In msg nelems", "Out msg nelems", "registers", "registers per thread", "shared memory", "est. achieved occupancy %", "grid x",
 	"grid y",	"grid z",
 	"block x",	"block y",
 	"block z",	"grid[0]",
@@ -58,8 +69,9 @@ static const char *const keys[VALUES] = {
 
 struct values {
 	const struct reading *reading;
-	uint32_t present;
-	uint32_t file;
+	uint64_t present;
+	uint32_t file, array; // In the catalog's strings.
+	int64_t element_bytes;
 	uint64_t of[VALUES];
 };
 
@@ -83,81 +95,6 @@ struct reading {
 	uint32_t track, thread;
 };
 
-static enum op_kind kind_of_copy(const char *name)
-{
-	if (strstr(name, "HtoD") || strstr(name, "HtoA"))
-		return OP_H2D;
-	if (strstr(name, "DtoH") || strstr(name, "AtoH"))
-		return OP_D2H;
-	return strstr(name, "Dto") || strstr(name, "Ato") || strstr(name, "PtoP") ? OP_D2D :
-										    OP_OTHER;
-}
-
-static bool is_one_of(const char *text, const char *const *list)
-{
-	while (*list && strcmp(text, *list) != 0)
-		list++;
-	return *list;
-}
-
-#define IS_ONE_OF(text, ...) is_one_of(text, (const char *const[]){ __VA_ARGS__, NULL })
-
-/** CUDA's and HIP's records do not say whether a call waits, or in PyTorch's what it allocates. */
-static struct site_role role_of_cuda_call(const char *name)
-{
-	struct site_role role = { .role = ROLE_CALL, .kind = OP_OTHER };
-	if (IS_ONE_OF(name, "cudaMalloc", "cudaMallocAsync", "cudaMallocManaged", "hipMalloc",
-		      "hipMallocAsync"))
-		role.kind = OP_ALLOC;
-	if (IS_ONE_OF(name, "cudaFree", "cudaFreeAsync", "hipFree", "hipFreeAsync"))
-		role.kind = OP_FREE;
-	if (strstr(name, "Synchronize") || IS_ONE_OF(name, "cudaFree", "hipFree", "cuMemFree"))
-		role.blocking = BLOCKS_FOR_EARLIER_WORK;
-	else if ((strstr(name, "Memcpy") || strstr(name, "lloc")) && !strstr(name, "Async"))
-		role.blocking = BLOCKS_FOR_OWN_WORK;
-	return role;
-}
-
-static struct site_role classify(const char *category, const char *name)
-{
-	static const char *const work[OP_KINDS] = {
-		WORK_ALLOC, WORK_H2D,	 WORK_KERNEL, WORK_D2H,
-		WORK_D2D,   WORK_MEMSET, WORK_FREE,   WORK_OTHER
-	};
-	for (enum op_kind kind = 0; kind < OP_KINDS; kind++) {
-		if (strcmp(category, work[kind]) == 0)
-			return (struct site_role){ .role = ROLE_OP, .kind = kind };
-	}
-	// PyTorch's, and those that it had before version 1.13.
-	if (IS_ONE_OF(category, "kernel", "Kernel"))
-		return (struct site_role){ .role = ROLE_OP, .kind = OP_KERNEL };
-	if (IS_ONE_OF(category, "gpu_memcpy", "Memcpy"))
-		return (struct site_role){ .role = ROLE_OP, .kind = kind_of_copy(name) };
-	if (IS_ONE_OF(category, "gpu_memset", "Memset"))
-		return (struct site_role){ .role = ROLE_OP, .kind = OP_MEMSET };
-	if (IS_ONE_OF(category, CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, "Runtime"))
-		return role_of_cuda_call(name);
-
-	if (IS_ONE_OF(category, CALL_OPENACC, CALL_OPENMP, CALL_OPENCL, CALL_VULKAN))
-		return (struct site_role){
-			.role = ROLE_CALL,
-			.kind = OP_OTHER,
-			.is_openacc = strcmp(category, CALL_OPENACC) == 0,
-			.maps_data = strcmp(category, CALL_OPENACC) == 0 &&
-				     !strstr(name, "update") && !strstr(name, "memcpy"),
-			.exposes_memory =
-				IS_ONE_OF(name, "acc host_data", "acc_deviceptr", "acc_malloc",
-					  "acc_map_data", "acc_get_cuda_stream",
-					  "clCreateSubBuffer", "clCreateImage")
-		};
-	if (IS_ONE_OF(category, MARK_COPY, MARK_PART, MARK_FILTERED))
-		return (struct site_role){ .role = strcmp(category, MARK_FILTERED) != 0 ?
-							   ROLE_COPY :
-							   ROLE_FILTERED };
-	return (struct site_role){ .role = strcmp(category, WORK_WAIT) == 0 ? ROLE_IGNORED :
-									      ROLE_ZONE };
-}
-
 static struct site_role role_of(struct reading *reading, uint32_t id)
 {
 	const struct catalog *catalog = reading->work->catalog;
@@ -165,7 +102,7 @@ static struct site_role role_of(struct reading *reading, uint32_t id)
 		VECTOR_PUSH(&reading->roles, (struct site_role){ 0 });
 	struct site_role *role = &reading->roles.items[id];
 	if (!role->role)
-		*role = classify(catalog_string(catalog, catalog_site(catalog, id)->category).data,
+		*role = gpu_classify(catalog_string(catalog, catalog_site(catalog, id)->category).data,
 				 catalog_site_name(catalog, id).data);
 	return *role;
 }
@@ -175,6 +112,10 @@ static void take_value(void *context, const struct arg *arg)
 	struct values *values = context;
 	if (arg->kind == ARG_TEXT && str_equal(arg->key, STR("file")))
 		values->file = lvr_catalog_add_string(values->reading->work->catalog, arg->text);
+	if (arg->kind == ARG_TEXT && str_equal(arg->key, STR("array")))
+		values->array = lvr_catalog_add_string(values->reading->work->catalog, arg->text);
+	if (arg->kind == ARG_TEXT && str_equal(arg->key, STR("dtype")))
+		values->element_bytes = gpu_element_bytes(arg->text);
 	uint32_t key = lvr_intern_find(&values->reading->keys, arg->key);
 	if (key == INTERN_NONE)
 		return;
@@ -185,7 +126,7 @@ static void take_value(void *context, const struct arg *arg)
 	else if (arg->kind == ARG_INTEGER)
 		values->of[key] = (uint64_t)arg->integer;
 	if (arg->kind == ARG_INTEGER || (end > digits && !*end))
-		values->present |= 1u << key;
+		values->present |= 1ull << key;
 }
 
 static bool has(const struct values *values, enum value key)
@@ -236,22 +177,73 @@ static uint32_t thread_number(struct gpu_work *work, uint32_t track, const struc
 	return intern_number(&work->threads, STR_OF(key));
 }
 
-static uint32_t shape_of(struct catalog *catalog, const struct values *values)
+static uint32_t launch_number(struct gpu_work *work, const struct values *values)
 {
 	unsigned first = values->present >> (SHAPE + 6) ? SHAPE + 6 : SHAPE;
-	char *parts[2];
-	for (unsigned i = 0; i < 2; i++) {
-		const long long *sizes = (const long long *)&values->of[first + 3 * i];
-		parts[i] = sizes[2] > 1 ? format("%lldx%lldx%lld", sizes[0], sizes[1], sizes[2]) :
-			   sizes[1] > 1 ? format("%lldx%lld", sizes[0], sizes[1]) :
-			   sizes[0]	? format("%lld", sizes[0]) :
-					  format("?");
+	struct gpu_launch launch = {
+		.registers = (int64_t)(values->of[REGISTERS] | values->of[THREAD_REGISTERS]),
+		.shared_bytes = (int64_t)values->of[SHARED],
+		.occupancy_percent = has(values, OCCUPANCY) ? (int64_t)values->of[OCCUPANCY] : -1,
+	};
+	memcpy(launch.grid, &values->of[first], sizeof(launch.grid));
+	memcpy(launch.block, &values->of[first + 3], sizeof(launch.block));
+	return intern_number(&work->launches, STR_OF(launch)) + 1;
+}
+
+/** The queue that `key` names, on the device that the values name; or NONE. */
+static uint32_t queue_number(struct reading *reading, const struct values *values, enum value key)
+{
+	struct gpu_work *work = reading->work;
+	// PyTorch writes "none" as -1, in 32 bits or in 64.
+	if (!has(values, key) || (has(values, CORRELATION) && (int32_t)values->of[key] == -1))
+		return NONE;
+	uint64_t name[] = { id_of(reading, values, ID).scope, values->of[DEVICE], values->of[key] };
+	const uint8_t *flags = KEYED(&work->queue_flags, &work->queues, name);
+	return (uint32_t)(flags - work->queue_flags.items);
+}
+
+static uint32_t node_number(struct reading *reading, const struct values *values, enum value key)
+{
+	struct work_id node = { id_of(reading, values, ID).scope, values->of[key] };
+	return has(values, key) ? intern_number(&reading->work->nodes, STR_OF(node)) + 1 : 0;
+}
+
+/** A wait or an event, if the values are of one. `owner` is the key of its call. */
+static void add_wait(struct reading *reading, const struct values *values, enum value owner)
+{
+	if (!has(values, WAITER) && !values->of[EVENT])
+		return;
+	struct gpu_wait wait = { .owner = id_of(reading, values, owner),
+				 .event = values->of[EVENT],
+				 .queue = queue_number(reading, values, STREAM),
+				 .awaited_queue = queue_number(reading, values, AWAITED_QUEUE),
+				 .waiter = (uint8_t)LESSER(values->of[WAITER], WAITER_QUEUE) };
+	VECTOR_PUSH(&reading->work->waits, wait);
+}
+
+/** Its `stream` is what waits if it names an event, and otherwise what the host waits for. */
+static void add_pytorch_wait(struct reading *reading, const struct values *values)
+{
+	uint32_t stream = queue_number(reading, values, STREAM);
+	struct gpu_wait wait = { .owner = id_of(reading, values, CAUSE),
+				 .queue = NONE,
+				 .awaited_queue = stream,
+				 .waiter = WAITER_HOST };
+	if (has(values, ON_STREAM)) {
+		wait.queue = stream;
+		wait.waiter = stream == NONE ? WAITER_HOST : WAITER_QUEUE;
+		wait.awaited_queue = queue_number(reading, values, ON_STREAM);
+		wait.before_call = values->of[ON_RECORD];
 	}
-	AUTO_FREE char *shape = values->of[first + 3] ? format("%s of %s", parts[0], parts[1]) :
-							format("%s in all", parts[0]);
-	free(parts[0]);
-	free(parts[1]);
-	return lvr_catalog_add_string(catalog, str_from(shape));
+	if (wait.awaited_queue != NONE)
+		VECTOR_PUSH(&reading->work->waits, wait);
+}
+
+static void add_array(struct gpu_work *work, const struct values *values, int64_t time)
+{
+	if (values->array && values->of[HOST])
+		VECTOR_PUSH(&work->arrays, (struct gpu_array){ time, bytes_of(values),
+							       values->of[HOST], values->array });
 }
 
 static void describe_op(struct reading *reading, struct gpu_op *op, const struct values *values)
@@ -273,8 +265,15 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 		op->address = ((uint64_t)(intern_number(&work->handles, STR_OF(op->address)) + 1)
 			       << HANDLE_SHIFT) +
 			      values->of[OFFSET];
-	if (values->present >> SHAPE)
-		op->shape = shape_of(work->catalog, values);
+	if (values->present >> REGISTERS)
+		op->launch = launch_number(work, values);
+	op->queue = queue_number(reading, values, STREAM);
+	op->node = node_number(reading, values, NODE);
+	op->migrated = values->of[MIGRATED];
+	uint64_t elements = GREATER(values->of[ELEMENTS_IN], values->of[ELEMENTS_OUT]);
+	if (op->collective && values->element_bytes && elements < 1ull << HANDLE_SHIFT)
+		op->bytes = (int64_t)elements * values->element_bytes;
+	add_array(work, values, op->start);
 }
 
 static void describe(struct reading *reading, struct open_zone *zone, const char *args)
@@ -293,6 +292,7 @@ static void describe(struct reading *reading, struct open_zone *zone, const char
 	call->site = call->place = site_with_line(work->catalog, call->site, &values);
 	call->thread = thread_number(work, reading->track, &values);
 	call->blocking |= (uint8_t)LESSER(values.of[BLOCKING], BLOCKS_FOR_EARLIER_WORK);
+	add_wait(reading, &values, ID);
 	if (work->keep_args)
 		call->args = lvr_catalog_add_string(work->catalog, str_from(args));
 }
@@ -303,6 +303,7 @@ static void begin(struct reading *reading, const struct event *event)
 	struct open_zone zone = { .role = role_of(reading, event->site),
 				  .call = reading->open.count ? VECTOR_LAST(&reading->open).call :
 								NONE };
+	work->uses_mpi |= zone.role.is_mpi;
 	struct work_id unknown = { .scope = catalog_track(work->catalog, reading->track)->process };
 	if (zone.role.role == ROLE_CALL) {
 		VECTOR_PUSH(&work->calls,
@@ -315,9 +316,9 @@ static void begin(struct reading *reading, const struct event *event)
 					       .thread = reading->thread,
 					       .parent = zone.call,
 					       .via = NONE,
-					       .first_op = NONE,
+					       .first_op = NONE, .first_wait = NONE, .is_openmp = zone.role.is_openmp, .polls = zone.role.polls, .may_wait = zone.role.may_wait, .waits_for_event = zone.role.waits_for_event, .never_stages = zone.role.never_stages,
 					       .blocking = zone.role.blocking,
-					       .is_openacc = zone.role.is_openacc,
+					       .is_directive = zone.role.is_directive,
 					       .maps_data = zone.role.maps_data,
 					       .exposes_memory = zone.role.exposes_memory });
 		zone.call = zone.index = (uint32_t)work->calls.count - 1;
@@ -328,7 +329,7 @@ static void begin(struct reading *reading, const struct event *event)
 							 .id = unknown,
 							 .bytes = -1,
 							 .site = event->site,
-							 .track = reading->track,
+							 .track = reading->track, .queue = NONE, .collective = zone.role.collective,
 							 .kind = zone.role.kind });
 	}
 	if (event->args && (zone.role.role == ROLE_CALL || zone.role.role == ROLE_OP))
@@ -359,21 +360,43 @@ static void end(struct reading *reading, const struct event *event)
 							 .bytes = call->bytes,
 							 .site = call->site,
 							 .track = reading->track,
-							 .device = NONE,
+							 .device = NONE, .queue = NONE,
 							 .kind = zone.role.kind });
 }
 
-static void take_mark(struct reading *reading, const struct event *event)
+static void take_mark(struct reading *reading, const struct event *event, enum role role)
 {
-	enum role role = role_of(reading, event->site).role;
-	reading->work->filtered |= role == ROLE_FILTERED;
-	if (role != ROLE_COPY)
-		return;
+	struct gpu_work *work = reading->work;
 	struct values values = values_of(reading, event->args);
-	VECTOR_PUSH(&reading->work->copies,
-		    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],
-				       values.of[ADDRESS], values.of[HASH], bytes_of(&values),
-				       (int64_t)values.of[HASH_NS] });
+	const int64_t *of = (const int64_t *)values.of;
+	uint32_t queue = role == ROLE_QUEUE ? queue_number(reading, &values, STREAM) : NONE;
+	work->filtered |= role == ROLE_FILTERED;
+	add_array(work, &values, event->time);
+	if (role == ROLE_COPY) {
+		VECTOR_PUSH(&work->copies,
+			    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],
+					       values.of[ADDRESS], values.of[HASH],
+					       bytes_of(&values), of[HASH_NS] });
+	} else if (role == ROLE_EVENT || (role == ROLE_WAIT && has(&values, WAITER))) {
+		add_wait(reading, &values, has(&values, CALL) ? CALL : CAUSE);
+	} else if (role == ROLE_PYTORCH_WAIT) {
+		add_pytorch_wait(reading, &values);
+	} else if (queue != NONE) {
+		work->queue_flags.items[queue] = (uint8_t)of[QUEUE_FLAGS];
+	} else if (role == ROLE_GRAPH_EDGE) {
+		struct gpu_edge edge = { .node = node_number(reading, &values, NODE) };
+		edge.after = node_number(reading, &values, AFTER_NODE);
+		VECTOR_PUSH(&work->edges, edge);
+	} else if (role == ROLE_GIVEN_OUT) {
+		work->gave_out_at =
+			work->gave_out ? LESSER(work->gave_out_at, event->time) : event->time;
+		work->gave_out = true;
+	} else if (role == ROLE_LIMITS) {
+		VECTOR_PUSH(&work->limits,
+			    (struct gpu_limits){ id_of(reading, &values, ID).scope, of[DEVICE],
+						 of[UNITS], of[UNIT_THREADS], of[UNIT_BLOCKS],
+						 of[REGISTERS], of[SHARED] });
+	}
 }
 
 static void take_work(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -386,8 +409,9 @@ static void take_work(struct sink *sink, uint32_t track, struct event *events, s
 			begin(reading, event);
 		else if (event->kind == EVENT_END && reading->open.count)
 			end(reading, event);
-		else if (event->kind == EVENT_MARK)
-			take_mark(reading, event);
+		bool describes = event->kind == EVENT_MARK || (event->kind < EVENT_MARK && event->args);
+		if (describes && role_of(reading, event->site).role >= ROLE_COPY)
+			take_mark(reading, event, role_of(reading, event->site).role);
 	}
 }
 

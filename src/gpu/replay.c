@@ -2,146 +2,24 @@
 
 #include "trace/finding.h"
 
-#define SKEW_NS 2000 // By which the clocks of host and device may disagree.
 #define GAIN_OF_NOTE 0.01
+#define NAME_SHOWN 60
 #define KERNELS_TRIED 5
-
-// An edge's label is the number of the operation that took its time, or one of these.
-#define IN_API GRAPH_NONE
-#define IN_HOST (GRAPH_NONE - 1)
-
-struct builder {
-	const struct gpu_op *ops;
-	struct graph *graph;
-	uint32_t *thread_ends; // Each one's last moment so far, or 0.
-	uint32_t *track_ends;
-	VECTOR(uint32_t) queues; // The tracks that have work.
-	uint64_t *scopes; // Of each track.
-};
-
-static int64_t time_of(const struct builder *builder, uint32_t moment)
-{
-	return builder->graph->times.items[moment];
-}
-
-/** The next moment comes after `from`. If it is not the last thing awaited, by `ns` at least. */
-static void follow(struct builder *builder, uint32_t from, uint32_t label, int64_t ns)
-{
-	graph_add_edge(builder->graph, (struct graph_edge){ ns, from, label });
-}
-
-/** The same, unless the trace shows that it did not wait for that. */
-static void follow_if_over(struct builder *builder, uint32_t from, int64_t time)
-{
-	if (from && time_of(builder, from) <= time + SKEW_NS)
-		follow(builder, from, IN_API, 0);
-}
-
-static bool is_modelled(const struct gpu_call *call, const struct gpu_op *op)
-{
-	bool deferred = op->kind == OP_FREE && op->start > call->end;
-	return !op->enqueued && !deferred && op->kind != OP_OTHER;
-}
-
-/** Returns its end. `before` is the end of the last that the call waited for, or 0. */
-static uint32_t add_op(struct builder *builder, const struct gpu_call *call, uint32_t called,
-		       uint32_t before, uint32_t index)
-{
-	const struct gpu_op *op = &builder->ops[index];
-	follow(builder, called, IN_API, call->blocking ? 0 : call->end - call->start);
-	follow_if_over(builder, before, op->start);
-	if (op->on_queue || op->superseded)
-		follow_if_over(builder, builder->track_ends[op->track], op->start);
-	follow(builder, graph_add_moment(builder->graph, op->start), index, 0);
-	uint32_t end = graph_add_moment(builder->graph, op->end);
-
-	if (!builder->track_ends[op->track])
-		VECTOR_PUSH(&builder->queues, op->track);
-	builder->track_ends[op->track] = end;
-	builder->scopes[op->track] = op->id.scope;
-	return end;
-}
-
-static void add_call(struct builder *builder, const struct gpu_call *call)
-{
-	const struct gpu_op *ops = builder->ops;
-	follow(builder, builder->thread_ends[call->thread], IN_HOST, 0);
-	uint32_t called = graph_add_moment(builder->graph, call->start), awaited = 0, staging = 0;
-
-	// What it waits for comes before its own work, if it has any.
-	if (call->blocking == BLOCKS_FOR_EARLIER_WORK) {
-		int64_t until = call->first_op == NONE ?
-					call->end :
-					LESSER(call->end, ops[call->first_op].start);
-		int64_t over = call->start;
-		follow(builder, called, IN_API, 0);
-		for (size_t i = 0; i < builder->queues.count; i++) {
-			uint32_t queue = builder->queues.items[i], end = builder->track_ends[queue];
-			if (builder->scopes[queue] == call->id.scope &&
-			    time_of(builder, end) <= until + SKEW_NS) {
-				follow(builder, end, IN_API, 0);
-				over = GREATER(over, time_of(builder, end));
-			}
-		}
-		called = graph_add_moment(builder->graph, over);
-	}
-	for (uint32_t i = call->first_op; i != NONE; i = ops[i].next) {
-		if (!is_modelled(call, &ops[i]))
-			continue;
-		uint32_t end = add_op(builder, call, called, awaited, i);
-		// An "async" copy from pageable memory holds its caller up too.
-		if ((call->blocking || op_is_copy(&ops[i])) && ops[i].end <= call->end + SKEW_NS)
-			awaited = end;
-		else if (op_is_copy(&ops[i]) && ops[i].start < call->end)
-			staging = end;
-	}
-	follow(builder, called, IN_API, 0);
-	// It returns once the last of the data is under way.
-	if (staging)
-		graph_add_edge(builder->graph, *graph_critical_edge(builder->graph, staging));
-	follow_if_over(builder, awaited, call->end);
-	builder->thread_ends[call->thread] = graph_add_moment(builder->graph, call->end);
-}
-
-void gpu_replay_init(struct gpu_replay *replay, const struct gpu_work *work)
-{
-	*replay = (struct gpu_replay){ .work = work };
-	uint32_t threads = intern_count(&work->threads),
-		 tracks = catalog_track_count(work->catalog);
-	AUTO_FREE uint32_t *ends = allocate(threads + tracks + 1, sizeof(*ends));
-	AUTO_FREE uint64_t *scopes = allocate(tracks, sizeof(*scopes));
-	struct builder builder = { .ops = work->ops.items,
-				   .graph = &replay->graph,
-				   .thread_ends = ends,
-				   .track_ends = ends + threads,
-				   .scopes = scopes };
-
-	int64_t last = work->roots.count ? work->calls.items[work->roots.items[0]].start : 0;
-	graph_add_moment(builder.graph, last);
-	for (size_t i = 0; i < work->roots.count; i++)
-		add_call(&builder, &work->calls.items[work->roots.items[i]]);
-	follow(&builder, 0, IN_HOST, 0);
-	for (uint32_t i = 0; i < threads + tracks; i++) {
-		if (ends[i]) {
-			follow(&builder, ends[i], IN_HOST, 0);
-			last = GREATER(last, time_of(&builder, ends[i]));
-		}
-	}
-	graph_add_moment(builder.graph, last);
-	free(builder.queues.items);
-}
+#define DOUBT_MAX 0.02 // Of the run: how far unknown waits may move a gain that is given.
+#define OUTLIER_FACTOR 10 // A launch this many times the mean of the others is an outlier.
 
 struct speedup {
 	const struct gpu_op *ops;
 	const int64_t *less_ns; // By operation.
+	bool pinned; // Whether waits of unknown cause end when they did.
 };
 
 /** An edge may be only the first part of its operation. */
 static int64_t shortening(const struct graph_edge *edge, const void *context)
 {
 	const struct speedup *speedup = context;
-	if (edge->label == IN_HOST)
-		return 0;
+	if (edge->label >= PINNED)
+		return edge->label == PINNED && !speedup->pinned ? GRAPH_NS_MAX : 0;
 	int64_t whole_ns = op_ns(&speedup->ops[edge->label]),
 		less_ns = speedup->less_ns[edge->label];
 	return edge->ns >= whole_ns || edge->ns < 0 ?
@@ -151,23 +29,61 @@ static int64_t shortening(const struct graph_edge *edge, const void *context)
 
 int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
 {
-	return graph_gain(&replay->graph, shortening,
-			  &(struct speedup){ replay->work->ops.items, less_ns });
+	struct speedup speedup = { replay->work->ops.items, less_ns, true };
+	int64_t least = graph_gain(&replay->waits.graph, shortening, &speedup);
+	if (!replay->waits.unknown)
+		return least;
+	speedup.pinned = false;
+	int64_t most = graph_gain(&replay->waits.graph, shortening, &speedup);
+	return (double)(most - least) > DOUBT_MAX * (double)gpu_replay_span(replay) ? GAIN_UNKNOWN :
+										       least;
 }
 
-static void tabulate_path(const struct gpu_replay *replay, struct result *result)
+/** The start of a kernel's name, which templates make very long, with no control characters. */
+static char *short_name(const char *name)
+{
+	size_t size = 0;
+	while (size < NAME_SHOWN && name[size] >= ' ' && name[size] <= '~')
+		size++;
+	return format("%.*s%s", (int)size, name, name[size] ? "..." : "");
+}
+
+enum { PATH_API = OP_KINDS, PATH_HOST, PATH_UNKNOWN, PATH_KINDS };
+
+/** Which side the run waits for most, to be freed. */
+static char *name_bottleneck(const int64_t *totals, int64_t span)
+{
+	static const char *const words[] = { "The device is the bottleneck: kernels are",
+					     "Transfers are the bottleneck: copies are",
+					     "The host is the bottleneck: its code and calls are",
+					     "The bottleneck is not known: waits for untimed work are" };
+	const double sides[] = {
+		(double)totals[OP_KERNEL] + (double)totals[OP_MEMSET] + (double)totals[OP_D2D],
+		(double)totals[OP_H2D] + (double)totals[OP_D2H] + (double)totals[OP_OTHER],
+		(double)totals[PATH_HOST] + (double)totals[PATH_API] + (double)totals[OP_ALLOC] +
+			(double)totals[OP_FREE],
+		(double)totals[PATH_UNKNOWN],
+	};
+	size_t most = 0;
+	for (size_t i = 1; i < ARRAY_SIZE(sides); i++)
+		most = sides[i] > sides[most] ? i : most;
+	return span > 0 ? format("%s %s of the critical path.", words[most],
+				 show_share(sides[most] / (double)span).text) :
+			  format("%s", "");
+}
+
+static char *tabulate_path(const struct gpu_replay *replay, struct result *result)
 {
 	static const struct column columns[] = {
 		{ "kind", "critical path", UNIT_PLAIN, 0, 0 },
 		{ "total_ns", "time", UNIT_NS, 0, 0 },
 		{ "share", "share", UNIT_SHARE, 0, 0 },
 	};
-	enum { PATH_API = OP_KINDS, PATH_HOST, PATH_KINDS };
 	int64_t totals[PATH_KINDS] = { 0 };
-	for (uint32_t moment = (uint32_t)replay->graph.times.count - 1; moment;) {
-		const struct graph_edge *edge = graph_critical_edge(&replay->graph, moment);
+	for (uint32_t moment = (uint32_t)replay->waits.graph.times.count - 1; moment;) {
+		const struct graph_edge *edge = graph_critical_edge(&replay->waits.graph, moment);
 		unsigned kind = edge->label == IN_API  ? PATH_API :
-				edge->label == IN_HOST ? PATH_HOST :
+				edge->label == IN_HOST ? PATH_HOST : edge->label >= PINNED ? PATH_UNKNOWN :
 							 replay->work->ops.items[edge->label].kind;
 		__builtin_add_overflow(totals[kind], edge->ns, &totals[kind]);
 		moment = edge->from;
@@ -177,12 +93,17 @@ static void tabulate_path(const struct gpu_replay *replay, struct result *result
 	for (unsigned kind = 0; kind < PATH_KINDS; kind++) {
 		if (totals[kind] <= 0)
 			continue;
-		table_put_text(table, str_from(kind == PATH_HOST ? "host" :
+		table_put_text(table, str_from(kind == PATH_HOST ? "host" : kind == PATH_UNKNOWN ? "unknown" :
 					       kind == PATH_API	 ? "api" :
 								   op_kind_names[kind]));
 		table_put_integer(table, totals[kind]);
 		table_put_real(table, (double)totals[kind] / (double)gpu_replay_span(replay));
 	}
+	char *verdict = name_bottleneck(totals, gpu_replay_span(replay));
+	if (*verdict && replay->work->ops.count)
+		table_add_finding(table, (struct finding){ .tone = TONE_CAUSE, .row = FINDING_NO_ROW,
+							   .weight = 1, .lead = verdict });
+	return verdict;
 }
 
 /** All operations of a kind, or the kernels with one name. */
@@ -190,6 +111,8 @@ struct target {
 	unsigned kind;
 	uint32_t name; // Or NONE.
 	int64_t total_ns, halved_ns, instant_ns;
+	int64_t count, longest_ns;
+	bool untimed; // Some of it has no device times.
 };
 
 static bool is_in(const struct gpu_work *work, const struct gpu_op *op, const struct target *target)
@@ -202,6 +125,9 @@ static bool is_in(const struct gpu_work *work, const struct gpu_op *op, const st
 static void try_target(const struct gpu_replay *replay, struct target *target)
 {
 	const struct gpu_work *work = replay->work;
+	target->halved_ns = target->instant_ns = GAIN_UNKNOWN;
+	if (target->untimed)
+		return;
 	AUTO_FREE int64_t *less = allocate(work->ops.count, sizeof(*less));
 	for (size_t i = 0; i < work->ops.count; i++)
 		less[i] = is_in(work, &work->ops.items[i], target) ? op_ns(&work->ops.items[i]) : 0;
@@ -209,6 +135,28 @@ static void try_target(const struct gpu_replay *replay, struct target *target)
 	for (size_t i = 0; i < work->ops.count; i++)
 		less[i] /= 2;
 	target->halved_ns = gpu_replay_gain(replay, less);
+}
+
+/** Whether one launch, such as a first that compiles, has most of the time. */
+static bool rests_on_outlier(const struct target *target)
+{
+	int64_t others_ns = target->total_ns - target->longest_ns;
+	return target->count > 2 && target->longest_ns > others_ns &&
+	       target->longest_ns / OUTLIER_FACTOR > others_ns / (target->count - 1);
+}
+
+static char *describe_outlier(const struct target *target)
+{
+	return format("one launch of %s takes %s of its %s", show_count(target->count).text,
+		      show_ns(target->longest_ns).text, show_ns(target->total_ns).text);
+}
+
+static void count_op(struct target *target, const struct gpu_op *op)
+{
+	target->untimed |= op->enqueued;
+	target->count++;
+	target->longest_ns = GREATER(target->longest_ns, op_ns(op));
+	add_to(&target->total_ns, op_ns(op));
 }
 
 static int by_gain(const void *left, const void *right)
@@ -232,10 +180,20 @@ static void put_target(struct table *table, const struct gpu_replay *replay,
 	table_put_text(table, target->name == NONE ?
 				      str_from(plurals[target->kind]) :
 				      catalog_string(replay->work->catalog, target->name));
-	table_put_integer(table, target->total_ns);
-	table_put_integer(table, target->halved_ns);
-	table_put_real(table, (double)target->halved_ns / (double)gpu_replay_span(replay));
-	table_put_integer(table, target->instant_ns);
+	bool known = target->halved_ns != GAIN_UNKNOWN;
+	table_put_known(table, !target->untimed, target->total_ns);
+	table_put_known(table, known, target->halved_ns);
+	table_put_real(table, known ? (double)target->halved_ns / (double)gpu_replay_span(replay) :
+				      __builtin_nan(""));
+	table_put_known(table, target->instant_ns != GAIN_UNKNOWN, target->instant_ns);
+	if (target->untimed)
+		table_put_string(table, "it has no device times");
+	else if (!known)
+		table_put_string(table, "it depends on a wait of unknown cause");
+	else if (rests_on_outlier(target))
+		table_put_formatted(table, describe_outlier(target));
+	else
+		table_put_null(table);
 }
 
 /** For the first row that names a kernel, if it gains enough. */
@@ -245,6 +203,7 @@ static void add_finding(struct table *table, const struct gpu_replay *replay,
 	double share = (double)target->halved_ns / (double)gpu_replay_span(replay);
 	if (table->findings.count || target->name == NONE || !(share >= GAIN_OF_NOTE))
 		return;
+	AUTO_FREE char *outlier = describe_outlier(target);
 	struct finding finding = {
 		.tone = TONE_GAIN,
 		.subject = catalog_string(replay->work->catalog, target->name).data,
@@ -254,13 +213,13 @@ static void add_finding(struct table *table, const struct gpu_replay *replay,
 		.figure = show_share(share),
 		.measure = "to gain",
 		.lead = "Halving the time of kernel ",
-		.rest = table_format(table, " would end the run %s sooner.",
-				     show_ns(target->halved_ns).text),
+		.rest = table_format(table, " would end the run %s sooner%s%s.",
+				     show_ns(target->halved_ns).text, rests_on_outlier(target) ? ", but " : "", rests_on_outlier(target) ? outlier : ""),
 	};
 	table_add_finding(table, finding);
 }
 
-static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct result *result)
+static const struct table *tabulate_what_if(const struct gpu_replay *replay, size_t top, struct result *result)
 {
 	static const struct column columns[] = {
 		{ "kind", NULL, UNIT_PLAIN, 0, 0 },
@@ -269,32 +228,33 @@ static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct
 		{ "saving_ns", "2x faster saves", UNIT_NS, 0, 0 },
 		{ "gain", "of the run", UNIT_SHARE, 0, 0 },
 		{ "most_saving_ns", "at most", UNIT_NS, 0, 0 },
+{ "note", "note", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, 0 },
 	};
 	const struct gpu_work *work = replay->work;
 	CLEANUP(lvr_intern_deinit) struct intern names = { 0 };
 	VECTOR(struct target) targets = { 0 };
-	int64_t totals[OP_KINDS] = { 0 };
+	struct target kinds[OP_KINDS] = { 0 };
 	for (const struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count;
 	     op++) {
-		if (op->enqueued || op->call == NONE)
+		if (op->migrated || (op->call == NONE && op->queue == NONE))
 			continue;
-		add_to(&totals[op->kind], op_ns(op));
+		count_op(&kinds[op->kind], op);
 		if (op->kind != OP_KERNEL)
 			continue;
 		uint32_t name = catalog_site(work->catalog, op->site)->name;
 		struct target *target = KEYED(&targets, &names, name);
 		target->kind = OP_KERNEL;
 		target->name = name;
-		add_to(&target->total_ns, op_ns(op));
+		count_op(target, op);
 	}
 	VECTOR_SORT(&targets, by_gain);
-	totals[OP_KERNEL] *= targets.count > 1;
+	kinds[OP_KERNEL].count *= targets.count > 1;
 	targets.count = LESSER(targets.count, KERNELS_TRIED);
 	for (unsigned kind = OP_H2D; kind <= OP_MEMSET; kind++) {
-		if (totals[kind])
-			VECTOR_PUSH(&targets, (struct target){ .kind = kind,
-							       .name = NONE,
-							       .total_ns = totals[kind] });
+		kinds[kind].kind = kind;
+		kinds[kind].name = NONE;
+		if (kinds[kind].count && kinds[kind].total_ns)
+			VECTOR_PUSH(&targets, kinds[kind]);
 	}
 	for (size_t i = 0; i < targets.count; i++)
 		try_target(replay, &targets.items[i]);
@@ -306,10 +266,17 @@ static void tabulate_what_if(const struct gpu_replay *replay, size_t top, struct
 		add_finding(table, replay, &targets.items[i]);
 	}
 	free(targets.items);
+	return table;
 }
 
-void gpu_tabulate_replay(const struct gpu_replay *replay, size_t top, struct result *result)
+char *gpu_tabulate_replay(const struct gpu_replay *replay, size_t top, struct result *result)
 {
-	tabulate_path(replay, result);
-	tabulate_what_if(replay, top, result);
+	char *verdict = tabulate_path(replay, result);
+	const struct table *table = tabulate_what_if(replay, top, result);
+	if (table->findings.count) {
+		const struct finding *best = table->findings.items;
+		AUTO_FREE char *name = short_name(best->subject);
+		format_append(&verdict, " %s%s%s", best->lead, name, best->rest);
+	}
+	return verdict;
 }

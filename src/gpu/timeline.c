@@ -71,7 +71,7 @@ static void put_line(struct table *table, const struct gpu_work *work, size_t to
 static void put_op(struct table *table, const struct gpu_work *work, size_t top,
 		   const struct gpu_op *op)
 {
-	char *detail = format("%s", catalog_string(work->catalog, op->shape).data);
+	char *detail = gpu_show_shape(launch_of(work, op->launch));
 	if (op->on_queue)
 		append(&detail, track_label(work->catalog, op->track));
 	if (op->enqueued)

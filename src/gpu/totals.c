@@ -2,6 +2,10 @@
 
 #include "trace/finding.h"
 
+#include <math.h>
+
+#define WARP 32
+
 enum { TOTAL_API = OP_KINDS, TOTALS };
 
 struct sum {
@@ -12,9 +16,9 @@ struct sum {
 static void sum_add(struct sum *sum, const struct gpu_op *op)
 {
 	sum->count++;
-	add_to(&sum->bytes, op->bytes);
+	add_to(&sum->bytes, op->collective ? 0 : op->bytes);
 	add_to(&sum->ns, op_ns(op));
-	if (op->bytes > 0 && !op->enqueued && op->kind != OP_ALLOC && op->kind < OP_FREE) {
+	if (op->bytes > 0 && !op->collective && !op->enqueued && op->kind != OP_ALLOC && op->kind < OP_FREE) {
 		add_to(&sum->timed_bytes, op->bytes);
 		add_to(&sum->timed_ns, op_ns(op));
 	}
@@ -75,7 +79,7 @@ struct row {
 	uint32_t site;
 	int64_t count, ns; // It is sorted by the last.
 	int64_t host_ns, most_ns, kernels, kernel_ns, copy_ns, up_bytes, down_bytes;
-	uint32_t shape, place; // Of a kernel's longest run.
+	uint32_t launch, device, place; // Of a kernel's longest run.
 	int64_t baseline_count, baseline_ns;
 };
 
@@ -116,10 +120,41 @@ static void sum_kernels(const struct gpu_work *work, struct rows *rows)
 		add_to(&row->ns, op_ns(op));
 		if (op_ns(op) >= row->most_ns) {
 			row->most_ns = op_ns(op);
-			row->shape = op->shape;
+			row->launch = op->launch;
+			row->device = op->device;
 			row->place = has_line ? op->site : op_place(work, op);
 		}
 	}
+}
+
+static double product(const int64_t sizes[3])
+{
+	return (double)GREATER(sizes[0], 1) * (double)GREATER(sizes[1], 1) *
+	       (double)GREATER(sizes[2], 1);
+}
+
+/** The share of the device's threads that a launch can keep busy, or NaN. */
+static double occupancy(const struct gpu_work *work, uint32_t device,
+			const struct gpu_launch *launch)
+{
+	const struct gpu_device *name = (const void *)intern_get(&work->devices, device).data;
+	if (launch->occupancy_percent >= 0)
+		return (double)launch->occupancy_percent / 100;
+	for (size_t i = 0; i < work->limits.count; i++) {
+		const struct gpu_limits *has = &work->limits.items[i];
+		if (has->scope != name->scope || has->device != name->number)
+			continue;
+		// Threads come in whole warps, and a thread's registers in eights.
+		double threads = WARP * ceil(product(launch->block) / WARP);
+		double registers = threads * 8 * ceil((double)launch->registers / 8);
+		double blocks = fmin((double)has->threads / threads, (double)has->blocks);
+		blocks = fmin(blocks, (double)has->registers / registers);
+		if (launch->shared_bytes)
+			blocks = fmin(blocks, (double)has->shared_bytes / (double)launch->shared_bytes);
+		blocks = fmin(floor(blocks), product(launch->grid) / (double)has->units);
+		return blocks * threads / (double)has->threads;
+	}
+	return __builtin_nan("");
 }
 
 void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result *result)
@@ -133,6 +168,11 @@ void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result
 		{ "max_ns", "max", UNIT_NS, COLUMN_SPARE, 0 },
 		{ "shape", "groups of threads", UNIT_PLAIN, COLUMN_QUIET | COLUMN_SPARE, 0 },
 	};
+	static const struct column resources[] = {
+		{ "registers", "registers", UNIT_PLAIN, COLUMN_QUIET | COLUMN_SPARE, 0 },
+		{ "shared_bytes", "shared", UNIT_BYTES, COLUMN_QUIET | COLUMN_SPARE, 0 },
+		{ "occupancy", "occupancy", UNIT_SHARE, COLUMN_QUIET | COLUMN_SPARE, 0 },
+	};
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
 	sum_kernels(work, &rows);
 	VECTOR_SORT(&rows, by_time);
@@ -142,6 +182,7 @@ void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result
 
 	struct table *table = RESULT_ADD_TABLE(result, "kernels", columns);
 	table_add_source_columns(table);
+	table_add_columns(table, resources, ARRAY_SIZE(resources));
 	for (size_t i = 0, count = table_limit(table, rows.count, top); i < count; i++) {
 		const struct row *row = &rows.items[i];
 		table_put_text(table, catalog_site_name(work->catalog, row->site));
@@ -150,11 +191,14 @@ void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result
 		put_ratio(table, row->ns, all_ns);
 		table_put_integer(table, row->ns / row->count);
 		table_put_integer(table, row->most_ns);
-		if (row->shape)
-			table_put_text(table, catalog_string(work->catalog, row->shape));
-		else
-			table_put_null(table);
+		const struct gpu_launch *launch = launch_of(work, row->launch);
+		AUTO_FREE char *shape = gpu_show_shape(launch);
+		bool known = launch && launch->registers;
+		table_put_string(table, *shape ? shape : NULL);
 		gpu_put_place(table, work->catalog, row->place);
+		table_put_known(table, known, known ? launch->registers : 0);
+		table_put_known(table, known, known ? launch->shared_bytes : 0);
+		table_put_real(table, known ? occupancy(work, row->device, launch) : __builtin_nan(""));
 	}
 }
 
@@ -235,7 +279,7 @@ void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result
 		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
 		struct row construct = { 0 };
 		add_work(&construct, work, call);
-		if (call->is_openacc)
+		if (call->is_directive)
 			add_region(&rows, call->site, call->end - call->start, &construct);
 		if (call->region != NONE)
 			add_work(&runs[call->region], work, call);

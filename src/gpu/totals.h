@@ -7,6 +7,7 @@
 /** Each adds the table that it is named after. */
 void gpu_tabulate_totals(const struct gpu_work *work, struct result *result);
 void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result *result);
+void gpu_tabulate_collectives(const struct gpu_work *work, size_t top, struct result *result);
 void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *result);
 void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result *result);
 

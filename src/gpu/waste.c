@@ -227,7 +227,7 @@ static void find_allocation_loops(struct finder *finder)
 			continue;
 		const struct gpu_op *made = &finder->ops[allocation];
 		if (made->call == NONE ||
-		    (work->calls.items[made->call].is_openacc && made->bytes < DIRECTIVE_ALLOC_MIN))
+		    (work->calls.items[made->call].is_directive && made->bytes < DIRECTIVE_ALLOC_MIN))
 			continue;
 		int64_t key[] = { made->device, op_place(work, made),
 				  __builtin_clzll((uint64_t)made->bytes | 1) };

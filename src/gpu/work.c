@@ -81,7 +81,8 @@ static bool supersede(struct gpu_op *asked, const struct gpu_op *seen)
 		asked->end = seen->end;
 		asked->track = seen->track;
 		asked->enqueued = false;
-		asked->shape = seen->shape;
+		asked->launch = seen->launch;
+		asked->queue = seen->queue;
 	}
 	return true;
 }
@@ -103,7 +104,7 @@ static bool link_op(struct gpu_work *work, const struct owners *owners, struct g
 	// already.
 	if (call->via != NONE && (op->kind == OP_ALLOC || op->kind == OP_FREE))
 		return false;
-	if (op->on_queue && !call->is_openacc)
+	if (op->on_queue && !op->enqueued)
 		op->issued = call->start;
 	if (op->bytes < 0 && (op_is_copy(op) || op->kind == OP_MEMSET))
 		op->bytes = call->bytes;
@@ -114,7 +115,7 @@ static bool link_op(struct gpu_work *work, const struct owners *owners, struct g
 		op->hash = copy->hash;
 	}
 	// CUPTI has only a moment for these.
-	if ((op->kind == OP_ALLOC || op->kind == OP_FREE) && !op_ns(op) && !call->is_openacc) {
+	if ((op->kind == OP_ALLOC || op->kind == OP_FREE) && !op_ns(op) && !call->is_directive) {
 		op->start = call->start;
 		op->end = call->end;
 	}
@@ -137,11 +138,32 @@ static int by_start(const void *left, const void *right, void *context)
 						  COMPARE(a, b);
 }
 
+static int by_node(const void *left, const void *right)
+{
+	return COMPARE(((const struct gpu_edge *)left)->node, ((const struct gpu_edge *)right)->node);
+}
+
+static void link_waits(struct gpu_work *work, const struct owners *owners)
+{
+	for (size_t i = work->waits.count; i-- > 0;) {
+		struct gpu_wait *wait = &work->waits.items[i];
+		uint32_t call =
+			root_of(work, find(owners, wait->owner.scope, wait->owner.id).call - 1);
+		if (call == NONE)
+			continue;
+		wait->next = work->calls.items[call].first_wait;
+		work->calls.items[call].first_wait = (uint32_t)i;
+	}
+	VECTOR_SORT(&work->edges, by_node);
+	VECTOR_SORT(&work->arrays, by_int64);
+}
+
 void gpu_work_link(struct gpu_work *work)
 {
 	struct owners owners = { 0 };
 	VECTOR_RESERVE(&work->ops, 1); // So that even an empty list has an end to point to.
 	link_calls(work, &owners);
+	link_waits(work, &owners);
 	struct gpu_op *ops = work->ops.items;
 	// Memory is the program's only once it has been allocated, and no longer once a free
 	// begins.
@@ -149,6 +171,9 @@ void gpu_work_link(struct gpu_work *work)
 		ops[i].issued = ops[i].kind == OP_ALLOC ? ops[i].end : ops[i].start;
 	for (size_t i = 0; i < work->ops.count; i++)
 		ops[i].next = link_op(work, &owners, &ops[i]);
+
+	lvr_intern_deinit(&owners.ids);
+	free(owners.list.items);
 
 	size_t kept = 0;
 	for (size_t i = 0; i < work->ops.count; i++) {
@@ -168,8 +193,6 @@ void gpu_work_link(struct gpu_work *work)
 	if (work->roots.count)
 		qsort_r(work->roots.items, work->roots.count, sizeof(uint32_t), by_start,
 			work->calls.items);
-	lvr_intern_deinit(&owners.ids);
-	free(owners.list.items);
 }
 
 void gpu_work_deinit(struct gpu_work *work)
@@ -179,6 +202,14 @@ void gpu_work_deinit(struct gpu_work *work)
 	free(work->roots.items);
 	free(work->copies.items);
 	free(work->regions.items);
+	free(work->waits.items);
+	free(work->edges.items);
+	free(work->arrays.items);
+	free(work->limits.items);
+	free(work->queue_flags.items);
+	lvr_intern_deinit(&work->queues);
+	lvr_intern_deinit(&work->nodes);
+	lvr_intern_deinit(&work->launches);
 	lvr_intern_deinit(&work->threads);
 	lvr_intern_deinit(&work->devices);
 	lvr_intern_deinit(&work->handles);
@@ -187,4 +218,22 @@ void gpu_work_deinit(struct gpu_work *work)
 void gpu_put_place(struct table *table, const struct catalog *catalog, uint32_t site)
 {
 	table_put_source(table, catalog, site, catalog_site(catalog, site)->file != 0);
+}
+
+static char *show_sizes(const int64_t *of)
+{
+	long long x = of[0], y = of[1], z = of[2];
+	return z > 1 ? format("%lldx%lldx%lld", x, y, z) :
+	       y > 1 ? format("%lldx%lld", x, y) :
+	       x     ? format("%lld", x) :
+		       format("?");
+}
+
+char *gpu_show_shape(const struct gpu_launch *launch)
+{
+	if (!launch || (!launch->grid[0] && !launch->block[0]))
+		return format("%s", "");
+	AUTO_FREE char *grid = show_sizes(launch->grid);
+	AUTO_FREE char *block = show_sizes(launch->block);
+	return launch->block[0] ? format("%s of %s", grid, block) : format("%s in all", grid);
 }
