@@ -1,72 +1,116 @@
-/* Sums the waste by kind and source line, and puts it in words. */
+/* Puts each cause of waste in words, with a fix that the same run does not show to be wrong. */
 
-#include "gpu/waste.h"
+#include "gpu/causes.h"
 #include "trace/finding.h"
 #include "util/units.h"
 
 #define REPLAYED_MAX 100 // Each replay goes through the whole trace.
 #define MAJOR_MAX 3 // For the first screen of a report.
+#define OUTLIER_COUNT 3 // With at least this many, one that has most of the time is an outlier.
 
 /** A problem reads as: the count, the noun, the rest. */
-static const struct {
+static const struct wording {
 	const char *kind, *one, *many, *rest;
-	const char *fix_openacc, *fix;
+	const char *fix; // For CUDA and OpenCL; and for an update, if the next is NULL.
+	const char *fix_openacc, *fix_openmp; // For a construct that maps data.
+	const char *fix_some; // Where the line's other copies are needed.
 } wording[WASTE_KINDS] = {
-	[WASTE_REPEATED_UPLOAD] = { "repeated_upload", "upload", "uploads",
-				    "of data that had not changed",
-				    "Keep it on the device with an enclosing data region; if a kernel overwrites it, reset it there",
-				    "Upload it once and keep it on the device; if a kernel overwrites it, reset it there" },
-	[WASTE_ROUND_TRIP] = { "round_trip", "round trip", "round trips",
-			       "of data that was downloaded, then uploaded unchanged",
-			       "Put a data region around these constructs, with 'update self' only where the host reads the data",
-			       "Leave it on the device, and download it only where the host reads it" },
-	[WASTE_UNCHANGED_DOWNLOAD] = { "unchanged_download", "download", "downloads",
-				       "of data that the host already had",
-				       "Use copyin instead of copy, or drop the update, if no input makes a kernel change it",
-				       "Drop the download, if no input makes a kernel change the data" },
-	[WASTE_UNUSED_UPLOAD] = { "unused_upload", "upload", "uploads",
-				  "overwritten or freed before any kernel ran",
-				  "Use create instead of copyin, or drop the copy, unless a library uses its device address",
-				  "Drop the upload" },
+	[WASTE_REPEATED_UPLOAD] = { "repeated_upload", "upload", "uploads", "of data that had not changed",
+		"Upload it once and keep it on the device; if a kernel overwrites it, reset it there", NULL, NULL,
+		"Keep this upload, as the others are needed; skip it only when neither side has changed the data" },
+	[WASTE_ROUND_TRIP] = { "round_trip", "round trip", "round trips", "of data that was downloaded, then uploaded unchanged",
+		"Leave it on the device, and download it only where the host reads it", NULL, NULL,
+		"Keep this upload, as the others are needed; skip it only when the host has not changed the data" },
+	[WASTE_UNCHANGED_DOWNLOAD] = { "unchanged_download", "download", "downloads", "of data that the host already had",
+		"Drop the download, if no input makes a kernel change the data",
+		"Use copyin instead of copy, if no input makes a kernel change it",
+		"Use map(to:) instead of map(tofrom:), if no input makes a kernel change it",
+		"Keep this download, as the others are needed; skip it only when no kernel has changed the data" },
+	[WASTE_UNUSED_UPLOAD] = { "unused_upload", "upload", "uploads", "overwritten or freed before any kernel ran",
+		"Drop the upload", "Use create instead of copyin, or copyout instead of copy",
+		"Use map(alloc:) instead of map(to:), or map(from:) instead of map(tofrom:)",
+		"Keep this upload, as the others are needed; skip it only when no kernel will read the data" },
 	[WASTE_ALLOCATION_IN_LOOP] = { "allocation_in_loop", "allocation", "allocations",
-				       "of about a size that this line had already used and freed",
-				       "Create the data once, in a data region around the loop",
-				       "Allocate once before the loop, or from a pool" },
-	[WASTE_TINY_COPIES] = { "tiny_copies", "copy", "copies",
-				"under 8 KiB, in bursts with no kernel between them",
-				"Move the whole array in one update",
-				"Gather the data, and copy it in one call" },
-	[WASTE_LAUNCH_BOUND] = { "launch_bound", "kernel", "kernels",
-				 "that took less time to run than to launch",
-				 "Merge the loops into one construct, or make them async",
-				 "Fuse the kernels, give each more work, or launch them as a graph" },
+		"of about a size that this line had already used and freed",
+		"Allocate once before the loop, or from a pool",
+		"Create this line's arrays once, before the loop, with 'enter data create'; then copy them with 'update'",
+		"Map this line's arrays once, before the loop, with map(alloc:); then copy them with 'target update'" },
+	[WASTE_TINY_COPIES] = { "tiny_copies", "copy", "copies", "under 8 KiB, in bursts with no kernel between them",
+		"Gather the data, and copy it in one call" },
+	[WASTE_LAUNCH_BOUND] = { "launch_bound", "kernel", "kernels", "that took less time to run than to launch",
+		"Fuse the kernels, give each more work, or launch them as a graph",
+		"Merge the loops into one construct, or make them async",
+		"Merge the loops into one construct, or make them nowait" },
+	[WASTE_MISSING_DATA_REGION] = { "missing_data_region", "needless copy", "needless copies",
+		"of data that is mapped anew each time", NULL,
+		"Map these arrays once, in a data region around the loop, with 'update self' where the host reads them and 'update device' where it writes them",
+		"Map these arrays once, with 'target data' around the loop, and 'target update' where the host reads or writes them" },
 };
 
-/** All the waste of one kind that one source line causes. */
-struct line_waste {
-	enum waste_kind kind;
-	uint32_t place;
-	bool is_directive;
-	int64_t count, bytes, ns;
-	bool untimed; // Some of its operations have only the time of asking for them.
-};
+/** Whether other copies on its line are needed. The first upload of each array always is. */
+static bool is_partial(const struct cause *cause)
+{
+	bool keeps_first = cause->kind == WASTE_REPEATED_UPLOAD || cause->kind == WASTE_ROUND_TRIP;
+	return cause->kind <= WASTE_UNUSED_UPLOAD &&
+	       cause->alike > cause->count + (keeps_first ? cause->arrays : 0);
+}
+
+static const char *fix_for(const struct gpu_work *work, const struct cause *cause)
+{
+	const struct wording *words = &wording[cause->kind];
+	const struct gpu_call *call = cause->call == NONE ? NULL : &work->calls.items[cause->call];
+	if (is_partial(cause))
+		return words->fix_some;
+	if (call && call->maps_data && words->fix_openacc)
+		return call->is_openmp ? words->fix_openmp : words->fix_openacc;
+	return words->fix;
+}
+
+/** "a, b and c", or NULL if the trace names none. */
+static const char *list_arrays(struct table *table, const struct catalog *catalog,
+			       const struct cause *cause)
+{
+	AUTO_FREE char *list = NULL;
+	for (uint32_t i = 0; i < cause->named; i++)
+		format_append(&list, "%s%s", i ? ", " : "", catalog_string(catalog, cause->names[i]).data);
+	return list ? table_format(table, "%s%s", list, cause->more_names ? ", ..." : "") : NULL;
+}
+
+static const char *state_problem(struct table *table, const struct catalog *catalog,
+				 const struct cause *cause)
+{
+	const struct wording *words = &wording[cause->kind];
+	const char *arrays = list_arrays(table, catalog, cause);
+	bool partial = is_partial(cause);
+	AUTO_FREE char *text = format("%s", show_count(cause->count).text);
+	if (partial)
+		format_append(&text, " of %s", show_count(cause->alike).text);
+	format_append(&text, " %s %s", cause->count == 1 && !partial ? words->one : words->many,
+		      words->rest);
+	if (cause->lines > 1)
+		format_append(&text, ", on %s lines", show_count(cause->lines).text);
+	if (arrays)
+		format_append(&text, " (%s)", arrays);
+	if (cause->count >= OUTLIER_COUNT && cause->longest_ns > cause->ns / 2)
+		format_append(&text, "; one of them takes %s", show_ns(cause->longest_ns).text);
+	return table_format(table, "%s", text);
+}
 
 static int by_saving(const void *left, const void *right)
 {
-	const struct line_waste *a = left, *b = right;
+	const struct cause *a = left, *b = right;
 	if (a->ns != b->ns)
 		return COMPARE(b->ns, a->ns);
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->place, b->place);
 }
 
 static int64_t wall_saving(const struct gpu_replay *replay, const struct waste *waste,
-			   const struct line_waste *line)
+			   const struct causes *causes, const struct cause *cause)
 {
 	const struct gpu_work *work = replay->work;
 	AUTO_FREE int64_t *less = allocate(work->ops.count, sizeof(*less));
 	for (size_t i = 0; i < work->ops.count; i++) {
-		if (waste[i].kind == line->kind &&
-		    op_place(work, &work->ops.items[waste[i].blamed]) == line->place)
+		if (causes->of_op[i] == cause->number)
 			less[i] = waste[i].ns;
 	}
 	return gpu_replay_gain(replay, less);
@@ -85,38 +129,36 @@ static bool is_minor(const struct table *table, const char *kind)
 }
 
 static struct finding describe(struct table *table, const struct gpu_replay *replay,
-			       const struct waste *waste, const struct line_waste *line)
+			       const struct waste *waste, const struct causes *causes, const struct cause *cause)
 {
-	__typeof__(*wording) *words = &wording[line->kind];
+	const struct wording *words = &wording[cause->kind];
 	struct finding_gain gain = {
-		.work_ns = line->ns,
-		.bytes = line->bytes,
-		.has_wall_ns = !line->untimed && line->kind != WASTE_LAUNCH_BOUND &&
+		.work_ns = cause->ns,
+		.bytes = cause->bytes,
+		.has_wall_ns = !cause->untimed && cause->kind != WASTE_LAUNCH_BOUND &&
 			       table_rows(table) < REPLAYED_MAX,
 	};
-	gain.wall_ns = gain.has_wall_ns ? wall_saving(replay, waste, line) : 0;
+	gain.wall_ns = gain.has_wall_ns ? wall_saving(replay, waste, causes, cause) : 0;
 	gain.has_wall_ns &= gain.wall_ns != GAIN_UNKNOWN;
 	gain.wall_ns = GREATER(gain.wall_ns, 0);
 	// Work that something else hides saves the device's time, but not the run's.
 	bool sooner = gain.wall_ns > 0;
 	gain.share = sooner ? (double)gain.wall_ns / (double)gpu_replay_span(replay) : 0;
 
-	const char *problem =
-		table_format(table, "%s %s %s", show_count(line->count).text,
-			     line->count == 1 ? words->one : words->many, words->rest);
-	const char *fix = line->is_directive ? words->fix_openacc : words->fix;
+	const char *problem = state_problem(table, replay->work->catalog, cause);
+	const char *fix = fix_for(replay->work, cause);
 	const char *size = gain.bytes > 0 ? table_format(table, " (%s)",
 							 show_bytes((uint64_t)gain.bytes).text) :
 					    "";
 	return (struct finding){
 		.tone = TONE_GAIN,
 		.kind = words->kind,
-		.subject = catalog_site_name(replay->work->catalog, line->place).data,
+		.subject = catalog_site_name(replay->work->catalog, cause->place).data,
 		.problem = problem,
 		.fix = fix,
 		.gain = gain,
 		.row = table_rows(table),
-		.minor = is_minor(table, words->kind),
+		.minor = !gain.work_ns || is_minor(table, words->kind),
 		.weight = gain.share,
 		.figure = show_ns(sooner ? gain.wall_ns : gain.work_ns),
 		.measure = sooner ? "of the run to save" : "of work to save",
@@ -125,18 +167,20 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 }
 
 static void put_finding(struct table *table, const struct gpu_replay *replay,
-			const struct waste *waste, const struct line_waste *line)
+			const struct waste *waste, const struct causes *causes, const struct cause *cause)
 {
-	struct finding finding = describe(table, replay, waste, line);
+	struct finding finding = describe(table, replay, waste, causes, cause);
 	table_put_text(table, str_from(finding.kind));
-	gpu_put_place(table, replay->work->catalog, line->place);
-	table_put_integer(table, line->count);
+	gpu_put_place(table, replay->work->catalog, cause->place);
+	table_put_integer(table, cause->count);
 	table_put_integer(table, finding.gain.bytes);
 	table_put_integer(table, finding.gain.work_ns);
 	table_put_known(table, finding.gain.has_wall_ns, finding.gain.wall_ns);
 	table_put_text(table, str_from(finding.subject));
 	table_put_text(table, str_from(finding.problem));
 	table_put_text(table, str_from(finding.fix));
+	table_put_known(table, cause->kind <= WASTE_UNUSED_UPLOAD, GREATER(cause->alike, cause->count));
+	table_put_string(table, list_arrays(table, replay->work->catalog, cause));
 	table_add_finding(table, finding);
 }
 
@@ -152,34 +196,20 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 		{ "name", "in", UNIT_PLAIN, COLUMN_ELASTIC, 1 },
 		{ "problem", "finding", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
 		{ "fix", "fix", UNIT_PLAIN, COLUMN_ELASTIC, 2 },
+		{ "out_of", NULL, UNIT_COUNT, 0, 0 },
+		{ "arrays", NULL, UNIT_PLAIN, 0, 0 },
 	};
 	const struct gpu_work *work = replay->work;
 	AUTO_FREE struct waste *waste = gpu_find_waste(work, memory);
-	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
-	VECTOR(struct line_waste) lines = { 0 };
-	for (uint32_t i = 0; i < work->ops.count; i++) {
-		if (!waste[i].kind)
-			continue;
-		const struct gpu_op *blamed = &work->ops.items[waste[i].blamed];
-		uint32_t key[] = { waste[i].kind, op_place(work, blamed) };
-		struct line_waste *line = KEYED(&lines, &keys, key);
-		line->kind = waste[i].kind;
-		line->place = key[1];
-		line->is_directive =
-			blamed->call != NONE && work->calls.items[blamed->call].is_directive;
-		line->untimed |= work->ops.items[i].enqueued;
-		line->count += waste[i].blamed == i;
-		add_to(&line->bytes, waste[i].bytes);
-		add_to(&line->ns, waste[i].ns);
-	}
-	VECTOR_SORT(&lines, by_saving);
+	CLEANUP(gpu_causes_deinit) struct causes causes;
+	gpu_find_causes(work, waste, &causes);
+	VECTOR_SORT(&causes, by_saving);
 
 	struct table *table = result_add_table(result, "findings");
 	table->for_programs = work->filtered; // An empty one would pass for a clean bill.
 	table_add_columns(table, &kind, 1);
 	table_add_source_columns(table);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0, rows = table_limit(table, lines.count, top); i < rows; i++)
-		put_finding(table, replay, waste, &lines.items[i]);
-	free(lines.items);
+	for (size_t i = 0, rows = table_limit(table, causes.count, top); i < rows; i++)
+		put_finding(table, replay, waste, &causes, &causes.items[i]);
 }

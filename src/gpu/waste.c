@@ -24,7 +24,7 @@ static void charge(struct finder *finder, uint32_t i, enum waste_kind kind, uint
 	bool moves = kind <= WASTE_UNUSED_UPLOAD;
 	if (!finder->waste[i].kind)
 		finder->waste[i] =
-			(struct waste){ kind, blamed, moves ? finder->ops[i].bytes : 0, ns };
+			(struct waste){ kind, false, blamed, moves ? finder->ops[i].bytes : 0, ns };
 }
 
 static void charge_whole(struct finder *finder, uint32_t i, enum waste_kind kind, uint32_t blamed)
@@ -81,7 +81,7 @@ static void charge_transfer(struct finder *finder, struct transfer transfer, enu
 	const struct gpu_op *op = &finder->ops[transfer.op];
 	struct waste *waste = &finder->waste[transfer.op];
 	if (!waste->kind)
-		*waste = (struct waste){ kind, blamed, 0, 0 };
+		*waste = (struct waste){ kind, false, blamed, 0, 0 };
 	waste->bytes += LESSER(GREATER(transfer.bytes, 0), op->bytes - waste->bytes);
 	waste->ns = waste->bytes == op->bytes ?
 			    op_ns(op) :
@@ -110,8 +110,12 @@ static void judge_repeat(struct finder *finder, struct transfer earlier, struct 
 		charge_transfer(finder, now, WASTE_REPEATED_UPLOAD, now.op);
 	} else {
 		charge_transfer(finder, now, WASTE_ROUND_TRIP, now.op);
-		charge_transfer(finder, earlier, WASTE_ROUND_TRIP, now.op);
+		// Within a data region, an update is there because the host reads the data.
+		uint32_t call = finder->ops[earlier.op].call;
+		if (call == NONE || !finder->work->calls.items[call].is_directive || freed)
+			charge_transfer(finder, earlier, WASTE_ROUND_TRIP, now.op);
 	}
+	finder->waste[now.op].remapped |= freed;
 }
 
 static void find_repeats(struct finder *finder)
@@ -192,7 +196,10 @@ static void find_unused(struct finder *finder)
 		uint32_t allocation = finder->memory[i].allocation;
 		advance(work, &progress, op->issued);
 		// Once a library has a device address, it may use it at any time.
-		exposed |= progress.exposed;
+		exposed |= progress.exposed || (work->gave_out && work->gave_out_at <= op->issued);
+		// MPI may take a device's address as it is. With directives, the trace shows that.
+		exposed |= work->uses_mpi &&
+			   (op->call == NONE || !work->calls.items[op->call].is_directive);
 		if (exposed || op->kind == OP_KERNEL || op->kind == OP_D2D ||
 		    op->kind == OP_OTHER || (op->kind == OP_D2H && !op->address))
 			ranges_clear(unread);
@@ -203,7 +210,7 @@ static void find_unused(struct finder *finder)
 						      op->address,
 					      op->bytes, i);
 		discard(finder, unread, range, op->kind == OP_D2H || finder->waste[i].kind);
-		if (op->kind == OP_H2D && op->bytes >= HASHED_MIN)
+		if (op->kind == OP_H2D && op->bytes >= HASHED_MIN && !op->migrated)
 			ranges_add(unread, range);
 	}
 	for (size_t i = 0; i < all.count; i++)
@@ -289,7 +296,7 @@ static void find_tiny_copies(struct finder *finder)
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &finder->ops[i];
 		kernels[op->device] = op->kind == OP_KERNEL ? i + 1 : kernels[op->device];
-		if (!op_is_copy(op) || op->bytes < 0 || op->bytes >= TINY_BYTES ||
+		if (!op_is_copy(op) || op->bytes < 0 || op->bytes >= TINY_BYTES || op->migrated ||
 		    finder->waste[i].kind ||
 		    (op->call != NONE && work->calls.items[op->call].maps_data))
 			continue;
@@ -354,7 +361,7 @@ static void find_launch_bound(struct finder *finder)
 		stretch->misses = lost > op_ns(op) ? 0 : stretch->misses + 1;
 		if (!stretch->misses)
 			VECTOR_PUSH(&stretch->kernels,
-				    (struct waste){ WASTE_LAUNCH_BOUND, i, 0, lost });
+				    (struct waste){ WASTE_LAUNCH_BOUND, false, i, 0, lost });
 		else if (stretch->misses == STRETCH_BREAK)
 			end_stretch(finder, stretch);
 	}

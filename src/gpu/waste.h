@@ -14,12 +14,14 @@ enum waste_kind {
 	WASTE_ALLOCATION_IN_LOOP,
 	WASTE_TINY_COPIES,
 	WASTE_LAUNCH_BOUND,
+	WASTE_MISSING_DATA_REGION, // No operation's own kind: it gathers those that share a cause.
 	WASTE_KINDS,
 };
 
 /** An operation is charged to one finding at most, so savings add up. */
 struct waste {
-	enum waste_kind kind;
+	uint8_t kind; // enum waste_kind
+	bool remapped; // Its data had been on the device, and was freed since.
 	uint32_t blamed; // The operation on whose line the finding is. It counts only those.
 	int64_t bytes, ns; // Saved.
 };

@@ -49,13 +49,14 @@ static void draw_finding(struct out *out, const struct finding *finding)
 					     finding->subject) :
 				      format("%s, %s", file, finding->subject);
 	AUTO_FREE char *name = text_escape(str_from(raw), ESCAPE_ALL);
+	AUTO_FREE char *problem = text_escape(str_from(finding->problem), ESCAPE_ALL);
 	AUTO_FREE char *sooner =
 		format("; the run would end %s sooner", show_ns(gain->wall_ns).text);
 	AUTO_FREE char *text = format("%zu. %s: %s.\n   %s.\n   Saves %s%s%s%s.\n",
-				      finding->row + 1, name, finding->problem, finding->fix,
+				      finding->row + 1, name, problem, finding->fix,
 				      gain->bytes ? show_bytes((uint64_t)gain->bytes).text : "",
 				      gain->bytes ? " and " : "", show_ns(gain->work_ns).text,
-				      gain->has_wall_ns ? sooner : "");
+				      gain->wall_ns > 0 ? sooner : "");
 	out_text(out, text);
 }
 
@@ -117,10 +118,10 @@ const struct command command_gpu = {
 	.operands = "TRACE",
 	.summary = "Show what the device did for each line, and which transfers are wasted",
 	.details =
-		"It reads what 'lever record' made with --openacc, --cuda, --opencl or --vulkan,\n"
-		"and traces from PyTorch's profiler. The api row is the host's time in calls,\n"
-		"waiting included, so it does not add to the others. The what-if figures come\n"
-		"from replaying the run with shorter operations.\n",
+		"It reads what 'lever record' made with --openacc, --openmp, --cuda, --opencl or\n"
+		"--vulkan, and traces from PyTorch's profiler. The api row is the host's time in\n"
+		"calls, waiting included, so it does not add to the others. The what-if figures\n"
+		"come from replaying the run with shorter operations.\n",
 	.flags = { flags, print_flags },
 	.min_operands = 1,
 	.max_operands = 1,

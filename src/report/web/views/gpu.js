@@ -24,6 +24,7 @@ const KINDS = {
   free: { name: 'freeing', fill: 5 },
   api: { name: 'in calls', fill: 7 },
   host: { name: 'host code', fill: 8 },
+  unknown: { name: 'waits of unknown cause', fill: 8 },
 };
 
 /** @param {Row[]} rows */
@@ -162,6 +163,7 @@ function render(page) {
     }),
     byLine(section),
     tableCard(page, 'kernels', list),
+    tableCard(page, 'collectives', { ...list, about: 'How much of each ran beside other kernels.' }),
     tableCard(page, 'lines', { ...list, title: 'Calls' }),
     tableCard(page, 'regions', { ...list, about: 'How much of each is its kernels.' }),
     h('div', 'beside', tableCard(page, 'totals', { badge }), tableCard(page, 'critical_path', { badge })),
@@ -171,7 +173,7 @@ function render(page) {
 }
 
 const TABLES =
-  'totals critical_path findings what_if kernels lines regions devices leaks changes kernel_changes';
+  'totals critical_path findings what_if kernels collectives lines regions devices leaks changes kernel_changes';
 
 /** @returns {ViewPlan[]} */
 export const gpuViews = () => [{ id: 'gpu', title: 'GPU', tables: TABLES.split(' '), render }];

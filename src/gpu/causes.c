@@ -1,0 +1,187 @@
+#include "gpu/causes.h"
+
+#include "gpu/ranges.h"
+
+/** Lines whose constructs map the same arrays over and over. A set of them lacks one region. */
+struct line {
+	uint32_t parent; // In its set; the root is its own.
+	bool remaps;
+};
+
+struct gathering {
+	const struct gpu_work *work;
+	const struct waste *waste;
+	struct causes *causes;
+	struct line *lines; // By site.
+};
+
+/** The host's arrays that an operation copies. `whole` is room for one. */
+static size_t parts_of(const struct gpu_work *work, const struct gpu_op *op, struct gpu_copy *whole,
+		       const struct gpu_copy **ret)
+{
+	*whole = (struct gpu_copy){ .host = op->host, .bytes = op->bytes };
+	*ret = op->parts ? &work->copies.items[op->first_part] : whole;
+	return op->parts ? op->parts : op->host && op->bytes >= HASHED_MIN;
+}
+
+static uint32_t root_of(struct line *lines, uint32_t line)
+{
+	while (lines[line].parent != line)
+		line = lines[line].parent = lines[lines[line].parent].parent;
+	return line;
+}
+
+/** Whether it is waste that comes of a directive's own mapping of data. */
+static bool is_mapping(const struct gathering *all, uint32_t i)
+{
+	uint32_t call = all->work->ops.items[i].call;
+	return all->waste[i].kind && all->waste[i].kind <= WASTE_ALLOCATION_IN_LOOP && call != NONE &&
+	       all->work->calls.items[call].maps_data;
+}
+
+/** The start and the end of a data construct are one line, though two sites. */
+static void join_same_lines(struct gathering *all)
+{
+	const struct catalog *catalog = all->work->catalog;
+	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
+	VECTOR(uint32_t) firsts = { 0 };
+	for (uint32_t i = 0; i < intern_count(&catalog->sites); i++) {
+		uint32_t key[] = { catalog_site(catalog, i)->file, catalog_site(catalog, i)->line };
+		uint32_t *first = KEYED(&firsts, &keys, key);
+		*first = *first && key[1] ? *first : i + 1;
+		all->lines[i].parent = *first - 1;
+	}
+	free(firsts.items);
+}
+
+static void join_lines(struct gathering *all)
+{
+	const struct gpu_work *work = all->work;
+	CLEANUP(lvr_intern_deinit) struct intern arrays = { 0 };
+	VECTOR(uint32_t) users = { 0 }; // A line that maps each array, plus 1.
+	join_same_lines(all);
+	for (uint32_t i = 0; i < work->ops.count; i++) {
+		if (!is_mapping(all, i))
+			continue;
+		const struct gpu_op *op = &work->ops.items[i];
+		uint32_t line = op_place(work, op);
+		struct gpu_copy whole;
+		const struct gpu_copy *parts;
+		all->lines[root_of(all->lines, line)].remaps |= all->waste[i].remapped;
+		for (size_t k = parts_of(work, op, &whole, &parts); k-- > 0;) {
+			if (!all->lines[root_of(all->lines, line)].remaps)
+				continue;
+			uint32_t *user = KEYED(&users, &arrays, parts[k].host);
+			*user = *user ? *user : line + 1;
+			all->lines[root_of(all->lines, line)].parent = root_of(all->lines, *user - 1);
+		}
+	}
+	free(users.items);
+}
+
+static void add_waste(struct gathering *all, struct intern *keys, struct intern *places, uint32_t i)
+{
+	const struct gpu_work *work = all->work;
+	const struct waste *waste = &all->waste[i];
+	const struct gpu_op *blamed = &work->ops.items[waste->blamed];
+	uint32_t place = op_place(work, blamed), root = root_of(all->lines, place);
+	bool lacks_region = is_mapping(all, waste->blamed) && all->lines[root].remaps;
+	uint32_t key[] = { lacks_region ? WASTE_MISSING_DATA_REGION : waste->kind,
+			   lacks_region ? root : place };
+	struct cause *cause = KEYED(all->causes, keys, key);
+	if (!cause->kind)
+		*cause = (struct cause){ .kind = key[0],
+					 .number = (uint32_t)all->causes->count - 1,
+					 .place = place,
+					 .call = blamed->call };
+	const struct site *site = catalog_site(work->catalog, place);
+	uint32_t line[] = { cause->number, site->file, site->line }, known = intern_count(places);
+	cause->lines += intern_number(places, STR_OF(line)) == known;
+	cause->untimed |= work->ops.items[i].enqueued;
+	cause->count += lacks_region ? op_crosses(&work->ops.items[i]) : waste->blamed == i;
+	cause->longest_ns = GREATER(cause->longest_ns, waste->ns);
+	add_to(&cause->bytes, waste->bytes);
+	add_to(&cause->ns, waste->ns);
+	all->causes->of_op[i] = cause->number;
+}
+
+static void add_name(struct cause *cause, uint32_t name)
+{
+	for (uint32_t i = 0; i < cause->named; i++) {
+		if (cause->names[i] == name)
+			return;
+	}
+	if (cause->named < ARRAYS_NAMED)
+		cause->names[cause->named++] = name;
+	else
+		cause->more_names = true;
+}
+
+/** Name each cause's arrays, and count the copies that an edit of its line would also change. */
+static void count_arrays(struct gathering *all)
+{
+	const struct gpu_work *work = all->work;
+	CLEANUP(ranges_clear) struct ranges names = { 0 };
+	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
+	CLEANUP(lvr_intern_deinit) struct intern seen = { 0 };
+	VECTOR(int64_t) copies = { 0 }; // By line, direction and array.
+	VECTOR(struct use { uint32_t cause, copies; }) uses = { 0 };
+	const struct gpu_array *arrays = work->arrays.items;
+	size_t next = 0;
+	for (uint32_t i = 0; i < work->ops.count; i++) {
+		const struct gpu_op *op = &work->ops.items[i];
+		for (; next < work->arrays.count && arrays[next].time <= op->end; next++)
+			ranges_add(&names, range_of(arrays[next].host, arrays[next].bytes,
+						    arrays[next].name));
+		uint32_t number = all->causes->of_op[i];
+		struct gpu_copy whole;
+		const struct gpu_copy *parts;
+		for (size_t k = 0, count = parts_of(work, op, &whole, &parts); k < count; k++) {
+			uint64_t key[] = { op_place(work, op), op->kind, parts[k].host };
+			int64_t *alike = KEYED(&copies, &keys, key);
+			++*alike;
+			if (number == NONE || all->waste[i].blamed != i)
+				continue;
+			struct cause *cause = &all->causes->items[number];
+			const struct range *name = ranges_find(&names, range_of(parts[k].host, 1, 0));
+			if (name)
+				add_name(cause, name->value);
+			bool is_region = cause->kind == WASTE_MISSING_DATA_REGION;
+			uint64_t array[] = { number, parts[k].host };
+			if (intern_number(&seen, STR_OF(array)) < uses.count)
+				continue;
+			cause->arrays++;
+			VECTOR_PUSH(&uses, (struct use){ k && !is_region ? NONE : number,
+							 (uint32_t)(alike - copies.items) });
+		}
+	}
+	for (size_t i = 0; i < uses.count; i++) {
+		if (uses.items[i].cause != NONE)
+			all->causes->items[uses.items[i].cause].alike +=
+				copies.items[uses.items[i].copies];
+	}
+	free(copies.items);
+	free(uses.items);
+}
+
+void gpu_find_causes(const struct gpu_work *work, const struct waste *waste, struct causes *ret)
+{
+	*ret = (struct causes){ .of_op = allocate(work->ops.count, sizeof(uint32_t)) };
+	AUTO_FREE struct line *lines = allocate(intern_count(&work->catalog->sites), sizeof(*lines));
+	struct gathering all = { work, waste, ret, lines };
+	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
+	CLEANUP(lvr_intern_deinit) struct intern places = { 0 };
+	join_lines(&all);
+	for (uint32_t i = 0; i < work->ops.count; i++) {
+		ret->of_op[i] = NONE;
+		if (waste[i].kind)
+			add_waste(&all, &keys, &places, i);
+	}
+	count_arrays(&all);
+}
+
+void gpu_causes_deinit(struct causes *causes)
+{
+	free(causes->items);
+	free(causes->of_op);
+}
