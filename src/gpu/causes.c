@@ -8,6 +8,11 @@ struct line {
 	bool remaps;
 };
 
+/** An array that a cause wastes, and where its copies are counted. */
+struct use {
+	uint32_t cause, copies;
+};
+
 struct gathering {
 	const struct gpu_work *work;
 	const struct waste *waste;
@@ -125,7 +130,7 @@ static void count_arrays(struct gathering *all)
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	CLEANUP(lvr_intern_deinit) struct intern seen = { 0 };
 	VECTOR(int64_t) copies = { 0 }; // By line, direction and array.
-	VECTOR(struct use { uint32_t cause, copies; }) uses = { 0 };
+	VECTOR(struct use) uses = { 0 };
 	const struct gpu_array *arrays = work->arrays.items;
 	size_t next = 0;
 	for (uint32_t i = 0; i < work->ops.count; i++) {

@@ -56,7 +56,7 @@ static char *name_bottleneck(const int64_t *totals, int64_t span)
 	static const char *const words[] = { "The device is the bottleneck: kernels are",
 					     "Transfers are the bottleneck: copies are",
 					     "The host is the bottleneck: its code and calls are",
-					     "The bottleneck is not known: waits for untimed work are" };
+					     "The bottleneck is not known: waits of unknown cause are" };
 	const double sides[] = {
 		(double)totals[OP_KERNEL] + (double)totals[OP_MEMSET] + (double)totals[OP_D2D],
 		(double)totals[OP_H2D] + (double)totals[OP_D2H] + (double)totals[OP_OTHER],

@@ -9,13 +9,12 @@ struct thread {
 
 /** The steps so far of one process's thread that made the latest call. */
 struct turn {
-	uint32_t thread, first_step, length;
+	uint32_t thread, length;
 	uint32_t after_thread; // Whose whole turn came before it, plus 1.
 };
 
 /** PyTorch's main thread and its thread for the backward pass, for one, never run at once. */
-static void find_turns(const struct gpu_work *work, const struct thread *threads,
-		       struct steps *steps)
+static void find_turns(const struct gpu_work *work, struct steps *steps)
 {
 	CLEANUP(lvr_intern_deinit) struct intern scopes = { 0 };
 	VECTOR(struct turn) turns = { 0 };
@@ -23,12 +22,10 @@ static void find_turns(const struct gpu_work *work, const struct thread *threads
 		const struct gpu_call *call = &work->calls.items[steps->items[i].call];
 		struct turn *turn = KEYED(&turns, &scopes, call->id.scope);
 		if (!turn->length || turn->thread != call->thread)
-			*turn = (struct turn){ call->thread, i, 0,
+			*turn = (struct turn){ call->thread, 0,
 					       turn->length >= TURN_MIN ? turn->thread + 1 : 0 };
-		turn->length++;
-		if (turn->after_thread && (turn->length == TURN_MIN ||
-					   threads[turn->after_thread - 1].last_step <= i))
-			steps->items[turn->first_step].after_thread = turn->after_thread - 1;
+		if (!turn->length++ && turn->after_thread)
+			steps->items[i].after_thread = turn->after_thread - 1;
 	}
 	free(turns.items);
 }
@@ -51,12 +48,12 @@ void gpu_list_steps(const struct gpu_work *work, struct steps *ret)
 		if (!thread->launches && !thread->blocks && ret->launching_threads)
 			continue;
 		struct step *last = thread->last_step ? &ret->items[thread->last_step - 1] : NULL;
-		if (last && calls[index].polls && calls[last->call].polls) {
+		if (last && thread->last_step + TURN_MIN > ret->count && calls[index].polls && calls[last->call].polls) {
 			last->last_call = index;
 			continue;
 		}
 		VECTOR_PUSH(ret, (struct step){ index, index, NONE });
 		thread->last_step = (uint32_t)ret->count;
 	}
-	find_turns(work, threads, ret);
+	find_turns(work, ret);
 }

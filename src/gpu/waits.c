@@ -6,6 +6,7 @@
 #define SKEW_NS 2000 // By which the clocks of host and device may disagree.
 #define LATENCY_NS 20000 // A call, or the start of an operation, may take this without any wait.
 #define WAKE_NS 50000 // From the end of what is awaited until the waiter goes on, at most.
+#define STALL_NS 20000000 // Work that starts this late, with no cause in sight, waited for something.
 #define QUEUE_FULL 900 // CUDA's launches block once about 1,024 operations are pending.
 #define CANDIDATES 16 // Of the operations that ended last before a moment, those that are tried.
 
@@ -207,7 +208,7 @@ static uint32_t start_queued(struct builder *builder, const struct gpu_op *op, i
 	follow_if_over(builder, cause, op->start, ready);
 	held |= queue->held || queue->untimed;
 	queue->held = queue->untimed = false;
-	if (cause || !held || op->start - ready <= WAKE_NS)
+	if (cause || op->start - ready <= (held ? WAKE_NS : STALL_NS))
 		return graph_add_moment(builder->graph, op->start);
 	return wait_unknown(builder, graph_add_moment(builder->graph, ready), op->start);
 }

@@ -80,7 +80,7 @@ that is not the host's is not hashed, and does no harm.
   lever: warning: left out 1 CUDA record with no timestamps; work that is still running at exit has none
   lever: warning: CUPTI dropped 42 records, so the totals are too low
   $ lever gpu trace.lever 2>&1 >/dev/null | tail -n 2
-  lever: warning: trace.lever: 1 device operation with no call in the trace: in the totals, but on no line and not in the replay
+  lever: warning: trace.lever: 1 device operation with no call in the trace: in the totals, but on no line
   lever: warning: trace.lever: 1 transfer with no content hash, so repeats and round trips among them are not found
 
 With OpenACC, external ids lead from the device's work to its directive. Each operation counts once,

@@ -21,7 +21,7 @@ the 10 by which it ends later; a faster copy gains nothing.
   > cuda_runtime cudaDeviceSynchronize 20 115 3 1
   > END
   $ lever gpu overlap.json
-  3 calls and 2 device operations in 115 us; 781 KiB moved between host and device
+  3 calls and 2 device operations in 115 us; 781 KiB moved between host and device. The device is the bottleneck: kernels are 87% of the critical path. Halving the time of kernel big would end the run 10.0 us sooner.
   
   kind    count    bytes     time   bandwidth
   alloc       0              0 ns
@@ -118,7 +118,7 @@ Other input gets an answer that says what is missing.
 
   $ echo '[{"ph":"X","name":"a","ts":0,"dur":1,"pid":1,"tid":1}]' >plain.json
   $ lever gpu plain.json >/dev/null
-  lever: warning: plain.json: no device work; record with --openacc, --cuda, --opencl or --vulkan, or give a trace from PyTorch's profiler
+  lever: warning: plain.json: no device work; record with --openacc, --openmp, --cuda, --opencl or --vulkan, or give a trace from PyTorch's profiler
   $ lever gpu absent.lever
   lever: absent.lever: No such file or directory
   [1]
