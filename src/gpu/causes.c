@@ -40,8 +40,8 @@ static uint32_t root_of(struct line *lines, uint32_t line)
 static bool is_mapping(const struct gathering *all, uint32_t i)
 {
 	uint32_t call = all->work->ops.items[i].call;
-	return all->waste[i].kind && all->waste[i].kind <= WASTE_ALLOCATION_IN_LOOP && call != NONE &&
-	       all->work->calls.items[call].maps_data;
+	return all->waste[i].kind && all->waste[i].kind <= WASTE_ALLOCATION_IN_LOOP &&
+	       call != NONE && all->work->calls.items[call].maps_data;
 }
 
 /** The start and the end of a data construct are one line, though two sites. */
@@ -78,7 +78,8 @@ static void join_lines(struct gathering *all)
 				continue;
 			uint32_t *user = KEYED(&users, &arrays, parts[k].host);
 			*user = *user ? *user : line + 1;
-			all->lines[root_of(all->lines, line)].parent = root_of(all->lines, *user - 1);
+			all->lines[root_of(all->lines, line)].parent =
+				root_of(all->lines, *user - 1);
 		}
 	}
 	free(users.items);
@@ -100,6 +101,9 @@ static void add_waste(struct gathering *all, struct intern *keys, struct intern 
 					 .place = place,
 					 .call = blamed->call };
 	const struct site *site = catalog_site(work->catalog, place);
+	const struct site *first = catalog_site(work->catalog, cause->place);
+	if (site->file == first->file && site->line < first->line)
+		cause->place = place;
 	uint32_t line[] = { cause->number, site->file, site->line }, known = intern_count(places);
 	cause->lines += intern_number(places, STR_OF(line)) == known;
 	cause->untimed |= work->ops.items[i].enqueued;
@@ -148,7 +152,8 @@ static void count_arrays(struct gathering *all)
 			if (number == NONE || all->waste[i].blamed != i)
 				continue;
 			struct cause *cause = &all->causes->items[number];
-			const struct range *name = ranges_find(&names, range_of(parts[k].host, 1, 0));
+			const struct range *name =
+				ranges_find(&names, range_of(parts[k].host, 1, 0));
 			if (name)
 				add_name(cause, name->value);
 			bool is_region = cause->kind == WASTE_MISSING_DATA_REGION;
@@ -172,7 +177,8 @@ static void count_arrays(struct gathering *all)
 void gpu_find_causes(const struct gpu_work *work, const struct waste *waste, struct causes *ret)
 {
 	*ret = (struct causes){ .of_op = allocate(work->ops.count, sizeof(uint32_t)) };
-	AUTO_FREE struct line *lines = allocate(intern_count(&work->catalog->sites), sizeof(*lines));
+	AUTO_FREE struct line *lines =
+		allocate(intern_count(&work->catalog->sites), sizeof(*lines));
 	struct gathering all = { work, waste, ret, lines };
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	CLEANUP(lvr_intern_deinit) struct intern places = { 0 };

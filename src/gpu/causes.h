@@ -9,7 +9,7 @@
 struct cause {
 	enum waste_kind kind;
 	uint32_t number; // In `of_op`.
-	uint32_t place; // Of several, the one with the first waste.
+	uint32_t place; // Of several, the earliest in the file of the first waste.
 	uint32_t call; // One on that line, or NONE.
 	int64_t count, bytes, ns, longest_ns;
 	int64_t lines;

@@ -89,7 +89,8 @@ static void put_device(struct table *table, const struct gpu_work *work, uint32_
 	const struct gpu_device *name = (const void *)intern_get(&work->devices, i).data;
 	bool in_process = name->scope < catalog_process_count(work->catalog);
 	int64_t span = device->last - device->first;
-	double share = span && !device->partial ? (double)device->busy_ns / (double)span : __builtin_nan("");
+	double share = span && !device->partial ? (double)device->busy_ns / (double)span :
+						  __builtin_nan("");
 	bool timed = device->timed && !device->partial;
 	table_put_integer(table, name->number);
 	table_put_known(table, in_process,

@@ -15,36 +15,75 @@ static const struct wording {
 	const char *fix_openacc, *fix_openmp; // For a construct that maps data.
 	const char *fix_some; // Where the line's other copies are needed.
 } wording[WASTE_KINDS] = {
-	[WASTE_REPEATED_UPLOAD] = { "repeated_upload", "upload", "uploads", "of data that had not changed",
-		"Upload it once and keep it on the device; if a kernel overwrites it, reset it there", NULL, NULL,
-		"Keep this upload, as the others are needed; skip it only when neither side has changed the data" },
-	[WASTE_ROUND_TRIP] = { "round_trip", "round trip", "round trips", "of data that was downloaded, then uploaded unchanged",
-		"Leave it on the device, and download it only where the host reads it", NULL, NULL,
-		"Keep this upload, as the others are needed; skip it only when the host has not changed the data" },
-	[WASTE_UNCHANGED_DOWNLOAD] = { "unchanged_download", "download", "downloads", "of data that the host already had",
-		"Drop the download, if no input makes a kernel change the data",
-		"Use copyin instead of copy, if no input makes a kernel change it",
-		"Use map(to:) instead of map(tofrom:), if no input makes a kernel change it",
-		"Keep this download, as the others are needed; skip it only when no kernel has changed the data" },
-	[WASTE_UNUSED_UPLOAD] = { "unused_upload", "upload", "uploads", "overwritten or freed before any kernel ran",
-		"Drop the upload", "Use create instead of copyin, or copyout instead of copy",
-		"Use map(alloc:) instead of map(to:), or map(from:) instead of map(tofrom:)",
-		"Keep this upload, as the others are needed; skip it only when no kernel will read the data" },
-	[WASTE_ALLOCATION_IN_LOOP] = { "allocation_in_loop", "allocation", "allocations",
-		"of about a size that this line had already used and freed",
-		"Allocate once before the loop, or from a pool",
-		"Create this line's arrays once, before the loop, with 'enter data create'; then copy them with 'update'",
-		"Map this line's arrays once, before the loop, with map(alloc:); then copy them with 'target update'" },
-	[WASTE_TINY_COPIES] = { "tiny_copies", "copy", "copies", "under 8 KiB, in bursts with no kernel between them",
-		"Gather the data, and copy it in one call" },
-	[WASTE_LAUNCH_BOUND] = { "launch_bound", "kernel", "kernels", "that took less time to run than to launch",
-		"Fuse the kernels, give each more work, or launch them as a graph",
-		"Merge the loops into one construct, or make them async",
-		"Merge the loops into one construct, or make them nowait" },
-	[WASTE_MISSING_DATA_REGION] = { "missing_data_region", "needless copy", "needless copies",
-		"of data that is mapped anew each time", NULL,
-		"Map these arrays once, in a data region around the loop, with 'update self' where the host reads them and 'update device' where it writes them",
-		"Map these arrays once, with 'target data' around the loop, and 'target update' where the host reads or writes them" },
+	[WASTE_REPEATED_UPLOAD] = {
+		.kind = "repeated_upload",
+		.one = "upload",
+		.many = "uploads",
+		.rest = "of data that had not changed",
+		.fix = "Upload it once and keep it on the device; if a kernel overwrites it, reset it there",
+		.fix_some = "Keep this upload, as the others are needed; skip it only when neither side has changed the data",
+	},
+	[WASTE_ROUND_TRIP] = {
+		.kind = "round_trip",
+		.one = "round trip",
+		.many = "round trips",
+		.rest = "of data that was downloaded, then uploaded unchanged",
+		.fix = "Leave it on the device, and download it only where the host reads it",
+		.fix_some = "Keep this upload, as the others are needed; skip it only when the host has not changed the data",
+	},
+	[WASTE_UNCHANGED_DOWNLOAD] = {
+		.kind = "unchanged_download",
+		.one = "download",
+		.many = "downloads",
+		.rest = "of data that the host already had",
+		.fix = "Drop the download, if no input makes a kernel change the data",
+		.fix_openacc = "Use copyin instead of copy, if no input makes a kernel change it",
+		.fix_openmp = "Use map(to:) instead of map(tofrom:), if no input makes a kernel change it",
+		.fix_some = "Keep this download, as the others are needed; skip it only when no kernel has changed the data",
+	},
+	[WASTE_UNUSED_UPLOAD] = {
+		.kind = "unused_upload",
+		.one = "upload",
+		.many = "uploads",
+		.rest = "overwritten or freed before any kernel ran",
+		.fix = "Drop the upload",
+		.fix_openacc = "Use create instead of copyin, or copyout instead of copy",
+		.fix_openmp = "Use map(alloc:) instead of map(to:), or map(from:) instead of map(tofrom:)",
+		.fix_some = "Keep this upload, as the others are needed; skip it only when no kernel will read the data",
+	},
+	[WASTE_ALLOCATION_IN_LOOP] = {
+		.kind = "allocation_in_loop",
+		.one = "allocation",
+		.many = "allocations",
+		.rest = "of about a size that this line had already used and freed",
+		.fix = "Allocate once before the loop, or from a pool",
+		.fix_openacc = "Create this line's arrays once, before the loop, with 'enter data create'; then copy them with 'update'",
+		.fix_openmp = "Map this line's arrays once, before the loop, with map(alloc:); then copy them with 'target update'",
+	},
+	[WASTE_TINY_COPIES] = {
+		.kind = "tiny_copies",
+		.one = "copy",
+		.many = "copies",
+		.rest = "under 8 KiB, in bursts with no kernel between them",
+		.fix = "Gather the data, and copy it in one call",
+	},
+	[WASTE_LAUNCH_BOUND] = {
+		.kind = "launch_bound",
+		.one = "kernel",
+		.many = "kernels",
+		.rest = "that took less time to run than to launch",
+		.fix = "Fuse the kernels, give each more work, or launch them as a graph",
+		.fix_openacc = "Merge the loops into one construct, or make them async",
+		.fix_openmp = "Merge the loops into one construct, or make them nowait",
+	},
+	[WASTE_MISSING_DATA_REGION] = {
+		.kind = "missing_data_region",
+		.one = "needless copy",
+		.many = "needless copies",
+		.rest = "of data that is mapped anew each time",
+		.fix_openacc = "Map these arrays once, in a data region around the loop, with 'update self' where the host reads them and 'update device' where it writes them",
+		.fix_openmp = "Map these arrays once, with 'target data' around the loop, and 'target update' where the host reads or writes them",
+	},
 };
 
 /** Whether other copies on its line are needed. The first upload of each array always is. */
@@ -72,7 +111,8 @@ static const char *list_arrays(struct table *table, const struct catalog *catalo
 {
 	AUTO_FREE char *list = NULL;
 	for (uint32_t i = 0; i < cause->named; i++)
-		format_append(&list, "%s%s", i ? ", " : "", catalog_string(catalog, cause->names[i]).data);
+		format_append(&list, "%s%s", i ? ", " : "",
+			      catalog_string(catalog, cause->names[i]).data);
 	return list ? table_format(table, "%s%s", list, cause->more_names ? ", ..." : "") : NULL;
 }
 
@@ -129,7 +169,8 @@ static bool is_minor(const struct table *table, const char *kind)
 }
 
 static struct finding describe(struct table *table, const struct gpu_replay *replay,
-			       const struct waste *waste, const struct causes *causes, const struct cause *cause)
+			       const struct waste *waste, const struct causes *causes,
+			       const struct cause *cause)
 {
 	const struct wording *words = &wording[cause->kind];
 	struct finding_gain gain = {
@@ -167,7 +208,8 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 }
 
 static void put_finding(struct table *table, const struct gpu_replay *replay,
-			const struct waste *waste, const struct causes *causes, const struct cause *cause)
+			const struct waste *waste, const struct causes *causes,
+			const struct cause *cause)
 {
 	struct finding finding = describe(table, replay, waste, causes, cause);
 	table_put_text(table, str_from(finding.kind));
@@ -179,7 +221,8 @@ static void put_finding(struct table *table, const struct gpu_replay *replay,
 	table_put_text(table, str_from(finding.subject));
 	table_put_text(table, str_from(finding.problem));
 	table_put_text(table, str_from(finding.fix));
-	table_put_known(table, cause->kind <= WASTE_UNUSED_UPLOAD, GREATER(cause->alike, cause->count));
+	table_put_known(table, cause->kind <= WASTE_UNUSED_UPLOAD,
+			GREATER(cause->alike, cause->count));
 	table_put_string(table, list_arrays(table, replay->work->catalog, cause));
 	table_add_finding(table, finding);
 }

@@ -9,9 +9,9 @@
 bool gpu_may_have_work(const struct catalog *catalog)
 {
 	static const char *const categories[] = {
-		WORK_H2D,	   WORK_KERNEL,	     WORK_D2H,	   CALL_OPENACC, CALL_OPENMP,
-		CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, CALL_OPENCL,  CALL_VULKAN,
-		"kernel",	   "Kernel",	     "gpu_memcpy", "Memcpy", // PyTorch's.
+		WORK_H2D,	   WORK_KERNEL,	     WORK_D2H,	  CALL_OPENACC, CALL_OPENMP,
+		CALL_CUDA_RUNTIME, CALL_CUDA_DRIVER, CALL_OPENCL, CALL_VULKAN,	"kernel",
+		"Kernel",	   "gpu_memcpy",     "Memcpy", // PyTorch's.
 	};
 	bool any = false;
 	for (uint32_t i = 0; i < intern_count(&catalog->sites); i++) {

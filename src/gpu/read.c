@@ -50,20 +50,52 @@ enum value {
 };
 
 static const char *const keys[VALUES] = {
-	"id",		"cause",
-	"correlation",	"bytes",
-	"size",		"device",
-	"stream",	"thread",
-	"blocking",	"enqueue time only",
-	"offset",	"call",
-	"line",		"hashing ns",
-	"host address", "device address",
-	"content hash", "waiter", "awaited stream", "stream flags", "event", "node", "after node", "migrated", "multiprocessors", "threads per multiprocessor", "blocks per multiprocessor", "wait_on_stream", "wait_on_cuda_event_record_corr_id", "In msg nelems", "Out msg nelems", "registers", "registers per thread", "shared memory", "est. achieved occupancy %", "grid x",
-	"grid y",	"grid z",
-	"block x",	"block y",
-	"block z",	"grid[0]",
-	"grid[1]",	"grid[2]",
-	"block[0]",	"block[1]",
+	"id",
+	"cause",
+	"correlation",
+	"bytes",
+	"size",
+	"device",
+	"stream",
+	"thread",
+	"blocking",
+	"enqueue time only",
+	"offset",
+	"call",
+	"line",
+	"hashing ns",
+	"host address",
+	"device address",
+	"content hash",
+	"waiter",
+	"awaited stream",
+	"stream flags",
+	"event",
+	"node",
+	"after node",
+	"migrated",
+	"multiprocessors",
+	"threads per multiprocessor",
+	"blocks per multiprocessor",
+	"wait_on_stream",
+	"wait_on_cuda_event_record_corr_id",
+	"In msg nelems",
+	"Out msg nelems",
+	"registers",
+	"registers per thread",
+	"shared memory",
+	"est. achieved occupancy %",
+	"grid x",
+	"grid y",
+	"grid z",
+	"block x",
+	"block y",
+	"block z",
+	"grid[0]",
+	"grid[1]",
+	"grid[2]",
+	"block[0]",
+	"block[1]",
 	"block[2]",
 };
 
@@ -102,8 +134,9 @@ static struct site_role role_of(struct reading *reading, uint32_t id)
 		VECTOR_PUSH(&reading->roles, (struct site_role){ 0 });
 	struct site_role *role = &reading->roles.items[id];
 	if (!role->role)
-		*role = gpu_classify(catalog_string(catalog, catalog_site(catalog, id)->category).data,
-				 catalog_site_name(catalog, id).data);
+		*role = gpu_classify(
+			catalog_string(catalog, catalog_site(catalog, id)->category).data,
+			catalog_site_name(catalog, id).data);
 	return *role;
 }
 
@@ -316,7 +349,13 @@ static void begin(struct reading *reading, const struct event *event)
 					       .thread = reading->thread,
 					       .parent = zone.call,
 					       .via = NONE,
-					       .first_op = NONE, .first_wait = NONE, .is_openmp = zone.role.is_openmp, .polls = zone.role.polls, .may_wait = zone.role.may_wait, .waits_for_event = zone.role.waits_for_event, .never_stages = zone.role.never_stages,
+					       .first_op = NONE,
+					       .first_wait = NONE,
+					       .is_openmp = zone.role.is_openmp,
+					       .polls = zone.role.polls,
+					       .may_wait = zone.role.may_wait,
+					       .waits_for_event = zone.role.waits_for_event,
+					       .never_stages = zone.role.never_stages,
 					       .blocking = zone.role.blocking,
 					       .is_directive = zone.role.is_directive,
 					       .maps_data = zone.role.maps_data,
@@ -329,7 +368,9 @@ static void begin(struct reading *reading, const struct event *event)
 							 .id = unknown,
 							 .bytes = -1,
 							 .site = event->site,
-							 .track = reading->track, .queue = NONE, .collective = zone.role.collective,
+							 .track = reading->track,
+							 .queue = NONE,
+							 .collective = zone.role.collective,
 							 .kind = zone.role.kind });
 	}
 	if (event->args && (zone.role.role == ROLE_CALL || zone.role.role == ROLE_OP))
@@ -360,7 +401,8 @@ static void end(struct reading *reading, const struct event *event)
 							 .bytes = call->bytes,
 							 .site = call->site,
 							 .track = reading->track,
-							 .device = NONE, .queue = NONE,
+							 .device = NONE,
+							 .queue = NONE,
 							 .kind = zone.role.kind });
 }
 
@@ -409,7 +451,8 @@ static void take_work(struct sink *sink, uint32_t track, struct event *events, s
 			begin(reading, event);
 		else if (event->kind == EVENT_END && reading->open.count)
 			end(reading, event);
-		bool describes = event->kind == EVENT_MARK || (event->kind < EVENT_MARK && event->args);
+		bool describes =
+			event->kind == EVENT_MARK || (event->kind < EVENT_MARK && event->args);
 		if (describes && role_of(reading, event->site).role >= ROLE_COPY)
 			take_mark(reading, event, role_of(reading, event->site).role);
 	}

@@ -36,7 +36,7 @@ int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns)
 	speedup.pinned = false;
 	int64_t most = graph_gain(&replay->waits.graph, shortening, &speedup);
 	return (double)(most - least) > DOUBT_MAX * (double)gpu_replay_span(replay) ? GAIN_UNKNOWN :
-										       least;
+										      least;
 }
 
 /** The start of a kernel's name, which templates make very long, with no control characters. */
@@ -53,10 +53,12 @@ enum { PATH_API = OP_KINDS, PATH_HOST, PATH_UNKNOWN, PATH_KINDS };
 /** Which side the run waits for most, to be freed. */
 static char *name_bottleneck(const int64_t *totals, int64_t span)
 {
-	static const char *const words[] = { "The device is the bottleneck: kernels are",
-					     "Transfers are the bottleneck: copies are",
-					     "The host is the bottleneck: its code and calls are",
-					     "The bottleneck is not known: waits of unknown cause are" };
+	static const char *const words[] = {
+		"The device is the bottleneck: kernels are",
+		"Transfers are the bottleneck: copies are",
+		"The host is the bottleneck: its code and calls are",
+		"The bottleneck is not known: waits of unknown cause are"
+	};
 	const double sides[] = {
 		(double)totals[OP_KERNEL] + (double)totals[OP_MEMSET] + (double)totals[OP_D2D],
 		(double)totals[OP_H2D] + (double)totals[OP_D2H] + (double)totals[OP_OTHER],
@@ -83,7 +85,8 @@ static char *tabulate_path(const struct gpu_replay *replay, struct result *resul
 	for (uint32_t moment = (uint32_t)replay->waits.graph.times.count - 1; moment;) {
 		const struct graph_edge *edge = graph_critical_edge(&replay->waits.graph, moment);
 		unsigned kind = edge->label == IN_API  ? PATH_API :
-				edge->label == IN_HOST ? PATH_HOST : edge->label >= PINNED ? PATH_UNKNOWN :
+				edge->label == IN_HOST ? PATH_HOST :
+				edge->label >= PINNED  ? PATH_UNKNOWN :
 							 replay->work->ops.items[edge->label].kind;
 		__builtin_add_overflow(totals[kind], edge->ns, &totals[kind]);
 		moment = edge->from;
@@ -93,16 +96,19 @@ static char *tabulate_path(const struct gpu_replay *replay, struct result *resul
 	for (unsigned kind = 0; kind < PATH_KINDS; kind++) {
 		if (totals[kind] <= 0)
 			continue;
-		table_put_text(table, str_from(kind == PATH_HOST ? "host" : kind == PATH_UNKNOWN ? "unknown" :
-					       kind == PATH_API	 ? "api" :
-								   op_kind_names[kind]));
+		table_put_text(table, str_from(kind == PATH_HOST    ? "host" :
+					       kind == PATH_UNKNOWN ? "unknown" :
+					       kind == PATH_API	    ? "api" :
+								      op_kind_names[kind]));
 		table_put_integer(table, totals[kind]);
 		table_put_real(table, (double)totals[kind] / (double)gpu_replay_span(replay));
 	}
 	char *verdict = name_bottleneck(totals, gpu_replay_span(replay));
 	if (*verdict && replay->work->ops.count)
-		table_add_finding(table, (struct finding){ .tone = TONE_CAUSE, .row = FINDING_NO_ROW,
-							   .weight = 1, .lead = verdict });
+		table_add_finding(table, (struct finding){ .tone = TONE_CAUSE,
+							   .row = FINDING_NO_ROW,
+							   .weight = 1,
+							   .lead = verdict });
 	return verdict;
 }
 
@@ -214,12 +220,15 @@ static void add_finding(struct table *table, const struct gpu_replay *replay,
 		.measure = "to gain",
 		.lead = "Halving the time of kernel ",
 		.rest = table_format(table, " would end the run %s sooner%s%s.",
-				     show_ns(target->halved_ns).text, rests_on_outlier(target) ? ", but " : "", rests_on_outlier(target) ? outlier : ""),
+				     show_ns(target->halved_ns).text,
+				     rests_on_outlier(target) ? ", but " : "",
+				     rests_on_outlier(target) ? outlier : ""),
 	};
 	table_add_finding(table, finding);
 }
 
-static const struct table *tabulate_what_if(const struct gpu_replay *replay, size_t top, struct result *result)
+static const struct table *tabulate_what_if(const struct gpu_replay *replay, size_t top,
+					    struct result *result)
 {
 	static const struct column columns[] = {
 		{ "kind", NULL, UNIT_PLAIN, 0, 0 },
@@ -228,7 +237,7 @@ static const struct table *tabulate_what_if(const struct gpu_replay *replay, siz
 		{ "saving_ns", "2x faster saves", UNIT_NS, 0, 0 },
 		{ "gain", "of the run", UNIT_SHARE, 0, 0 },
 		{ "most_saving_ns", "at most", UNIT_NS, 0, 0 },
-{ "note", "note", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, 0 },
+		{ "note", "note", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, 0 },
 	};
 	const struct gpu_work *work = replay->work;
 	CLEANUP(lvr_intern_deinit) struct intern names = { 0 };

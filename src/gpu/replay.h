@@ -23,7 +23,8 @@ static inline int64_t gpu_replay_span(const struct gpu_replay *replay)
  */
 int64_t gpu_replay_gain(const struct gpu_replay *replay, const int64_t *less_ns);
 
-/** The tables "critical_path" and "what_if". Returns a sentence on what limits the run, to be freed. */
-char * gpu_tabulate_replay(const struct gpu_replay *replay, size_t top, struct result *result);
+/** The tables "critical_path" and "what_if". Returns a sentence on what limits the run, to be
+ * freed. */
+char *gpu_tabulate_replay(const struct gpu_replay *replay, size_t top, struct result *result);
 
 #endif

@@ -34,9 +34,10 @@ static struct site_role role_of_cuda_call(const char *name)
 		role.blocking = BLOCKS_FOR_OWN_WORK;
 	role.polls = strstr(name, "EventQuery") || strstr(name, "StreamQuery");
 	role.waits_for_event = strstr(name, "StreamWaitEvent");
-	role.may_wait = !strstr(name, "Async") &&
-			(strstr(name, "lloc") || strstr(name, "Free") || strstr(name, "egister") ||
-			 strstr(name, "Module") || strstr(name, "Destroy") || strstr(name, "Reset"));
+	role.may_wait =
+		!strstr(name, "Async") &&
+		(strstr(name, "lloc") || strstr(name, "Free") || strstr(name, "egister") ||
+		 strstr(name, "Module") || strstr(name, "Destroy") || strstr(name, "Reset"));
 	role.exposes_memory = strstr(name, "IpcGetMemHandle") || strstr(name, "Export");
 	return role;
 }
@@ -92,11 +93,15 @@ struct site_role gpu_classify(const char *category, const char *name)
 	bool collective = strncmp(name, "nccl", 4) == 0 || strncmp(name, "rccl", 4) == 0;
 	for (enum op_kind kind = 0; kind < OP_KINDS; kind++) {
 		if (strcmp(category, work[kind]) == 0)
-			return (struct site_role){ .role = ROLE_OP, .kind = kind, .collective = collective };
+			return (struct site_role){ .role = ROLE_OP,
+						   .kind = kind,
+						   .collective = collective };
 	}
 	// PyTorch's, and those that it had before version 1.13.
 	if (IS_ONE_OF(category, "kernel", "Kernel"))
-		return (struct site_role){ .role = ROLE_OP, .kind = OP_KERNEL, .collective = collective };
+		return (struct site_role){ .role = ROLE_OP,
+					   .kind = OP_KERNEL,
+					   .collective = collective };
 	if (IS_ONE_OF(category, "gpu_memcpy", "Memcpy"))
 		return (struct site_role){ .role = ROLE_OP, .kind = kind_of_copy(name) };
 	if (IS_ONE_OF(category, "gpu_memset", "Memset"))
@@ -115,10 +120,11 @@ int64_t gpu_element_bytes(struct str type)
 	static const struct {
 		const char *name;
 		int64_t bytes;
-	} types[] = { { "Byte", 1 }, { "Char", 1 }, { "Bool", 1 }, { "Float8_e4m3fn", 1 },
-		      { "Float8_e5m2", 1 }, { "Half", 2 }, { "BFloat16", 2 }, { "Short", 2 },
-		      { "Float", 4 }, { "Int", 4 }, { "Double", 8 }, { "Long", 8 },
-		      { "ComplexFloat", 8 }, { "ComplexDouble", 16 } };
+	} types[] = { { "Byte", 1 },	      { "Char", 1 },	      { "Bool", 1 },
+		      { "Float8_e4m3fn", 1 }, { "Float8_e5m2", 1 },   { "Half", 2 },
+		      { "BFloat16", 2 },      { "Short", 2 },	      { "Float", 4 },
+		      { "Int", 4 },	      { "Double", 8 },	      { "Long", 8 },
+		      { "ComplexFloat", 8 },  { "ComplexDouble", 16 } };
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
 		if (str_equal(type, str_from(types[i].name)))
 			return types[i].bytes;

@@ -18,7 +18,8 @@ static void sum_add(struct sum *sum, const struct gpu_op *op)
 	sum->count++;
 	add_to(&sum->bytes, op->collective ? 0 : op->bytes);
 	add_to(&sum->ns, op_ns(op));
-	if (op->bytes > 0 && !op->collective && !op->enqueued && op->kind != OP_ALLOC && op->kind < OP_FREE) {
+	if (op->bytes > 0 && !op->collective && !op->enqueued && op->kind != OP_ALLOC &&
+	    op->kind < OP_FREE) {
 		add_to(&sum->timed_bytes, op->bytes);
 		add_to(&sum->timed_ns, op_ns(op));
 	}
@@ -150,7 +151,8 @@ static double occupancy(const struct gpu_work *work, uint32_t device,
 		double blocks = fmin((double)has->threads / threads, (double)has->blocks);
 		blocks = fmin(blocks, (double)has->registers / registers);
 		if (launch->shared_bytes)
-			blocks = fmin(blocks, (double)has->shared_bytes / (double)launch->shared_bytes);
+			blocks = fmin(blocks,
+				      (double)has->shared_bytes / (double)launch->shared_bytes);
 		blocks = fmin(floor(blocks), product(launch->grid) / (double)has->units);
 		return blocks * threads / (double)has->threads;
 	}
@@ -198,7 +200,8 @@ void gpu_tabulate_kernels(const struct gpu_work *work, size_t top, struct result
 		gpu_put_place(table, work->catalog, row->place);
 		table_put_known(table, known, known ? launch->registers : 0);
 		table_put_known(table, known, known ? launch->shared_bytes : 0);
-		table_put_real(table, known ? occupancy(work, row->device, launch) : __builtin_nan(""));
+		table_put_real(table,
+			       known ? occupancy(work, row->device, launch) : __builtin_nan(""));
 	}
 }
 

@@ -48,7 +48,8 @@ void gpu_list_steps(const struct gpu_work *work, struct steps *ret)
 		if (!thread->launches && !thread->blocks && ret->launching_threads)
 			continue;
 		struct step *last = thread->last_step ? &ret->items[thread->last_step - 1] : NULL;
-		if (last && thread->last_step + TURN_MIN > ret->count && calls[index].polls && calls[last->call].polls) {
+		if (last && thread->last_step + TURN_MIN > ret->count && calls[index].polls &&
+		    calls[last->call].polls) {
 			last->last_call = index;
 			continue;
 		}

@@ -233,8 +233,8 @@ static void find_allocation_loops(struct finder *finder)
 		if (allocation == NONE || (allocation != i && finder->ops[i].kind != OP_FREE))
 			continue;
 		const struct gpu_op *made = &finder->ops[allocation];
-		if (made->call == NONE ||
-		    (work->calls.items[made->call].is_directive && made->bytes < DIRECTIVE_ALLOC_MIN))
+		if (made->call == NONE || (work->calls.items[made->call].is_directive &&
+					   made->bytes < DIRECTIVE_ALLOC_MIN))
 			continue;
 		int64_t key[] = { made->device, op_place(work, made),
 				  __builtin_clzll((uint64_t)made->bytes | 1) };

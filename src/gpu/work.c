@@ -122,6 +122,24 @@ static bool link_op(struct gpu_work *work, const struct owners *owners, struct g
 	return true;
 }
 
+/** Work that a call puts on a queue comes after the call's allocations, which it may use. */
+static void issue_after_allocations(struct gpu_work *work)
+{
+	AUTO_FREE int64_t *allocated = allocate(work->calls.count, sizeof(*allocated));
+	struct gpu_op *ops = work->ops.items, *end = ops + work->ops.count;
+	for (const struct gpu_op *op = ops; op < end; op++) {
+		if (op->kind == OP_ALLOC && op->call != NONE)
+			allocated[op->call] = GREATER(allocated[op->call],
+						      op->end - work->calls.items[op->call].start);
+	}
+	for (struct gpu_op *op = ops; op < end; op++) {
+		if (op->kind == OP_ALLOC || op->call == NONE)
+			continue;
+		int64_t time = work->calls.items[op->call].start + allocated[op->call];
+		op->issued = GREATER(op->issued, LESSER(time, op->start));
+	}
+}
+
 static int by_issue(const void *left, const void *right)
 {
 	const struct gpu_op *a = left, *b = right;
@@ -140,7 +158,8 @@ static int by_start(const void *left, const void *right, void *context)
 
 static int by_node(const void *left, const void *right)
 {
-	return COMPARE(((const struct gpu_edge *)left)->node, ((const struct gpu_edge *)right)->node);
+	return COMPARE(((const struct gpu_edge *)left)->node,
+		       ((const struct gpu_edge *)right)->node);
 }
 
 static void link_waits(struct gpu_work *work, const struct owners *owners)
@@ -184,6 +203,7 @@ void gpu_work_link(struct gpu_work *work)
 			ops[kept++] = ops[i];
 	}
 	work->ops.count = kept;
+	issue_after_allocations(work);
 	VECTOR_SORT(&work->ops, by_issue);
 	for (size_t i = kept; i-- > 0;) {
 		ops[i].next = ops[i].call == NONE ? NONE : work->calls.items[ops[i].call].first_op;

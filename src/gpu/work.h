@@ -47,8 +47,10 @@ struct gpu_call {
 	bool may_wait : 1; // The driver may have it wait for earlier work.
 	bool waits_for_event : 1; // It has a stream do so.
 	bool never_stages : 1; // Its async copies do not hold it up.
-	bool maps_data : 1; // Its small copies may be the runtime's own, of pointers and descriptors.
-	bool exposes_memory : 1; // Code that the trace does not show may then use the device's data.
+	bool maps_data : 1; // Its small copies may be the runtime's own, of pointers and
+			    // descriptors.
+	bool exposes_memory : 1; // Code that the trace does not show may then use the device's
+				 // data.
 };
 
 struct gpu_op {

@@ -1,4 +1,4 @@
-The example shows its findings. After their fix they are gone, and the bytes saved are as predicted.
+The example has one finding. After its fix it is gone, and the bytes saved are as predicted.
 
   $ . "$TESTDIR/env.sh"
   $ need gcc
@@ -17,16 +17,11 @@ The example shows its findings. After their fix they are gone, and the bytes sav
   predicted 29884416
   saved 29884416
   $ rows findings '\(.kind) \(.at) x\(.count) \(.bytes)' slow.lever | sort
-  allocation_in_loop jacobi.c:17 x9 0
-  allocation_in_loop jacobi.c:33 x9 0
-  repeated_upload jacobi.c:17 x9 4718592
-  repeated_upload jacobi.c:33 x10 5242880
-  round_trip jacobi.c:17 x9 9437184
-  round_trip jacobi.c:33 x10 10485760
-  $ lever gpu slow.lever 2>/dev/null | grep -m 1 -A 2 '9 round trips' | sed 's/^[0-9]/N/; s/ and [0-9].*//'
-  N. jacobi.c:17, acc compute: 9 round trips of data that was downloaded, then uploaded unchanged.
-     Put a data region around these constructs, with 'update self' only where the host reads the data.
-     Saves 9.00 MiB
+  missing_data_region jacobi.c:17 x57 29884416
+  $ lever gpu slow.lever 2>/dev/null | grep -A 2 '^1[.] ' | sed '$s/ and [0-9].*//'
+  1. jacobi.c:17, acc compute: 57 needless copies of data that is mapped anew each time, on 2 lines.
+     Map these arrays once, in a data region around the loop, with 'update self' where the host reads them and 'update device' where it writes them.
+     Saves 28.5 MiB
   $ lever gpu fixed.lever 2>/dev/null | tail -n 1
   No findings.
   $ rows changes '\(.kind) \(.baseline_count) \(.current_count)' --baseline slow.lever fixed.lever

@@ -154,7 +154,7 @@ An async download is hashed once it has arrived. The runtime's own small copies 
 data that has no room to stay.
 
   $ trace async && findings "$c"
-  round_trip <async: loop> x2 262144
+  missing_data_region <async: loop> x4 262144
   $ trace thrifty && findings "$c"
 
 Filters say what they left out, and findings that would rest on a part are not made.

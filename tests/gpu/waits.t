@@ -57,7 +57,7 @@ Nothing waits for a thread that only polls. One that polls for its own work does
 Launches block while 1,024 kernels are pending. That time is the kernels'.
 
   $ awk 'BEGIN { for (i = 0; i < 3000; i++) {
-  >   end = i < 1024 ? i + 1 : 100 * (i - 1023) + 2
+  >   end = 100 * (i - 1023) + 2; if (end <= at) end = at + 1
   >   print "cuda_runtime cudaLaunchKernel", at + 0, end, i + 1, 1; at = end
   >   print "kernel step", 100 * i + 1, 100 * i + 101, i + 1, 7 } }' | events && gains
   step: 150000000
