@@ -139,9 +139,8 @@ static void add_call(struct builder *builder, const struct gpu_call *call, uint3
 {
 	const struct gpu_op *ops = builder->ops;
 	// What it waits for comes before its own work, unless that has only the call's times.
-	const struct gpu_op *first = call->first_op == NONE ? NULL : &ops[call->first_op];
-	int64_t until =
-		first && first->start > call->start ? LESSER(call->end, first->start) : call->end;
+	int64_t first = call->first_op == NONE ? call->end : ops[call->first_op].start;
+	int64_t until = first > call->start ? LESSER(call->end, first) : call->end;
 	builder->gates.count = 0;
 	builder->gate_unknown = false;
 	called = add_waits(builder, call, called, until);
