@@ -7,6 +7,7 @@
 #include "causal/bpf/stacks.h"
 #include "causal/bpf/waits.h"
 #include "causal/rules/spinning.h"
+#include "profile/bpf/interrupts.h"
 #include "runtime/shm/hint.h"
 
 // The kernel lends its tracing helpers only to programs whose licence agrees with its own.
@@ -14,7 +15,6 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 // A task that makes system calls more often than this has a high rate: its stack is not hashed.
 #define CALL_SPACING_NS 10000
-#define DEVICE_NS 30000 // A softirq this soon after a device's interrupt is that device's.
 #define TICK_ROOM_NS 100000 // What a pause leaves of a tick's period.
 #define DEFICIT_PERIODS 8 // How much of what samples took back a tick may leave unpaid.
 #define SLEEPER_NS (20 * NS_PER_MS) // A task that has blocked within this is taken to do so often.
@@ -122,11 +122,10 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 		return 0;
 	uint64_t arguments[4] = ARGUMENTS(registers);
 	note_call(me, registers);
-	// The new code may lie where other code was.
-	if (number == SYSCALL_MMAP && arguments[2] & PROT_EXEC && !(arguments[3] & MAP_ANONYMOUS)) {
+	if (maps_code(number, arguments)) {
 		struct task_state *first = state_of(bpf_get_current_task_btf()->group_leader);
 		if (first)
-			first->space_key = 0;
+			first->space.key = 0;
 	}
 	if (number != SYSCALL_GETTID || arguments[0] != HINT_MAGIC)
 		act(me, HINT_ACT, 0, (uint64_t)number, true);
@@ -302,11 +301,7 @@ INLINE void switch_in(struct hook *hook, bool core_was_idle)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
 {
-	// No interrupt handler switches tasks. So the counts are 0 here, even if the end of a
-	// nested interrupt was missed.
-	struct cpu *cpu = own_cpu();
-	if (cpu)
-		cpu->interrupts = cpu->softirq = 0;
+	forget_interrupts();
 	if (state_of(previous))
 		switch_out(!preempted && previous->__state);
 	struct hook hook;
@@ -324,8 +319,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	if (!hook_init(&hook, state_of(task)) || !hook.me->on || !hook.me->blocked_at ||
 	    hook.me->woken_at)
 		return 0;
-	struct task_state *me = hook.me,
-			  *waker = hook.cpu->interrupts || hook.cpu->softirq ? 0 : own_state();
+	struct task_state *me = hook.me, *waker = is_in_interrupt() ? 0 : own_state();
 	hook.now = me->woken_at = (int64_t)bpf_ktime_get_ns();
 	int64_t waited = hook.now - me->blocked_at;
 	bool by_peer = waker && waker->on;
@@ -340,11 +334,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
-	struct bpf_shm *kernel = get_kernel();
+	struct scope_shm *scope = get_scope();
 	struct task_state *creator = state_of(parent);
-	if (!kernel || (creator ? !creator->on :
-				  !kernel->adopting || (uint32_t)parent->tgid != kernel->tool ||
-					  child->tgid == parent->tgid))
+	if (!scope || (creator ? !creator->on :
+				 !scope->adopting || (uint32_t)parent->tgid != scope->tool ||
+					 child->tgid == parent->tgid))
 		return 0;
 	int64_t now = (int64_t)bpf_ktime_get_ns();
 	struct hook hook;
@@ -361,7 +355,6 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	state->role = hash_mix(creator->role, ++creator->children);
 	state->context = creator->context + 2;
 	state->space = creator->space;
-	state->space_key = creator->space_key;
 	state->zones_at = child->tgid != parent->tgid ? creator->zones_at : 0;
 	return 0;
 }
@@ -370,14 +363,14 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
-	struct bpf_shm *kernel = get_kernel();
+	struct scope_shm *scope = get_scope();
 	struct task_state *state = state_of(task);
-	if (!kernel || !state || task->pid != task->tgid)
+	if (!scope || !state || task->pid != task->tgid)
 		return 0;
 	for (uint32_t i = 0; i < SCOPE_PIDS_MAX; i++) {
 		// Without a branch, or the verifier would follow every way through.
-		uint32_t pid = kernel->pids[i];
-		kernel->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ state->pid) >> 63);
+		uint32_t pid = scope->pids[i];
+		scope->pids[i] = pid & (uint32_t)(-(int64_t)(pid ^ state->pid) >> 63);
 	}
 	return 0;
 }
@@ -387,52 +380,10 @@ int BPF_PROG(on_exec, struct task_struct *task)
 {
 	struct task_state *state = state_of(task);
 	if (state) {
-		state->space_key = 0;
+		state->space.key = 0;
 		state->zones_at = 0;
 		state->child = state->forks = 0;
 		state->spinning = false;
-	}
-	return 0;
-}
-
-/*
- * A wake-up from an interrupt is not the interrupted task's doing. Not every kernel lets a
- * program ask, so the handlers that wake tasks are counted in and out.
- */
-#define INTERRUPT(name, tracepoint, statement) \
-	SEC("tp_btf/" tracepoint)              \
-	int name(uint64_t *arguments)          \
-	{                                      \
-		struct cpu *cpu = own_cpu();   \
-		(void)arguments;               \
-		if (cpu)                       \
-			(void)(statement);     \
-		return 0;                      \
-	}
-
-INTERRUPT(on_timer, "hrtimer_expire_entry", cpu->interrupts++)
-INTERRUPT(on_timer_done, "hrtimer_expire_exit", cpu->interrupts -= cpu->interrupts != 0)
-INTERRUPT(on_device, "irq_handler_entry", cpu->interrupts++)
-INTERRUPT(on_device_done, "irq_handler_exit",
-	  (cpu->interrupts -= cpu->interrupts != 0, cpu->device_at = (int64_t)bpf_ktime_get_ns()))
-// A packet to this machine is delivered within its sender's system call.
-INTERRUPT(on_softirq, "softirq_entry",
-	  cpu->softirq = (uint32_t)arguments[0] != NET_RX_SOFTIRQ ||
-			 (int64_t)bpf_ktime_get_ns() - cpu->device_at < DEVICE_NS)
-INTERRUPT(on_softirq_done, "softirq_exit", cpu->softirq = 0)
-
-/** Run by the tool, to learn how the kernel knows it. */
-SEC("raw_tp")
-int identify(void *unused)
-{
-	struct bpf_shm *kernel = get_kernel();
-	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	(void)unused;
-	if (kernel) {
-		kernel->tool = (uint32_t)BPF_CORE_READ(task, tgid);
-		kernel->pid_level = BPF_CORE_READ(task, thread_pid, level);
-		struct upid *upid = upid_at(task, kernel->pid_level);
-		kernel->pid_namespace = (uint64_t)BPF_CORE_READ(upid, ns);
 	}
 	return 0;
 }

@@ -3,8 +3,9 @@
 #define LEVER_CAUSAL_BPF_STATE_H
 
 #include "causal/bpf/bpf_shm.h"
-#include "causal/bpf/linux.h"
 #include "causal/rules/virtual_time.h"
+#include "profile/bpf/maps.h"
+#include "profile/bpf/unwinding.h"
 
 #define KERNEL_FRAMES_MAX 64
 #define EXTRAS_MAX 128
@@ -12,23 +13,15 @@
 #define SEEN_ZONES_MAX 16
 #define WINDOW_WORDS 128
 
-#define INLINE static ALWAYS_INLINE
-
 /** A walk of the stacks, under way or done. It is too large for a BPF stack. */
 struct walk {
-	uint64_t pc, sp, fp, link, hash;
-	uint64_t first_sp;
+	struct unwinding at;
+	uint64_t hash, first_sp;
 	struct memo memo;
 	uint32_t depth, kernel_depth, target;
-	bool exact; // `pc` is the next instruction to run, not a return address.
 	bool hit; // A frame is in `target`.
 	bool ready; // No table was missing.
-	bool whole; // It reached the outermost frame.
 	bool hash_only;
-	uint32_t flags; // SAMPLE_FOLDED and SAMPLE_GAP.
-	struct rule rule; // That of the frame before, whose pc was `rule_pc`.
-	uint64_t rule_pc;
-	uint64_t mark_pc, mark_sp; // An earlier frame, which a recursion would come back to.
 	uint32_t frames[FRAMES_MAX];
 	uint32_t extra_count, extras[EXTRAS_MAX]; // Targets that are not in the program's own code.
 	uint64_t kernel_pcs[KERNEL_FRAMES_MAX];
@@ -55,7 +48,7 @@ struct task_state {
 	uint32_t child, forks; // See PROCESS_NAMED_BIT; and how many processes it has made.
 	uint32_t calls; // Since the last tick.
 	uint32_t spin_wakeup; // From HINT_SPIN.
-	uint32_t space, space_key; // Kept by a process's first thread.
+	struct space_claim space; // Kept by a process's first thread.
 	uint32_t wait_rate; // The delay that it is expected to earn in the present wait.
 	bool on; // It is still in scope.
 	bool of_command; // The command that lever started, or a descendant.
@@ -69,21 +62,9 @@ struct task_state {
 
 struct cpu {
 	int64_t allowance, allowed_at; // How long the core may pause, as of when.
-	int64_t device_at; // When a device last interrupted.
 	int64_t most; // most_delay()'s result so far.
 	uint32_t last_pause_ns; // In the last tick.
-	uint32_t interrupts; // How many are being handled.
-	uint32_t softirq; // One is running on behalf of a timer or a device.
 };
-
-#define SINGLE(map_type, value_type, flags)             \
-	struct {                                        \
-		__uint(type, map_type);                 \
-		__uint(map_flags, flags);               \
-		__uint(max_entries, 1);                 \
-		__uint(key_size, sizeof(uint32_t));     \
-		__uint(value_size, sizeof(value_type)); \
-	}
 
 SINGLE(BPF_MAP_TYPE_ARRAY, struct sampler_shm, BPF_F_MMAPABLE) shm_map SEC(".maps");
 SINGLE(BPF_MAP_TYPE_ARRAY, struct bpf_shm, BPF_F_MMAPABLE) kernel_map SEC(".maps");

@@ -54,7 +54,7 @@ struct sampler_shm *bpf_engine_shm(struct bpf_engine *engine)
 void bpf_engine_stop(struct bpf_engine *engine)
 {
 	STORE(&engine->stopping, true);
-	loaded_detach(&engine->loaded);
+	loader_detach(&engine->loaded.loader);
 	crew_join(&engine->listener);
 }
 
@@ -66,7 +66,7 @@ void bpf_engine_destroy(struct bpf_engine *engine)
 	ring_buffer__free(engine->doorbell);
 	probes_deinit(&engine->probes);
 	lvr_intern_deinit(&engine->symbol_names);
-	loaded_deinit(&engine->loaded);
+	loader_deinit(&engine->loaded.loader);
 	if (engine->inherited_fd >= 0)
 		close(engine->inherited_fd);
 	free(engine);
@@ -98,7 +98,7 @@ static void assist(struct assistant *assistant)
 	probes_time(&engine->probes);
 }
 
-static struct error *choose_cgroup(struct bpf_shm *kernel, const char *path)
+static struct error *choose_cgroup(struct scope_shm *scope, const char *path)
 {
 	struct statfs system;
 	struct stat status;
@@ -109,14 +109,14 @@ static struct error *choose_cgroup(struct bpf_shm *kernel, const char *path)
 			"--cgroup %s: not a folder of cgroup version 2; 'findmnt -t cgroup2' "
 			"shows where those are",
 			path);
-	kernel->cgroup = status.st_ino;
+	scope->cgroup = status.st_ino;
 	return NULL;
 }
 
 static struct error *choose_scope(struct bpf_engine *engine)
 {
 	const struct bpf_engine_options *options = &engine->options;
-	struct bpf_shm *kernel = engine->loaded.kernel;
+	struct scope_shm *scope = engine->loaded.loader.scope;
 	struct code_index *code = &engine->study->sampler.code;
 	if (options->pid_count > SCOPE_PIDS_MAX)
 		return error_usage("--pid: at most %d can be given; use --cgroup", SCOPE_PIDS_MAX);
@@ -126,13 +126,13 @@ static struct error *choose_scope(struct bpf_engine *engine)
 				"--pid %d: its code cannot be read; it is a thread of the "
 				"kernel, or reading it needs CAP_SYS_PTRACE",
 				options->pids[i]);
-		kernel->pids[kernel->pid_count++] = (uint32_t)options->pids[i];
+		scope->pids[scope->pid_count++] = (uint32_t)options->pids[i];
 	}
 	AUTO_FREE char *program = options->command ? child_find(options->command) : NULL;
 	if (program && options->probes->count)
 		spaces_add_program(code, program);
-	kernel->adopting = options->command != NULL;
-	return options->cgroup ? choose_cgroup(kernel, options->cgroup) : NULL;
+	scope->adopting = options->command != NULL;
+	return options->cgroup ? choose_cgroup(scope, options->cgroup) : NULL;
 }
 
 static struct error *choose_fixed(struct bpf_engine *engine)
@@ -168,7 +168,7 @@ static struct error *choose_fixed(struct bpf_engine *engine)
 
 static struct error *share_shm(struct bpf_engine *engine, struct strings *environment)
 {
-	int shm = engine->loaded.shm_fd;
+	int shm = loader_map(&engine->loaded.loader, "shm_map");
 	engine->inherited_fd = fcntl(shm, F_DUPFD, HIGH_FD);
 	if (engine->inherited_fd < 0)
 		engine->inherited_fd = fcntl(shm, F_DUPFD, 10);
@@ -211,7 +211,8 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 	engine->assistant.assist = assist;
 	study->sampler.assistant = &engine->assistant;
 	loaded->shm->experiments.in_kernel = 1;
-	engine->spaces = (struct spaces){ .code = &study->sampler.code, .kernel = loaded->kernel };
+	engine->spaces =
+		(struct spaces){ .code = &study->sampler.code, .scope = loaded->loader.scope };
 	probes_init(&engine->probes, options->probes, study->probe_ns);
 
 	struct error *err = choose_scope(engine);
@@ -226,12 +227,12 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 	if (err)
 		return err;
 
-	engine->doorbell = ring_buffer__new(
-		bpf_object__find_map_fd_by_name(loaded->object, "doorbell"), ignore, NULL, NULL);
+	engine->doorbell =
+		ring_buffer__new(loader_map(&loaded->loader, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
 	int64_t bare_ns = time_system_call();
-	err = loaded_attach(loaded, loaded->shm->period_ns);
+	err = loader_attach(&loaded->loader, loaded->kernel->cores, loaded->shm->period_ns);
 	if (err)
 		return err;
 	int64_t added_ns = time_system_call() - bare_ns;

@@ -1,195 +1,26 @@
 #include "causal/experiments/bpf_load.h"
 
-#include "util/nomalloc/perf.h"
-
-#include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/capability.h>
-#include <sched.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
-#define BTF_PATH "/sys/kernel/btf/vmlinux"
-#define DEBUG_VARIABLE "LEVER_BPF_LOG"
-
-__asm__(".pushsection .rodata\n .balign 8\n bpf_object_start: .incbin \"" LEVER_BPF_OBJECT "\"\n"
-	"bpf_object_end:\n .popsection");
-extern const char bpf_object_start[] __attribute__((visibility("hidden")));
-extern const char bpf_object_end[] __attribute__((visibility("hidden")));
-
-static bool has_capability(unsigned number)
-{
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-	syscall(SYS_capget, &header, sets);
-	return sets[number / 32].effective >> number % 32 & 1 ||
-	       sets[CAP_SYS_ADMIN / 32].effective >> CAP_SYS_ADMIN % 32 & 1;
-}
-
-static struct error *check_system(void)
-{
-	bool bpf = has_capability(CAP_BPF), perfmon = has_capability(CAP_PERFMON);
-	if (!bpf || !perfmon)
-		return error_failed("it needs %s%s%s; run lever with sudo", bpf ? "" : "CAP_BPF",
-				    bpf || perfmon ? "" : " and ", perfmon ? "" : "CAP_PERFMON");
-	if (access(BTF_PATH, R_OK) != 0)
-		return error_failed("there is no " BTF_PATH "; it needs a kernel built with "
-				    "CONFIG_DEBUG_INFO_BTF, and /sys mounted");
-	struct utsname system;
-	char *rest;
-	uname(&system);
-	long major = strtol(system.release, &rest, 10),
-	     minor = strtol(rest + (*rest == '.'), NULL, 10);
-	if (major * 1000 + minor < 6001)
-		return error_failed("it needs Linux 6.1 or later, and this is %s", system.release);
-	return NULL;
-}
-
-static struct error *refused(const char *what, int error)
-{
-	if (error == ENOSYS)
-		return error_failed("this kernel was built without CONFIG_BPF_SYSCALL or "
-				    "CONFIG_PERF_EVENTS, or a seccomp filter hides them");
-	if (error == EPERM)
-		return error_failed(
-			"the kernel refused to %s; it needs CAP_BPF and CAP_PERFMON outside "
-			"any user namespace, no seccomp filter on bpf() and no lockdown",
-			what);
-	return error_failed(
-		"the kernel refused to %s: %s; it needs CONFIG_BPF_EVENTS, and " DEBUG_VARIABLE
-		"=1 shows the details",
-		what, strerror(error));
-}
-
-/**
- * Why the object did not load. The errno value cannot tell: the verifier uses the same ones as a
- * kernel that lacks an option or forbids BPF. So try the least that the engine needs. A kernel that
- * accepts that has rejected our program for what it is.
- */
-static struct error *not_loaded(int error)
-{
-	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) != 1)
-		return refused("load it", error);
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_probe_read_kernel, NULL) !=
-	    1)
-		return refused("let it read kernel memory", EPERM); // As under lockdown.
-	return error_create(
-		ERROR_BUG,
-		"the kernel rejected lever's BPF program (%s), though it loads others; that is a bug "
-		"in lever, and " DEBUG_VARIABLE "=1 shows the reason",
-		strerror(error));
-}
-
-static void *map_shared(struct loaded *loaded, const char *name, size_t size, int *ret_fd)
-{
-	*ret_fd = bpf_object__find_map_fd_by_name(loaded->object, name);
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *ret_fd, 0);
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-static struct bpf_program *program(const struct loaded *loaded, const char *name)
-{
-	return bpf_object__find_program_by_name(loaded->object, name);
-}
-
-static int open_clock(uint32_t core, uint32_t period_ns)
-{
-	struct perf_event_attr clock = perf_task_clock(period_ns);
-	clock.config = PERF_COUNT_SW_CPU_CLOCK;
-	clock.exclude_kernel = 0;
-	return (int)syscall(SYS_perf_event_open, &clock, -1, core, -1, PERF_FLAG_FD_CLOEXEC);
-}
+EMBED_BPF_OBJECT(causal_object)
 
 struct error *loaded_init(struct loaded *loaded)
 {
-	struct error *err = check_system();
+	struct error *err = loader_init(&loaded->loader, causal_object());
 	if (err)
 		return err;
-	int clock = open_clock((uint32_t)GREATER(sched_getcpu(), 0), 0);
-	if (clock < 0)
-		return refused("give it a clock", errno == EACCES ? EPERM : errno);
-	close(clock);
-	if (!getenv(DEBUG_VARIABLE))
-		libbpf_set_print(NULL);
-	loaded->object = bpf_object__open_mem(bpf_object_start,
-					      (size_t)(bpf_object_end - bpf_object_start), NULL);
-	if (!loaded->object || bpf_object__load(loaded->object) != 0)
-		return not_loaded(errno);
-
-	int unused;
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	loaded->shm = map_shared(loaded, "shm_map", sizeof(*loaded->shm), &loaded->shm_fd);
-	loaded->kernel = map_shared(loaded, "kernel_map", sizeof(*loaded->kernel), &unused);
-	if (!loaded->shm || !loaded->kernel ||
-	    bpf_prog_test_run_opts(bpf_program__fd(program(loaded, "identify")), &run) != 0)
-		return error_create(ERROR_BUG, "lever's BPF program loaded, but does not run: %s",
-				    strerror(errno));
+	loaded->shm = loader_share(&loaded->loader, "shm_map", sizeof(*loaded->shm));
+	loaded->kernel = loader_share(&loaded->loader, "kernel_map", sizeof(*loaded->kernel));
+	if (!loaded->shm || !loaded->kernel)
+		return loader_broken();
 	loaded->kernel->cores = (uint32_t)LESSER(libbpf_num_possible_cpus(), CORES_MAX);
-	return NULL;
-}
-
-static bool keep(struct loaded *loaded, struct bpf_link *link)
-{
-	if (link)
-		VECTOR_PUSH(&loaded->links, link);
-	return link;
-}
-
-struct error *loaded_attach(struct loaded *loaded, uint32_t period_ns)
-{
-	// Those that count an interrupt out go first, or the count could stay up.
-	for (int pass = 0; pass < 2; pass++) {
-		struct bpf_program *each;
-		bpf_object__for_each_program(each, loaded->object)
-		{
-			if (bpf_program__type(each) == BPF_PROG_TYPE_TRACING &&
-			    (strstr(bpf_program__name(each), "_done") == NULL) == pass &&
-			    !keep(loaded, bpf_program__attach(each)))
-				return refused("attach it", errno);
-		}
-	}
-
-	for (uint32_t core = 0; core < loaded->kernel->cores; core++) {
-		int fd = open_clock(core, period_ns);
-		if (fd < 0 && errno == ENODEV)
-			continue;
-		if (fd < 0)
-			return refused("give it a clock", errno == EACCES ? EPERM : errno);
-		if (!keep(loaded, bpf_program__attach_perf_event(program(loaded, "on_tick"), fd))) {
-			int error = errno;
-			close(fd);
-			return refused("attach it to a clock", error);
-		}
-	}
 	return NULL;
 }
 
 int loaded_probe(struct loaded *loaded, const char *path, uint64_t offset, uint32_t point)
 {
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = point);
-	return keep(loaded, bpf_program__attach_uprobe_opts(program(loaded, "on_progress"), -1,
-							    path, offset, &options)) ?
-		       0 :
-		       errno;
-}
-
-void loaded_detach(struct loaded *loaded)
-{
-	while (loaded->links.count)
-		bpf_link__destroy(loaded->links.items[--loaded->links.count]);
-}
-
-void loaded_deinit(struct loaded *loaded)
-{
-	loaded_detach(loaded);
-	free(loaded->links.items);
-	if (loaded->shm)
-		munmap(loaded->shm, sizeof(*loaded->shm));
-	if (loaded->kernel)
-		munmap(loaded->kernel, sizeof(*loaded->kernel));
-	bpf_object__close(loaded->object);
+	struct bpf_link *link = bpf_program__attach_uprobe_opts(
+		loader_program(&loaded->loader, "on_progress"), -1, path, offset, &options);
+	return loader_keep(&loaded->loader, link) ? 0 : errno;
 }

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define SETTLE_NS NS_PER_S
-
 static uint32_t announce(struct code_index *code, const char *path, const struct stat *file,
 			 bool is_program)
 {
@@ -72,12 +70,6 @@ static bool identify(struct code_index *code, pid_t pid, const char *path, uint6
 	return true;
 }
 
-/** A process's code, in order of address. */
-struct layout {
-	VECTOR(struct space_range) ranges;
-	uint32_t program;
-};
-
 /** False if the process is gone. */
 static bool read_layout(struct spaces *spaces, pid_t pid, struct layout *ret)
 {
@@ -114,45 +106,12 @@ bool spaces_add_process(struct spaces *spaces, pid_t pid)
 	return layout.ranges.count > 0;
 }
 
-/** Past the last that has ever been taken. */
-static struct space *end_of_spaces(struct bpf_shm *kernel)
-{
-	return kernel->spaces + LESSER(LOAD(&kernel->spaces_taken), SPACES_MAX - 1) + 1;
-}
-
-/** Returns a space's `table`. A space whose ranges had to make room asks for them again. */
-static uint64_t post_ranges(struct spaces *spaces, const struct layout *layout)
-{
-	struct bpf_shm *kernel = spaces->kernel;
-	uint64_t count = layout->ranges.count;
-	uint64_t first = spaces->next_range + count <= RANGES_MAX ? spaces->next_range : 0;
-	for (struct space *space = kernel->spaces; space < end_of_spaces(kernel); space++) {
-		uint64_t table = LOAD(&space->table), start = table >> 32;
-		if (start < first + count && first < start + (uint32_t)table) {
-			STORE(&space->settled_until, 0);
-			STORE(&space->table, 0);
-		}
-	}
-	memcpy(&kernel->ranges[first], layout->ranges.items, count * sizeof(*kernel->ranges));
-	spaces->next_range = (uint32_t)(first + count);
-	return first << 32 | count;
-}
-
 static void update(struct spaces *spaces, pid_t pid, struct space *space)
 {
 	struct layout layout = { .program = space->program };
 	uint32_t key = LOAD(&space->key);
-	bool found = false, exists = read_layout(spaces, pid, &layout);
-	for (size_t i = 0; i < layout.ranges.count; i++)
-		found |= space->missing >= layout.ranges.items[i].start &&
-			 space->missing < layout.ranges.items[i].end;
-	uint64_t table = layout.ranges.count ? post_ranges(spaces, &layout) : 0;
-	if (table && LOAD(&space->key) == key) {
-		space->program = layout.program;
-		STORE(&space->table, table);
-	}
-	if (!found && exists)
-		space->settled_until = lvr_monotonic_ns() + SETTLE_NS;
+	if (read_layout(spaces, pid, &layout))
+		layout_post(&layout, spaces->scope, space, key);
 	free(layout.ranges.items);
 }
 
@@ -162,9 +121,9 @@ bool spaces_serve(struct spaces *spaces)
 	// request behind. So only its newest is served; another that is still in use will ask
 	// again.
 	CLEANUP(lvr_intern_deinit) struct intern served = { 0 };
-	uint32_t newest = LOAD(&spaces->kernel->spaces_taken);
+	uint32_t newest = LOAD(&spaces->scope->spaces_taken);
 	for (uint32_t age = 0; age < LESSER(newest, SPACES_MAX); age++) {
-		struct space *space = &spaces->kernel->spaces[(newest - age) % SPACES_MAX];
+		struct space *space = &spaces->scope->spaces[(newest - age) % SPACES_MAX];
 		uint32_t pid = LOAD(&space->wanted), before = intern_count(&served);
 		if (!pid)
 			continue;

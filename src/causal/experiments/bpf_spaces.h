@@ -2,14 +2,13 @@
 #ifndef LEVER_CAUSAL_EXPERIMENTS_BPF_SPACES_H
 #define LEVER_CAUSAL_EXPERIMENTS_BPF_SPACES_H
 
-#include "causal/bpf/bpf_shm.h"
 #include "profile/code_index.h"
+#include "profile/kernel/layout.h"
 
 /** Starts zeroed but for the two pointers. */
 struct spaces {
 	struct code_index *code;
-	struct bpf_shm *kernel;
-	uint32_t next_range; // In the ring.
+	struct scope_shm *scope;
 	bool full; // A file got no room, so samples in it have no names or callers.
 };
 

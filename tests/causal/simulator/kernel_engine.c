@@ -51,7 +51,9 @@ static struct task {
 
 static struct sampler_shm *shared;
 static struct bpf_shm private;
+static struct scope_shm followed;
 static struct cpu cpus[CORES];
+static struct interrupts interrupts[CORES];
 static struct task *interrupted; // The current task while it is none of the program's.
 
 static void *bpf_map_lookup_elem(void *map, const void *key)
@@ -59,6 +61,10 @@ static void *bpf_map_lookup_elem(void *map, const void *key)
 	(void)key;
 	if (map == &cpu_map)
 		return &cpus[machine.core];
+	if (map == &interrupts_map)
+		return &interrupts[machine.core];
+	if (map == &scope_map)
+		return &followed;
 	return map == &shm_map ? (void *)shared : &private;
 }
 
@@ -95,7 +101,7 @@ static void attach(struct sampler_shm *shm)
 	shm->experiments.in_kernel = 1;
 	memset(cpus, 0, sizeof(cpus));
 	private.cores = CORES;
-	private.adopting = 1;
+	followed.adopting = 1;
 	private.interrupt_share = (uint32_t)((int64_t)TICK_COST_NS * WHOLE / machine.period_ns);
 	task_init(&tool_task, 1, &tool_task);
 	interrupted = &tool_task;

@@ -1,9 +1,9 @@
 /*
- * Stands in for causal/bpf/linux.h and libbpf's headers, so that the kernel engine compiles as
+ * Stands in for profile/bpf/linux.h and libbpf's headers, so that the kernel engine compiles as
  * ordinary C. kernel_engine.c defines the helpers.
  */
-#ifndef LEVER_CAUSAL_BPF_LINUX_H
-#define LEVER_CAUSAL_BPF_LINUX_H
+#ifndef LEVER_PROFILE_BPF_LINUX_H
+#define LEVER_PROFILE_BPF_LINUX_H
 
 #include "machine.h"
 

@@ -1,6 +1,6 @@
-/* The few fields of the kernel's structures that the engine reads. libbpf finds their offsets. */
-#ifndef LEVER_CAUSAL_BPF_LINUX_H
-#define LEVER_CAUSAL_BPF_LINUX_H
+/* The few fields of the kernel's structures that the engines read. libbpf finds their offsets. */
+#ifndef LEVER_PROFILE_BPF_LINUX_H
+#define LEVER_PROFILE_BPF_LINUX_H
 
 #include <linux/bpf.h>
 #include <stdbool.h>
