@@ -63,13 +63,18 @@ hazards() {
 	local hazard
 	build hazards
 	for hazard in coroutine small-thread signal-stack signal-flags leave-handler deny-perf \
-		deny-timers-and-exec sandbox; do
+		deny-timers-and-exec sandbox bad-filters; do
 		unharmed "$1" ./hazards "$hazard"
 	done
 	# The kernel refuses the strict mode to a process that has a filter, as in a container.
 	if grep -q '^Seccomp:.0' /proc/self/status; then
 		unharmed "$1" ./hazards strict
 	fi
+	# A filter that is set without libc: by a function for any system call, and by inline code.
+	build hazards -O0 -DWITHOUT_LIBC=SYS_seccomp,SECCOMP_SET_MODE_FILTER,SECCOMP_FILTER_FLAG_TSYNC
+	unharmed "$1" ./hazards sandbox
+	build hazards -DWITHOUT_LIBC=SYS_prctl,PR_SET_SECCOMP,SECCOMP_MODE_FILTER
+	unharmed "$1" ./hazards sandbox
 	build hazards -fsanitize=thread
 	unharmed "$1" setarch -R ./hazards threads
 	build hazards -fsanitize=thread -static-libtsan

@@ -16,9 +16,9 @@ void lvr_hint_start(void)
 
 void lvr_hint_act(const void *object, uint64_t variant)
 {
-	lvr_me.on = !shm_is_closed(lvr_shm);
+	lvr_me.on = !shm_is_closed(lvr_shm) && !LOAD(&lvr_halted);
 	// For files and processes a real system call follows, which the engine sees.
-	if (object != OBJECT_FILES && object != OBJECT_PROCESSES && !lvr_me.waiting)
+	if (lvr_me.on && object != OBJECT_FILES && object != OBJECT_PROCESSES && !lvr_me.waiting)
 		hint_give(HINT_ACT, number_of(object), variant);
 }
 
@@ -32,7 +32,7 @@ void lvr_hint_wait(unsigned flags, const void *object)
 
 void lvr_hint_woke(enum waker waker)
 {
-	if (!lvr_me.waiting || lvr_me.waiting & WAIT_RUNTIME)
+	if (!lvr_me.waiting || lvr_me.waiting & WAIT_RUNTIME || LOAD(&lvr_halted))
 		return;
 	lvr_me.waiting = 0;
 	hint_give(HINT_WOKE, waker == WAKER_OUTSIDE, 0);

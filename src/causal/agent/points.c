@@ -25,7 +25,7 @@ static void visit_from(struct frame caller, uint32_t number, enum visit kind)
 		return;
 	bool accounted = lvr_me.on && !is_high_rate(caller.pc + number);
 	// Only the kernel engine knows a thread's virtual time.
-	if (lvr_shm->experiments.in_kernel && number < POINTS_MAX &&
+	if (lvr_shm->experiments.in_kernel && number < POINTS_MAX && !LOAD(&lvr_halted) &&
 	    (accounted || kind != VISIT_PROGRESS) && !(lvr_me.waiting & WAIT_SPINS)) {
 		point_hint(number, kind);
 		return;

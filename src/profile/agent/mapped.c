@@ -5,13 +5,17 @@
 #include "profile/agent/next.h"
 #include "profile/agent/seccomp.h"
 #include "runtime/modules.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 
 #include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define RANGES_MAX 1024
 #define STRAYS_MAX 64
@@ -35,10 +39,22 @@ static uint32_t lock; // Never waited for.
 static uint32_t unloads, unloads_seen;
 static uint32_t program = SLOT_NONE;
 
+/** What tells a file from others that have been at its path. `path` ends with a NUL. */
+static uint64_t version_of(struct str path, struct str build_id)
+{
+	struct stat file;
+	if (build_id.size || path.data[0] != '/' ||
+	    NEXT(syscall)(SYS_newfstatat, AT_FDCWD, path.data, &file, 0) != 0)
+		return hash_identity(build_id.data, build_id.size, 0);
+	uint64_t facts[] = { file.st_ino, (uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec,
+			     (uint64_t)file.st_mtim.tv_nsec };
+	return hash_identity(facts, sizeof(facts), 0);
+}
+
 static uint32_t announce(struct str path, struct str build_id, bool is_program)
 {
 	bool fresh;
-	uint64_t key = lvr_hash(path.data, path.size, lvr_hash(build_id.data, build_id.size, 0));
+	uint64_t key = hash_identity(path.data, path.size, version_of(path, build_id));
 	uint32_t slot = lvr_slot_claim(lvr_shm->module_keys, MODULES_MAX, key | 1, &fresh);
 	if (fresh) {
 		struct shm_module *module = &lvr_shm->modules[slot];

@@ -2,6 +2,7 @@
 
 #include "profile/agent/agent.h"
 #include "profile/agent/next.h"
+#include "profile/agent/raw_seccomp.h"
 #include "util/nomalloc/proc.h"
 
 #include <errno.h>
@@ -20,20 +21,23 @@
 #define OWN_ARCHITECTURE AUDIT_ARCH_AARCH64
 #endif
 
+#define PAGE_MIN 4096
 #define HALT_PATIENCE_NS (6 * NS_PER_S) // Longer than a tick waits for its tables.
 
 /** Every call that either agent makes of its own accord, but for those behind lvr_is_filtered(). */
 static const uint32_t needed_calls[] = {
+	// Hints to the kernel engine, and reviewing the next filter.
+	SYS_gettid, SYS_getpid, SYS_rt_sigprocmask, SYS_nanosleep,
 	// Ticks, and threads' beginnings and ends.
-	SYS_gettid, SYS_getpid, SYS_rt_sigreturn, SYS_rt_sigaction, SYS_rt_sigprocmask,
-	SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
-	SYS_clock_gettime, SYS_getrusage, SYS_prctl, SYS_mmap, SYS_mprotect, SYS_munmap,
+	SYS_rt_sigreturn, SYS_rt_sigaction, SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_timer_create,
+	SYS_timer_settime, SYS_timer_delete, SYS_clock_gettime, SYS_getrusage, SYS_prctl, SYS_mmap,
+	SYS_mprotect, SYS_munmap,
 	// Finding code, and asking for its tables.
 	SYS_openat, SYS_read, SYS_close, SYS_mincore, SYS_futex,
 	// Causal experiments.
-	SYS_nanosleep, SYS_fstat, SYS_newfstatat, SYS_getsockname, SYS_getpeername, SYS_getsockopt
+	SYS_fstat, SYS_newfstatat, SYS_getsockname, SYS_getpeername, SYS_getsockopt
 };
-#define KERNEL_ENGINE_CALLS 2 // With that, the agent makes only the first of them.
+#define KERNEL_ENGINE_CALLS 4 // With that, the agent makes only the first of them.
 
 /** What a filter's accumulator may hold. Each is a bit, as several paths may lead to one place. */
 enum holding { HOLDS_NUMBER = 1, HOLDS_ARCHITECTURE = 2, HOLDS_ANYTHING = 4 };
@@ -140,6 +144,30 @@ static void halt(void)
 	lvr_ticker_stop_all();
 }
 
+/** The kernel reads a signal mask before it finds fault with what to do with it. */
+static bool is_readable(const void *start, size_t size)
+{
+	uintptr_t first = (uintptr_t)start / PAGE_MIN,
+		  last = ((uintptr_t)start + size - 1) / PAGE_MIN;
+	bool readable = first && first <= last;
+	for (uintptr_t page = first; readable && page <= last; page++)
+		readable = NEXT(syscall)(SYS_rt_sigprocmask, -1, page * PAGE_MIN, NULL,
+					 sizeof(uint64_t)) == 0 ||
+			   errno != EFAULT;
+	return readable;
+}
+
+/** Libraries make invalid calls, to learn what the kernel supports. */
+static bool is_valid(const struct sock_fprog *filter)
+{
+	int saved = errno;
+	bool valid = is_readable(filter, sizeof(*filter)) && filter->len &&
+		     filter->len <= BPF_MAXINSNS &&
+		     is_readable(filter->filter, filter->len * sizeof(*filter->filter));
+	errno = saved;
+	return valid;
+}
+
 void lvr_seccomp_review(long number, const long arguments[6])
 {
 	bool by_prctl = number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP;
@@ -152,8 +180,7 @@ void lvr_seccomp_review(long number, const long arguments[6])
 				     (int)arguments[0] == SECCOMP_SET_MODE_FILTER;
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	const struct sock_fprog *filter = has_filter ? (const void *)arguments[2] : NULL;
-	// Libraries make invalid calls, to learn what the kernel supports.
-	if (!is_strict && (!filter || !filter->filter || filter->len > BPF_MAXINSNS))
+	if (!is_strict && !is_valid(filter))
 		return;
 
 	int saved = errno;
@@ -181,7 +208,7 @@ void lvr_seccomp_start(void)
 	bool known_harmful = LOAD(&tallies[SHM_HALTED_PROCESSES]);
 	bool known_harmless =
 		LOAD(&tallies[SHM_HARMLESS_FILTERS]) || lvr_shm->experiments.in_kernel;
-	lvr_halted = filtered && (known_harmful || !known_harmless);
+	lvr_halted = (filtered && (known_harmful || !known_harmless)) || lvr_has_raw_seccomp();
 	FETCH_ADD(&lvr_shm->tallies[SHM_HALTED_PROCESSES], lvr_halted);
 }
 

@@ -3,7 +3,7 @@
  *
  * The agent reads each filter that the program is about to install through libc. If that would
  * punish a call that sampling needs, the agent halts in this process, for good, before the filter
- * applies.
+ * applies. It halts from the start if the program can install one without libc.
  */
 #ifndef LEVER_PROFILE_AGENT_SECCOMP_H
 #define LEVER_PROFILE_AGENT_SECCOMP_H
@@ -13,7 +13,8 @@
 /** The agent must make no more system calls. */
 extern bool lvr_halted __attribute__((visibility("hidden")));
 
-/** Look for filters that the process has inherited. It may halt the agent. */
+/** Look for filters that the process has inherited, or may install unseen. It may halt the agent.
+ */
 void lvr_seccomp_start(void);
 void lvr_seccomp_forked(void);
 

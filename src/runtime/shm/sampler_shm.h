@@ -95,6 +95,8 @@ struct sampler_shm {
 
 	struct experiment_shm experiments OWN_LINE;
 
+	uint64_t searched[MODULES_MAX]; // Files that were found to have no seccomp call of their
+					// own.
 	uint64_t module_keys[MODULES_MAX];
 	uint64_t chunk_keys[CHUNKS_MAX];
 	uint32_t requests[CHUNKS_MAX]; // Chunks' numbers plus 1, in the order of asking.

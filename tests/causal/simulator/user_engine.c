@@ -18,7 +18,10 @@ static int simulated_cpu_clock(struct timespec *ret)
 #define clock_gettime(clock, ret) simulated_cpu_clock(ret)
 #define getrusage(who, ret) ((ret)->ru_nvcsw = machine.current->blocks)
 #define sched_getcpu() ((int)machine.core)
+#include "causal/agent/blocking.c"
+#include "causal/agent/entry.c"
 #include "causal/agent/self.c"
+#include "causal/agent/ticks.c"
 
 struct sampler_shm *lvr_shm;
 

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -197,6 +198,45 @@ static void signal_flags(void)
 	}
 }
 
+#ifdef WITHOUT_LIBC
+static long own_syscall(long number, long first, long second, const void *third)
+{
+#ifdef __x86_64__
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(first), "S"(second), "d"(third)
+			 : "rcx", "r11", "memory");
+	return number;
+#else
+	register long x8 __asm__("x8") = number, x0 __asm__("x0") = first;
+	register long x1 __asm__("x1") = second, x2 __asm__("x2") = (long)third;
+	__asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
+	return x0;
+#endif
+}
+#define SET_FILTER(filter) own_syscall(WITHOUT_LIBC, filter)
+#else
+#define SET_FILTER(filter) \
+	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, filter)
+#endif
+
+/** The kernel refuses each of these. */
+static void bad_filters(void)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *edge = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	edge += page;
+	mprotect(edge, page, PROT_NONE);
+	const void *filters[] = { edge, edge - 8, &(struct sock_fprog){ 1, (void *)edge },
+				  &(struct sock_fprog){ 2, (void *)(edge - 8) } };
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++) {
+		puts(SET_FILTER(filters[i]) ? strerror(errno) : "taken");
+		puts(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filters[i]) ? strerror(errno) :
+									      "taken");
+	}
+}
+
 /** Give `action` to the listed calls, and `others` to the rest, in every thread. */
 static void install_filter(const int *calls, unsigned count, unsigned action, unsigned others)
 {
@@ -208,8 +248,8 @@ static void install_filter(const int *calls, unsigned count, unsigned action, un
 	steps[count + 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, others);
 	steps[count + 2] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, action);
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-		    &(struct sock_fprog){ (unsigned short)(count + 3), steps }) != 0)
+	struct sock_fprog filter = { (unsigned short)(count + 3), steps };
+	if (SET_FILTER(&filter) != 0)
 		printf("no filter: %s\n", strerror(errno));
 }
 
@@ -270,6 +310,8 @@ int main(int count, char **arguments)
 		execl(arguments[0], arguments[0], "threads", NULL);
 	} else if (strcmp(hazard, "sandbox") == 0) {
 		sandbox();
+	} else if (strcmp(hazard, "bad-filters") == 0) {
+		bad_filters();
 	} else if (strcmp(hazard, "strict") == 0) {
 		spin();
 		prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0);
