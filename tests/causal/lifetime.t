@@ -42,6 +42,8 @@ A copy of the same build is not.
   $ for level in 1 2; do compile cc -O$level -Wl,--build-id=none "$TESTDIR/programs/server.c" -o built$level; done; cp built1 copy
   $ rm -f profile.coz; for program in built1 built2 copy; do causal_more $quick -- ./$program - 1.2; done; targets .build | xargs
   1 2
-  $ compile cc -O1 "$TESTDIR/programs/server.c" -o copy; compile cc -O2 "$TESTDIR/programs/server.c" -o built2
-  $ causal $quick --runs 2 -- sh -c './copy - 1.2; cp built2 new; mv new copy' </dev/null 2>causal.err; targets .build | xargs
+  $ replaced() { causal $quick --runs 2 -- sh -c './copy - 1.2; cp built2 new; mv new copy' </dev/null 2>causal.err; targets .build | xargs; }
+  $ replaced
+  2 1
+  $ compile cc -O1 "$TESTDIR/programs/server.c" -o copy; compile cc -O2 "$TESTDIR/programs/server.c" -o built2; replaced
   2 1

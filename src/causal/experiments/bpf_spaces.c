@@ -1,6 +1,6 @@
 #include "causal/experiments/bpf_spaces.h"
 
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 #include "util/nomalloc/proc.h"
 #include "util/number.h"
 
@@ -10,18 +10,10 @@
 static uint32_t announce(struct code_index *code, const char *path, const struct stat *file,
 			 bool is_program)
 {
-	bool fresh;
-	uint64_t identity[] = { file->st_dev, file->st_ino, (uint64_t)file->st_mtime };
-	uint32_t slot = lvr_slot_claim(code->shm->module_keys, MODULES_MAX,
-				       lvr_hash(identity, sizeof(identity), 0) | 1, &fresh);
-	if (fresh) {
-		struct shm_module *module = &code->shm->modules[slot];
-		snprintf(module->path, sizeof(module->path), "%s", path);
-		module->is_program = is_program;
-		module->build_id_size = BUILD_ID_ANY;
-		STORE(&module->ready, 1);
-	}
-	return slot;
+	uint64_t facts[] = { file->st_dev, file->st_ino, (uint64_t)file->st_size,
+			     (uint64_t)file->st_mtim.tv_sec, (uint64_t)file->st_mtim.tv_nsec };
+	return code_index_announce(code, hash_identity(facts, sizeof(facts), 0), path, NULL,
+				   is_program);
 }
 
 uint32_t spaces_add_program(struct code_index *code, const char *path)
