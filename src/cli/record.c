@@ -207,6 +207,8 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	if (!error)
 		error = recorder_init(&recorder, path, &options, &functions);
 	if (error) {
+		if (rank.path)
+			rank_cancel(&rank);
 		err = run_unrecorded(arguments, &child, &environment, path, error, &options);
 		*status = child.status;
 		return err;
@@ -224,6 +226,8 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	if (err) {
 		profile_recording_stop(&profile);
 		recorder_cancel(&recorder);
+		if (rank.path)
+			rank_cancel(&rank);
 		*status = child.status;
 		return err;
 	}

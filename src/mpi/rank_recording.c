@@ -66,19 +66,30 @@ struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 	return err ? err : environment_preload(environment, AGENT);
 }
 
+/** Where a trace that was in the folder's place stays, until the command is known to start. */
+static char *waiting_path(const struct rank_recording *rank)
+{
+	return format("%s.old.next", rank->folder);
+}
+
 /** Another rank may have put the folder in its place by now, and rename() would move that too. */
 static int move_file_away(const struct rank_recording *rank)
 {
 	AUTO_FREE char *old = format("%s.old", rank->folder);
+	AUTO_FREE char *waiting = waiting_path(rank);
 	AUTO_FREE char *second = format("%s.old.%u", rank->folder, rank->identity.rank);
 	int error = lvr_check_kind(rank->folder, lvr_file_recognize);
-	if (!error && lvr_check_kind(old, lvr_file_recognize) == ERROR_OTHER_KIND)
+	if (!error && (lvr_check_kind(old, lvr_file_recognize) == ERROR_OTHER_KIND ||
+		       lvr_check_kind(waiting, lvr_file_recognize) == ERROR_OTHER_KIND))
 		error = ERROR_OTHER_KIND_OLD;
+	struct stat status;
+	if (!error && lstat(old, &status) == 0 && S_ISDIR(status.st_mode))
+		error = EISDIR;
 	if (error)
 		return error;
 	if (link(rank->folder, second) != 0)
 		return errno;
-	error = rename(second, old) == 0 ? 0 : errno;
+	error = rename(second, waiting) == 0 ? 0 : errno;
 	unlink(second); // It stays if another rank has made the two one file already.
 	return error || unlink(rank->folder) == 0 ? error : errno;
 }
@@ -158,8 +169,29 @@ static void clear_beyond(const char *folder, uint32_t first, const char *to)
 	free(ranks.items);
 }
 
+/** Returns NULL unless an earlier trace is waiting to become FOLDER.old. */
+static char *find_waiting(const struct rank_recording *rank)
+{
+	AUTO_FREE char *waiting = waiting_path(rank);
+	bool found = access(waiting, F_OK) == 0 && lvr_check_kind(waiting, lvr_file_recognize) == 0;
+	return found ? format("%s", waiting) : NULL;
+}
+
+void rank_cancel(const struct rank_recording *rank)
+{
+	// Only the last rank to give up finds the folder empty.
+	AUTO_FREE char *waiting = find_waiting(rank);
+	if (waiting && rmdir(rank->folder) == 0)
+		lvr_rename_if_free(waiting, rank->folder);
+}
+
 void rank_keep_old(const struct rank_recording *rank)
 {
+	AUTO_FREE char *waiting = find_waiting(rank);
+	AUTO_FREE char *old_trace = format("%s.old", rank->folder);
+	if (waiting)
+		rename(waiting, old_trace);
+
 	AUTO_FREE char *folder = realpath(rank->folder, NULL);
 	if (!folder)
 		return;

@@ -34,6 +34,9 @@ void rank_identify(const struct rank_recording *rank, struct live_file *file);
 /** Once the command has started: move what is left of the job before to FOLDER.old. */
 void rank_keep_old(const struct rank_recording *rank);
 
+/** If it could not start, and its file is gone: put back a trace that was in the folder's place. */
+void rank_cancel(const struct rank_recording *rank);
+
 void rank_note_exit(struct live_file *file, const struct child *child);
 
 #endif

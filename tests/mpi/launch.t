@@ -6,14 +6,19 @@ These play the launcher themselves, with the variables that srun sets, and a pro
   $ step() { # STEP SIZE RANK...
   >   for rank in "${@:3}"; do
   >     SLURM_JOB_ID=7 SLURM_STEP_ID=$1 SLURM_STEP_NUM_TASKS=$2 SLURM_PROCID=$rank \
-  >       command lever record --mpi -o job.lever -- classes >/dev/null 2>>log &
+  >       command lever record --mpi -o job.lever -- ${PROGRAM:-classes} >/dev/null 2>>log &
   >   done
   >   wait
   > }
 
+A program that cannot start leaves an earlier trace and its .old as they were.
+
+  $ for copy in oldest earlier; do record -o job.lever -- classes >/dev/null; cp job.lever $copy; done
+  $ PROGRAM=./absent step 0 4 0 1 2 3; cmp earlier job.lever; cmp oldest job.lever.old; echo job.*; rm log
+  job.lever job.lever.old
+
 Ranks that start at once never displace each other, even where an earlier trace is in the folder's way.
 
-  $ record -o job.lever -- classes >/dev/null; cp job.lever earlier
   $ step 0 16 $(seq 0 15); table ranks .rank job.lever | xargs; cmp earlier job.lever.old; echo job.*
   0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15
   job.lever job.lever.old
