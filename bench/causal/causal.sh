@@ -1,18 +1,25 @@
 #!/usr/bin/env bash
 # Predictions against the truth. It takes about an hour; these narrow it:
 #   ENGINES="user kernel coz"  WORKLOADS="pipe join sqlite"  SPEEDUPS="25 50 75"  SECONDS_EACH=10  TRUTH_SECONDS=3
+# With KEEP=FOLDER, each row is stored there and never measured again, so a run can be made in parts.
+[ -z "${KEEP:-}" ] || { mkdir -p "$KEEP" && KEEP=$(realpath "$KEEP"); } || exit 1
 sources=$(realpath "$(dirname "$0")")
 # shellcheck source=bench/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=bench/causal/common.sh
 . "$sources/common.sh"
 
-: "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}" "${SPEEDUPS:=25 50 75}"
+: "${SECONDS_EACH:=10}" "${TRUTH_SECONDS:=3}" "${SPEEDUPS:=25 50 75}" "${KEEP:=.}"
+# A shared host changes what a speedup gains within seconds. So each prediction is from several
+# short runs, and the truth is measured before and after each of them.
+slices=$(((SECONDS_EACH + 1) / 2))
+slice_seconds=$(awk "BEGIN { print $SECONDS_EACH / $slices }")
+truth_seconds=$(awk "BEGIN { print $TRUTH_SECONDS / ($slices + 1) }")
 for_both='barrier-capped barrier-fine barrier-flat sleep condition semaphore futex mutex rwlock contention
-	join crowded crowded-free alone bystander phases pipe socket-poll eventfd-epoll latency waitpid file-read file-sync
-	file-sync-slow openmp-serial openmp-barrier timer-wait'
+	busy-lock join crowded crowded-free alone bystander phases pipe socket-poll eventfd-epoll latency waitpid file-read
+	file-sync file-sync-slow openmp-serial openmp-barrier timer-wait'
 for_kernel='kernel-linear kernel-capped kernel-flat raw-futex apart'
-# Debian's programs and libraries. Of these, only Redis played a part in setting the intervals.
+# Debian's programs and libraries. Of these, only Redis and SQLite played a part in setting the intervals.
 real='sqlite leveldb redis pigz pbzip2 xz'
 
 is_real() {
@@ -35,40 +42,44 @@ fixed() {
 	esac
 }
 
+# truth WORKLOAD SPEEDUP: one slice of it. Each line is a gain, in percent.
 truth() {
 	if is_real "$1"; then
 		# timeout passes a signal on to every process of the program.
 		timeout 1h "$sources/real/program" "$1" 2>log &
 		# Its stretches are several times as long as a workload's.
-		causal_truth "$(awk "BEGIN { print 4 * $TRUTH_SECONDS }")" "$2" || cat log >&2
+		causal_truth "$(awk "BEGIN { print 4 * $truth_seconds }")" "$2" || cat log >&2
 		kill $!
 		wait
 		return
 	fi
 	[ "$1" != apart ] || causal_workload apart-server 0 &
-	"$(program_for "$1")" "$1" "$TRUTH_SECONDS" "$2"
+	"$(program_for "$1")" "$1" "$truth_seconds" "$2"
 	wait
 }
 
-# predict ENGINE WORKLOAD SPEEDUP: the gain and the ends of its interval, in percent; or
-# nothing, if lever gives no curve.
-predict() {
-	local run=(lever causal run --engine "$1" "$(fixed "$2")" --fixed-speedup "$3")
-	rm -f profile.coz
+# experiment ENGINE WORKLOAD SPEEDUP: add one slice to ENGINE.coz.
+experiment() {
+	local run=(lever causal run --engine "$1" "$(fixed "$2")" --fixed-speedup "$3" -o "$1.coz")
 	if [ "$2" = apart ]; then
 		causal_workload apart-server 0 &
 		local server=$!
-		causal_workload apart $((SECONDS_EACH + 1)) >/dev/null &
+		causal_workload apart "$(awk "BEGIN { print $slice_seconds + 1 }")" >/dev/null &
 		sleep 0.2
-		"${run[@]}" --pid $server --pid $! --progress round_done --duration "$SECONDS_EACH"
+		"${run[@]}" --pid $server --pid $! --progress round_done --duration "$slice_seconds"
 		wait
 	elif is_real "$2"; then
-		"${run[@]}" --duration "$SECONDS_EACH" -- "$sources/real/program" "$2"
+		"${run[@]}" --duration "$slice_seconds" -- "$sources/real/program" "$2"
 	else
-		"${run[@]}" -- "$(program_for "$2")" "$2" "$SECONDS_EACH" >/dev/null
+		"${run[@]}" -- "$(program_for "$2")" "$2" "$slice_seconds" >/dev/null
 	fi 2>log || cat log >&2
-	lever causal report --format json | jq -r '.tables.curves[0] // empty | [.gain, .gain_low, .gain_high] |
-		map(. // 9.99 | . * 100) | join(" ")'
+}
+
+# prediction ENGINE: the gain and the ends of its interval, in percent; or nothing, if lever gives
+# no curve.
+prediction() {
+	lever causal report --format json "$1.coz" 2>log | jq -r '.tables.curves[0] // empty |
+		[.gain, .gain_low, .gain_high] | map(. // 9.99 | . * 100) | join(" ")'
 }
 
 # Coz needs a run of its own for a baseline, which the speedups share. Its viewer's formula is
@@ -83,24 +94,41 @@ coz_run() {
 	rm -f "coz.$2"
 }
 
-# measure ENGINE WORKLOAD SPEEDUP TRUTH: sets `gain`, and notes its error.
+# coz_prediction WORKLOAD SPEEDUP
+coz_prediction() {
+	[ -e "baseline.$1" ] || coz_run "$1" 0 >"baseline.$1"
+	local cost baseline
+	cost=$(coz_run "$1" "$2") baseline=$(<"baseline.$1")
+	[[ -z $cost || -z $baseline ]] || awk "BEGIN { print 100 * (1 - $cost / $baseline) }"
+}
+
+# measure WORKLOAD SPEEDUP ENGINE...: a line with the truth, and one for each engine.
 measure() {
-	local cost low high rows=$1 key
-	! is_real "$2" || rows+=" $1.real"
-	gain=
-	if [ "$1" = coz ]; then
-		cost=$(coz_run "$2" "$3")
-		[[ -z $cost || -z $baseline ]] || gain=$(awk "BEGIN { print 100 * (1 - $cost / $baseline) }")
-	else
-		read -r gain low high < <(predict "$1" "$2" "$3")
-	fi
-	for key in $rows; do
-		note "$key.given" "100 * (${#gain} > 0)"
-		[ -n "$gain" ] || continue
-		note "$key" "sqrt(($gain - $4) ^ 2)"
-		[ "$1" = coz ] || note "$key.covered" "100 * ($4 >= $low && $4 <= $high)"
+	local engine slice
+	rm -f ./*.coz
+	truth "$1" "$2" >values.truth
+	for ((slice = 0; slice < slices; slice++)); do
+		for engine in "${@:3}"; do
+			[ "$engine" = coz ] || experiment "$engine" "$1" "$2"
+		done
+		truth "$1" "$2" >>values.truth
 	done
-	if [ -n "$gain" ]; then gain=$(printf %.1f "$gain"); else gain=none; fi
+	[ -s values.truth ] || { echo "the truth of $1 could not be measured" >&2 && return 1; }
+	echo "truth $(median truth)"
+	for engine in "${@:3}"; do
+		echo "$engine $(if [ "$engine" = coz ]; then coz_prediction "$1" "$2"; else prediction "$engine"; fi)"
+	done
+}
+
+# score WORKLOAD ENGINE TRUTH [GAIN [LOW HIGH]]: note a prediction's error.
+score() {
+	local key keys=("$2")
+	! is_real "$1" || keys+=("$2.real")
+	for key in "${keys[@]}"; do
+		note "$key.given" "100 * ($# > 3)"
+		(($# < 4)) || note "$key" "sqrt(($4 - $3) ^ 2)"
+		(($# < 6)) || note "$key.covered" "100 * ($3 >= $5 && $3 <= $6)"
+	done
 }
 
 # shellcheck disable=SC2086 # A column for each.
@@ -109,16 +137,16 @@ for workload in ${WORKLOADS:-$for_both $for_kernel $real}; do
 	engines=$ENGINES
 	[[ " $for_kernel " != *" $workload "* ]] || engines=$(grep -o kernel <<<"$ENGINES") || continue
 	! is_real "$workload" || engines=${engines/coz/}
-	[[ $engines != *coz* ]] || baseline=$(coz_run "$workload" 0)
 	declare -A gains=()
 	for speedup in $SPEEDUPS; do
-		true_gain=$(truth "$workload" "$speedup")
-		: "${true_gain:?the truth of $workload could not be measured}"
-		gains[truth]+=" / $(printf %.1f "$true_gain")"
-		for engine in $engines; do
-			measure "$engine" "$workload" "$speedup" "$true_gain"
-			gains[$engine]+=" / $gain"
-		done
+		kept=$KEEP/$workload.$speedup
+		# shellcheck disable=SC2086 # An argument for each.
+		[ -e "$kept" ] || { measure "$workload" "$speedup" $engines >measured && mv measured "$kept"; } || exit 1
+		while read -r column gain low high; do
+			gains[$column]+=" / $(if [ -n "$gain" ]; then printf %.1f "$gain"; else echo none; fi)"
+			# shellcheck disable=SC2086 # They may be missing.
+			if [ "$column" = truth ]; then true_gain=$gain; else score "$workload" "$column" "$true_gain" $gain $low $high; fi
+		done <"$kept"
 	done
 	cells=("$workload")
 	for column in truth $ENGINES; do cells+=("${gains[$column]# / }"); done

@@ -214,6 +214,28 @@ static void contention(void)
 	}
 }
 
+static void take_often(void)
+{
+	static volatile long uses;
+	for (;;) {
+		target(10);
+		for (int i = 0; i < 30; i++) {
+			SPIN(100);
+			pthread_mutex_lock(&mutex);
+			uses++;
+			pthread_mutex_unlock(&mutex);
+		}
+		round_done();
+	}
+}
+
+/** The shorter the target, the more often the two threads collide at the mutex. */
+static void busy_lock(void)
+{
+	start_thread(1, take_often);
+	take_often();
+}
+
 static void short_job(void)
 {
 	target(2000);
@@ -315,6 +337,7 @@ const struct workload thread_workloads[] = {
 	{ "mutex", by_mutex },
 	{ "rwlock", by_rwlock },
 	{ "contention", contention },
+	{ "busy-lock", busy_lock },
 	{ "join", by_join },
 	{ "crowded", crowded },
 	{ "crowded-free", crowded_free },
