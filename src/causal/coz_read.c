@@ -227,7 +227,8 @@ static struct causal_totals read_totals(struct reader *reader)
 	return (struct causal_totals){
 		amount(reader, "count", NAN),	  amount(reader, "cpu", 0),
 		number(reader, "undisturbed", 0), amount(reader, "in_probes", 0),
-		amount(reader, "probed", 0),	  amount(reader, "waited", 0)
+		amount(reader, "probed", 0),	  amount(reader, "waited", 0),
+		amount(reader, "locking", 0),	  amount(reader, "colliding", 0)
 	};
 }
 

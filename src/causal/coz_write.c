@@ -160,6 +160,8 @@ static void put_totals(struct record *record, struct causal_totals totals, uint6
 	put_unless_zero(record, "in_probes", totals.probe_ns);
 	put_unless_zero(record, "probed", totals.probed_ns);
 	put_unless_zero(record, "waited", totals.waited_ns);
+	put_unless_zero(record, "locking", totals.locking_ns);
+	put_unless_zero(record, "colliding", totals.colliding_ns);
 }
 
 void coz_write_runtime(struct coz_writer writer, int64_t ns, struct causal_totals totals)

@@ -1,5 +1,6 @@
 #include "causal/curves.h"
 
+#include "causal/collisions.h"
 #include "causal/probe_cost.h"
 #include "causal/shape.h"
 #include "trace/finding.h"
@@ -13,6 +14,7 @@
 // A target that gains nothing is a finding if it has this share of the samples.
 #define SHARE_THAT_MISLEADS 0.1
 #define PROBE_SHARE_OF_NOTE 0.01
+#define COLLISION_LOSS_OF_NOTE 0.02
 
 struct curve {
 	uint32_t target, point;
@@ -25,6 +27,7 @@ struct curve {
 	bool is_process; // It would outrank everything in it, so it comes last.
 	uint32_t experiments;
 	double probe_share; // Of a visit's cost as it was measured. The gains are corrected for it.
+	double collision_loss; // The most that collisions at busy locks take from one of its gains.
 	uint32_t build_age; // 0 for the build that was profiled last.
 	bool superseded; // A later build has a point of that name.
 	const char *progress; // What the tables call the point.
@@ -67,8 +70,13 @@ static void measure(const struct causal_profile *profile, const struct causal_sp
 	gains_share_noise(curve->gains.items, curve->gains.count);
 	struct probe_share probes = probe_share_of(profile, span);
 	bool correctable = true;
-	for (size_t i = 0; i < curve->gains.count; i++)
-		correctable &= probe_correct(&curve->gains.items[i], probes);
+	bool is_latency = profile->points.items[curve->point].latency;
+	for (size_t i = 0; i < curve->gains.count; i++) {
+		struct gain *gain = &curve->gains.items[i];
+		correctable &= probe_correct(gain, probes);
+		curve->collision_loss =
+			fmax(curve->collision_loss, collisions_correct(gain, target, is_latency));
+	}
 	curve->probe_share = probes.likely;
 	curve->shape = correctable ? shape_of(curve->gains.items, curve->gains.count) :
 				     (struct shape){ .kind = SHAPE_PROBED };
@@ -444,6 +452,24 @@ static void warn_of_probes(const struct causal_profile *profile, const struct cu
 		show_ns((int64_t)fmin(cost_ns, 1e18)).text, show_share(share).text, outcome);
 }
 
+static void warn_of_collisions(const struct causal_profile *profile, const struct curve *curves,
+			       size_t count, struct result *result)
+{
+	double share = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (curves[i].collision_loss >= COLLISION_LOSS_OF_NOTE)
+			share = fmax(share,
+				     collisions_share(&profile->targets.items[curves[i].target]));
+	}
+	if (share > 0)
+		result_warn(
+			result,
+			"threads spent %s of their CPU time colliding at locks that are taken very "
+			"often, and would collide more if they ran faster; the gains and their "
+			"intervals allow for that, but taking those locks less often may gain more",
+			show_share(share).text);
+}
+
 bool curves_tabulate(const struct causal_profile *profile, const char *progress, size_t top,
 		     struct result *result)
 {
@@ -467,6 +493,7 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 			    "these experiments are on different builds of the program, so each has "
 			    "curves of its own; the latest comes first");
 	warn_of_probes(profile, curves.items, curves.count, result);
+	warn_of_collisions(profile, curves.items, curves.count, result);
 
 	struct table *points = result_add_table(result, "curves");
 	struct table *targets = result_add_table(result, "targets");

@@ -179,4 +179,6 @@ void causal_totals_add(struct causal_totals *to, struct causal_totals more)
 	to->probe_ns += more.probe_ns;
 	to->probed_ns += more.probed_ns;
 	to->waited_ns += more.waited_ns;
+	to->locking_ns += more.locking_ns;
+	to->colliding_ns += more.colliding_ns;
 }

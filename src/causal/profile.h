@@ -18,6 +18,8 @@ struct causal_totals {
 	double probe_ns; // The part of `cpu_ns` that was in the kernel's handling of uprobes.
 	double probed_ns; // Of a whole profile: the part that was on threads that hit a uprobe.
 	double waited_ns; // Of a target: the part in which it waited for a timer or a device.
+	// The parts in which a thread held or collided at a busy lock, and only the latter.
+	double locking_ns, colliding_ns;
 };
 
 struct causal_target {

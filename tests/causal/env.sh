@@ -71,6 +71,20 @@ pauses() {
 	within 100 330 "$kept" 'thousandths of its CPU time that the paused thread kept'
 }
 
+# sees_collisions: says so unless samples are in collisions where two threads share a busy lock, and only there.
+sees_collisions() {
+	local options=(--fixed-function target --fixed-speedup 50 --experiment-time 10ms)
+	rm -f profile.coz
+	# A loaded machine seldom runs both threads at once.
+	for _ in {1..10}; do
+		causal_more "${options[@]}" -- workload busy-lock 0.8 &>/dev/null
+		! grep -qs '^runtime.*colliding=' profile.coz || break
+	done
+	grep -q '^runtime.*colliding=' profile.coz || echo 'no collisions'
+	causal "${options[@]}" -- workload condition 0.8 &>/dev/null
+	! grep colliding= profile.coz
+}
+
 # crowded COMMAND...: with a busy program, which takes no part, on the first core.
 crowded() {
 	taskset -c "$(awk -F'[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" \

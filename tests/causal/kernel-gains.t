@@ -49,3 +49,7 @@ The kernel's own code, and a whole process.
 With no hints, the kernel's functions are targets.
 
   $ causal -- workload kernel-linear 1.5 >/dev/null; targets 'select(.side == "kernel").target' | grep -qE 'random|chacha'
+
+The agent tells it of collisions at a busy lock.
+
+  $ sees_collisions

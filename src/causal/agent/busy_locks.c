@@ -3,16 +3,26 @@
 /** A longer wait is no chance collision: the holder slept, paused, or had work to do. */
 #define BRIEF_WAIT_NS 100000
 
+void lvr_collision_begin(const void *lock)
+{
+	lvr_me.locks.colliding = true;
+	FETCH_ADD(&wakeup_of(lock)->waiters, 1);
+}
+
+void lvr_collision_end(const void *lock)
+{
+	FETCH_ADD(&wakeup_of(lock)->waiters, -1);
+	lvr_me.locks.colliding = false;
+}
+
 void lvr_busy_lock_wait(const void *lock)
 {
 	if (lvr_me.busy || lvr_me.waiting || lvr_me.lock_awaited)
 		return;
-	struct wakeup *wakeup = wakeup_of(lock);
-	FETCH_ADD(&wakeup->waiters, 1);
 	lvr_me.lock_since = lvr_monotonic_ns();
-	lvr_me.holding = true; // A tick may come as soon as it has the lock.
+	lvr_me.locks.holding = true; // A tick may come as soon as it has the lock.
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	lvr_me.lock_awaited = wakeup;
+	lvr_me.lock_awaited = wakeup_of(lock);
 	lvr_account_show_rate(&lvr_me.account, false);
 }
 
@@ -38,16 +48,17 @@ void lvr_busy_lock_account(int64_t now, uint32_t core)
 
 void lvr_busy_lock_taken(void)
 {
-	struct wakeup *wakeup = lvr_me.lock_awaited;
-	if (!wakeup)
+	if (!lvr_me.lock_awaited)
 		return;
 	lvr_update_lock_wait();
 	lvr_me.lock_awaited = NULL;
-	FETCH_ADD(&wakeup->waiters, -1);
 }
 
 void lvr_busy_lock_release(const void *lock)
 {
+	lvr_me.locks.colliding = true;
+	if (lvr_me.hints)
+		return;
 	struct virtual_time account = lvr_me.account;
 	int64_t now = lvr_monotonic_ns();
 	account.delay = virtual_time_delay_at(&account, now);

@@ -10,7 +10,11 @@
 
 #include "causal/agent/self.h"
 
-/** Before and after the call that waits for the lock. */
+/** Under either engine, around all that a thread does on finding the lock held. */
+void lvr_collision_begin(const void *lock);
+void lvr_collision_end(const void *lock);
+
+/** Within those, under the user engine: before and after the call that waits for the lock. */
 void lvr_busy_lock_wait(const void *lock);
 void lvr_busy_lock_taken(void);
 

@@ -33,6 +33,8 @@ extern char __libc_single_threaded __attribute__((weak));
 		int result = (attempt);                                             \
 		if (UNLIKELY(result == (busy))) {                                   \
 			enum waker waker = WAKER_PEER;                              \
+			if (high_rate)                                              \
+				lvr_collision_begin((const void *)(lock));          \
 			if (high_rate && !lvr_me.hints && !((flags)&WAIT_TIMED)) {  \
 				lvr_busy_lock_wait((const void *)(lock));           \
 				result = (call);                                    \
@@ -45,8 +47,10 @@ extern char __libc_single_threaded __attribute__((weak));
 				waiting;                                            \
 				lvr_woke(&(struct waker_query){ .answer = waker }); \
 			}                                                           \
+			if (high_rate)                                              \
+				lvr_collision_end((const void *)(lock));            \
 		}                                                                   \
-		lvr_me.holding = high_rate;                                         \
+		lvr_me.locks.holding = high_rate;                                   \
 		return result;                                                      \
 	} while (0)
 
@@ -65,7 +69,7 @@ extern char __libc_single_threaded __attribute__((weak));
 		else if (UNLIKELY(LOAD(&wakeup_of((const void *)(lock))->waiters))) \
 			lvr_busy_lock_release((const void *)(lock));                \
 		int result = (call);                                                \
-		lvr_me.holding = false;                                             \
+		lvr_me.locks = (struct lock_use){ 0 };                              \
 		if (UNLIKELY(lvr_me.pause_deferred))                                \
 			lvr_settle();                                               \
 		return result;                                                      \

@@ -38,7 +38,6 @@ struct causal_self {
 	bool pause_deferred; // A tick left its pause until the lock is released.
 	uint8_t deferrals; // How many ticks in a row did so.
 	uint8_t waiting; // enum wait_flag
-	bool holding; // It holds a lock that it took at a site with a high rate.
 	uint8_t ticks;
 	uint8_t ticks_waiting; // Those in user mode, during the present wait.
 	uint32_t calls_max; // More calls than this from one site between two ticks are a high rate.
@@ -67,6 +66,8 @@ struct causal_self {
 	struct wakeup *lock_awaited;
 	int64_t lock_since, lock_waits, lock_waits_ns;
 
+	// The kernel engine reads the rest too; see HINT_ZONES.
+	struct lock_use locks;
 	uint32_t zone_depth;
 	uint32_t zones[ZONE_DEPTH_MAX]; // The open zones' targets, or 0.
 };

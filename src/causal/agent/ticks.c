@@ -41,6 +41,7 @@ static void take_sample(const struct entry *entry, const struct tick *tick)
 	share_learn(EXPERIMENTS, context, (struct share_sample){ hit, tick->weight_ns, age });
 	if (hit)
 		stage_note_hit(EXPERIMENTS, tick->weight_ns);
+	stack.flags |= lock_use_flags(me.locks);
 	lvr_sample_give(tick, &stack, stage_number(EXPERIMENTS), me.zones,
 			LESSER(me.zone_depth, ZONE_DEPTH_MAX), NULL);
 }
@@ -66,7 +67,7 @@ static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 	if (entry->idle || lvr_account_debt(&me.account, entry->now) < tick->period_ns)
 		return;
 	// Others would queue up behind a lock that is otherwise held only for a moment.
-	if (me.holding && me.deferrals++ < DEFERRALS_MAX) {
+	if (me.locks.holding && me.deferrals++ < DEFERRALS_MAX) {
 		me.pause_deferred = true;
 		return;
 	}

@@ -221,6 +221,10 @@ INLINE void walk_extras(struct hook *hook, void *event)
 	walk->kernel_depth = size > 0 ? (uint64_t)size / sizeof(uint64_t) : 0;
 	bpf_loop(walk->kernel_depth, add_kernel_frame, hook, 0);
 	walk_zones(hook);
+	struct lock_use locks = { 0 };
+	if (me->zones_at)
+		bpf_probe_read_user(&locks, sizeof(locks), (void *)(me->zones_at - sizeof(locks)));
+	walk->at.flags |= lock_use_flags(locks);
 
 	uint64_t name[2] = { 0 }, *fixed = (uint64_t *)hook->kernel->fixed_name;
 	bpf_probe_read_kernel_str(name, sizeof(name),

@@ -77,6 +77,16 @@ uint32_t sample_counts_import(struct sample_counts *counts, uint32_t target, con
 	return *number;
 }
 
+static void add_sample(struct causal_totals *totals, const struct shm_sample *sample)
+{
+	totals->samples++;
+	totals->cpu_ns += sample->weight_ns;
+	totals->waited_ns += sample->flags & SAMPLE_WAIT ? sample->weight_ns : 0;
+	totals->locking_ns +=
+		sample->flags & (SAMPLE_HOLDING | SAMPLE_COLLIDING) ? sample->weight_ns : 0;
+	totals->colliding_ns += sample->flags & SAMPLE_COLLIDING ? sample->weight_ns : 0;
+}
+
 static void count(struct sample_counts *counts, uint32_t target, const struct shm_sample *sample)
 {
 	const struct code_target *about = &counts->code->targets.items[target];
@@ -86,9 +96,7 @@ static void count(struct sample_counts *counts, uint32_t target, const struct sh
 	if (tally->last_sample == sample->ticket)
 		return;
 	tally->last_sample = sample->ticket;
-	tally->totals.samples++;
-	tally->totals.cpu_ns += sample->weight_ns;
-	tally->totals.waited_ns += sample->flags & SAMPLE_WAIT ? sample->weight_ns : 0;
+	add_sample(&tally->totals, sample);
 	tally->seen_at = sample->time;
 	if (tally->totals.samples == 1 || strcmp(tally->process, sample->thread) != 0)
 		snprintf(tally->process, sizeof(tally->process), "%s",
@@ -219,8 +227,7 @@ void sample_counts_add(struct sample_counts *counts, const struct shm_sample *sa
 		return;
 	count_probe(counts, sample, in_uprobe);
 	counts->program_ns[sample->program % MODULES_MAX] += sample->weight_ns;
-	counts->totals.samples++;
-	counts->totals.cpu_ns += sample->weight_ns;
+	add_sample(&counts->totals, sample);
 	counts->lines_ns += has_line ? sample->weight_ns : 0;
 }
 

@@ -254,7 +254,9 @@ static struct causal_totals take_new(const struct causal_totals *totals,
 				      totals->undisturbed_ns - written->undisturbed_ns,
 				      totals->probe_ns - written->probe_ns,
 				      totals->probed_ns - written->probed_ns,
-				      totals->waited_ns - written->waited_ns };
+				      totals->waited_ns - written->waited_ns,
+				      totals->locking_ns - written->locking_ns,
+				      totals->colliding_ns - written->colliding_ns };
 	*written = *totals;
 	return more;
 }

@@ -18,7 +18,9 @@ enum hint {
 	HINT_PROGRESS, // These three are in the order of enum visit. The point's number.
 	HINT_BEGIN,
 	HINT_END,
-	HINT_ZONES, // The address of the thread's depth of zones, which their targets follow.
+	// The address of the thread's depth of zones. Their targets follow it, and its struct
+	// lock_use comes before it.
+	HINT_ZONES,
 };
 
 #ifndef __bpf__

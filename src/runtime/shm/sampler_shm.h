@@ -48,7 +48,20 @@ enum sample_flag {
 	SAMPLE_FOLDED = 8, // Places that recursion repeats were left out.
 	SAMPLE_GAP = 16, // The stack was too deep, and other places may have been left out too.
 	SAMPLE_READ_LATE = 32, // The outer frames were read a moment after the inner ones.
+	SAMPLE_HOLDING = 64, // These two are as in struct lock_use.
+	SAMPLE_COLLIDING = 128,
 };
+
+/** What a thread is doing with a lock that is taken at a high rate. */
+struct lock_use {
+	bool holding;
+	bool colliding; // It is waiting for the lock, or releasing it to a thread that is.
+} __attribute__((aligned(4)));
+
+static ALWAYS_INLINE uint32_t lock_use_flags(struct lock_use use)
+{
+	return (use.holding ? SAMPLE_HOLDING : 0) | (use.colliding ? SAMPLE_COLLIDING : 0);
+}
 
 struct shm_sample {
 	uint64_t ticket; // Its number from 1, stored last.
