@@ -5,7 +5,7 @@
 #include "profile/agent/next.h"
 #include "profile/agent/seccomp.h"
 #include "runtime/modules.h"
-#include "util/nomalloc/identity.h"
+#include "util/nomalloc/hash.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -45,16 +45,16 @@ static uint64_t version_of(struct str path, struct str build_id)
 	struct stat file;
 	if (build_id.size || path.data[0] != '/' ||
 	    NEXT(syscall)(SYS_newfstatat, AT_FDCWD, path.data, &file, 0) != 0)
-		return hash_identity(build_id.data, build_id.size, 0);
+		return lvr_hash(build_id.data, build_id.size, 0);
 	uint64_t facts[] = { file.st_ino, (uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec,
 			     (uint64_t)file.st_mtim.tv_nsec };
-	return hash_identity(facts, sizeof(facts), 0);
+	return lvr_hash(facts, sizeof(facts), 0);
 }
 
 static uint32_t announce(struct str path, struct str build_id, bool is_program)
 {
 	bool fresh;
-	uint64_t key = hash_identity(path.data, path.size, version_of(path, build_id));
+	uint64_t key = lvr_hash(path.data, path.size, version_of(path, build_id));
 	uint32_t slot = lvr_slot_claim(lvr_shm->module_keys, MODULES_MAX, key | 1, &fresh);
 	if (fresh) {
 		struct shm_module *module = &lvr_shm->modules[slot];

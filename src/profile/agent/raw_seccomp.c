@@ -1,7 +1,7 @@
 #include "profile/agent/raw_seccomp.h"
 
 #include "profile/agent/agent.h"
-#include "util/nomalloc/identity.h"
+#include "util/nomalloc/hash.h"
 
 #include <link.h>
 #include <string.h>
@@ -140,8 +140,7 @@ static int search_file(struct dl_phdr_info *file, size_t size, void *unused)
 	(void)size;
 	(void)unused;
 	// A build starts its compiler many times, and that is large.
-	uint64_t key =
-		hash_identity(file->dlpi_phdr, file->dlpi_phnum * sizeof(*file->dlpi_phdr), 0);
+	uint64_t key = lvr_hash(file->dlpi_phdr, file->dlpi_phnum * sizeof(*file->dlpi_phdr), 0);
 	uint64_t *searched = &lvr_shm->searched[key % MODULES_MAX];
 	if (is_system_library(file->dlpi_name) || LOAD(searched) == key)
 		return 0;
