@@ -25,11 +25,13 @@ lever_folder(cli/shared         TOOL     export cluster)
 # The features
 lever_folder(record             TOOL     trace symbols)
 
+lever_folder(profile/analysis   TOOL     cluster symbols)
+
 lever_folder(mpi/agent          AGENT    runtime)
 lever_folder(mpi                TOOL     record import)
 lever_folder(mpi/commands       TOOL     mpi cli/shared)
 
-lever_folder(zones              TOOL     mpi export)
+lever_folder(zones              TOOL     mpi export profile/analysis)
 lever_folder(zones/commands     TOOL     zones cli/shared)
 
 lever_folder(profile/agent      AGENT    runtime)

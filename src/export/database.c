@@ -1,6 +1,6 @@
 #include "export/database.h"
 
-#include "export/text.h"
+#include "export/database_rows.h"
 #include "trace/args.h"
 #include "trace/nomalloc/lookahead.h"
 #include "util/progress.h"
@@ -29,10 +29,9 @@ static const char schema[] =
 static const char indexes[] = "CREATE INDEX slices_by_parent ON slices(parent);"
 			      "CREATE INDEX args_by_slice ON args(slice); COMMIT;";
 
-enum insert { TRACK, SLICE, MARK, ARG, COUNTER, EDGE_FROM, EDGE_TO, WARNING, INSERTS };
+enum insert { SLICE, MARK, ARG, COUNTER, EDGE_FROM, EDGE_TO, WARNING, INSERTS };
 
 static const char *const inserts[INSERTS] = {
-	[TRACK] = "INSERT INTO tracks VALUES(?, ?, ?, ?, ?, ?)",
 	[SLICE] = "INSERT INTO slices VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 	[MARK] = "INSERT INTO marks VALUES(?, ?, ?, ?, ?, ?)",
 	[ARG] = "INSERT INTO args VALUES(?, ?, ?, ?)",
@@ -52,120 +51,30 @@ struct open_slice {
 
 struct database {
 	struct sink sink;
-	sqlite3 *connection;
+	struct row_writer rows;
 	sqlite3_stmt *statements[INSERTS];
-	char *failure; // The first error in writing.
-
-	const struct catalog *catalog;
-	char **texts; // The catalog's strings as valid UTF-8, made when first needed.
-	size_t text_count;
-	int64_t origin, slices, marks;
+	int64_t slices, marks;
 	uint32_t track;
 	VECTOR(struct open_slice) open;
 	int64_t args_slice, args_mark; // Whose args are being added.
-
-	sqlite3_stmt *row; // Being put together.
-	int column;
 };
-
-static void check(struct database *database, bool ok)
-{
-	if (!ok && !database->failure)
-		database->failure = format("%s", sqlite3_errmsg(database->connection));
-	database->sink.stop |= !ok;
-}
-
-static void begin_row(struct database *database, enum insert insert)
-{
-	database->row = database->statements[insert];
-	database->column = 0;
-}
-
-static void end_row(struct database *database)
-{
-	check(database, sqlite3_step(database->row) == SQLITE_DONE);
-	sqlite3_reset(database->row);
-}
-
-static void put_null(struct database *database)
-{
-	sqlite3_bind_null(database->row, ++database->column);
-}
-
-static void put_integer(struct database *database, int64_t value)
-{
-	sqlite3_bind_int64(database->row, ++database->column, value);
-}
-
-/** 0 stands for none. */
-static void put_optional(struct database *database, int64_t value)
-{
-	if (value)
-		put_integer(database, value);
-	else
-		put_null(database);
-}
-
-static void put_text(struct database *database, struct str text)
-{
-	sqlite3_bind_text(database->row, ++database->column, text_escape(text, ESCAPE_INVALID), -1,
-			  free);
-}
-
-static void put_string(struct database *database, uint32_t id)
-{
-	if (id >= database->text_count) {
-		size_t count = intern_count(&database->catalog->strings);
-		database->texts = reallocate(database->texts, count, sizeof(char *));
-		while (database->text_count < count)
-			database->texts[database->text_count++] = NULL;
-	}
-	if (id && !database->texts[id])
-		database->texts[id] =
-			text_escape(catalog_string(database->catalog, id), ESCAPE_INVALID);
-	sqlite3_bind_text(database->row, ++database->column, database->texts[id], -1,
-			  SQLITE_STATIC);
-}
-
-static void put_id(struct database *database, int64_t number, uint32_t text)
-{
-	if (text)
-		put_string(database, text);
-	else
-		put_integer(database, number);
-}
-
-static void add_track(struct database *database, uint32_t id)
-{
-	const struct track *track = catalog_track(database->catalog, id);
-	const struct process *process = catalog_process(database->catalog, track->process);
-	database->track = id;
-	begin_row(database, TRACK);
-	put_integer(database, (int64_t)id + 1);
-	put_text(database, track->async ? STR("async") : STR("thread"));
-	put_string(database, track->name);
-	put_string(database, process->name);
-	put_id(database, process->pid, process->pid_text);
-	put_id(database, track->tid, track->tid_text);
-	end_row(database);
-}
 
 static void add_arg(void *context, const struct arg *arg)
 {
 	struct database *database = context;
-	begin_row(database, ARG);
-	put_optional(database, database->args_slice);
-	put_optional(database, database->args_mark);
-	put_text(database, arg->key);
+	row_begin(&database->rows, database->statements[ARG]);
+	row_put_optional(&database->rows, database->args_slice);
+	row_put_optional(&database->rows, database->args_mark);
+	row_put_text(&database->rows, arg->key);
 	if (arg->kind == ARG_TEXT)
-		put_text(database, arg->text);
+		row_put_text(&database->rows, arg->text);
 	else if (arg->kind == ARG_REAL)
-		sqlite3_bind_double(database->row, ++database->column, arg->real);
+		row_put_real(&database->rows, arg->real);
 	else if (arg->kind == ARG_NULL)
-		put_null(database);
+		row_put_null(&database->rows);
 	else
-		put_integer(database, arg->integer);
-	end_row(database);
+		row_put_integer(&database->rows, arg->integer);
+	row_end(&database->rows);
 }
 
 static void add_args(struct database *database, const struct event *event, int64_t slice,
@@ -183,32 +92,32 @@ static int64_t innermost(const struct database *database)
 
 static void add_slice(struct database *database, const struct event *end)
 {
-	const struct site *site = catalog_site(database->catalog, end->site);
+	const struct site *site = catalog_site(database->rows.catalog, end->site);
 	struct open_slice slice = database->open.items[--database->open.count];
 	if (database->open.count)
 		self_time_add_child(&VECTOR_LAST(&database->open).time, slice.time.start,
 				    end->time);
 
-	begin_row(database, SLICE);
-	put_integer(database, slice.id);
-	put_integer(database, (int64_t)database->track + 1);
-	put_optional(database, innermost(database));
-	put_integer(database, (int64_t)database->open.count);
-	put_string(database, site->name);
-	put_string(database, site->category);
-	put_integer(database, slice.time.start - database->origin);
-	put_integer(database, end->time - slice.time.start);
-	put_integer(database, self_time_end(&slice.time, end->time));
-	put_integer(database, end->unfinished);
-	put_string(database, site->file);
-	put_optional(database, site->line);
-	end_row(database);
+	row_begin(&database->rows, database->statements[SLICE]);
+	row_put_integer(&database->rows, slice.id);
+	row_put_integer(&database->rows, (int64_t)database->track + 1);
+	row_put_optional(&database->rows, innermost(database));
+	row_put_integer(&database->rows, (int64_t)database->open.count);
+	row_put_string(&database->rows, site->name);
+	row_put_string(&database->rows, site->category);
+	row_put_integer(&database->rows, slice.time.start - database->rows.origin);
+	row_put_integer(&database->rows, end->time - slice.time.start);
+	row_put_integer(&database->rows, self_time_end(&slice.time, end->time));
+	row_put_integer(&database->rows, end->unfinished);
+	row_put_string(&database->rows, site->file);
+	row_put_optional(&database->rows, site->line);
+	row_end(&database->rows);
 }
 
 static void add_event(struct database *database, const struct event *event)
 {
-	const struct site *site = catalog_site(database->catalog, event->site);
-	int64_t time = event->time - database->origin;
+	const struct site *site = catalog_site(database->rows.catalog, event->site);
+	int64_t time = event->time - database->rows.origin;
 
 	switch (event->kind) {
 	case EVENT_BEGIN:
@@ -224,51 +133,46 @@ static void add_event(struct database *database, const struct event *event)
 		return;
 	case EVENT_MARK:
 		add_args(database, event, 0, ++database->marks);
-		begin_row(database, MARK);
-		put_integer(database, database->marks);
-		put_integer(database, (int64_t)database->track + 1);
-		put_optional(database, innermost(database));
-		put_string(database, site->name);
-		put_string(database, site->category);
-		put_integer(database, time);
+		row_begin(&database->rows, database->statements[MARK]);
+		row_put_integer(&database->rows, database->marks);
+		row_put_integer(&database->rows, (int64_t)database->track + 1);
+		row_put_optional(&database->rows, innermost(database));
+		row_put_string(&database->rows, site->name);
+		row_put_string(&database->rows, site->category);
+		row_put_integer(&database->rows, time);
 		break;
 	case EVENT_COUNTER:
-		begin_row(database, COUNTER);
-		put_integer(database, (int64_t)database->track + 1);
-		put_string(database, site->name);
-		put_integer(database, time);
-		sqlite3_bind_double(database->row, ++database->column, event->value);
+		row_begin(&database->rows, database->statements[COUNTER]);
+		row_put_integer(&database->rows, (int64_t)database->track + 1);
+		row_put_string(&database->rows, site->name);
+		row_put_integer(&database->rows, time);
+		row_put_real(&database->rows, event->value);
 		break;
 	default:
-		begin_row(database, event->kind == EVENT_FLOW_OUT ? EDGE_FROM : EDGE_TO);
-		put_integer(database, (int64_t)event->flow);
-		put_integer(database, innermost(database));
-		put_integer(database, time);
+		row_begin(&database->rows, database->statements[event->kind == EVENT_FLOW_OUT ? EDGE_FROM : EDGE_TO]);
+		row_put_integer(&database->rows, (int64_t)event->flow);
+		row_put_integer(&database->rows, innermost(database));
+		row_put_integer(&database->rows, time);
 		break;
 	}
-	end_row(database);
+	row_end(&database->rows);
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
 	struct database *database = CONTAINER_OF(sink, struct database, sink);
 	if (track != database->track)
-		add_track(database, track);
+		rows_add_track(&database->rows, track);
+	database->track = track;
 	for (size_t i = 0; i < count; i++)
 		add_event(database, &events[i]);
-}
-
-static void execute(struct database *database, const char *sql)
-{
-	if (!database->failure)
-		check(database,
-		      sqlite3_exec(database->connection, sql, NULL, NULL, NULL) == SQLITE_OK);
+	sink->stop = database->rows.failure;
 }
 
 static struct error *failure(const struct database *database)
 {
-	return database->failure ?
-		       error_failed("cannot write the database: %s", database->failure) :
+	return database->rows.failure ?
+		       error_failed("cannot write the database: %s", database->rows.failure) :
 		       NULL;
 }
 
@@ -279,32 +183,33 @@ struct error *database_create(const char *path, struct database **ret)
 	database->track = UINT32_MAX;
 	// With no name, SQLite keeps it in its cache, and spills to a file that nobody sees.
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-	check(database,
-	      sqlite3_open_v2(path ? path : "", &database->connection, flags, NULL) == SQLITE_OK);
-	execute(database, schema);
-	for (size_t i = 0; i < INSERTS && !database->failure; i++)
-		check(database, sqlite3_prepare_v2(database->connection, inserts[i], -1,
-						   &database->statements[i], NULL) == SQLITE_OK);
+	rows_check(&database->rows,
+	      sqlite3_open_v2(path ? path : "", &database->rows.connection, flags, NULL) == SQLITE_OK);
+	rows_execute(&database->rows, schema);
+	rows_create_activity_tables(&database->rows);
+	for (size_t i = 0; i < INSERTS; i++)
+		database->statements[i] = rows_prepare(&database->rows, inserts[i]);
 	return failure(database);
 }
 
 int database_fill(struct database *database, const struct catalog *catalog, struct source *source,
-		  struct losses *losses)
+		  struct activity_source *activity, struct losses *losses)
 {
-	database->catalog = catalog;
-	database->origin = source->start;
+	database->rows.catalog = catalog;
+	database->rows.origin = source->start;
+	rows_add_activity(&database->rows, activity);
 	return lvr_lookahead_replay(source, &database->sink, losses);
 }
 
 struct error *database_finish(struct database *database, const struct strings *warnings)
 {
 	for (size_t i = 0; i < warnings->count; i++) {
-		begin_row(database, WARNING);
-		put_text(database, str_from(warnings->items[i]));
-		end_row(database);
+		row_begin(&database->rows, database->statements[WARNING]);
+		row_put_text(&database->rows, str_from(warnings->items[i]));
+		row_end(&database->rows);
 	}
 	progress_step("indexing", "the tables", 0);
-	execute(database, indexes);
+	rows_execute(&database->rows, indexes);
 	return failure(database);
 }
 
@@ -312,20 +217,14 @@ void database_destroy(struct database *database)
 {
 	if (!database)
 		return;
-	for (size_t i = 0; i < INSERTS; i++)
-		sqlite3_finalize(database->statements[i]);
-	sqlite3_close(database->connection);
-	for (size_t i = 0; i < database->text_count; i++)
-		free(database->texts[i]);
-	free(database->texts);
+	rows_deinit(&database->rows);
 	free(database->open.items);
-	free(database->failure);
 	free(database);
 }
 
 sqlite3 *database_connection(const struct database *database)
 {
-	return database->connection;
+	return database->rows.connection;
 }
 
 bool database_recognize(struct str head)

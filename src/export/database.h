@@ -12,7 +12,7 @@ struct error *database_create(const char *path, struct database **ret);
 
 /** Returns 0 or an errno value from reading. Those from writing come from database_finish(). */
 int database_fill(struct database *database, const struct catalog *catalog, struct source *source,
-		  struct losses *losses);
+		  struct activity_source *activity, struct losses *losses);
 
 struct error *database_finish(struct database *database, const struct strings *warnings);
 

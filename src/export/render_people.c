@@ -153,13 +153,13 @@ static size_t total_width(const struct layout *layout)
 	return total;
 }
 
-static void squeeze(struct layout *layout, size_t width, size_t least)
+static void squeeze(struct layout *layout, size_t width, size_t least, unsigned spared)
 {
 	while (total_width(layout) > width) {
 		struct shown_column *widest = NULL;
 		for (size_t i = 0; i < layout->columns.count; i++) {
 			struct shown_column *shown = &layout->columns.items[i];
-			if (is_elastic(shown) && shown->width > (widest ? widest->width : least))
+			if (is_elastic(shown) && !(shown->column->flags & spared) && shown->width > (widest ? widest->width : least))
 				widest = shown;
 		}
 		if (!widest)
@@ -186,7 +186,7 @@ static size_t fit(struct layout *layout, const struct terminal *terminal)
 		return 0;
 
 	size_t dropped = 0;
-	squeeze(layout, terminal->width, NAME_WIDTH_GOOD);
+	squeeze(layout, terminal->width, NAME_WIDTH_GOOD, COLUMN_NAME);
 	for (size_t i = 0; i < layout->columns.count && total_width(layout) > terminal->width;) {
 		struct shown_column *shown = &layout->columns.items[i];
 		if (shown->column->flags & COLUMN_SPARE) {
@@ -196,7 +196,7 @@ static size_t fit(struct layout *layout, const struct terminal *terminal)
 			i++;
 		}
 	}
-	squeeze(layout, terminal->width, NAME_WIDTH_LEAST);
+	squeeze(layout, terminal->width, NAME_WIDTH_LEAST, 0);
 	return dropped;
 }
 

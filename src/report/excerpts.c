@@ -1,19 +1,11 @@
 /* The source lines that a report's rows are about. */
 #include "report/report.h"
 
-#include "util/nomalloc/out.h"
 #include "util/number.h"
-#include "util/path.h"
-
-#include <ctype.h>
-#include <stdio.h>
-#include <strings.h>
-#include <sys/stat.h>
+#include "util/source_file.h"
 
 #define CONTEXT 2 // Lines on each side.
 #define ROWS_OF_A_TABLE 200
-#define LINE_BYTES_MAX 240
-#define FILE_BYTES_MAX (64 << 20)
 
 struct search {
 	struct report *report;
@@ -21,71 +13,10 @@ struct search {
 	struct intern seen;
 };
 
-static bool is_source_name(const char *path)
-{
-	static const char *const endings[] = {
-		"c",	"h",	"cc",	"hh",	"cpp", "hpp", "cxx", "hxx", "c++", "h++",
-		"cppm", "ixx",	"inl",	"inc",	"ipp", "tpp", "tcc", "cu",  "cuh", "hip",
-		"cl",	"glsl", "comp", "hlsl", "f",   "for", "ftn", "fpp", "f77", "f90",
-		"f95",	"f03",	"f08",	"cuf",	"s",   "m",   "mm",  "rs",  "zig", "go",
-	};
-	const char *ending = path_extension(path);
-	for (size_t i = 0; *ending && i < ARRAY_SIZE(endings); i++) {
-		if (strcasecmp(ending + 1, endings[i]) == 0)
-			return true;
-	}
-	// C++'s own headers have no ending.
-	return !*ending && strstr(path, "/include/");
-}
-
-/** Links are followed first, so that it is the real file whose name counts. */
-static FILE *open_in(const char *folder, const char *file, struct stat *ret)
-{
-	AUTO_FREE char *joined = path_join(folder, file);
-	AUTO_FREE char *path = realpath(joined, NULL);
-	if (!path || !is_source_name(path) || stat(path, ret) != 0 || !S_ISREG(ret->st_mode) ||
-	    ret->st_size > FILE_BYTES_MAX)
-		return NULL;
-	return fopen(path, "re");
-}
-
-static FILE *open_source(const struct search *search, const struct report_section *section,
-			 const char *file, struct stat *ret)
-{
-	FILE *stream = NULL;
-	// The user's folders stand for some start of the path: try the longest rest first.
-	for (const char *rest = file; rest && !stream; rest = strchr(rest, '/')) {
-		rest += strspn(rest, "/");
-		for (size_t i = 0; i < search->folders->count && !stream; i++)
-			stream = open_in(search->folders->items[i], rest, ret);
-	}
-	if (!stream && section->root)
-		stream = open_in(section->root, file, ret);
-	return stream ? stream : open_in(".", file, ret);
-}
-
-static void read_lines(FILE *stream, struct report_excerpt *excerpt)
-{
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	ssize_t size;
-	for (int64_t number = 1;
-	     number - CONTEXT <= excerpt->line && (size = getline(&line, &capacity, stream)) >= 0;
-	     number++) {
-		if (number < excerpt->first_line)
-			continue;
-		while (size && isspace((unsigned char)line[size - 1]))
-			size--;
-		size_t kept = lvr_utf8_shorten((struct str){ line, (size_t)size }, LINE_BYTES_MAX);
-		strings_add(&excerpt->lines, "%.*s%s", (int)kept, line,
-			    kept < (size_t)size ? "..." : "");
-	}
-}
-
 /** `recorded` is what the line said when it was profiled, perhaps cut short; or "". */
 static bool still_says(const char *line, const char *recorded)
 {
-	for (size_t compared = 0; compared < LINE_BYTES_MAX / 4; compared++) {
+	for (size_t compared = 0; compared < SOURCE_LINE_BYTES_MAX / 4; compared++) {
 		line += strspn(line, " \t");
 		recorded += strspn(recorded, " \t");
 		if (!*recorded)
@@ -109,10 +40,10 @@ static void add_excerpt(struct search *search, const struct report_section *sect
 		return;
 
 	struct stat status;
-	FILE *stream = open_source(search, section, file, &status);
+	FILE *stream = source_file_open(search->folders, section->root, file, &status);
 	excerpt.first_line = GREATER(excerpt.line - CONTEXT, 1);
 	if (stream) {
-		read_lines(stream, &excerpt);
+		source_file_read(stream, excerpt.first_line, excerpt.line + CONTEXT, &excerpt.lines);
 		fclose(stream);
 		excerpt.newer = section->recorded_at && status.st_mtime > section->recorded_at;
 	}

@@ -97,7 +97,6 @@ static void put_section(struct json_writer *json, const struct report *report,
 	json_show_text(json, "headline", section->headline);
 	json_show_texts(json, "notes", &section->notes);
 	json_show_texts(json, "warnings", &section->result.warnings);
-	json_put_bool(json, "sampled", section->sampled);
 	json_put_bool(json, "hasTimeline", section->timeline.index.count);
 	json_show_text(json, "exportCommand", section->export_command);
 	put_excerpts(json, report, section);

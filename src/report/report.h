@@ -33,7 +33,6 @@ struct report_section {
 	char *subject; // The inputs, as they were named.
 	char *root; // What its relative source paths count from, or NULL.
 	int64_t recorded_at; // Seconds since the epoch, or 0.
-	bool sampled; // Its zones are made of samples, and are no calls.
 	struct result result; // The analyses add to this. Call report_end_analysis() after each.
 	struct strings commands; // By table: the command line that prints it, or "".
 	char *headline; // That of the first analysis, or NULL.

@@ -58,10 +58,9 @@ static struct error *add_summary(struct report_draft *draft, struct report_secti
 			return err;
 	}
 	warn_of_inputs(draft, &section->result);
-	section->sampled = summary.sampled;
 
 	struct zones_options options = { .order = ORDER_SELF, .top = draft_top(draft, flat.top) };
-	summary_tabulate(&summary, &options, &section->result);
+	summary_tabulate(&summary, &options, options.top, &section->result);
 	report_end_analysis(section, spell(draft, &flat));
 	options = (struct zones_options){ .order = ORDER_TOTAL, .top = draft_top(draft, tree.top) };
 	summary_tabulate_groups(&summary, &options, &section->result);

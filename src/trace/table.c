@@ -96,6 +96,15 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 		VECTOR_PUSH(&table->columns, columns[i]);
 }
 
+void table_hide_column(struct table *table, const char *heading)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		struct column *column = &table->columns.items[i];
+		if (column->heading && strcmp(column->heading, heading) == 0)
+			column->heading = NULL;
+	}
+}
+
 void table_put_null(struct table *table)
 {
 	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_NULL });

@@ -25,6 +25,7 @@ enum column_flag {
 	COLUMN_SPARE = 8, // May be left out to fit a terminal.
 	COLUMN_DEPTH = 16, // Holds that depth.
 	COLUMN_QUOTES_SOURCE = 32, // Holds the user's source text, which a report can leave out.
+	COLUMN_NAME = 64, // Elastic, but shortened only once the spare columns have gone.
 };
 
 struct column {
@@ -95,6 +96,9 @@ const char *table_format(struct table *table, const char *pattern, ...)
 	__attribute__((format(printf, 2, 3), returns_nonnull));
 
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
+
+/** People are not shown the column with this heading. */
+void table_hide_column(struct table *table, const char *heading);
 
 // Each of these fills the next cell.
 void table_put_null(struct table *table);

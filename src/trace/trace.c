@@ -128,6 +128,16 @@ void table_put_id(struct table *table, const struct catalog *catalog, int64_t nu
 		table_put_integer(table, number);
 }
 
+void table_put_thread(struct table *table, const struct catalog *catalog, uint32_t id)
+{
+	const struct track *track = catalog_track(catalog, id);
+	const struct process *process = catalog_process(catalog, track->process);
+	table_put_id(table, catalog, process->pid, process->pid_text);
+	table_put_id(table, catalog, track->tid, track->tid_text);
+	table_put_text(table, catalog_string(catalog, track->name));
+	table_put_formatted(table, track_label(catalog, id));
+}
+
 uint32_t catalog_add_formatted(struct catalog *catalog, char *text)
 {
 	uint32_t id = lvr_catalog_add_string(catalog, str_from(text));

@@ -18,7 +18,6 @@ struct trace {
 		*activity; // Samples, waits and the like; NULL if none were looked for.
 	uint64_t events; // About how many the two give.
 	int64_t clock_base; // What its times count from, where it says so.
-	bool sampled; // Its counts are of samples, and so are partly luck.
 	bool incomplete; // Events are known to be missing.
 	struct losses *losses; // Complete after a replay.
 	struct strings warnings; // Beyond the losses.
@@ -61,6 +60,9 @@ void table_put_source(struct table *table, const struct catalog *catalog, uint32
 /** A pid or tid: the number, or the string that the trace has instead. */
 void table_put_id(struct table *table, const struct catalog *catalog, int64_t number,
 		  uint32_t text);
+
+/** Four cells: a track's pid, tid and name, and its label for people. */
+void table_put_thread(struct table *table, const struct catalog *catalog, uint32_t id);
 
 /** Add a string from format(), which it takes. */
 uint32_t catalog_add_formatted(struct catalog *catalog, char *text);

@@ -42,8 +42,8 @@ static struct interval total_within_run(const struct observed sides[2], double a
 			.mean = sides[side].total_ns,
 			// How many samples a function gets is luck too.
 			.variance = pow(sides[side].total_ns, 2) *
-				    (pow(histogram_variation(durations), 2) + sides[side].sampled),
-			.count = fmax((double)durations->count, 1),
+				    (sides[side].sampled ? 1 : pow(histogram_variation(durations), 2)),
+			.count = fmax(sides[side].sampled ? sides[side].count : (double)durations->count, 1),
 		};
 	}
 	return relative_difference(samples[0], samples[1], alpha);

@@ -1,11 +1,12 @@
 #include "zones/diff.h"
 
 #include "import/mpi/trace.h"
+#include "trace/activity/sources.h"
 #include "trace/regressions.h"
 #include "util/change.h"
 #include "util/number.h"
 #include "util/units.h"
-#include "zones/zone_totals.h"
+#include "zones/stack_tree.h"
 
 #include <math.h>
 
@@ -17,7 +18,10 @@
 // A difference that cannot be judged is worth a warning from here on.
 #define SUSPICIOUS 0.2
 
+enum compared_kind { COMPARED_ZONE, COMPARED_FUNCTION };
+
 struct compared {
+	enum compared_kind kind;
 	uint32_t name, site, sources;
 	struct observed sides[2];
 	// Per run.
@@ -52,6 +56,7 @@ void diff_deinit(struct diff *diff)
 		}
 	}
 	zone_totals_destroy(diff->run);
+	profile_totals_deinit(&diff->profile);
 	free(diff->zones.items);
 	lvr_intern_deinit(&diff->names);
 }
@@ -69,29 +74,37 @@ static void observe(struct observed *observed, const struct zone_node *node)
 	observed->count += (double)node->count;
 }
 
-/** False, with the run left out, if it has no zones: it would pass for a great improvement. */
-static bool end_run(struct diff *diff)
+static void observe_all(struct diff *diff, const struct zone_totals *totals, enum compared_kind kind)
 {
 	enum side side = diff->side;
-	CLEANUP(zone_totals_cleanup) struct zone_totals *totals = diff->run;
-	diff->run = NULL;
-	if (!totals->nodes.count)
-		return false;
-	diff->runs[side]++;
 	for (size_t i = 0; i < totals->nodes.count; i++) {
 		const struct zone_node *node = &totals->nodes.items[i];
-		uint32_t id = intern_number(&diff->names, STR_OF(node->name));
-		if (id == diff->zones.count)
-			VECTOR_PUSH(&diff->zones, (struct compared){ .name = node->name });
-
-		struct compared *zone = &diff->zones.items[id];
+		uint32_t key[] = { kind, node->name };
+		struct compared *zone = KEYED(&diff->zones, &diff->names, key);
+		zone->kind = kind;
+		zone->name = node->name;
 		observe(&zone->sides[side], node);
-		zone->sides[side].sampled |= diff->sampled;
+		zone->sides[0].sampled = zone->sides[1].sampled = kind == COMPARED_FUNCTION;
 		if (node->sources) {
 			zone->site = node->site;
 			zone->sources = node->sources;
 		}
 	}
+}
+
+/** False, with the run left out, if it is empty: it would pass for a great improvement. */
+static bool end_run(struct diff *diff)
+{
+	CLEANUP(zone_totals_cleanup) struct zone_totals *zones = diff->run;
+	CLEANUP(zone_totals_cleanup) struct zone_totals *functions = stack_tree_create(&diff->profile, MEASURE_CPU, 0);
+	profile_totals_deinit(&diff->profile);
+	diff->profile = (struct profile_totals){ 0 };
+	diff->run = NULL;
+	if (!zones->nodes.count && !functions->nodes.count)
+		return false;
+	diff->runs[diff->side]++;
+	observe_all(diff, zones, COMPARED_ZONE);
+	observe_all(diff, functions, COMPARED_FUNCTION);
 	return true;
 }
 
@@ -131,6 +144,7 @@ struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct resu
 		diff_end_side(diff, result);
 		diff->run_path = format("%s", run);
 		diff->run = zone_totals_create(diff->catalog, 0);
+		diff->profile.catalog = diff->catalog;
 	}
 
 	// An MPI job's own source may move events to put messages in order. Its ranks' never do.
@@ -139,7 +153,10 @@ struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct resu
 	for (size_t i = 0; job && i < job->parts.count && !error; i++)
 		error = add_view(diff, &job->parts.items[i].source);
 	trace_report(trace, result);
-	diff->sampled = trace->sampled;
+	struct view view;
+	struct activity_view within;
+	view_init(&view, trace->source, diff->catalog, diff->view);
+	profile_totals_add(&diff->profile, activity_view_init(&within, trace->activity, &view));
 	diff->why_empty = trace->why_empty;
 	diff->doubtful |= trace->incomplete;
 	return trace_error(trace, error);

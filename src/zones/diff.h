@@ -2,6 +2,7 @@
 #ifndef LEVER_ZONES_DIFF_H
 #define LEVER_ZONES_DIFF_H
 
+#include "profile/analysis/totals.h"
 #include "trace/trace.h"
 #include "trace/view.h"
 #include "util/pattern.h"
@@ -15,15 +16,15 @@ struct diff {
 	size_t runs[2];
 	bool doubtful; // Some run is empty or has lost events.
 	size_t compared; // How many names diff_tabulate() compared.
-	struct intern names; // Their numbers in the catalog, in the order of `zones`.
+	struct intern names; // Their kinds and their numbers in the catalog, in the order of `zones`.
 	VECTOR(struct compared) zones;
 
 	// The run that is being added.
 	enum side side;
 	const char *side_path, *why_empty;
 	char *run_path; // Of a trace, or a folder of them.
-	bool sampled;
 	struct zone_totals *run;
+	struct profile_totals profile;
 };
 
 struct diff_options {

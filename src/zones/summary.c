@@ -2,7 +2,10 @@
 
 #include "format/reader.h"
 #include "import/mpi/trace.h"
+#include "profile/analysis/tables.h"
+#include "trace/activity/sources.h"
 #include "util/units.h"
+#include "zones/stack_tree.h"
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
@@ -24,13 +27,14 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	}
 }
 
-void summary_init(struct summary *summary, const struct catalog *catalog, unsigned grouping)
+void summary_init(struct summary *summary, struct catalog *catalog, unsigned grouping)
 {
 	*summary = (struct summary){
 		.sink.take = take,
 		.catalog = catalog,
 		.flat = zone_totals_create(catalog, 0),
 		.grouped = grouping ? zone_totals_create(catalog, grouping) : NULL,
+		.profile = { .catalog = catalog, .by_thread = grouping & ZONES_BY_THREAD },
 		.track = UINT32_MAX,
 	};
 }
@@ -39,6 +43,7 @@ void summary_deinit(struct summary *summary)
 {
 	zone_totals_destroy(summary->flat);
 	zone_totals_destroy(summary->grouped);
+	profile_totals_deinit(&summary->profile);
 	points_deinit(&summary->points);
 	for (size_t i = 0; i < summary->jobs.count; i++)
 		ranks_destroy(summary->jobs.items[i]);
@@ -83,16 +88,28 @@ static int add_view(struct summary *summary, struct source *source,
 	return summary_add(summary, &view.source);
 }
 
+/** What is not added up zone by zone. Returns 0 or an errno value. */
+static int add_profile(struct summary *summary, struct trace *trace, const struct view_options *options)
+{
+	static const struct view_options whole = { .to = VIEW_UNBOUNDED };
+	struct view view;
+	struct activity_view within;
+	view_init(&view, trace->source, summary->catalog, options ? options : &whole);
+	struct activity_source *activity = activity_view_init(&within, trace->activity, &view);
+	profile_totals_add(&summary->profile, activity);
+	return summary->slowest ? slowest_add(summary->slowest, &view.source, activity) : 0;
+}
+
 struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 				const struct view_options *view)
 {
 	free(summary->why_empty);
 	summary->why_empty = format("%s", trace->why_empty ? trace->why_empty : "");
 	struct job_trace *job = job_trace_of(trace);
-	summary->sampled |= trace->sampled;
 	summary->loose_ranks += !job && trace->reader && trace->reader->header.flags & FILE_RANK;
-	if (!job)
-		return trace_error(trace, add_view(summary, trace->source, view));
+	int error = add_profile(summary, trace, view);
+	if (error || !job)
+		return trace_error(trace, error ? error : add_view(summary, trace->source, view));
 
 	struct ranks *ranks = ranks_of(summary, job->job);
 	struct error *err = NULL;
@@ -106,14 +123,9 @@ struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 	return err;
 }
 
-struct partial {
-	struct summary *summary;
-	struct catalog *catalog;
-};
-
 static void pack(void *partial, struct parcel *parcel)
 {
-	const struct summary *summary = ((struct partial *)partial)->summary;
+	const struct summary *summary = partial;
 	catalog_pack(summary->catalog, parcel);
 	zone_totals_pack(summary->flat, parcel);
 	if (summary->grouped)
@@ -121,7 +133,7 @@ static void pack(void *partial, struct parcel *parcel)
 	points_pack(&summary->points, parcel);
 	parcel_put_number(parcel, summary->tracks);
 	parcel_put_number(parcel, (uint64_t)summary->span_ns);
-	parcel_put_number(parcel, summary->sampled);
+	profile_totals_pack(&summary->profile, parcel);
 	parcel_put_number(parcel, summary->narrowed);
 	parcel_put_number(parcel, summary->some_threads);
 	parcel_put_number(parcel, summary->loose_ranks);
@@ -132,9 +144,9 @@ static void pack(void *partial, struct parcel *parcel)
 
 static void merge(void *partial, struct parcel *parcel)
 {
-	struct summary *summary = ((struct partial *)partial)->summary;
+	struct summary *summary = partial;
 	CLEANUP(catalog_map_deinit)
-	struct catalog_map map = catalog_merge(((struct partial *)partial)->catalog, parcel);
+	struct catalog_map map = catalog_merge(summary->catalog, parcel);
 	zone_totals_merge(summary->flat, &map, parcel);
 	if (summary->grouped)
 		zone_totals_merge(summary->grouped, &map, parcel);
@@ -142,7 +154,7 @@ static void merge(void *partial, struct parcel *parcel)
 	summary->tracks += (uint32_t)parcel_get_number(parcel);
 	int64_t span_ns = (int64_t)parcel_get_number(parcel);
 	summary->span_ns = GREATER(summary->span_ns, span_ns);
-	summary->sampled |= parcel_get_number(parcel) != 0;
+	profile_totals_merge(&summary->profile, &map, parcel);
 	summary->narrowed |= parcel_get_number(parcel) != 0;
 	summary->some_threads |= parcel_get_number(parcel) != 0;
 	summary->loose_ranks += parcel_get_number(parcel);
@@ -164,27 +176,81 @@ static void settle_jobs(struct summary *summary)
 	}
 }
 
-void summary_gather(struct summary *summary, struct catalog *catalog)
+void summary_gather(struct summary *summary)
 {
 	settle_jobs(summary);
-	cluster_reduce(summary->cluster, pack, merge, &(struct partial){ summary, catalog });
+	cluster_reduce(summary->cluster, pack, merge, summary);
 }
 
 void summary_tabulate_groups(const struct summary *summary, const struct zones_options *options,
 			     struct result *result)
 {
 	bool tree = summary->grouped->grouping & ZONES_BY_PATH;
-	zones_tabulate(summary->grouped, options,
-		       result_add_table(result, tree ? "tree" : "threads"));
+	bool has_samples = summary->profile.run.samples, has_zones = summary->flat->nodes.count;
+	const char *name = tree ? "tree" : "threads";
+	if (has_zones || !has_samples)
+		zones_tabulate(summary->grouped, options, result_add_table(result, name));
+	if (!has_samples)
+		return;
+	CLEANUP(zone_totals_cleanup)
+	struct zone_totals *stacks = stack_tree_create(&summary->profile, MEASURE_CPU, summary->grouped->grouping);
+	struct zones_options of_stacks = *options;
+	of_stacks.of_stacks = true;
+	zones_tabulate(stacks, &of_stacks,
+		       result_add_table(result, !has_zones ? name : tree ? "sample_tree" : "sample_threads"));
 }
 
-void summary_tabulate(struct summary *summary, const struct zones_options *options,
+bool summary_tabulate_callers(struct summary *summary, const char *function, const struct zones_options *options,
+			      struct result *result)
+{
+	static const char *const names[MEASURES] = { "callers", "wait_callers", "allocation_callers" };
+	size_t before = result->tables.count;
+	struct zones_options of_stacks = *options;
+	of_stacks.of_stacks = true;
+	for (enum stack_measure measure = 0; measure < MEASURES; measure++) {
+		CLEANUP(zone_totals_cleanup) struct zone_totals *tree =
+			stack_tree_create_inverted(&summary->profile, summary->catalog, measure, function, 0);
+		if (!tree->nodes.count)
+			continue;
+		of_stacks.measure = measure;
+		zones_tabulate(tree, &of_stacks, result_add_table(result, names[measure]));
+		// A caller's self time would be what has no caller of its own, which says nothing.
+		table_hide_column(VECTOR_LAST(&result->tables), "self");
+	}
+	return result->tables.count > before;
+}
+
+static void tabulate_profile(const struct summary *summary, const struct zones_options *options,
+			     size_t brief_top, struct result *result)
+{
+	const struct profile_totals *profile = &summary->profile;
+	struct profile_table_options tables = {
+		.names = &options->names,
+		.order = options->order == ORDER_NAME ? FUNCTIONS_BY_NAME :
+			 options->order == ORDER_TOTAL || options->order == ORDER_COUNT ? FUNCTIONS_BY_TOTAL : FUNCTIONS_BY_SELF,
+		.top = options->top,
+		.top_of_others = brief_top,
+		.waits_name = summary->jobs.count ? "thread_waits" : "waits",
+	};
+	if (profile_has(profile, ACTIVITY_SAMPLE))
+		profile_tabulate_code(profile, &tables, result);
+	if (profile_has(profile, ACTIVITY_WAIT))
+		profile_tabulate_waits(profile, &tables, result);
+	if (profile->run.recorded)
+		profile_tabulate_states(profile, &tables, result);
+}
+
+void summary_tabulate(struct summary *summary, const struct zones_options *options, size_t brief_top,
 		      struct result *result)
 {
+	// The first table is the one that CSV has, and without samples that is still the zones'.
+	bool zones_first = summary->flat->nodes.count && !summary->profile.run.samples;
+	if (!zones_first)
+		tabulate_profile(summary, options, brief_top, result);
 	struct table *zones = result_add_table(result, "zones");
-	struct zones_options flat = *options;
-	flat.sampled = summary->sampled;
-	zones_tabulate(summary->flat, &flat, zones);
+	zones_tabulate(summary->flat, options, zones);
+	if (zones_first)
+		tabulate_profile(summary, options, brief_top, result);
 	points_tabulate(&summary->points, summary->catalog, &options->names, options->top, result);
 
 	settle_jobs(summary);
@@ -195,8 +261,8 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 		result_warn(
 			result,
 			"these are ranks of an MPI job; give their folder to see who waited for whom");
-	if (!table_rows(zones))
-		result_warn(result, "no zones: %s",
+	if (!table_rows(zones) && !summary->profile.threads.count)
+		result_warn(result, "no %s: %s", profile_has(&summary->profile, ACTIVITY_SAMPLE) ? "samples" : "zones",
 			    summary->flat->nodes.count || summary->narrowed ?
 				    "none is left by the filters; try without them" :
 				    summary->why_empty);
@@ -204,8 +270,10 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 	uint64_t count = 0;
 	for (size_t i = 0; i < summary->flat->nodes.count; i++)
 		count += summary->flat->nodes.items[i].count;
-	result->headline =
-		format("%s zone%s on %s thread%s over %s%s", show_count((int64_t)count).text,
-		       plural(count), show_count(summary->tracks).text, plural(summary->tracks),
-		       show_ns(summary->span_ns).text, jobs);
+	if (summary->profile.threads.count)
+		result->headline = profile_headline(&summary->profile);
+	if (count || !result->headline)
+		format_append(&result->headline, "%s%s zone%s on %s thread%s over %s%s", result->headline ? "\n" : "",
+			      show_count((int64_t)count).text, plural(count), show_count(summary->tracks).text,
+			      plural(summary->tracks), show_ns(summary->span_ns).text, jobs);
 }

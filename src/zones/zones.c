@@ -20,6 +20,20 @@ static const struct column zone_columns[] = {
 	{ "share", "share", UNIT_SHARE, 0, 1 },
 };
 
+static void add_stack_columns(struct table *table, enum stack_measure measure)
+{
+	static const char *const counted[MEASURES] = { "samples", "waits", "allocations" };
+	bool in_bytes = measure == MEASURE_ALLOCATED;
+	const struct column columns[] = {
+		{ "name", "function", UNIT_PLAIN, COLUMN_INDENTED | COLUMN_ELASTIC | COLUMN_NAME, 0 },
+		{ "count", counted[measure], UNIT_COUNT, COLUMN_SPARE, 2 },
+		{ in_bytes ? "total_bytes" : "total_ns", "total", in_bytes ? UNIT_BYTES : UNIT_NS, 0, 2 },
+		{ in_bytes ? "self_bytes" : "self_ns", "self", in_bytes ? UNIT_BYTES : UNIT_NS, 0, 2 },
+		{ "share", "share", UNIT_SHARE, 0, 1 },
+	};
+	table_add_columns(table, columns, ARRAY_SIZE(columns));
+}
+
 static const struct column thread_columns[] = {
 	{ "pid", NULL, UNIT_PLAIN, 0, 0 },
 	{ "tid", NULL, UNIT_PLAIN, 0, 0 },
@@ -156,14 +170,9 @@ static void order_depth_first(const struct zone_totals *totals, uint32_t *rows, 
 	free(links);
 }
 
-static void put_zone(struct table *table, const struct zone_totals *totals,
-		     const struct zone_node *node)
+static void put_durations(struct table *table, const struct zone_node *node)
 {
 	const struct histogram *durations = &node->durations;
-	table_put_text(table, catalog_string(totals->catalog, node->name));
-	table_put_integer(table, (int64_t)node->count);
-	table_put_integer(table, node->total_ns);
-	table_put_integer(table, node->self_ns);
 	// A part of a zone says only that the whole was at least as long.
 	table_put_integer(table, durations->count ? durations->min : node->shortest_partial_ns);
 	table_put_integer(table, durations->count ? histogram_percentile(durations, 50) :
@@ -172,21 +181,30 @@ static void put_zone(struct table *table, const struct zone_totals *totals,
 						    node->longest_partial_ns);
 	table_put_integer(table, longest(node));
 	table_put_integer(table, (int64_t)node->unfinished);
+}
 
+static void put_zone(struct table *table, const struct zone_totals *totals,
+		     const struct zone_node *node, bool of_stacks)
+{
+	table_put_text(table, catalog_string(totals->catalog, node->name));
+	table_put_integer(table, (int64_t)node->count);
+	table_put_integer(table, node->total_ns);
+	table_put_integer(table, node->self_ns);
+	if (!of_stacks)
+		put_durations(table, node);
 	int64_t part = totals->grouping & ZONES_BY_PATH ? node->total_ns : node->self_ns;
 	table_put_real(table, totals->self_ns ? (double)part / (double)totals->self_ns : 0);
 	table_put_source(table, totals->catalog, node->site, node->sources);
 }
 
 static void add_finding(struct table *table, const struct zone_totals *totals,
-			const struct zone_node *node, bool sampled)
+			const struct zone_node *node)
 {
 	size_t row = table_rows(table) - 1;
 	double share = totals->self_ns ? (double)node->self_ns / (double)totals->self_ns : 0;
 	if (row >= FINDINGS_MAX || (row && share < SHARE_OF_NOTE))
 		return;
-	const char *calls = sampled	     ? "" :
-			    node->count == 1 ? ", in one call" :
+	const char *calls = node->count == 1 ? ", in one call" :
 					       table_format(table, ", over %s calls",
 							    show_count((int64_t)node->count).text);
 	struct finding finding = {
@@ -195,28 +213,21 @@ static void add_finding(struct table *table, const struct zone_totals *totals,
 		.row = row,
 		.weight = share,
 		.figure = show_share(share),
-		.measure = sampled ? "of samples" : "of zone time",
+		.measure = "of zone time",
 		.rest = table_format(table, " takes %s by itself%s.", show_ns(node->self_ns).text,
 				     calls),
 	};
 	table_add_finding(table, finding);
 }
 
-static void put_thread(struct table *table, const struct catalog *catalog, uint32_t id)
-{
-	const struct track *track = catalog_track(catalog, id);
-	const struct process *process = catalog_process(catalog, track->process);
-	table_put_id(table, catalog, process->pid, process->pid_text);
-	table_put_id(table, catalog, track->tid, track->tid_text);
-	table_put_text(table, catalog_string(catalog, track->name));
-	table_put_formatted(table, track_label(catalog, id));
-}
-
 void zones_tabulate(const struct zone_totals *totals, const struct zones_options *options,
 		    struct table *table)
 {
 	bool threads = totals->grouping & ZONES_BY_THREAD, tree = totals->grouping & ZONES_BY_PATH;
-	table_add_columns(table, zone_columns, ARRAY_SIZE(zone_columns));
+	if (options->of_stacks)
+		add_stack_columns(table, options->measure);
+	else
+		table_add_columns(table, zone_columns, ARRAY_SIZE(zone_columns));
 	table_add_source_columns(table);
 	table_add_columns(table, thread_columns, threads ? ARRAY_SIZE(thread_columns) : 0);
 	table_add_columns(table, tree_columns, tree ? ARRAY_SIZE(tree_columns) : 0);
@@ -238,11 +249,11 @@ void zones_tabulate(const struct zone_totals *totals, const struct zones_options
 	for (size_t i = 0; i < count; i++) {
 		const struct zone_node *node = &totals->nodes.items[rows[i]];
 		row_of[rows[i]] = (uint32_t)i;
-		put_zone(table, totals, node);
+		put_zone(table, totals, node, options->of_stacks);
 		if (!totals->grouping && options->order == ORDER_SELF)
-			add_finding(table, totals, node, options->sampled);
+			add_finding(table, totals, node);
 		if (threads)
-			put_thread(table, totals->catalog, node->track);
+			table_put_thread(table, totals->catalog, node->track);
 		if (!tree)
 			continue;
 		table_put_integer(table, node->depth);

@@ -2,6 +2,7 @@
 #ifndef LEVER_ZONES_ZONES_H
 #define LEVER_ZONES_ZONES_H
 
+#include "profile/analysis/totals.h"
 #include "trace/table.h"
 #include "util/pattern.h"
 #include "zones/zone_totals.h"
@@ -12,7 +13,8 @@ struct zones_options {
 	struct name_filter names;
 	enum zone_order order;
 	size_t top;
-	bool sampled; // The zones are made of samples, so their counts are not of calls.
+	enum stack_measure measure; // If the totals are `of_stacks`.
+	bool of_stacks; // They are from stack_tree.h, and have no durations.
 };
 
 /**

@@ -37,9 +37,9 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	CLEANUP(summary_deinit) struct summary summary;
 	summary_init(&summary, catalog, ZONES_BY_PATH | ZONES_BY_THREAD);
 	summary_add(&summary, &view.source);
-	summary_tabulate_groups(&summary, &(struct zones_options){ .top = 5 }, &result);
+	summary_tabulate_groups(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
 	summary.why_empty = format("it is made up");
-	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, &result);
+	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
 	CLEANUP(gpu_work_deinit) struct gpu_work work = { .catalog = catalog, .keep_args = true };
 	gpu_work_add(&work, trace->source);
 	gpu_work_link(&work);

@@ -197,6 +197,12 @@ static inline uint64_t activity_count(const struct activity_source *source, unsi
 	return count;
 }
 
+static inline int64_t activity_wall_ns(const struct activity_source *source)
+{
+	const struct run_facts *facts = &source->facts;
+	return facts->end > facts->start ? facts->end - facts->start : source->end - source->start;
+}
+
 /** Count an event in a source's counts and times. */
 void activity_source_count(struct activity_source *source, const struct activity *event);
 

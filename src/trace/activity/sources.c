@@ -254,7 +254,9 @@ static bool clip(struct activity *event, int64_t from, int64_t to)
 	if (event->kind == ACTIVITY_THREAD_START || event->kind == ACTIVITY_THREAD_END) {
 		if (event->kind == ACTIVITY_THREAD_END)
 			event->end.cpu_ns = 0;
+		int64_t start = LESSER(GREATER(activity_start(event), from), to);
 		event->time = LESSER(GREATER(event->time, from), to);
+		event->ns = event->time - start;
 		return true;
 	}
 	if (event->kind != ACTIVITY_WAIT)

@@ -8,6 +8,7 @@
 #include "export/nomalloc/chrome.h"
 #include "export/perfetto.h"
 #include "zones/commands/whole_flags.h"
+#include "zones/stack_tree.h"
 #include "zones/zones.h"
 
 #include <unistd.h>
@@ -99,7 +100,7 @@ static struct error *write_sqlite(struct whole *whole)
 	struct error *err = database_create(output.temporary, &database);
 	if (!err)
 		err = whole_conclude(whole, database_fill(database, &whole->catalog,
-							  &whole->view.source, &whole->losses));
+							  &whole->view.source, whole->activity, &whole->losses));
 	if (!err)
 		err = database_finish(database, &whole->result.warnings);
 	database_destroy(database);
@@ -108,10 +109,15 @@ static struct error *write_sqlite(struct whole *whole)
 
 static struct error *write_folded(struct whole *whole)
 {
+	struct profile_totals profile = { .catalog = &whole->catalog };
+	profile_totals_add(&profile, whole->activity);
+	bool has_samples = profile.run.samples;
 	CLEANUP(zone_totals_cleanup)
-	struct zone_totals *totals = zone_totals_create(&whole->catalog, ZONES_BY_PATH);
+	struct zone_totals *totals = has_samples ? stack_tree_create(&profile, MEASURE_CPU, ZONES_BY_PATH) :
+						   zone_totals_create(&whole->catalog, ZONES_BY_PATH);
+	profile_totals_deinit(&profile);
 	struct source *source = &whole->view.source;
-	struct error *err = whole_conclude(whole, source->replay(source, &totals->sink));
+	struct error *err = whole_conclude(whole, has_samples ? 0 : source->replay(source, &totals->sink));
 	if (err)
 		return err;
 	struct table *tree = result_add_table(&whole->result, "tree");

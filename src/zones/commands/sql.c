@@ -28,7 +28,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	}
 	if (!err)
 		err = whole_conclude(&whole, database_fill(database, &whole.catalog,
-							   &whole.view.source, &whole.losses));
+							   &whole.view.source, whole.activity, &whole.losses));
 	if (!err)
 		err = database_finish(database, &whole.result.warnings);
 	if (!err) {
@@ -54,6 +54,17 @@ const struct command command_sql = {
 		   "  marks     id track slice name category time_ns\n"
 		   "  edges     id from_slice to_slice from_ns to_ns\n"
 		   "  warnings  text\n"
+		   "\n"
+		   "A profile's tables each have start_ns time_ns track dur_ns stack, and:\n"
+		   "\n"
+		   "  samples      cpu\n"
+		   "  waits        kind in_line_ns object name waker waker_stack held held_name\n"
+		   "  syncs        op object other amount limit peer name failed\n"
+		   "  lock_sums    object name count contended wait_ns held_ns\n"
+		   "  allocations  count bytes freed_bytes estimated\n"
+		   "\n"
+		   "  stacks       id caller function module file line own inlined\n"
+		   "  frames       stack depth function module file line own inlined\n"
 		   "\n"
 		   "For many questions, export a .sqlite file once and use sqlite3.\n",
 	.flags = { view_flags, whole_flags, print_flags },
