@@ -1,3 +1,4 @@
+#include "cli/answer.h"
 #include "cli/record.h"
 #include "cli/shared/flags.h"
 #include "cli/shared/print.h"
@@ -6,8 +7,10 @@
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	struct recorded recorded = { 0 };
-	return record_command(arguments, (struct profile_options){ .samples = true, .waits = true },
-			      status, &recorded);
+	struct error *err = record_command(
+		arguments, (struct profile_options){ .samples = true, .waits = true }, status,
+		&recorded);
+	return recorded.path ? answer_print(recorded.path) : err;
 }
 
 const struct command command_profile = {

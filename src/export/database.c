@@ -149,7 +149,9 @@ static void add_event(struct database *database, const struct event *event)
 		row_put_real(&database->rows, event->value);
 		break;
 	default:
-		row_begin(&database->rows, database->statements[event->kind == EVENT_FLOW_OUT ? EDGE_FROM : EDGE_TO]);
+		row_begin(
+			&database->rows,
+			database->statements[event->kind == EVENT_FLOW_OUT ? EDGE_FROM : EDGE_TO]);
 		row_put_integer(&database->rows, (int64_t)event->flow);
 		row_put_integer(&database->rows, innermost(database));
 		row_put_integer(&database->rows, time);
@@ -183,8 +185,8 @@ struct error *database_create(const char *path, struct database **ret)
 	database->track = UINT32_MAX;
 	// With no name, SQLite keeps it in its cache, and spills to a file that nobody sees.
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-	rows_check(&database->rows,
-	      sqlite3_open_v2(path ? path : "", &database->rows.connection, flags, NULL) == SQLITE_OK);
+	rows_check(&database->rows, sqlite3_open_v2(path ? path : "", &database->rows.connection,
+						    flags, NULL) == SQLITE_OK);
 	rows_execute(&database->rows, schema);
 	rows_create_activity_tables(&database->rows);
 	for (size_t i = 0; i < INSERTS; i++)

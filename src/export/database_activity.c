@@ -15,15 +15,22 @@ static const char schema[] =
 void rows_create_activity_tables(struct row_writer *rows)
 {
 	static const char *const types[] = {
-		[TYPE_NUMBER] = "INTEGER", [TYPE_IDENTITY] = "INTEGER", [TYPE_CHOICE] = "TEXT", [TYPE_STRING] = "TEXT",
-		[TYPE_STACK] = "INTEGER REFERENCES stacks", [TYPE_TRACK] = "INTEGER REFERENCES tracks", [TYPE_CPU] = "INTEGER",
+		[TYPE_NUMBER] = "INTEGER",
+		[TYPE_IDENTITY] = "INTEGER",
+		[TYPE_CHOICE] = "TEXT",
+		[TYPE_STRING] = "TEXT",
+		[TYPE_STACK] = "INTEGER REFERENCES stacks",
+		[TYPE_TRACK] = "INTEGER REFERENCES tracks",
+		[TYPE_CPU] = "INTEGER",
 	};
 	rows_execute(rows, schema);
 	for (size_t kind = 0; kind < ACTIVITY_KINDS; kind++) {
 		const struct activity_layout *layout = &activity_layouts[kind];
-		AUTO_FREE char *sql = format("CREATE TABLE %s(start_ns INTEGER, time_ns INTEGER", layout->name);
+		AUTO_FREE char *sql =
+			format("CREATE TABLE %s(start_ns INTEGER, time_ns INTEGER", layout->name);
 		for (size_t i = 0; i < layout->count; i++)
-			format_append(&sql, ", \"%s\" %s", layout->fields[i].name, types[layout->fields[i].type]);
+			format_append(&sql, ", \"%s\" %s", layout->fields[i].name,
+				      types[layout->fields[i].type]);
 		format_append(&sql, ")");
 		rows_execute(rows, sql);
 	}
@@ -31,8 +38,10 @@ void rows_create_activity_tables(struct row_writer *rows)
 
 static void add_stacks(struct row_writer *rows)
 {
-	struct sqlite3_stmt *insert = rows_prepare(rows, "INSERT INTO stacks VALUES(?, ?, ?, ?, ?, ?, ?, ?)");
-	for (uint32_t stack = 1; stack < catalog_stack_count(rows->catalog) && !rows->failure; stack++) {
+	struct sqlite3_stmt *insert =
+		rows_prepare(rows, "INSERT INTO stacks VALUES(?, ?, ?, ?, ?, ?, ?, ?)");
+	for (uint32_t stack = 1; stack < catalog_stack_count(rows->catalog) && !rows->failure;
+	     stack++) {
 		const struct stack_frame *frame = catalog_frame(rows->catalog, stack);
 		row_begin(rows, insert);
 		row_put_integer(rows, stack);
@@ -47,7 +56,8 @@ static void add_stacks(struct row_writer *rows)
 	}
 }
 
-static void put_field(struct row_writer *rows, const struct activity *event, const struct activity_field *field)
+static void put_field(struct row_writer *rows, const struct activity *event,
+		      const struct activity_field *field)
 {
 	uint64_t value = activity_get(event, field);
 	if (field->type == TYPE_NUMBER)
@@ -66,7 +76,8 @@ void rows_add_activity(struct row_writer *rows, struct activity_source *activity
 {
 	struct sqlite3_stmt *inserts[ACTIVITY_KINDS];
 	for (size_t kind = 0; kind < ACTIVITY_KINDS; kind++) {
-		AUTO_FREE char *sql = format("INSERT INTO %s VALUES(?, ?", activity_layouts[kind].name);
+		AUTO_FREE char *sql =
+			format("INSERT INTO %s VALUES(?, ?", activity_layouts[kind].name);
 		for (size_t i = 0; i < activity_layouts[kind].count; i++)
 			format_append(&sql, ", ?");
 		format_append(&sql, ")");
@@ -75,7 +86,8 @@ void rows_add_activity(struct row_writer *rows, struct activity_source *activity
 	add_stacks(rows);
 
 	AUTO_FREE bool *listed = allocate(catalog_track_count(rows->catalog), sizeof(*listed));
-	FOR_EACH_ACTIVITY(event, activity, ACTIVITY_ALL) {
+	FOR_EACH_ACTIVITY(event, activity, ACTIVITY_ALL)
+	{
 		if (rows->failure)
 			return;
 		if (!listed[event->track])

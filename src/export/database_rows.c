@@ -25,14 +25,16 @@ void rows_check(struct row_writer *rows, bool ok)
 void rows_execute(struct row_writer *rows, const char *sql)
 {
 	if (!rows->failure)
-		rows_check(rows, sqlite3_exec(rows->connection, sql, NULL, NULL, NULL) == SQLITE_OK);
+		rows_check(rows,
+			   sqlite3_exec(rows->connection, sql, NULL, NULL, NULL) == SQLITE_OK);
 }
 
 sqlite3_stmt *rows_prepare(struct row_writer *rows, const char *sql)
 {
 	sqlite3_stmt *statement = NULL;
 	if (!rows->failure)
-		rows_check(rows, sqlite3_prepare_v2(rows->connection, sql, -1, &statement, NULL) == SQLITE_OK);
+		rows_check(rows, sqlite3_prepare_v2(rows->connection, sql, -1, &statement, NULL) ==
+					 SQLITE_OK);
 	VECTOR_PUSH(&rows->statements, statement);
 	return statement;
 }
@@ -82,7 +84,8 @@ void row_put_string(struct row_writer *rows, uint32_t id)
 	while (rows->texts.count <= id)
 		VECTOR_PUSH(&rows->texts, NULL);
 	if (id && !rows->texts.items[id])
-		rows->texts.items[id] = text_escape(catalog_string(rows->catalog, id), ESCAPE_INVALID);
+		rows->texts.items[id] =
+			text_escape(catalog_string(rows->catalog, id), ESCAPE_INVALID);
 	sqlite3_bind_text(rows->row, ++rows->column, rows->texts.items[id], -1, SQLITE_STATIC);
 }
 
@@ -99,7 +102,8 @@ void rows_add_track(struct row_writer *rows, uint32_t id)
 	const struct track *track = catalog_track(rows->catalog, id);
 	const struct process *process = catalog_process(rows->catalog, track->process);
 	if (!rows->track_insert)
-		rows->track_insert = rows_prepare(rows, "INSERT OR IGNORE INTO tracks VALUES(?, ?, ?, ?, ?, ?)");
+		rows->track_insert =
+			rows_prepare(rows, "INSERT OR IGNORE INTO tracks VALUES(?, ?, ?, ?, ?, ?)");
 	row_begin(rows, rows->track_insert);
 	row_put_integer(rows, (int64_t)id + 1);
 	row_put_text(rows, track->async ? STR("async") : STR("thread"));

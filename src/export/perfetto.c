@@ -1,5 +1,6 @@
 #include "export/perfetto.h"
 
+#include "export/drawing.h"
 #include "export/proto.h"
 #include "trace/args.h"
 #include "trace/nomalloc/lookahead.h"
@@ -50,7 +51,7 @@ enum {
 };
 enum { LEGACY_PHASE = 2, LEGACY_UNSCOPED_ID = 6, LEGACY_BIND_TO_ENCLOSING = 12 };
 
-enum track_kind { KIND_PROCESS, KIND_THREAD, KIND_COUNTER, KIND_LANE };
+enum track_kind { KIND_PROCESS, KIND_THREAD, KIND_COUNTER, KIND_LANE, KIND_DRAWN };
 
 struct placed {
 	size_t lane;
@@ -59,6 +60,8 @@ struct placed {
 
 struct perfetto {
 	struct sink sink;
+	struct canvas canvas;
+	uint64_t flows; // The greatest id among the zones', after which the wake-ups' come.
 	struct out *out;
 	const struct catalog *catalog;
 	int64_t origin;
@@ -123,7 +126,11 @@ static uint64_t describe(struct perfetto *writer, enum track_kind kind, uint64_t
 		put_string(writer, THREAD_NAME, track->name);
 	} else {
 		proto_integer(packet, TRACK_PARENT_UUID, parent);
-		put_string(writer, TRACK_NAME, kind == KIND_COUNTER ? id : track->name);
+		if (kind == KIND_DRAWN)
+			proto_string(packet, TRACK_NAME,
+				     str_from(drawn_lane_names[id % DRAWN_LANES]));
+		else
+			put_string(writer, TRACK_NAME, kind == KIND_COUNTER ? id : track->name);
 		detail = kind == KIND_COUNTER ? proto_open(packet, TRACK_COUNTER) : 0;
 	}
 	if (detail)
@@ -234,7 +241,7 @@ static void put_flow(struct buffer *packet, const struct event *event)
 	proto_close(packet, legacy);
 }
 
-static void put_event(struct perfetto *writer, struct event *event)
+static void put_event(struct perfetto *writer, uint64_t uuid, const struct event *event)
 {
 	static const uint8_t types[] = { [EVENT_BEGIN] = TYPE_SLICE_BEGIN,
 					 [EVENT_END] = TYPE_SLICE_END,
@@ -242,7 +249,6 @@ static void put_event(struct perfetto *writer, struct event *event)
 					 [EVENT_COUNTER] = TYPE_COUNTER };
 	struct buffer *packet = &writer->packet;
 	bool named = event->kind == EVENT_BEGIN || event->kind == EVENT_MARK;
-	uint64_t uuid = lane_of(writer, event);
 	if (event->kind == EVENT_COUNTER)
 		uuid = describe(writer, KIND_COUNTER, describe(writer, KIND_PROCESS, 0, 0),
 				catalog_site(writer->catalog, event->site)->name);
@@ -276,16 +282,34 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 			 catalog_track(writer->catalog, track)->async ? KIND_LANE : KIND_THREAD,
 			 describe(writer, KIND_PROCESS, 0, 0));
 	}
-	for (size_t i = 0; i < count; i++)
-		put_event(writer, &events[i]);
+	for (size_t i = 0; i < count; i++) {
+		put_event(writer, lane_of(writer, &events[i]), &events[i]);
+		if (events[i].kind == EVENT_FLOW_OUT)
+			writer->flows = GREATER(writer->flows, events[i].flow);
+	}
 	sink->stop = writer->out->error;
 }
 
-int perfetto_write(struct out *out, const struct catalog *catalog, struct source *source,
-		   struct losses *losses)
+static void draw(struct canvas *canvas, uint32_t track, enum drawn_lane lane,
+		 const struct event *drawn)
+{
+	struct perfetto *writer = CONTAINER_OF(canvas, struct perfetto, canvas);
+	struct event event = *drawn;
+	event.time = GREATER(event.time, writer->origin);
+	if (event.kind > EVENT_END)
+		event.flow += writer->flows;
+	writer->track = track;
+	uint64_t thread =
+		describe(writer, KIND_THREAD, describe(writer, KIND_PROCESS, 0, 0), track);
+	put_event(writer, describe(writer, KIND_DRAWN, thread, track * DRAWN_LANES + lane), &event);
+}
+
+int perfetto_write(struct out *out, struct catalog *catalog, struct source *source,
+		   struct activity_source *activity, struct losses *losses)
 {
 	struct perfetto writer = {
 		.sink.take = take,
+		.canvas.draw = draw,
 		.out = out,
 		.catalog = catalog,
 		.origin = source->start,
@@ -293,6 +317,7 @@ int perfetto_write(struct out *out, const struct catalog *catalog, struct source
 	};
 	close_packet(&writer, open_packet(&writer, SEQUENCE_STATE_CLEARED));
 	int error = lvr_lookahead_replay(source, &writer.sink, losses);
+	draw_activity(&writer.canvas, catalog, activity);
 	lvr_buffer_deinit(&writer.packet);
 	lvr_buffer_deinit(&writer.sites_seen);
 	lvr_intern_deinit(&writer.uuids);

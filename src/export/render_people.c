@@ -159,7 +159,8 @@ static void squeeze(struct layout *layout, size_t width, size_t least, unsigned 
 		struct shown_column *widest = NULL;
 		for (size_t i = 0; i < layout->columns.count; i++) {
 			struct shown_column *shown = &layout->columns.items[i];
-			if (is_elastic(shown) && !(shown->column->flags & spared) && shown->width > (widest ? widest->width : least))
+			if (is_elastic(shown) && !(shown->column->flags & spared) &&
+			    shown->width > (widest ? widest->width : least))
 				widest = shown;
 		}
 		if (!widest)

@@ -220,6 +220,8 @@ struct error *chrome_adopt(struct trace *trace, struct catalog *catalog)
 		track.tid_text = adopt_string(catalog, store, track.tid_text);
 		lvr_catalog_add_track(catalog, track);
 	}
+	trace_set_activity(trace, chrome_profile_adopt(&store->profile, &store->catalog, catalog,
+						       chrome->first_track));
 	must(!catalog->exhausted);
 	lvr_catalog_deinit(&store->catalog);
 	lvr_buffer_deinit(&store->names);

@@ -437,7 +437,7 @@ static inline bool wants_args(const struct object *object)
 	char phase = object->event->phase;
 	if (object->args.size <= 2 || str_equal(object->args, STR("null")))
 		return false;
-	return object->parser->keep_args || phase == 'M' || phase == 'C' ||
+	return object->parser->keep_args || phase == 'M' || phase == 'C' || phase == 'P' ||
 	       ((phase == 'E' || phase == 'e') && object->args.size <= SHORT_ARGS);
 }
 

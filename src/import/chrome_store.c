@@ -1,5 +1,6 @@
 #include "import/chrome_store.h"
 
+#include "trace/activity/fields.h"
 #include "trace/nomalloc/event.h"
 #include "util/number.h"
 
@@ -31,6 +32,7 @@ void store_deinit(struct store *store)
 	lvr_intern_deinit(&store->track_keys);
 	lvr_intern_deinit(&store->flow_keys);
 	lvr_buffer_deinit(&store->names);
+	chrome_profile_deinit(&store->profile);
 	strings_deinit(&store->warnings);
 }
 
@@ -43,6 +45,7 @@ uint64_t store_bytes(const struct store *store)
 {
 	// Names and tracks are copied once more, into the catalog that all inputs share.
 	return store->entries * sizeof(struct entry) + intern_bytes(&store->args) +
+	       store->profile.list.events.size +
 	       2 * (intern_bytes(&store->catalog.strings) + intern_bytes(&store->catalog.sites)) +
 	       3 * intern_bytes(&store->track_keys) + intern_bytes(&store->flow_keys);
 }
@@ -350,6 +353,26 @@ static void add_source(const struct arrival *in)
 	}
 }
 
+/** NULL if it has none. */
+static const char *args_text(const struct arrival *in)
+{
+	return args_of(in).size ? args_of(in).data : NULL;
+}
+
+/** The threads before and after an exec have the same ids, and the later needs a track of its own.
+ */
+static void add_profiled_track(const struct arrival *in)
+{
+	struct store *store = in->store;
+	uint32_t track = thread_of(in);
+	if (chrome_profile_has_track(&store->profile, track))
+		track = track_for(
+			in,
+			&(struct track_key){ .pid = -1, .scope = (uint32_t)store->tracks.count },
+			false);
+	chrome_profile_add_track(&store->profile, &store->catalog, args_text(in), track);
+}
+
 static void add_metadata(const struct arrival *in)
 {
 	struct catalog *catalog = &in->store->catalog;
@@ -366,6 +389,12 @@ static void add_metadata(const struct arrival *in)
 		catalog_process(catalog, process_of(in))->session = labels;
 	} else if (strcmp(what, "lever_source") == 0) {
 		add_source(in);
+	} else if (strcmp(what, "lever_run") == 0) {
+		chrome_profile_add_run(&in->store->profile, args_text(in));
+	} else if (strcmp(what, "lever_stack") == 0) {
+		chrome_profile_add_stack(&in->store->profile, catalog, args_text(in));
+	} else if (strcmp(what, "lever_track") == 0) {
+		add_profiled_track(in);
 	} else if (strcmp(what, "lever_warning") == 0 && in->store->warnings.count < LOSS_KINDS) {
 		uint32_t text = string_arg(in, "\"text\"");
 		strings_add(&in->store->warnings, "when it was exported: %s",
@@ -408,6 +437,12 @@ static void add_other(const struct arrival *in)
 	case 'C':
 		add_counters(in);
 		break;
+	case 'P':
+		in->store->losses.count[LOSS_UNSUPPORTED] += !chrome_profile_add_event(
+			&in->store->profile, &in->store->catalog,
+			intern_get(&in->parser->strings, event->name).data, event->ts,
+			args_text(in));
+		break;
 	case 's':
 	case 't':
 	case 'f':
@@ -433,6 +468,10 @@ void store_add(struct store *store, struct parser *parser)
 		flags |= in.event->flags;
 		if (UNLIKELY(in.event->flags & PARSED_REPAIRED))
 			store->losses.count[LOSS_BAD_ESCAPE]++;
+		if (UNLIKELY(store->profile.present) &&
+		    str_equal(intern_get(&parser->strings, in.event->category),
+			      STR(DRAWING_CATEGORY)))
+			continue;
 
 		if (LIKELY(in.event->phase == 'X' && in.event->flags & PARSED_TS))
 			add_complete(&in);

@@ -3,6 +3,7 @@
 #define LEVER_IMPORT_CHROME_STORE_H
 
 #include "import/chrome_parse.h"
+#include "import/chrome_profile.h"
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/loss.h"
 
@@ -51,6 +52,7 @@ struct store {
 	struct catalog catalog; // Its own, so that files can be read side by side.
 	VECTOR(struct entries) tracks; // As in the catalog.
 	struct intern args;
+	struct chrome_profile profile;
 	struct losses losses;
 	struct strings warnings;
 	bool keep_args;

@@ -43,7 +43,8 @@ static void add_excerpt(struct search *search, const struct report_section *sect
 	FILE *stream = source_file_open(search->folders, section->root, file, &status);
 	excerpt.first_line = GREATER(excerpt.line - CONTEXT, 1);
 	if (stream) {
-		source_file_read(stream, excerpt.first_line, excerpt.line + CONTEXT, &excerpt.lines);
+		source_file_read(stream, excerpt.first_line, excerpt.line + CONTEXT,
+				 &excerpt.lines);
 		fclose(stream);
 		excerpt.newer = section->recorded_at && status.st_mtime > section->recorded_at;
 	}

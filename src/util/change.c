@@ -41,9 +41,12 @@ static struct interval total_within_run(const struct observed sides[2], double a
 		samples[side] = (struct sample){
 			.mean = sides[side].total_ns,
 			// How many samples a function gets is luck too.
-			.variance = pow(sides[side].total_ns, 2) *
-				    (sides[side].sampled ? 1 : pow(histogram_variation(durations), 2)),
-			.count = fmax(sides[side].sampled ? sides[side].count : (double)durations->count, 1),
+			.variance =
+				pow(sides[side].total_ns, 2) *
+				(sides[side].sampled ? 1 : pow(histogram_variation(durations), 2)),
+			.count = fmax(sides[side].sampled ? sides[side].count :
+							    (double)durations->count,
+				      1),
 		};
 	}
 	return relative_difference(samples[0], samples[1], alpha);

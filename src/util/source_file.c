@@ -36,7 +36,8 @@ static FILE *open_in(const char *folder, const char *file, struct stat *ret)
 	return fopen(path, "re");
 }
 
-FILE *source_file_open(const struct strings *folders, const char *root, const char *file, struct stat *ret)
+FILE *source_file_open(const struct strings *folders, const char *root, const char *file,
+		       struct stat *ret)
 {
 	FILE *stream = NULL;
 	// The user's folders stand for some start of the path: try the longest rest first.
@@ -55,15 +56,14 @@ void source_file_read(FILE *stream, int64_t first, int64_t last, struct strings 
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
 	ssize_t size;
-	for (int64_t number = 1;
-	     number <= last && (size = getline(&line, &capacity, stream)) >= 0;
+	for (int64_t number = 1; number <= last && (size = getline(&line, &capacity, stream)) >= 0;
 	     number++) {
 		if (number < first)
 			continue;
 		while (size && isspace((unsigned char)line[size - 1]))
 			size--;
-		size_t kept = lvr_utf8_shorten((struct str){ line, (size_t)size }, SOURCE_LINE_BYTES_MAX);
-		strings_add(ret, "%.*s%s", (int)kept, line,
-			    kept < (size_t)size ? "..." : "");
+		size_t kept =
+			lvr_utf8_shorten((struct str){ line, (size_t)size }, SOURCE_LINE_BYTES_MAX);
+		strings_add(ret, "%.*s%s", (int)kept, line, kept < (size_t)size ? "..." : "");
 	}
 }

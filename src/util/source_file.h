@@ -15,7 +15,8 @@
  * path, and then from `root`; either may be NULL. Only what is named as source is opened, since a
  * trace from elsewhere could name any file.
  */
-FILE *source_file_open(const struct strings *folders, const char *root, const char *file, struct stat *ret);
+FILE *source_file_open(const struct strings *folders, const char *root, const char *file,
+		       struct stat *ret);
 
 /** Add the lines from `first` to `last`, as far as there are any. Long ones are cut short. */
 void source_file_read(FILE *stream, int64_t first, int64_t last, struct strings *ret);

@@ -74,7 +74,8 @@ static void observe(struct observed *observed, const struct zone_node *node)
 	observed->count += (double)node->count;
 }
 
-static void observe_all(struct diff *diff, const struct zone_totals *totals, enum compared_kind kind)
+static void observe_all(struct diff *diff, const struct zone_totals *totals,
+			enum compared_kind kind)
 {
 	enum side side = diff->side;
 	for (size_t i = 0; i < totals->nodes.count; i++) {
@@ -96,7 +97,8 @@ static void observe_all(struct diff *diff, const struct zone_totals *totals, enu
 static bool end_run(struct diff *diff)
 {
 	CLEANUP(zone_totals_cleanup) struct zone_totals *zones = diff->run;
-	CLEANUP(zone_totals_cleanup) struct zone_totals *functions = stack_tree_create(&diff->profile, MEASURE_CPU, 0);
+	CLEANUP(zone_totals_cleanup)
+	struct zone_totals *functions = stack_tree_create(&diff->profile, MEASURE_CPU, 0);
 	profile_totals_deinit(&diff->profile);
 	diff->profile = (struct profile_totals){ 0 };
 	diff->run = NULL;

@@ -16,7 +16,8 @@ struct diff {
 	size_t runs[2];
 	bool doubtful; // Some run is empty or has lost events.
 	size_t compared; // How many names diff_tabulate() compared.
-	struct intern names; // Their kinds and their numbers in the catalog, in the order of `zones`.
+	struct intern
+		names; // Their kinds and their numbers in the catalog, in the order of `zones`.
 	VECTOR(struct compared) zones;
 
 	// The run that is being added.

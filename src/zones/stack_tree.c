@@ -25,15 +25,19 @@ static uint32_t node_of(struct builder *builder, uint32_t track, uint32_t stack)
 {
 	const struct catalog *catalog = builder->tree->catalog;
 	const struct placed_stack *known = NULL;
-	for (; stack && !(known = MAP_FIND(&builder->placed, struct placed_stack, (uint64_t)track << 32 | stack));
+	for (; stack && !(known = MAP_FIND(&builder->placed, struct placed_stack,
+					   (uint64_t)track << 32 | stack));
 	     stack = catalog_frame(catalog, stack)->caller)
 		VECTOR_PUSH(&builder->unplaced, stack);
 
 	uint32_t node = known ? known->node : PROFILE_NONE;
 	while (builder->unplaced.count) {
 		stack = builder->unplaced.items[--builder->unplaced.count];
-		node = zone_totals_find_node(builder->tree, (struct zone_key){ track, node, catalog_frame(catalog, stack)->function });
-		struct placed_stack *placed = MAP_ADD(&builder->placed, struct placed_stack, (uint64_t)track << 32 | stack);
+		node = zone_totals_find_node(
+			builder->tree,
+			(struct zone_key){ track, node, catalog_frame(catalog, stack)->function });
+		struct placed_stack *placed = MAP_ADD(&builder->placed, struct placed_stack,
+						      (uint64_t)track << 32 | stack);
 		must(placed);
 		placed->node = node;
 	}
@@ -41,11 +45,14 @@ static uint32_t node_of(struct builder *builder, uint32_t track, uint32_t stack)
 }
 
 /** Add a stack to each of its functions, once however often it recurs. Returns the innermost. */
-static uint32_t add_to_functions(struct zone_totals *tree, uint32_t track, const struct stack_sum *sum, uint32_t stamp)
+static uint32_t add_to_functions(struct zone_totals *tree, uint32_t track,
+				 const struct stack_sum *sum, uint32_t stamp)
 {
 	uint32_t innermost = PROFILE_NONE;
 	for (uint32_t at = sum->stack; at; at = catalog_frame(tree->catalog, at)->caller) {
-		uint32_t id = zone_totals_find_node(tree, (struct zone_key){ track, PROFILE_NONE, catalog_frame(tree->catalog, at)->function });
+		uint32_t id = zone_totals_find_node(
+			tree, (struct zone_key){ track, PROFILE_NONE,
+						 catalog_frame(tree->catalog, at)->function });
 		struct zone_node *node = &tree->nodes.items[id];
 		if (node->active != stamp)
 			add_total(node, sum->value, (uint64_t)sum->count);
@@ -55,16 +62,18 @@ static uint32_t add_to_functions(struct zone_totals *tree, uint32_t track, const
 	return innermost;
 }
 
-struct zone_totals *stack_tree_create(const struct profile_totals *profile, enum stack_measure measure,
-				      unsigned grouping)
+struct zone_totals *stack_tree_create(const struct profile_totals *profile,
+				      enum stack_measure measure, unsigned grouping)
 {
 	struct zone_totals *tree = zone_totals_create(profile->catalog, grouping);
 	struct builder builder = { .tree = tree };
 	bool by_path = grouping & ZONES_BY_PATH;
 	uint32_t stamp = 0;
-	FOR_EACH_STACK_SUM(sum, profile, measure) {
+	FOR_EACH_STACK_SUM(sum, profile, measure)
+	{
 		uint32_t track = grouping & ZONES_BY_THREAD ? sum->track : PROFILE_NONE;
-		uint32_t id = by_path ? node_of(&builder, track, sum->stack) : add_to_functions(tree, track, sum, ++stamp);
+		uint32_t id = by_path ? node_of(&builder, track, sum->stack) :
+					add_to_functions(tree, track, sum, ++stamp);
 		tree->self_ns = add_ns(tree->self_ns, sum->value);
 		if (id == PROFILE_NONE)
 			continue;
@@ -99,7 +108,10 @@ static uint32_t *find_calls(const struct catalog *catalog, const char *function)
 		const struct stack_frame *frame = catalog_frame(catalog, stack);
 		enum answer *answer = &answers[frame->function];
 		if (*answer == UNASKED)
-			*answer = !function || function_is_meant(catalog, frame->function, function) ? MEANT : NOT_MEANT;
+			*answer =
+				!function || function_is_meant(catalog, frame->function, function) ?
+					MEANT :
+					NOT_MEANT;
 		calls[stack] = *answer == MEANT ? stack : calls[frame->caller];
 	}
 	return calls;
@@ -113,22 +125,28 @@ static void climb(struct zone_totals *tree, struct catalog *catalog, struct clim
 		site.file = frame->file;
 		site.line = frame->line;
 	}
-	climber->node = zone_totals_find_node(tree, (struct zone_key){ PROFILE_NONE, climber->node, lvr_catalog_add_site(catalog, site) });
+	climber->node = zone_totals_find_node(
+		tree, (struct zone_key){ PROFILE_NONE, climber->node,
+					 lvr_catalog_add_site(catalog, site) });
 	climber->stack = frame->caller;
 	add_total(&tree->nodes.items[climber->node], climber->value, (uint64_t)climber->count);
 }
 
-struct zone_totals *stack_tree_create_inverted(const struct profile_totals *profile, struct catalog *catalog,
-					       enum stack_measure measure, const char *function, double least)
+struct zone_totals *stack_tree_create_inverted(const struct profile_totals *profile,
+					       struct catalog *catalog, enum stack_measure measure,
+					       const char *function, double least)
 {
 	struct zone_totals *tree = zone_totals_create(catalog, ZONES_BY_PATH);
 	AUTO_FREE uint32_t *calls = find_calls(catalog, function);
-	AUTO_FREE struct climber *climbers = allocate(profile->stacks[measure].count, sizeof(*climbers));
+	AUTO_FREE struct climber *climbers =
+		allocate(profile->stacks[measure].count, sizeof(*climbers));
 	size_t count = 0;
-	FOR_EACH_STACK_SUM(sum, profile, measure) {
+	FOR_EACH_STACK_SUM(sum, profile, measure)
+	{
 		tree->self_ns = add_ns(tree->self_ns, sum->value);
 		if (calls[sum->stack])
-			climbers[count++] = (struct climber){ calls[sum->stack], PROFILE_NONE, sum->value, sum->count };
+			climbers[count++] = (struct climber){ calls[sum->stack], PROFILE_NONE,
+							      sum->value, sum->count };
 	}
 
 	// A level at a time, so that a branch's weight is known before it is followed.

@@ -89,7 +89,8 @@ static int add_view(struct summary *summary, struct source *source,
 }
 
 /** What is not added up zone by zone. Returns 0 or an errno value. */
-static int add_profile(struct summary *summary, struct trace *trace, const struct view_options *options)
+static int add_profile(struct summary *summary, struct trace *trace,
+		       const struct view_options *options)
 {
 	static const struct view_options whole = { .to = VIEW_UNBOUNDED };
 	struct view view;
@@ -193,23 +194,28 @@ void summary_tabulate_groups(const struct summary *summary, const struct zones_o
 	if (!has_samples)
 		return;
 	CLEANUP(zone_totals_cleanup)
-	struct zone_totals *stacks = stack_tree_create(&summary->profile, MEASURE_CPU, summary->grouped->grouping);
+	struct zone_totals *stacks =
+		stack_tree_create(&summary->profile, MEASURE_CPU, summary->grouped->grouping);
 	struct zones_options of_stacks = *options;
 	of_stacks.of_stacks = true;
 	zones_tabulate(stacks, &of_stacks,
-		       result_add_table(result, !has_zones ? name : tree ? "sample_tree" : "sample_threads"));
+		       result_add_table(result, !has_zones ? name :
+						tree	   ? "sample_tree" :
+							     "sample_threads"));
 }
 
-bool summary_tabulate_callers(struct summary *summary, const char *function, const struct zones_options *options,
-			      struct result *result)
+bool summary_tabulate_callers(struct summary *summary, const char *function,
+			      const struct zones_options *options, struct result *result)
 {
-	static const char *const names[MEASURES] = { "callers", "wait_callers", "allocation_callers" };
+	static const char *const names[MEASURES] = { "callers", "wait_callers",
+						     "allocation_callers" };
 	size_t before = result->tables.count;
 	struct zones_options of_stacks = *options;
 	of_stacks.of_stacks = true;
 	for (enum stack_measure measure = 0; measure < MEASURES; measure++) {
-		CLEANUP(zone_totals_cleanup) struct zone_totals *tree =
-			stack_tree_create_inverted(&summary->profile, summary->catalog, measure, function, 0);
+		CLEANUP(zone_totals_cleanup)
+		struct zone_totals *tree = stack_tree_create_inverted(
+			&summary->profile, summary->catalog, measure, function, 0);
 		if (!tree->nodes.count)
 			continue;
 		of_stacks.measure = measure;
@@ -227,7 +233,9 @@ static void tabulate_profile(const struct summary *summary, const struct zones_o
 	struct profile_table_options tables = {
 		.names = &options->names,
 		.order = options->order == ORDER_NAME ? FUNCTIONS_BY_NAME :
-			 options->order == ORDER_TOTAL || options->order == ORDER_COUNT ? FUNCTIONS_BY_TOTAL : FUNCTIONS_BY_SELF,
+			 options->order == ORDER_TOTAL || options->order == ORDER_COUNT ?
+							FUNCTIONS_BY_TOTAL :
+							FUNCTIONS_BY_SELF,
 		.top = options->top,
 		.top_of_others = brief_top,
 		.waits_name = summary->jobs.count ? "thread_waits" : "waits",
@@ -240,8 +248,8 @@ static void tabulate_profile(const struct summary *summary, const struct zones_o
 		profile_tabulate_states(profile, &tables, result);
 }
 
-void summary_tabulate(struct summary *summary, const struct zones_options *options, size_t brief_top,
-		      struct result *result)
+void summary_tabulate(struct summary *summary, const struct zones_options *options,
+		      size_t brief_top, struct result *result)
 {
 	// The first table is the one that CSV has, and without samples that is still the zones'.
 	bool zones_first = summary->flat->nodes.count && !summary->profile.run.samples;
@@ -262,7 +270,8 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 			result,
 			"these are ranks of an MPI job; give their folder to see who waited for whom");
 	if (!table_rows(zones) && !summary->profile.threads.count)
-		result_warn(result, "no %s: %s", profile_has(&summary->profile, ACTIVITY_SAMPLE) ? "samples" : "zones",
+		result_warn(result, "no %s: %s",
+			    profile_has(&summary->profile, ACTIVITY_SAMPLE) ? "samples" : "zones",
 			    summary->flat->nodes.count || summary->narrowed ?
 				    "none is left by the filters; try without them" :
 				    summary->why_empty);
@@ -273,7 +282,8 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 	if (summary->profile.threads.count)
 		result->headline = profile_headline(&summary->profile);
 	if (count || !result->headline)
-		format_append(&result->headline, "%s%s zone%s on %s thread%s over %s%s", result->headline ? "\n" : "",
-			      show_count((int64_t)count).text, plural(count), show_count(summary->tracks).text,
+		format_append(&result->headline, "%s%s zone%s on %s thread%s over %s%s",
+			      result->headline ? "\n" : "", show_count((int64_t)count).text,
+			      plural(count), show_count(summary->tracks).text,
 			      plural(summary->tracks), show_ns(summary->span_ns).text, jobs);
 }

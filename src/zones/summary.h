@@ -57,14 +57,14 @@ void summary_tabulate_groups(const struct summary *summary, const struct zones_o
  * Add the headline and the other tables. Those about MPI are there only if a job was added, and a
  * profile's only if one was. Of those, all but "functions" have at most `brief_top` rows.
  */
-void summary_tabulate(struct summary *summary, const struct zones_options *options, size_t brief_top,
-		      struct result *result);
+void summary_tabulate(struct summary *summary, const struct zones_options *options,
+		      size_t brief_top, struct result *result);
 
 /**
  * Add the tables "callers", "wait_callers" and "allocation_callers", as far as the function is in
  * any such stack. False if it is in none.
  */
-bool summary_tabulate_callers(struct summary *summary, const char *function, const struct zones_options *options,
-			      struct result *result);
+bool summary_tabulate_callers(struct summary *summary, const char *function,
+			      const struct zones_options *options, struct result *result);
 
 #endif

@@ -25,10 +25,13 @@ static void add_stack_columns(struct table *table, enum stack_measure measure)
 	static const char *const counted[MEASURES] = { "samples", "waits", "allocations" };
 	bool in_bytes = measure == MEASURE_ALLOCATED;
 	const struct column columns[] = {
-		{ "name", "function", UNIT_PLAIN, COLUMN_INDENTED | COLUMN_ELASTIC | COLUMN_NAME, 0 },
+		{ "name", "function", UNIT_PLAIN, COLUMN_INDENTED | COLUMN_ELASTIC | COLUMN_NAME,
+		  0 },
 		{ "count", counted[measure], UNIT_COUNT, COLUMN_SPARE, 2 },
-		{ in_bytes ? "total_bytes" : "total_ns", "total", in_bytes ? UNIT_BYTES : UNIT_NS, 0, 2 },
-		{ in_bytes ? "self_bytes" : "self_ns", "self", in_bytes ? UNIT_BYTES : UNIT_NS, 0, 2 },
+		{ in_bytes ? "total_bytes" : "total_ns", "total", in_bytes ? UNIT_BYTES : UNIT_NS,
+		  0, 2 },
+		{ in_bytes ? "self_bytes" : "self_ns", "self", in_bytes ? UNIT_BYTES : UNIT_NS, 0,
+		  2 },
 		{ "share", "share", UNIT_SHARE, 0, 1 },
 	};
 	table_add_columns(table, columns, ARRAY_SIZE(columns));

@@ -3,6 +3,7 @@
 #define CONSUME_H
 
 #include "../digest.h"
+#include "export/chrome_profile.h"
 #include "export/nomalloc/chrome.h"
 #include "export/perfetto.h"
 #include "export/render.h"
@@ -36,9 +37,9 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	CLEANUP(result_deinit) struct result result = { 0 };
 	CLEANUP(summary_deinit) struct summary summary;
 	summary_init(&summary, catalog, ZONES_BY_PATH | ZONES_BY_THREAD);
-	summary_add(&summary, &view.source);
+	error_destroy(summary_add_trace(&summary, trace, &options));
 	summary_tabulate_groups(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
-	summary.why_empty = format("it is made up");
+	summary_tabulate_callers(&summary, NULL, &(struct zones_options){ .top = 5 }, &result);
 	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
 	CLEANUP(gpu_work_deinit) struct gpu_work work = { .catalog = catalog, .keep_args = true };
 	gpu_work_add(&work, trace->source);
@@ -50,7 +51,9 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	render_json(&out, &result);
 	lvr_chrome_write(&(struct json_writer){ .out = &out }, catalog, &view.source,
 			 trace->losses);
-	perfetto_write(&out, catalog, &view.source, trace->losses);
+	chrome_write_profile(&(struct json_writer){ .out = &out }, catalog, trace->activity,
+			     view.source.start);
+	perfetto_write(&out, catalog, &view.source, trace->activity, trace->losses);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

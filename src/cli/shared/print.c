@@ -23,6 +23,7 @@ struct error *print_flags_read(const struct arguments *arguments, struct print_o
 	ret->format = (enum print_format)arguments_choice(arguments, "format", PRINT_TABLE);
 	ret->table = arguments_get(arguments, "table");
 	ret->draw = NULL;
+	ret->on_stderr = false;
 	ret->top = ret->format == PRINT_CSV || ret->format == PRINT_JSON ? 0 : TOP_FOR_PEOPLE;
 	return flag_read_count(arguments, "top", UINT32_MAX, &ret->top);
 }
@@ -49,7 +50,7 @@ static bool is_set(const char *name)
 	return value && *value;
 }
 
-static struct terminal describe_terminal(void)
+static struct terminal describe_terminal(int fd)
 {
 	const char *locale = getenv(is_set("LC_ALL")   ? "LC_ALL" :
 				    is_set("LC_CTYPE") ? "LC_CTYPE" :
@@ -58,7 +59,7 @@ static struct terminal describe_terminal(void)
 		.unicode = locale && (strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8")),
 	};
 	struct winsize size;
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
+	if (ioctl(fd, TIOCGWINSZ, &size) == 0) {
 		const char *kind = getenv("TERM");
 		terminal.width = size.ws_col;
 		terminal.colour = !is_set("NO_COLOR") && !(kind && strcmp(kind, "dumb") == 0);
@@ -97,10 +98,12 @@ struct error *print_result(struct result *result, const struct print_options *op
 		return err;
 
 	meter_stop();
-	struct terminal terminal = describe_terminal();
+	int fd = options->on_stderr ? STDERR_FILENO : STDOUT_FILENO;
+	struct terminal terminal = describe_terminal(fd);
 	struct out out;
-	must(lvr_out_open_fd(&out, STDOUT_FILENO) == 0);
+	must(lvr_out_open_fd(&out, fd) == 0);
 	survive_file_size_limit();
+	out_text(&out, options->on_stderr ? "\n" : "");
 	if (options->format == PRINT_CSV)
 		render_csv(&out, part.tables.items[0]);
 	else if (options->format == PRINT_JSON)
@@ -109,7 +112,10 @@ struct error *print_result(struct result *result, const struct print_options *op
 		render_markdown(&out, &part);
 	else
 		(options->draw ? options->draw : render_terminal)(&out, &part, &terminal);
+	out_text(&out, options->on_stderr ? "\n" : "");
 	int error = lvr_out_close(&out);
 	print_warnings(result);
-	return error ? error_failed("cannot write to stdout: %s", strerror(error)) : NULL;
+	return error && !options->on_stderr ?
+		       error_failed("cannot write to stdout: %s", strerror(error)) :
+		       NULL;
 }

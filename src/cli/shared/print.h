@@ -11,6 +11,7 @@ struct print_options {
 	enum print_format format;
 	size_t top;
 	const char *table; // The only one wanted, or NULL.
+	bool on_stderr; // As stdout is a profiled program's. It is set apart by empty lines.
 	/** Instead of render_terminal(), if it is set. */
 	void (*draw)(struct out *out, const struct result *result, const struct terminal *terminal);
 };

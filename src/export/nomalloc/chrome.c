@@ -28,15 +28,6 @@ static bool is_new(struct chrome *chrome, struct buffer *seen, uint32_t id)
 	return fresh;
 }
 
-static ALWAYS_INLINE void put_microseconds(struct chrome *chrome, const char *key, int64_t ns)
-{
-	json_put_int(chrome->json, key, ns / 1000);
-	int rest = (int)(ns % 1000);
-	char decimals[] = { '.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
-			    (char)('0' + rest % 10) };
-	out_bytes(chrome->json->out, decimals, sizeof(decimals));
-}
-
 static ALWAYS_INLINE void put_string(struct chrome *chrome, const char *key, uint32_t string)
 {
 	json_put_str(chrome->json, key, catalog_string(chrome->catalog, string));
@@ -119,7 +110,7 @@ static void open_timed(struct chrome *chrome, char phase, const struct event *ev
 {
 	const struct site *site = catalog_site(chrome->catalog, event->site);
 	open_event(chrome, phase);
-	put_microseconds(chrome, "ts", event->time - chrome->before.origin);
+	json_put_microseconds(chrome->json, "ts", event->time - chrome->before.origin);
 	put_string(chrome, "name", site->name);
 	if (site->category || chrome->async)
 		put_string(chrome, "cat", site->category);
@@ -150,7 +141,7 @@ static void put_args(struct chrome *chrome, const struct event *event)
 static void put_flow(struct chrome *chrome, const struct event *event)
 {
 	open_event(chrome, event->kind == EVENT_FLOW_OUT ? 's' : 'f');
-	put_microseconds(chrome, "ts", event->time - chrome->before.origin);
+	json_put_microseconds(chrome->json, "ts", event->time - chrome->before.origin);
 	json_put_raw(chrome->json, "name", STR("\"flow\""));
 	json_put_raw(chrome->json, "cat", STR("\"flow\""));
 	uint64_t flow = chrome->before.flows + event->flow;
@@ -173,7 +164,7 @@ static void put_event(struct chrome *chrome, const struct event *event)
 						      'X'),
 			   event);
 		if (!chrome->async && !event->unfinished)
-			put_microseconds(chrome, "dur", event->end - event->time);
+			json_put_microseconds(chrome->json, "dur", event->end - event->time);
 		put_args(chrome, event);
 		break;
 	case EVENT_END:

@@ -28,6 +28,17 @@ int lvr_chrome_add(struct json_writer *json, const struct catalog *catalog, stru
 
 file_kind lvr_chrome_recognize;
 
+/** A time, which is not negative, as the format has it. */
+static ALWAYS_INLINE void json_put_microseconds(struct json_writer *json, const char *key,
+						int64_t ns)
+{
+	json_put_int(json, key, ns / 1000);
+	int rest = (int)(ns % 1000);
+	char decimals[] = { '.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
+			    (char)('0' + rest % 10) };
+	out_bytes(json->out, decimals, sizeof(decimals));
+}
+
 /** Keep a warning with the trace that it is about. */
 void lvr_chrome_add_warning(struct json_writer *json, struct str text);
 

@@ -36,12 +36,9 @@ static const struct column line_columns[] = {
 };
 
 static const struct column library_columns[] = {
-	{ "module", NULL, UNIT_PLAIN, 0, 0 },
-	{ NULL, "library", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
-	{ "self_ns", "self", UNIT_NS, 0, 2 },
-	{ "total_ns", "total", UNIT_NS, 0, 2 },
-	{ "samples", NULL, UNIT_COUNT, 0, 0 },
-	{ "share", "share", UNIT_SHARE, 0, 1 },
+	{ "module", NULL, UNIT_PLAIN, 0, 0 },  { NULL, "library", UNIT_PLAIN, COLUMN_ELASTIC, 0 },
+	{ "self_ns", "self", UNIT_NS, 0, 2 },  { "total_ns", "total", UNIT_NS, 0, 2 },
+	{ "samples", NULL, UNIT_COUNT, 0, 0 }, { "share", "share", UNIT_SHARE, 0, 1 },
 };
 
 struct ranking {
@@ -98,7 +95,8 @@ static const char *module_of(const struct catalog *catalog, uint32_t stack)
 	return module ? catalog_string(catalog, module).data : NULL;
 }
 
-static void put_function(struct table *table, const struct profile_totals *totals, const struct tally_row *row)
+static void put_function(struct table *table, const struct profile_totals *totals,
+			 const struct tally_row *row)
 {
 	const struct catalog *catalog = totals->catalog;
 	uint32_t function = catalog_frame(catalog, row->stack)->function;
@@ -117,7 +115,8 @@ static void put_function(struct table *table, const struct profile_totals *total
 }
 
 /** The first of a function's lines, which are ranked; or NULL. */
-static const struct tally_row *hottest_line(const struct catalog *catalog, const struct tally_rows *lines, uint32_t function)
+static const struct tally_row *hottest_line(const struct catalog *catalog,
+					    const struct tally_rows *lines, uint32_t function)
 {
 	for (size_t i = 0; i < lines->count; i++) {
 		if (catalog_frame(catalog, lines->items[i].stack)->function == function)
@@ -126,33 +125,47 @@ static const struct tally_row *hottest_line(const struct catalog *catalog, const
 	return NULL;
 }
 
-static void add_finding(struct table *table, const struct profile_totals *totals, const struct tally_row *row,
-			size_t row_number, const struct tally_rows *lines)
+static void add_finding(struct table *table, const struct profile_totals *totals,
+			const struct tally_row *row, size_t row_number,
+			const struct tally_rows *lines)
 {
 	const struct catalog *catalog = totals->catalog;
 	const struct stack_frame *frame = catalog_frame(catalog, row->stack);
 	const struct site *site = catalog_site(catalog, frame->function);
 	int64_t ns = line_time(row);
-	struct source_place where = { site->file ? catalog_string(catalog, site->file).data : NULL, site->line, NULL };
+	struct source_place where = { site->file ? catalog_string(catalog, site->file).data : NULL,
+				      site->line, NULL };
 	const char *detail = "";
 	const struct tally_row *line = hottest_line(catalog, lines, frame->function);
 	if (line && share_of(line_time(line), ns) >= HOT_LINE_SHARE) {
 		frame = catalog_frame(catalog, line->stack);
-		where = (struct source_place){ catalog_string(catalog, frame->file).data, frame->line, NULL };
-		detail = table_format(table, ", %s of it on line %u", show_share(share_of(line_time(line), ns)).text, frame->line);
+		where = (struct source_place){ catalog_string(catalog, frame->file).data,
+					       frame->line, NULL };
+		detail = table_format(table, ", %s of it on line %u",
+				      show_share(share_of(line_time(line), ns)).text, frame->line);
 	}
-	table_add_finding(table, (struct finding){
-		.tone = TONE_COST, .kind = "hot_function", .subject = catalog_string(catalog, site->name).data,
-		.where = where, .row = row_number, .gain.work_ns = ns,
-		.weight = share_of(ns, profile_effort_ns(totals)),
-		.figure = show_share(share_of(ns, totals->run.sampled_ns)), .measure = "of CPU time",
-		.rest = table_format(table, " takes %s %s%s.", show_ns(ns).text,
-				     share_of(row->self_ns, ns) < 1 - SHARE_OF_NOTE ? "with the libraries that it calls" : "by itself", detail) });
+	table_add_finding(
+		table, (struct finding){
+			       .tone = TONE_COST,
+			       .kind = "hot_function",
+			       .subject = catalog_string(catalog, site->name).data,
+			       .where = where,
+			       .row = row_number,
+			       .gain.work_ns = ns,
+			       .weight = share_of(ns, profile_effort_ns(totals)),
+			       .figure = show_share(share_of(ns, totals->run.sampled_ns)),
+			       .measure = "of CPU time",
+			       .rest = table_format(table, " takes %s %s%s.", show_ns(ns).text,
+						    share_of(row->self_ns, ns) < 1 - SHARE_OF_NOTE ?
+							    "with the libraries that it calls" :
+							    "by itself",
+						    detail) });
 }
 
-/** Findings are about the program's own functions, unless most of the time has none for a caller. */
-static void add_findings(struct table *table, const struct profile_totals *totals, const struct tally_rows *functions,
-			 const struct tally_rows *lines)
+/** Findings are about the program's own functions, unless most of the time has none for a caller.
+ */
+static void add_findings(struct table *table, const struct profile_totals *totals,
+			 const struct tally_rows *functions, const struct tally_rows *lines)
 {
 	int64_t own_ns = 0;
 	for (size_t i = 0; i < functions->count; i++)
@@ -163,20 +176,24 @@ static void add_findings(struct table *table, const struct profile_totals *total
 		size_t best = SIZE_MAX;
 		int64_t most = 0;
 		for (size_t i = 0; i < functions->count; i++) {
-			int64_t ns = by_own ? functions->items[i].own_ns : functions->items[i].self_ns;
+			int64_t ns =
+				by_own ? functions->items[i].own_ns : functions->items[i].self_ns;
 			best = !taken[i] && ns > most ? i : best;
 			most = best == i ? ns : most;
 		}
-		if (best == SIZE_MAX || (found && share_of(most, totals->run.sampled_ns) < SHARE_OF_NOTE))
+		if (best == SIZE_MAX ||
+		    (found && share_of(most, totals->run.sampled_ns) < SHARE_OF_NOTE))
 			return;
 		taken[best] = true;
 		struct tally_row row = functions->items[best];
 		row.own_ns = by_own ? row.own_ns : 0;
-		add_finding(table, totals, &row, best < table_rows(table) ? best : FINDING_NO_ROW, lines);
+		add_finding(table, totals, &row, best < table_rows(table) ? best : FINDING_NO_ROW,
+			    lines);
 	}
 }
 
-void table_put_frame_source(struct table *table, const struct catalog *catalog, const struct stack_frame *frame)
+void table_put_frame_source(struct table *table, const struct catalog *catalog,
+			    const struct stack_frame *frame)
 {
 	const char *file = frame->line ? catalog_string(catalog, frame->file).data : NULL;
 	if (file)
@@ -189,12 +206,14 @@ void table_put_frame_source(struct table *table, const struct catalog *catalog, 
 		table_put_null(table);
 }
 
-static struct tally_rows rank_lines(const struct profile_totals *totals, const struct name_filter *names)
+static struct tally_rows rank_lines(const struct profile_totals *totals,
+				    const struct name_filter *names)
 {
 	struct tally_rows lines = tally_samples(totals, BY_LINE);
 	size_t kept = 0;
 	for (size_t i = 0; i < lines.count; i++) {
-		if (line_time(&lines.items[i]) && catalog_frame(totals->catalog, lines.items[i].stack)->line)
+		if (line_time(&lines.items[i]) &&
+		    catalog_frame(totals->catalog, lines.items[i].stack)->line)
 			lines.items[kept++] = lines.items[i];
 	}
 	lines.count = kept;
@@ -202,7 +221,8 @@ static struct tally_rows rank_lines(const struct profile_totals *totals, const s
 	return lines;
 }
 
-static void put_line(struct table *table, const struct profile_totals *totals, const struct tally_row *row)
+static void put_line(struct table *table, const struct profile_totals *totals,
+		     const struct tally_row *row)
 {
 	table_put_frame_source(table, totals->catalog, catalog_frame(totals->catalog, row->stack));
 	table_put_text(table, stack_function_name(totals->catalog, row->stack));
@@ -212,7 +232,8 @@ static void put_line(struct table *table, const struct profile_totals *totals, c
 	table_put_real(table, share_of(line_time(row), totals->run.sampled_ns));
 }
 
-static void tabulate_libraries(const struct profile_totals *totals, size_t top, struct result *result)
+static void tabulate_libraries(const struct profile_totals *totals, size_t top,
+			       struct result *result)
 {
 	CLEANUP(tally_deinit) struct tally_rows modules = tally_samples(totals, BY_MODULE);
 	rank(&modules, (struct ranking){ totals->catalog, self_of }, NULL);
@@ -228,7 +249,8 @@ static void tabulate_libraries(const struct profile_totals *totals, size_t top, 
 	for (size_t i = 0; i < count; i++) {
 		const struct tally_row *row = &modules.items[i];
 		const char *module = module_of(totals->catalog, row->stack);
-		const char *name = module ? module : stack_function_name(totals->catalog, row->stack).data;
+		const char *name =
+			module ? module : stack_function_name(totals->catalog, row->stack).data;
 		table_put_string(table, name);
 		table_put_string(table, path_name(name));
 		table_put_integer(table, row->self_ns);
@@ -238,13 +260,15 @@ static void tabulate_libraries(const struct profile_totals *totals, size_t top, 
 	}
 }
 
-void profile_tabulate_code(const struct profile_totals *totals, const struct profile_table_options *options,
-			   struct result *result)
+void profile_tabulate_code(const struct profile_totals *totals,
+			   const struct profile_table_options *options, struct result *result)
 {
 	CLEANUP(tally_deinit) struct tally_rows functions = tally_samples(totals, BY_FUNCTION);
 	CLEANUP(tally_deinit) struct tally_rows lines = rank_lines(totals, options->names);
-	rank(&functions, (struct ranking){ totals->catalog, options->order == FUNCTIONS_BY_SELF  ? self_of :
-							    options->order == FUNCTIONS_BY_TOTAL ? total_of : NULL },
+	rank(&functions,
+	     (struct ranking){ totals->catalog, options->order == FUNCTIONS_BY_SELF  ? self_of :
+						options->order == FUNCTIONS_BY_TOTAL ? total_of :
+										       NULL },
 	     options->names);
 
 	struct table *table = RESULT_ADD_TABLE(result, "functions", function_columns);

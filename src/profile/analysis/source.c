@@ -24,13 +24,16 @@ static const struct column columns[] = {
 bool function_is_meant(const struct catalog *catalog, uint32_t function, const char *wanted)
 {
 	const char *name = catalog_site_name(catalog, function).data;
-	return strcmp(name, wanted) == 0 || function_is_named(name, wanted) || function_is_variant(name, wanted);
+	return strcmp(name, wanted) == 0 || function_is_named(name, wanted) ||
+	       function_is_variant(name, wanted);
 }
 
 static int by_place(const void *left, const void *right, void *catalog)
 {
-	const struct stack_frame *a = catalog_frame(catalog, ((const struct tally_row *)left)->stack);
-	const struct stack_frame *b = catalog_frame(catalog, ((const struct tally_row *)right)->stack);
+	const struct stack_frame *a =
+		catalog_frame(catalog, ((const struct tally_row *)left)->stack);
+	const struct stack_frame *b =
+		catalog_frame(catalog, ((const struct tally_row *)right)->stack);
 	return a->function != b->function ? COMPARE(a->function, b->function) :
 	       a->file != b->file	  ? COMPARE(a->file, b->file) :
 					    COMPARE(a->line, b->line);
@@ -78,16 +81,21 @@ static void list_file(struct listing *listing, const struct tally_row *rows, siz
 	const struct stack_frame *first = catalog_frame(catalog, rows[0].stack);
 	const struct site *declared = catalog_site(catalog, first->function);
 	struct stat status;
-	FILE *stream = listing->options->without_text ? NULL :
-		source_file_open(listing->options->folders, NULL, catalog_string(catalog, first->file).data, &status);
+	FILE *stream = listing->options->without_text ?
+			       NULL :
+			       source_file_open(listing->options->folders, NULL,
+						catalog_string(catalog, first->file).data, &status);
 	if (stream) {
-		source_file_read(stream, 1, catalog_frame(catalog, rows[count - 1].stack)->line, &listing->text);
+		source_file_read(stream, 1, catalog_frame(catalog, rows[count - 1].stack)->line,
+				 &listing->text);
 		fclose(stream);
 	}
-	uint32_t next = declared->file == first->file && declared->line ? declared->line : first->line;
+	uint32_t next =
+		declared->file == first->file && declared->line ? declared->line : first->line;
 	for (size_t i = 0; i < count; i++) {
 		uint32_t line = catalog_frame(catalog, rows[i].stack)->line;
-		for (; next < line && line - next <= GAP_FILLED_MAX && next <= listing->text.count; next++)
+		for (; next < line && line - next <= GAP_FILLED_MAX && next <= listing->text.count;
+		     next++)
 			put_line(listing, first, next, NULL);
 		put_line(listing, first, line, &rows[i]);
 		next = line + 1;
@@ -95,14 +103,19 @@ static void list_file(struct listing *listing, const struct tally_row *rows, siz
 	strings_deinit(&listing->text);
 }
 
-static void list_function(struct listing *listing, const struct tally_rows *lines, uint32_t function)
+static void list_function(struct listing *listing, const struct tally_rows *lines,
+			  uint32_t function)
 {
 	const struct catalog *catalog = listing->catalog;
-	size_t at = COUNT_LEADING(i, lines->count, catalog_frame(catalog, lines->items[i].stack)->function < function);
-	while (at < lines->count && catalog_frame(catalog, lines->items[at].stack)->function == function) {
+	size_t at =
+		COUNT_LEADING(i, lines->count,
+			      catalog_frame(catalog, lines->items[i].stack)->function < function);
+	while (at < lines->count &&
+	       catalog_frame(catalog, lines->items[at].stack)->function == function) {
 		const struct stack_frame *first = catalog_frame(catalog, lines->items[at].stack);
 		size_t end = at + 1;
-		while (end < lines->count && catalog_frame(catalog, lines->items[end].stack)->function == function &&
+		while (end < lines->count &&
+		       catalog_frame(catalog, lines->items[end].stack)->function == function &&
 		       catalog_frame(catalog, lines->items[end].stack)->file == first->file)
 			end++;
 		list_file(listing, lines->items + at, end - at);
@@ -110,8 +123,8 @@ static void list_function(struct listing *listing, const struct tally_rows *line
 	}
 }
 
-void profile_tabulate_source(const struct profile_totals *totals, const struct source_options *options,
-			     struct result *result)
+void profile_tabulate_source(const struct profile_totals *totals,
+			     const struct source_options *options, struct result *result)
 {
 	const struct catalog *catalog = totals->catalog;
 	CLEANUP(tally_deinit) struct tally_rows functions = tally_samples(totals, BY_FUNCTION);
@@ -126,8 +139,11 @@ void profile_tabulate_source(const struct profile_totals *totals, const struct s
 		qsort_r(lines.items, kept, sizeof(*lines.items), by_place, (void *)catalog);
 	VECTOR_SORT(&functions, by_time);
 
-	struct listing listing = { catalog, options, RESULT_ADD_TABLE(result, "source", columns), 0, { 0 } };
-	for (size_t i = 0; i < functions.count && (options->function || listed < options->top); i++) {
+	struct listing listing = {
+		catalog, options, RESULT_ADD_TABLE(result, "source", columns), 0, { 0 }
+	};
+	for (size_t i = 0; i < functions.count && (options->function || listed < options->top);
+	     i++) {
 		const struct tally_row *row = &functions.items[i];
 		uint32_t function = catalog_frame(catalog, row->stack)->function;
 		if (options->function && !function_is_meant(catalog, function, options->function))
@@ -139,9 +155,15 @@ void profile_tabulate_source(const struct profile_totals *totals, const struct s
 		listed += has_lines;
 		if (!options->function)
 			continue;
-		const char *file = has_lines ? intern_get(&listing.table->texts, table_cell_named(listing.table, before, "file")->text).data : "no lines are known; build it with -g";
-		format_append(&result->headline, "%s%s takes %s, %s of it by itself (%s)", result->headline ? "\n" : "",
-			      catalog_site_name(catalog, function).data, show_ns(row->total_ns).text,
-			      show_ns(row->self_ns).text, file);
+		const char *file =
+			has_lines ?
+				intern_get(&listing.table->texts,
+					   table_cell_named(listing.table, before, "file")->text)
+					.data :
+				"no lines are known; build it with -g";
+		format_append(&result->headline, "%s%s takes %s, %s of it by itself (%s)",
+			      result->headline ? "\n" : "",
+			      catalog_site_name(catalog, function).data,
+			      show_ns(row->total_ns).text, show_ns(row->self_ns).text, file);
 	}
 }

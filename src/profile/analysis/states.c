@@ -41,7 +41,8 @@ static struct states states_of(const struct thread_sum *thread)
 {
 	int64_t life_ns = thread->end - thread->start;
 	int64_t running_ns = life_ns - add_ns(thread->in_line_ns, thread->blocked_ns);
-	return (struct states){ life_ns, GREATER(running_ns, 0), thread->in_line_ns, thread->blocked_ns };
+	return (struct states){ life_ns, GREATER(running_ns, 0), thread->in_line_ns,
+				thread->blocked_ns };
 }
 
 static struct states states_of_all(const struct profile_totals *totals)
@@ -49,15 +50,18 @@ static struct states states_of_all(const struct profile_totals *totals)
 	struct states all = { 0 };
 	for (uint32_t i = 0; i < totals->threads.count; i++) {
 		struct states one = states_of(&MAP_ROWS(&totals->threads, struct thread_sum)[i]);
-		all = (struct states){ add_ns(all.life_ns, one.life_ns), add_ns(all.running_ns, one.running_ns),
-				       add_ns(all.in_line_ns, one.in_line_ns), add_ns(all.blocked_ns, one.blocked_ns) };
+		all = (struct states){ add_ns(all.life_ns, one.life_ns),
+				       add_ns(all.running_ns, one.running_ns),
+				       add_ns(all.in_line_ns, one.in_line_ns),
+				       add_ns(all.blocked_ns, one.blocked_ns) };
 	}
 	return all;
 }
 
 int64_t profile_effort_ns(const struct profile_totals *totals)
 {
-	static const enum wait_kind costly[] = { WAIT_LOCK, WAIT_FILE, WAIT_SLEEP, WAIT_PAGE_FAULT };
+	static const enum wait_kind costly[] = { WAIT_LOCK, WAIT_FILE, WAIT_SLEEP,
+						 WAIT_PAGE_FAULT };
 	int64_t ns = GREATER(totals->run.cpu_ns, totals->run.sampled_ns);
 	for (size_t i = 0; i < ARRAY_SIZE(costly); i++)
 		ns = add_ns(ns, totals->run.blocked_ns[costly[i]]);
@@ -71,11 +75,15 @@ static void append_kinds(char **text, const struct run_sum *run, int64_t life_ns
 	for (int count = 0; count < KINDS_NAMED_MAX; count++) {
 		unsigned most = WAIT_CORE; // Which is never blocked.
 		for (unsigned kind = 0; kind < WAIT_KINDS; kind++)
-			most = !(named & 1u << kind) && run->blocked_ns[kind] > run->blocked_ns[most] ? kind : most;
+			most = !(named & 1u << kind) &&
+					       run->blocked_ns[kind] > run->blocked_ns[most] ?
+				       kind :
+				       most;
 		double share = share_of(run->blocked_ns[most], life_ns);
 		if (share < SHARE_NAMED_MIN)
 			break;
-		format_append(text, "%s%s %s", named ? ", " : " (", wait_kind_names[most], show_share(share).text);
+		format_append(text, "%s%s %s", named ? ", " : " (", wait_kind_names[most],
+			      show_share(share).text);
 		named |= 1u << most;
 	}
 	format_append(text, "%s", named ? ")" : "");
@@ -84,11 +92,12 @@ static void append_kinds(char **text, const struct run_sum *run, int64_t life_ns
 char *profile_headline(const struct profile_totals *totals)
 {
 	const struct run_sum *run = &totals->run;
-	char *text = format("%s of wall time and %s of CPU time, on %s thread%s", show_ns(run->wall_ns).text,
-			    show_ns(run->cpu_ns).text, show_count(totals->threads.count).text,
-			    plural(totals->threads.count));
+	char *text = format("%s of wall time and %s of CPU time, on %s thread%s",
+			    show_ns(run->wall_ns).text, show_ns(run->cpu_ns).text,
+			    show_count(totals->threads.count).text, plural(totals->threads.count));
 	if (profile_has(totals, ACTIVITY_SAMPLE))
-		format_append(&text, "; %s sample%s", show_count(run->samples).text, plural((uint64_t)run->samples));
+		format_append(&text, "; %s sample%s", show_count(run->samples).text,
+			      plural((uint64_t)run->samples));
 	struct states all = states_of_all(totals);
 	if (!profile_has(totals, ACTIVITY_WAIT) || !all.life_ns)
 		return text;
@@ -100,19 +109,29 @@ char *profile_headline(const struct profile_totals *totals)
 	return text;
 }
 
-static void add_crowding(struct table *table, const struct profile_totals *totals, struct states all)
+static void add_crowding(struct table *table, const struct profile_totals *totals,
+			 struct states all)
 {
 	double share = share_of(all.in_line_ns, add_ns(all.in_line_ns, all.running_ns));
 	if (share < CROWDED_SHARE || !totals->run.cores)
 		return;
 	// The cores' time that the program did not use went to others, or nobody wanted it.
 	double used = share_of(all.running_ns, totals->run.wall_ns) / (double)totals->run.cores;
-	table_add_finding(table, (struct finding){
-		.tone = TONE_NEUTRAL, .kind = "crowded", .row = 0, .weight = share,
-		.figure = show_share(share), .measure = "of ready time",
-		.rest = table_format(table, "Threads stood in line for a core for %s, and used %s of the %s core%s.",
-				     show_ns(all.in_line_ns).text, show_share(LESSER(used, 1)).text,
-				     show_count(totals->run.cores).text, plural((uint64_t)totals->run.cores)) });
+	table_add_finding(
+		table,
+		(struct finding){
+			.tone = TONE_NEUTRAL,
+			.kind = "crowded",
+			.row = 0,
+			.weight = share,
+			.figure = show_share(share),
+			.measure = "of ready time",
+			.rest = table_format(
+				table,
+				"Threads stood in line for a core for %s, and used %s of the %s core%s.",
+				show_ns(all.in_line_ns).text, show_share(LESSER(used, 1)).text,
+				show_count(totals->run.cores).text,
+				plural((uint64_t)totals->run.cores)) });
 }
 
 static void put_states(struct table *table, bool known, struct states states)
@@ -125,11 +144,12 @@ static void put_states(struct table *table, bool known, struct states states)
 static int by_work(const void *left, const void *right)
 {
 	const struct thread_sum *a = left, *b = right;
-	return a->sampled_ns != b->sampled_ns ? COMPARE(b->sampled_ns, a->sampled_ns) : COMPARE(a->track, b->track);
+	return a->sampled_ns != b->sampled_ns ? COMPARE(b->sampled_ns, a->sampled_ns) :
+						COMPARE(a->track, b->track);
 }
 
-void profile_tabulate_states(const struct profile_totals *totals, const struct profile_table_options *options,
-			     struct result *result)
+void profile_tabulate_states(const struct profile_totals *totals,
+			     const struct profile_table_options *options, struct result *result)
 {
 	const struct run_sum *run = &totals->run;
 	bool has_waits = profile_has(totals, ACTIVITY_WAIT);

@@ -24,16 +24,16 @@ char *profile_headline(const struct profile_totals *totals);
 int64_t profile_effort_ns(const struct profile_totals *totals);
 
 /** Add "program" and "states". */
-void profile_tabulate_states(const struct profile_totals *totals, const struct profile_table_options *options,
-			     struct result *result);
+void profile_tabulate_states(const struct profile_totals *totals,
+			     const struct profile_table_options *options, struct result *result);
 
 /** Add "functions", "lines" and "libraries". */
-void profile_tabulate_code(const struct profile_totals *totals, const struct profile_table_options *options,
-			   struct result *result);
+void profile_tabulate_code(const struct profile_totals *totals,
+			   const struct profile_table_options *options, struct result *result);
 
 /** Add "waits" and "locks". */
-void profile_tabulate_waits(const struct profile_totals *totals, const struct profile_table_options *options,
-			    struct result *result);
+void profile_tabulate_waits(const struct profile_totals *totals,
+			    const struct profile_table_options *options, struct result *result);
 
 /** Whether a user who asks for `wanted` means this function. */
 bool function_is_meant(const struct catalog *catalog, uint32_t function, const char *wanted);
@@ -46,11 +46,12 @@ struct source_options {
 };
 
 /** Add "source": each line of some functions, with its CPU time and its text. */
-void profile_tabulate_source(const struct profile_totals *totals, const struct source_options *options,
-			     struct result *result);
+void profile_tabulate_source(const struct profile_totals *totals,
+			     const struct source_options *options, struct result *result);
 
 /** The columns "file" and "line", of a frame. */
-void table_put_frame_source(struct table *table, const struct catalog *catalog, const struct stack_frame *frame);
+void table_put_frame_source(struct table *table, const struct catalog *catalog,
+			    const struct stack_frame *frame);
 
 static inline double share_of(int64_t part, int64_t whole)
 {

@@ -15,7 +15,8 @@ struct node {
 static struct node *make_tree(const struct profile_totals *totals)
 {
 	struct node *nodes = allocate(catalog_stack_count(totals->catalog), sizeof(*nodes));
-	FOR_EACH_STACK_SUM(sum, totals, MEASURE_CPU) {
+	FOR_EACH_STACK_SUM(sum, totals, MEASURE_CPU)
+	{
 		struct node *node = &nodes[sum->stack];
 		node->total_ns = node->self_ns = add_ns(node->self_ns, sum->value);
 		node->total_samples = node->self_samples += sum->count;

@@ -40,7 +40,8 @@ static void *pair_row(struct map *map, size_t row_size, uint32_t first, uint32_t
 	return row;
 }
 
-static void add_stack(struct profile_totals *totals, enum stack_measure measure, struct stack_sum part)
+static void add_stack(struct profile_totals *totals, enum stack_measure measure,
+		      struct stack_sum part)
 {
 	struct stack_sum *sum = pair_row(&totals->stacks[measure], sizeof(*sum), part.stack,
 					 totals->by_thread ? part.track : NO_TRACK);
@@ -57,7 +58,9 @@ static struct thread_sum *thread_of(struct profile_totals *totals, uint32_t trac
 
 struct lock_key lock_key_of(const struct catalog *catalog, uint32_t name, uint32_t stack)
 {
-	return (struct lock_key){ name, name ? 0 : catalog_frame(catalog, stack_own_part(catalog, stack))->function };
+	return (struct lock_key){
+		name, name ? 0 : catalog_frame(catalog, stack_own_part(catalog, stack))->function
+	};
 }
 
 static struct lock_totals *lock_of(struct profile_totals *totals, struct lock_key key)
@@ -81,7 +84,8 @@ static void note_stall(struct adder *adder, uint64_t object, struct stall stall)
 	struct stalled_lock *lock = MAP_ADD(&adder->stalled, struct stalled_lock, object);
 	must(lock);
 	if (lock->stalls.count == 2 * STALLS_KEPT) {
-		memcpy(lock->stalls.items, lock->stalls.items + STALLS_KEPT, STALLS_KEPT * sizeof(stall));
+		memcpy(lock->stalls.items, lock->stalls.items + STALLS_KEPT,
+		       STALLS_KEPT * sizeof(stall));
 		lock->stalls.count = STALLS_KEPT;
 	}
 	VECTOR_PUSH(&lock->stalls, stall);
@@ -90,13 +94,16 @@ static void note_stall(struct adder *adder, uint64_t object, struct stall stall)
 /** A holder goes on before its waiters do, so its stalls are known by the time that they end. */
 static void blame_stalls(struct adder *adder, const struct activity *waiter)
 {
-	const struct stalled_lock *lock = MAP_FIND(&adder->stalled, struct stalled_lock, waiter->wait.object);
+	const struct stalled_lock *lock =
+		MAP_FIND(&adder->stalled, struct stalled_lock, waiter->wait.object);
 	int64_t start = activity_start(waiter), until = waiter->time;
-	for (size_t i = lock ? lock->stalls.count : 0; i-- > 0 && lock->stalls.items[i].end > start;) {
+	for (size_t i = lock ? lock->stalls.count : 0;
+	     i-- > 0 && lock->stalls.items[i].end > start;) {
 		// Readers' stalls may overlap, and a moment is lost only once.
 		const struct stall *stall = &lock->stalls.items[i];
 		int64_t from = GREATER(stall->start, start), to = LESSER(stall->end, until);
-		add_to(&adder->totals->waits.items[stall->wait].others_lost_ns, GREATER(to - from, 0));
+		add_to(&adder->totals->waits.items[stall->wait].others_lost_ns,
+		       GREATER(to - from, 0));
 		until = LESSER(until, from);
 	}
 }
@@ -111,20 +118,24 @@ static void add_wait(struct adder *adder, const struct activity *event, struct t
 		return;
 	add_to(&thread->blocked_ns, event->ns - in_line_ns);
 	add_to(&totals->run.blocked_ns[wait->kind], event->ns - in_line_ns);
-	add_stack(totals, MEASURE_WAITING, (struct stack_sum){ event->stack, event->track, event->ns, 1 });
+	add_stack(totals, MEASURE_WAITING,
+		  (struct stack_sum){ event->stack, event->track, event->ns, 1 });
 
-	struct wait_key key = { wait->kind, event->stack, wait->waker_stack, wait->name, wait->held_name,
-				wait->waker != NO_TRACK };
-	const struct wait_sum *sum = add_wait_sum(totals, (struct wait_sum){ key, 1, event->ns, event->ns, 0 });
+	struct wait_key key = { wait->kind, event->stack,    wait->waker_stack,
+				wait->name, wait->held_name, wait->waker != NO_TRACK };
+	const struct wait_sum *sum =
+		add_wait_sum(totals, (struct wait_sum){ key, 1, event->ns, event->ns, 0 });
 	if (wait->kind == WAIT_LOCK) {
-		struct lock_totals *lock = lock_of(totals, lock_key_of(totals->catalog, wait->name, event->stack));
+		struct lock_totals *lock =
+			lock_of(totals, lock_key_of(totals->catalog, wait->name, event->stack));
 		lock->waits++;
 		add_to(&lock->blocked_ns, event->ns);
 		blame_stalls(adder, event);
 	}
 	if (wait->held)
 		note_stall(adder, wait->held,
-			   (struct stall){ activity_start(event), event->time, (uint32_t)(sum - totals->waits.items) });
+			   (struct stall){ activity_start(event), event->time,
+					   (uint32_t)(sum - totals->waits.items) });
 }
 
 static void add_lock(struct profile_totals *totals, struct lock_totals part)
@@ -152,16 +163,20 @@ static void add_event(struct adder *adder, const struct activity *event)
 		add_to(&thread->sampled_ns, event->ns);
 		add_to(&totals->run.sampled_ns, event->ns);
 		totals->run.samples++;
-		add_stack(totals, MEASURE_CPU, (struct stack_sum){ event->stack, event->track, event->ns, 1 });
+		add_stack(totals, MEASURE_CPU,
+			  (struct stack_sum){ event->stack, event->track, event->ns, 1 });
 	} else if (event->kind == ACTIVITY_WAIT) {
 		add_wait(adder, event, thread);
 	} else if (event->kind == ACTIVITY_LOCK_SUM) {
 		const struct lock_sum *lock = &event->lock;
-		add_lock(totals, (struct lock_totals){ lock_key_of(totals->catalog, lock->name, event->stack),
-						       lock->count, lock->contended, lock->wait_ns, lock->held_ns, 0, 0 });
+		add_lock(totals, (struct lock_totals){
+					 lock_key_of(totals->catalog, lock->name, event->stack),
+					 lock->count, lock->contended, lock->wait_ns, lock->held_ns,
+					 0, 0 });
 	} else if (event->kind == ACTIVITY_ALLOCATION && event->allocation.bytes) {
 		add_stack(totals, MEASURE_ALLOCATED,
-			  (struct stack_sum){ event->stack, event->track, event->allocation.bytes, event->allocation.count });
+			  (struct stack_sum){ event->stack, event->track, event->allocation.bytes,
+					      event->allocation.count });
 	}
 }
 
@@ -173,7 +188,7 @@ void profile_totals_add(struct profile_totals *totals, struct activity_source *a
 	int64_t sampled_before = run->sampled_ns;
 	struct adder adder = { .totals = totals };
 	FOR_EACH_ACTIVITY(event, activity, ACTIVITY_ALL & ~ACTIVITY_BIT(ACTIVITY_SYNC))
-		add_event(&adder, event);
+	add_event(&adder, event);
 	for (uint32_t i = 0; i < adder.stalled.count; i++)
 		free(MAP_ROWS(&adder.stalled, struct stalled_lock)[i].stalls.items);
 	lvr_map_deinit(&adder.stalled);
@@ -205,8 +220,10 @@ void profile_totals_pack(const struct profile_totals *totals, struct parcel *par
 {
 	PARCEL_PUT(parcel, totals->run);
 	for (enum stack_measure measure = 0; measure < MEASURES; measure++)
-		pack_rows(parcel, totals->stacks[measure].rows.data, totals->stacks[measure].count, sizeof(struct stack_sum));
-	pack_rows(parcel, totals->threads.rows.data, totals->threads.count, sizeof(struct thread_sum));
+		pack_rows(parcel, totals->stacks[measure].rows.data, totals->stacks[measure].count,
+			  sizeof(struct stack_sum));
+	pack_rows(parcel, totals->threads.rows.data, totals->threads.count,
+		  sizeof(struct thread_sum));
 	pack_rows(parcel, totals->locks.rows.data, totals->locks.count, sizeof(struct lock_totals));
 	pack_rows(parcel, totals->waits.items, totals->waits.count, sizeof(struct wait_sum));
 }
@@ -225,14 +242,18 @@ static void merge_run(struct run_sum *run, struct parcel *parcel)
 		add_to(&run->blocked_ns[kind], other.blocked_ns[kind]);
 }
 
-void profile_totals_merge(struct profile_totals *totals, const struct catalog_map *map, struct parcel *parcel)
+void profile_totals_merge(struct profile_totals *totals, const struct catalog_map *map,
+			  struct parcel *parcel)
 {
 	merge_run(&totals->run, parcel);
 	for (enum stack_measure measure = 0; measure < MEASURES; measure++) {
 		for (uint64_t left = parcel_get_number(parcel); left; left--) {
 			struct stack_sum sum;
 			PARCEL_GET(parcel, sum);
-			add_stack(totals, measure, (struct stack_sum){ map->stacks[sum.stack], sum.track + map->first_track, sum.value, sum.count });
+			add_stack(totals, measure,
+				  (struct stack_sum){ map->stacks[sum.stack],
+						      sum.track + map->first_track, sum.value,
+						      sum.count });
 		}
 	}
 	for (uint64_t left = parcel_get_number(parcel); left; left--) {
@@ -244,15 +265,20 @@ void profile_totals_merge(struct profile_totals *totals, const struct catalog_ma
 	for (uint64_t left = parcel_get_number(parcel); left; left--) {
 		struct lock_totals lock;
 		PARCEL_GET(parcel, lock);
-		lock.key = (struct lock_key){ map->strings[lock.key.name], map->sites[lock.key.function] };
+		lock.key = (struct lock_key){ map->strings[lock.key.name],
+					      map->sites[lock.key.function] };
 		add_lock(totals, lock);
 	}
 	for (uint64_t left = parcel_get_number(parcel); left; left--) {
 		struct wait_sum sum;
 		PARCEL_GET(parcel, sum);
 		struct wait_key key = sum.key;
-		sum.key = (struct wait_key){ key.kind, map->stacks[key.stack], map->stacks[key.waker_stack],
-					     map->strings[key.name], map->strings[key.held_name], key.has_waker };
+		sum.key = (struct wait_key){ key.kind,
+					     map->stacks[key.stack],
+					     map->stacks[key.waker_stack],
+					     map->strings[key.name],
+					     map->strings[key.held_name],
+					     key.has_waker };
 		add_wait_sum(totals, sum);
 	}
 }

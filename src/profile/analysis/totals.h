@@ -82,9 +82,9 @@ struct lock_key lock_key_of(const struct catalog *catalog, uint32_t name, uint32
 
 /** Go through the sums of one measure. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `sum` is a name.
-#define FOR_EACH_STACK_SUM(sum, totals, measure)                                               \
+#define FOR_EACH_STACK_SUM(sum, totals, measure)                                                   \
 	for (const struct stack_sum *sum = MAP_ROWS(&(totals)->stacks[measure], struct stack_sum), \
-				    *end_ = sum ? sum + (totals)->stacks[measure].count : NULL; \
+				    *end_ = sum ? sum + (totals)->stacks[measure].count : NULL;    \
 	     sum != end_; sum++)
 // NOLINTEND(bugprone-macro-parentheses)
 

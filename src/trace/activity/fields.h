@@ -4,6 +4,9 @@
 
 #include "trace/activity/activity.h"
 
+/** In a Chrome trace, the events that only draw a profile for viewers have this category. */
+#define DRAWING_CATEGORY "lever.drawing"
+
 enum activity_type {
 	TYPE_NUMBER, // Never negative.
 	TYPE_IDENTITY, // Any 64 bits, which only tell one thing from another.

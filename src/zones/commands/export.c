@@ -2,6 +2,7 @@
 #include "cli/shared/meter.h"
 #include "cli/shared/output.h"
 #include "cli/shared/print.h"
+#include "export/chrome_profile.h"
 #include "export/database.h"
 #include "export/folded.h"
 #include "export/gzip.h"
@@ -63,9 +64,10 @@ static struct error *write_json(struct whole *whole)
 {
 	struct json_writer json = { .out = &output };
 	merge_renumber(&whole->merge);
-	struct error *err =
-		whole_conclude(whole, lvr_chrome_write(&json, &whole->catalog, &whole->view.source,
-						       &whole->losses));
+	struct source *source = &whole->view.source;
+	int error = lvr_chrome_write(&json, &whole->catalog, source, &whole->losses);
+	chrome_write_profile(&json, &whole->catalog, whole->activity, source->start);
+	struct error *err = whole_conclude(whole, error);
 	for (size_t i = 0; i < whole->result.warnings.count; i++)
 		lvr_chrome_add_warning(&json, str_from(whole->result.warnings.items[i]));
 	lvr_chrome_finish(&json);
@@ -89,7 +91,7 @@ static struct error *write_perfetto(struct whole *whole)
 {
 	merge_renumber(&whole->merge);
 	return whole_conclude(whole, perfetto_write(&output, &whole->catalog, &whole->view.source,
-						    &whole->losses));
+						    whole->activity, &whole->losses));
 }
 
 static struct error *write_sqlite(struct whole *whole)
@@ -99,8 +101,9 @@ static struct error *write_sqlite(struct whole *whole)
 	struct database *database;
 	struct error *err = database_create(output.temporary, &database);
 	if (!err)
-		err = whole_conclude(whole, database_fill(database, &whole->catalog,
-							  &whole->view.source, whole->activity, &whole->losses));
+		err = whole_conclude(whole,
+				     database_fill(database, &whole->catalog, &whole->view.source,
+						   whole->activity, &whole->losses));
 	if (!err)
 		err = database_finish(database, &whole->result.warnings);
 	database_destroy(database);
@@ -113,11 +116,13 @@ static struct error *write_folded(struct whole *whole)
 	profile_totals_add(&profile, whole->activity);
 	bool has_samples = profile.run.samples;
 	CLEANUP(zone_totals_cleanup)
-	struct zone_totals *totals = has_samples ? stack_tree_create(&profile, MEASURE_CPU, ZONES_BY_PATH) :
-						   zone_totals_create(&whole->catalog, ZONES_BY_PATH);
+	struct zone_totals *totals =
+		has_samples ? stack_tree_create(&profile, MEASURE_CPU, ZONES_BY_PATH) :
+			      zone_totals_create(&whole->catalog, ZONES_BY_PATH);
 	profile_totals_deinit(&profile);
 	struct source *source = &whole->view.source;
-	struct error *err = whole_conclude(whole, has_samples ? 0 : source->replay(source, &totals->sink));
+	struct error *err =
+		whole_conclude(whole, has_samples ? 0 : source->replay(source, &totals->sink));
 	if (err)
 		return err;
 	struct table *tree = result_add_table(&whole->result, "tree");

@@ -27,8 +27,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = whole_load(&whole, arguments->operands, traces, true);
 	}
 	if (!err)
-		err = whole_conclude(&whole, database_fill(database, &whole.catalog,
-							   &whole.view.source, whole.activity, &whole.losses));
+		err = whole_conclude(&whole,
+				     database_fill(database, &whole.catalog, &whole.view.source,
+						   whole.activity, &whole.losses));
 	if (!err)
 		err = database_finish(database, &whole.result.warnings);
 	if (!err) {

@@ -13,7 +13,8 @@ static const struct flag flags[] = {
 	{ "by-thread", 0, NULL, "Show each thread's zones apart" },
 	{ "callers", 0, "NAME", "Show who calls this function, from the bottom up" },
 	{ "source", 0, "NAME", "Show this function's lines, with their shares" },
-	{ "slowest", 0, "ZONE", "Show what the slowest 1% of its calls did that typical ones did not" },
+	{ "slowest", 0, "ZONE",
+	  "Show what the slowest 1% of its calls did that typical ones did not" },
 	{ "sort", 0, "self|total|count|max|name",
 	  "Order of the rows (default: self; for a tree, total)" },
 	{ 0 },
@@ -56,22 +57,32 @@ static struct error *check_one_question(const struct arguments *arguments, struc
 static struct error *unknown_function(const struct summary *summary, const char *name)
 {
 	if (!summary->profile.run.recorded)
-		return error_failed("the trace has no call stacks; record them with 'lever profile', or see its zones' callers with --tree");
-	return error_failed("no recorded stack has a function named '%s'; 'lever summary --filter' searches their names", name);
+		return error_failed(
+			"the trace has no call stacks; record them with 'lever profile', or see its zones' callers with --tree");
+	return error_failed(
+		"no recorded stack has a function named '%s'; 'lever summary --filter' searches their names",
+		name);
 }
 
 static struct error *answer(const struct arguments *arguments, struct summary *summary,
-			    const struct zones_options *zones, const struct print_options *print, struct result *result)
+			    const struct zones_options *zones, const struct print_options *print,
+			    struct result *result)
 {
-	const char *callers = arguments_get(arguments, "callers"), *source = arguments_get(arguments, "source");
+	const char *callers = arguments_get(arguments, "callers"),
+		   *source = arguments_get(arguments, "source");
 	if (callers)
-		return summary_tabulate_callers(summary, callers, zones, result) ? NULL : unknown_function(summary, callers);
+		return summary_tabulate_callers(summary, callers, zones, result) ?
+			       NULL :
+			       unknown_function(summary, callers);
 	if (source) {
-		profile_tabulate_source(&summary->profile, &(struct source_options){ .function = source }, result);
+		profile_tabulate_source(&summary->profile,
+					&(struct source_options){ .function = source }, result);
 		return result->headline ? NULL : unknown_function(summary, source);
 	}
 	if (summary->slowest && !summary->slowest->calls[CALLS_SLOW])
-		return error_failed("no trace has two whole calls of a zone named '%s'; 'lever summary' lists the zones", summary->slowest->zone);
+		return error_failed(
+			"no trace has two whole calls of a zone named '%s'; 'lever summary' lists the zones",
+			summary->slowest->zone);
 	if (summary->slowest) {
 		slowest_tabulate(summary->slowest, zones->top, result);
 		return NULL;
@@ -99,11 +110,14 @@ static struct error *run_rank(const struct arguments *arguments, struct cluster 
 	must(lvr_catalog_init(&catalog));
 
 	bool tree = arguments_get(arguments, "tree");
-	CLEANUP(slowest_deinit) struct slowest slowest = { .catalog = &catalog, .zone = arguments_get(arguments, "slowest") };
+	CLEANUP(slowest_deinit)
+	struct slowest slowest = { .catalog = &catalog,
+				   .zone = arguments_get(arguments, "slowest") };
 	struct print_options print;
 	struct zones_options zones = {
-		.order = (enum zone_order)arguments_choice(arguments, "sort",
-							   tree || arguments_get(arguments, "callers") ? ORDER_TOTAL : ORDER_SELF),
+		.order = (enum zone_order)arguments_choice(
+			arguments, "sort",
+			tree || arguments_get(arguments, "callers") ? ORDER_TOTAL : ORDER_SELF),
 	};
 	struct task task = { .import = { .catalog = &catalog,
 					 .result = &result,
@@ -153,15 +167,16 @@ const struct command command_summary = {
 	.name = "summary",
 	.operands = "TRACE...",
 	.summary = "Show where the time went",
-	.details = "A profile has the tables functions, lines, libraries, waits, locks and states.\n"
-		   "A function's times are CPU time, and it counts once in a sample.\n"
-		   "Zones of one name make one row. Self time leaves out the zones within; total\n"
-		   "counts a recursive zone's time once. Share is of the time that all threads\n"
-		   "spent in any zone: self time, or in a tree, total. Percentiles are within 1%.\n"
-		   "An unfinished zone, or one that a time range cuts, counts as far as it got,\n"
-		   "but stays out of min, p50 and p99 unless no whole one has its name.\n"
-		   "The folder of an MPI job also gets the tables causes, waits, imbalance, ranks\n"
-		   "and clocks: who waited for whom, and which rank and zone made them.\n",
+	.details =
+		"A profile has the tables functions, lines, libraries, waits, locks and states.\n"
+		"A function's times are CPU time, and it counts once in a sample.\n"
+		"Zones of one name make one row. Self time leaves out the zones within; total\n"
+		"counts a recursive zone's time once. Share is of the time that all threads\n"
+		"spent in any zone: self time, or in a tree, total. Percentiles are within 1%.\n"
+		"An unfinished zone, or one that a time range cuts, counts as far as it got,\n"
+		"but stays out of min, p50 and p99 unless no whole one has its name.\n"
+		"The folder of an MPI job also gets the tables causes, waits, imbalance, ranks\n"
+		"and clocks: who waited for whom, and which rank and zone made them.\n",
 	.flags = { flags, name_flags, view_flags, share_flags, print_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,

@@ -1,0 +1,109 @@
+#include "cli/answer.h"
+
+#include "cli/shared/print.h"
+#include "export/text.h"
+#include "gpu/gpu.h"
+#include "import/import.h"
+#include "trace/finding.h"
+#include "util/path.h"
+#include "zones/summary.h"
+
+#define FINDINGS_MAX 5
+#define TOP_FUNCTIONS 8
+#define TOP_OF_OTHERS 5
+#define SUBJECT_WIDTH_MAX 60
+
+struct task {
+	struct import import;
+	struct summary summary;
+};
+
+static struct error *take(struct import *import, struct trace *trace)
+{
+	struct error *err =
+		summary_add_trace(&CONTAINER_OF(import, struct task, import)->summary, trace, NULL);
+	trace_destroy(trace);
+	return err;
+}
+
+/** Gains come first and remarks last. Causes and costs are weighed against each other. */
+static int rank_of(enum finding_tone tone)
+{
+	return tone == TONE_GAIN ? 0 : tone == TONE_NEUTRAL ? 2 : 1;
+}
+
+static int by_importance(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+	int order = COMPARE(rank_of(a->tone), rank_of(b->tone));
+	return order ? order : COMPARE(b->weight, a->weight);
+}
+
+static void append_finding(char **text, size_t number, const struct finding *finding)
+{
+	AUTO_FREE char *subject = text_escape(str_from(finding->subject), ESCAPE_ALL);
+	AUTO_FREE char *shortened = text_shorten(subject, SUBJECT_WIDTH_MAX, "..");
+	AUTO_FREE char *rest = text_escape(str_from(finding->rest), ESCAPE_ALL);
+	format_append(text, "\n%zu. %s %s: %s%s%s", number, finding->figure.text,
+		      finding->measure ? finding->measure : "", finding->lead ? finding->lead : "",
+		      shortened, rest);
+	if (finding->where.file && finding->where.line)
+		format_append(text, " (%s:%lld)", path_name(finding->where.file),
+			      (long long)finding->where.line);
+}
+
+/** A zone's time is its functions' and its waits' once more, so zones give no finding here. */
+static void append_findings(struct result *result)
+{
+	VECTOR(struct finding) all = { 0 };
+	for (size_t i = 0; i < result->tables.count; i++) {
+		const struct table *table = result->tables.items[i];
+		for (size_t j = 0; j < table->findings.count && strcmp(table->name, "zones") != 0;
+		     j++) {
+			if (!table->findings.items[j].minor)
+				VECTOR_PUSH(&all, table->findings.items[j]);
+		}
+	}
+	VECTOR_SORT(&all, by_importance);
+	format_append(&result->headline, "%s", all.count ? "\n\nWhat to fix first:" : "");
+	for (size_t i = 0; i < LESSER(all.count, FINDINGS_MAX); i++)
+		append_finding(&result->headline, i + 1, &all.items[i]);
+	free(all.items);
+}
+
+static void keep_to_a_screen(struct result *result)
+{
+	static const char *const left_out[] = { "lines", "libraries", "states", "counters",
+						"marks" };
+	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++) {
+		struct table *table = result_table(result, left_out[i]);
+		if (table)
+			table->for_programs = true;
+	}
+	for (size_t i = 0; i < result->tables.count; i++)
+		result->tables.items[i]->omitted = 0;
+}
+
+struct error *answer_print(const char *path)
+{
+	CLEANUP(result_deinit) struct result result = { 0 }, reading = { 0 };
+	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
+	must(lvr_catalog_init(&catalog));
+	struct task task = { .import = { .catalog = &catalog, .result = &reading, .take = take } };
+	summary_init(&task.summary, &catalog, 0);
+	struct error *err = import_paths(&task.import, (char *[]){ (char *)path }, 1);
+	if (!err) {
+		summary_tabulate(&task.summary, &(struct zones_options){ .top = TOP_FUNCTIONS },
+				 TOP_OF_OTHERS, &result);
+		append_findings(&result);
+		keep_to_a_screen(&result);
+		err = print_result(&result, &(struct print_options){ .on_stderr = true });
+	}
+	summary_deinit(&task.summary);
+	if (err)
+		return err;
+	AUTO_FREE char *quoted = shell_quote(path);
+	say("next: lever %s %s, or lever report %s",
+	    gpu_may_have_work(&catalog) ? "gpu" : "summary", quoted, quoted);
+	return NULL;
+}
