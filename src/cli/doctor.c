@@ -5,6 +5,7 @@
 #include "format/ticks.h"
 #include "gpu/inject.h"
 #include "mpi/commands/record.h"
+#include "profile/kernel/recorder.h"
 #include "profile/outside/outside.h"
 #include "record/child.h"
 #include "util/units.h"
@@ -154,11 +155,16 @@ static void check_sampling(struct table *table)
 
 	struct bpf_engine *engine;
 	struct error *err = bpf_engine_create(&engine);
+	struct kernel_recorder *recorder = NULL;
+	if (!err)
+		err = kernel_recorder_create(&recorder);
 	const char *status = "ok";
 	if (err)
 		status = err->kind == ERROR_BUG ? "broken" : "missing";
 	add_check(table, "kernel engine", status,
-		  format("%s", err ? err->message : "it loads, so 'lever causal run' uses it"));
+		  format("%s", err ? err->message :
+				     "it loads, for 'lever profile' and 'lever causal run'"));
+	kernel_recorder_destroy(recorder);
 	bpf_engine_destroy(engine);
 	error_destroy(err);
 }

@@ -18,6 +18,7 @@
 
 #define DEFAULT_OUTPUT "trace.lever"
 #define RATE_MAX_HZ 20000
+#define WATCH_NS (20 * NS_PER_MS)
 
 static const struct flag flags[] = {
 	{ "sample", 0, NULL, "Sample call stacks too; the program needs no change" },
@@ -165,7 +166,7 @@ static struct error *run_unrecorded(const struct arguments *arguments, struct ch
 				    struct strings *environment, const char *path, int error,
 				    const struct file_options *options)
 {
-	if (error != ENOSPC && error != EDQUOT && error != EFBIG)
+	if (!arguments->operands[0] || (error != ENOSPC && error != EDQUOT && error != EFBIG))
 		return cannot_record(path, error, options);
 	struct error *err = child_start(child, arguments->operands, environment);
 	if (err)
@@ -174,8 +175,34 @@ static struct error *run_unrecorded(const struct arguments *arguments, struct ch
 	return cannot_record(path, error, options);
 }
 
+/** A program that was ended because its time was up has not failed. */
+static void wait_for_command(struct child *child, int64_t duration_ns)
+{
+	if (child_wait_for(child, duration_ns))
+		return;
+	child_end(child);
+	child->status = child->signal = 0;
+}
+
+/** Until the time is up, the user interrupts, or the processes end. They get no signal. */
+static void watch_running(const struct profile_options *wanted, const struct child *none,
+			  int64_t duration_ns)
+{
+	if (duration_ns == INT64_MAX)
+		say("recording until %s, or Ctrl-C",
+		    wanted->pid_count > 1 ? "the processes end" : "the process ends");
+	int64_t start = lvr_monotonic_ns();
+	for (size_t ended = 0; ended < wanted->pid_count;) {
+		int64_t left = duration_ns - (lvr_monotonic_ns() - start);
+		if (lvr_proc_is_gone(wanted->pids[ended], true))
+			ended++;
+		else if (left <= 0 || child_is_interrupted(none, LESSER(left, WATCH_NS)))
+			return;
+	}
+}
+
 struct error *record_command(const struct arguments *arguments, struct profile_options wanted,
-			     int *status, struct recorded *ret)
+			     int64_t duration_ns, int *status, struct recorded *ret)
 {
 	const char *path = arguments_get(arguments, "output");
 	path = path ? path : DEFAULT_OUTPUT;
@@ -187,8 +214,9 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	struct error *err = read_flags(arguments, &options, &functions, &wanted);
 	if (!err)
 		err = check_output(path);
-	if (!err)
-		err = child_check(arguments->operands[0], status);
+	const char *command = arguments->operands[0];
+	if (!err && command)
+		err = child_check(command, status);
 	CLEANUP(rank_recording_deinit) struct rank_recording rank = { 0 };
 	if (!err && arguments_get(arguments, "mpi"))
 		err = mpi_record_prepare(arguments, path, &options, &environment, &rank);
@@ -221,7 +249,7 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	environment_set(&environment, RECORDING_VARIABLE, address);
 	if (profile_is_wanted(&wanted))
 		err = profile_recording_start(&profile, wanted, &recorder.file, &environment);
-	if (!err)
+	if (!err && command)
 		err = child_start(&child, arguments->operands, &environment);
 	if (err) {
 		profile_recording_stop(&profile);
@@ -234,7 +262,10 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	recorder_start(&recorder);
 	if (rank.path)
 		rank_keep_old(&rank);
-	child_wait(&child);
+	if (command)
+		wait_for_command(&child, duration_ns);
+	else
+		watch_running(&wanted, &child, duration_ns);
 	if (rank.path)
 		rank_note_exit(&recorder.file, &child);
 	*status = child.status;
@@ -246,7 +277,7 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	if (!err && rank.path)
 		mpi_record_account(&rank, &child, &account);
 	else if (!err)
-		give_account(path, &child, &account, &profile, arguments->operands[0]);
+		give_account(path, &child, &account, &profile, command);
 	strings_deinit(&account.notes);
 	if (err)
 		return err;
@@ -263,7 +294,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct profile_options wanted = { .samples = arguments_get(arguments, "sample"),
 					  .waits = arguments_get(arguments, "waits") };
 	struct recorded recorded = { 0 };
-	struct error *err = record_command(arguments, wanted, status, &recorded);
+	struct error *err = record_command(arguments, wanted, INT64_MAX, status, &recorded);
 	if (recorded.path) {
 		AUTO_FREE char *quoted = shell_quote(recorded.path);
 		say("next: lever %s %s", recorded.has_ticks ? "kernel" : "summary", quoted);

@@ -12,8 +12,11 @@ struct recorded {
 	bool has_ticks; // For `lever kernel`.
 };
 
-/** Run the command, and say what was recorded. `ret` starts zeroed. */
+/**
+ * Run the command, or watch the processes in `wanted`, and say what was recorded. `ret` starts
+ * zeroed.
+ */
 struct error *record_command(const struct arguments *arguments, struct profile_options wanted,
-			     int *status, struct recorded *ret);
+			     int64_t duration_ns, int *status, struct recorded *ret);
 
 #endif

@@ -74,6 +74,9 @@ struct code_module *code_index_module(struct code_index *code, uint32_t number)
 				  module_load_any(module->path) :
 				  module_load(module->path, build_id, LONG_MAX);
 	module->is_ours = scope_matches("%/liblever-%.so", module->path);
+	// Experiments may try any code of a static program, but an answer names the user's own.
+	module->has_libc = code->scope.describes_all && announced->is_program &&
+			   program_is_static(module->path);
 	module->in_scope =
 		!module->is_ours && binary_is_in_scope(code, module->path, announced->is_program);
 	return module;
@@ -119,9 +122,10 @@ static uint32_t add_function(struct code_index *code, const struct code_module *
 						 format("[%s]", base);
 	const char *file = frame->declared.file, *wanted = code->scope.fixed_function;
 	bool by_source = code->scope.sources && code->scope.sources->count;
-	bool in_scope =
-		module->in_scope && (frame->function || frame->entry) &&
-		(file ? source_is_in_scope(code, file) : !by_source && !is_standard_function(name));
+	bool in_scope = module->in_scope && (frame->function || frame->entry) &&
+			(file ? source_is_in_scope(code, file) :
+				!by_source && !is_standard_function(name) &&
+					 !(module->has_libc && is_libc_function(name)));
 	return code_index_add(
 		code,
 		(struct code_target){ TARGET_FUNCTION, name, (char *)file, frame->declared.line,
@@ -253,16 +257,21 @@ uint32_t code_index_announce(struct code_index *code, uint64_t key, const char *
 	return slot;
 }
 
-struct code_facts code_index_look_up(struct code_index *code, uint32_t module, uint64_t address)
+const struct chunk *code_index_chunk(struct code_index *code, uint64_t key)
 {
 	bool fresh;
-	uint32_t slot = module == SLOT_NONE ? SLOT_NONE :
-					      lvr_slot_claim(code->shm->chunk_keys, CHUNKS_MAX,
-							     chunk_key(module, address), &fresh);
+	uint32_t slot = lvr_slot_claim(code->shm->chunk_keys, CHUNKS_MAX, key, &fresh);
 	code->full |= slot == SLOT_NONE;
 	if (slot == SLOT_NONE || (!code->shm->chunks[slot].ready && !make_chunk(code, slot)))
-		return (struct code_facts){ 0 };
-	return chunk_facts(code->shm, &code->shm->chunks[slot], address);
+		return NULL;
+	return &code->shm->chunks[slot];
+}
+
+struct code_facts code_index_look_up(struct code_index *code, uint32_t module, uint64_t address)
+{
+	const struct chunk *chunk =
+		module == SLOT_NONE ? NULL : code_index_chunk(code, chunk_key(module, address));
+	return chunk ? chunk_facts(code->shm, chunk, address) : (struct code_facts){ 0 };
 }
 
 struct place code_index_place(const struct code_index *code, uint32_t number)

@@ -28,7 +28,7 @@ struct code_target {
 struct code_module {
 	struct symbol_module symbols;
 	char *path; // NULL until it is loaded.
-	bool in_scope, is_ours;
+	bool in_scope, is_ours, has_libc;
 };
 
 struct code_index {
@@ -60,6 +60,9 @@ uint32_t code_index_announce(struct code_index *code, uint64_t key, const char *
 /** What is at an address, as linked, of a module or of SLOT_NONE. It makes the tables if need be.
  */
 struct code_facts code_index_look_up(struct code_index *code, uint32_t module, uint64_t address);
+
+/** The tables for a chunk_key(), which it makes if need be; or NULL. */
+const struct chunk *code_index_chunk(struct code_index *code, uint64_t key);
 
 /** NULL if no agent has announced it. */
 struct code_module *code_index_module(struct code_index *code, uint32_t number);

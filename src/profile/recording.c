@@ -58,6 +58,8 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	struct outside_sampler *outside = LOAD(&self->outside);
 	if (outside)
 		FETCH_ADD(&sampler->shm->tallies[SHM_LOST_SAMPLES], outside_poll(outside));
+	if (self->options.kernel)
+		kernel_recorder_poll(self->options.kernel);
 	if (now - self->flushed_at >= FLUSH_NS) {
 		self->flushed_at = now;
 		self->log.writer.facts.end = now;
@@ -73,6 +75,15 @@ static int64_t children_cpu_ns(void)
 	getrusage(RUSAGE_CHILDREN, &usage);
 	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
 	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
+static struct error *start_kernel(struct profile_recording *self)
+{
+	const struct profile_options *options = &self->options;
+	return kernel_recorder_start(
+		options->kernel, (struct kernel_options){ &self->log, self->sampler.shm->period_ns,
+							  self->sampler.doorbell, options->pids,
+							  options->pid_count });
 }
 
 struct error *profile_recording_start(struct profile_recording *self,
@@ -94,10 +105,12 @@ struct error *profile_recording_start(struct profile_recording *self,
 	self->earlier_cpu_ns = children_cpu_ns();
 	sampler->take = take_from_agent;
 	sampler->review = review;
-	err = sampler_start(sampler);
-	if (err)
+	err = options.kernel ? start_kernel(self) : NULL;
+	if (!err)
+		err = sampler_start(sampler);
+	self->running = !err;
+	if (err || options.kernel)
 		return err;
-	self->running = true;
 
 	struct outside_options perf = { &sampler->code, sampler->shm->period_ns, sampler->doorbell,
 					take_from_outside, self };
@@ -110,7 +123,8 @@ struct error *profile_recording_start(struct profile_recording *self,
 
 bool profile_recording_lacks_agent(const struct profile_recording *self)
 {
-	return self->sampler.shm && !self->outside && !self->sampler.shm->tallies[SHM_PROCESSES];
+	return self->sampler.shm && !self->outside && !self->options.kernel &&
+	       !self->sampler.shm->tallies[SHM_PROCESSES];
 }
 
 static void report_missed_time(const struct profile_recording *self, struct result *result)
@@ -174,15 +188,20 @@ void profile_recording_stop(struct profile_recording *self)
 	int64_t end = lvr_monotonic_ns();
 	if (self->outside)
 		outside_stop(self->outside);
+	if (self->options.kernel)
+		kernel_recorder_stop(self->options.kernel);
 	sampler_stop(&self->sampler);
 	self->running = false;
 	struct activity_writer *writer = &self->log.writer;
 	writer->facts.end = end;
 	writer->facts.cpu_ns = children_cpu_ns() - self->earlier_cpu_ns;
+	CLEANUP(result_deinit) struct result result = { 0 };
+	if (self->options.kernel)
+		kernel_recorder_finish(self->options.kernel, &result);
+	else
+		report_missed_time(self, &result);
 	activity_writer_flush(writer);
 
-	CLEANUP(result_deinit) struct result result = { 0 };
-	report_missed_time(self, &result);
 	sampler_report(&self->sampler, &result);
 	report_stacks(self, &result);
 	for (size_t i = 0; i < result.warnings.count; i++)

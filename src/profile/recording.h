@@ -6,12 +6,16 @@
 #define LEVER_PROFILE_RECORDING_H
 
 #include "profile/activity_log.h"
+#include "profile/kernel/recorder.h"
 #include "profile/outside/outside.h"
 #include "profile/sampler.h"
 
 struct profile_options {
 	bool samples, waits;
 	uint32_t period_ns; // Between samples; 0 is the default.
+	struct kernel_recorder *kernel; // Borrowed. With NULL, the user engine does it all.
+	const pid_t *pids; // Of processes that are running already, in place of a command.
+	size_t pid_count;
 };
 
 static inline bool profile_is_wanted(const struct profile_options *options)

@@ -3,6 +3,8 @@
 #include "util/nomalloc/sys.h"
 #include "util/path.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <string.h>
 
 bool scope_matches(const char *pattern, const char *text)
@@ -122,4 +124,16 @@ bool is_standard_function(const char *name)
 {
 	return matches_one_of("std::% __gnu_cxx::% __cxxabiv1::% __cxa_% _Unwind_% _gfortran_%",
 			      name);
+}
+
+bool is_libc_function(const char *name)
+{
+	void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+	bool found = libc && dlsym(libc, name);
+	if (libc)
+		dlclose(libc);
+	return found ||
+	       matches_one_of(
+		       "_% start_thread clone3 do_futex_wait futex_% new_do_write sysmalloc%",
+		       name);
 }

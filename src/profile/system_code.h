@@ -16,4 +16,7 @@ bool is_system_source(const char *path);
 /** By its demangled name, for a standard library that was linked in without debug information. */
 bool is_standard_function(const char *name);
 
+/** Likewise for the C library, in a static program: its own names, and those that it reserves. */
+bool is_libc_function(const char *name);
+
 #endif

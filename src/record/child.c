@@ -258,6 +258,12 @@ void child_wait(struct child *child)
 	child_wait_for(child, INT64_MAX);
 }
 
+bool child_is_interrupted(const struct child *child, int64_t ns)
+{
+	int number = sigtimedwait(&child->relayed, NULL, &(struct timespec){ 0, ns });
+	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
 void child_end(struct child *child)
 {
 	CLEANUP(family_deinit) struct family family = { 0 };

@@ -47,6 +47,9 @@ void child_wait(struct child *child);
 /** The same for at most `ns`. False if it is still running. */
 bool child_wait_for(struct child *child, int64_t ns);
 
+/** While no command runs: wait for `ns`, under a second, or until the user asks lever to stop. */
+bool child_is_interrupted(const struct child *child, int64_t ns);
+
 /** Ask the command and its descendants to end, make them if they do not, and wait for it. */
 void child_end(struct child *child);
 

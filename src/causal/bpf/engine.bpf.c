@@ -120,7 +120,7 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 	struct task_state *me = own_state();
 	if (!me)
 		return 0;
-	uint64_t arguments[4] = ARGUMENTS(registers);
+	uint64_t arguments[] = ARGUMENTS(registers);
 	note_call(me, registers);
 	if (maps_code(number, arguments)) {
 		struct task_state *first = state_of(bpf_get_current_task_btf()->group_leader);

@@ -105,18 +105,11 @@ static struct error *read_fixed(const struct arguments *arguments, struct causal
 
 static struct error *read_times(const struct arguments *arguments, struct causal_options *ret)
 {
-	// A bare number is seconds.
-	const char *text = arguments_get(arguments, "duration");
-	AUTO_FREE char *seconds = format("%ss", text ? text : "");
-	ret->duration_ns = INT64_MAX;
-	if (text &&
-	    ((!parse_ns(text, &ret->duration_ns) && !parse_ns(seconds, &ret->duration_ns)) ||
-	     ret->duration_ns <= 0))
-		return error_usage("--duration: '%s' is not a time above 0, such as 30s", text);
-
 	struct study_options *study = &ret->study;
 	study->runs = 1;
-	struct error *err = flag_read_ns(arguments, "experiment-time", &study->length_ns);
+	struct error *err = flag_read_duration(arguments, &ret->duration_ns);
+	if (!err)
+		err = flag_read_ns(arguments, "experiment-time", &study->length_ns);
 	if (!err)
 		err = flag_read_count(arguments, "runs", RUNS_MAX, &study->runs);
 	if (!err && !study->runs)
@@ -125,28 +118,6 @@ static struct error *read_times(const struct arguments *arguments, struct causal
 	    (study->length_ns < LENGTH_MIN_NS || study->length_ns > LENGTH_MAX_NS))
 		err = error_usage("--experiment-time: it has to be from 2ms to 1h");
 	return err;
-}
-
-static struct error *read_pids(const struct arguments *arguments, struct causal_options *ret)
-{
-	CLEANUP(strings_deinit) struct strings texts = { 0 };
-	collect(arguments, "pid", &texts);
-	for (size_t i = 0; i < texts.count; i++) {
-		uint64_t pid;
-		if (!parse_count(texts.items[i], PIDS_MAX, &pid) || !pid || (pid_t)pid == getpid())
-			return error_usage("--pid: '%s' is not the number of another process",
-					   texts.items[i]);
-		if (lvr_proc_is_gone((pid_t)pid, true))
-			return error_failed("--pid %lu: there is no such process", pid);
-		size_t at = 0;
-		while (at < ret->pids.count && ret->pids.items[at] != (pid_t)pid)
-			at++;
-		if (at == ret->pids.count)
-			VECTOR_PUSH(&ret->pids, (pid_t)pid);
-	}
-	ret->kernel.pids = ret->pids.items;
-	ret->kernel.pid_count = ret->pids.count;
-	return NULL;
 }
 
 static struct error *check_together(const struct causal_options *options)
@@ -192,6 +163,8 @@ struct error *causal_flags_read(const struct arguments *arguments, struct causal
 	if (!err)
 		err = read_times(arguments, ret);
 	if (!err)
-		err = read_pids(arguments, ret);
+		err = flag_read_pids(arguments, &ret->pids);
+	ret->kernel.pids = ret->pids.items;
+	ret->kernel.pid_count = ret->pids.count;
 	return err ? err : check_together(ret);
 }

@@ -3,11 +3,10 @@
 #define LEVER_CAUSAL_COMMANDS_FLAGS_H
 
 #include "causal/experiments/bpf_engine.h"
-#include "cli/shared/command.h"
+#include "cli/shared/flags.h"
+#include "profile/engine.h"
 
 #define DEFAULT_PROFILE "profile.coz"
-
-enum engine_choice { ENGINE_AUTO, ENGINE_USER, ENGINE_KERNEL };
 
 /** Starts zeroed, and is not to be moved. */
 struct causal_options {
@@ -19,7 +18,7 @@ struct causal_options {
 
 	struct strings binaries, sources, zones, probes;
 	struct patterns fixed_symbols;
-	VECTOR(pid_t) pids;
+	struct pid_list pids;
 	char *fixed_file;
 };
 

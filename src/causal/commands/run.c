@@ -53,10 +53,7 @@ static bool watch(struct task *task)
 	task->timed_out = left <= 0;
 	if (task->timed_out)
 		return false;
-	int number = sigtimedwait(&task->child.relayed, NULL,
-				  &(struct timespec){ 0, LESSER(left, WATCH_NS) });
-	task->child.interrupted =
-		number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+	task->child.interrupted = child_is_interrupted(&task->child, LESSER(left, WATCH_NS));
 	return !task->child.interrupted;
 }
 

@@ -1,11 +1,11 @@
 /* In a lever that was built without the kernel engine. */
 #include "causal/experiments/bpf_engine.h"
+#include "profile/engine.h"
 
 struct error *bpf_engine_create(struct bpf_engine **ret)
 {
 	*ret = NULL;
-	return error_failed("this lever was built without it; install libbpf-dev and clang, and "
-			    "build again");
+	return error_failed(KERNEL_ENGINE_ABSENT);
 }
 
 // With no engine, nothing reaches the rest.

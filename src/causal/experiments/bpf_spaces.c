@@ -1,7 +1,7 @@
 #include "causal/experiments/bpf_spaces.h"
 
+#include "profile/outside/running.h"
 #include "util/nomalloc/identity.h"
-#include "util/nomalloc/proc.h"
 #include "util/number.h"
 
 #include <stdio.h>
@@ -23,71 +23,33 @@ uint32_t spaces_add_program(struct code_index *code, const char *path)
 	return whole && stat(whole, &file) == 0 ? announce(code, whole, &file, true) : SLOT_NONE;
 }
 
-static bool same_file(const char *path, const struct stat *file)
-{
-	struct stat other;
-	return stat(path, &other) == 0 && other.st_dev == file->st_dev &&
-	       other.st_ino == file->st_ino;
-}
+struct reading {
+	struct spaces *spaces;
+	struct layout *layout;
+};
 
-/**
- * Fill in the module, which may be SLOT_NONE, and the bias of a mapping. False if it is of no file
- * that can be read.
- */
-static bool identify(struct code_index *code, pid_t pid, const char *path, uint64_t offset,
-		     struct space_range *range, bool *ret_is_program)
+static void add_range(void *context, const struct running_code *code)
 {
-	struct stat file = { 0 };
-	if (strcmp(path, VDSO_PATH) == 0) {
-		range->module = announce(code, path, &file, false);
-		range->bias = range->start;
-		return true;
+	const struct reading *reading = context;
+	struct layout *layout = reading->layout;
+	uint64_t address = 0;
+	if (*code->path == '/' && !elf_address_of(code->path, code->offset, &address))
+		return;
+	uint32_t module =
+		announce(reading->spaces->code, code->path, &code->file, code->is_program);
+	if (module == SLOT_NONE || layout->ranges.count == RANGES_MAX) {
+		reading->spaces->full = true;
+		return;
 	}
-	// In a container, the path means another file, or none, to us.
-	AUTO_FREE char *inside = format("/proc/%d/root%s", pid, path);
-	AUTO_FREE char *program = format("/proc/%d/exe", pid);
-	if (str_ends_with(str_from(path), STR(" (deleted)"))) {
-		free(inside);
-		inside = format("/proc/%d/map_files/%lx-%lx", pid, range->start, range->end);
-	}
-	if (*path != '/' || stat(inside, &file) != 0 || !S_ISREG(file.st_mode))
-		return false;
-	path = same_file(path, &file) ? path : inside;
-	*ret_is_program = same_file(program, &file);
-	uint64_t address;
-	if (!elf_address_of(path, offset, &address))
-		return false;
-	range->bias = range->start - address;
-	range->module = announce(code, path, &file, *ret_is_program);
-	return true;
+	VECTOR_PUSH(&layout->ranges,
+		    (struct space_range){ code->start, code->end, code->start - address, module });
+	layout->program = code->is_program ? module : layout->program;
 }
 
 /** False if the process is gone. */
 static bool read_layout(struct spaces *spaces, pid_t pid, struct layout *ret)
 {
-	AUTO_FREE char *name = format("/proc/%d/maps", pid);
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	FILE *maps = fopen(name, "re");
-	if (!maps)
-		return false;
-	while (getline(&line, &capacity, maps) > 0) {
-		line[strcspn(line, "\n")] = '\0';
-		struct mapping mapping = lvr_proc_parse_mapping(line);
-		struct space_range range = { .start = mapping.start, .end = mapping.end };
-		bool is_program = false;
-		if (!mapping.executable ||
-		    !identify(spaces->code, pid, mapping.path, mapping.offset, &range, &is_program))
-			continue;
-		if (range.module == SLOT_NONE || ret->ranges.count == RANGES_MAX) {
-			spaces->full = true;
-			continue;
-		}
-		VECTOR_PUSH(&ret->ranges, range);
-		ret->program = is_program ? range.module : ret->program;
-	}
-	fclose(maps);
-	return true;
+	return running_list_code(pid, add_range, &(struct reading){ spaces, ret });
 }
 
 bool spaces_add_process(struct spaces *spaces, pid_t pid)

@@ -1,6 +1,9 @@
 #include "cli/shared/flags.h"
 
+#include "util/nomalloc/proc.h"
 #include "util/units.h"
+
+#include <unistd.h>
 
 const struct flag name_flags[] = {
 	{ "filter", 0, "REGEX", "Keep only the names that match; may be repeated" },
@@ -69,5 +72,51 @@ struct error *flag_read_count(const struct arguments *arguments, const char *nam
 	if (text && !parse_count(text, max, ret))
 		return error_usage("--%s: '%s' is not a whole number from 0 to %llu", name, text,
 				   (unsigned long long)max);
+	return NULL;
+}
+
+struct error *flag_read_duration(const struct arguments *arguments, int64_t *ret)
+{
+	const char *text = arguments_get(arguments, "duration");
+	AUTO_FREE char *seconds = format("%ss", text ? text : "");
+	*ret = INT64_MAX;
+	if (text && ((!parse_ns(text, ret) && !parse_ns(seconds, ret)) || *ret <= 0))
+		return error_usage("--duration: '%s' is not a time above 0, such as 30s", text);
+	return NULL;
+}
+
+/** The process that a thread is a part of, or 0. */
+static long process_of(uint64_t tid)
+{
+	char status[512];
+	AUTO_FREE char *path = format("/proc/%lu/status", tid);
+	const char *line =
+		lvr_read_text(path, status, sizeof(status)) ? strstr(status, "\nTgid:") : NULL;
+	return line ? strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
+struct error *flag_read_pids(const struct arguments *arguments, struct pid_list *ret)
+{
+	for (size_t i = 0; i < arguments->given_count; i++) {
+		const char *text = arguments->given[i].value;
+		uint64_t pid;
+		if (strcmp(arguments->given[i].flag->name, "pid") != 0)
+			continue;
+		if (!parse_count(text, INT32_MAX, &pid) || !pid || (pid_t)pid == getpid())
+			return error_usage("--pid: '%s' is not the number of another process",
+					   text);
+		if (lvr_proc_is_gone((pid_t)pid, true))
+			return error_failed("--pid %lu: there is no such process", pid);
+		long process = process_of(pid);
+		if (process && process != (long)pid)
+			return error_usage(
+				"--pid %lu: it is one thread; give its process, --pid %ld", pid,
+				process);
+		size_t at = 0;
+		while (at < ret->count && ret->items[at] != (pid_t)pid)
+			at++;
+		if (at == ret->count)
+			VECTOR_PUSH(ret, (pid_t)pid);
+	}
 	return NULL;
 }

@@ -19,4 +19,16 @@ struct error *flag_read_percent(const struct arguments *arguments, const char *n
 struct error *flag_read_count(const struct arguments *arguments, const char *name, uint64_t max,
 			      uint64_t *ret);
 
+/** --duration, in which a bare number is seconds. INT64_MAX if it was not given. */
+struct error *flag_read_duration(const struct arguments *arguments, int64_t *ret);
+
+/** Starts zeroed; free `items` when done. */
+struct pid_list {
+	pid_t *items;
+	size_t count, capacity;
+};
+
+/** Each --pid once. They are of other processes, which are running. */
+struct error *flag_read_pids(const struct arguments *arguments, struct pid_list *ret);
+
 #endif

@@ -1,5 +1,6 @@
 #include "profile/outside/tasks.h"
 
+#include "profile/outside/running.h"
 #include "util/nomalloc/hash.h"
 #include "util/number.h"
 
@@ -242,4 +243,28 @@ struct code_facts tasks_look_up(struct tasks *tasks, const struct task_process *
 		open_file(tasks->code, range->file, process->pid);
 	return code_index_look_up(tasks->code, range->file->module,
 				  address - range->origin + range->file->address);
+}
+
+struct mapped_code tasks_mapped_code(struct tasks *tasks, const struct task_process *process,
+				     size_t number)
+{
+	const struct code_range *range = &process->ranges.items[number];
+	if (!range->file->is_opened)
+		open_file(tasks->code, range->file, process->pid);
+	return (struct mapped_code){ range->start, range->end, range->origin - range->file->address,
+				     range->file->module };
+}
+
+void tasks_add_code(struct tasks *tasks, uint32_t pid, const struct running_code *code)
+{
+	AUTO_FREE struct mapping_record *mapping =
+		allocate(sizeof(*mapping) + strlen(code->path) + 1, 1);
+	uint64_t identity[] = { code->file.st_dev, code->file.st_ino };
+	mapping->offset = code->offset;
+	memcpy(mapping->identity.build_id, identity, sizeof(identity));
+	memcpy(mapping->path, code->path, strlen(code->path));
+	struct code_file *file = file_of(tasks, mapping, false, code->is_program);
+	struct task_process *process = tasks_process(tasks, pid);
+	process->program = code->is_program ? file->path : process->program;
+	map_range(process, (struct code_range){ code->start, code->end, code->start, file });
 }

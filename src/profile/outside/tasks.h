@@ -43,4 +43,18 @@ struct task_process *tasks_process(struct tasks *tasks, uint32_t pid);
 struct code_facts tasks_look_up(struct tasks *tasks, const struct task_process *process,
 				uintptr_t address);
 
+struct mapped_code {
+	uintptr_t start, end;
+	uintptr_t bias; // What an address is above that as linked.
+	uint32_t module; // Or SLOT_NONE.
+};
+
+/** One of a process's `ranges`. */
+struct mapped_code tasks_mapped_code(struct tasks *tasks, const struct task_process *process,
+				     size_t number);
+
+/** A mapping from before perf was looking. */
+struct running_code;
+void tasks_add_code(struct tasks *tasks, uint32_t pid, const struct running_code *code);
+
 #endif
