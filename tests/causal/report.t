@@ -126,3 +126,19 @@ Names stay text, and damage loses only what it touches.
   $ lever causal report --progress q odd.coz
   lever: --progress: odd.coz has no point named 'q'
   [2]
+
+Many targets, or many progress points, are no burden.
+
+  $ many() {
+  >   awk -v targets="$1" -v points="$2" 'BEGIN {
+  >     print "startup\ttime=1"
+  >     for (i = 0; i < targets * points; i++) for (j = 0; j < 3; j++) {
+  >       printf "experiment\tselected=a.c:%d\tspeedup=%.2f\tduration=%d\tselected-samples=5\trun=1\tnumber=%d\tpoints=1\n",
+  >         i % targets + 1, j % 2 / 2, j % 2 ? 3e7 : 4e7, ++n
+  >       print "throughput-point\tname=p" i % points "\tdelta=40"
+  >     }
+  >   }' | lever causal report --top 0 --format csv --table curves - | cut -d, -f4 | uniq -c | xargs
+  > }
+  $ many 20000 1; many 1 20000
+  1 gain 20000 0.25
+  1 gain 20000 0.25
