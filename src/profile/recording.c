@@ -35,10 +35,34 @@ static uint32_t store(struct profile_recording *self, struct sample sample)
 	return sample.flags | fold.flags;
 }
 
-static void take_from_outside(void *context, const struct sample *sample)
+static void take_from_log(void *context, const struct sample *sample)
 {
 	struct profile_recording *self = context;
 	sampler_count(&self->sampler, store(self, *sample));
+}
+
+static void take_from_outside(void *context, const struct sample *sample)
+{
+	struct profile_recording *self = context;
+	if (self->waits)
+		waits_advance(self->waits, sample->time);
+	take_from_log(self, sample);
+}
+
+static void take_task(void *context, const struct task_event *event)
+{
+	waits_take_task(((struct profile_recording *)context)->waits, event);
+}
+
+static void take_switch(void *context, const struct task_switch *change)
+{
+	waits_take_switch(((struct profile_recording *)context)->waits, change);
+}
+
+static void take_note(void *context, const struct waits_note *note)
+{
+	const struct profile_options *options = &((struct profile_recording *)context)->options;
+	options->take_note(options->note_context, note);
 }
 
 static void take_from_agent(struct sampler *sampler, const struct shm_sample *given)
@@ -55,9 +79,14 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	struct profile_recording *self = CONTAINER_OF(sampler, struct profile_recording, sampler);
 	int64_t now = lvr_monotonic_ns();
 	(void)step;
-	struct outside_sampler *outside = LOAD(&self->outside);
-	if (outside)
-		FETCH_ADD(&sampler->shm->tallies[SHM_LOST_SAMPLES], outside_poll(outside));
+	if (!LOAD(&self->is_ready))
+		return REST_NS;
+	int64_t until = self->waits ? waits_poll(self->waits) : INT64_MAX;
+	if (self->outside)
+		FETCH_ADD(&sampler->shm->tallies[SHM_LOST_SAMPLES],
+			  outside_poll(self->outside, &until));
+	if (self->waits)
+		waits_advance(self->waits, until);
 	if (self->options.kernel)
 		kernel_recorder_poll(self->options.kernel);
 	if (now - self->flushed_at >= FLUSH_NS) {
@@ -86,6 +115,47 @@ static struct error *start_kernel(struct profile_recording *self)
 							  options->pid_count });
 }
 
+static int64_t recorded_kinds(const struct profile_options *options)
+{
+	unsigned waits = ACTIVITY_BIT(ACTIVITY_THREAD_START) | ACTIVITY_BIT(ACTIVITY_THREAD_END) |
+			 ACTIVITY_BIT(ACTIVITY_WAIT) | ACTIVITY_BIT(ACTIVITY_SYNC) |
+			 ACTIVITY_BIT(ACTIVITY_LOCK_SUM);
+	return (options->samples ? ACTIVITY_BIT(ACTIVITY_SAMPLE) : 0) |
+	       (options->waits ? waits : 0);
+}
+
+/** Use perf if it is allowed, and an agent for what perf cannot do. */
+static struct error *start_engine(struct profile_recording *self, struct strings *environment)
+{
+	const struct profile_options *options = &self->options;
+	struct sampler *sampler = &self->sampler;
+	bool has_log = options->waits || options->take_note;
+	struct outside_options perf = {
+		.code = &sampler->code,
+		.period_ns = options->samples ? sampler->shm->period_ns : 0,
+		.doorbell = sampler->doorbell,
+		.take = take_from_outside,
+		.context = self,
+		.take_task = has_log ? take_task : NULL,
+		.take_switch = has_log ? take_switch : NULL,
+	};
+	sampler->shm->is_sampled_outside =
+		!sampler->perf_error && outside_create(perf, &self->outside) == 0;
+	if (!has_log)
+		return self->outside ? NULL : sampler_prepare(sampler, "sample", environment);
+
+	struct waits_options waits = {
+		.log = &self->log,
+		.records_waits = options->waits,
+		.sees_switches = self->outside,
+		.take_sample = options->samples && !self->outside ? take_from_log : NULL,
+		.take_note = options->take_note ? take_note : NULL,
+		.context = self,
+	};
+	struct error *err = waits_create(waits, &self->waits);
+	return err ? err : sampler_prepare(sampler, "waits", environment);
+}
+
 struct error *profile_recording_start(struct profile_recording *self,
 				      struct profile_options options, struct live_file *file,
 				      struct strings *environment)
@@ -99,26 +169,22 @@ struct error *profile_recording_start(struct profile_recording *self,
 	if (options.period_ns)
 		sampler->shm->period_ns = options.period_ns;
 	activity_log_init(&self->log, file, &sampler->code);
-	self->log.writer.facts = (struct run_facts){ .recorded = ACTIVITY_BIT(ACTIVITY_SAMPLE),
+	self->log.writer.facts = (struct run_facts){ .recorded = recorded_kinds(&options),
 						     .start = lvr_monotonic_ns(),
 						     .cores = machine_cores() };
 	self->earlier_cpu_ns = children_cpu_ns();
 	sampler->take = take_from_agent;
 	sampler->review = review;
+	self->is_ready = options.kernel;
 	err = options.kernel ? start_kernel(self) : NULL;
 	if (!err)
 		err = sampler_start(sampler);
 	self->running = !err;
 	if (err || options.kernel)
 		return err;
-
-	struct outside_options perf = { &sampler->code, sampler->shm->period_ns, sampler->doorbell,
-					take_from_outside, self };
-	struct outside_sampler *outside = NULL;
-	if (sampler->perf_error || outside_create(perf, &outside) != 0)
-		return sampler_prepare(sampler, "sample", environment);
-	STORE(&self->outside, outside);
-	return NULL;
+	err = start_engine(self, environment);
+	STORE(&self->is_ready, !err);
+	return err;
 }
 
 bool profile_recording_lacks_agent(const struct profile_recording *self)
@@ -193,15 +259,19 @@ void profile_recording_stop(struct profile_recording *self)
 	sampler_stop(&self->sampler);
 	self->running = false;
 	struct activity_writer *writer = &self->log.writer;
+	if (self->waits)
+		waits_finish(self->waits, end);
 	writer->facts.end = end;
 	writer->facts.cpu_ns = children_cpu_ns() - self->earlier_cpu_ns;
 	CLEANUP(result_deinit) struct result result = { 0 };
 	if (self->options.kernel)
 		kernel_recorder_finish(self->options.kernel, &result);
-	else
+	else if (self->options.samples)
 		report_missed_time(self, &result);
 	activity_writer_flush(writer);
 
+	if (self->waits)
+		waits_report(self->waits, &result);
 	sampler_report(&self->sampler, &result);
 	report_stacks(self, &result);
 	for (size_t i = 0; i < result.warnings.count; i++)
@@ -212,6 +282,8 @@ void profile_recording_deinit(struct profile_recording *self)
 {
 	if (self->outside)
 		outside_destroy(self->outside);
+	if (self->waits)
+		waits_destroy(self->waits);
 	if (self->sampler.shm)
 		sampler_deinit(&self->sampler);
 	activity_log_deinit(&self->log);

@@ -9,6 +9,7 @@
 #include "profile/kernel/recorder.h"
 #include "profile/outside/outside.h"
 #include "profile/sampler.h"
+#include "profile/waits/waits.h"
 
 struct profile_options {
 	bool samples, waits;
@@ -16,11 +17,14 @@ struct profile_options {
 	struct kernel_recorder *kernel; // Borrowed. With NULL, the user engine does it all.
 	const pid_t *pids; // Of processes that are running already, in place of a command.
 	size_t pid_count;
+	// Or NULL. It gets what another preloaded library logs through the agent of waits.
+	void (*take_note)(void *context, const struct waits_note *note);
+	void *note_context;
 };
 
 static inline bool profile_is_wanted(const struct profile_options *options)
 {
-	return options->samples || options->waits;
+	return options->samples || options->waits || options->take_note;
 }
 
 /** Starts zeroed, and may stay so. */
@@ -28,10 +32,12 @@ struct profile_recording {
 	struct profile_options options;
 	struct sampler sampler;
 	struct outside_sampler *outside; // Or NULL.
+	struct waits *waits; // Or NULL.
 	struct activity_log log;
 	int64_t sampled_ns, callerless_ns; // The latter is in the kernel, with no stack.
 	int64_t earlier_cpu_ns; // Of the children that had ended before the command began.
 	int64_t flushed_at;
+	bool is_ready; // The sampler's thread may use `outside` and `waits`.
 	bool running;
 };
 

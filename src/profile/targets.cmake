@@ -4,7 +4,7 @@
 # alone: it has its own copies of the few shared files that it uses, built without sanitizers.
 function(lever_add_sampling_agent name)
   lever_folder_sources(profile/agent sources)
-  list(FILTER sources EXCLUDE REGEX "/sample[.]c$")
+  list(FILTER sources EXCLUDE REGEX "/sample[.]c$|/recorder/")
   lever_folder_sources(util/nomalloc util_sources)
   lever_add_module(${name} ${ARGN} ${sources} ${util_sources} src/runtime/modules.c
     src/runtime/shm/sampler_shm.c)
@@ -18,3 +18,6 @@ function(lever_add_sampling_agent name)
 endfunction()
 
 lever_add_sampling_agent(sample src/profile/agent/sample.c)
+
+lever_folder_sources(profile/agent/recorder sources)
+lever_add_sampling_agent(waits ${sources})

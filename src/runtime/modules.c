@@ -4,44 +4,38 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the addresses come from the kernel, as text.
 
 static struct module *modules;
 
+struct search {
+	uintptr_t address;
+	struct mapping first;
+	char *path;
+};
+
+static bool look_at_mapping(void *context, const struct mapping *mapping)
+{
+	struct search *search = context;
+	// In a small file, several segments may start in the first page.
+	if (mapping->inode && mapping->offset == 0 && mapping->inode != search->first.inode)
+		search->first = *mapping;
+	bool seen = search->address >= mapping->start && search->address < mapping->end;
+	if (seen && mapping->inode == search->first.inode && strlen(mapping->path) < PATH_MAX)
+		memcpy(search->path, mapping->path, strlen(mapping->path) + 1);
+	return !seen;
+}
+
 /** Find the file that holds `address`, and the mapping of its first bytes. */
 static bool find_mapping(uintptr_t address, struct mapping *ret_first, char ret_path[PATH_MAX])
 {
 	static char text[2 * PATH_MAX];
-	struct mapping first = { 0 };
-	size_t size = 0;
-	bool seen = false;
-
-	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	for (ssize_t n; !seen && (n = read(fd, text + size, sizeof(text) - size)) > 0;) {
-		char *line = text, *end = text + size + n;
-		for (char *newline; !seen && (newline = memchr(line, '\n', (size_t)(end - line)));
-		     line = newline + 1) {
-			*newline = '\0';
-			struct mapping mapping = lvr_proc_parse_mapping(line);
-			// In a small file, several segments may start in the first page.
-			if (mapping.inode && mapping.offset == 0 && mapping.inode != first.inode)
-				first = mapping;
-			seen = address >= mapping.start && address < mapping.end;
-			if (seen && mapping.inode == first.inode && strlen(mapping.path) < PATH_MAX)
-				memcpy(ret_path, mapping.path, strlen(mapping.path) + 1);
-		}
-		size = (size_t)(end - line);
-		memmove(text, line, size);
-	}
-	close(fd);
-	*ret_first = first;
-	return ret_path[0] && first.readable;
+	struct search search = { .address = address, .path = ret_path };
+	lvr_proc_each_mapping(text, sizeof(text), look_at_mapping, &search);
+	*ret_first = search.first;
+	return ret_path[0] && search.first.readable;
 }
 
 static void read_build_id(struct module *module, const Elf64_Phdr *segment)

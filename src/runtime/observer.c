@@ -41,26 +41,14 @@ static void visit_alone(uint32_t number, enum visit kind)
 	last = now ? now : last;
 }
 
-static uint32_t find_no_zone(const char *name, size_t size)
-{
-	(void)name, (void)size;
-	return 0;
-}
-
-static void enter_no_zone(uint32_t depth, uint32_t zone)
-{
-	(void)depth, (void)zone;
-}
-
-static void leave_no_zones(uint32_t depth)
-{
-	(void)depth;
-}
-
 void lvr_observer_find(void)
 {
-	static const struct observer alone = { find_point, visit_alone, find_no_zone, enter_no_zone,
-					       leave_no_zones };
+	static const struct observer alone = { find_point,
+					       visit_alone,
+					       observer_find_no_zone,
+					       observer_enter_no_zone,
+					       observer_leave_no_zones,
+					       .ignores_zones = true };
 	if (!secure_getenv(SHM_VARIABLE))
 		return;
 	int saved = errno;

@@ -1,4 +1,4 @@
-/* How the causal agent, if it is loaded, hears of zones and progress points. */
+/* How an agent that profiles, if one is loaded, hears of zones and progress points. */
 #ifndef LEVER_RUNTIME_OBSERVER_H
 #define LEVER_RUNTIME_OBSERVER_H
 
@@ -14,7 +14,24 @@ struct observer {
 	void (*enter_zone)(uint32_t depth, uint32_t zone);
 	/** Only `depth` zones are still open. */
 	void (*leave_zones)(uint32_t depth);
+	bool ignores_zones; // So zones need not take the slow path on its account.
 };
+
+static inline uint32_t observer_find_no_zone(const char *name, size_t size)
+{
+	(void)name, (void)size;
+	return 0;
+}
+
+static inline void observer_enter_no_zone(uint32_t depth, uint32_t zone)
+{
+	(void)depth, (void)zone;
+}
+
+static inline void observer_leave_no_zones(uint32_t depth)
+{
+	(void)depth;
+}
 
 static inline void point_hint(uint32_t number, enum visit kind)
 {

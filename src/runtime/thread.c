@@ -69,8 +69,9 @@ void lvr_thread_refresh(uint32_t level)
 		}
 	}
 	thread->generation = generation;
+	bool is_observed = lvr_observer && !lvr_observer->ignores_zones;
 	thread->fast_generation =
-		count == 1 && counter && !lvr_observer ? generation : GENERATION_NONE;
+		count == 1 && counter && !is_observed ? generation : GENERATION_NONE;
 }
 
 static const char *current_name(char storage[16])

@@ -23,7 +23,7 @@ struct span *spans_find(const struct spans *spans, uint64_t address)
 }
 
 /** libdwfl's own look-up walks the whole symbol table each time. */
-static void load_functions(struct symbol_module *module)
+static void load_symbols(struct symbol_module *module, int type, struct spans *ret)
 {
 	int count = dwfl_module_getsymtab(module->module);
 	for (int i = 1; i < count; i++) {
@@ -31,16 +31,24 @@ static void load_functions(struct symbol_module *module)
 		GElf_Addr address;
 		const char *name = dwfl_module_getsym_info(module->module, i, &symbol, &address,
 							   NULL, NULL, NULL);
-		if (!name || !*name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_value)
+		if (!name || !*name || GELF_ST_TYPE(symbol.st_info) != type || !symbol.st_value)
 			continue;
-		VECTOR_PUSH(&module->functions,
+		VECTOR_PUSH(ret,
 			    (struct span){ .start = address,
 					   .end = address + GREATER(symbol.st_size, 1),
 					   .name = name,
 					   .rank = 2 * (GELF_ST_BIND(symbol.st_info) == STB_LOCAL) +
 						   (*name == '_') });
 	}
-	VECTOR_SORT(&module->functions, by_start);
+	VECTOR_SORT(ret, by_start);
+}
+
+const struct span *module_variable_at(struct symbol_module *module, uint64_t address)
+{
+	if (module->module && !module->variables_loaded)
+		load_symbols(module, STT_OBJECT, &module->variables);
+	module->variables_loaded = true;
+	return spans_find(&module->variables, address);
 }
 
 /** libdwfl's own look-up needs .debug_aranges, which clang does not write. */
@@ -83,7 +91,7 @@ struct symbol_module module_load_any(const char *path)
 	loaded.module = dwfl_report_elf(loaded.session, path, path, -1, 0, true);
 	dwfl_report_end(loaded.session, NULL, NULL);
 	if (loaded.module)
-		load_functions(&loaded);
+		load_symbols(&loaded, STT_FUNC, &loaded.functions);
 	return loaded;
 }
 
@@ -104,6 +112,7 @@ void module_deinit(struct symbol_module *module)
 {
 	dwfl_end(module->session);
 	free(module->functions.items);
+	free(module->variables.items);
 	free(module->units.items);
 	*module = (struct symbol_module){ 0 };
 }

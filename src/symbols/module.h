@@ -25,7 +25,8 @@ struct symbol_module {
 	Dwfl *session;
 	Dwfl_Module *module; // NULL if it cannot be used.
 	struct spans functions, units;
-	bool units_loaded;
+	struct spans variables;
+	bool units_loaded, variables_loaded;
 	Dwarf_Addr dwarf_bias;
 };
 
@@ -40,6 +41,9 @@ void module_deinit(struct symbol_module *module);
 
 /** Their addresses lack `dwarf_bias`. */
 const struct spans *module_units(struct symbol_module *module);
+
+/** The variable that an address is in, or NULL. */
+const struct span *module_variable_at(struct symbol_module *module, uint64_t address);
 
 /** From the first byte of its code to the last. */
 struct span module_code(const struct symbol_module *module);

@@ -91,3 +91,19 @@ found() {
 		$1 == "runtime" { all += field["cpu"] }
 		END { if (all) printf "%d", 100 * target / all }' profile.coz)" "% of the samples, with $*"
 }
+
+# record_waits COMMAND...: to trace.lever, with lever's messages in record.log.
+record_waits() {
+	lever record --waits -- "$@" 2>record.log
+}
+
+# query SQL: its rows in trace.lever, as CSV.
+query() {
+	lever sql --format csv trace.lever "$1" 2>query.log | tail -n +2
+}
+
+# own_function COLUMN: SQL for the innermost function of the program's own in that stack.
+own_function() {
+	echo "(select f.function from (select stack as id, function, depth, own from frames) f" \
+		"where f.id = $1 and f.own order by f.depth limit 1)"
+}

@@ -1,18 +1,8 @@
-/* Reading and writing files, pipes and sockets. */
+/* What the wrappers of files, pipes and sockets do in an experiment. */
 #include "causal/agent/peers.h"
 #include "causal/agent/self.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): glibc chooses the names.
 
 static enum waker ask_file(const struct waker_query *query)
 {
@@ -21,68 +11,6 @@ static enum waker ask_file(const struct waker_query *query)
 
 #define BY_FILE(fd) (&(struct waker_query){ .ask = ask_file, .number = (fd) })
 
-/** Reading wakes a writer that found no room, so every one of these may wake as well as wait. */
-#define TRANSFERS(type, function, parameters, arguments)                                \
-	WRAPPER type function parameters;                                               \
-	type function parameters                                                        \
-	{                                                                               \
-		WAITS(OBJECT_FILES, WAIT_WORKS, OBJECT_FILES, NEXT(function) arguments, \
-		      BY_FILE(fd));                                                     \
-	}
-
-// clang-format off
-TRANSFERS(ssize_t, read, (int fd, void *to, size_t size), (fd, to, size))
-TRANSFERS(ssize_t, __read_chk, (int fd, void *to, size_t size, size_t room), (fd, to, size, room))
-TRANSFERS(ssize_t, readv, (int fd, const struct iovec *to, int count), (fd, to, count))
-TRANSFERS(ssize_t, write, (int fd, const void *from, size_t size), (fd, from, size))
-TRANSFERS(ssize_t, writev, (int fd, const struct iovec *from, int count), (fd, from, count))
-TRANSFERS(int, eventfd_read, (int fd, eventfd_t *to), (fd, to))
-TRANSFERS(int, eventfd_write, (int fd, eventfd_t value), (fd, value))
-
-#define POSITIONED(suffix) \
-TRANSFERS(ssize_t, pread##suffix, (int fd, void *to, size_t size, off_t at), (fd, to, size, at)) \
-TRANSFERS(ssize_t, __pread##suffix##_chk, (int fd, void *to, size_t size, off_t at, size_t room), \
-	  (fd, to, size, at, room)) \
-TRANSFERS(ssize_t, pwrite##suffix, (int fd, const void *from, size_t size, off_t at), \
-	  (fd, from, size, at)) \
-TRANSFERS(ssize_t, preadv##suffix, (int fd, const struct iovec *to, int count, off_t at), \
-	  (fd, to, count, at)) \
-TRANSFERS(ssize_t, pwritev##suffix, (int fd, const struct iovec *from, int count, off_t at), \
-	  (fd, from, count, at)) \
-TRANSFERS(ssize_t, sendfile##suffix, (int fd, int from, off_t *at, size_t size), \
-	  (fd, from, at, size)) \
-TRANSFERS(int, ftruncate##suffix, (int fd, off_t size), (fd, size))
-POSITIONED()
-POSITIONED(64)
-
-TRANSFERS(int, fsync, (int fd), (fd))
-TRANSFERS(int, fdatasync, (int fd), (fd))
-TRANSFERS(int, sync_file_range, (int fd, off64_t at, off64_t size, unsigned flags),
-	  (fd, at, size, flags))
-TRANSFERS(ssize_t, splice, (int fd, off64_t *at, int to, off64_t *to_at, size_t size, unsigned flags),
-	  (fd, at, to, to_at, size, flags))
-
-TRANSFERS(ssize_t, recv, (int fd, void *to, size_t size, int flags), (fd, to, size, flags))
-TRANSFERS(ssize_t, __recv_chk, (int fd, void *to, size_t size, size_t room, int flags),
-	  (fd, to, size, room, flags))
-TRANSFERS(ssize_t, recvfrom, (int fd, void *to, size_t size, int flags, __SOCKADDR_ARG peer,
-	  socklen_t *peer_size), (fd, to, size, flags, peer, peer_size))
-TRANSFERS(ssize_t, __recvfrom_chk, (int fd, void *to, size_t size, size_t room, int flags,
-	  void *peer, socklen_t *peer_size), (fd, to, size, room, flags, peer, peer_size))
-TRANSFERS(ssize_t, recvmsg, (int fd, struct msghdr *to, int flags), (fd, to, flags))
-TRANSFERS(int, recvmmsg, (int fd, struct mmsghdr *to, unsigned count, int flags,
-	  struct timespec *timeout), (fd, to, count, flags, timeout))
-TRANSFERS(ssize_t, send, (int fd, const void *from, size_t size, int flags), (fd, from, size, flags))
-TRANSFERS(ssize_t, sendto, (int fd, const void *from, size_t size, int flags,
-	  __CONST_SOCKADDR_ARG peer, socklen_t peer_size), (fd, from, size, flags, peer, peer_size))
-TRANSFERS(ssize_t, sendmsg, (int fd, const struct msghdr *from, int flags), (fd, from, flags))
-TRANSFERS(int, sendmmsg, (int fd, struct mmsghdr *from, unsigned count, int flags),
-	  (fd, from, count, flags))
-TRANSFERS(int, accept, (int fd, __SOCKADDR_ARG peer, socklen_t *size), (fd, peer, size))
-TRANSFERS(int, accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *size, int flags),
-	  (fd, peer, size, flags))
-// clang-format on
-
 static int with_port(int fd, int result)
 {
 	if (lvr_shm)
@@ -90,51 +18,31 @@ static int with_port(int fd, int result)
 	return result;
 }
 
-WRAPPER int connect(int fd, __CONST_SOCKADDR_ARG peer, socklen_t size)
-{
-	WAITS(OBJECT_FILES, WAIT_WORKS, OBJECT_FILES, with_port(fd, NEXT(connect)(fd, peer, size)),
-	      BY_FILE(fd));
-}
+/** Reading wakes a writer that found no room, so every one of these may wake as well as wait. */
+#define USES(fd, call) WAITS(OBJECT_FILES, WAIT_WORKS, OBJECT_FILES, call, BY_FILE(fd))
 
-WRAPPER int bind(int fd, __CONST_SOCKADDR_ARG address, socklen_t size)
-{
-	return with_port(fd, NEXT(bind)(fd, address, size));
-}
+#define TRANSFERS(fd, transfer, call) USES(fd, call)
+#define SPLICES(from, to, size, call) USES(from, call)
+#define ACCEPTS(fd, call) USES(fd, call)
+#define CONNECTS(fd, peer, size, call) USES(fd, with_port(fd, call))
+#define BINDS(fd, call) return with_port(fd, call)
+#define SHUTS_DOWN(fd, how, call) SIGNALS(OBJECT_FILES, call)
+#define CLOSES(fd, call) WAITS(OBJECT_FILES, WAIT_WORKS, NULL, call, BY(OUTSIDE))
+#define SYNCS(call) WAITS(NULL, WAIT_WORKS, NULL, call, BY(OUTSIDE))
+#define LOCKS_FILE(fd, call) WAITS(OBJECT_FILES, 0, OBJECT_FILES, call, BY(IF_SIGNALLED))
 
-WRAPPER int listen(int fd, int backlog)
-{
-	return with_port(fd, NEXT(listen)(fd, backlog));
-}
+#include "profile/agent/wrappers/files.h"
 
-WRAPPER int shutdown(int fd, int how)
-{
-	SIGNALS(OBJECT_FILES, NEXT(shutdown)(fd, how));
-}
-
-WRAPPER int close(int fd)
-{
-	WAITS(OBJECT_FILES, WAIT_WORKS, NULL, NEXT(close)(fd), BY(OUTSIDE));
-}
-
-WRAPPER int msync(void *start, size_t size, int flags)
-{
-	WAITS(NULL, WAIT_WORKS, NULL, NEXT(msync)(start, size, flags), BY(OUTSIDE));
-}
-
-WRAPPER int flock(int fd, int operation)
-{
-	WAITS(OBJECT_FILES, 0, OBJECT_FILES, NEXT(flock)(fd, operation), BY(IF_SIGNALLED));
-}
+// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): glibc chooses the names.
 
 /** stdio reads and writes by calls that no wrapper can hide. `will` says whether it is about to. */
-#define BUFFERS(type, function, parameters, arguments, will)                            \
-	WRAPPER type function parameters;                                               \
-	type function parameters                                                        \
-	{                                                                               \
-		if (!stream || !(will))                                                 \
-			return NEXT(function) arguments;                                \
-		WAITS(OBJECT_FILES, WAIT_WORKS, OBJECT_FILES, NEXT(function) arguments, \
-		      BY_FILE(stream->_fileno));                                        \
+#define BUFFERS(type, function, parameters, arguments, will)     \
+	WRAPPER type function parameters;                        \
+	type function parameters                                 \
+	{                                                        \
+		if (!stream || !(will))                          \
+			return NEXT(function) arguments;         \
+		USES(stream->_fileno, NEXT(function) arguments); \
 	}
 
 #define HOLDS(bytes) ((size_t)(stream->_IO_read_end - stream->_IO_read_ptr) >= (bytes))

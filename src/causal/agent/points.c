@@ -94,8 +94,8 @@ WRAPPER const struct observer *lever_private_observer(void);
 
 const struct observer *lever_private_observer(void)
 {
-	static const struct observer observer = { find_point, visit, find_zone, enter_zone,
-						  leave_zones };
+	static const struct observer observer = { find_point, visit,	   find_zone,
+						  enter_zone, leave_zones, false };
 	lvr_agent_start();
 	return lvr_shm ? &observer : NULL;
 }

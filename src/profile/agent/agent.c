@@ -37,13 +37,18 @@ static pthread_key_t exit_key;
 static __thread uint32_t tid __attribute__((tls_model("initial-exec")));
 static __thread struct parent_thread for_fork __attribute__((tls_model("initial-exec")));
 
+uint32_t lvr_agent_tid(void)
+{
+	return tid;
+}
+
 static void begin_thread(const struct parent_thread *parent, const void *routine)
 {
 	if (!lvr_calls_begin())
 		return;
 	tid = (uint32_t)gettid();
 	lvr_on_thread_start(parent, routine);
-	if (!lvr_shm->experiments.in_kernel)
+	if (agent_has_ticks())
 		lvr_ticker_start();
 	lvr_calls_end();
 }
@@ -110,7 +115,7 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 		pthread_atfork(before_fork, NULL, in_child);
 		pthread_setspecific(exit_key, &exit_key);
 		lvr_ticker_install();
-		if (!lvr_shm->experiments.in_kernel)
+		if (agent_has_ticks())
 			lvr_ticker_unblock(); // The exec may have been in a signal handler.
 		begin_thread(NULL, NULL);
 	}

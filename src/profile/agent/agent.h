@@ -1,4 +1,4 @@
-/* What the two sampling agents share: joining the tool, and following threads and forks. */
+/* What the sampling agents share: joining the tool, and following threads and forks. */
 #ifndef LEVER_PROFILE_AGENT_AGENT_H
 #define LEVER_PROFILE_AGENT_AGENT_H
 
@@ -8,6 +8,15 @@
 
 /** NULL unless the tool is listening. */
 extern struct sampler_shm *lvr_shm __attribute__((visibility("hidden")));
+
+/** Whether the agent interrupts threads, rather than leaving that to the kernel and the tool. */
+static inline bool agent_has_ticks(void)
+{
+	return !lvr_shm->experiments.in_kernel && !lvr_shm->is_sampled_outside;
+}
+
+/** The calling thread's id, from lvr_on_thread_start() on. */
+uint32_t lvr_agent_tid(void);
 
 /** What a thread or a forked process gets from the thread that made it. */
 struct parent_thread {

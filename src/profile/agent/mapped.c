@@ -21,13 +21,12 @@
 #define STRAYS_MAX 64
 #define STRAY_BITS 20
 #define STRAY_NS NS_PER_S
+#define DISCOVERY_TRIES 100
+#define DISCOVERY_PAUSE_NS 100000
 
 /** Only ever added to, so that it can be read without the lock. An unloaded one is made empty. */
-static struct range {
-	uintptr_t start, size, bias;
-	uint32_t module;
-} ranges[RANGES_MAX];
-static uint32_t range_count;
+static struct module_range ranges[RANGES_MAX];
+static uint32_t range_count, ranges_added;
 
 /** Where code lately turned out to be in no file, as a JIT's is. Looking is slow. */
 static struct stray {
@@ -35,7 +34,7 @@ static struct stray {
 	int64_t until;
 } strays[STRAYS_MAX];
 
-static uint32_t lock; // Never waited for.
+static uint32_t lock; // Never waited for long.
 static uint32_t unloads, unloads_seen;
 static uint32_t program = SLOT_NONE;
 
@@ -67,7 +66,7 @@ static uint32_t announce(struct str path, struct str build_id, bool is_program)
 	return slot;
 }
 
-static void add_range(struct range range)
+static void add_range(struct module_range range)
 {
 	uint32_t at = 0;
 	while (at < range_count && ranges[at].size)
@@ -79,9 +78,10 @@ static void add_range(struct range range)
 	ranges[at].module = range.module;
 	STORE(&ranges[at].size, range.size);
 	STORE(&range_count, GREATER(range_count, at + 1));
+	FETCH_ADD(&ranges_added, 1);
 }
 
-static const struct range *find_range(uintptr_t address)
+static const struct module_range *find_range(uintptr_t address)
 {
 	for (uint32_t i = 0, count = LOAD(&range_count); i < count; i++) {
 		if (address - ranges[i].start < LOAD(&ranges[i].size))
@@ -118,7 +118,7 @@ static bool discover(uintptr_t address)
 	const struct module *found = find_range(address) ? NULL : lvr_modules_find(address);
 	if (found) {
 		bool is_program = getauxval(AT_PHDR) - found->start < found->end - found->start;
-		add_range((struct range){
+		add_range((struct module_range){
 			found->start, found->end - found->start, found->bias,
 			announce(str_from(found->path),
 				 (struct str){ found->build_id, found->build_id_size },
@@ -132,11 +132,34 @@ static bool discover(uintptr_t address)
 	return true;
 }
 
+void lvr_range_discover(uintptr_t address)
+{
+	for (int tries = 0; !find_range(address) && !discover(address) && tries < DISCOVERY_TRIES;
+	     tries++)
+		lvr_futex_wait(&lock, 1, DISCOVERY_PAUSE_NS);
+}
+
+uint32_t lvr_ranges_version(void)
+{
+	return LOAD(&ranges_added);
+}
+
+bool lvr_range_at(uint32_t number, struct module_range *ret)
+{
+	if (number >= LOAD(&range_count))
+		return false;
+	ret->size = LOAD(&ranges[number].size);
+	ret->start = ranges[number].start;
+	ret->bias = ranges[number].bias;
+	ret->module = ranges[number].module;
+	return true;
+}
+
 bool lvr_locate(uintptr_t address, struct location *ret)
 {
 	static const struct chunk empty;
 	struct sampler_shm *shm = lvr_shm;
-	const struct range *range = find_range(address);
+	const struct module_range *range = find_range(address);
 	if (UNLIKELY(!range) && !discover(address))
 		return false;
 	range = range ? range : find_range(address);
@@ -164,11 +187,11 @@ void lvr_stack_start(void)
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
 	if (vdso)
-		add_range((struct range){ (uintptr_t)vdso, vdso->e_shoff, (uintptr_t)vdso,
-					  announce(STR(VDSO_PATH), STR(""), false) });
+		add_range((struct module_range){ (uintptr_t)vdso, vdso->e_shoff, (uintptr_t)vdso,
+						 announce(STR(VDSO_PATH), STR(""), false) });
 	// Done now, as the program may hide /proc later, or end before its first sample.
 	discover(getauxval(AT_PHDR));
-	const struct range *range = find_range(getauxval(AT_PHDR));
+	const struct module_range *range = find_range(getauxval(AT_PHDR));
 	program = range ? range->module : SLOT_NONE;
 }
 

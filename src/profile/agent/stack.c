@@ -14,8 +14,7 @@
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the addresses come from registers.
 
-static __thread uintptr_t stack_low __attribute__((tls_model("initial-exec")));
-static __thread uintptr_t stack_top __attribute__((tls_model("initial-exec")));
+__thread uintptr_t lvr_stack_low, lvr_stack_top;
 
 static __thread int64_t cost_ns __attribute__((tls_model("initial-exec")));
 
@@ -28,12 +27,16 @@ struct walk {
 	struct unwind unwind;
 	// Memory off the thread's own stack is read through the kernel, as it may not be there.
 	enum { KERNEL_UNASKED, KERNEL_READS, KERNEL_FORBIDDEN } kernel;
+	struct stack_proof *proof; // Or NULL.
+	struct stack_check
+		saved_fp; // Where the frame pointer came from, until a rule relies on it.
+	bool has_first_fp; // It is still the one that the walk began with.
 };
 
 void lvr_stack_bound(uintptr_t top, size_t size)
 {
-	stack_top = top;
-	stack_low = top - size;
+	lvr_stack_top = top;
+	lvr_stack_low = top - size;
 }
 
 struct frame lvr_frame_of(const ucontext_t *context)
@@ -50,10 +53,10 @@ struct frame lvr_frame_of(const ucontext_t *context)
 static struct walk walk_from(struct frame frame)
 {
 	// A coroutine or a signal handler may be on some other stack.
-	bool own = frame.sp >= stack_low && frame.sp < stack_top;
-	return (struct walk){
-		.unwind = { .frame = frame, .low = own ? frame.sp : UINTPTR_MAX, .top = stack_top }
-	};
+	bool own = stack_is_own(frame.sp);
+	return (struct walk){ .unwind = { .frame = frame,
+					  .low = own ? frame.sp : UINTPTR_MAX,
+					  .top = lvr_stack_top } };
 }
 
 static bool peek_elsewhere(struct walk *walk, uintptr_t address, uintptr_t *ret)
@@ -76,6 +79,37 @@ static ALWAYS_INLINE bool peek(struct unwind *unwind, uintptr_t address, uintptr
 	return true;
 }
 
+static bool peek_for_proof(struct unwind *unwind, uintptr_t address, uintptr_t *ret)
+{
+	if (!peek(unwind, address, ret))
+		return false;
+	stack_proof_add(CONTAINER_OF(unwind, struct walk, unwind)->proof,
+			(const uintptr_t *)address, *ret);
+	return true;
+}
+
+/** Most code keeps anything at all in the frame pointer, so it is checked only where it matters. */
+static enum unwind_result step_with_proof(struct walk *walk, struct rule rule)
+{
+	struct stack_proof *proof = walk->proof;
+	if (rule.kind == RULE_FP || rule.kind == RULE_FP_INDIRECT || rule.kind == RULE_UNKNOWN) {
+		proof->needs_fp |= walk->has_first_fp;
+		if (walk->saved_fp.address)
+			stack_proof_add(proof, walk->saved_fp.address, walk->saved_fp.value);
+		walk->saved_fp.address = NULL;
+	}
+	uint32_t before = proof->count;
+	enum unwind_result result = unwind_step(&walk->unwind, rule, peek_for_proof);
+	// A step reads the return address, and then any frame pointer.
+	if (proof->count - before > 1) {
+		walk->has_first_fp = false;
+		walk->saved_fp.address = NULL;
+	}
+	if (proof->count - before == 2 && proof->count <= proof->capacity)
+		walk->saved_fp = proof->checks[--proof->count];
+	return result;
+}
+
 static bool walk_all(struct walk walk, struct stack *ret)
 {
 	struct stack_fold fold = { .places = ret->places, .capacity = WALKED_PLACES_MAX };
@@ -93,7 +127,8 @@ static bool walk_all(struct walk walk, struct stack *ret)
 			facts_address = address;
 		}
 		stack_fold_add(&fold, facts.place);
-		result = unwind_step(&walk.unwind, facts.rule, peek);
+		result = walk.proof ? step_with_proof(&walk, facts.rule) :
+				      unwind_step(&walk.unwind, facts.rule, peek);
 	}
 	cost_ns += (int64_t)steps * FRAME_COST_NS;
 	ret->depth = fold.depth;
@@ -114,6 +149,31 @@ bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
 bool lvr_stack_walk_from(struct frame caller, struct stack *ret)
 {
 	return walk_all(walk_from(caller), ret);
+}
+
+bool lvr_stack_prove(struct frame caller, struct stack *ret, struct stack_proof *proof)
+{
+	struct walk walk = walk_from(caller);
+	walk.proof = proof;
+	walk.has_first_fp = true;
+	if (!walk_all(walk, ret))
+		return false;
+	// A walk that lost its way may have read past the end of a coroutine's stack.
+	if (!stack_is_own(caller.sp) && ret->flags & SAMPLE_CUT && proof->count &&
+	    proof->count <= proof->capacity)
+		proof->count--;
+	return true;
+}
+
+bool lvr_stack_of_call(uintptr_t return_address, struct stack *ret)
+{
+	struct location location;
+	if (!lvr_locate(return_address - 1, &location))
+		return false;
+	ret->places[0] = chunk_facts(lvr_shm, location.chunk, location.address).place;
+	ret->depth = 1;
+	ret->flags = SAMPLE_CUT;
+	return true;
 }
 
 int64_t lvr_stack_take_cost_ns(void)
@@ -141,7 +201,7 @@ static uint64_t sum_returns(const struct memo *memo, struct frame caller)
 	uint64_t sum = hash_mix(caller.pc, caller.sp);
 	for (size_t i = 0; i < HASHED_FRAMES && memo->slots[i]; i++) {
 		const uintptr_t *slot = (const uintptr_t *)caller.sp + memo->slots[i] - 1;
-		sum = hash_mix(sum, (uintptr_t)slot < stack_top ? *slot : 0);
+		sum = hash_mix(sum, (uintptr_t)slot < lvr_stack_top ? *slot : 0);
 	}
 	return sum;
 }

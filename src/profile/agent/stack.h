@@ -24,6 +24,16 @@ void lvr_stack_forked(void);
 /** The calling thread's stack lies in the `size` bytes below `top`, which makes reading it fast. */
 void lvr_stack_bound(uintptr_t top, size_t size);
 
+extern __thread uintptr_t lvr_stack_low
+	__attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern __thread uintptr_t lvr_stack_top
+	__attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+static inline bool stack_is_own(uintptr_t sp)
+{
+	return sp >= lvr_stack_low && sp < lvr_stack_top;
+}
+
 /** The module of the process's own program. */
 uint32_t lvr_stack_program(void);
 
@@ -34,6 +44,33 @@ bool lvr_stack_walk(const ucontext_t *context, struct stack *ret);
 
 /** The same, outside a signal handler. */
 bool lvr_stack_walk_from(struct frame caller, struct stack *ret);
+
+/**
+ * The words that a walk relied on, in order. From the same pc and stack pointer, and the same frame
+ * pointer if it `needs_fp`, the stack is the same again if they are.
+ */
+struct stack_proof {
+	struct stack_check {
+		const uintptr_t *address;
+		uintptr_t value;
+	} * checks;
+	uint32_t capacity;
+	uint32_t count; // It may exceed the capacity.
+	bool needs_fp;
+};
+
+static inline void stack_proof_add(struct stack_proof *proof, const uintptr_t *address,
+				   uintptr_t value)
+{
+	if (proof->count++ < proof->capacity)
+		proof->checks[proof->count - 1] = (struct stack_check){ address, value };
+}
+
+/** lvr_stack_walk_from(), with a proof. */
+bool lvr_stack_prove(struct frame caller, struct stack *ret, struct stack_proof *proof);
+
+/** A stack of one call, without its callers. */
+bool lvr_stack_of_call(uintptr_t return_address, struct stack *ret);
 
 /** About how long the thread's walks have taken since it last asked. */
 int64_t lvr_stack_take_cost_ns(void);

@@ -218,7 +218,7 @@ void lvr_ticker_unblock(void)
 void lvr_ticker_install(void)
 {
 	struct timespec tick = { 0 };
-	if (lvr_shm->experiments.in_kernel || LOAD(&lvr_halted))
+	if (!agent_has_ticks() || LOAD(&lvr_halted))
 		return;
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	kernel_tick_ns = (uint32_t)tick.tv_nsec;

@@ -138,7 +138,7 @@ static void take_from_perf(struct kernel_events *events, const struct perf_recor
 	if (!MAP_FIND(&events->tasks->processes, struct task_process, ids[is_fork]) &&
 	    !(is_fork && events->adopter && ids[1] == events->adopter && ids[0] != ids[1]))
 		return;
-	tasks_update(events->tasks, record);
+	tasks_update(events->tasks, record, &(struct task_event){ 0 });
 	if (record->header.type == PERF_RECORD_COMM &&
 	    !(record->header.misc & PERF_RECORD_MISC_COMM_EXEC) && find_thread(events, ids[1]))
 		activity_log_track(events->log,

@@ -21,7 +21,8 @@ struct outside_sampler {
 int outside_create(struct outside_options options, struct outside_sampler **ret)
 {
 	struct perf_events *events = NULL;
-	int error = perf_events_create(options.period_ns, options.doorbell, &events);
+	int error = perf_events_create(options.period_ns, options.take_switch, options.doorbell,
+				       &events);
 	if (error)
 		return error;
 	struct outside_sampler *sampler = *ret = allocate(1, sizeof(*sampler));
@@ -74,10 +75,17 @@ static void take_record(void *context, const struct perf_record *record)
 {
 	struct outside_sampler *sampler = context;
 	sampler->latest = record->time;
+	struct task_event event = { .time = record->time };
 	if (record->header.type == PERF_RECORD_SAMPLE)
 		take_sample(sampler, record);
-	else
-		tasks_update(&sampler->tasks, record);
+	else if (tasks_update(&sampler->tasks, record, &event) && sampler->options.take_task)
+		sampler->options.take_task(sampler->options.context, &event);
+}
+
+static void take_switch(void *context, const struct task_switch *change)
+{
+	const struct outside_sampler *sampler = context;
+	sampler->options.take_switch(sampler->options.context, change);
 }
 
 /** 0 if the thread is gone. */
@@ -116,10 +124,11 @@ static void review_kernel_time(struct outside_sampler *sampler, int64_t now)
 	}
 }
 
-uint64_t outside_poll(struct outside_sampler *sampler)
+uint64_t outside_poll(struct outside_sampler *sampler, int64_t *until)
 {
 	unwinder_begin_batch(sampler->unwinder);
-	uint64_t lost = perf_events_read(sampler->events, take_record, sampler);
+	uint64_t lost = perf_events_read(
+		sampler->events, &(struct perf_reader){ take_record, take_switch, sampler }, until);
 	review_kernel_time(sampler, lvr_monotonic_ns());
 	return lost;
 }

@@ -6,16 +6,20 @@
 #define LEVER_PROFILE_OUTSIDE_OUTSIDE_H
 
 #include "profile/code_index.h"
+#include "profile/outside/task_event.h"
 #include "profile/sample.h"
 
 struct outside_sampler;
 
 struct outside_options {
 	struct code_index *code; // Names the places. Only outside_poll() uses it.
-	uint32_t period_ns;
+	uint32_t period_ns; // With 0, there are no samples.
 	uint32_t *doorbell; // A futex, bumped when outside_poll() has work.
 	void (*take)(void *context, const struct sample *sample);
 	void *context;
+	// Both or neither. They follow each thread's life, and its moves on and off a CPU.
+	void (*take_task)(void *context, const struct task_event *event);
+	void (*take_switch)(void *context, const struct task_switch *change);
 };
 
 /**
@@ -31,8 +35,11 @@ void outside_destroy(struct outside_sampler *sampler);
  */
 bool outside_sees_kernel(const struct outside_sampler *sampler);
 
-/** Pass the new samples to `take`, in order of time. Returns how many records were lost. */
-uint64_t outside_poll(struct outside_sampler *sampler);
+/**
+ * Pass on what is new, in order of time, up to `*until`. That is lowered to the time up to which
+ * all has come. Returns how many records were lost.
+ */
+uint64_t outside_poll(struct outside_sampler *sampler, int64_t *until);
 
 /** The next outside_poll() gives the last samples. Another thread may be polling meanwhile. */
 void outside_stop(struct outside_sampler *sampler);

@@ -4,6 +4,7 @@
 #include "util/machine.h"
 #include "util/memory.h"
 #include "util/nomalloc/perf.h"
+#include "util/nomalloc/sort.h"
 
 #include <asm/perf_regs.h>
 #include <errno.h>
@@ -27,6 +28,7 @@
 #define REST_MS 20
 #define HURRIED_REST_MS 1
 #define HURRY_NS (200 * NS_PER_MS)
+#define SETTLE_NS NS_PER_MS // A record is in its ring by this long after its time.
 #define SPARE_DESCRIPTORS 256
 
 // The kernel writes the registers in the order of their numbers.
@@ -80,12 +82,14 @@ struct perf_events {
 
 	pthread_mutex_t lock; // Of the rings' contents, and of these:
 	struct records queue;
+	struct buffer switches; // They are many and small, and so are kept apart.
 	uint64_t moved, lost;
 	int64_t latest; // The time of the latest record that was moved.
 	int64_t complete_until; // No record from before this is left in a ring.
 
 	size_t queued_bytes; // Atomic. It includes `waiting`.
 	struct records waiting; // The reader's: taken from the queue, but past `complete_until`.
+	struct buffer waiting_switches, spare;
 };
 
 /** Copy from a ring, in which the bytes may wrap around. Returns the position after them. */
@@ -150,6 +154,25 @@ static struct perf_record *copy_record(const struct perf_events *events, const s
 	return record;
 }
 
+static void move_switch(struct perf_events *events, const struct ring *ring, uint16_t misc,
+			uint64_t body)
+{
+	struct sample_id id;
+	copy_out(events, ring, body, &id, sizeof(id));
+	struct task_switch change = { (int64_t)id.time, id.tid,
+				      !(misc & PERF_RECORD_MISC_SWITCH_OUT) ? SWITCH_IN :
+				      misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ?
+									      SWITCH_PREEMPTED :
+									      SWITCH_BLOCKED };
+	if (events->switches.size > QUEUE_BYTES_MAX) {
+		events->lost++;
+		return;
+	}
+	must(lvr_buffer_append(&events->switches, &change, sizeof(change)));
+	events->latest = GREATER(events->latest, change.time);
+	events->moved++;
+}
+
 /** Whether to pass a record on. It counts those that are lost. */
 static bool admit(struct perf_events *events, const struct ring *ring, uint32_t type, uint64_t body)
 {
@@ -179,6 +202,10 @@ static void move_ring(struct perf_events *events, const struct ring *ring)
 	for (uint64_t at = ring->control->data_tail; at < end; at += header.size) {
 		uint64_t body = copy_out(events, ring, at, &header, sizeof(header));
 		bool is_sample = header.type == PERF_RECORD_SAMPLE;
+		if (header.type == PERF_RECORD_SWITCH) {
+			move_switch(events, ring, header.misc, body);
+			continue;
+		}
 		if (!admit(events, ring, header.type, body))
 			continue;
 		struct perf_record *record =
@@ -201,13 +228,14 @@ static bool move_all(struct perf_events *events)
 {
 	pthread_mutex_lock(&events->lock);
 	uint64_t before = events->moved;
-	int64_t was_complete = events->complete_until;
+	bool had_more = events->latest > events->complete_until;
+	int64_t settled = lvr_monotonic_ns() - SETTLE_NS;
 	for (int pass = 0; pass < 2; pass++) {
-		events->complete_until = events->latest;
+		events->complete_until = GREATER(events->latest, settled);
 		for (size_t i = 0; i < events->rings.count; i++)
 			move_ring(events, &events->rings.items[i]);
 	}
-	bool has_news = events->moved != before || events->complete_until != was_complete;
+	bool has_news = events->moved != before || had_more;
 	pthread_mutex_unlock(&events->lock);
 	return has_news;
 }
@@ -311,7 +339,7 @@ static bool open_fast_clock(struct perf_events *events)
 	struct perf_event_attr fast = events->attributes;
 	fast.sample_period /= FAST_CLOCK_RATIO;
 	fast.enable_on_exec = fast.mmap = fast.mmap2 = fast.build_id = 0;
-	fast.comm = fast.comm_exec = fast.task = 0;
+	fast.comm = fast.comm_exec = fast.task = fast.context_switch = 0;
 	struct rlimit descriptors = { 0 };
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	if (2 * events->rings.count + SPARE_DESCRIPTORS > descriptors.rlim_cur)
@@ -330,6 +358,7 @@ static struct perf_event_attr attributes_for(uint32_t period_ns)
 {
 	struct perf_event_attr clock = perf_task_clock(period_ns);
 	clock.size = sizeof(clock);
+	clock.config = period_ns ? clock.config : PERF_COUNT_SW_DUMMY;
 	clock.exclude_kernel = 0;
 	clock.disabled = clock.inherit = clock.enable_on_exec = 1;
 	clock.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
@@ -341,13 +370,15 @@ static struct perf_event_attr attributes_for(uint32_t period_ns)
 	return clock;
 }
 
-int perf_events_create(uint32_t period_ns, uint32_t *doorbell, struct perf_events **ret)
+int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbell,
+		       struct perf_events **ret)
 {
 	int stop_fd = eventfd(0, EFD_CLOEXEC);
 	if (stop_fd < 0)
 		return errno;
 	struct perf_events *events = allocate(1, sizeof(*events));
 	events->attributes = attributes_for(period_ns);
+	events->attributes.context_switch = with_switches;
 	events->pace.period_ns = period_ns;
 	events->own_pid = (uint32_t)getpid();
 	events->doorbell = doorbell;
@@ -358,7 +389,7 @@ int perf_events_create(uint32_t period_ns, uint32_t *doorbell, struct perf_event
 	pthread_mutex_lock(&events->lock);
 	crew_start(&events->mover, 1, keep_moving, events);
 	int error = events->mover.count ? open_best_rings(events) : EAGAIN;
-	events->has_fast_clock = !error && open_fast_clock(events);
+	events->has_fast_clock = !error && period_ns && open_fast_clock(events);
 	pthread_mutex_unlock(&events->lock);
 	if (error)
 		perf_events_destroy(events);
@@ -398,33 +429,69 @@ static int by_time(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->number, b->number);
 }
 
-uint64_t perf_events_read(struct perf_events *events,
-			  void (*take)(void *context, const struct perf_record *record),
-			  void *context)
+static int by_switch_time(const void *left, const void *right)
+{
+	return COMPARE(((const struct task_switch *)left)->time,
+		       ((const struct task_switch *)right)->time);
+}
+
+/** Take what has been moved, and sort it. Returns how many records were lost. */
+static uint64_t collect(struct perf_events *events, int64_t *until)
 {
 	struct records *waiting = &events->waiting;
+	struct buffer *switches = &events->waiting_switches;
 	pthread_mutex_lock(&events->lock);
 	for (size_t i = 0; i < events->queue.count; i++)
 		VECTOR_PUSH(waiting, events->queue.items[i]);
-	int64_t until = events->complete_until;
+	if (events->switches.size)
+		must(lvr_buffer_append(switches, events->switches.data, events->switches.size));
+	*until = LESSER(*until, events->complete_until);
 	uint64_t lost = events->lost;
-	events->queue.count = events->lost = 0;
+	events->queue.count = events->switches.size = events->lost = 0;
 	pthread_mutex_unlock(&events->lock);
 
-	if (waiting->count)
-		qsort(waiting->items, waiting->count, sizeof(struct perf_record *), by_time);
-	size_t kept = 0;
+	VECTOR_SORT(waiting, by_time);
+	must(lvr_buffer_reserve(&events->spare, switches->size / 2));
+	sort_items(switches->data, BUFFER_COUNT(switches, struct task_switch),
+		   sizeof(struct task_switch), by_switch_time, events->spare.data);
+	return lost;
+}
+
+/** Pass on the switches from number `next` that are no later than `until`. Returns the next one. */
+static size_t read_switches(const struct buffer *switches, size_t next, int64_t until,
+			    const struct perf_reader *reader)
+{
+	const struct task_switch *items = BUFFER_ITEMS(switches, struct task_switch);
+	for (; next < BUFFER_COUNT(switches, struct task_switch) && items[next].time <= until;
+	     next++)
+		reader->take_switch(reader->context, &items[next]);
+	return next;
+}
+
+uint64_t perf_events_read(struct perf_events *events, const struct perf_reader *reader,
+			  int64_t *until)
+{
+	uint64_t lost = collect(events, until);
+	struct records *waiting = &events->waiting;
+	struct buffer *switches = &events->waiting_switches;
+	size_t kept = 0, next_switch = 0;
 	for (size_t i = 0; i < waiting->count; i++) {
 		struct perf_record *record = waiting->items[i];
-		if (record->time > until) {
+		if (record->time > *until) {
 			waiting->items[kept++] = record;
 			continue;
 		}
-		take(context, record);
+		next_switch = read_switches(switches, next_switch, record->time, reader);
+		reader->take(reader->context, record);
 		FETCH_SUB(&events->queued_bytes, record_bytes(record));
 		free(record);
 	}
 	waiting->count = kept;
+	size_t done =
+		read_switches(switches, next_switch, *until, reader) * sizeof(struct task_switch);
+	switches->size -= done;
+	if (done)
+		memmove(switches->data, switches->data + done, switches->size);
 	return lost;
 }
 
@@ -442,6 +509,9 @@ void perf_events_destroy(struct perf_events *events)
 	close(events->stop_fd);
 	records_deinit(&events->queue);
 	records_deinit(&events->waiting);
+	lvr_buffer_deinit(&events->switches);
+	lvr_buffer_deinit(&events->waiting_switches);
+	lvr_buffer_deinit(&events->spare);
 	pthread_mutex_destroy(&events->lock);
 	free(events->rings.items);
 	free(events);

@@ -9,6 +9,7 @@
 #ifndef LEVER_PROFILE_OUTSIDE_PERF_EVENTS_H
 #define LEVER_PROFILE_OUTSIDE_PERF_EVENTS_H
 
+#include "profile/outside/task_event.h"
 #include "runtime/shm/frame_step.h"
 
 #include <linux/perf_event.h>
@@ -36,9 +37,11 @@ struct perf_events;
 
 /**
  * Returns 0 or an errno value. `doorbell` is a futex that is bumped when there are records. Threads
- * that the caller starts later inherit the events too, so start the busy ones first.
+ * that the caller starts later inherit the events too, so start the busy ones first. With no
+ * `period_ns` there are no samples.
  */
-int perf_events_create(uint32_t period_ns, uint32_t *doorbell, struct perf_events **ret);
+int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbell,
+		       struct perf_events **ret);
 void perf_events_destroy(struct perf_events *events);
 
 /** Whether samples fall in the kernel too. That needs privileges. */
@@ -50,9 +53,17 @@ void perf_events_hurry(struct perf_events *events);
 /** Stop sampling. The next perf_events_read() gives all that is left. */
 void perf_events_stop(struct perf_events *events);
 
-/** Call `take` with each new record, in order of time. Returns how many were lost meanwhile. */
-uint64_t perf_events_read(struct perf_events *events,
-			  void (*take)(void *context, const struct perf_record *record),
-			  void *context);
+struct perf_reader {
+	void (*take)(void *context, const struct perf_record *record);
+	void (*take_switch)(void *context, const struct task_switch *change);
+	void *context;
+};
+
+/**
+ * Pass each new record on, in order of time, up to `*until`. That is lowered to the time up to
+ * which all have come. Returns how many were lost meanwhile.
+ */
+uint64_t perf_events_read(struct perf_events *events, const struct perf_reader *reader,
+			  int64_t *until);
 
 #endif

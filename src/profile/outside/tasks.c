@@ -133,7 +133,8 @@ static void map_range(struct task_process *process, struct code_range range)
 	ranges->count = ranges->count + count - (end - first);
 }
 
-static void note_mapping(struct tasks *tasks, const struct mapping_record *mapping,
+/** True if it is that of a new program. */
+static bool note_mapping(struct tasks *tasks, const struct mapping_record *mapping,
 			 bool has_build_id)
 {
 	struct task_process *process = tasks_process(tasks, mapping->pid);
@@ -147,6 +148,7 @@ static void note_mapping(struct tasks *tasks, const struct mapping_record *mappi
 	if (is_program)
 		process->program = range.file->path;
 	map_range(process, range);
+	return is_program;
 }
 
 static void note_fork(struct tasks *tasks, const struct task_record *task)
@@ -192,24 +194,44 @@ static void note_name(struct tasks *tasks, const struct name_record *named, bool
 	process->threads = 1;
 }
 
-void tasks_update(struct tasks *tasks, const struct perf_record *record)
+static bool tell_of(struct tasks *tasks, enum task_change change, uint32_t pid, uint32_t tid,
+		    struct task_event *ret)
+{
+	ret->change = change;
+	ret->pid = pid;
+	ret->tid = tid;
+	if (change != TASK_EXITED) {
+		ret->name = tasks_thread(tasks, pid, tid)->name;
+		ret->program = tasks_process(tasks, pid)->program;
+	}
+	return true;
+}
+
+bool tasks_update(struct tasks *tasks, const struct perf_record *record, struct task_event *ret)
 {
 	const void *body = record->body;
+	const struct mapping_record *mapping = body;
+	const struct task_record *task = body;
+	const struct name_record *named = body;
+	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	switch (record->header.type) {
 	case PERF_RECORD_MMAP2:
-		note_mapping(tasks, body, record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
-		break;
+		// Only now is it known what an exec has started.
+		return note_mapping(tasks, mapping,
+				    record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
+		       tell_of(tasks, TASK_EXECED, mapping->pid, mapping->tid, ret);
 	case PERF_RECORD_FORK:
-		note_fork(tasks, body);
-		break;
+		note_fork(tasks, task);
+		ret->creator = task->parent_tid;
+		return tell_of(tasks, TASK_FORKED, task->pid, task->tid, ret);
 	case PERF_RECORD_EXIT:
-		note_exit(tasks, body);
-		break;
+		note_exit(tasks, task);
+		return tell_of(tasks, TASK_EXITED, task->pid, task->tid, ret);
 	case PERF_RECORD_COMM:
-		note_name(tasks, body, record->header.misc & PERF_RECORD_MISC_COMM_EXEC);
-		break;
+		note_name(tasks, named, is_exec);
+		return !is_exec && tell_of(tasks, TASK_RENAMED, named->pid, named->tid, ret);
 	default:
-		break;
+		return false;
 	}
 }
 

@@ -32,8 +32,11 @@ struct tasks {
 
 void tasks_deinit(struct tasks *tasks);
 
-/** Take note of a record of a fork, an exec, a new name, a mapping or an exit. Ignore any other. */
-void tasks_update(struct tasks *tasks, const struct perf_record *record);
+/**
+ * Take note of a record of a fork, an exec, a new name, a mapping or an exit. Ignore any other. If
+ * it is news of a thread, this fills `ret` in but for its time, and returns true.
+ */
+bool tasks_update(struct tasks *tasks, const struct perf_record *record, struct task_event *ret);
 
 /** These add one if it is unknown. The result holds until the next is added or removed. */
 struct task_thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);

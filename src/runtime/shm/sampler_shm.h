@@ -92,6 +92,8 @@ enum shm_tally {
 struct sampler_shm {
 	uint64_t id;
 	uint64_t size; // Of this struct, to catch an agent from another build.
+	char log_path[48]; // Of the struct wait_log, or empty.
+	uint32_t is_sampled_outside; // So agents need no ticks.
 	uint32_t use_perf;
 	uint32_t period_ns; // Of perf's clock.
 	uint32_t interrupt_ns; // What one of its interrupts costs here.

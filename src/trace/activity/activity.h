@@ -78,6 +78,7 @@ enum sync_op {
 	SYNC_CHUNK, // It takes `amount` iterations of a loop that any free thread could. 0: none
 		    // left.
 	SYNC_PROGRESS, // `amount` visits to the progress point `name`.
+	SYNC_CLOSE, // It will write no more to one direction of a pipe or socket.
 	SYNC_OPS,
 };
 
@@ -122,6 +123,7 @@ struct sync {
 	uint32_t peer; // A track, or NO_TRACK.
 	uint32_t name; // A string: what people would call the object.
 	uint32_t failed; // It timed out, or would have had to wait, and so took nothing.
+	uint32_t merged; // If not 0, it stands for so many brief calls, too frequent to log.
 };
 
 /**

@@ -11,10 +11,10 @@ const char *const wait_kind_names[WAIT_KINDS + 1] = {
 };
 
 const char *const sync_op_names[SYNC_OPS + 1] = {
-	"other",      "lock",	    "read_lock",  "unlock",   "condition_wait", "signal",
-	"broadcast",  "post",	    "take",	  "barrier",  "join",		"reap",
-	"futex_wait", "futex_wake", "write",	  "read",     "poll",		"sleep",
-	"team_start", "team_enter", "team_leave", "team_end", "chunk",		"progress",
+	"other",    "lock",  "read_lock", "unlock", "condition_wait", "signal",	    "broadcast",
+	"post",	    "take",  "barrier",	  "join",   "reap",	      "futex_wait", "futex_wake",
+	"write",    "read",  "poll",	  "sleep",  "team_start",     "team_enter", "team_leave",
+	"team_end", "chunk", "progress",  "close",
 };
 
 #define PLACE_OF(member) offsetof(struct activity, member), sizeof(((struct activity *)0)->member)
@@ -71,6 +71,7 @@ static const struct activity_field sync_fields[] = {
 	FIELD("peer", TYPE_TRACK, sync.peer),
 	FIELD("name", TYPE_STRING, sync.name),
 	FIELD("failed", TYPE_NUMBER, sync.failed),
+	FIELD("merged", TYPE_NUMBER, sync.merged),
 };
 
 static const struct activity_field lock_fields[] = {

@@ -140,9 +140,34 @@ struct mapping lvr_proc_parse_mapping(char *line)
 		return mapping;
 	mapping.readable = line[1] == 'r';
 	mapping.executable = line[3] == 'x';
+	mapping.shared = line[4] == 's';
 	mapping.offset = strtoull(line + 5, &line, 16);
 	line += strspn(line, " ");
 	mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
 	mapping.path = line + strspn(line, " ");
 	return mapping;
+}
+
+bool lvr_proc_each_mapping(char *text, size_t size,
+			   bool (*visit)(void *context, const struct mapping *mapping),
+			   void *context)
+{
+	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	size_t kept = 0;
+	bool goes_on = true;
+	for (ssize_t n; goes_on && (n = read(fd, text + kept, size - kept)) > 0;) {
+		char *line = text, *end = text + kept + n;
+		for (char *newline; goes_on && (newline = memchr(line, '\n', (size_t)(end - line)));
+		     line = newline + 1) {
+			*newline = '\0';
+			struct mapping mapping = lvr_proc_parse_mapping(line);
+			goes_on = visit(context, &mapping);
+		}
+		kept = (size_t)(end - line);
+		memmove(text, line, kept);
+	}
+	close(fd);
+	return true;
 }

@@ -45,11 +45,19 @@ uint32_t lvr_proc_seccomp_filters(void);
 /** A line of /proc/PID/maps. */
 struct mapping {
 	uintptr_t start, end;
-	bool readable, executable;
+	bool readable, executable, shared;
 	uint64_t offset, inode;
 	const char *path;
 };
 
 struct mapping lvr_proc_parse_mapping(char *line);
+
+/**
+ * Visit this process's mappings in order, until `visit` returns false. `text` is scratch, of at
+ * least 2 * PATH_MAX bytes. False if they cannot be read.
+ */
+bool lvr_proc_each_mapping(char *text, size_t size,
+			   bool (*visit)(void *context, const struct mapping *mapping),
+			   void *context);
 
 #endif
