@@ -60,9 +60,8 @@ static struct error *read_flags(const struct arguments *arguments, struct file_o
 		return error_usage("%s", rate ? "--rate needs --sample" :
 						"--rate: it takes at least 1 sample a second");
 	profile->period_ns = rate ? (uint32_t)(NS_PER_S / rate) : 0;
-	if (size && profile_is_wanted(profile))
-		return error_usage(
-			"samples and waits are all kept, so they do not go with --keep-last");
+	// Zones have one ring of that size, and the profile has another.
+	options->keep_last /= profile_is_wanted(profile) ? 2 : 1;
 	if (arguments_get(arguments, "functions"))
 		options->flags |= FILE_FUNCTIONS;
 	else if (options->flags || depth)

@@ -7,7 +7,8 @@
 const char *const drawn_lane_names[DRAWN_LANES] = { "state", "samples" };
 
 struct drawn_thread {
-	bool seen, running;
+	bool seen, running, ended;
+	int64_t end; // Once it has ended. Its last samples and waits may come after that is known.
 	int64_t state_time, stack_time; // How far each lane has been drawn.
 	int64_t resumed_at; // When its last wait ended.
 	VECTOR(uint32_t) functions; // That are open, outermost first.
@@ -97,8 +98,6 @@ static void put_arg(struct json_writer *json, const char *key, struct str text)
 static const char *describe(struct drawing *drawing, const struct activity *event)
 {
 	const struct catalog *catalog = drawing->catalog;
-	if (drawing->canvas->without_args)
-		return NULL;
 	struct json_writer json = { .out = &drawing->out };
 	drawing->args.size = 0;
 	json_open(&json, NULL, '{');
@@ -133,7 +132,7 @@ static void draw_wake(struct drawing *drawing, const struct activity *event, int
 	// The arrow has to leave from a slice, and a thread that is joined has ended by then.
 	struct event flow = { .kind = EVENT_FLOW_OUT,
 			      .flow = ++drawing->flows,
-			      .time = waker->running ? time : LESSER(time, waker->state_time - 1) };
+			      .time = waker->ended ? LESSER(time, waker->end - 1) : time };
 	drawing->canvas->draw(drawing->canvas, event->wait.waker, LANE_STATES, &flow);
 	flow.kind = EVENT_FLOW_IN;
 	flow.time = event->time;
@@ -173,8 +172,8 @@ static void draw_event(struct drawing *drawing, const struct activity *event, in
 	} else if (event->kind == ACTIVITY_WAIT) {
 		draw_wait(drawing, event);
 	} else if (event->kind == ACTIVITY_THREAD_END) {
-		close_functions(drawing, event->track, 0);
-		set_running(drawing, event->track, false, event->time);
+		thread->ended = true;
+		thread->end = event->time;
 	}
 }
 
@@ -211,9 +210,10 @@ void draw_activity(struct canvas *canvas, struct catalog *catalog, struct activi
 	FOR_EACH_ACTIVITY(event, activity, kinds)
 	draw_event(&drawing, event, activity->start);
 	for (uint32_t track = 0; track < tracks; track++) {
+		struct drawn_thread *thread = &drawing.threads[track];
 		close_functions(&drawing, track, 0);
-		set_running(&drawing, track, false, drawing.threads[track].resumed_at);
-		free(drawing.threads[track].functions.items);
+		set_running(&drawing, track, false, thread->ended ? thread->end : thread->resumed_at);
+		free(thread->functions.items);
 	}
 	lvr_out_close(&drawing.out);
 	lvr_buffer_deinit(&drawing.args);

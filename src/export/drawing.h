@@ -20,7 +20,6 @@ struct canvas {
 	 */
 	void (*draw)(struct canvas *canvas, uint32_t track, enum drawn_lane lane,
 		     const struct event *event);
-	bool without_args;
 };
 
 /** `activity` may be NULL. Flows are numbered from 1. */

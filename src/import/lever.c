@@ -105,5 +105,8 @@ struct error *lever_adopt(struct trace *trace, struct catalog *catalog)
 	if (self->reader.header.flags & FILE_SAMPLES_AS_ZONES)
 		return zone_samples_convert(&self->zone_samples, trace, catalog);
 	trace_set_activity(trace, activity);
+	int64_t whole_from = self->reader.header.overwritten_until_ns;
+	if (activity && whole_from > trace->source->start && whole_from <= TIME_MAX)
+		trace->losses->whole_from_ns = whole_from - trace->source->start;
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct report_draft {
 	size_t top; // The most rows of a table, if the user gave that; 0 is all.
 	double threshold; // For comparisons; NaN for the default.
 	size_t max_slices, max_bytes; // Of a timeline.
+	const struct strings *source_folders; // Where the user says that the source is; or NULL.
 	struct build_study_options build;
 	VECTOR(struct typed_option) typed;
 

@@ -37,13 +37,6 @@ struct gather {
 	VECTOR(struct piece) pieces;
 };
 
-static struct timeline_row *row_at(struct timeline_track *track, uint32_t depth)
-{
-	while (track->rows.count <= depth)
-		VECTOR_PUSH(&track->rows, (struct timeline_row){ 0 });
-	return &track->rows.items[depth];
-}
-
 static void begin_track(struct gather *gather, uint32_t id)
 {
 	gather->id = id;
@@ -91,7 +84,8 @@ static void add_slice(struct gather *gather, const struct event *event)
 		VECTOR_PUSH(&gather->pieces, (struct piece){ slice, gather->depth });
 	} else {
 		struct timeline_track *track = &VECTOR_LAST(&timeline->tracks);
-		timeline_add_slice(timeline, mark ? &track->marks : row_at(track, gather->depth),
+		timeline_add_slice(timeline,
+				   mark ? &track->marks : timeline_row_at(track, gather->depth),
 				   &slice);
 	}
 }
@@ -116,33 +110,17 @@ static void add_sample(struct gather *gather, const struct event *event)
 	}
 }
 
-static void thin_flows(struct timeline *timeline)
-{
-	timeline->flow_stride *= 2;
-	timeline->flows.count = (timeline->flows.count + 1) / 2;
-	for (size_t i = 0; i < timeline->flows.count; i++)
-		timeline->flows.items[i] = timeline->flows.items[2 * i];
-}
-
 static void add_flow_end(struct gather *gather, const struct event *event)
 {
 	struct timeline *timeline = gather->timeline;
-	uint64_t number = event->flow - 1;
-	timeline->all_flows += event->kind == EVENT_FLOW_OUT;
-	while (number / timeline->flow_stride >= TIMELINE_FLOWS_MAX)
-		thin_flows(timeline);
-	if (number % timeline->flow_stride || !gather->depth || gather->depth > TIMELINE_DEPTH_MAX)
-		return;
-	number /= timeline->flow_stride;
-	while (timeline->flows.count <= number)
-		VECTOR_PUSH(&timeline->flows, (struct timeline_flow){ 0 });
-	timeline->flows.items[number].ends[event->kind == EVENT_FLOW_IN] = (struct timeline_point){
+	struct timeline_point point = {
 		.time = time_of(gather, event->time),
 		.track = gather->async ? IN_OPERATION | (uint32_t)(gather->operations.count - 1) :
 					 (uint32_t)timeline->tracks.count - 1,
 		.depth = gather->depth - 1,
-		.known = true,
+		.known = gather->depth && gather->depth <= TIMELINE_DEPTH_MAX,
 	};
+	timeline_add_flow_end(timeline, event->flow - 1, event->kind == EVENT_FLOW_IN, point);
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -218,10 +196,10 @@ static void place_operations(struct gather *gather)
 				free(piece->slice.args);
 				continue;
 			}
-			timeline_add_slice(
-				timeline,
-				row_at(&VECTOR_LAST(&timeline->tracks), depth + piece->depth),
-				&piece->slice);
+			timeline_add_slice(timeline,
+					   timeline_row_at(&VECTOR_LAST(&timeline->tracks),
+							   depth + piece->depth),
+					   &piece->slice);
 		}
 	}
 

@@ -214,7 +214,9 @@ static void put_owners(struct json_writer *json, const struct timeline *timeline
 		put_string(json, "name", catalog, track->name);
 		put_id(json, catalog, track->tid, track->tid_text);
 		json_put_int(json, "process", track->process);
+		json_put_int(json, "thread", each->id);
 		json_show_text(json, "kind",
+			       each->drawn  ? each->drawn :
 			       track->async ? "async" :
 			       track->lane  ? "queue" :
 					      "thread");

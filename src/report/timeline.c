@@ -70,6 +70,35 @@ void timeline_add_slice(struct timeline *timeline, struct timeline_row *row,
 	timeline->slices++;
 }
 
+struct timeline_row *timeline_row_at(struct timeline_track *track, uint32_t depth)
+{
+	while (track->rows.count <= depth)
+		VECTOR_PUSH(&track->rows, (struct timeline_row){ 0 });
+	return &track->rows.items[depth];
+}
+
+static void thin_flows(struct timeline *timeline)
+{
+	timeline->flow_stride *= 2;
+	timeline->flows.count = (timeline->flows.count + 1) / 2;
+	for (size_t i = 0; i < timeline->flows.count; i++)
+		timeline->flows.items[i] = timeline->flows.items[2 * i];
+}
+
+void timeline_add_flow_end(struct timeline *timeline, uint64_t number, bool arrives,
+			   struct timeline_point point)
+{
+	timeline->all_flows += !arrives;
+	while (number / timeline->flow_stride >= TIMELINE_FLOWS_MAX)
+		thin_flows(timeline);
+	if (number % timeline->flow_stride || !point.known)
+		return;
+	number /= timeline->flow_stride;
+	while (timeline->flows.count <= number)
+		VECTOR_PUSH(&timeline->flows, (struct timeline_flow){ 0 });
+	timeline->flows.items[number].ends[arrives] = point;
+}
+
 static void merge_row(struct timeline *timeline, struct timeline_row *row)
 {
 	size_t kept = 0;

@@ -6,6 +6,7 @@
 #ifndef LEVER_REPORT_TIMELINE_H
 #define LEVER_REPORT_TIMELINE_H
 
+#include "export/drawing.h"
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/event.h"
 #include "trace/nomalloc/loss.h"
@@ -35,6 +36,7 @@ struct timeline_row {
 /** A thread or a queue; or all the asynchronous operations of a process. */
 struct timeline_track {
 	uint32_t id; // In the catalog.
+	const char *drawn; // If it shows a profile and no zones, which of drawn_lane_names.
 	VECTOR(struct timeline_row) rows; // By depth.
 	struct timeline_row marks;
 };
@@ -74,6 +76,12 @@ struct timeline {
 void timeline_init(struct timeline *timeline, const struct catalog *catalog);
 void timeline_deinit(struct timeline *timeline);
 
+struct timeline_row *timeline_row_at(struct timeline_track *track, uint32_t depth);
+
+/** Flows are numbered from 0. */
+void timeline_add_flow_end(struct timeline *timeline, uint64_t number, bool arrives,
+			   struct timeline_point point);
+
 /** Add to the end of a row, or merge with what is there. Takes its args. */
 void timeline_add_slice(struct timeline *timeline, struct timeline_row *row,
 			const struct timeline_slice *slice);
@@ -94,5 +102,9 @@ void timeline_sort(struct timeline *timeline);
  */
 int timeline_gather(struct timeline *timeline, struct source *source, size_t budget,
 		    struct sink *also, struct losses *losses);
+
+/** After that, add a profile, which may be NULL. `origin` is the start of the source. */
+void timeline_gather_profile(struct timeline *timeline, struct catalog *catalog,
+			     struct activity_source *activity, int64_t origin, size_t budget);
 
 #endif

@@ -2,6 +2,7 @@
 #include "gpu/gpu.h"
 #include "gpu/regions/kernels.h"
 #include "import/mpi/trace.h"
+#include "profile/analysis/tables.h"
 #include "report/draft.h"
 #include "report/pack.h"
 #include "report/timeline.h"
@@ -13,6 +14,7 @@
 
 #define TOP_ZONES 2000
 #define TOP_CALL_PATHS 20000
+#define TOP_SOURCES 50 // Functions that are listed line by line.
 #define TOP_OF_DEVICE_LIST 500
 #define TOP_REGIONS 100 // And workgroups of each. A region has a thousand cells of heat map.
 
@@ -48,6 +50,9 @@ static struct error *add_summary(struct report_draft *draft, struct report_secti
 						  .shared = { "top", VIEW_OPTIONS } };
 	static const struct command_line tree = { "summary --tree", TOP_CALL_PATHS,
 						  .shared = { "top", VIEW_OPTIONS } };
+	static const struct command_line callers = { "summary --callers '" EVERY_FUNCTION "'",
+						     TOP_CALL_PATHS,
+						     .shared = { "top", VIEW_OPTIONS } };
 	struct whole *traces = &draft->inputs.traces;
 	CLEANUP(summary_deinit) struct summary summary;
 	summary_init(&summary, &traces->catalog, ZONES_BY_PATH);
@@ -65,6 +70,16 @@ static struct error *add_summary(struct report_draft *draft, struct report_secti
 	options = (struct zones_options){ .order = ORDER_TOTAL, .top = draft_top(draft, tree.top) };
 	summary_tabulate_groups(&summary, &options, &section->result);
 	report_end_analysis(section, spell(draft, &tree));
+	if (!summary.profile.run.recorded)
+		return NULL;
+
+	summary_tabulate_callers(&summary, EVERY_FUNCTION, &options, &section->result);
+	report_end_analysis(section, spell(draft, &callers));
+	struct source_options source = { .top = draft_top(draft, TOP_SOURCES),
+					 .folders = draft->source_folders,
+					 .root = section->root };
+	profile_tabulate_source(&summary.profile, &source, &section->result);
+	report_end_analysis(section, format("%s", ""));
 	return NULL;
 }
 
@@ -81,6 +96,12 @@ static struct error *add_timeline(struct report_draft *draft, struct report_sect
 	view_init(&traces->view, &traces->merge.source, &traces->catalog, &traces->options);
 	int error = timeline_gather(&timeline, &traces->view.source, draft->max_slices,
 				    &totals->sink, &traces->losses);
+	struct activity_view within;
+	timeline_gather_profile(&timeline, &traces->catalog,
+				activity_view_init(&within,
+						   activity_mix_source(&traces->merge.activity),
+						   &traces->view),
+				traces->view.source.start, draft->max_slices);
 	struct error *err = whole_conclude(traces, error);
 	result_copy_warnings(&section->result, &traces->result);
 	if (err)

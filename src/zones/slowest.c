@@ -155,7 +155,7 @@ static void charge_activity(struct run *run, const struct activity *event)
 	const struct catalog *catalog = run->slowest->catalog;
 	bool is_sample = event->kind == ACTIVITY_SAMPLE;
 	const struct call *call =
-		call_at(run, event->track, event->time - (is_sample ? 0 : event->ns / 2));
+		call_at(run, event->track, event->time - (is_sample ? 1 : event->ns / 2));
 	if (!call)
 		return;
 	struct stack_frame place = *catalog_frame(catalog, stack_own_part(catalog, event->stack));

@@ -7,6 +7,8 @@
 #include "util/units.h"
 #include "zones/stack_tree.h"
 
+#define BRANCHES_FOR_A_ROW 4
+
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
 {
 	struct summary *summary = CONTAINER_OF(sink, struct summary, sink);
@@ -191,17 +193,24 @@ void summary_tabulate_groups(const struct summary *summary, const struct zones_o
 	const char *name = tree ? "tree" : "threads";
 	if (has_zones || !has_samples)
 		zones_tabulate(summary->grouped, options, result_add_table(result, name));
-	if (!has_samples)
-		return;
-	CLEANUP(zone_totals_cleanup)
-	struct zone_totals *stacks =
-		stack_tree_create(&summary->profile, MEASURE_CPU, summary->grouped->grouping);
+
+	const char *const names[MEASURES] = { !has_zones ? name :
+					      tree	 ? "sample_tree" :
+							   "sample_threads",
+					      "wait_tree", "allocation_tree" };
 	struct zones_options of_stacks = *options;
 	of_stacks.of_stacks = true;
-	zones_tabulate(stacks, &of_stacks,
-		       result_add_table(result, !has_zones ? name :
-						tree	   ? "sample_tree" :
-							     "sample_threads"));
+	for (enum stack_measure measure = 0; measure < (tree ? MEASURES : MEASURE_CPU + 1);
+	     measure++) {
+		if (!summary->profile.stacks[measure].count)
+			continue;
+		CLEANUP(zone_totals_cleanup)
+		struct zone_totals *stacks =
+			stack_tree_create(&summary->profile, measure, summary->grouped->grouping);
+		of_stacks.measure = measure;
+		zones_tabulate(stacks, &of_stacks, result_add_table(result, names[measure]));
+		VECTOR_LAST(&result->tables)->for_programs = measure != MEASURE_CPU;
+	}
 }
 
 bool summary_tabulate_callers(struct summary *summary, const char *function,
@@ -210,12 +219,17 @@ bool summary_tabulate_callers(struct summary *summary, const char *function,
 	static const char *const names[MEASURES] = { "callers", "wait_callers",
 						     "allocation_callers" };
 	size_t before = result->tables.count;
+	bool is_every = strcmp(function, EVERY_FUNCTION) == 0;
+	// Every path of every stack would make far more nodes than there are stacks.
+	double least =
+		is_every && options->top ? 1 / (BRANCHES_FOR_A_ROW * (double)options->top) : 0;
 	struct zones_options of_stacks = *options;
 	of_stacks.of_stacks = true;
 	for (enum stack_measure measure = 0; measure < MEASURES; measure++) {
 		CLEANUP(zone_totals_cleanup)
-		struct zone_totals *tree = stack_tree_create_inverted(
-			&summary->profile, summary->catalog, measure, function, 0);
+		struct zone_totals *tree =
+			stack_tree_create_inverted(&summary->profile, summary->catalog, measure,
+						   is_every ? NULL : function, least);
 		if (!tree->nodes.count)
 			continue;
 		of_stacks.measure = measure;

@@ -48,7 +48,8 @@ void summary_gather(struct summary *summary);
 
 /**
  * Add the table "tree" or "threads", of the zones or else of the samples. If there are both, the
- * samples' is "sample_tree" or "sample_threads". The summary must have a grouping.
+ * samples' is "sample_tree" or "sample_threads". A tree comes with "wait_tree" and
+ * "allocation_tree". The summary must have a grouping.
  */
 void summary_tabulate_groups(const struct summary *summary, const struct zones_options *options,
 			     struct result *result);
@@ -59,6 +60,9 @@ void summary_tabulate_groups(const struct summary *summary, const struct zones_o
  */
 void summary_tabulate(struct summary *summary, const struct zones_options *options,
 		      size_t brief_top, struct result *result);
+
+/** As a function's name: each that is innermost in some stack. */
+#define EVERY_FUNCTION "*"
 
 /**
  * Add the tables "callers", "wait_callers" and "allocation_callers", as far as the function is in

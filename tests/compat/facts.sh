@@ -52,6 +52,9 @@ read_trace() {
 		select 'mark ' || name || ' x' || count(*) from marks group by name union all
 		select 'counter ' || name || ' ' || total(value) from counters group by name union all
 		select 'edges x' || count(*) || ' ' || total(to_ns - from_ns) || ' ns' from edges" | jq -r '.tables.rows[].fact'
+	# A function of a profile gives the same fact as a zone, which is how its samples may be stored.
+	lever summary --format json "$1" | jq -r '.tables.functions[]? |
+		"zone \(.name) x\(.total_samples) \(.total_ns) ns at \(if .file then "\(.file):\(.line)" else "-" end)"'
 	if lever kernel --format json "$1" >"$scratch/result" 2>/dev/null; then
 		jq -r '.tables.regions[] | "region \(.kernel) \(.region) x\(.count) \(.min_ticks) to \(.max_ticks)"' "$scratch/result"
 	fi

@@ -39,7 +39,8 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	summary_init(&summary, catalog, ZONES_BY_PATH | ZONES_BY_THREAD);
 	error_destroy(summary_add_trace(&summary, trace, &options));
 	summary_tabulate_groups(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
-	summary_tabulate_callers(&summary, NULL, &(struct zones_options){ .top = 5 }, &result);
+	summary_tabulate_callers(&summary, EVERY_FUNCTION, &(struct zones_options){ .top = 5 },
+				 &result);
 	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
 	CLEANUP(gpu_work_deinit) struct gpu_work work = { .catalog = catalog, .keep_args = true };
 	gpu_work_add(&work, trace->source);

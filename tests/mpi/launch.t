@@ -43,9 +43,6 @@ Mistakes get the right command.
   [2]
   $ bounded lever record --mpi -- env mpirun -n 2 ranks reduce -1 1 2>&1 | grep 'one file'
   lever: warning: all ranks went into one file, so their waits are unknown; each needs a lever of its own, as in mpirun -n N lever record --mpi -- PROGRAM
-  $ lever record --mpi --sample -- ranks
-  lever: --sample records only samples, so it does not go with --mpi
-  [2]
   $ PMI_RANK=0 PMI_SIZE=2 lever record -o both.lever -- lever record -o both.lever -- true 2>&1 | head -n 1
   lever: cannot record to both.lever: another process is recording to it; for the ranks of a job, use --mpi
 

@@ -107,3 +107,10 @@ own_function() {
 	echo "(select f.function from (select stack as id, function, depth, own from frames) f" \
 		"where f.id = $1 and f.own order by f.depth limit 1)"
 }
+
+# made_up_service [--arg zones yes]: service.json, which service.jq describes, and its source.
+made_up_service() {
+	jq -n "$@" -f "$SOURCE/tests/profile/service.jq" >service.json
+	printf '%s\n' 'void parse(int depth) {' '  scan();' '  memcpy(to, from, size);' '  if (depth) parse(0);' '}' \
+		'void refill(void) { usleep(40000); }' >service.c
+}

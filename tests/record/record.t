@@ -49,10 +49,10 @@ A trace with no zones says what to do.
 
   $ lever record -- true
   lever: recorded no zones in trace.lever
-  lever: next: use 'lever record --sample', which needs no change to the program; or add LEVER_ZONE("name") from <lever/lever.h> and link with -llever; or compile with -finstrument-functions and use --functions
+  lever: next: use 'lever profile', which needs no change to the program; or add LEVER_ZONE("name") from <lever/lever.h> and link with -llever; or compile with -finstrument-functions and use --functions
   $ record -- scenario steps 0; lever summary trace.lever
   0 zones on 0 threads over 0 ns
-  lever: warning: no zones: the program has lever's library, but reached no LEVER_ZONE or LEVER_FUNCTION while recording; 'lever record --sample' needs none
+  lever: warning: no zones: the program has lever's library, but reached no LEVER_ZONE or LEVER_FUNCTION while recording; 'lever profile' needs none
 
 Wrong requests are refused before the program runs.
 

@@ -34,3 +34,11 @@ The page of a real recording, in a browser.
   names, args, source and the title stay text
   an empty trace gives a page that says why
   so does a page that was damaged
+
+The page of a made-up profile, whose figures can be checked by hand.
+
+  $ . "$SOURCE/tests/profile/env.sh"
+  $ made_up_service --arg zones yes
+  $ same_tables service.json -o report.html
+  $ answers
+  $ node "$TESTDIR/profile.js"

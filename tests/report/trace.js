@@ -283,7 +283,7 @@ await inReport(browser, 'markup.html', {
 
 await inReport(browser, 'empty.html', {
   async 'an empty trace gives a page that says why'(page) {
-    assert.match(await view(page).textContent(), /Nothing to rank.*no zones: use 'lever record --sample'/);
+    assert.match(await view(page).textContent(), /Nothing to rank.*no zones: use 'lever profile'/);
   },
 });
 

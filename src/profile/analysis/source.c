@@ -81,10 +81,8 @@ static void list_file(struct listing *listing, const struct tally_row *rows, siz
 	const struct stack_frame *first = catalog_frame(catalog, rows[0].stack);
 	const struct site *declared = catalog_site(catalog, first->function);
 	struct stat status;
-	FILE *stream = listing->options->without_text ?
-			       NULL :
-			       source_file_open(listing->options->folders, NULL,
-						catalog_string(catalog, first->file).data, &status);
+	FILE *stream = source_file_open(listing->options->folders, listing->options->root,
+					catalog_string(catalog, first->file).data, &status);
 	if (stream) {
 		source_file_read(stream, 1, catalog_frame(catalog, rows[count - 1].stack)->line,
 				 &listing->text);

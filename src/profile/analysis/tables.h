@@ -41,8 +41,9 @@ bool function_is_meant(const struct catalog *catalog, uint32_t function, const c
 struct source_options {
 	const char *function; // With NULL, the `top` functions that have the most CPU time.
 	size_t top;
-	const struct strings *folders; // Where else to look for the files; or NULL.
-	bool without_text;
+	// Where else to look for the files, as for source_file_open().
+	const struct strings *folders;
+	const char *root;
 };
 
 /** Add "source": each line of some functions, with its CPU time and its text. */

@@ -121,6 +121,7 @@ static char *choose_title(const struct arguments *arguments)
 static struct error *compose(const struct arguments *arguments, struct report_draft *draft,
 			     const struct strings *folders)
 {
+	draft->source_folders = folders;
 	struct error *err = read_inputs(arguments, &draft->inputs);
 	if (!err)
 		err = draft_add_sections(draft);

@@ -46,7 +46,6 @@ interface Section {
   headline: string;
   notes: string[];
   warnings: string[];
-  sampled: boolean;
   hasTimeline: boolean;
   exportCommand: string;
   excerpts: Excerpt[];
@@ -107,7 +106,10 @@ interface Slices {
 interface Track {
   label: string;
   process: number;
-  kind: 'thread' | 'queue' | 'async';
+  /** A profiled thread has a 'state' and 'samples' beside its zones. */
+  kind: 'thread' | 'queue' | 'async' | 'state' | 'samples';
+  /** The same for all the tracks of one thread. */
+  thread: number;
   /** By depth; then its marks, if it has any. */
   rows: Slices[];
   hasMarks: boolean;
@@ -145,7 +147,14 @@ interface TimelineIndex {
   flows: number;
   processes: { name: string; id: string }[];
   /** `rows` has each row's length, and last that of the marks. */
-  tracks: { name: string; id: string; process: number; kind: Track['kind']; rows: number[] }[];
+  tracks: {
+    name: string;
+    id: string;
+    process: number;
+    thread: number;
+    kind: Track['kind'];
+    rows: number[];
+  }[];
   counters: { name: string; process: number; samples: number }[];
   sites: [string, string, string, number][];
 }

@@ -390,8 +390,14 @@ struct activity_source *activity_reader_open(struct activity_reader *reader, str
 		activity_mix_add(&reader->mix, (struct activity_part){
 						       .source = &reader->blocks.items[i].source });
 	activity_mix_source(&reader->mix);
-	reader->mix.source.facts = names.facts;
-	return &reader->mix.source;
+	struct activity_source *source = &reader->mix.source;
+	source->facts = names.facts;
+	if (file->header.keep_last)
+		source->facts.end = GREATER(source->facts.end, source->end);
+	if (file->losses.count[LOSS_OVERWRITTEN] && reader->blocks.count)
+		source->facts = (struct run_facts){ names.facts.recorded, source->first,
+						    source->facts.end, 0, names.facts.cores };
+	return source;
 }
 
 void activity_reader_deinit(struct activity_reader *reader)

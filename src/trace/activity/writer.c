@@ -8,9 +8,13 @@
 #include <zstd.h>
 
 #define RECORD_BYTES_MAX ((RECORD_FIELDS_MAX + 2) * VARINT_MAX)
-#define PENDING_MAX 16384
+#define PENDING_MAX 32768 // More than a block of a ring holds.
 #define FRAMES_KEPT_MAX (1u << 18)
 #define PACKING_LEVEL 1
+// What does not pack grows by at most one part in this many, and by less than HEAD_ROOM with all
+// headers.
+#define PACKING_GROWTH 256
+#define HEAD_ROOM 256
 
 static char *put_varint(char *at, uint64_t value)
 {
@@ -32,33 +36,41 @@ static void put_record(struct buffer *records, unsigned kind, const uint64_t *fi
 	records->size = (size_t)(at - records->data);
 }
 
-/** Fill in the start of a block that has room for it and for `size` bytes, and append it. */
-static bool append(struct activity_writer *writer, struct site_block *block, enum block_type type,
-		   size_t size)
+/** Seal a zeroed block of `whole` bytes, in which `size` bytes follow the start. */
+static void seal(struct site_block *block, enum block_type type, size_t size, size_t whole)
 {
-	size_t whole = ALIGN8(sizeof(*block) + size);
 	block->name_size = (uint32_t)size;
-	memset((char *)(block + 1) + size, 0, whole - sizeof(*block) - size);
 	lvr_block_seal(&block->block, type, whole);
-	return lvr_file_append(writer->file, block, whole, 1, NULL) == 0;
 }
 
-static bool attach(struct activity_writer *writer, enum attachment_kind kind, struct str head,
-		   const struct buffer *records)
+static bool append(struct activity_writer *writer, const struct site_block *block)
+{
+	return lvr_file_append(writer->file, block, block->block.size, 1, NULL) == 0;
+}
+
+/** A sealed attachment of at least `least` bytes. To be freed. */
+static struct site_block *pack(struct activity_writer *writer, enum attachment_kind kind,
+			       struct str head, const struct buffer *records, size_t least)
 {
 	size_t room = ZSTD_compressBound(records->size);
-	AUTO_FREE struct site_block *block =
-		reallocate(NULL, ALIGN8(sizeof(*block) + head.size + room), 1);
-	*block = (struct site_block){ .id = kind };
-	size_t size = ZSTD_compressCCtx(writer->packer, mempcpy(block + 1, head.data, head.size),
-					room, records->data, records->size, PACKING_LEVEL);
+	struct site_block *block =
+		allocate(GREATER(ALIGN8(sizeof(*block) + head.size + room), least), 1);
+	block->id = kind;
+	char *frame = mempcpy(block + 1, head.data, head.size);
+	size_t size = ZSTD_compressCCtx(writer->packer, frame, room, records->data, records->size,
+					PACKING_LEVEL);
 	must(!ZSTD_isError(size));
-	return append(writer, block, BLOCK_ATTACHMENT, head.size + size);
+	memset(frame + size, 0, room - size);
+	seal(block, BLOCK_ATTACHMENT, head.size + size,
+	     GREATER(ALIGN8(sizeof(*block) + head.size + size), least));
+	return block;
 }
 
 static void flush_names(struct activity_writer *writer)
 {
-	if (!attach(writer, ATTACHMENT_ACTIVITY_NAMES, STR(""), &writer->names))
+	AUTO_FREE struct site_block *block =
+		pack(writer, ATTACHMENT_ACTIVITY_NAMES, STR(""), &writer->names, 0);
+	if (!append(writer, block))
 		file_tally(writer->file, TALLY_DROPPED, 1);
 	writer->names.size = 0;
 }
@@ -86,6 +98,7 @@ void activity_writer_init(struct activity_writer *writer, struct live_file *file
 void activity_writer_deinit(struct activity_writer *writer)
 {
 	activity_list_deinit(&writer->pending);
+	free(writer->ring.places.items);
 	lvr_buffer_deinit(&writer->names);
 	lvr_intern_deinit(&writer->strings);
 	lvr_intern_deinit(&writer->functions);
@@ -160,8 +173,10 @@ static size_t store(struct activity_writer *writer, const struct activity *event
 	CLEANUP(lvr_buffer_deinit) struct buffer records = { 0 };
 	struct activity_source span = { 0 };
 	uint64_t fields[RECORD_FIELDS_MAX];
-	size_t stored = 0;
-	for (; stored < count && records.size <= RECORDS_MAX - RECORD_BYTES_MAX; stored++) {
+	size_t stored = 0, ring_size = ring_block_size(writer->file);
+	// In a ring they have to fit their block, even if they do not pack at all.
+	size_t most = ring_size ? ring_size - ring_size / PACKING_GROWTH - HEAD_ROOM : RECORDS_MAX;
+	for (; stored < count && records.size <= most - RECORD_BYTES_MAX; stored++) {
 		const struct activity *event = &events[stored];
 		const struct activity_layout *layout = &activity_layouts[event->kind];
 		fields[0] = stored ? (uint64_t)(event->time - event[-1].time) : 0;
@@ -177,7 +192,11 @@ static size_t store(struct activity_writer *writer, const struct activity *event
 	fields[HEAD_END] = (uint64_t)span.end;
 	memcpy(fields + HEAD_COUNTS, span.counts, sizeof(span.counts));
 	put_record(&head, 0, fields, HEAD_COUNTS + ACTIVITY_KINDS);
-	if (!attach(writer, ATTACHMENT_ACTIVITY, (struct str){ head.data, head.size }, &records))
+	AUTO_FREE struct site_block *block =
+		pack(writer, ATTACHMENT_ACTIVITY, (struct str){ head.data, head.size }, &records,
+		     ring_size);
+	if (ring_size ? !ring_put(&writer->ring, writer->file, &block->block, stored, span.end) :
+			!append(writer, block))
 		file_tally(writer->file, TALLY_DROPPED, stored);
 	return stored;
 }
@@ -186,23 +205,34 @@ void activity_writer_flush(struct activity_writer *writer)
 {
 	uint64_t facts[sizeof(writer->facts) / sizeof(uint64_t)];
 	memcpy(facts, &writer->facts, sizeof(facts));
-	define(writer, NAME_RUN, facts, ARRAY_SIZE(facts));
-	flush_names(writer);
+	// Names are never let go, so beside a ring they may not grow with time alone.
+	bool has_ring = writer->file->header->keep_last;
+	if (!has_ring || writer->names.size || writer->facts.cpu_ns) {
+		define(writer, NAME_RUN, facts, ARRAY_SIZE(facts));
+		flush_names(writer);
+	}
 
 	struct activity_list *pending = &writer->pending;
 	activity_list_finish(pending);
 	size_t count = BUFFER_COUNT(&pending->events, struct activity);
-	for (size_t done = 0; done < count;)
-		done += store(writer, BUFFER_ITEMS(&pending->events, struct activity) + done,
-			      count - done);
-	pending->events.size = 0;
+	struct activity *events = BUFFER_ITEMS(&pending->events, struct activity);
+	size_t stored = 0;
+	for (size_t done = 0; done < count; done += stored) {
+		stored = store(writer, events + done, count - done);
+		if (has_ring && done + stored < count)
+			ring_advance(&writer->ring, writer->file);
+	}
+	// A ring's last block has room for more, and will be written again with them.
+	pending->events.size = has_ring ? stored * sizeof(*events) : 0;
+	if (pending->events.size)
+		memmove(events, events + count - stored, pending->events.size);
 }
 
 void activity_writer_add(struct activity_writer *writer, const struct activity *event)
 {
 	writer->counts[event->kind]++;
 	must(lvr_buffer_append(&writer->pending.events, event, sizeof(*event)));
-	if (BUFFER_COUNT(&writer->pending.events, struct activity) == PENDING_MAX)
+	if (BUFFER_COUNT(&writer->pending.events, struct activity) >= PENDING_MAX)
 		activity_writer_flush(writer);
 }
 
@@ -211,5 +241,6 @@ void activity_writer_note(struct activity_writer *writer, const char *text)
 	size_t size = strlen(text);
 	AUTO_FREE struct site_block *block = allocate(ALIGN8(sizeof(*block) + size + 1), 1);
 	memcpy(block + 1, text, size + 1);
-	append(writer, block, BLOCK_NOTE, size);
+	seal(block, BLOCK_NOTE, size, ALIGN8(sizeof(*block) + size));
+	append(writer, block);
 }

@@ -6,7 +6,7 @@
 #ifndef LEVER_TRACE_ACTIVITY_WRITER_H
 #define LEVER_TRACE_ACTIVITY_WRITER_H
 
-#include "format/file.h"
+#include "trace/activity/ring.h"
 #include "trace/activity/sources.h"
 
 struct activity_writer {
@@ -15,7 +15,8 @@ struct activity_writer {
 	uint64_t counts[ACTIVITY_KINDS];
 	uint32_t processes, threads;
 
-	struct activity_list pending;
+	struct activity_list pending; // In a ring, also those in its current block.
+	struct activity_ring ring;
 	struct buffer names; // Records that are not in the file yet.
 	struct intern strings, functions;
 	struct intern frames; // Only the latest, so that memory stays flat.

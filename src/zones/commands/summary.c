@@ -11,7 +11,8 @@
 static const struct flag flags[] = {
 	{ "tree", 0, NULL, "Show the call tree" },
 	{ "by-thread", 0, NULL, "Show each thread's zones apart" },
-	{ "callers", 0, "NAME", "Show who calls this function, from the bottom up" },
+	{ "callers", 0, "NAME",
+	  "Show who calls this function, from the bottom up; * is every function" },
 	{ "source", 0, "NAME", "Show this function's lines, with their shares" },
 	{ "slowest", 0, "ZONE",
 	  "Show what the slowest 1% of its calls did that typical ones did not" },

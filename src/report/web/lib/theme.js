@@ -28,11 +28,13 @@ export const onThemeChange = (listener) => changes.addEventListener('change', li
 export const themeValue = (name) => getComputedStyle(root).getPropertyValue(`--${name}`).trim();
 
 /**
- * Gives each zone the same fill in every view, and the heaviest ones each their own.
+ * Gives each zone and function the same fill in every view, and the heaviest ones each their own.
  * @param {Section} section
  */
 export function zoneFills(section) {
-  const ranks = new Map(rowsIn(section, 'zones').map((row) => [row.name, row.$]));
+  const ranks = new Map(
+    [...rowsIn(section, 'functions'), ...rowsIn(section, 'zones')].map((row) => [row.name, row.$]),
+  );
   /** @param {string} name */
   return (name) => {
     let number = ranks.get(name);

@@ -1,6 +1,7 @@
 // Where in the source a row is, and what the lines there say.
+import { rowsIn } from '../lib/data.js';
 import { h } from '../lib/dom.js';
-import { baseName } from '../lib/units.js';
+import { baseName, showShare } from '../lib/units.js';
 
 /** @typedef {{file: string, line: number}} Place */
 
@@ -31,6 +32,7 @@ function label({ file, line }, whole) {
   return h('span', { class: 'place', title: file }, line ? `${name}:${line}` : name);
 }
 
+const HOT_SHARE = 0.1;
 const NEWER = 'changed since the recording';
 
 /**
@@ -66,4 +68,35 @@ export function sourceExcerpt(section, place, wholePath = true) {
     h('figcaption', '', label(place, wholePath), excerpt?.newer && h('span', 'stale', NEWER)),
     excerpt && h('pre', '', numbered),
   );
+}
+
+/**
+ * A function's lines, each with its share of the function's CPU time. Null if none is known.
+ * @param {Section} section
+ * @param {string} name
+ * @param {string | null} file Tells apart two functions of one name.
+ */
+export function functionSource(section, name, file) {
+  const named = rowsIn(section, 'source').filter((row) => row.function === name);
+  const rows = named.some((row) => row.file === file) ? named.filter((row) => row.file === file) : named;
+  if (!rows.length) return null;
+  const lines = rows.flatMap((row, i) => {
+    const share = h('span', 'share', row.share === null ? '' : showShare(row.share));
+    const text = (row.text ?? '').replaceAll('\t', '    ');
+    const line = h(
+      row.share >= HOT_SHARE ? 'mark' : 'span',
+      'line',
+      share,
+      h('span', 'number', row.line),
+      text,
+    );
+    return i && row.line !== rows[i - 1].line + 1 ? [h('span', 'line gap', '⋯'), line] : [line];
+  });
+  const caption = h(
+    'figcaption',
+    '',
+    label({ file: rows[0].file, line: 0 }, true),
+    ' with shares of its CPU time',
+  );
+  return h('figure', 'excerpt listing', caption, h('pre', '', lines));
 }

@@ -25,6 +25,7 @@ const words = new Intl.Collator('en', { numeric: true });
  * @property {Child} [tools]
  * @property {(row: Row) => Child} [badge] Goes before a row's name.
  * @property {{heading: Child, cell: (row: Row) => Child}} [chart] One more column.
+ * @property {(row: Row) => Child} [excerpt] Source to show in place of the lines around the row's.
  * @property {(row: Row) => Child} [details] More for an opened row.
  */
 
@@ -186,7 +187,8 @@ class Grid {
       if ((heading || name === 'name') && String(cells[at]).length < NAME_WHOLE) return;
       rest.push([name.replace(/_ns$/, '').replaceAll('_', ' '), showCell(cells[at], unit)]);
     });
-    const content = [facts(rest), sourceExcerpt(this.section, placeOf(row)), this.options.details?.(row)];
+    const source = this.options.excerpt?.(row) || sourceExcerpt(this.section, placeOf(row));
+    const content = [facts(rest), source, this.options.details?.(row)];
     const colspan = this.columns.length + (this.options.chart ? 1 : 0);
     return h('tr', 'opened', h('td', { colspan }, h('div', 'details', content)));
   }

@@ -124,6 +124,12 @@ export function labelOf({ name, id }, noun) {
 }
 
 /**
+ * Whether it shows a profile, and no zones.
+ * @param {{kind: Track['kind']}} track
+ */
+export const isDrawn = ({ kind }) => kind === 'state' || kind === 'samples';
+
+/**
  * @param {Section} section
  * @returns {Promise<Timeline>}
  */
@@ -136,9 +142,10 @@ export async function loadTimeline(section) {
     const rows = track.rows.map((length) => reader.slices(length));
     const hasMarks = track.rows[track.rows.length - 1] > 0;
     if (!hasMarks) rows.pop();
-    const label =
+    const owner =
       track.kind === 'async' ? 'async' : (track.kind === 'queue' && track.name) || labelOf(track, 'thread');
-    return { label, process: track.process, kind: track.kind, rows, hasMarks };
+    const label = isDrawn(track) ? `${track.kind}: ${owner}` : owner;
+    return { label, process: track.process, thread: track.thread, kind: track.kind, rows, hasMarks };
   });
   const counters = index.counters.map((counter) => reader.counter(counter, index.sampleGrain > 0));
   const sites = index.sites.map(([name, category, file, line]) => ({ name, category, file, line }));

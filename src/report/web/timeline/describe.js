@@ -3,8 +3,8 @@ import { rowsIn } from '../lib/data.js';
 import { button, h } from '../lib/dom.js';
 import { counted, shorten, showCount, showNs, showTime } from '../lib/units.js';
 import { facts } from '../parts/card.js';
-import { placeOf, sourceExcerpt } from '../parts/source.js';
-import { MIXED, SITE_SHIFT, UNFINISHED, labelOf } from './decode.js';
+import { functionSource, placeOf, sourceExcerpt } from '../parts/source.js';
+import { MIXED, SITE_SHIFT, UNFINISHED, isDrawn, labelOf } from './decode.js';
 import { bandAt, firstFrom, flowEndsIn, nearest, rowOf, spotAt, timeAt } from './scene.js';
 
 const LINKS_MAX = 6;
@@ -82,7 +82,8 @@ function flowLinks(timeline, spot, go) {
  */
 export function describeSlice(section, timeline, spot, args, go) {
   const { site, track, isMark, many, title, start, length, unfinished } = sliceAt(timeline, spot);
-  const zone = isMark ? undefined : rowsIn(section, 'zones').find((row) => row.name === site.name);
+  const zone =
+    isMark || isDrawn(track) ? undefined : rowsIn(section, 'zones').find((row) => row.name === site.name);
   const { processes } = timeline.index;
   const rounded = showNs(length);
   const exact = length >= 1000 ? ` (${showCount(length)} ns)` : '';
@@ -104,7 +105,7 @@ export function describeSlice(section, timeline, spot, args, go) {
         ['start', showTime(start, 1)],
         ['on', track.label],
         ['in', processes.length > 1 && labelOf(processes[track.process], 'process')],
-        ['category', site.category],
+        [track.kind === 'samples' ? 'module' : 'category', track.kind !== 'state' && site.category],
         ...pairs,
       ]),
       h(
@@ -114,7 +115,8 @@ export function describeSlice(section, timeline, spot, args, go) {
         flowLinks(timeline, spot, go),
       ),
     ),
-    sourceExcerpt(section, placeOf(site)),
+    (track.kind === 'samples' && functionSource(section, site.name, site.file)) ||
+      sourceExcerpt(section, placeOf(site)),
   ];
 }
 

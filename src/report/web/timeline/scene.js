@@ -1,7 +1,7 @@
 // Where everything in a timeline is: its bands, the range in view, and what lies under a point.
 import { groupBy } from '../lib/data.js';
 import { clamp } from '../lib/units.js';
-import { labelOf } from './decode.js';
+import { isDrawn, labelOf } from './decode.js';
 
 export const ROW = 20;
 export const AXIS = 26;
@@ -34,6 +34,15 @@ export function firstFrom(values, value, low = 0) {
   return low;
 }
 
+/**
+ * A thread's state, zones and samples go together, in that order. Counters come last.
+ * @param {Track | Counter} member
+ */
+const placeInProfile = (member) =>
+  'rows' in member
+    ? 3 * member.thread + (member.kind === 'state' ? 0 : member.kind === 'samples' ? 2 : 1)
+    : Number.MAX_VALUE;
+
 /** @param {Scene} scene */
 export function layOut(scene) {
   const { tracks, counters, index } = scene.timeline;
@@ -60,6 +69,7 @@ export function layOut(scene) {
 
   const members = [...tracks, ...counters].map((member, number) => ({ member, number }));
   const shown = members.filter(({ member }) => !('rows' in member) || member.rows.length);
+  if (tracks.some(isDrawn)) shown.sort((a, b) => placeInProfile(a.member) - placeInProfile(b.member));
   const groups = [...groupBy(shown, ({ member }) => member.process)].sort(([a], [b]) => a - b);
   for (const [process, group] of groups) {
     const owner = index.processes[process];

@@ -5,6 +5,7 @@ import { causalViews } from './causal.js';
 import { changesViews } from './changes.js';
 import { gpuViews } from './gpu.js';
 import { kernelViews } from './kernel.js';
+import { profileViews } from './profile.js';
 import { rankViews } from './ranks.js';
 import { traceViews } from './trace.js';
 
@@ -15,7 +16,7 @@ const PLANNERS = {
   build: buildViews,
   gpu: gpuViews,
   kernel: kernelViews,
-  trace: (section) => [...rankViews(section), ...traceViews(section)],
+  trace: (section) => [...rankViews(section), ...profileViews(section), ...traceViews(section)],
 };
 
 /**

@@ -1,10 +1,10 @@
-// The call tree as a flame graph, with callers above their callees.
+// A call tree as a flame graph, with callers above their callees; or inverted, the other way round.
 import { largest, rowsIn } from '../lib/data.js';
 import { button, fill, h, sized } from '../lib/dom.js';
 import { zoneFills } from '../lib/theme.js';
-import { counted, showCount, showNs, showShare, showTime, ticks } from '../lib/units.js';
-import { card, facts } from '../parts/card.js';
-import { placeOf, sourceExcerpt } from '../parts/source.js';
+import { counted, showCell, showCount, showNs, showShare, showTime, ticks } from '../lib/units.js';
+import { card, chooser, facts } from '../parts/card.js';
+import { functionSource, placeOf, sourceExcerpt } from '../parts/source.js';
 import { hideTip, tip } from '../parts/tooltip.js';
 
 const ROW = 22;
@@ -13,17 +13,51 @@ const LEVELS_MAX = 400;
 
 /** @typedef {{row: Row | null, total: number, parent: Frame | null, children: Frame[]}} Frame */
 
-/** @param {Row[]} rows Each after its parent. */
-function grow(rows) {
+/**
+ * @typedef {{title: string, tree: string, inverted?: string, unit: 'ns' | 'bytes', about: string}} Measure
+ */
+
+/** @type {Measure[]} */
+const MEASURES = [
+  { title: 'CPU', tree: 'sample_tree', inverted: 'callers', unit: 'ns', about: 'CPU time' },
+  { title: 'Waiting', tree: 'wait_tree', inverted: 'wait_callers', unit: 'ns', about: 'time spent waiting' },
+  {
+    title: 'Memory',
+    tree: 'allocation_tree',
+    inverted: 'allocation_callers',
+    unit: 'bytes',
+    about: 'bytes allocated',
+  },
+  { title: 'Zones', tree: 'tree', unit: 'ns', about: 'total time' },
+];
+
+export const FLAME_TABLES = MEASURES.flatMap(({ tree, inverted }) => (inverted ? [tree, inverted] : [tree]));
+
+/**
+ * Those that a trace has. Where it has no zones, its table "tree" is of the samples.
+ * @param {Section} section
+ */
+function measuresOf(section) {
+  const [cpu, waiting, memory] = MEASURES;
+  const all = rowsIn(section, 'zones').length ? MEASURES : [{ ...cpu, tree: 'tree' }, waiting, memory];
+  return all.filter(({ tree }) => rowsIn(section, tree).length);
+}
+
+/**
+ * @param {Row[]} rows Each after its parent.
+ * @param {Measure['unit']} unit
+ */
+function grow(rows, unit) {
   /** @type {Frame} */
   const root = { row: null, total: 0, parent: null, children: [] };
   /** @type {Frame[]} */
   const frames = [];
   for (const row of rows) {
     const parent = row.parent === null ? root : frames[row.parent];
-    frames.push({ row, total: row.total_ns, parent, children: [] });
+    const total = row[`total_${unit}`];
+    frames.push({ row, total, parent, children: [] });
     parent.children.push(frames[row.$]);
-    if (parent === root) root.total += row.total_ns;
+    if (parent === root) root.total += total;
   }
   return { root, frames };
 }
@@ -64,27 +98,37 @@ function layOut(top, width) {
 /**
  * @param {Section} section
  * @param {Row | null} row
+ * @param {Measure} measure
+ * @param {boolean} inverted
  */
-function describe(section, row) {
+function describe(section, row, { title, unit }, inverted) {
   if (!row) return h('p', 'hint', 'Click a frame to zoom to it. The arrow keys move, and Enter zooms.');
+  const ofZones = title === 'Zones';
   return [
     h('h3', '', row.name),
     facts([
-      ['total', showNs(row.total_ns)],
+      ['total', showCell(row[`total_${unit}`], unit)],
       ['share', showShare(row.share)],
-      ['self', showNs(row.self_ns)],
-      ['count', showCount(row.count)],
-      ['p50', showNs(row.p50_ns)],
-      ['max', showNs(row.max_ns)],
+      ['self', !inverted && showCell(row[`self_${unit}`], unit)],
+      [title === 'CPU' ? 'samples' : 'count', showCount(row.count)],
+      ['p50', ofZones && showNs(row.p50_ns)],
+      ['max', ofZones && showNs(row.max_ns)],
     ]),
-    sourceExcerpt(section, placeOf(row)),
+    (title === 'CPU' && functionSource(section, row.name, row.file)) || sourceExcerpt(section, placeOf(row)),
   ];
 }
 
-/** @param {Page} page */
-export function flameCard(page) {
+/**
+ * @param {Page} page
+ * @param {(table: string) => void} onTree Told of the tree that is shown, whenever that changes.
+ */
+export function flameCard(page, onTree) {
   const { section } = page;
-  const { root, frames } = grow(rowsIn(section, 'tree'));
+  const measures = measuresOf(section);
+  let [measure] = measures;
+  let { root, frames } = grow([], 'ns');
+  const invert = h('input', { type: 'checkbox' });
+  const about = h('span');
   const fillOf = zoneFills(section);
   const search = h('input', {
     type: 'search',
@@ -128,6 +172,7 @@ export function flameCard(page) {
   };
 
   function draw() {
+    const { unit } = measure;
     const wanted = search.value.toLowerCase();
     const matches = (/** @type {Frame} */ { row }) => row?.name.toLowerCase().includes(wanted);
     const boxes = layOut(top, width);
@@ -138,8 +183,8 @@ export function flameCard(page) {
       const told = row
         ? tip(
             row.name,
-            `${showNs(row.total_ns)} total, ${showShare(row.share)}`,
-            `${showNs(row.self_ns)} self`,
+            `${showCell(frame.total, unit)} total, ${showShare(row.share)}`,
+            invert.checked ? '' : `${showCell(row[`self_${unit}`], unit)} self`,
           )
         : tip('all threads');
       const element = button(size * width > 28 && (row?.name ?? 'all threads'), () => zoom(frame), {
@@ -155,24 +200,59 @@ export function flameCard(page) {
     fill(graph, [...elements.values()]);
     graph.style.height = `${(largest(boxes.map((box) => box.level)) + 1) * ROW}px`;
     const { step, values } = ticks(0, top.total * (1 - 60 / width), width / 110, 1);
-    const stop = (/** @type {number} */ ns) =>
-      h('span', { style: { left: `${(ns / top.total) * 100}%` } }, showTime(ns, step, top.total));
+    const stop = (/** @type {number} */ value) =>
+      h(
+        'span',
+        { style: { left: `${(value / top.total) * 100}%` } },
+        unit === 'ns' ? showTime(value, step, top.total) : showCell(value, unit),
+      );
     fill(axis, values.map(stop));
     fill(found, wanted && counted(frames.filter(matches).length, 'frame'));
-    fill(details, describe(section, top.row));
+    fill(details, describe(section, top.row, measure, invert.checked));
   }
 
-  search.addEventListener('input', draw);
-  page.on('find', (name) => {
-    search.value = name;
-    zoom(root);
+  function plant() {
+    invert.disabled = !measure.inverted;
+    invert.checked &&= !invert.disabled;
+    const table = (invert.checked && measure.inverted) || measure.tree;
+    ({ root, frames } = grow(rowsIn(section, table), measure.unit));
+    top = root;
+    const order = invert.checked ? 'Each stands above its callers' : 'Each stands above those within it';
+    fill(about, `Width is ${measure.about}, over all threads. ${order}, the largest first.`);
+    onTree(table);
+    if (width) draw();
+  }
+
+  const titles = measures.map(({ title }) => title);
+  const measureChoice = chooser('Show', titles, (title) => {
+    measure = measures[titles.indexOf(title)];
+    plant();
   });
+  measureChoice.choose(titles[0]);
+  invert.addEventListener('change', plant);
+  search.addEventListener('input', draw);
+  for (const [verb, title] of [
+    ['find', titles[0]],
+    ['zone', 'Zones'],
+  ]) {
+    page.on(verb, (name) => {
+      search.value = name;
+      if (titles.includes(title)) measureChoice.choose(title);
+      zoom(root);
+    });
+  }
+  const canInvert = measures.some((each) => each.inverted);
   return card(
     {
       title: 'Flame graph',
-      about:
-        'Width is total time, over all threads. Each zone stands above those within it, the largest first.',
-      tools: [found, search, button('Reset', () => zoom(root))],
+      about,
+      tools: [
+        measureChoice.element,
+        canInvert && h('label', 'toggle', invert, 'Invert'),
+        found,
+        search,
+        button('Reset', () => zoom(root)),
+      ],
     },
     sized('flame-box', (now) => {
       width = now;

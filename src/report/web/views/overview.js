@@ -140,7 +140,7 @@ function glance(section, table, row) {
   const pair = PAIRS[`${section.kind}/${table}`];
   if (pair) return pairGlance(row, pair);
   if (table === 'targets') return curveGlance(section, row);
-  if (table === 'zones' && !section.sampled) return binsGlance(binsOf(section, row.name), showNs, 'per call');
+  if (table === 'zones') return binsGlance(binsOf(section, row.name), showNs, 'per call');
   if (section.kind === 'kernel' && table === 'regions')
     return binsGlance(tickBins(section, row), showCount, 'ticks');
   if (section.kind !== 'kernel' || row.kind !== 'divergence') return null;
@@ -184,7 +184,10 @@ function answerItem(report, answer, views) {
   const row = rowsIn(view.section, answer.table)[answer.row];
   const href = row ? `#${view.id}/${answer.table}/${answer.row}` : `#${view.id}`;
   const subject = answer.subject && h('code', { title: answer.subject }, shorten(answer.subject, 120));
-  const source = row && sourceLine(...sourceFor(report, view.section, answer.table, row));
+  const source =
+    answer.table === 'functions'
+      ? sourceLine(view.section, placeOf(answer))
+      : row && sourceLine(...sourceFor(report, view.section, answer.table, row));
   return h(
     'li',
     `answer ${answer.tone}`,

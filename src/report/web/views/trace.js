@@ -1,12 +1,18 @@
 // A trace: its timeline, its flame graph and its zones.
 import { histogram, sparkHistogram } from '../charts/histogram.js';
 import { groupBy, rowsIn } from '../lib/data.js';
-import { h } from '../lib/dom.js';
-import { zoneFills } from '../lib/theme.js';
+import { fill, h } from '../lib/dom.js';
+import { FILLS, zoneFills } from '../lib/theme.js';
 import { showNs } from '../lib/units.js';
 import { csvButton, tableCard } from '../parts/table.js';
 import { timelineCard } from '../timeline/card.js';
-import { flameCard } from './flame.js';
+import { FLAME_TABLES, flameCard } from './flame.js';
+
+/**
+ * Any other state is grey.
+ * @type {Record<string, number>}
+ */
+const STATE_FILLS = { running: 3, 'in line for a core': 2, 'blocked: lock': 1 };
 
 /** @type {WeakMap<Section, Map<string, Row[]>>} */
 const histograms = new WeakMap();
@@ -34,18 +40,18 @@ function swatches(section) {
 /** @param {Page} page */
 function zones(page) {
   const { section } = page;
-  const noun = section.sampled ? 'stretch' : 'call';
   /** @param {Row} row */
   const details = (row) => {
     const bins = binsOf(section, row.name);
     const name = encodeURIComponent(row.name);
     return [
-      bins.length > 0 && histogram(bins, { title: `time per ${noun}, on a log scale`, show: showNs, noun }),
+      bins.length > 0 &&
+        histogram(bins, { title: 'time per call, on a log scale', show: showNs, noun: 'call' }),
       h(
         'div',
         'links',
         section.hasTimeline && h('a', { href: `#timeline/longest/${name}` }, 'The longest, in the timeline'),
-        h('a', { href: `#flame/find/${name}` }, 'In the flame graph'),
+        h('a', { href: `#flame/zone/${name}` }, 'In the flame graph'),
       ),
     ];
   };
@@ -65,14 +71,23 @@ function zones(page) {
 /** @param {Page} page */
 function timeline(page) {
   const fillOf = zoneFills(page.section);
-  return timelineCard(page, { title: 'Timeline', tall: true, fillOf: (site) => fillOf(site.name) });
+  /** @param {Site} site */
+  const stateFill = ({ name }) => STATE_FILLS[name] ?? FILLS;
+  return timelineCard(page, {
+    title: 'Timeline',
+    tall: true,
+    fillOf: (site) => (site.category === 'state' ? stateFill(site) : fillOf(site.name)),
+  });
 }
 
 /** @param {Page} page */
-const flame = (page) => [
-  flameCard(page),
-  tableCard(page, 'tree', { title: 'Call tree', badge: swatches(page.section), first: 25 }),
-];
+function flame(page) {
+  const list = h('div');
+  /** @param {string} table */
+  const showTree = (table) =>
+    fill(list, tableCard(page, table, { title: 'Call tree', badge: swatches(page.section), first: 25 }));
+  return [flameCard(page, showTree), list];
+}
 
 /**
  * @param {Section} section
@@ -83,7 +98,9 @@ export function traceViews(section) {
   const lists = ['zones', 'counters', 'marks', 'histograms'];
   return [
     ...(section.hasTimeline ? [{ id: 'timeline', title: 'Timeline', tables: [], render: timeline }] : []),
-    ...(has('tree') ? [{ id: 'flame', title: 'Flame graph', tables: ['tree'], render: flame }] : []),
+    ...(FLAME_TABLES.some(has)
+      ? [{ id: 'flame', title: 'Flame graph', tables: FLAME_TABLES, render: flame }]
+      : []),
     ...(lists.some(has) ? [{ id: 'zones', title: 'Zones', tables: lists, render: zones }] : []),
   ];
 }
