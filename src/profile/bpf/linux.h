@@ -58,6 +58,10 @@ struct sched_entity {
 	uint64_t sum_exec_runtime;
 };
 
+struct sched_info {
+	uint64_t run_delay;
+};
+
 struct signal_struct {
 	struct {
 		int counter;
@@ -85,6 +89,7 @@ struct task_struct {
 	struct css_set *cgroups;
 	int on_cpu, exit_state;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct task_struct *real_parent;
 	struct signal_struct *signal;
 	struct sigpending pending;

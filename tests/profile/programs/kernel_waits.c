@@ -346,6 +346,7 @@ NAMED void *work(void *unused)
 static void serve(void)
 {
 	CHECK(pipe(ends) == 0);
+	alarm(60); // In case the test is cut short.
 	pthread_setname_np(start(idle), "idler");
 	while (!idler)
 		usleep(1000);

@@ -35,13 +35,20 @@ INLINE int64_t timeout_of(enum call_class class, const uint64_t *arguments)
 	return timeout_at(class == CLASS_PPOLL ? arguments[2] : arguments[3], 1);
 }
 
+INLINE enum call_class class_of(struct pt_regs *registers, long number)
+{
+	struct recorder_shm *shm = get_shm();
+	return shm && (unsigned long)number < CALL_NUMBERS && !IS_32_BIT(registers) ?
+		       shm->call_classes[WITHIN(number, CALL_NUMBERS)] :
+		       CLASS_OTHER;
+}
+
 /** It may have been in the call for a while, if it is not the current task. */
 INLINE void begin_call(struct task_state *me, struct task_struct *task, enum call_class class,
 		       const uint64_t *arguments)
 {
 	struct system_call *call = &me->record.call;
-	me->in_call = true;
-	me->call_stack = me->file = 0;
+	me->file = 0;
 	for (int i = 0; i < 3; i++)
 		me->arguments[i] = arguments[i];
 	// A look at a socket takes nothing from it.
@@ -49,6 +56,8 @@ INLINE void begin_call(struct task_state *me, struct task_struct *task, enum cal
 	    (class == CLASS_RECVMSG && arguments[2] & MSG_PEEK))
 		class = CLASS_DESCRIPTOR;
 	*call = (struct system_call){ .class = class };
+	STORE(&me->call_stack, 0);
+	STORE(&me->in_call, true);
 	if (class >= CLASS_READ) {
 		call->object.written = class >= CLASS_WRITE;
 		call->limit =

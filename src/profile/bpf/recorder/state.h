@@ -30,11 +30,14 @@ struct task_state {
 	bool on; // It has begun, and not ended.
 	bool in_call;
 	bool maps_code; // In that call.
+	bool in_hook; // Of a system call.
+	int64_t preempted_at; // Within that; or 0.
 	bool busy; // A system call's hook is taking its stack, so one that interrupts that does
 		   // not.
 	struct space_claim space; // Kept by a process's first thread.
 	int64_t earlier_cpu_ns;
 	int64_t seen_cpu_ns, seen_at; // The kernel's count lags, so it is carried on from here.
+	int64_t in_line_ns; // Of its whole life, by the kernel's count, as its wait began.
 	uint64_t arguments[3], file; // Of the call that it is in.
 	uint64_t call_stack; // Or 0, until that is needed.
 	struct call_report record; // Of that call, and of the wait that has not been written yet.
@@ -57,6 +60,7 @@ struct scratch {
 		struct stack_report stack;
 		struct copy_report copy;
 		struct sample_report sample;
+		struct call_report call;
 	};
 };
 
