@@ -15,14 +15,17 @@ function(lever_add_bpf_object source embedder)
   list(TRANSFORM LEVER_LIBBPF_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   get_filename_component(folder ${source} DIRECTORY)
   file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h src/profile/bpf/*.h src/runtime/shm/*.h ${ARGN})
-  add_custom_command(OUTPUT ${object}
+  add_custom_command(OUTPUT ${object} ${object}.h
     COMMAND ${LEVER_BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -ffreestanding -std=gnu11 -Wall
       $<$<BOOL:${LEVER_WERROR}>:-Werror> -D__TARGET_ARCH_${architecture} -I${PROJECT_SOURCE_DIR}/src
       ${includes} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
       -c ${PROJECT_SOURCE_DIR}/${source} -o ${object}
-    DEPENDS ${source} ${headers} COMMAND_EXPAND_LISTS)
+    # A compiler cache does not look at the file that the assembler includes, but it does at a header.
+    COMMAND sh -c "echo \"// `cksum <\"$0\"`\" >\"$0.h\"" ${object}
+    DEPENDS ${source} ${headers} COMMAND_EXPAND_LISTS VERBATIM)
   set_source_files_properties(${embedder} PROPERTIES
-    OBJECT_DEPENDS ${object} COMPILE_DEFINITIONS "LEVER_BPF_OBJECT=\"${object}\"")
+    OBJECT_DEPENDS ${object} COMPILE_OPTIONS "-include;${object}.h"
+    COMPILE_DEFINITIONS "LEVER_BPF_OBJECT=\"${object}\"")
 endfunction()
 
 get_target_property(sources lever_profile SOURCES)
