@@ -120,15 +120,29 @@ static void was_preempted(struct virtual_time *account, struct interval interval
 }
 
 /**
+ * For how long other programs had the core since a peer last had it. The peer ran on for up to a
+ * tick after its last update, so no shorter time can be told.
+ */
+static int64_t lost_to_outsiders(const struct virtual_time *account, struct interval interval)
+{
+	if (interval.blocked || !interval.period_ns)
+		return 0;
+	int64_t ran = interval.now - account->at - interval.off_ns;
+	int64_t ns =
+		core_left_for(core_at(DELAYS, interval.core), interval.now - ran, interval.off_ns);
+	return ns > interval.period_ns ? ns : 0;
+}
+
+/**
  * Time lost to a hypervisor or to another program counts as running: had the code been shorter,
  * less would have been lost.
  */
 static void earn(struct virtual_time *account, struct interval interval)
 {
 	bool kept_core = !interval.blocked && interval.core == account->core && owns_core(account);
+	int64_t off_ns = kept_core ? 0 : interval.off_ns - lost_to_outsiders(account, interval);
 	move_to(account, interval.core);
-	virtual_time_ran(account, DELAYS, interval.now, interval.core,
-			 kept_core ? 0 : interval.off_ns);
+	virtual_time_ran(account, DELAYS, interval.now, interval.core, off_ns);
 }
 
 int64_t lvr_account_ran(struct virtual_time *account, struct interval interval)

@@ -15,6 +15,7 @@ struct interval {
 	int64_t now;
 	uint32_t core; // The one that it is on now.
 	int64_t off_ns; // For how long it was on none.
+	uint32_t period_ns; // The CPU time between its ticks, or 0 if that is not known.
 	bool blocked; // It gave its core up itself.
 };
 

@@ -41,8 +41,10 @@ void lvr_busy_lock_account(int64_t now, uint32_t core)
 		return;
 	}
 	lvr_me.age_ns += since - account->at;
-	lvr_account_woke(account, (struct interval){ now, core, ns, true }, WAKER_PEER,
-			 lvr_me.lock_awaited, since);
+	lvr_account_woke(
+		account,
+		(struct interval){ .now = now, .core = core, .off_ns = ns, .blocked = true },
+		WAKER_PEER, lvr_me.lock_awaited, since);
 	lvr_me.pause_deferred = true;
 }
 

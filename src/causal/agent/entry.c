@@ -18,7 +18,9 @@ static struct interval ask_kernel(int64_t now, int64_t *ret_cpu, int64_t *ret_sw
 	// Waits for busy locks have been accounted for already.
 	int64_t off = now - me.cpu_at - (*ret_cpu - me.cpu_ns) - me.lock_waits_ns;
 	off = GREATER(LESSER(off, elapsed), 0);
-	struct interval interval = { .now = now, .core = current_core() };
+	struct interval interval = { .now = now,
+				     .core = current_core(),
+				     .period_ns = me.period_ns };
 	*ret_switches = me.switches;
 	if (!me.measured || off > NEGLIGIBLE_NS || me.lock_waits) {
 		struct rusage usage = { 0 };

@@ -52,6 +52,7 @@ struct causal_self {
 	int64_t age_ns; // How long it has run in this context.
 	int64_t unseen_ns; // Delay that was placed by guess, and is not yet reported.
 	int64_t ticked_at;
+	uint32_t period_ns; // Of its last tick.
 
 	// The thread's CPU time and voluntary context switches at `cpu_at`, if `measured` is set.
 	bool measured;

@@ -94,6 +94,7 @@ void lvr_on_tick(const struct tick *tick)
 	if (me.waiting & WAIT_SPINS || !enter(&entry, lvr_frame_of(tick->context).sp - 4096))
 		return;
 	me.ticked_at = entry.now;
+	me.period_ns = tick->period_ns;
 	// No call works for this long in user mode: a signal handler has jumped out of it.
 	me.ticks_waiting += me.waiting && !tick->in_kernel;
 	if (!me.waiting || me.ticks_waiting > WAIT_TICKS_MAX)

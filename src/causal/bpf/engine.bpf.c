@@ -294,6 +294,8 @@ INLINE void switch_in(struct hook *hook, bool core_was_idle)
 			earned += excuse_queueing(me, off - earned);
 	} else if (!blocked) {
 		waive(hook, virtual_time_queued(own, delays, off));
+		// What tasks out of scope have taken since a peer ran counts as running too.
+		earned = core_was_idle ? 0 : scaled(core_left_for(core, hook->now, off), own->rate);
 	}
 	virtual_time_charge(own, delays, hook->now, number, earned);
 }

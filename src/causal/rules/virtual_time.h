@@ -63,6 +63,13 @@ static ALWAYS_INLINE int64_t core_busy_since(const struct core *core, int64_t wo
 	return GREATER(ns, 0);
 }
 
+/** For how much of the `off_ns` before `now` no thread of the experiment has been on `core`. */
+static ALWAYS_INLINE int64_t core_left_for(const struct core *core, int64_t now, int64_t off_ns)
+{
+	int64_t ns = now - LOAD(&core->at);
+	return LESSER(ns, off_ns);
+}
+
 /** A thread that loses every race here raises it at its next update. */
 static ALWAYS_INLINE void delays_raise(struct delays *delays, int64_t delay)
 {

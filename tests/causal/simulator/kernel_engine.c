@@ -182,9 +182,11 @@ static void to_idle(bool blocks)
 	on_switch(NULL, !blocks, task, &idle_task.task);
 }
 
-static void from_idle(void)
+/** A peer that had the core has been switched out already, so the tool stands in for any task. */
+static void switch_to_current(void)
 {
-	on_switch(NULL, false, &idle_task.task, bpf_get_current_task_btf());
+	struct task *previous = machine.current->woke_core ? &idle_task : &tool_task;
+	on_switch(NULL, false, &previous->task, bpf_get_current_task_btf());
 }
 
 /** A timer interrupts whichever task has the core, and that one is not the waker. */
@@ -211,6 +213,6 @@ const struct engine kernel_engine = {
 	.visit = visit_point,
 	.tick = tick,
 	.switch_out = to_idle,
-	.switch_in = from_idle,
+	.switch_in = switch_to_current,
 	.waking = waking,
 };

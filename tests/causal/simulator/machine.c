@@ -76,6 +76,7 @@ static void dispatch(uint32_t core, int64_t latency_ns)
 	if (!next)
 		return;
 	next->state = THREAD_RUNNING;
+	next->woke_core = latency_ns > 0;
 	next->due = machine.now + latency_ns;
 	cpus[core].slice_end =
 		next->due + SLICE_NS + machine_random(SLICE_NS / 8) + cpus[core].overrun_ns;

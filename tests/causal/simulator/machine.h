@@ -21,6 +21,7 @@ struct thread {
 	uint32_t number, core;
 	enum { THREAD_READY, THREAD_RUNNING, THREAD_BLOCKED, THREAD_ENDED } state;
 	bool is_outsider; // It belongs to another program, which takes no part.
+	bool woke_core; // Its core was idle when it last got it.
 	enum code code;
 	uint32_t site; // Of its latest call.
 	int64_t cpu_ns;

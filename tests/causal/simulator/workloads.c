@@ -173,6 +173,17 @@ static void beside_an_outsider(void)
 	flat_bystander();
 }
 
+static void mixed_work(void) { ROUNDS { target(60); other(40); PROGRESS(); } }
+
+/** Two threads share a core with two other programs, and get their part of it however fast they are. */
+static void among_outsiders(void)
+{
+	machine_spawn(0, busy_elsewhere, true);
+	spawn(0, mixed_work);
+	machine_spawn(0, busy_elsewhere, true);
+	mixed_work();
+}
+
 /** The target runs for many samples at a time, and only those tell it from the rest. */
 static void long_stretches(void)
 {
@@ -258,6 +269,7 @@ const struct workload workloads[] = {
 	WORKLOAD(migrating,           0.30, 0.02),
 	WORKLOAD(flat_bystander,      0,    0.01),
 	WORKLOAD(beside_an_outsider,  0,    0.04),
+	WORKLOAD(among_outsiders,     0.30, 0.04),
 	WORKLOAD(long_stretches,      0.30, 0.02),
 	WORKLOAD(latency,             0.29, 0.01),
 	WORKLOAD(coz_latency,         0.29, 0.03),

@@ -12,7 +12,7 @@ struct workload {
 };
 
 /** Those that both engines get right. */
-#define WORKLOADS 25
+#define WORKLOADS 26
 extern const struct workload workloads[WORKLOADS];
 
 void ping_pong_raw(void);
