@@ -1,4 +1,5 @@
 #include "gpu/inject.h"
+#include "format/cupti_library.h"
 #include "format/kernel_ticks.h"
 #include "util/path.h"
 
@@ -42,12 +43,9 @@ static char *cuda_obstacle(void)
 {
 	if (!has_library("libcuda.so.1"))
 		return format("there is no NVIDIA driver (libcuda.so.1)");
-#ifdef LEVER_CUPTI_NAME
-	if (access(LEVER_CUPTI_FOLDER "/" LEVER_CUPTI_NAME, R_OK) != 0 &&
-	    !has_library(LEVER_CUPTI_NAME))
-		return format(
-			"there is no CUPTI (" LEVER_CUPTI_NAME
-			"); install it from the CUDA toolkit, or add its folder to LD_LIBRARY_PATH");
+#ifdef LEVER_CUPTI_FOLDER
+	if (!cupti_open(LEVER_CUPTI_FOLDER))
+		return format(CUPTI_MISSING);
 #endif
 	return NULL;
 }
@@ -86,7 +84,8 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 		return NULL;
 	if (agents[agent].exclusive) {
 		environment_set(environment, variable, path);
-		return NULL;
+		// It also wraps NCCL's calls.
+		return agent == AGENT_CUDA ? environment_preload(environment, "cuda") : NULL;
 	}
 	const char *separator = agent == AGENT_OPENACC ? ";" : ":";
 	AUTO_FREE char *list =

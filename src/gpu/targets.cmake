@@ -1,6 +1,6 @@
 # The agents for OpenACC, OpenMP, CUDA, NVTX, OpenCL and Vulkan. Each is built if its headers are there.
 
-set(work src/gpu/agents/work.c)
+set(work src/gpu/agents/work.c src/gpu/agents/next.c)
 set(ticker src/gpu/agents/ticker.c)
 
 file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/openacc/*.c)
@@ -41,7 +41,7 @@ if(LEVER_CUDA AND LEVER_CUDA_DIR AND LEVER_CUPTI_DIR AND LEVER_CUPTI)
 endif()
 if(cuda_major GREATER_EQUAL 12)
   get_filename_component(cupti_folder ${LEVER_CUPTI} DIRECTORY)
-  set(cupti LEVER_CUPTI_NAME="libcupti.so.${cuda_major}" LEVER_CUPTI_FOLDER="${cupti_folder}")
+  set(cupti LEVER_CUPTI_FOLDER="${cupti_folder}")
   file(GLOB sources CONFIGURE_DEPENDS src/gpu/agents/cupti/*.c)
   lever_add_agent(cuda ${sources} ${work} ${ticker})
   target_include_directories(lever-cuda SYSTEM PRIVATE ${LEVER_CUDA_DIR} ${LEVER_CUPTI_DIR})

@@ -51,6 +51,14 @@ static void emit_work(struct decoder *decoder, const char *name, const char *cat
 	emit(decoder, span, place.start, place.end);
 }
 
+static void put_node(struct decoder *decoder, uint32_t graph, uint64_t node)
+{
+	if (graph)
+		fields_put(&decoder->fields, FIELD_GRAPH, graph);
+	if (node)
+		fields_put_hex(&decoder->fields, FIELD_NODE, original_node(node));
+}
+
 static unsigned kind_of_call(const char *name)
 {
 	if (strstr(name, "Memcpy") || strstr(name, "Memset"))
@@ -74,10 +82,7 @@ static uint64_t describe_call(bool is_runtime, uint32_t number)
 
 	const char *full = NULL;
 	char name[96];
-	if (cupti.GetCallbackName(is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API :
-					       CUPTI_CB_DOMAIN_DRIVER_API,
-				  number, &full) == CUPTI_SUCCESS &&
-	    full)
+	if (cupti.GetCallbackName(api_domain(is_runtime), number, &full) == CUPTI_SUCCESS && full)
 		snprintf(name, sizeof(name), "%.*s", (int)strcspn(full + strspn(full, "_"), "_"),
 			 full + strspn(full, "_"));
 	else
@@ -126,8 +131,7 @@ static void take_kernel(struct decoder *decoder, const CUpti_ActivityKernel9 *ke
 		fields_put(&decoder->fields, FIELD_SHARED,
 			   (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory);
 	}
-	if (kernel->graphId)
-		fields_put(&decoder->fields, FIELD_GRAPH, kernel->graphId);
+	put_node(decoder, kernel->graphId, kernel->graphNodeId);
 	emit_work(decoder, kernel->name && *kernel->name ? kernel->name : "kernel", WORK_KERNEL,
 		  PLACE(kernel, kernel->correlationId));
 }
@@ -168,6 +172,7 @@ static void take_copy(struct decoder *decoder, const CUpti_ActivityMemcpy5 *copy
 	if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
 	    copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
 		fields_put_text(&decoder->fields, FIELD_DETAIL, STR("pageable"));
+	put_node(decoder, copy->graphId, copy->graphNodeId);
 	switch (copy->copyKind) {
 	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
 	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
@@ -200,6 +205,10 @@ static void take_memory(struct decoder *decoder, const CUpti_ActivityMemory3 *me
 	bool on_device = memory->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE ||
 			 memory->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_ARRAY ||
 			 memory->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED;
+	if (memory->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED && !migrations_are_recorded())
+		lever_private_note(
+			"the program uses unified memory, whose migrations CUPTI cannot record on this system, so the bytes moved are too low",
+			0);
 	if (!on_device || !work_keeps(KEEP_ALLOC))
 		return;
 	fields_put(&decoder->fields, FIELD_BYTES, (int64_t)memory->bytes);
@@ -214,14 +223,38 @@ static void take_memory(struct decoder *decoder, const CUpti_ActivityMemory3 *me
 	emit(decoder, span, memory->timestamp, memory->timestamp);
 }
 
+static void take_migration(struct decoder *decoder, const CUpti_ActivityUnifiedMemoryCounter2 *moved)
+{
+	const char *name = "migration between devices", *category = WORK_D2D;
+	uint32_t device = moved->dstId;
+	if (moved->counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD) {
+		name = "migration to device";
+		category = WORK_H2D;
+	} else if (moved->counterKind ==
+		   CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH) {
+		name = "migration to host";
+		category = WORK_D2H;
+		device = moved->srcId;
+	} else if (moved->counterKind !=
+		   CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD) {
+		return;
+	}
+	fields_put(&decoder->fields, FIELD_BYTES, (int64_t)moved->value);
+	fields_put(&decoder->fields, FIELD_DEVICE, device);
+	fields_put(&decoder->fields, FIELD_MIGRATED, 1);
+	struct agent_span span = { .label = lever_private_label(name, category, NULL),
+				   .lane = work_lane("CUDA", (int)device, NULL, 0) };
+	if (work_keeps_copy(moved->value))
+		emit(decoder, span, moved->start, moved->end);
+}
+
 static void take_wait(struct decoder *decoder, const CUpti_ActivitySynchronization *wait)
 {
 	static const char *const names[] = { "wait", "wait for event", "stream waits for event",
 					     "wait for stream", "wait for device" };
 	if (!work_keeps(KEEP_WAIT))
 		return;
-	if (wait->streamId != (uint32_t)CUPTI_SYNCHRONIZATION_INVALID_VALUE)
-		fields_put(&decoder->fields, FIELD_QUEUE, wait->streamId);
+	order_describe_wait(wait, &decoder->fields);
 	struct agent_span span = {
 		.label = lever_private_label(names[wait->type < ARRAY_SIZE(names) ? wait->type : 0],
 					     WORK_WAIT, NULL),
@@ -265,10 +298,12 @@ static void take_record(struct decoder *decoder, const CUpti_Activity *record)
 		take_copy(decoder, (const void *)record);
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMCPY2:
+		put_node(decoder, peer->graphId, peer->graphNodeId);
 		take_bytes(decoder, "copy between devices", WORK_D2D, peer->bytes,
 			   PLACE(peer, peer->correlationId));
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMSET:
+		put_node(decoder, fill->graphId, fill->graphNodeId);
 		take_bytes(decoder, "memset", WORK_MEMSET, fill->bytes,
 			   PLACE(fill, fill->correlationId));
 		break;
@@ -278,8 +313,11 @@ static void take_record(struct decoder *decoder, const CUpti_Activity *record)
 	case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
 		take_wait(decoder, (const void *)record);
 		break;
-	default:
+	case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+		take_migration(decoder, (const void *)record);
 		break;
+	default:
+		order_take_record(record);
 	}
 }
 

@@ -1,5 +1,6 @@
 /* Starts and stops CUPTI. The driver loads this, by CUDA_INJECTION64_PATH, when CUDA is first used.
  */
+#include "format/cupti_library.h"
 #include "gpu/agents/cupti/library.h"
 #include "gpu/agents/ticker.h"
 
@@ -14,15 +15,14 @@
 #define FLUSH_PERIOD_MS 100
 
 struct cupti cupti;
+static CUpti_SubscriberHandle subscriber;
 static pid_t owner;
 static uint64_t buffers_out;
 static bool has_failed; // CUPTI has then finalised itself.
 
 static bool load(void)
 {
-	void *library = dlopen(LEVER_CUPTI_NAME, RTLD_LAZY);
-	if (!library)
-		library = dlopen(LEVER_CUPTI_FOLDER "/" LEVER_CUPTI_NAME, RTLD_LAZY);
+	void *library = cupti_open(LEVER_CUPTI_FOLDER);
 	bool whole = library;
 #define CUPTI_FIND(name) whole = whole && (cupti.name = dlsym(library, "cupti" #name));
 	CUPTI_FUNCTIONS(CUPTI_FIND)
@@ -85,16 +85,31 @@ static uint64_t now(void)
 	return (uint64_t)lvr_monotonic_ns();
 }
 
+CUpti_SubscriberHandle cupti_subscriber(void)
+{
+	return LOAD(&owner) && !LOAD(&has_failed) ? subscriber : NULL;
+}
+
+/** A bit for each id that this thread has pushed, the latest lowest: set if it is an operation's. */
+static __thread uint64_t pushed_operations;
+
+bool in_traced_operation(void)
+{
+	return pushed_operations & 1;
+}
+
 static void push(uint64_t id)
 {
-	if (owner)
+	pushed_operations = pushed_operations << 1 | (id >= AGENT_ID_LIMIT);
+	if (cupti_subscriber())
 		cupti.ActivityPushExternalCorrelationId(EXTERNAL_KIND, id);
 }
 
 static void pop(void)
 {
 	uint64_t id;
-	if (owner)
+	pushed_operations >>= 1;
+	if (cupti_subscriber())
 		cupti.ActivityPopExternalCorrelationId(EXTERNAL_KIND, &id);
 }
 
@@ -107,6 +122,10 @@ static void flush(void)
 static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			const void *data)
 {
+	KEEP_ERRNO();
+	(void)unused;
+	if (!cupti_subscriber())
+		return;
 #if CUPTI_API_VERSION >= 22 // CUDA 12.4
 	if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
 		const CUpti_StateData *state = data;
@@ -115,7 +134,14 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
 		return;
 	}
 #endif
-	copies_callback(unused, domain, id, data);
+	bool is_runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
+	if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+		resources_callback(id, data);
+	} else if (is_runtime || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+		fills_callback(is_runtime, id, data);
+		copies_callback(is_runtime, id, data);
+		nccl_callback(is_runtime, id, data);
+	}
 }
 
 /** Work that is still running gets no times. Waiting for it could hold the exit up for good. */
@@ -155,6 +181,10 @@ static void enable(void)
 		{ CUPTI_ACTIVITY_KIND_MEMSET, "CUDA's memsets are not recorded" },
 		{ CUPTI_ACTIVITY_KIND_MEMORY2, "CUDA's allocations are not recorded" },
 		{ CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "CUDA's synchronisation is not recorded" },
+		{ CUPTI_ACTIVITY_KIND_CUDA_EVENT, "CUDA's events are not recorded" },
+		{ CUPTI_ACTIVITY_KIND_STREAM, "the flags of CUDA's streams are not recorded" },
+		{ CUPTI_ACTIVITY_KIND_CONTEXT, "CUDA's default streams are not recorded" },
+		{ CUPTI_ACTIVITY_KIND_DEVICE, "the limits of CUDA's devices are not recorded" },
 		{ CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION,
 		  "CUDA calls are not linked to directives" },
 	};
@@ -170,12 +200,8 @@ static void start(void)
 {
 	static const char lost[] = "CUDA is not recorded";
 	static const struct correlator correlator = { push, pop };
-	CUpti_SubscriberHandle subscriber;
 	if (!load()) {
-		lever_private_note(
-			"CUDA is not recorded: there is no usable " LEVER_CUPTI_NAME
-			"; install the CUDA toolkit's CUPTI, or add its folder to LD_LIBRARY_PATH",
-			0);
+		lever_private_note("CUDA is not recorded: " CUPTI_MISSING, 0);
 		return;
 	}
 	// First, as it is what fails if another profiler is there, whose settings must then stay.
@@ -187,9 +213,12 @@ static void start(void)
 		cupti.Unsubscribe(subscriber);
 		return;
 	}
-	owner = getpid();
+	STORE(&owner, getpid());
 	enable();
+	resources_enable(subscriber);
 	copies_enable(subscriber);
+	if (work_options() & OPTION_HASH)
+		fills_enable(subscriber);
 	cupti.ActivityFlushPeriod(FLUSH_PERIOD_MS);
 	pthread_atfork(NULL, NULL, forked);
 	atexit(finish);

@@ -1,7 +1,6 @@
 /* The entry points that clang turns target constructs into, as LLVM's omptarget.h declares them. */
+#include "gpu/agents/next.h"
 #include "gpu/agents/openmp/openmp.h"
-
-#include <dlfcn.h>
 
 #define MAP_RETURNS_ADDRESS 0x40 // use_device_ptr and use_device_addr.
 
@@ -49,18 +48,6 @@ struct str array_name(const void *host)
 typedef word entry_point(word, word, word, word, word, word, word, word, word, word, word, word,
 			 word);
 
-static entry_point *find_next(const char *name, const void *caller)
-{
-	KEEP_ERRNO();
-	void *next = dlsym(RTLD_NEXT, name);
-	// The runtime may have come with a library that was opened RTLD_LOCAL, as Python does.
-	Dl_info info;
-	void *library = !next && dladdr(caller, &info) ?
-				dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) :
-				NULL;
-	return library ? dlsym(library, name) : next;
-}
-
 static word enter(entry_point *next, const word *a, bool is_kernel, const void *caller)
 {
 	const struct location *location = POINTER(a[0]);
@@ -100,7 +87,7 @@ static word enter(entry_point *next, const word *a, bool is_kernel, const void *
 	{                                                                                          \
 		static entry_point *next;                                                          \
 		if (!LOAD(&next))                                                                  \
-			STORE(&next, find_next(#function, CALLER()));                              \
+			STORE(&next, next_function(#function, CALLER(), NULL));                              \
 		return enter(LOAD(&next), (const word[]){ a, b, c, d, e, f, g, h, i, j, k, l, m }, \
 			     is_kernel, CALLER());                                                 \
 	}
