@@ -91,7 +91,7 @@ struct error *gpu_agent_add(enum gpu_agent agent, struct strings *environment)
 	AUTO_FREE char *list =
 		before && *before ? format("%s%s%s", before, separator, path) : format("%s", path);
 	environment_set(environment, variable, list);
-	return agent == AGENT_OPENCL ? NULL : environment_preload(environment, agents[agent].name);
+	return environment_preload(environment, agents[agent].name);
 }
 
 char *vulkan_layer_obstacle(void)

@@ -2,7 +2,7 @@ OpenCL, on a real runtime.
 
   $ . "$TESTDIR/env.sh"
   $ export POCL_CACHE_DIR=$BUILD/pocl-cache ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
-  $ need gpu_opencl; need_pocl
+  $ need gpu_opencl gcc; need_pocl
   $ c=$TESTDIR/programs/opencl.c
 
 The program sees no difference: not in its results, nor in its errors, nor that profiling is on.
@@ -81,3 +81,16 @@ A timer collects the work of a program that never waits, and lever says that it 
   $ record --opencl -- gpu_opencl abrupt && totals | grep kernel
   lever: warning: 1 OpenCL program ended without exit(), so the device work of the last 0.2 s is missing
   kernel,1,0
+
+A loader without layers, as NVIDIA's is, ignores OPENCL_LAYERS. The same is then recorded.
+
+  $ record --opencl -- gpu_opencl plain >/dev/null && timeline "$c" >layered
+  $ record --opencl -- env -u OPENCL_LAYERS gpu_opencl plain | diff plain - && timeline "$c" | diff layered -
+
+If a program also finds the loader's functions by itself, lever says why it saw nothing.
+
+  $ echo '#include <dlfcn.h>
+  > int main(void) { return !dlopen("libOpenCL.so.1", RTLD_NOW); }' >opener.c
+  $ gcc ${SANITIZED:+"-fsanitize=$SANITIZED"} opener.c -o opener -ldl
+  $ record --opencl -- env -u OPENCL_LAYERS ./opener 2>&1 | grep -o 'a program opened.*no layers'
+  a program opened an OpenCL loader, but no call was seen; if the loader has no layers

@@ -139,6 +139,25 @@ A twin cannot tell two queues' dispatches apart, so those ticks are dropped, and
   planted.comp,3,0
   1
 
+A dispatch that is sent to the other queue's small buffer stays within it. The ticks next to that, of another
+pipeline's 2 workgroups of 8 subgroups, are whole.
+
+  $ on_lesser() { VK_ADD_LAYER_PATH=layers VK_INSTANCE_LAYERS=VK_LAYER_lesser "$@"; }
+  $ CROSSED=1 on_lesser record --shader-clock -- vulkan_app 1 planted.spv 60 crossed >/dev/null
+  lever: warning: Vulkan: no ticks for 2 dispatch calls of a pipeline that was pending on two queues at once
+  $ ask '(.regions | named("main").count), (.imbalance | named("main").workgroups)'
+  16
+  2
+
+Dispatches that a GPU would run at once are run in turn, so that neither has the other's time.
+
+  $ OVERLAP=1 on_lesser vulkan_app 1 planted.spv 60 together | grep -c overlap
+  1
+  $ OVERLAP=1 on_lesser record --vulkan -- vulkan_app 1 planted.spv 60 together | grep -c overlap
+  lever: warning: Vulkan: lever put a barrier before 1 dispatch call that had none, to time each alone; unrecorded, the work may overlap and end sooner
+  0
+  [1]
+
 An exit with work pending is not held up.
 
   $ record --shader-clock -- vulkan_app 1 planted.spv 60 once abandon >/dev/null

@@ -20,7 +20,7 @@ struct pending {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pending *first, **last = &first;
-static size_t arrivals; // Commands with `arriving`.
+static size_t arrivals; // Commands that write to the host's memory.
 static size_t count, collect_at = COLLECT_EVERY;
 static uint64_t untimed;
 static pid_t owner;
@@ -31,6 +31,11 @@ static struct {
 	bool known;
 	int64_t ns;
 } offsets[DEVICES_MAX];
+
+static bool writes_to_host(const struct command *command)
+{
+	return command->arriving || command->writes_anywhere;
+}
 
 static bool read_time(cl_event event, cl_profiling_info name, int64_t *ret)
 {
@@ -58,7 +63,7 @@ static void record(const struct pending *pending, cl_int status)
 	memcpy(fields.data, pending->fields, pending->size);
 	if (command->arriving)
 		work_put_host(&fields, command->arriving, command->size,
-			      owner && !LOAD(&distrusted) &&
+			      owner && work_hashes(command->size) && !LOAD(&distrusted) &&
 				      work_is_readable(command->arriving, command->size));
 	fields_put(&fields, FIELD_DEVICE, command->queue.device);
 	fields_put(&fields, FIELD_QUEUE, command->queue.number);
@@ -98,7 +103,7 @@ void commands_collect(void)
 		pending->next = over;
 		over = pending;
 		count--;
-		arrivals -= pending->command.arriving != NULL;
+		arrivals -= writes_to_host(&pending->command);
 	}
 	collect_at = 2 * count + COLLECT_EVERY;
 	pthread_mutex_unlock(&lock);
@@ -118,7 +123,8 @@ bool commands_will_fill(const void *host, size_t size)
 	pthread_mutex_lock(&lock);
 	for (const struct pending *at = arrivals ? first : NULL; at && !fills; at = at->next) {
 		uintptr_t other = (uintptr_t)at->command.arriving;
-		fills = other && other < start + size && start < other + at->command.size;
+		fills = at->command.writes_anywhere ||
+(other && other < start + size && start < other + at->command.size);
 	}
 	pthread_mutex_unlock(&lock);
 	return fills;
@@ -165,7 +171,7 @@ void commands_add(const struct command *command, const struct fields *fields)
 	if (pending) {
 		*last = pending;
 		last = &pending->next;
-		arrivals += command->arriving != NULL;
+		arrivals += writes_to_host(command);
 	}
 	untimed += !pending;
 	bool due = (count += pending != NULL) >= collect_at;

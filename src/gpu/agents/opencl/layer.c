@@ -3,10 +3,8 @@
 #define KERNEL_NAME_MAX 1024
 
 cl_icd_dispatch below;
+__thread const void *program_caller;
 static cl_icd_dispatch inner; // `below`, with the queues' functions in the place of its own.
-
-typedef word any_function(word, word, word, word, word, word, word, word, word, word, word, word,
-			  word, word);
 
 struct traced {
 	const struct shape *shape;
@@ -77,8 +75,11 @@ static void add_command(const struct traced *call, cl_event event)
 		call->blocking ||
 		(strcmp(shape->category, WORK_H2D) == 0 && !(cl_uint)args[shape->event - 2] &&
 		 !(shape->host && commands_will_fill(POINTER(args[shape->host]), call->bytes)));
+	command.writes_anywhere = !call->blocking && (shape->action == RUNS_ON_HOST ||
+						      (!shape->host && strcmp(shape->category, WORK_D2H) == 0) ||
+						      strcmp(shape->category, WORK_OTHER) == 0);
 	if (shape->host && !ready && strcmp(shape->category, WORK_D2H) == 0 &&
-	    work_hashes(call->bytes)) {
+	    work_options() & OPTION_HASH) {
 		command.arriving = POINTER(args[shape->host]);
 		command.size = call->bytes;
 	} else if (shape->host)
@@ -255,7 +256,7 @@ static word trace(const char *name, const struct shape *shape, any_function *rea
 		static const struct shape shape = { __VA_ARGS__ };                               \
 		return trace(#name, &shape, (any_function *)(void *)inner.name,                  \
 			     (word[ARGUMENTS_MAX]){ a, b, c, d, e, f, g, h, i, j, k, l, m, n },  \
-			     CALLER());                                                          \
+			     program_caller ? program_caller : CALLER());                        \
 	}
 CALLS(THUNK)
 
@@ -280,6 +281,27 @@ static cl_int retain_memory(cl_mem memory)
 	return below.clRetainMemObject(memory);
 }
 
+const cl_icd_dispatch *layer_install(const cl_icd_dispatch *target, size_t entries)
+{
+	static cl_icd_dispatch ours;
+	static bool installed;
+	// A second loader in the process, or this layer named twice, would make us call ourselves.
+	if (!lever_is_recording() || !SWAP_IF(&installed, false, true))
+		return NULL;
+	memcpy(&below, target, entries * sizeof(void *));
+	inner = below;
+	inner.clCreateCommandQueue = queue_create;
+	inner.clCreateCommandQueueWithProperties = queue_create_with;
+	ours.clGetCommandQueueInfo = queue_get_info;
+	ours.clGetEventProfilingInfo = queue_get_profile;
+	ours.clGetEventInfo = get_event_info;
+	ours.clSetEventCallback = set_callback;
+	ours.clRetainMemObject = retain_memory;
+#define INSTALL(name, ...) ours.name = below.name ? (void *)name##_thunk : NULL;
+	CALLS(INSTALL)
+	return &ours;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *ret, size_t *ret_size)
@@ -298,24 +320,12 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *ret, size_
 EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *ret_count,
 			    const cl_icd_dispatch **ret)
 {
-	static cl_icd_dispatch ours;
-	const size_t entries = LESSER(count, sizeof(ours) / sizeof(void *));
-	// A second loader in the process, or this layer named twice, would make us call ourselves.
-	if (!target || !ret_count || !ret || below.clGetPlatformIDs || !lever_is_recording())
+	const size_t entries = LESSER(count, sizeof(*target) / sizeof(void *));
+	const cl_icd_dispatch *ours = target && ret_count && ret ? layer_install(target, entries) : NULL;
+	if (!ours)
 		return CL_INVALID_VALUE;
-	memcpy(&below, target, entries * sizeof(void *));
-	inner = below;
-	inner.clCreateCommandQueue = queue_create;
-	inner.clCreateCommandQueueWithProperties = queue_create_with;
-	ours.clGetCommandQueueInfo = queue_get_info;
-	ours.clGetEventProfilingInfo = queue_get_profile;
-	ours.clGetEventInfo = get_event_info;
-	ours.clSetEventCallback = set_callback;
-	ours.clRetainMemObject = retain_memory;
-#define INSTALL(name, ...) ours.name = below.name ? (void *)name##_thunk : NULL;
-	CALLS(INSTALL)
 	*ret_count = (cl_uint)entries;
-	*ret = &ours;
+	*ret = ours;
 	return CL_SUCCESS;
 }
 

@@ -1,4 +1,7 @@
-/* A layer of the OpenCL loader, which finds it by OPENCL_LAYERS. */
+/*
+ * A layer of the OpenCL loader, which finds it by OPENCL_LAYERS. It is also preloaded, for loaders
+ * that have no layers.
+ */
 #ifndef LEVER_GPU_AGENTS_OPENCL_OPENCL_H
 #define LEVER_GPU_AGENTS_OPENCL_OPENCL_H
 
@@ -12,6 +15,18 @@
 
 /** The layer below, or without layers the loader. */
 extern cl_icd_dispatch below;
+
+/**
+ * Put the layer over the first `entries` functions of `target`. Returns its own, with NULL for those
+ * that it leaves alone; or NULL if it is in place already, or nothing is recording.
+ */
+const cl_icd_dispatch *layer_install(const cl_icd_dispatch *target, size_t entries);
+
+/** Where the program called the preloaded function that this thread is in, or NULL. */
+extern __thread const void *program_caller;
+
+typedef word any_function(word, word, word, word, word, word, word, word, word, word, word, word,
+			  word, word);
 
 struct queue {
 	int device; // Both are numbered in the order that the program first used them.
@@ -56,12 +71,13 @@ struct command {
 	int64_t called, returned; // Between these, the runtime read its "queued" time.
 	const void *arriving; // The memory of a download that is not over when its call returns.
 	size_t size;
+	bool writes_anywhere; // It may write to the host's memory, and where is not known.
 };
 
 /** Takes a reference to the event. The work is recorded once it is seen to be over. */
 void commands_add(const struct command *command, const struct fields *fields);
 
-/** Whether a download that is not over yet will write to this memory. */
+/** Whether a command that is not over yet may write to this memory. */
 bool commands_will_fill(const void *host, size_t size);
 
 /** Record all that is over. */

@@ -2,6 +2,7 @@
 
 #include "format/kernel_ticks.h"
 #include "gpu/agents/vulkan/spirv/rewrite.h"
+#include "gpu/agents/vulkan/twins.h"
 
 #define WORKGROUP_GUESS 1024
 #define INDIRECT_SHARE 16 // Its size is unknown, so it gets this part of the limit.
@@ -19,11 +20,12 @@ static void empty(struct device *device, struct commands *commands)
 		if (commands->dispatches[i].lender)
 			continue;
 		heap_give(&commands->dispatches[i].queries);
-		heap_give(&commands->dispatches[i].ticks);
+		twins_give_ticks(device, &commands->dispatches[i]);
 	}
 	pthread_mutex_unlock(&device->lock);
 	commands->count = 0;
 	commands->bound = NULL;
+	commands->may_overlap = false;
 	memset(commands->misses, 0, sizeof(commands->misses));
 }
 
@@ -200,14 +202,15 @@ static void bind_twin(const struct device *device, VkCommandBuffer handle,
 	const struct slice *ticks = &dispatch->ticks, *control = &dispatch->shader->control;
 	const VkPipelineStageFlags shading = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
 	const VkPipelineStageFlags copying = VK_PIPELINE_STAGE_TRANSFER_BIT;
-	struct probe_control value = { ticks->chunk->address + ticks->offset,
-				       dispatch->home,
-				       dispatch->pool,
-				       { base[0], base[1], base[2], 0 } };
+	struct probe_control value = { .buffer = ticks->chunk->address + ticks->offset,
+				       .base = { base[0], base[1], base[2] } };
+	const uint32_t sizes[] = { [LEVER_AT_HOME] = dispatch->home, [LEVER_AT_POOL] = dispatch->pool };
 	device_barrier(device, handle, shading | copying,
 		       VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT, copying,
 		       VK_ACCESS_TRANSFER_WRITE_BIT);
-	device->CmdFillBuffer(handle, ticks->chunk->buffer, ticks->offset, ticks->size, 0);
+	device->CmdUpdateBuffer(handle, ticks->chunk->buffer, ticks->offset, sizeof(sizes), sizes);
+	device->CmdFillBuffer(handle, ticks->chunk->buffer, ticks->offset + sizeof(sizes),
+			      ticks->size - sizeof(sizes), 0);
 	device->CmdUpdateBuffer(handle, control->chunk->buffer, control->offset, sizeof(value),
 				&value);
 	device_barrier(device, handle, copying, VK_ACCESS_TRANSFER_WRITE_BIT, shading,
@@ -259,6 +262,11 @@ static const struct dispatch *before_dispatch(struct device *device, VkCommandBu
 		bind_twin(device, handle, &dispatch, base);
 	else
 		commands->misses[MISS_TICKS_NO_ROOM] += twinned;
+	// No timestamp can tell apart dispatches that run at once, so each waits for earlier work.
+	device->CmdPipelineBarrier(handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+				   VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
+	commands->misses[MISS_OVERLAP] += commands->may_overlap;
+	commands->may_overlap = true;
 	write_timestamp(device, handle, &dispatch.queries, 0);
 	commands->dispatches[commands->count] = dispatch;
 	return &commands->dispatches[commands->count++];

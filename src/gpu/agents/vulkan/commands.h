@@ -18,6 +18,7 @@ struct commands {
 	struct entry entry;
 	struct commands *next, **previous; // In its pool.
 	bool can_be_timed, timed; // By its pool; and as it was last begun.
+	bool may_overlap; // The program has put no barrier after its latest dispatch.
 	struct shader *bound;
 	struct dispatch *dispatches;
 	size_t count, capacity;

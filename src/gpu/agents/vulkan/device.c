@@ -2,7 +2,7 @@
 
 #include "gpu/agents/vulkan/commands.h"
 #include "gpu/agents/vulkan/features.h"
-#include "gpu/agents/vulkan/flight.h"
+#include "gpu/agents/vulkan/twins.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -214,6 +214,7 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 	misses_flush();
 	handles_deinit(&device->queues, destroy_queue, device);
 	commands_destroy_all(device);
+	twins_give_retired(device, UINT64_MAX);
 	shaders_destroy_all(device);
 	heaps_destroy(device);
 	device->DestroyDevice(handle, allocator);

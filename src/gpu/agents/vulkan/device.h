@@ -26,6 +26,7 @@ typedef void (*PFN_vkCmdBindShaders)(VkCommandBuffer commands, uint32_t count,
 	X(CmdExecuteCommands)          \
 	X(CmdFillBuffer)               \
 	X(CmdPipelineBarrier)          \
+	X(CmdPipelineBarrier2)         \
 	X(CmdResetQueryPool)           \
 	X(CmdUpdateBuffer)             \
 	X(CmdWriteTimestamp)           \
@@ -103,6 +104,8 @@ struct device {
 	struct shader *shaders;
 	struct handles names; // Shaders, by the hash of the name that their module gave them.
 	uint32_t queue_count;
+	uint64_t flight_count;
+	struct retired *retired; // See twins.h.
 	struct anchor anchor;
 };
 

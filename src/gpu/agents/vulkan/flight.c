@@ -1,5 +1,7 @@
 #include "gpu/agents/vulkan/flight.h"
 
+#include "gpu/agents/vulkan/twins.h"
+
 #define ANCHOR_LIFE_NS (100 * NS_PER_MS)
 #define ANCHOR_DOUBT_NS 20000
 #define ANCHOR_TRIES 3
@@ -175,28 +177,6 @@ static bool fill_buffers(const struct device *device, const struct flight *fligh
 	return device->EndCommandBuffer(flight->after) == VK_SUCCESS;
 }
 
-static void claim_twins(const struct queue *queue, struct flight *flight)
-{
-	for (size_t i = 0; i < flight->count; i++) {
-		struct shader *shader = flight->dispatches[i].shader;
-		if (!flight->dispatches[i].ticks.chunk)
-			continue;
-		bool clashes = shader->pending++ && shader->queue != queue;
-		flight->dispatches[i].clashes = shader->clashes;
-		shader->clashes += clashes;
-		shader->queue = clashes ? NULL : queue;
-	}
-}
-
-static void release_twins(struct flight *flight)
-{
-	for (size_t i = 0; !flight->collected && i < flight->count; i++) {
-		if (flight->dispatches[i].ticks.chunk)
-			flight->dispatches[i].shader->pending--;
-	}
-	flight->collected = true;
-}
-
 struct flight *flight_create(struct device *device, struct queue *queue,
 			     struct commands *const *buffers, uint32_t count, uint64_t cause)
 {
@@ -212,11 +192,12 @@ struct flight *flight_create(struct device *device, struct queue *queue,
 	flight->next = NULL;
 	flight->fenced = flight->collected = false;
 	flight->buffers = count;
+	flight->number = ++device->flight_count;
 	flight->cause = cause;
 	flight->submitted = lvr_monotonic_ns();
 	calibrate(device, flight->submitted);
 	flight->anchor = device->anchor;
-	claim_twins(queue, flight);
+	twins_claim(queue, flight);
 	*(queue->oldest ? &queue->newest->next : &queue->oldest) = flight;
 	queue->newest = flight;
 	return flight;
@@ -230,27 +211,37 @@ void flights_cancel(struct queue *queue, struct flight *first)
 	*link = NULL;
 	for (struct flight *next; first; first = next) {
 		next = first->next;
-		release_twins(first);
+		twins_release(first);
 		make_spare(queue, first);
 	}
 }
 
-static void collect_queue(struct entry *entry, void *device)
+struct collection {
+	struct device *device;
+	uint64_t oldest_pending; // A flight's number.
+};
+
+static void collect_queue(struct entry *entry, void *context)
 {
+	struct collection *collection = context;
 	struct queue *queue = (struct queue *)entry;
 	for (struct flight *flight = queue->oldest; flight; flight = flight->next) {
 		if (flight->collected)
 			continue;
-		if (!LOAD(&flight_results(flight)->finished))
+		if (!LOAD(&flight_results(flight)->finished)) {
+			collection->oldest_pending = LESSER(collection->oldest_pending, flight->number);
 			break;
-		flight_record(device, queue, flight);
-		release_twins(flight);
+		}
+		flight_record(collection->device, queue, flight);
+		twins_release(flight);
 	}
 }
 
 void flights_collect(struct device *device)
 {
-	handles_visit(&device->queues, collect_queue, device);
+	struct collection collection = { device, UINT64_MAX };
+	handles_visit(&device->queues, collect_queue, &collection);
+	twins_give_retired(device, collection.oldest_pending);
 }
 
 static void abandon_queue(struct entry *entry, void *context)
@@ -259,7 +250,7 @@ static void abandon_queue(struct entry *entry, void *context)
 	for (struct flight *flight = ((struct queue *)entry)->oldest; flight;
 	     flight = flight->next) {
 		miss_count(MISS_UNFINISHED, !flight->collected);
-		release_twins(flight);
+		twins_release(flight);
 	}
 }
 

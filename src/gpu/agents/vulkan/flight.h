@@ -18,6 +18,7 @@ struct flight {
 	struct dispatch *dispatches;
 	size_t count, capacity;
 	uint32_t buffers; // How many of the program's.
+	uint64_t number; // Among the device's, from 1.
 	uint64_t cause;
 	int64_t submitted;
 	struct anchor anchor; // Zeros if there is none.

@@ -57,6 +57,8 @@ void misses_flush(void)
 		[MISS_TICKS_CLASHED] =
 			"Vulkan: no ticks for {} dispatch call{s} of a pipeline that "
 			"was pending on two queues at once",
+		[MISS_OVERLAP] = "Vulkan: lever put a barrier before {} dispatch call{s} that had none, "
+				 "to time each alone; unrecorded, the work may overlap and end sooner",
 	};
 	for (size_t i = 0; i < MISS_KINDS; i++) {
 		uint64_t count = __atomic_exchange_n(&misses[i], 0, __ATOMIC_RELAXED);
@@ -119,7 +121,7 @@ static PFN_vkVoidFunction find_hook(const struct hook_entry *hooks, const char *
 static PFN_vkVoidFunction hook_or(PFN_vkVoidFunction next, const char *name)
 {
 	const struct hook_entry *const lists[] = { device_hooks, shader_hooks, command_hooks,
-						   submit_hooks };
+						   barrier_hooks, submit_hooks };
 	for (size_t i = 0; next && i < ARRAY_SIZE(lists); i++) {
 		if (find_hook(lists[i], name))
 			return find_hook(lists[i], name);

@@ -1,7 +1,7 @@
 /*
  * The Vulkan layer of `lever record --vulkan`.
  *
- * Each dispatch gets a timestamp on either side. Each batch gets two command buffers of ours: the
+ * Each dispatch waits for earlier work, and gets a timestamp on either side. Each batch gets two command buffers of ours: the
  * last copies the timestamps and ticks to the host and then sets a flag, all before the program's
  * own fence signals. So results are read with no call to the driver, which is safe even at exit.
  *
@@ -52,7 +52,7 @@ void *chain_find(const void *chain, VkStructureType type);
 /** A warning for the trace, given once. */
 void note_once(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 
-/** What goes untimed. Each kind is one warning, with its count. */
+/** What goes unmeasured. Each kind is one warning, with its count. */
 enum miss {
 	MISS_BATCH,
 	MISS_DISPATCH,
@@ -60,6 +60,7 @@ enum miss {
 	MISS_UNFINISHED,
 	MISS_TICKS_NO_ROOM,
 	MISS_TICKS_CLASHED,
+	MISS_OVERLAP,
 	MISS_KINDS,
 };
 
@@ -77,6 +78,6 @@ struct hook_entry {
 		"vk" #name, (PFN_vkVoidFunction)(PFN_vk##name)(function) \
 	}
 
-extern const struct hook_entry device_hooks[], shader_hooks[], command_hooks[], submit_hooks[];
+extern const struct hook_entry device_hooks[], shader_hooks[], command_hooks[], barrier_hooks[], submit_hooks[];
 
 #endif

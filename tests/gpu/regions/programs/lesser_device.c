@@ -1,9 +1,13 @@
 /*
  * A Vulkan layer that makes the device below it look like another. It hides the extensions named
  * in HIDE, offers but refuses those in REFUSE, and with AMD set, reports that vendor.
- * It also has a second name for the one queue. One instance and one device at a time.
+ * It also has a second name for the one queue. With CROSSED set, a twin's first buffer is the one
+ * that it keeps finding, as when another queue writes its control block. With OVERLAP set, it prints
+ * a line for each dispatch that a GPU could run beside the one before.
+ * One instance and one device at a time.
  */
 #define VK_NO_PROTOTYPES
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vk_layer.h>
@@ -95,8 +99,57 @@ static VkResult submit(VkQueue either, uint32_t count, const VkSubmitInfo *batch
 	return submit_below(queue, count, batches, fence);
 }
 
+static PFN_vkCmdUpdateBuffer update_below;
+static PFN_vkCmdDispatch dispatch_below;
+static PFN_vkCmdPipelineBarrier barrier_below;
+static int is_dispatching;
+
+static void update(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
+		   const void *data)
+{
+	static uint64_t first_address;
+	uint64_t control[4];
+	if (size == sizeof(control) && offset == 0) {
+		data = memcpy(control, data, size);
+		control[0] = first_address = first_address ? first_address : control[0];
+	}
+	update_below(commands, buffer, offset, size, data);
+}
+
+static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
+{
+	if (is_dispatching++)
+		puts("two dispatches overlap");
+	dispatch_below(commands, x, y, z);
+}
+
+static void barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
+		    VkPipelineStageFlags after, VkDependencyFlags flags, uint32_t memory_count,
+		    const VkMemoryBarrier *memory, uint32_t buffer_count,
+		    const VkBufferMemoryBarrier *buffers, uint32_t image_count,
+		    const VkImageMemoryBarrier *images)
+{
+	if (before & (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT) &&
+	    after & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT)
+		is_dispatching = 0;
+	barrier_below(commands, before, after, flags, memory_count, memory, buffer_count, buffers,
+		      image_count, images);
+}
+
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name)
 {
+	if (getenv("CROSSED") && strcmp(name, "vkCmdUpdateBuffer") == 0) {
+		update_below = (PFN_vkCmdUpdateBuffer)below_device(device, name);
+		return (PFN_vkVoidFunction)update;
+	}
+	if (getenv("OVERLAP") && strcmp(name, "vkCmdDispatch") == 0) {
+		dispatch_below = (PFN_vkCmdDispatch)below_device(device, name);
+		return (PFN_vkVoidFunction)dispatch;
+	}
+	if (getenv("OVERLAP") && strcmp(name, "vkCmdPipelineBarrier") == 0) {
+		barrier_below = (PFN_vkCmdPipelineBarrier)below_device(device, name);
+		return (PFN_vkVoidFunction)barrier;
+	}
 	return strcmp(name, "vkGetDeviceProcAddr") == 0 ? (PFN_vkVoidFunction)find_for_device :
 	       strcmp(name, "vkGetDeviceQueue") == 0	? (PFN_vkVoidFunction)get_queue :
 	       strcmp(name, "vkQueueSubmit") == 0	? (PFN_vkVoidFunction)submit :

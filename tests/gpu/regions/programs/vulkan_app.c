@@ -15,6 +15,7 @@
 static struct compute compute;
 static VkPipeline pipeline;
 static struct mapped data, sizes;
+static const char *shader_path;
 static uint32_t n;
 
 static VkCommandBuffer begin(VkCommandBufferLevel level, VkCommandBufferUsageFlags flags)
@@ -214,7 +215,7 @@ static void named(void)
 }
 
 /** A submission that waits until the event is set. */
-static VkEvent hold(void)
+static VkEvent hold(uint32_t workgroups)
 {
 	VkEvent event;
 	VkEventCreateInfo info = { .sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO };
@@ -222,7 +223,7 @@ static VkEvent hold(void)
 	VkCommandBuffer commands = begin(PRIMARY, 0);
 	vkCmdWaitEvents(commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT,
 			VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, NULL, 0, NULL, 0, NULL);
-	vkCmdDispatch(commands, WORKGROUPS, 1, 1);
+	vkCmdDispatch(commands, workgroups, 1, 1);
 	commands = end(commands);
 	submit(&commands, 1, VK_NULL_HANDLE);
 	return event;
@@ -230,14 +231,14 @@ static VkEvent hold(void)
 
 static void abandon(void)
 {
-	hold();
+	hold(WORKGROUPS);
 	exit(3);
 }
 
 /** One pipeline, pending on two queues at once; and then on the second alone. */
 static void two_queues(void)
 {
-	VkEvent event = hold();
+	VkEvent event = hold(WORKGROUPS);
 	vkGetDeviceQueue(compute.device, compute.family, 1, &compute.queue);
 	for (int i = 0; i < 2; i++) {
 		submit((VkCommandBuffer[]){ record(PRIMARY, 0, 1) }, 1, VK_NULL_HANDLE);
@@ -245,6 +246,34 @@ static void two_queues(void)
 		CHECK(vkDeviceWaitIdle(compute.device));
 	}
 	vkDestroyEvent(compute.device, event, NULL);
+}
+
+/** A small and a large dispatch of one pipeline on two queues, with another pipeline's between. */
+static void crossed(void)
+{
+	VkPipeline bystander = compute_load(&compute, shader_path, "main", NULL);
+	VkEvent event = hold(1);
+	vkGetDeviceQueue(compute.device, compute.family, 1, &compute.queue);
+	VkCommandBuffer commands = begin(PRIMARY, 0);
+	for (int i = 0; i < 2; i++) {
+		vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, i ? pipeline : bystander);
+		vkCmdDispatch(commands, i ? WORKGROUPS : 2, 1, 1);
+		compute_barrier(commands);
+	}
+	submit((VkCommandBuffer[]){ end(commands) }, 1, VK_NULL_HANDLE);
+	CHECK(vkSetEvent(compute.device, event));
+	CHECK(vkDeviceWaitIdle(compute.device));
+	vkDestroyEvent(compute.device, event, NULL);
+	vkDestroyPipeline(compute.device, bystander, NULL);
+}
+
+/** Two dispatches with no barrier between them. The second is empty, so they do not race. */
+static void together(void)
+{
+	VkCommandBuffer commands = begin(PRIMARY, 0);
+	vkCmdDispatch(commands, 1, 1, 1);
+	vkCmdDispatch(commands, 0, 1, 1);
+	compute_run(&compute, end(commands));
 }
 
 #define WAY(name)           \
@@ -268,6 +297,8 @@ static const struct {
 	     WAY(named),
 	     WAY(shared),
 	     WAY(abandon),
+	     WAY(crossed),
+	     WAY(together),
 	     WAY(two_queues) };
 
 /** In read-only memory, and with the features that lever needs turned off. */
@@ -298,7 +329,8 @@ int main(int argc, char **argv)
 	compute_open(&compute, minor >= 3 ? &features_1_3 : NULL, NULL);
 	VkSpecializationInfo constants = { 1, &(VkSpecializationMapEntry){ 7, 0, sizeof(width) },
 					   sizeof(width), &width };
-	pipeline = compute_load(&compute, argv[2], entry ? entry : "main", &constants);
+	shader_path = argv[2];
+	pipeline = compute_load(&compute, shader_path, entry ? entry : "main", &constants);
 	data = compute_map(&compute, WORDS * sizeof(uint32_t));
 	sizes = compute_map(&compute, 64);
 	compute_bind(&compute, 0, data);

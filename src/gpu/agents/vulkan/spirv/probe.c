@@ -215,8 +215,9 @@ static struct writer find_place(struct probe *p, uint64_t address, uint32_t star
 
 	struct writer writer = { .workgroup = K(0), .started = started };
 	writer.buffer = VALUE(emitter, Bitcast, p->block, PAIR(PART(given, 0), PART(given, 1)));
-	writer.home = PART(given, 2);
-	writer.pool = PART(given, 3);
+	uint32_t sizes = load_quad(p, writer.buffer, K(0));
+	writer.home = PART(sizes, LEVER_AT_HOME);
+	writer.pool = PART(sizes, LEVER_AT_POOL);
 	for (uint32_t axis = 3; axis--;)
 		writer.workgroup = WORD(IAdd, WORD(IMul, writer.workgroup, PART(grid, axis)),
 					WORD(ISub, PART(at, axis), PART(base, axis)));

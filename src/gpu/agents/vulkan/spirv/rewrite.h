@@ -4,10 +4,14 @@
 
 #include "gpu/agents/vulkan/spirv/module.h"
 
-/** What the shader reads at a fixed address. The layer writes it before each dispatch. */
+/**
+ * What the shader reads at a fixed address. The layer writes it before each dispatch, and another
+ * queue may do so at any time. So the buffer's size is not here, but in its own header: whichever
+ * buffer a shader is sent to, it stays within it.
+ */
 struct probe_control {
 	uint64_t buffer; // Its address. Subgroup s has the places from s * regions on, at home.
-	uint32_t home, pool;
+	uint64_t unused;
 	uint32_t base[4]; // The first workgroup each way.
 };
 
