@@ -29,7 +29,7 @@ if(newest)
     LIBRARY_OUTPUT_DIRECTORY ${programs}/cuda)
   add_custom_command(TARGET stand_in_cuda POST_BUILD WORKING_DIRECTORY ${programs}/cuda
     COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libcupti.so.${cuda_major})
-  lever_test_program(gpu_cuda program "lever::lever;stand_in_cuda" programs/cuda.c)
+  lever_test_program(gpu_cuda program "lever::lever;stand_in_cuda;${CMAKE_DL_LIBS}" programs/cuda.c)
 endif()
 
 if(TARGET lever-nvtx)

@@ -101,6 +101,11 @@ with CUPTI's times, which for the stand-in are 1 us a copy and 5 us a kernel.
   acc exit data
   $ lever gpu trace.lever >/dev/null
 
+The two uploads and the download are each hashed once, and not by both agents.
+
+  $ marks 'device_.*' '\(has("content hash"))' | grep -c true
+  3
+
 If another profiler holds CUPTI, lever says so and records the rest.
 
   $ CUPTI_TAKEN=1 live record --cuda -- gpu_cuda && counts trace.lever 2>/dev/null

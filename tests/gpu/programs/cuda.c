@@ -1,6 +1,7 @@
 /* What CUPTI would report of a CUDA program. Times are made up, in microseconds from a start. */
 #include "cuda_stand_in.h"
 
+#include <dlfcn.h>
 #include <lever/lever.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -184,7 +185,8 @@ static void overwritten(void)
 		CALL(cudaIpcOpenMemHandle_v4010, 0, 5, NULL);
 	upload(host, 10);
 	host[0]++;
-	upload(host, 40);
+	usleep(100);
+	upload(host, (stand_in_now() - origin) / 1000); // After what the agent marked just now.
 }
 
 static void collectives(void)
@@ -207,8 +209,11 @@ static void abrupt(void)
 	_exit(0);
 }
 
+/** Usage: gpu_cuda [CASE [MORE_KERNELS [LIBRARY_TO_LOAD]]] */
 int main(int argc, char **argv)
 {
+	if (argc > 3 && !dlopen(argv[3], RTLD_NOW))
+		return 1;
 	stand_in_start();
 	LEVER_ZONE("solve"); // zone
 	origin = stand_in_now() + 10000;
