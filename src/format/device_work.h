@@ -78,8 +78,12 @@ enum queue_flag {
 /** FIELD_NODE of a graph runs after FIELD_AFTER_NODE. With no such marks, the times must tell. */
 #define MARK_GRAPH_EDGE "device_graph_edge"
 
-/** From now on, FIELD_BYTES at FIELD_HOST are the array that the program calls FIELD_ARRAY. */
+/**
+ * From now on, FIELD_BYTES at FIELD_HOST are the array that has this mark's name. A mark whose name
+ * is empty says nothing, and ARRAY_UNNAMED takes the earlier name away.
+ */
 #define MARK_ARRAY "device_array"
+#define ARRAY_UNNAMED "(array)"
 
 /**
  * Code that is not traced may from now on use the allocation that FIELD_ADDRESS (and FIELD_OFFSET)

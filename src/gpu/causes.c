@@ -154,7 +154,7 @@ static void count_arrays(struct gathering *all)
 			struct cause *cause = &all->causes->items[number];
 			const struct range *name =
 				ranges_find(&names, range_of(parts[k].host, 1, 0));
-			if (name)
+			if (name && name->value)
 				add_name(cause, name->value);
 			bool is_region = cause->kind == WASTE_MISSING_DATA_REGION;
 			uint64_t array[] = { number, parts[k].host };

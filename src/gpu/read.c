@@ -413,7 +413,12 @@ static void take_mark(struct reading *reading, const struct event *event, enum r
 	const int64_t *of = (const int64_t *)values.of;
 	uint32_t queue = role == ROLE_QUEUE ? queue_number(reading, &values, STREAM) : NONE;
 	work->filtered |= role == ROLE_FILTERED;
-	add_array(work, &values, event->time);
+	if (role == ROLE_ARRAY && values.of[HOST]) {
+		uint32_t name = catalog_site(work->catalog, event->site)->name;
+		bool takes_away = str_equal(catalog_string(work->catalog, name), STR(ARRAY_UNNAMED));
+		if (name)
+			VECTOR_PUSH(&work->arrays, (struct gpu_array){ event->time, bytes_of(&values), values.of[HOST], takes_away ? 0 : name });
+	}
 	if (role == ROLE_COPY) {
 		VECTOR_PUSH(&work->copies,
 			    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],

@@ -24,7 +24,8 @@ static inline void restore_errno(const int *saved)
 
 /**
  * A name and a category, with the source line of the call that returns to `caller`, or with none.
- * An empty name stands for the function that the call is in. The text is copied. Asking again costs
+ * An empty name stands for the function that the call is in, or for a holder's variable (see
+ * format/holder.h). The text is copied. Asking again costs
  * about as much as hashing it.
  */
 LEVER_API uint32_t lever_private_label(const char *name, const char *category, const void *caller);

@@ -1,5 +1,6 @@
 #include "runtime/sites.h"
 
+#include "format/holder.h"
 #include "runtime/modules.h"
 #include "util/nomalloc/out.h"
 
@@ -48,7 +49,7 @@ uint32_t lvr_sites_add(enum block_type type, struct str name, struct str file, u
 
 uint32_t lvr_sites_add_address(uintptr_t address)
 {
-	const struct module *module = lvr_modules_find(address);
+	const struct module *module = lvr_modules_find(WITHOUT_HOLDER(address));
 	if (!module)
 		return lvr_sites_add(BLOCK_FUNCTION, STR(""), STR(""), address);
 	return lvr_sites_add(BLOCK_FUNCTION,

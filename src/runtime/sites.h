@@ -19,7 +19,7 @@ struct sites_cursor {
 /** Add a block with a site's layout. Returns its site code, or 0 when out of memory. */
 uint32_t lvr_sites_add(enum block_type type, struct str name, struct str file, uint64_t position);
 
-/** Add the BLOCK_FUNCTION for an address in this process. */
+/** Add the BLOCK_FUNCTION for an address in this process, which may have a holder. */
 uint32_t lvr_sites_add_address(uintptr_t address);
 
 uint32_t lvr_sites_count(void);

@@ -1,7 +1,9 @@
 #include "symbols/symbolizer.h"
 
+#include "format/holder.h"
 #include "symbols/demangle.h"
 #include "symbols/module.h"
+#include "symbols/variables.h"
 
 #include <dwarf.h>
 
@@ -98,6 +100,12 @@ static bool resolve(struct resolver *resolver, const struct site_block *function
 		    struct site_text *ret)
 {
 	struct symbolizer *symbolizer = CONTAINER_OF(resolver, struct symbolizer, resolver);
+	if (HOLDER_OF(function->position)) {
+		free(symbolizer->name);
+		symbolizer->name = variable_name(module_of(symbolizer, function), function->position);
+		*ret = (struct site_text){ str_from(symbolizer->name), STR(""), 0 };
+		return true;
+	}
 	const char *name = symbolizer_name(symbolizer, function);
 	if (!name)
 		return false;

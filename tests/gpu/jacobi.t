@@ -18,8 +18,8 @@ The example has one finding. After its fix it is gone, and the bytes saved are a
   saved 29884416
   $ rows findings '\(.kind) \(.at) x\(.count) \(.bytes)' slow.lever | sort
   missing_data_region jacobi.c:17 x57 29884416
-  $ lever gpu slow.lever 2>/dev/null | grep -A 2 '^1[.] ' | sed '$s/ and [0-9].*//'
-  1. jacobi.c:17, acc compute: 57 needless copies of data that is mapped anew each time, on 2 lines.
+  $ lever gpu slow.lever 2>/dev/null | grep -A 2 '^1[.] ' | sed 's/; one of them.*/./; $s/ and [0-9].*//'
+  1. jacobi.c:17, acc compute: 57 needless copies of data that is mapped anew each time, on 2 lines (grid, next).
      Map these arrays once, in a data region around the loop, with 'update self' where the host reads them and 'update device' where it writes them.
      Saves 28.5 MiB
   $ lever gpu fixed.lever 2>/dev/null | tail -n 1

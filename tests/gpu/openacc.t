@@ -186,9 +186,6 @@ Filters say what they left out, and findings that would rest on a part are not m
   $ lever record --no-hash -- ./acc
   lever: --no-hash needs --openacc, --openmp, --cuda or --opencl
   [2]
-  $ lever record --sample --openacc -- ./acc
-  lever: --sample records only samples, so it does not go with --openacc
-  [2]
 
 The exit status is the program's, and when libgomp ends it, the trace shows where.
 

@@ -22,11 +22,13 @@ struct gathered {
 
 struct acc_call {
 	struct work_call work;
+	const void *caller;
 	int async;
 	const void *kernel; // The host's version of it.
 	const struct gathered *gathered;
 	bool waits; // It is a wait directive, or has a wait clause.
 	bool launched; // The plugin was given a kernel.
+	bool allocated; // And asked for memory.
 };
 
 struct acc_thread {
@@ -63,6 +65,7 @@ static inline void acc_enter(struct acc_call *call, const char *name, const void
 {
 	if (wanted)
 		call->work = work_begin(lever_private_label(name, CALL_OPENACC, caller));
+	call->caller = caller;
 	acc_thread.call = call;
 }
 
@@ -99,6 +102,9 @@ void queue_set_name(word handle, struct work_queue name);
 
 /** The current call makes `waiter`, which may be the queue `own`, wait for a queue. */
 void queue_mark_wait(word awaited, enum waiter waiter, int64_t own);
+
+/** Mark the names that the current call's caller may have for this memory, as MARK_ARRAY. */
+void names_mark(const void *array, size_t size);
 
 /** After a call that needs a device: say, once, if there is none or if it cannot be seen. */
 void plugin_explain(const void *caller);

@@ -98,6 +98,8 @@ static void record(struct operation *operation, const char *name, const char *ca
 static word manage(const struct plugin *plugin, const word *args, enum entry entry)
 {
 	bool is_alloc = entry == ENTRY_alloc;
+	if (is_alloc && acc_thread.call)
+		acc_thread.call->allocated = true;
 	if (!work_keeps(KEEP_ALLOC))
 		return call(plugin->real[entry], args);
 	struct operation operation;
@@ -135,6 +137,13 @@ static void mark_parts(struct operation *operation, word device_address, const c
 	}
 }
 
+static void name_gathered(void)
+{
+	const struct gathered *gathered = acc_thread.call->gathered;
+	for (size_t i = 0; i < gathered->count; i++)
+		names_mark(gathered->variables[i].data, gathered->variables[i].size);
+}
+
 /** Whether a copy is straight from one of the construct's variables. */
 static bool is_direct(const void *host)
 {
@@ -155,6 +164,11 @@ static word copy(const struct plugin *plugin, const word *args, enum entry entry
 		entry == ENTRY_openacc_async_host2dev || entry == ENTRY_openacc_async_dev2host;
 	if (!work_keeps_copy(args[3]))
 		return call(real, args);
+	bool is_gathered = entry == ENTRY_host2dev && !is_direct(POINTER(args[2]));
+	if (is_gathered)
+		name_gathered();
+	else if (entry != ENTRY_dev2dev)
+		names_mark(POINTER(args[up ? 2 : 1]), args[3]);
 	struct operation operation;
 	word result = perform(&operation, plugin, entry, args, (int)args[0], queued ? args[4] : 0);
 	if (!(uint8_t)result) {
@@ -174,7 +188,7 @@ static word copy(const struct plugin *plugin, const word *args, enum entry entry
 	} else {
 		work_put_host(&operation.fields, host, args[3], !queued);
 	}
-	if (entry == ENTRY_host2dev && !is_direct(POINTER(args[2])))
+	if (is_gathered)
 		mark_parts(&operation, args[1], POINTER(args[2]), args[3]);
 	record(&operation, up ? "upload" : "download", up ? WORK_H2D : WORK_D2H, NULL);
 	return result;
