@@ -11,14 +11,15 @@
 
 #define CUPTI_OLDEST 12
 #define CUPTI_NEWEST 13
-#define CUPTI_MISSING                                                                       \
+#define CUPTI_MISSING                                                                        \
 	"there is no libcupti.so.12 or .13 that the driver can run; install CUPTI from the " \
 	"CUDA toolkit, or add its folder to LD_LIBRARY_PATH"
 
 static inline void *cupti_open_in(const char *root, const char *folder, int major, int flags)
 {
 	char path[PATH_MAX];
-	int size = root ? snprintf(path, sizeof(path), "%s%slibcupti.so.%d", root, folder, major) : 0;
+	int size =
+		root ? snprintf(path, sizeof(path), "%s%slibcupti.so.%d", root, folder, major) : 0;
 	return size > 0 && size < PATH_MAX ? dlopen(path, RTLD_LAZY | flags) : NULL;
 }
 
@@ -49,7 +50,8 @@ static inline void *cupti_open(const char *built_with)
 		for (size_t i = 0; i < ARRAY_SIZE(toolkits) && !library; i++) {
 			library = cupti_open_in(toolkits[i], "/lib64/", major, 0);
 			if (!library)
-				library = cupti_open_in(toolkits[i], "/extras/CUPTI/lib64/", major, 0);
+				library = cupti_open_in(toolkits[i], "/extras/CUPTI/lib64/", major,
+							0);
 		}
 	}
 	return library;

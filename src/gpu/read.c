@@ -415,9 +415,12 @@ static void take_mark(struct reading *reading, const struct event *event, enum r
 	work->filtered |= role == ROLE_FILTERED;
 	if (role == ROLE_ARRAY && values.of[HOST]) {
 		uint32_t name = catalog_site(work->catalog, event->site)->name;
-		bool takes_away = str_equal(catalog_string(work->catalog, name), STR(ARRAY_UNNAMED));
+		bool takes_away =
+			str_equal(catalog_string(work->catalog, name), STR(ARRAY_UNNAMED));
 		if (name)
-			VECTOR_PUSH(&work->arrays, (struct gpu_array){ event->time, bytes_of(&values), values.of[HOST], takes_away ? 0 : name });
+			VECTOR_PUSH(&work->arrays,
+				    (struct gpu_array){ event->time, bytes_of(&values),
+							values.of[HOST], takes_away ? 0 : name });
 	}
 	if (role == ROLE_COPY) {
 		VECTOR_PUSH(&work->copies,

@@ -102,7 +102,8 @@ static bool resolve(struct resolver *resolver, const struct site_block *function
 	struct symbolizer *symbolizer = CONTAINER_OF(resolver, struct symbolizer, resolver);
 	if (HOLDER_OF(function->position)) {
 		free(symbolizer->name);
-		symbolizer->name = variable_name(module_of(symbolizer, function), function->position);
+		symbolizer->name =
+			variable_name(module_of(symbolizer, function), function->position);
 		*ret = (struct site_text){ str_from(symbolizer->name), STR(""), 0 };
 		return true;
 	}

@@ -42,7 +42,8 @@ static size_t location_at(Dwarf_Die *entry, unsigned name, Dwarf_Addr code, Dwar
 {
 	Dwarf_Attribute attribute;
 	size_t count;
-	return dwarf_getlocation_addr(dwarf_attr(entry, name, &attribute), code, ret, &count, 1) > 0 ?
+	return dwarf_getlocation_addr(dwarf_attr(entry, name, &attribute), code, ret, &count, 1) >
+			       0 ?
 		       count :
 		       0;
 }
@@ -78,7 +79,8 @@ static bool search_scope(Dwarf_Die *scope, struct search *search, unsigned depth
 {
 	int tag = dwarf_tag(scope);
 	bool is_function = tag == DW_TAG_subprogram;
-	bool is_code = is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
+	bool is_code =
+		is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
 	bool has_code = is_code && dwarf_haspc(scope, search->code) > 0;
 	bool may_hold_code = !depth || tag == DW_TAG_module || tag == DW_TAG_namespace ||
 			     (is_code && search->looks_within_functions);

@@ -50,8 +50,8 @@ static void kernel(uint32_t id, uint32_t stream, uint64_t from, uint64_t to, uin
 {
 	PUT(KERNEL_RECORD, .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, AT(from, to),
 	    .streamId = stream, .gridX = 128, .gridY = 2, .gridZ = 1, .blockX = 256, .blockY = 1,
-	    .blockZ = 1, .registersPerThread = 64, .staticSharedMemory = 1024, .correlationId = id, .graphId = graph,
-	    .name = graph ? "node" : "_Z5scaleIfEvPT_i");
+	    .blockZ = 1, .registersPerThread = 64, .staticSharedMemory = 1024, .correlationId = id,
+	    .graphId = graph, .name = graph ? "node" : "_Z5scaleIfEvPT_i");
 }
 
 static void every_kind(void)
@@ -71,12 +71,13 @@ static void every_kind(void)
 	uint32_t wait = CALL(cudaDeviceSynchronize_v3020, 80, 175, NULL);
 	PUT(WAIT_RECORD, .kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
 	    .type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE, AT(81, 174),
-	    .correlationId = wait, .contextId = CONTEXT_ID, .streamId = UINT32_MAX, .cudaEventId = UINT32_MAX);
+	    .correlationId = wait, .contextId = CONTEXT_ID, .streamId = UINT32_MAX,
+	    .cudaEventId = UINT32_MAX);
 	upload(host, 180);
 	uint32_t whole = CALL(cudaGraphLaunch_v10000, 200, 205, NULL);
 	if (getenv("WHOLE")) {
-		PUT(GRAPH_RECORD, .kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
-		    AT(210, 230), .graphId = 2, .streamId = 7, .correlationId = whole);
+		PUT(GRAPH_RECORD, .kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE, AT(210, 230),
+		    .graphId = 2, .streamId = 7, .correlationId = whole);
 	} else {
 		kernel(whole, 7, 210, 220, 2);
 		kernel(whole, 7, 220, 230, 2);
@@ -103,14 +104,15 @@ static void faults(void)
 static void launch(const char *name, uint32_t id, uint32_t stream, uint64_t from, uint64_t to,
 		   uint64_t node)
 {
-	PUT(KERNEL_RECORD, .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, AT(from, to), .name = name,
-	    .streamId = stream, .correlationId = id, .graphId = node != 0, .graphNodeId = node);
+	PUT(KERNEL_RECORD, .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, AT(from, to),
+	    .name = name, .streamId = stream, .correlationId = id, .graphId = node != 0,
+	    .graphNodeId = node);
 }
 
-#define WAIT(what, call, from, to, stream, event)                                               \
-	PUT(WAIT_RECORD, .kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, AT(from, to),             \
-	    .type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_##what, .contextId = CONTEXT_ID,        \
-	    .correlationId = CALL(call, from, to, NULL), .streamId = (uint32_t)(stream),        \
+#define WAIT(what, call, from, to, stream, event)                                        \
+	PUT(WAIT_RECORD, .kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, AT(from, to),      \
+	    .type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_##what, .contextId = CONTEXT_ID, \
+	    .correlationId = CALL(call, from, to, NULL), .streamId = (uint32_t)(stream), \
 	    .cudaEventId = (uint32_t)(event))
 
 /** "second" waits for "first" by an event, though "bystander" ends just before it starts. */
@@ -138,8 +140,9 @@ static void graph(void)
 		stand_in_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
 			       (CUpti_GraphData){ .node = NODE(3), .dependency = NODE(node) });
 	for (uintptr_t node = 1; node <= 3; node++)
-		stand_in_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
-			       (CUpti_GraphData){ .node = NODE(10 + node), .originalNode = NODE(node) });
+		stand_in_graph(
+			CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+			(CUpti_GraphData){ .node = NODE(10 + node), .originalNode = NODE(node) });
 	uint32_t id = CALL(cudaGraphLaunch_v10000, 0, 5, NULL);
 	launch("long", id, 8, 10, 1010, 11);
 	launch("short", id, 9, 10, 810, 12);
@@ -150,7 +153,8 @@ static void graph(void)
 static void managed(void)
 {
 	memory(CALL(cudaMallocManaged_v6000, 0, 5, NULL),
-	       CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED, 2);
+	       CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED,
+	       2);
 	kernel(CALL(cudaLaunchKernel_v7000, 5, 10, NULL), 7, 10, 100, 0);
 	for (uint64_t i = 0; i < 3; i++)
 		PUT(MIGRATION_RECORD, .kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
@@ -221,9 +225,16 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "", every_kind }, { "faults", faults }, { "abrupt", abrupt }, { "fatal", stand_in_fail },
-		{ "events", events }, { "graph", graph }, { "managed", managed }, { "filled_late", filled_late },
-		{ "overwritten", overwritten }, { "collectives", collectives },
+		{ "", every_kind },
+		{ "faults", faults },
+		{ "abrupt", abrupt },
+		{ "fatal", stand_in_fail },
+		{ "events", events },
+		{ "graph", graph },
+		{ "managed", managed },
+		{ "filled_late", filled_late },
+		{ "overwritten", overwritten },
+		{ "collectives", collectives },
 	};
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
 		if (strcmp(argc < 2 ? "" : argv[1], cases[i].name) == 0)

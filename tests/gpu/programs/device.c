@@ -216,7 +216,8 @@ bool GOMP_OFFLOAD_openacc_async_host2dev(int device, void *to, const void *from,
 	(void)device;
 	count(H2D, size);
 	struct job *job = make_job((struct job){ .to = to, .from = from, .size = size }, 1);
-	// libgomp 12 passes scalars that are on the caller's stack, and counts on CUDA to take them now.
+	// libgomp 12 passes scalars that are on the caller's stack, and counts on CUDA to take them
+	// now.
 	if (size <= sizeof(void *))
 		job->from = memcpy(job + 1, from, size);
 	return enqueue(queue, job);

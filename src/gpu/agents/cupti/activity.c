@@ -223,7 +223,8 @@ static void take_memory(struct decoder *decoder, const CUpti_ActivityMemory3 *me
 	emit(decoder, span, memory->timestamp, memory->timestamp);
 }
 
-static void take_migration(struct decoder *decoder, const CUpti_ActivityUnifiedMemoryCounter2 *moved)
+static void take_migration(struct decoder *decoder,
+			   const CUpti_ActivityUnifiedMemoryCounter2 *moved)
 {
 	const char *name = "migration between devices", *category = WORK_D2D;
 	uint32_t device = moved->dstId;

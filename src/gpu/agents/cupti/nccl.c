@@ -91,7 +91,8 @@ static void add_message(struct message message, const void *caller)
 static void end_group(void)
 {
 	bool is_alone = group.launch_count == 1;
-	bool is_known = !group.is_unsized && group.operations && group.launch_count <= LAUNCHES_MAX &&
+	bool is_known = !group.is_unsized && group.operations &&
+			group.launch_count <= LAUNCHES_MAX &&
 			(is_alone || (group.launch_count == group.operations && !group.is_mixed));
 	uint64_t bytes = is_alone ? GREATER(group.sent, group.received) : group.first_bytes;
 	for (size_t i = 0; is_known && i < group.launch_count; i++) {

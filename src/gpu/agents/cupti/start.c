@@ -90,7 +90,8 @@ CUpti_SubscriberHandle cupti_subscriber(void)
 	return LOAD(&owner) && !LOAD(&has_failed) ? subscriber : NULL;
 }
 
-/** A bit for each id that this thread has pushed, the latest lowest: set if it is an operation's. */
+/** A bit for each id that this thread has pushed, the latest lowest: set if it is an operation's.
+ */
 static __thread uint64_t pushed_operations;
 
 bool in_traced_operation(void)

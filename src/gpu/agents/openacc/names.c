@@ -55,12 +55,13 @@ static size_t read_words(uintptr_t at, uintptr_t end, uintptr_t ret[WORDS_READ])
 {
 	struct iovec local = { ret, LESSER(end - at, READ_BYTES - at % READ_BYTES) };
 	struct iovec remote = { POINTER(at), local.iov_len };
-	return (size_t)GREATER(process_vm_readv(getpid(), &local, 1, &remote, 1, 0), 0) / sizeof(*ret);
+	return (size_t)GREATER(process_vm_readv(getpid(), &local, 1, &remote, 1, 0), 0) /
+	       sizeof(*ret);
 }
 
 /**
- * The next word from `at` on that holds `value`, or 0. Large arrays lie in the middle of a frame or a
- * segment, so only `margin` bytes at each end are searched.
+ * The next word from `at` on that holds `value`, or 0. Large arrays lie in the middle of a frame or
+ * a segment, so only `margin` bytes at each end are searched.
  */
 static uintptr_t find_word(uintptr_t start, uintptr_t end, size_t margin, uintptr_t at,
 			   uintptr_t value)
@@ -87,7 +88,8 @@ static int search_library(struct dl_phdr_info *library, size_t size, void *conte
 	const Elf64_Phdr *first = library->dlpi_phdr, *end = first + library->dlpi_phnum;
 	for (const Elf64_Phdr *segment = first; segment < end; segment++) {
 		uintptr_t start = library->dlpi_addr + segment->p_vaddr;
-		has_caller |= segment->p_type == PT_LOAD && names->caller - start < segment->p_memsz;
+		has_caller |=
+			segment->p_type == PT_LOAD && names->caller - start < segment->p_memsz;
 	}
 	for (const Elf64_Phdr *segment = first; has_caller && segment < end && !names->count;
 	     segment++) {
@@ -99,8 +101,8 @@ static int search_library(struct dl_phdr_info *library, size_t size, void *conte
 		} else if (segment->p_flags & PF_W &&
 			   FETCH_ADD(&searched, LESSER(segment->p_memsz, 2 * SEGMENT_SEARCHED)) <
 				   SEARCHED_MAX) {
-			names->pointer = find_word(start, start + segment->p_memsz, SEGMENT_SEARCHED,
-						   start, names->array);
+			names->pointer = find_word(start, start + segment->p_memsz,
+						   SEGMENT_SEARCHED, start, names->array);
 			if (names->pointer)
 				add_holder(names, names->pointer, HOLDER_STATIC);
 		}
@@ -137,7 +139,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
 	search->stack = stack;
 	for (size_t i = 0; i < ARRAY_SIZE(kept_registers); i++) {
 		if (_Unwind_GetGR(frame, kept_registers[i]) == search->names.array)
-			add_holder(&search->names, search->code, HOLDER_REGISTER + kept_registers[i]);
+			add_holder(&search->names, search->code,
+				   HOLDER_REGISTER + kept_registers[i]);
 	}
 	return _URC_NO_REASON;
 }
@@ -151,7 +154,8 @@ static struct names find_names(uintptr_t caller, uintptr_t array)
 	struct search search = { .names = *cached };
 	pthread_mutex_unlock(&lock);
 	if (search.names.caller == caller && search.names.array == array &&
-	    (!search.names.pointer || LOAD((const uintptr_t *)POINTER(search.names.pointer)) == array))
+	    (!search.names.pointer ||
+	     LOAD((const uintptr_t *)POINTER(search.names.pointer)) == array))
 		return search.names;
 
 	search.names = (struct names){ .caller = caller, .array = array };

@@ -44,7 +44,9 @@ typedef word entry_point(word, word, word, word, word, word, word, word, word);
 static word trace(entry_point *next, const word *a, struct construct construct)
 {
 	// A region that runs on the host may hold further constructs.
-	struct acc_call call = { .caller = construct.caller, .async = ASYNC_NONE, .kernel = construct.kernel },
+	struct acc_call call = { .caller = construct.caller,
+				 .async = ASYNC_NONE,
+				 .kernel = construct.kernel },
 			*outer = acc_thread.call;
 	struct gathered gathered;
 	if (construct.clauses) {

@@ -124,7 +124,7 @@ bool commands_will_fill(const void *host, size_t size)
 	for (const struct pending *at = arrivals ? first : NULL; at && !fills; at = at->next) {
 		uintptr_t other = (uintptr_t)at->command.arriving;
 		fills = at->command.writes_anywhere ||
-(other && other < start + size && start < other + at->command.size);
+			(other && other < start + size && start < other + at->command.size);
 	}
 	pthread_mutex_unlock(&lock);
 	return fills;

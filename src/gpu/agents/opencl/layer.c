@@ -75,9 +75,10 @@ static void add_command(const struct traced *call, cl_event event)
 		call->blocking ||
 		(strcmp(shape->category, WORK_H2D) == 0 && !(cl_uint)args[shape->event - 2] &&
 		 !(shape->host && commands_will_fill(POINTER(args[shape->host]), call->bytes)));
-	command.writes_anywhere = !call->blocking && (shape->action == RUNS_ON_HOST ||
-						      (!shape->host && strcmp(shape->category, WORK_D2H) == 0) ||
-						      strcmp(shape->category, WORK_OTHER) == 0);
+	command.writes_anywhere =
+		!call->blocking && (shape->action == RUNS_ON_HOST ||
+				    (!shape->host && strcmp(shape->category, WORK_D2H) == 0) ||
+				    strcmp(shape->category, WORK_OTHER) == 0);
 	if (shape->host && !ready && strcmp(shape->category, WORK_D2H) == 0 &&
 	    work_options() & OPTION_HASH) {
 		command.arriving = POINTER(args[shape->host]);
@@ -321,7 +322,8 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uin
 			    const cl_icd_dispatch **ret)
 {
 	const size_t entries = LESSER(count, sizeof(*target) / sizeof(void *));
-	const cl_icd_dispatch *ours = target && ret_count && ret ? layer_install(target, entries) : NULL;
+	const cl_icd_dispatch *ours =
+		target && ret_count && ret ? layer_install(target, entries) : NULL;
 	if (!ours)
 		return CL_INVALID_VALUE;
 	*ret_count = (cl_uint)entries;

@@ -17,8 +17,8 @@
 extern cl_icd_dispatch below;
 
 /**
- * Put the layer over the first `entries` functions of `target`. Returns its own, with NULL for those
- * that it leaves alone; or NULL if it is in place already, or nothing is recording.
+ * Put the layer over the first `entries` functions of `target`. Returns its own, with NULL for
+ * those that it leaves alone; or NULL if it is in place already, or nothing is recording.
  */
 const cl_icd_dispatch *layer_install(const cl_icd_dispatch *target, size_t entries);
 

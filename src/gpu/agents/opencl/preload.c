@@ -67,13 +67,14 @@ static word enter(const char *name, size_t offset, const word *a, const void *ca
 }
 
 // The label gives it OpenCL's name, under which CL/cl.h declares other arguments.
-#define WRAP(name, ...)                                                                         \
-	EXPORTED any_function preloaded_##name __asm__(#name);                                  \
-	word preloaded_##name(word a, word b, word c, word d, word e, word f, word g, word h,   \
-			      word i, word j, word k, word l, word m, word n)                   \
-	{                                                                                       \
-		return enter(#name, offsetof(cl_icd_dispatch, name),                            \
-			     (const word[]){ a, b, c, d, e, f, g, h, i, j, k, l, m, n }, CALLER()); \
+#define WRAP(name, ...)                                                                       \
+	EXPORTED any_function preloaded_##name __asm__(#name);                                \
+	word preloaded_##name(word a, word b, word c, word d, word e, word f, word g, word h, \
+			      word i, word j, word k, word l, word m, word n)                 \
+	{                                                                                     \
+		return enter(#name, offsetof(cl_icd_dispatch, name),                          \
+			     (const word[]){ a, b, c, d, e, f, g, h, i, j, k, l, m, n },      \
+			     CALLER());                                                       \
 	}
 CALLS(WRAP)
 ANSWERED(WRAP)
@@ -81,9 +82,10 @@ ANSWERED(WRAP)
 /** A program that finds the loader's functions with dlsym() passes by those here. */
 __attribute__((destructor)) static void explain_silence(void)
 {
-	if (!below.clGetPlatformIDs && !LOAD(&was_called) && !dlsym(RTLD_NEXT, "clGetPlatformIDs") &&
-	    next_in_library(LOADER, "clGetPlatformIDs"))
+	if (!below.clGetPlatformIDs && !LOAD(&was_called) &&
+	    !dlsym(RTLD_NEXT, "clGetPlatformIDs") && next_in_library(LOADER, "clGetPlatformIDs"))
 		lever_private_note(
-			"a program opened an OpenCL loader, but no call was seen; if the loader has no layers, as NVIDIA's has not, put ocl-icd's " LOADER " first in LD_LIBRARY_PATH",
+			"a program opened an OpenCL loader, but no call was seen; if the loader has no layers, as NVIDIA's has not, put ocl-icd's " LOADER
+			" first in LD_LIBRARY_PATH",
 			0);
 }

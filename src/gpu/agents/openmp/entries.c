@@ -87,7 +87,7 @@ static word enter(entry_point *next, const word *a, bool is_kernel, const void *
 	{                                                                                          \
 		static entry_point *next;                                                          \
 		if (!LOAD(&next))                                                                  \
-			STORE(&next, next_function(#function, CALLER(), NULL));                              \
+			STORE(&next, next_function(#function, CALLER(), NULL));                    \
 		return enter(LOAD(&next), (const word[]){ a, b, c, d, e, f, g, h, i, j, k, l, m }, \
 			     is_kernel, CALLER());                                                 \
 	}

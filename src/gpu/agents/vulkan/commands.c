@@ -204,7 +204,9 @@ static void bind_twin(const struct device *device, VkCommandBuffer handle,
 	const VkPipelineStageFlags copying = VK_PIPELINE_STAGE_TRANSFER_BIT;
 	struct probe_control value = { .buffer = ticks->chunk->address + ticks->offset,
 				       .base = { base[0], base[1], base[2] } };
-	const uint32_t sizes[] = { [LEVER_AT_HOME] = dispatch->home, [LEVER_AT_POOL] = dispatch->pool };
+	const uint32_t sizes[] = {
+		[LEVER_AT_HOME] = dispatch->home, [LEVER_AT_POOL] = dispatch->pool
+	};
 	device_barrier(device, handle, shading | copying,
 		       VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT, copying,
 		       VK_ACCESS_TRANSFER_WRITE_BIT);
@@ -264,7 +266,8 @@ static const struct dispatch *before_dispatch(struct device *device, VkCommandBu
 		commands->misses[MISS_TICKS_NO_ROOM] += twinned;
 	// No timestamp can tell apart dispatches that run at once, so each waits for earlier work.
 	device->CmdPipelineBarrier(handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-				   VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
+				   VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 0, NULL, 0,
+				   NULL);
 	commands->misses[MISS_OVERLAP] += commands->may_overlap;
 	commands->may_overlap = true;
 	write_timestamp(device, handle, &dispatch.queries, 0);

@@ -229,7 +229,8 @@ static void collect_queue(struct entry *entry, void *context)
 		if (flight->collected)
 			continue;
 		if (!LOAD(&flight_results(flight)->finished)) {
-			collection->oldest_pending = LESSER(collection->oldest_pending, flight->number);
+			collection->oldest_pending =
+				LESSER(collection->oldest_pending, flight->number);
 			break;
 		}
 		flight_record(collection->device, queue, flight);

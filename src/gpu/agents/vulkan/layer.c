@@ -57,8 +57,9 @@ void misses_flush(void)
 		[MISS_TICKS_CLASHED] =
 			"Vulkan: no ticks for {} dispatch call{s} of a pipeline that "
 			"was pending on two queues at once",
-		[MISS_OVERLAP] = "Vulkan: lever put a barrier before {} dispatch call{s} that had none, "
-				 "to time each alone; unrecorded, the work may overlap and end sooner",
+		[MISS_OVERLAP] =
+			"Vulkan: lever put a barrier before {} dispatch call{s} that had none, "
+			"to time each alone; unrecorded, the work may overlap and end sooner",
 	};
 	for (size_t i = 0; i < MISS_KINDS; i++) {
 		uint64_t count = __atomic_exchange_n(&misses[i], 0, __ATOMIC_RELAXED);

@@ -1,9 +1,10 @@
 /*
  * The Vulkan layer of `lever record --vulkan`.
  *
- * Each dispatch waits for earlier work, and gets a timestamp on either side. Each batch gets two command buffers of ours: the
- * last copies the timestamps and ticks to the host and then sets a flag, all before the program's
- * own fence signals. So results are read with no call to the driver, which is safe even at exit.
+ * Each dispatch waits for earlier work, and gets a timestamp on either side. Each batch gets two
+ * command buffers of ours: the last copies the timestamps and ticks to the host and then sets a
+ * flag, all before the program's own fence signals. So results are read with no call to the driver,
+ * which is safe even at exit.
  *
  * With --shader-clock, a compute pipeline gets an instrumented twin, which is bound for the length
  * of a dispatch. Whatever fails, the program's own pipeline is still there to run.
@@ -78,6 +79,7 @@ struct hook_entry {
 		"vk" #name, (PFN_vkVoidFunction)(PFN_vk##name)(function) \
 	}
 
-extern const struct hook_entry device_hooks[], shader_hooks[], command_hooks[], barrier_hooks[], submit_hooks[];
+extern const struct hook_entry device_hooks[], shader_hooks[], command_hooks[], barrier_hooks[],
+	submit_hooks[];
 
 #endif

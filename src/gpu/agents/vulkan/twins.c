@@ -38,7 +38,8 @@ void twins_give_ticks(struct device *device, struct dispatch *dispatch)
 	// Without memory for this, the buffer is never used again.
 	struct retired *retired = malloc(sizeof(*retired));
 	if (retired) {
-		*retired = (struct retired){ device->retired, dispatch->ticks, device->flight_count };
+		*retired =
+			(struct retired){ device->retired, dispatch->ticks, device->flight_count };
 		device->retired = retired;
 	}
 }

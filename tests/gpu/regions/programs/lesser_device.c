@@ -2,9 +2,9 @@
  * A Vulkan layer that makes the device below it look like another. It hides the extensions named
  * in HIDE, offers but refuses those in REFUSE, and with AMD set, reports that vendor.
  * It also has a second name for the one queue. With CROSSED set, a twin's first buffer is the one
- * that it keeps finding, as when another queue writes its control block. With OVERLAP set, it prints
- * a line for each dispatch that a GPU could run beside the one before.
- * One instance and one device at a time.
+ * that it keeps finding, as when another queue writes its control block. With OVERLAP set, it
+ * prints a line for each dispatch that a GPU could run beside the one before. One instance and one
+ * device at a time.
  */
 #define VK_NO_PROTOTYPES
 #include <stdio.h>
@@ -104,8 +104,8 @@ static PFN_vkCmdDispatch dispatch_below;
 static PFN_vkCmdPipelineBarrier barrier_below;
 static int is_dispatching;
 
-static void update(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
-		   const void *data)
+static void update(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset,
+		   VkDeviceSize size, const void *data)
 {
 	static uint64_t first_address;
 	uint64_t control[4];

@@ -256,7 +256,8 @@ static void crossed(void)
 	vkGetDeviceQueue(compute.device, compute.family, 1, &compute.queue);
 	VkCommandBuffer commands = begin(PRIMARY, 0);
 	for (int i = 0; i < 2; i++) {
-		vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, i ? pipeline : bystander);
+		vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+				  i ? pipeline : bystander);
 		vkCmdDispatch(commands, i ? WORKGROUPS : 2, 1, 1);
 		compute_barrier(commands);
 	}
