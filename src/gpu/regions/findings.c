@@ -50,7 +50,10 @@ static void find_imbalance(struct table *table, const struct rows *rows, const s
 	AUTO_FREE char *names = NULL;
 	for (size_t i = 0; i < spread->typical.count; i++) {
 		const struct load *load = &spread->typical.items[i];
-		if (load->sure / spread->mean < IMBALANCE_FOUND || ++slow > SLOWEST_NAMED)
+		// The slowest is the most often interrupted, and its median would raise the mean.
+		bool is_slow = load->sure > 0 && load->sure >= IMBALANCE_FOUND * spread->sure_mean &&
+			       load->ticks >= IMBALANCE_FOUND * spread->mean;
+		if (!is_slow || ++slow > SLOWEST_NAMED)
 			continue;
 		AUTO_FREE char *name = workgroup_label(spread, load->workgroup);
 		format_append(&names, "%sworkgroup %s at %.1fx", slow > 1 ? ", " : "", name,

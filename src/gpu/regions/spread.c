@@ -71,7 +71,7 @@ static int by_ticks(const void *left, const void *right)
 void spread_finish(struct spread *spread)
 {
 	size_t kept = LESSER(spread->launches, SPREAD_KEPT), at[SPREAD_KEPT] = { 0 };
-	double total = 0;
+	double total = 0, sure_total = 0;
 	spread->typical.count = 0;
 	for (;;) {
 		uint64_t workgroup = UINT64_MAX;
@@ -95,9 +95,11 @@ void spread_finish(struct spread *spread)
 		loads[kept / 2].sure = loads[kept - 1 - (kept >= 5)].ticks;
 		VECTOR_PUSH(&spread->typical, loads[kept / 2]);
 		total += loads[kept / 2].ticks;
+		sure_total += loads[kept / 2].sure;
 	}
 	VECTOR_SORT(&spread->typical, by_ticks);
 	spread->mean = total / (double)spread->workgroups;
+	spread->sure_mean = sure_total / (double)spread->workgroups;
 }
 
 double spread_imbalance(const struct spread *spread)

@@ -29,7 +29,7 @@ struct spread {
 
 	// After spread_finish():
 	struct loads typical; // Each workgroup's median, slowest first.
-	double mean;
+	double mean, sure_mean;
 };
 
 struct spread *spread_create(uint32_t region, const uint32_t grid[3], uint64_t workgroups,

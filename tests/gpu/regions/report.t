@@ -80,6 +80,12 @@ Each launch is on the timeline, with the number of its ticks, which stay out of 
   0
   lever: warning: no regions: only a .lever file holds ticks, and exports leave them out; of an MPI job, give one rank's file
 
+A slow workgroup is still found if it was also interrupted in most launches.
+
+  $ record -- made_up_ticks nested nested interrupted interrupted interrupted
+  $ ask '.findings | named("inner").text' | grep -o 'workgroup 2'
+  workgroup 2
+
 A series has one point for each value, in order.
 
   $ record -- made_up_ticks series=4096 series=64 series=4096; rows series trace.lever | grep -e loop -e sum

@@ -22,11 +22,13 @@ static uint64_t read_counter(void)
 
 enum { OUTER, INNER, LOOP, SUM };
 
+static uint64_t interruption; // Of the slow workgroup.
+
 static void nested(struct lever_kernel *lever_kernel, uint32_t workgroup, uint32_t invocation)
 {
 	LEVER_REGION_BEGIN(OUTER);
 	LEVER_REGION_BEGIN(INNER);
-	now += workgroup == 2 ? 4990 : 990;
+	now += workgroup == 2 ? 4990 + interruption : 990;
 	LEVER_REGION_END(INNER);
 	LEVER_LOOP_BEGIN(LOOP);
 	for (uint32_t i = 0; i < (invocation ? 30u : 10u); i++, now += 20)
@@ -106,6 +108,8 @@ int main(int argc, char **argv)
 	const char *regions = "outer,inner,loop,sum";
 	for (int i = 1; i < argc; i++) {
 		const char *name = argv[i];
+		interruption = strcmp(name, "interrupted") == 0 ? 100000 : 0;
+		name = interruption ? "nested" : name;
 		if (strcmp(name, "too_long") == 0)
 			launch(name, "wait", too_long, 8, 1, WORKGROUPS, 0);
 		else if (strcmp(name, "jumps") == 0)
