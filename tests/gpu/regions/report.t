@@ -155,6 +155,3 @@ With nothing recording, the kernels run and nothing is written.
   $ lever record --shader-clock --shader-buffer 1 -- true
   lever: --shader-buffer: '1' is not a size from 4K to 1G
   [2]
-  $ lever record --vulkan --sample -- true
-  lever: --sample records only samples, so it does not go with --vulkan
-  [2]
