@@ -76,8 +76,6 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = check_subject(arguments, pids.count);
 	if (!err)
 		err = choose_engine(arguments, &wanted.kernel);
-	if (!err && pids.count && !wanted.kernel)
-		err = error_failed("--pid needs the kernel engine; see 'lever doctor'");
 	wanted.pids = pids.items;
 	wanted.pid_count = pids.count;
 	if (!err)

@@ -5,6 +5,7 @@
 #include "util/number.h"
 #include "util/units.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 
 #define REST_NS (50 * NS_PER_MS)
@@ -85,10 +86,10 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	if (self->outside)
 		FETCH_ADD(&sampler->shm->tallies[SHM_LOST_SAMPLES],
 			  outside_poll(self->outside, &until));
+	if (self->options.kernel)
+		kernel_recorder_poll(self->options.kernel, &until);
 	if (self->waits)
 		waits_advance(self->waits, until);
-	if (self->options.kernel)
-		kernel_recorder_poll(self->options.kernel);
 	if (now - self->flushed_at >= FLUSH_NS) {
 		self->flushed_at = now;
 		self->log.writer.facts.end = now;
@@ -106,22 +107,51 @@ static int64_t children_cpu_ns(void)
 	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 }
 
-static struct error *start_kernel(struct profile_recording *self)
-{
-	const struct profile_options *options = &self->options;
-	return kernel_recorder_start(
-		options->kernel, (struct kernel_options){ &self->log, self->sampler.shm->period_ns,
-							  self->sampler.doorbell, options->pids,
-							  options->pid_count });
-}
-
 static int64_t recorded_kinds(const struct profile_options *options)
 {
 	unsigned waits = ACTIVITY_BIT(ACTIVITY_THREAD_START) | ACTIVITY_BIT(ACTIVITY_THREAD_END) |
 			 ACTIVITY_BIT(ACTIVITY_WAIT) | ACTIVITY_BIT(ACTIVITY_SYNC) |
 			 ACTIVITY_BIT(ACTIVITY_LOCK_SUM);
+	// Without the agent, locks go unseen; and without the kernel engine too, every other call.
+	if (options->pid_count)
+		waits &= ~(ACTIVITY_BIT(ACTIVITY_LOCK_SUM) |
+			   (options->kernel ? 0 : ACTIVITY_BIT(ACTIVITY_SYNC)));
 	return (options->samples ? ACTIVITY_BIT(ACTIVITY_SAMPLE) : 0) |
 	       (options->waits ? waits : 0);
+}
+
+static struct error *start_kernel(struct profile_recording *self, struct strings *environment)
+{
+	const struct profile_options *options = &self->options;
+	struct sampler *sampler = &self->sampler;
+	struct waits_options waits = {
+		.log = &self->log,
+		.records_waits = true,
+		.sees_switches = true,
+		.is_beside_kernel = true,
+		.take_note = options->take_note ? take_note : NULL,
+		.context = self,
+	};
+	sampler->shm->is_sampled_outside = true;
+	struct error *err = options->pid_count ? NULL : waits_create(waits, &self->waits);
+	if (self->waits)
+		err = sampler_prepare(sampler, "waits", environment);
+	struct kernel_options kernel = { &self->log,	    self->waits,   sampler->shm->period_ns,
+					 sampler->doorbell, options->pids, options->pid_count };
+	return err ? err : kernel_recorder_start(options->kernel, kernel);
+}
+
+static struct error *attach_outside(struct profile_recording *self)
+{
+	struct error *err = NULL;
+	if (!self->outside)
+		return error_failed("--pid needs perf, which %s; run lever with sudo",
+				    self->sampler.perf_error == ECANCELED ?
+					    SAMPLER_VARIABLE " turns off" :
+					    "is denied here (see kernel.perf_event_paranoid)");
+	for (size_t i = 0; !err && i < self->options.pid_count; i++)
+		err = outside_attach(self->outside, self->options.pids[i]);
+	return err;
 }
 
 /** Use perf if it is allowed, and an agent for what perf cannot do. */
@@ -153,7 +183,10 @@ static struct error *start_engine(struct profile_recording *self, struct strings
 		.context = self,
 	};
 	struct error *err = waits_create(waits, &self->waits);
-	return err ? err : sampler_prepare(sampler, "waits", environment);
+	if (err)
+		return err;
+	return options->pid_count ? attach_outside(self) :
+				    sampler_prepare(sampler, "waits", environment);
 }
 
 struct error *profile_recording_start(struct profile_recording *self,
@@ -175,14 +208,12 @@ struct error *profile_recording_start(struct profile_recording *self,
 	self->earlier_cpu_ns = children_cpu_ns();
 	sampler->take = take_from_agent;
 	sampler->review = review;
-	self->is_ready = options.kernel;
-	err = options.kernel ? start_kernel(self) : NULL;
-	if (!err)
-		err = sampler_start(sampler);
-	self->running = !err;
-	if (err || options.kernel)
+	err = sampler_start(sampler);
+	if (err)
 		return err;
-	err = start_engine(self, environment);
+	self->running = true;
+	err = options.kernel ? start_kernel(self, environment) : start_engine(self, environment);
+	self->options.kernel = err ? NULL : options.kernel;
 	STORE(&self->is_ready, !err);
 	return err;
 }
@@ -259,8 +290,6 @@ void profile_recording_stop(struct profile_recording *self)
 	sampler_stop(&self->sampler);
 	self->running = false;
 	struct activity_writer *writer = &self->log.writer;
-	if (self->waits)
-		waits_finish(self->waits, end);
 	writer->facts.end = end;
 	writer->facts.cpu_ns = children_cpu_ns() - self->earlier_cpu_ns;
 	CLEANUP(result_deinit) struct result result = { 0 };
@@ -268,6 +297,12 @@ void profile_recording_stop(struct profile_recording *self)
 		kernel_recorder_finish(self->options.kernel, &result);
 	else if (self->options.samples)
 		report_missed_time(self, &result);
+	if (self->waits)
+		waits_finish(self->waits, end);
+	if (self->outside && self->options.pid_count)
+		result_warn(
+			&result,
+			"without the kernel engine, the waits of a process that was already running have no kind, stack or waker; run lever with sudo, or let it start the program");
 	activity_writer_flush(writer);
 
 	if (self->waits)

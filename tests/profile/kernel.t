@@ -14,21 +14,21 @@ ended it. Only the wait that the end of the process cut short is unfinished.
   $ ask "select distinct $(own waits.stack) as f, kind, rtrim(name, '0123456789'), $(own waits.waker_stack), waker is not null, unfinished
   >      from waits where kind not in ('core', 'other') and f not in ('await_sleep', 'hold', 'meet', 'main', 'start', 'receive')
   >      and (kind != 'page_fault' or f = 'touch_page') order by 1"
-  await_news,condition,0x*,announce,1,0 (glob)
-  by_epoll,poll,pipe,feed,1,0
-  by_poll,poll,pipe,feed,1,0
-  by_select,poll,pipe,feed,1,0
-  idle,pipe,pipe,,0,1
-  join_thread,join,0x*,,1,0 (glob)
+  await_news,condition,changed,announce,1,0
+  by_epoll,poll,pipe at kernel_waits.c:,feed,1,0
+  by_poll,poll,pipe at kernel_waits.c:,feed,1,0
+  by_select,poll,pipe at kernel_waits.c:,feed,1,0
+  idle,pipe,pipe at kernel_waits.c:,,0,1
+  join_thread,join,,,1,0
   lock_file,file,ledger.lock,unlock_file,1,0
   nap,sleep,,,0,0
-  read_eventfd,pipe,eventfd,feed,1,0
-  read_pipe,pipe,pipe,feed,1,0
+  read_eventfd,pipe,eventfd at kernel_waits.c:,feed,1,0
+  read_pipe,pipe,pipe at kernel_waits.c:,feed,1,0
   read_tcp,socket,port ,feed,1,0
-  read_unix,socket,socket,feed,1,0
+  read_unix,socket,socket at kernel_waits.c:,feed,1,0
   reap,child,,feed,1,0
-  shared_futex,futex,0x*,wake_futex,1,0 (glob)
-  take_lock,lock,0x*,hold,1,0 (glob)
+  shared_futex,futex,futex at kernel_waits.c:,wake_futex,1,0
+  take_lock,lock,lock,hold,1,0
   touch_page,page_fault,,,1,0
 
 Calls are events whether or not they blocked. Both ends of a channel have one object, across processes, and a poll has the
@@ -69,6 +69,32 @@ former on its own, so that holds only if no wait was missed.
   15,14,14
   $ states() { ask "select cast(100.0 * sum(e.cpu_ns + (select total(dur_ns) from waits where track = e.track)) /
   >   sum(e.time_ns - s.time_ns) + 0.5 as int) as share from thread_starts s join thread_ends e using (track)"; }
+  $ within 95 102 "$(states)" '% of the lives'
+
+Where lever starts a program that can load its agent, that adds what needs no system call, and the lock that a waiter holds.
+Nothing is recorded twice.
+
+  $ gcc -O2 -g -pthread "$TESTDIR/programs/kernel_waits.c" -o dynamic
+  $ lever profile --engine kernel -- ./dynamic meet 2>record.log
+  $ ask "select distinct $(own waits.stack) as f, kind, name, $(own waits.waker_stack), held_name from waits
+  >      where f in ('take_lock', 'await_news', 'touch_page', 'read_pipe') and kind not in ('core', 'other') or held_name = 'lock' and kind = 'sleep' order by 1"
+  await_news,condition,changed,announce,
+  await_sleep,sleep,,,lock
+  read_pipe,pipe,pipe at kernel_waits.c:*,feed, (glob)
+  take_lock,lock,lock,hold,
+  touch_page,page_fault,,,
+  $ ask "select $(own syncs.stack) as f, op, count(*) from syncs where f in ('take_lock', 'announce', 'join_thread', 'shared_futex', 'read_pipe', 'nap') and op != 'other' group by 1, 2"
+  announce,lock,1
+  announce,signal,1
+  announce,unlock,1
+  join_thread,join,1
+  nap,sleep,90
+  read_pipe,read,1
+  shared_futex,futex_wait,1
+  take_lock,lock,1
+  take_lock,unlock,1
+  $ ask "select count(*), count(distinct track) from thread_starts"
+  15,15
   $ within 95 102 "$(states)" '% of the lives'
 
 Samples have the kernel's frames beneath the program's, and a stack of 5,000 calls keeps both its ends.

@@ -21,9 +21,9 @@ struct error *kernel_recorder_start(struct kernel_recorder *recorder, struct ker
 	return kernel_recorder_create(&recorder);
 }
 
-void kernel_recorder_poll(struct kernel_recorder *recorder)
+void kernel_recorder_poll(struct kernel_recorder *recorder, int64_t *until)
 {
-	(void)recorder;
+	(void)recorder, (void)until;
 }
 
 void kernel_recorder_stop(struct kernel_recorder *recorder)

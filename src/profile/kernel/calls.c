@@ -13,7 +13,7 @@
 struct seen_call {
 	const struct system_call *call;
 	uint32_t flags; // enum report_flag
-	struct known_stack stack;
+	struct kernel_stack stack;
 	struct named_object object;
 	uint32_t waker; // A track.
 };
@@ -40,6 +40,17 @@ static bool is_join(const struct seen_call *seen)
 	return seen->call->class == CLASS_FUTEX && seen->flags & REPORT_WAKER_ENDED &&
 	       !(seen->flags & REPORT_UNFINISHED) &&
 	       (seen->stack.futex_kind == WAIT_FUTEX || seen->stack.futex_kind == WAIT_JOIN);
+}
+
+/** Such a call is the agent's to record. */
+static bool is_wrapped(const struct seen_call *seen)
+{
+	return seen->call->class == CLASS_FUTEX && seen->stack.is_wrapped;
+}
+
+static uint64_t futex_address(const struct system_call *call)
+{
+	return call->object.type == ON_ADDRESS ? call->object.key : call->object.peer;
 }
 
 static enum wait_kind descriptor_kind(const struct system_call *call)
@@ -130,6 +141,10 @@ static void add_wait(struct kernel_events *events, struct kernel_thread *thread,
 				kernel_stacks_find(&events->stacks, off->waker_stack).stack;
 		}
 	}
+	if (events->agent && seen->flags & REPORT_BLOCKED)
+		waits_label(events->agent, (uint32_t)thread->tid,
+			    wait->object && is_wrapped(seen) ? futex_address(seen->call) : 0,
+			    &event);
 	thread->latest = GREATER(thread->latest, event.time);
 	activity_writer_add(&events->log->writer, &event);
 }
@@ -142,9 +157,11 @@ static void describe_transfer(const struct system_call *call, uint32_t page_shif
 	if (type == ON_TIMERFD)
 		sync->op = SYNC_SLEEP;
 	else if (type == ON_FILE || type == ON_NOTHING || call->class == CLASS_DESCRIPTOR ||
-		 call->class == CLASS_CLOSE ||
+
 		 (call->class == CLASS_CONNECT && type != ON_LISTENER))
 		sync->op = SYNC_OTHER;
+	else if (call->class == CLASS_CLOSE)
+		sync->op = SYNC_CLOSE;
 	else
 		sync->op = call->class >= CLASS_WRITE ? SYNC_WRITE : SYNC_READ;
 
@@ -180,6 +197,10 @@ static void add_sync(struct kernel_events *events, struct kernel_thread *thread,
 	struct sync *sync = &event.sync;
 	if (call->class >= CLASS_READ) {
 		describe_transfer(call, events->stacks.shm->page_shift, sync);
+		if (sync->op == SYNC_READ && !sync->amount && !sync->failed) // It has been closed.
+			sync->peer = seen->waker != NO_TRACK ?
+					     seen->waker :
+					     kernel_events_track(events, seen->object.last_writer);
 	} else if (call->class >= CLASS_POLL) {
 		sync->op = SYNC_POLL;
 		sync->failed = !call->amount;
@@ -214,14 +235,23 @@ void kernel_events_add_call(struct kernel_events *events, struct kernel_thread *
 	if (record->call.class == CLASS_FUTEX && object.type == ON_ADDRESS &&
 	    seen.stack.futex_kind == WAIT_CONDITION)
 		object.key -= object.key % CONDITION_ALIGNMENT;
-	seen.object = kernel_objects_find(
-		&events->objects, &object, thread->user,
-		size >= offsetof(struct call_report, kernel_frames) ? record->file_name : "");
+	struct object_use use = { thread->user, seen.stack.own_place,
+				  is_join(&seen) || seen.stack.futex_kind == WAIT_JOIN ?
+					  NULL :
+					  wait_kind_names[seen.stack.futex_kind],
+				  size >= offsetof(struct call_report, kernel_frames) ?
+					  record->file_name :
+					  "" };
+	struct named_object *named = kernel_objects_find(&events->objects, &object, &use);
+	if (named && object.written)
+		named->last_writer = (uint32_t)thread->tid;
+	if (named)
+		seen.object = *named;
 	if (seen.flags & REPORT_WAITED) {
 		seen.waker = kernel_events_track(events, record->wait.waker);
 		add_wait(events, thread, record, &seen);
 	}
 	// A call never returns to a thread that has been killed.
-	if (seen.flags & REPORT_RETURNED && !(seen.flags & REPORT_UNFINISHED))
+	if (seen.flags & REPORT_RETURNED && !(seen.flags & REPORT_UNFINISHED) && !is_wrapped(&seen))
 		add_sync(events, thread, record->head.time, &seen);
 }

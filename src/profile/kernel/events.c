@@ -40,6 +40,11 @@ static void end_thread(struct kernel_events *events, struct kernel_thread thread
 static void take_end(struct kernel_events *events, const struct life_report *life, uint32_t tid)
 {
 	const struct kernel_thread *thread = find_thread(events, tid);
+	if (events->agent && life->head.type == REPORT_END)
+		waits_take_task(events->agent, &(struct task_event){ .time = life->head.time,
+								     .change = TASK_EXITED,
+								     .pid = life->head.pid,
+								     .tid = tid });
 	if (thread)
 		end_thread(events, *thread, life->head.time,
 			   (struct thread_end){ life->cpu_ns,
@@ -54,18 +59,26 @@ static void take_start(struct kernel_events *events, const struct life_report *l
 		end_thread(events, *stale, head->time, (struct thread_end){ .unfinished = true });
 	const struct kernel_thread *creator = find_thread(events, life->creator);
 	bool is_new_image = life->creator && head->pid == head->tid;
-	if (is_new_image)
-		activity_log_forget_process(events->log, head->pid);
-
 	const struct task_process *process =
 		MAP_FIND(&events->tasks->processes, struct task_process, head->pid);
+	const char *program = process ? process->program : NULL;
+	// The agent's reader makes the new track, if there is one, and this finds it.
+	if (events->agent)
+		waits_take_task(events->agent,
+				&(struct task_event){
+					head->time,
+					head->type == REPORT_START && life->creator ? TASK_FORKED :
+										      TASK_EXECED,
+					head->pid, head->tid, life->creator, life->name, program });
+	else if (is_new_image)
+		activity_log_forget_process(events->log, head->pid);
+
 	struct activity event = {
 		.kind = ACTIVITY_THREAD_START,
 		.time = head->time,
 		.track = activity_log_track(
-			events->log,
-			(struct thread_sighting){ head->pid, head->tid, head->time, life->name,
-						  process ? process->program : NULL }),
+			events->log, (struct thread_sighting){ head->pid, head->tid, head->time,
+							       life->name, program }),
 		.stack = kernel_stacks_find(&events->stacks, head->stack).stack,
 		.start.creator = kernel_events_track(events, life->creator),
 	};

@@ -4,6 +4,7 @@
 
 #include "profile/kernel/objects.h"
 #include "profile/kernel/stacks.h"
+#include "profile/waits/waits.h"
 
 struct kernel_thread {
 	uint64_t tid;
@@ -16,6 +17,7 @@ struct kernel_thread {
 struct kernel_events {
 	struct activity_log *log;
 	struct tasks *tasks;
+	struct waits *agent; // Or NULL.
 	struct kernel_stacks stacks;
 	struct kernel_objects objects;
 	uint32_t period_ns;

@@ -26,13 +26,17 @@ static const struct {
 	{ "__kmp", WAIT_OPENMP },
 };
 
+static bool is_in_openmp(const struct code_target *function)
+{
+	const char *module = function->module;
+	return module && (strstr(module, "/libgomp.so") || strstr(module, "/libomp.so") ||
+			  strstr(module, "/libiomp5.so"));
+}
+
 static enum wait_kind kind_of(const struct code_target *function)
 {
-	static const char *const runtimes[] = { "/libgomp.so", "/libomp.so", "/libiomp5.so" };
-	for (size_t i = 0; function->module && i < ARRAY_SIZE(runtimes); i++) {
-		if (strstr(function->module, runtimes[i]))
-			return WAIT_OPENMP;
-	}
+	if (is_in_openmp(function))
+		return WAIT_OPENMP;
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
 		if (strstr(function->name, functions[i].part))
 			return functions[i].kind;
@@ -59,4 +63,18 @@ enum wait_kind futex_kind(const struct code_index *code, const uint32_t *places,
 		}
 	}
 	return found;
+}
+
+bool futex_is_wrapped(const struct code_index *code, const uint32_t *places, size_t depth)
+{
+	for (size_t i = 0; i < depth && places[i] && places[i] != PLACE_GAP; i++) {
+		struct place place = code_index_place(code, places[i]);
+		const struct code_target *function = &code->targets.items[place.function];
+		if (!place.function) // Such are the places of lever's agents.
+			return true;
+		if (!is_in_openmp(function) &&
+		    !(function->module && strstr(function->module, "/libc.so")))
+			break;
+	}
+	return false;
 }

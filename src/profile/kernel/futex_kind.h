@@ -8,4 +8,7 @@
 /** What a futex call from these places, innermost first, is a part of; or WAIT_FUTEX. */
 enum wait_kind futex_kind(const struct code_index *code, const uint32_t *places, size_t depth);
 
+/** Whether that call is within one that lever's agent wraps, and so records. */
+bool futex_is_wrapped(const struct code_index *code, const uint32_t *places, size_t depth);
+
 #endif

@@ -1,5 +1,10 @@
 #include "profile/kernel/objects.h"
 
+#include "profile/object_names.h"
+#include "util/nomalloc/sort.h"
+
+#define SYNC_OBJECT_BYTES \
+	56 // A futex this near a variable's start is taken to be that variable's own.
 #define ID_BITS 49 // Enough that no two meet, in seven bytes of the file.
 
 /** One end of a connection. The kernel gives its key to another once it is closed. */
@@ -56,43 +61,60 @@ static uint64_t id_of(struct kernel_objects *objects, const struct kernel_object
 	return hash_mix(hash_mix(hash_mix(1, owner), key), 1) >> (64 - ID_BITS) | 1;
 }
 
-/** To be freed. NULL if there is none yet. */
-static char *name_of(const struct kernel_object *object, const char *file_name)
+/** A file's variables follow its code. */
+static char *name_of_futex(struct kernel_objects *objects, uint64_t address,
+			   const struct object_use *use)
 {
-	switch ((enum object_type)object->type) {
-	case ON_ADDRESS:
-		return format("0x%lx", object->key);
-	case ON_SHARED_MEMORY:
-		return format("0x%lx", object->peer);
-	case ON_FILE:
-		return *file_name ? format("%s", file_name) : NULL;
-	case ON_PIPE:
-		return format("pipe");
-	case ON_SOCKET:
-	case ON_LISTENER:
-		return object->port ? format("port %u", object->port) : format("socket");
-	case ON_EVENTFD:
-		return format("eventfd");
-	case ON_TIMERFD:
-		return format("timerfd");
-	case ON_NOTHING:
-		break;
-	}
-	return NULL;
+	struct tasks *tasks = objects->tasks;
+	const struct task_process *process =
+		MAP_FIND(&tasks->processes, struct task_process, use->user.pid);
+	size_t below =
+		process ? COUNT_LEADING(i, process->ranges.count,
+					tasks_mapped_code(tasks, process, i).start <= address) :
+			  0;
+	struct mapped_code code = below ? tasks_mapped_code(tasks, process, below - 1) :
+					  (struct mapped_code){ .module = SLOT_NONE };
+	uint64_t offset = 0;
+	char *name = name_by_symbol(tasks->code, code.module, address - code.bias, &offset);
+	if (name && offset >= SYNC_OBJECT_BYTES)
+		format_append(&name, "+%lu", offset);
+	return name ? name : name_by_use(tasks->code, use->futex_noun, "", use->own_place);
 }
 
-struct named_object kernel_objects_find(struct kernel_objects *objects,
-					const struct kernel_object *object, struct object_user user,
-					const char *file_name)
+/** To be freed. NULL if there is none yet. */
+static char *name_of(struct kernel_objects *objects, const struct kernel_object *object,
+		     const struct object_use *use)
+{
+	static const char *const nouns[] = { [ON_PIPE] = "pipe",
+					     [ON_SOCKET] = "socket",
+					     [ON_LISTENER] = "socket",
+					     [ON_EVENTFD] = "eventfd",
+					     [ON_TIMERFD] = "timer" };
+	if (object->type == ON_ADDRESS || object->type == ON_SHARED_MEMORY)
+		return use->futex_noun ? name_of_futex(objects,
+						       object->type == ON_ADDRESS ? object->key :
+										    object->peer,
+						       use) :
+					 NULL;
+	if (object->type == ON_FILE)
+		return *use->file_name ? format("%s", use->file_name) : NULL;
+	return object->port ?
+		       format("port %u", object->port) :
+		       name_by_use(objects->tasks->code, nouns[object->type], "", use->own_place);
+}
+
+struct named_object *kernel_objects_find(struct kernel_objects *objects,
+					 const struct kernel_object *object,
+					 const struct object_use *use)
 {
 	if (object->type == ON_NOTHING)
-		return (struct named_object){ 0 };
+		return NULL;
 	struct named_object *known =
-		RECENT_ADD(&objects->names, struct named_object, id_of(objects, object, user));
+		RECENT_ADD(&objects->names, struct named_object, id_of(objects, object, use->user));
 	// A deleted file's inode may go to another.
-	if (!known->name || *file_name) {
-		AUTO_FREE char *name = name_of(object, file_name);
+	if (!known->name || *use->file_name) {
+		AUTO_FREE char *name = name_of(objects, object, use);
 		known->name = name ? activity_writer_string(objects->writer, name) : 0;
 	}
-	return *known;
+	return known;
 }

@@ -16,8 +16,9 @@ struct kernel_objects {
 };
 
 struct named_object {
-	uint64_t id; // Or 0.
+	uint64_t id;
 	uint32_t name; // A string of the writer's, or 0.
+	uint32_t last_writer; // A tid, or 0.
 };
 
 /** Who used an object. `image` tells the process from all others, and from itself before an exec.
@@ -26,10 +27,18 @@ struct object_user {
 	uint32_t pid, image;
 };
 
-/** `file_name` may be empty. */
-struct named_object kernel_objects_find(struct kernel_objects *objects,
-					const struct kernel_object *object, struct object_user user,
-					const char *file_name);
+/** How a call used it. */
+struct object_use {
+	struct object_user user;
+	uint32_t own_place;
+	const char *futex_noun; // Such as "lock". With NULL, a futex gets no name.
+	const char *file_name; // It may be empty.
+};
+
+/** The result holds until the next call. NULL for no object. */
+struct named_object *kernel_objects_find(struct kernel_objects *objects,
+					 const struct kernel_object *object,
+					 const struct object_use *use);
 
 /** Between batches of records. */
 void kernel_objects_age(struct kernel_objects *objects);

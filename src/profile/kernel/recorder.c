@@ -13,10 +13,6 @@
 #include <unistd.h>
 
 #define HOOK_NS_MAX 200000 // How long a hook that began before the end may go on.
-#define RECORDED                                                                   \
-	(ACTIVITY_BIT(ACTIVITY_THREAD_START) | ACTIVITY_BIT(ACTIVITY_THREAD_END) | \
-	 ACTIVITY_BIT(ACTIVITY_SAMPLE) | ACTIVITY_BIT(ACTIVITY_WAIT) |             \
-	 ACTIVITY_BIT(ACTIVITY_SYNC))
 
 EMBED_BPF_OBJECT(recorder_object)
 
@@ -75,6 +71,15 @@ static bool survey(const struct kernel_recorder *recorder)
 	return got == 0;
 }
 
+static struct error *add_running(struct tasks *tasks, pid_t pid)
+{
+	struct tids tids = running_list_threads(pid);
+	for (size_t i = 0; i < tids.count; i++)
+		running_add_thread(tasks, pid, tids.items[i]);
+	free(tids.items);
+	return running_add_code(tasks, pid);
+}
+
 /** The second survey finds the threads that were made, or that blocked, during the first. */
 static struct error *join_running(struct kernel_recorder *recorder, const pid_t *pids, size_t count)
 {
@@ -99,6 +104,7 @@ struct error *kernel_recorder_start(struct kernel_recorder *recorder, struct ker
 	recorder->events = (struct kernel_events){
 		.log = options.log,
 		.tasks = tasks,
+		.agent = options.agent,
 		.stacks = { options.log, tasks, unwinder_create(tasks), recorder->shm,
 			    loader->scope, bpf_program__fd(loader_program(loader, "name_symbol")) },
 		.objects = { &options.log->writer, tasks },
@@ -116,20 +122,19 @@ struct error *kernel_recorder_start(struct kernel_recorder *recorder, struct ker
 			strerror(errno));
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < options.pid_count; i++)
-		err = running_add(tasks, options.pids[i]);
+		err = add_running(tasks, options.pids[i]);
 	if (!err)
 		err = loader_attach(loader, (uint32_t)libbpf_num_possible_cpus(),
 				    options.period_ns);
 	options.log->writer.facts.start = lvr_monotonic_ns();
-	options.log->writer.facts.recorded |= RECORDED;
 	loader->scope->adopting = !options.pid_count;
 	return err ? err : join_running(recorder, options.pids, options.pid_count);
 }
 
-void kernel_recorder_poll(struct kernel_recorder *recorder)
+void kernel_recorder_poll(struct kernel_recorder *recorder, int64_t *until)
 {
 	unwinder_begin_batch(recorder->events.stacks.unwinder);
-	recorder->lost += rings_read(recorder->rings, kernel_events_take, &recorder->events);
+	recorder->lost += rings_read(recorder->rings, kernel_events_take, &recorder->events, until);
 	kernel_events_review(&recorder->events);
 }
 
@@ -160,7 +165,7 @@ static uint64_t count_skipped(const struct loader *loader)
 
 void kernel_recorder_finish(struct kernel_recorder *recorder, struct result *result)
 {
-	kernel_recorder_poll(recorder);
+	kernel_recorder_poll(recorder, &(int64_t){ INT64_MAX });
 	kernel_events_finish(&recorder->events, recorder->shm->ended_at);
 	// The command's own count lacks the processes that outlive it, or that nobody waits for.
 	struct run_facts *facts = &recorder->events.log->writer.facts;

@@ -211,13 +211,14 @@ static int by_time(const void *left, const void *right)
 }
 
 uint64_t rings_read(struct rings *rings,
-		    void (*take)(void *context, const struct perf_record *record), void *context)
+		    void (*take)(void *context, const struct perf_record *record), void *context,
+		    int64_t *until)
 {
 	struct queue *taken = &rings->taken, emptied = *taken;
 	pthread_mutex_lock(&rings->lock);
 	*taken = rings->moved;
 	rings->moved = emptied;
-	int64_t until = rings->complete_until;
+	*until = LESSER(*until, rings->complete_until);
 	uint64_t lost = rings->lost;
 	rings->lost = 0;
 	pthread_mutex_unlock(&rings->lock);
@@ -226,7 +227,7 @@ uint64_t rings_read(struct rings *rings,
 	size_t count = taken->records.count, done = 0;
 	VECTOR_RESERVE(&rings->spare, count / 2 + 1);
 	sort_items(taken->records.items, count, sizeof(struct queued), by_time, rings->spare.items);
-	while (done < count && taken->records.items[done].time <= until)
+	while (done < count && taken->records.items[done].time <= *until)
 		take(context, record_at(taken, done++));
 	hand_over(taken, done, &rings->early);
 	return lost;

@@ -18,10 +18,12 @@ void rings_destroy(struct rings *rings);
 void rings_stop(struct rings *rings);
 
 /**
- * Call `take` with each new record, in order of time. The body of a PERF_RECORD_SAMPLE is one of
- * the recorder's. Returns how many were lost meanwhile.
+ * Call `take` with each new record, in order of time, up to `*until`, which is lowered to the time
+ * up to which all have come. The body of a PERF_RECORD_SAMPLE is one of the recorder's. Returns how
+ * many were lost meanwhile.
  */
 uint64_t rings_read(struct rings *rings,
-		    void (*take)(void *context, const struct perf_record *record), void *context);
+		    void (*take)(void *context, const struct perf_record *record), void *context,
+		    int64_t *until);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "profile/kernel/futex_kind.h"
 #include "profile/kernel/layout.h"
+#include "profile/object_names.h"
 #include "profile/outside/running.h"
 #include "runtime/shm/stack_fold.h"
 #include "trace/activity/stack.h"
@@ -28,9 +29,11 @@ void kernel_stacks_deinit(struct kernel_stacks *stacks)
 static void keep(struct kernel_stacks *stacks, uint64_t id, const struct stack_fold *fold,
 		 uint32_t flags)
 {
-	struct known_stack *known = RECENT_ADD(&stacks->known, struct known_stack, id);
+	struct kernel_stack *known = RECENT_ADD(&stacks->known, struct kernel_stack, id);
 	known->stack = activity_log_stack(stacks->log, fold->places, fold->depth, flags);
 	known->futex_kind = futex_kind(stacks->log->code, fold->places, fold->depth);
+	known->is_wrapped = futex_is_wrapped(stacks->log->code, fold->places, fold->depth);
+	known->own_place = find_own_place(stacks->log->code, fold->places, fold->depth);
 }
 
 static void define_walked(struct kernel_stacks *stacks, const struct task_process *process,
@@ -38,7 +41,7 @@ static void define_walked(struct kernel_stacks *stacks, const struct task_proces
 {
 	uint32_t places[FRAMES_MAX];
 	struct stack_fold fold = { .places = places, .capacity = FRAMES_MAX };
-	if (RECENT_FIND(&stacks->known, struct known_stack, record->head.stack))
+	if (RECENT_FIND(&stacks->known, struct kernel_stack, record->head.stack))
 		return;
 	for (uint32_t i = 0; i < record->depth; i++) {
 		if (i == INNER_FRAMES &&
@@ -107,11 +110,11 @@ void kernel_stacks_define(struct kernel_stacks *stacks, const struct report_head
 		define_copied(stacks, process, (const void *)head);
 }
 
-struct known_stack kernel_stacks_find(struct kernel_stacks *stacks, uint64_t id)
+struct kernel_stack kernel_stacks_find(struct kernel_stacks *stacks, uint64_t id)
 {
-	const struct known_stack *known =
-		id ? RECENT_FIND(&stacks->known, struct known_stack, id) : NULL;
-	return known ? *known : (struct known_stack){ .futex_kind = WAIT_FUTEX };
+	const struct kernel_stack *known =
+		id ? RECENT_FIND(&stacks->known, struct kernel_stack, id) : NULL;
+	return known ? *known : (struct kernel_stack){ .futex_kind = WAIT_FUTEX };
 }
 
 /** The kernel is asked for each name, as reading all of /proc/kallsyms takes a tenth of a second.

@@ -8,10 +8,13 @@
 #include "profile/kernel/recent.h"
 #include "profile/outside/unwinder.h"
 
-struct known_stack {
+struct kernel_stack {
 	uint64_t id; // The recorder's.
 	uint32_t stack; // The trace's.
-	uint32_t futex_kind; // enum wait_kind: what a futex call from here is a part of.
+	uint32_t own_place;
+	// Of a futex call from here:
+	uint8_t futex_kind; // enum wait_kind
+	bool is_wrapped;
 };
 
 /** Starts zeroed, but for the first part. */
@@ -35,7 +38,7 @@ void kernel_stacks_deinit(struct kernel_stacks *stacks);
 void kernel_stacks_define(struct kernel_stacks *stacks, const struct report_head *head);
 
 /** An empty one for 0, or for an id whose record was lost. */
-struct known_stack kernel_stacks_find(struct kernel_stacks *stacks, uint64_t id);
+struct kernel_stack kernel_stacks_find(struct kernel_stacks *stacks, uint64_t id);
 
 /** `stack` with the kernel's frames, innermost first, beneath it. Sets `*ret_in_fault` if true. */
 uint32_t kernel_stacks_extend(struct kernel_stacks *stacks, uint32_t stack, const uint64_t *frames,

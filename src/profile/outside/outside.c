@@ -1,12 +1,17 @@
 #include "profile/outside/outside.h"
 
+#include "profile/outside/running.h"
 #include "profile/outside/unwinder.h"
+#include "util/nomalloc/proc.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define SHALLOW_BYTES 16384
 #define KERNEL_REVIEW_NS (40 * NS_PER_MS)
+#define LISTINGS_MAX 4
 #define STAT_FIELD_STIME 15 // See proc(5).
 
 struct outside_sampler {
@@ -122,6 +127,64 @@ static void review_kernel_time(struct outside_sampler *sampler, int64_t now)
 				(uint32_t)ns, SAMPLE_IN_KERNEL, thread->name,
 				tasks_process(&sampler->tasks, thread->pid)->program, NULL, 0 });
 	}
+}
+
+/** Returns 0 or an errno value. */
+static int follow_thread(struct outside_sampler *sampler, uint32_t pid, uint32_t tid)
+{
+	const struct outside_options *options = &sampler->options;
+	int64_t start = lvr_monotonic_ns();
+	int error = perf_events_follow(sampler->events, tid);
+	if (error)
+		return error;
+	struct task_thread *thread = running_add_thread(&sampler->tasks, (pid_t)pid, tid);
+	thread->kernel_ns = read_kernel_ns(thread);
+	options->take_task(options->context,
+			   &(struct task_event){ start, TASK_FOUND, pid, tid, 0, thread->name,
+						 tasks_process(&sampler->tasks, pid)->program });
+	if (lvr_proc_status((pid_t)tid).state != 'R')
+		options->take_switch(options->context,
+				     &(struct task_switch){ start, tid, SWITCH_BLOCKED });
+	return 0;
+}
+
+/** Follow those of its threads that are new. Returns 0 or an errno value. */
+static int follow_threads(struct outside_sampler *sampler, pid_t pid, bool may_have_inherited)
+{
+	struct tids tids = running_list_threads(pid);
+	int error = 0;
+	for (size_t i = 0; (!error || error == ESRCH) && i < tids.count; i++) {
+		uint32_t tid = tids.items[i];
+		if (!MAP_FIND(&sampler->tasks.threads, struct task_thread, tid) &&
+		    !(may_have_inherited && perf_events_saw_start(sampler->events, tid)))
+			error = follow_thread(sampler, (uint32_t)pid, tid);
+	}
+	free(tids.items);
+	return error == ESRCH ? 0 : error;
+}
+
+struct error *outside_attach(struct outside_sampler *sampler, pid_t pid)
+{
+	// It takes two descriptors for each thread and CPU.
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+
+	// A thread that was not followed yet may have made others, or mapped code, meanwhile.
+	struct error *err = running_add_code(&sampler->tasks, pid);
+	uint32_t before = UINT32_MAX;
+	for (int listing = 0;
+	     !err && listing < LISTINGS_MAX && sampler->tasks.threads.count != before; listing++) {
+		before = sampler->tasks.threads.count;
+		int error = follow_threads(sampler, pid, listing > 0);
+		if (error)
+			return error_failed(
+				"--pid %d: perf cannot follow its threads: %s; %srun lever with sudo",
+				pid, strerror(error),
+				error == EMFILE ? "raise 'ulimit -Hn', or " : "");
+	}
+	return err ? err : running_add_code(&sampler->tasks, pid);
 }
 
 uint64_t outside_poll(struct outside_sampler *sampler, int64_t *until)

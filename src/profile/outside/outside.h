@@ -8,6 +8,7 @@
 #include "profile/code_index.h"
 #include "profile/outside/task_event.h"
 #include "profile/sample.h"
+#include "util/error.h"
 
 struct outside_sampler;
 
@@ -28,6 +29,12 @@ struct outside_options {
  */
 int outside_create(struct outside_options options, struct outside_sampler **ret);
 void outside_destroy(struct outside_sampler *sampler);
+
+/**
+ * Before any outside_poll(): sample a process that is running already, and all that it starts. The
+ * error is about the option --pid.
+ */
+struct error *outside_attach(struct outside_sampler *sampler, pid_t pid);
 
 /**
  * Without privileges, perf does not sample the kernel. Each thread's time there then comes as

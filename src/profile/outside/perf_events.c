@@ -68,6 +68,11 @@ struct records {
 	size_t count, capacity;
 };
 
+struct descriptors {
+	int *items;
+	size_t count, capacity;
+};
+
 struct perf_events {
 	struct perf_event_attr attributes;
 	VECTOR(struct ring) rings;
@@ -81,6 +86,7 @@ struct perf_events {
 	int64_t hurry_until;
 
 	pthread_mutex_t lock; // Of the rings' contents, and of these:
+	struct descriptors followed, followed_fast; // Of threads that were running already.
 	struct records queue;
 	struct buffer switches; // They are many and small, and so are kept apart.
 	uint64_t moved, lost;
@@ -244,10 +250,14 @@ static void review_pace(struct perf_events *events)
 {
 	if (!events->has_fast_clock || !pace_review(&events->pace, lvr_monotonic_ns()))
 		return;
+	unsigned long request =
+		pace_is_fast(&events->pace) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
 	for (size_t i = 0; i < events->rings.count; i++)
-		ioctl(events->rings.items[i].fast_fd,
-		      pace_is_fast(&events->pace) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-		      0);
+		ioctl(events->rings.items[i].fast_fd, request, 0);
+	pthread_mutex_lock(&events->lock);
+	for (size_t i = 0; i < events->followed_fast.count; i++)
+		ioctl(events->followed_fast.items[i], request, 0);
+	pthread_mutex_unlock(&events->lock);
 }
 
 static void *keep_moving(void *argument)
@@ -271,9 +281,10 @@ static void *keep_moving(void *argument)
 	return NULL;
 }
 
-static int open_event(const struct perf_event_attr *attributes, int cpu)
+/** A `tid` of 0 is the calling thread. */
+static int open_event(const struct perf_event_attr *attributes, uint32_t tid, int cpu)
 {
-	return (int)syscall(SYS_perf_event_open, attributes, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static void close_rings(struct perf_events *events)
@@ -297,7 +308,7 @@ static int open_rings(struct perf_events *events, int cpus)
 	attributes->sample_stack_user =
 		LESSER(STACK_BYTES_MAX, (uint32_t)events->ring_bytes / RING_SAMPLES_MIN);
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		struct ring ring = { cpu, open_event(attributes, cpu), -1, MAP_FAILED };
+		struct ring ring = { cpu, open_event(attributes, 0, cpu), -1, MAP_FAILED };
 		if (ring.fd < 0 && errno == ENODEV) // That CPU is offline.
 			continue;
 		if (ring.fd < 0)
@@ -334,19 +345,25 @@ static int open_best_rings(struct perf_events *events)
 	return error;
 }
 
-static bool open_fast_clock(struct perf_events *events)
+static struct perf_event_attr fast_attributes(const struct perf_events *events)
 {
 	struct perf_event_attr fast = events->attributes;
 	fast.sample_period /= FAST_CLOCK_RATIO;
 	fast.enable_on_exec = fast.mmap = fast.mmap2 = fast.build_id = 0;
 	fast.comm = fast.comm_exec = fast.task = fast.context_switch = 0;
+	return fast;
+}
+
+static bool open_fast_clock(struct perf_events *events)
+{
+	struct perf_event_attr fast = fast_attributes(events);
 	struct rlimit descriptors = { 0 };
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	if (2 * events->rings.count + SPARE_DESCRIPTORS > descriptors.rlim_cur)
 		return false;
 	for (size_t i = 0; i < events->rings.count; i++) {
 		struct ring *ring = &events->rings.items[i];
-		ring->fast_fd = open_event(&fast, ring->cpu);
+		ring->fast_fd = open_event(&fast, 0, ring->cpu);
 		if (ring->fast_fd < 0 ||
 		    ioctl(ring->fast_fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
 			return false;
@@ -398,6 +415,50 @@ int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbel
 	return error;
 }
 
+/** Give a thread an event on each CPU, which writes to that CPU's ring. Returns 0 or an errno
+ * value. */
+static int follow(struct perf_events *events, struct perf_event_attr attributes, uint32_t tid,
+		  bool is_on, struct descriptors *ret)
+{
+	attributes.enable_on_exec = 0;
+	for (size_t i = 0; i < events->rings.count; i++) {
+		const struct ring *ring = &events->rings.items[i];
+		int fd = open_event(&attributes, tid, ring->cpu);
+		if (fd < 0)
+			return errno;
+		VECTOR_PUSH(ret, fd);
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+		    (is_on && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
+			return errno;
+	}
+	return 0;
+}
+
+int perf_events_follow(struct perf_events *events, uint32_t tid)
+{
+	pthread_mutex_lock(&events->lock);
+	int error = follow(events, events->attributes, tid, true, &events->followed);
+	if (!error && events->has_fast_clock)
+		error = follow(events, fast_attributes(events), tid, pace_is_fast(&events->pace),
+			       &events->followed_fast);
+	pthread_mutex_unlock(&events->lock);
+	return error;
+}
+
+bool perf_events_saw_start(struct perf_events *events, uint32_t tid)
+{
+	bool found = false;
+	move_all(events);
+	pthread_mutex_lock(&events->lock);
+	for (size_t i = 0; i < events->queue.count; i++) {
+		const struct perf_record *record = events->queue.items[i];
+		const uint32_t *ids = (const void *)record->body; // Two pids, and then the new tid.
+		found |= record->header.type == PERF_RECORD_FORK && ids[2] == tid;
+	}
+	pthread_mutex_unlock(&events->lock);
+	return found;
+}
+
 bool perf_events_see_kernel(const struct perf_events *events)
 {
 	return !events->attributes.exclude_kernel;
@@ -414,6 +475,8 @@ void perf_events_stop(struct perf_events *events)
 		return;
 	for (size_t i = 0; i < events->rings.count; i++)
 		ioctl(events->rings.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+	for (size_t i = 0; i < events->followed.count; i++)
+		ioctl(events->followed.items[i], PERF_EVENT_IOC_DISABLE, 0);
 	eventfd_write(events->stop_fd, 1);
 	crew_join(&events->mover);
 	events->mover.count = 0;
@@ -502,9 +565,18 @@ static void records_deinit(struct records *records)
 	free(records->items);
 }
 
+static void descriptors_deinit(struct descriptors *descriptors)
+{
+	for (size_t i = 0; i < descriptors->count; i++)
+		close(descriptors->items[i]);
+	free(descriptors->items);
+}
+
 void perf_events_destroy(struct perf_events *events)
 {
 	perf_events_stop(events);
+	descriptors_deinit(&events->followed);
+	descriptors_deinit(&events->followed_fast);
 	close_rings(events);
 	close(events->stop_fd);
 	records_deinit(&events->queue);

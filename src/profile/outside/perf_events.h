@@ -44,6 +44,11 @@ int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbel
 		       struct perf_events **ret);
 void perf_events_destroy(struct perf_events *events);
 
+/** Give them to a thread that is running already too. Returns 0 or an errno value. */
+int perf_events_follow(struct perf_events *events, uint32_t tid);
+/** Before any perf_events_read(): whether a thread has inherited them. */
+bool perf_events_saw_start(struct perf_events *events, uint32_t tid);
+
 /** Whether samples fall in the kernel too. That needs privileges. */
 bool perf_events_see_kernel(const struct perf_events *events);
 

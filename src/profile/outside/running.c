@@ -74,24 +74,30 @@ static void add_code(void *context, const struct running_code *code)
 	tasks_add_code(adding->tasks, adding->pid, code);
 }
 
-static void add_threads(struct tasks *tasks, pid_t pid)
+struct tids running_list_threads(pid_t pid)
 {
+	struct tids tids = { 0 };
 	AUTO_FREE char *folder = format("/proc/%d/task", pid);
 	DIR *threads = opendir(folder);
 	for (const struct dirent *entry; threads && (entry = readdir(threads));) {
-		uint32_t tid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-		if (!tid)
-			continue;
-		AUTO_FREE char *path = format("%s/%u/comm", folder, tid);
-		struct task_thread *thread = tasks_thread(tasks, (uint32_t)pid, tid);
-		lvr_read_text(path, thread->name, sizeof(thread->name));
-		thread->name[strcspn(thread->name, "\n")] = '\0';
+		if (*entry->d_name != '.')
+			VECTOR_PUSH(&tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
 	}
 	if (threads)
 		closedir(threads);
+	return tids;
 }
 
-struct error *running_add(struct tasks *tasks, pid_t pid)
+struct task_thread *running_add_thread(struct tasks *tasks, pid_t pid, uint32_t tid)
+{
+	AUTO_FREE char *path = format("/proc/%d/task/%u/comm", pid, tid);
+	struct task_thread *thread = tasks_thread(tasks, (uint32_t)pid, tid);
+	lvr_read_text(path, thread->name, sizeof(thread->name));
+	thread->name[strcspn(thread->name, "\n")] = '\0';
+	return thread;
+}
+
+struct error *running_add_code(struct tasks *tasks, pid_t pid)
 {
 	if (!running_list_code(pid, add_code, &(struct adding){ tasks, (uint32_t)pid }))
 		return error_failed(
@@ -103,7 +109,6 @@ struct error *running_add(struct tasks *tasks, pid_t pid)
 		return error_failed(
 			"--pid %d: it has no code to profile; it is a thread of the kernel, or its first thread has ended",
 			pid);
-	add_threads(tasks, pid);
 	return NULL;
 }
 

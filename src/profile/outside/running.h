@@ -21,8 +21,18 @@ struct running_code {
 bool running_list_code(pid_t pid, void (*take)(void *context, const struct running_code *code),
 		       void *context);
 
-/** Add its code and its threads, with their names. The error is about the option --pid. */
-struct error *running_add(struct tasks *tasks, pid_t pid);
+/** The error is about the option --pid. */
+struct error *running_add_code(struct tasks *tasks, pid_t pid);
+
+struct tids {
+	uint32_t *items; // To be freed.
+	size_t count, capacity;
+};
+
+struct tids running_list_threads(pid_t pid);
+
+/** With its name. */
+struct task_thread *running_add_thread(struct tasks *tasks, pid_t pid, uint32_t tid);
 
 /** Copy the stack of a thread that is blocked to `sample`, which has its registers. Returns the
  * size. */

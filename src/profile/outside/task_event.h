@@ -12,7 +12,13 @@ struct task_switch {
 	uint32_t kind; // enum switch_kind
 };
 
-enum task_change { TASK_FORKED, TASK_EXECED, TASK_RENAMED, TASK_EXITED };
+enum task_change {
+	TASK_FORKED,
+	TASK_EXECED,
+	TASK_RENAMED,
+	TASK_EXITED,
+	TASK_FOUND /* It was there before. */
+};
 
 /** Its pointers are borrowed, for the call that it is passed to. */
 struct task_event {

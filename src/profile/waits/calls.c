@@ -145,7 +145,8 @@ void call_begin(struct waits *waits, struct traced_thread *thread, const struct 
 		release(waits, thread);
 	thread->released_at = call->head.time;
 	thread->spawned = NO_TRACK;
-	if (!waits->options.sees_switches || thread->state == THREAD_BLOCKED)
+	if (!waits->options.sees_switches || waits->options.is_beside_kernel ||
+	    thread->state == THREAD_BLOCKED)
 		thread_await(waits, thread);
 }
 

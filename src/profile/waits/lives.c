@@ -244,6 +244,8 @@ void lives_take_task(struct waits *waits, const struct task_event *event)
 	struct traced_thread *thread = thread_find(waits, event->tid);
 	if (event->change == TASK_FORKED) {
 		take_fork(waits, seen, event->creator);
+	} else if (event->change == TASK_FOUND) {
+		thread_begin(waits, (struct birth){ .thread = seen, .creator = NO_TRACK });
 	} else if (event->change == TASK_EXECED) {
 		thread_exec(waits, seen);
 	} else if (thread && event->change == TASK_RENAMED) {

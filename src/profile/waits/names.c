@@ -1,6 +1,6 @@
-/* An object is named by its symbol, or else by where it was first used. */
+/* Names the objects in the agent's log. */
+#include "profile/object_names.h"
 #include "profile/waits/state.h"
-#include "util/path.h"
 
 /** The variable that an object is, or is part of; to be freed. NULL if there is none. */
 static char *find_symbol(struct waits *waits, const struct traced_process *process, uint64_t object,
@@ -9,26 +9,9 @@ static char *find_symbol(struct waits *waits, const struct traced_process *proce
 	uint64_t address = object_in(process, object);
 	const struct log_mapping *mapping =
 		object & OBJECT_SHARED ? NULL : process_mapping_at(process, address);
-	struct code_module *module =
-		mapping ? code_index_module(waits->log->code, mapping->module) : NULL;
-	const struct span *variable =
-		module ? module_variable_at(&module->symbols, address - mapping->bias) : NULL;
-	if (!variable)
-		return NULL;
-	*ret_offset = address - mapping->bias - variable->start;
-	return symbol_plain_name(variable->name);
-}
-
-static char *name_by_use(const struct code_index *code, const char *noun, const char *ending,
-			 uint32_t own_place)
-{
-	struct place place = code_index_place(code, own_place);
-	const struct code_target *line = &code->targets.items[place.line];
-	if (place.line && line->file)
-		return format("%s%s at %s:%u", noun, ending, path_name(line->file), line->line);
-	if (place.function)
-		return format("%s%s in %s", noun, ending, code->targets.items[place.function].name);
-	return format("%s%s", noun, ending);
+	return mapping ? name_by_symbol(waits->log->code, mapping->module, address - mapping->bias,
+					ret_offset) :
+			 NULL;
 }
 
 uint32_t object_name(struct waits *waits, const struct traced_process *process, uint64_t id,

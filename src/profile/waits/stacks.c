@@ -1,4 +1,5 @@
 /* The stacks that a stream defines: as places, or as a copy that is unwound here. */
+#include "profile/object_names.h"
 #include "profile/waits/state.h"
 #include "runtime/shm/stack_fold.h"
 
@@ -25,19 +26,6 @@ const struct log_mapping *process_mapping_at(const struct traced_process *proces
 			return &process->mappings.items[i];
 	}
 	return NULL;
-}
-
-static uint32_t find_own_place(const struct code_index *code, const uint32_t *places, size_t depth)
-{
-	for (size_t i = 0; i < depth; i++) {
-		uint32_t number = places[i];
-		for (struct place place; (place = code_index_place(code, number)).function;
-		     number = place.outer) {
-			if (code->targets.items[place.function].in_scope)
-				return number;
-		}
-	}
-	return depth ? places[0] : 0;
 }
 
 static void define(struct waits *waits, struct stream *stream, uint32_t id, const uint32_t *places,

@@ -67,9 +67,13 @@ struct waits {
 	int64_t agentless_ns, unexplained_ns, all_threads_ns;
 };
 
+/** In beside.c: whether it is an event that the kernel engine does not record itself. */
+bool is_beyond_kernel(const struct activity *event);
+
 static inline void waits_emit(struct waits *waits, const struct activity *event)
 {
-	if (waits->options.records_waits)
+	if (waits->options.records_waits &&
+	    (!waits->options.is_beside_kernel || is_beyond_kernel(event)))
 		activity_writer_add(&waits->log->writer, event);
 }
 

@@ -277,6 +277,8 @@ void waits_report(const struct waits *waits, struct result *result)
 			result,
 			"threads locked and signalled from more stacks than lever could follow cheaply; "
 			"some brief calls have only their innermost frame, and then [cut]");
+	if (waits->options.is_beside_kernel)
+		return;
 	if (matters(waits, waits->agentless_ns))
 		result_warn(
 			result,

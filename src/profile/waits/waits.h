@@ -25,6 +25,8 @@ struct waits_options {
 	struct activity_log *log;
 	bool records_waits; // Or else the agent is only there for samples and notes.
 	bool sees_switches; // waits_take_task() and waits_take_switch() will be called.
+	// The kernel engine records the rest, and calls waits_take_task() and waits_label().
+	bool is_beside_kernel;
 	void (*take_sample)(void *context,
 			    const struct sample *sample); // NULL: the agent takes none.
 	void (*take_note)(void *context, const struct waits_note *note); // Or NULL.
@@ -44,6 +46,12 @@ int64_t waits_poll(struct waits *waits);
 void waits_advance(struct waits *waits, int64_t time);
 void waits_take_task(struct waits *waits, const struct task_event *event);
 void waits_take_switch(struct waits *waits, const struct task_switch *change);
+
+/**
+ * Add what the agent knows to a wait that the kernel engine saw. `futex` is the address that it was
+ * on, if that was within a call of the agent's; or 0.
+ */
+void waits_label(struct waits *waits, uint32_t tid, uint64_t futex, struct activity *wait);
 
 /** The recording has ended. Cut short the threads that are left. */
 void waits_finish(struct waits *waits, int64_t time);

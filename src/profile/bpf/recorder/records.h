@@ -85,7 +85,6 @@ struct system_call {
 	int32_t error; // An errno value, or 0.
 	uint16_t operation; // A futex call's; or 1 if any child would do, or if a fork is a vfork.
 	uint8_t class; // enum call_class
-	bool in_agent; // It is part of a call that the agent records.
 };
 
 /** One stretch off the CPU. */
