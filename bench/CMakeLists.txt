@@ -25,5 +25,8 @@ target_link_libraries(bench_simdjson PRIVATE simdjson::simdjson)
 add_executable(bench_report_trace report/report_trace.c)
 target_link_libraries(bench_report_trace PRIVATE lever::lever Threads::Threads)
 
+add_executable(bench_loads profile/loads.c)
+target_link_libraries(bench_loads PRIVATE Threads::Threads)
+
 add_subdirectory(causal)
 add_subdirectory(gpu)

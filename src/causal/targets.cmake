@@ -1,7 +1,7 @@
 # The two engines of causal profiling.
 
 lever_folder_sources(causal/agent sources)
-lever_add_sampling_agent(causal ${sources})
+lever_add_sampling_agent(causal ${sources} src/profile/agent/gomp_find.c)
 if(NOT LEVER_TOOL)
   return()
 endif()

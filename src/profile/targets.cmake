@@ -20,4 +20,4 @@ endfunction()
 lever_add_sampling_agent(sample src/profile/agent/sample.c)
 
 lever_folder_sources(profile/agent/recorder sources)
-lever_add_sampling_agent(waits ${sources})
+lever_add_sampling_agent(waits ${sources} src/profile/agent/gomp_find.c)

@@ -1,32 +1,10 @@
-/* LLVM's and Intel's OpenMP runtimes, which report their waits through the OMPT interface. */
+/* What the reports of LLVM's and Intel's OpenMP runtimes do in an experiment. */
+#include "profile/agent/ompt.h"
+
 #include "causal/agent/openmp.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-
-// The standard fixes these numbers and layouts, and GCC has no omp-tools.h.
-enum {
-	OMPT_PARALLEL_BEGIN = 3,
-	OMPT_PARALLEL_END = 4,
-	OMPT_TASK_SCHEDULE = 6,
-	OMPT_IMPLICIT_TASK = 7,
-	OMPT_SYNC_REGION_WAIT = 16,
-	OMPT_MUTEX_RELEASED = 17,
-	OMPT_MUTEX_ACQUIRE = 26,
-	OMPT_MUTEX_ACQUIRED = 27,
-};
-enum { OMPT_SCOPE_BEGIN = 1 };
-enum { OMPT_MUTEX_CRITICAL = 5, OMPT_MUTEX_ORDERED = 7 };
-
+#define OPENMP_IS_ON lvr_me.on
 #define TASK_WAS_WAITING 1
-
-typedef void (*callback)(void);
-
-struct tool {
-	int (*initialize)(callback (*lookup)(const char *), int device, uint64_t *data);
-	void (*finalize)(uint64_t *data);
-	uint64_t data;
-};
 
 static void on_parallel_begin(uint64_t *task, const void *frame, uint64_t *region, unsigned threads,
 			      int flags, const void *code)
@@ -95,38 +73,4 @@ static void on_released(int kind, uint64_t lock, const void *code)
 	lvr_enter_context((uintptr_t)code);
 }
 
-static int initialize(callback (*lookup)(const char *), int device, uint64_t *data)
-{
-	int (*set)(int, callback) = (int (*)(int, callback))lookup("ompt_set_callback");
-	(void)device, (void)data;
-	if (!set)
-		return 0;
-	set(OMPT_PARALLEL_BEGIN, (callback)on_parallel_begin);
-	set(OMPT_PARALLEL_END, (callback)on_parallel_end);
-	set(OMPT_IMPLICIT_TASK, (callback)on_implicit_task);
-	set(OMPT_SYNC_REGION_WAIT, (callback)on_wait);
-	set(OMPT_TASK_SCHEDULE, (callback)on_task_schedule);
-	set(OMPT_MUTEX_ACQUIRE, (callback)on_acquire);
-	set(OMPT_MUTEX_ACQUIRED, (callback)on_acquired);
-	set(OMPT_MUTEX_RELEASED, (callback)on_released);
-	return 1;
-}
-
-static void finalize(uint64_t *data)
-{
-	(void)data;
-}
-
-WRAPPER struct tool *ompt_start_tool(unsigned version, const char *runtime);
-
-/** A runtime takes only one tool, and the user's own comes first. */
-struct tool *ompt_start_tool(unsigned version, const char *runtime)
-{
-	static struct tool tool = { initialize, finalize, 0 };
-	__typeof__(&ompt_start_tool) next = dlsym(RTLD_NEXT, "ompt_start_tool");
-	if (!next)
-		dlerror();
-	struct tool *theirs = next ? next(version, runtime) : NULL;
-	lvr_agent_start();
-	return theirs || !lvr_me.on || getenv("OMP_TOOL_LIBRARIES") ? theirs : &tool;
-}
+#include "profile/agent/wrappers/ompt.h"

@@ -109,19 +109,16 @@ static void release(struct waits *waits, const struct traced_thread *thread)
 		OBJECT->last_read = by;
 		break;
 	case CALL_BARRIER:
-	case CALL_TEAM_BARRIER:
 		arrive(OBJECT, by, call->limit);
 		break;
 	case CALL_BROADCAST:
 	case CALL_SEND_SIGNAL:
+	case CALL_TEAM_START:
 		object_release(OBJECT, by, EVERYONE);
 		break;
 	case CALL_TEAM_LEAVE:
+	case CALL_TEAM_BARRIER:
 		object_release(OBJECT, by, 0);
-		break;
-	case CALL_TEAM_START:
-		id = object_in(thread->process, call->other);
-		object_release(OBJECT, by, EVERYONE);
 		break;
 	default:
 		break;
@@ -210,6 +207,8 @@ static struct activity meeting_of(struct waits *waits, const struct traced_threa
 			  .peer = NO_TRACK,
 			  .failed = (call->head.flags & CALL_FAILED) != 0 },
 	};
+	if (call_traits[kind].wait == WAIT_OPENMP)
+		event.sync.object = object_in(thread->process, call->other);
 	if (kind == CALL_PROGRESS)
 		event.sync.name = point_name(waits, call->object);
 	else if (noun)

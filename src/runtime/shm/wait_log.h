@@ -62,6 +62,7 @@ enum call_kind {
 	CALL_CLOSE,
 	CALL_POLL,
 	CALL_SLEEP,
+	// For these of OpenMP, `other` is the team, and `object` only tells who waits for whom.
 	CALL_TEAM_START,
 	CALL_TEAM_ENTER,
 	CALL_TEAM_LEAVE,

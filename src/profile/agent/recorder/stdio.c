@@ -1,5 +1,5 @@
 /*
- * printf() and its kin reach the kernel by calls within libc, which no wrapper can hide. But they
+ * The functions of stdio reach the kernel by calls within libc, which no wrapper can hide. But they
  * make those through tables of functions, so the agent puts its own in there.
  */
 #include "profile/agent/recorder/transfers.h"

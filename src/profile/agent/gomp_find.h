@@ -2,12 +2,12 @@
  * Which libgomp a call was meant for. Libraries that were opened with RTLD_LOCAL may each have one
  * of their own, and a call that reached the wrong one would run the wrong iterations.
  */
-#ifndef LEVER_CAUSAL_AGENT_GOMP_FIND_H
-#define LEVER_CAUSAL_AGENT_GOMP_FIND_H
+#ifndef LEVER_PROFILE_AGENT_GOMP_FIND_H
+#define LEVER_PROFILE_AGENT_GOMP_FIND_H
 
 #include "util/nomalloc/sys.h"
 
-#define GOMP_CALLS_MAX 48
+#define GOMP_CALLS_MAX 96
 
 struct gomp_runtime {
 	void *calls[GOMP_CALLS_MAX];

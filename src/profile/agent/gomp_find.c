@@ -1,4 +1,4 @@
-#include "causal/agent/gomp_find.h"
+#include "profile/agent/gomp_find.h"
 
 #include "profile/agent/mapped.h"
 
