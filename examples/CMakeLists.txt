@@ -1,3 +1,6 @@
+add_executable(cache cache.c)
+target_link_libraries(cache PRIVATE Threads::Threads)
+
 add_executable(mandelbrot mandelbrot.c)
 target_link_libraries(mandelbrot PRIVATE lever::lever Threads::Threads)
 

@@ -12,6 +12,7 @@
 #define TOP_FUNCTIONS 8
 #define TOP_OF_OTHERS 5
 #define SUBJECT_WIDTH_MAX 60
+#define REST_WIDTH_MAX 200 // It may have other names in it.
 
 struct task {
 	struct import import;
@@ -43,7 +44,8 @@ static void append_finding(char **text, size_t number, const struct finding *fin
 {
 	AUTO_FREE char *subject = text_escape(str_from(finding->subject), ESCAPE_ALL);
 	AUTO_FREE char *shortened = text_shorten(subject, SUBJECT_WIDTH_MAX, "..");
-	AUTO_FREE char *rest = text_escape(str_from(finding->rest), ESCAPE_ALL);
+	AUTO_FREE char *whole_rest = text_escape(str_from(finding->rest), ESCAPE_ALL);
+	AUTO_FREE char *rest = text_shorten(whole_rest, REST_WIDTH_MAX, "..");
 	format_append(text, "\n%zu. %s %s: %s%s%s", number, finding->figure.text,
 		      finding->measure ? finding->measure : "", finding->lead ? finding->lead : "",
 		      shortened, rest);

@@ -125,6 +125,26 @@ static const struct tally_row *hottest_line(const struct catalog *catalog,
 	return NULL;
 }
 
+/** The library function in which one of the program's own spends more than `least_ns`; or NULL. */
+static const char *heaviest_callee(const struct profile_totals *totals, uint32_t function,
+				   int64_t least_ns)
+{
+	const struct catalog *catalog = totals->catalog;
+	AUTO_FREE int64_t *ns = allocate(intern_count(&catalog->sites), sizeof(*ns));
+	FOR_EACH_STACK_SUM(sum, totals, MEASURE_CPU)
+	{
+		const struct stack_frame *frame = catalog_frame(catalog, sum->stack);
+		uint32_t callee = 0;
+		for (; frame->caller && !(frame->flags & FRAME_OWN);
+		     frame = catalog_frame(catalog, frame->caller))
+			callee = frame->function;
+		if (callee && frame->function == function &&
+		    (ns[callee] = add_ns(ns[callee], sum->value)) > least_ns)
+			return catalog_site_name(catalog, callee).data;
+	}
+	return NULL;
+}
+
 static void add_finding(struct table *table, const struct profile_totals *totals,
 			const struct tally_row *row, size_t row_number,
 			const struct tally_rows *lines)
@@ -135,31 +155,29 @@ static void add_finding(struct table *table, const struct profile_totals *totals
 	int64_t ns = line_time(row);
 	struct source_place where = { site->file ? catalog_string(catalog, site->file).data : NULL,
 				      site->line, NULL };
-	const char *detail = "";
+	const char *callee = row->own_ns ? heaviest_callee(totals, frame->function, ns / 2) : NULL;
+	const char *how = callee ? table_format(table, ", mostly in %s", callee) :
+			  share_of(row->self_ns, ns) < 1 - SHARE_OF_NOTE ?
+				   " with the libraries that it calls" :
+				   " by itself";
 	const struct tally_row *line = hottest_line(catalog, lines, frame->function);
 	if (line && share_of(line_time(line), ns) >= HOT_LINE_SHARE) {
 		frame = catalog_frame(catalog, line->stack);
 		where = (struct source_place){ catalog_string(catalog, frame->file).data,
 					       frame->line, NULL };
-		detail = table_format(table, ", %s of it on line %u",
-				      show_share(share_of(line_time(line), ns)).text, frame->line);
 	}
 	table_add_finding(
-		table, (struct finding){
-			       .tone = TONE_COST,
-			       .kind = "hot_function",
-			       .subject = catalog_string(catalog, site->name).data,
-			       .where = where,
-			       .row = row_number,
-			       .gain.work_ns = ns,
-			       .weight = share_of(ns, profile_effort_ns(totals)),
-			       .figure = show_share(share_of(ns, totals->run.sampled_ns)),
-			       .measure = "of CPU time",
-			       .rest = table_format(table, " takes %s %s%s.", show_ns(ns).text,
-						    share_of(row->self_ns, ns) < 1 - SHARE_OF_NOTE ?
-							    "with the libraries that it calls" :
-							    "by itself",
-						    detail) });
+		table, (struct finding){ .tone = TONE_COST,
+					 .kind = "hot_function",
+					 .subject = catalog_string(catalog, site->name).data,
+					 .where = where,
+					 .row = row_number,
+					 .gain.work_ns = ns,
+					 .weight = share_of(ns, profile_effort_ns(totals)),
+					 .figure = show_share(share_of(ns, totals->run.sampled_ns)),
+					 .measure = "of CPU time",
+					 .rest = table_format(table, " takes %s%s.",
+							      show_ns(ns).text, how) });
 }
 
 /** Findings are about the program's own functions, unless most of the time has none for a caller.

@@ -8,6 +8,7 @@
 #include "util/number.h"
 #include "util/source_file.h"
 
+#define TAB_WIDTH 4
 #define GAP_FILLED_MAX 12 // More lines than this in a row with no sample are left out.
 
 static const struct column columns[] = {
@@ -56,6 +57,18 @@ struct listing {
 	struct strings text; // Of the file in hand, from its first line.
 };
 
+/** A table would show a tab as an escape. To be freed. */
+static char *without_tabs(const char *text)
+{
+	char *spaced = allocate(strlen(text) * TAB_WIDTH + 1, 1);
+	for (size_t size = 0; *text; text++) {
+		do
+			spaced[size++] = (char)(*text == '\t' ? ' ' : *text);
+		while (*text == '\t' && size % TAB_WIDTH);
+	}
+	return spaced;
+}
+
 /** `row` is NULL for a line with no sample. */
 static void put_line(struct listing *listing, const struct stack_frame *frame, uint32_t line,
 		     const struct tally_row *row)
@@ -71,7 +84,10 @@ static void put_line(struct listing *listing, const struct stack_frame *frame, u
 		table_put_real(table, share_of(row->total_ns, listing->function_ns));
 	else
 		table_put_null(table);
-	table_put_string(table, line <= listing->text.count ? listing->text.items[line - 1] : NULL);
+	if (line <= listing->text.count)
+		table_put_formatted(table, without_tabs(listing->text.items[line - 1]));
+	else
+		table_put_null(table);
 }
 
 /** The rows of one function in one file, with the lines between them. */

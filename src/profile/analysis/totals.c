@@ -92,11 +92,9 @@ static void note_stall(struct adder *adder, uint64_t object, struct stall stall)
 }
 
 /** A holder goes on before its waiters do, so its stalls are known by the time that they end. */
-static void blame_stalls(struct adder *adder, const struct activity *waiter)
+static void blame_stalls(struct adder *adder, uint64_t object, int64_t start, int64_t until)
 {
-	const struct stalled_lock *lock =
-		MAP_FIND(&adder->stalled, struct stalled_lock, waiter->wait.object);
-	int64_t start = activity_start(waiter), until = waiter->time;
+	const struct stalled_lock *lock = MAP_FIND(&adder->stalled, struct stalled_lock, object);
 	for (size_t i = lock ? lock->stalls.count : 0;
 	     i-- > 0 && lock->stalls.items[i].end > start;) {
 		// Readers' stalls may overlap, and a moment is lost only once.
@@ -108,6 +106,7 @@ static void blame_stalls(struct adder *adder, const struct activity *waiter)
 	}
 }
 
+/** Time in line for a core is the thread's, but no part of what it waited for. */
 static void add_wait(struct adder *adder, const struct activity *event, struct thread_sum *thread)
 {
 	struct profile_totals *totals = adder->totals;
@@ -116,26 +115,26 @@ static void add_wait(struct adder *adder, const struct activity *event, struct t
 	add_to(&thread->in_line_ns, in_line_ns);
 	if (wait->kind == WAIT_CORE)
 		return;
-	add_to(&thread->blocked_ns, event->ns - in_line_ns);
-	add_to(&totals->run.blocked_ns[wait->kind], event->ns - in_line_ns);
-	add_stack(totals, MEASURE_WAITING,
-		  (struct stack_sum){ event->stack, event->track, event->ns, 1 });
+	int64_t ns = event->ns - in_line_ns, start = activity_start(event);
+	add_to(&thread->blocked_ns, ns);
+	add_to(&totals->run.blocked_ns[wait->kind], ns);
+	add_stack(totals, MEASURE_WAITING, (struct stack_sum){ event->stack, event->track, ns, 1 });
 
 	struct wait_key key = { wait->kind, event->stack,    wait->waker_stack,
 				wait->name, wait->held_name, wait->waker != NO_TRACK };
-	const struct wait_sum *sum =
-		add_wait_sum(totals, (struct wait_sum){ key, 1, event->ns, event->ns, 0 });
+	const struct wait_sum *sum = add_wait_sum(totals, (struct wait_sum){ key, 1, ns, ns, 0 });
 	if (wait->kind == WAIT_LOCK) {
 		struct lock_totals *lock =
 			lock_of(totals, lock_key_of(totals->catalog, wait->name, event->stack));
 		lock->waits++;
-		add_to(&lock->blocked_ns, event->ns);
-		blame_stalls(adder, event);
+		add_to(&lock->blocked_ns, ns);
+		add_to(&lock->in_line_ns, in_line_ns);
+		blame_stalls(adder, wait->object, start, start + ns);
 	}
 	if (wait->held)
-		note_stall(adder, wait->held,
-			   (struct stall){ activity_start(event), event->time,
-					   (uint32_t)(sum - totals->waits.items) });
+		note_stall(
+			adder, wait->held,
+			(struct stall){ start, start + ns, (uint32_t)(sum - totals->waits.items) });
 }
 
 static void add_lock(struct profile_totals *totals, struct lock_totals part)
@@ -147,6 +146,7 @@ static void add_lock(struct profile_totals *totals, struct lock_totals part)
 	add_to(&lock->held_ns, part.held_ns);
 	add_to(&lock->waits, part.waits);
 	add_to(&lock->blocked_ns, part.blocked_ns);
+	add_to(&lock->in_line_ns, part.in_line_ns);
 }
 
 static void add_event(struct adder *adder, const struct activity *event)
@@ -172,7 +172,7 @@ static void add_event(struct adder *adder, const struct activity *event)
 		add_lock(totals, (struct lock_totals){
 					 lock_key_of(totals->catalog, lock->name, event->stack),
 					 lock->count, lock->contended, lock->wait_ns, lock->held_ns,
-					 0, 0 });
+					 0, 0, 0 });
 	} else if (event->kind == ACTIVITY_ALLOCATION && event->allocation.bytes) {
 		add_stack(totals, MEASURE_ALLOCATED,
 			  (struct stack_sum){ event->stack, event->track, event->allocation.bytes,

@@ -44,7 +44,7 @@ struct lock_key {
 struct lock_totals {
 	struct lock_key key;
 	int64_t count, contended, wait_ns, held_ns; // From the sums, if the trace has them.
-	int64_t waits, blocked_ns; // From the waits.
+	int64_t waits, blocked_ns, in_line_ns; // From the waits.
 };
 
 /** The figures for all of the runs that were added. */

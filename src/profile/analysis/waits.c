@@ -237,9 +237,10 @@ static void tabulate_waits(struct rows *rows, const struct profile_table_options
 		add_wait_finding(table, rows->totals, &rows->waits.items[i], i);
 }
 
+/** The sums also have the spinning, and the waits that were too many to log. */
 static int64_t waited_ns(const struct lock_row *row)
 {
-	return GREATER(row->sums.wait_ns, row->sums.blocked_ns);
+	return GREATER(row->sums.wait_ns - row->sums.in_line_ns, row->sums.blocked_ns);
 }
 
 static int by_waiting(const void *left, const void *right)
@@ -265,7 +266,7 @@ static void put_lock(struct table *table, const struct profile_totals *totals,
 	const char *holder = function_or_null(catalog, row->holder.value);
 	table_put_string(table, name);
 	table_put_known(table, sums->count, sums->count);
-	table_put_integer(table, sums->count ? sums->contended : sums->waits);
+	table_put_integer(table, sums->contended ? sums->contended : sums->waits);
 	table_put_integer(table, waited_ns(row));
 	table_put_known(table, sums->held_ns, sums->held_ns);
 	table_put_string(table, holder);

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 project
 cp "$SOURCE/tests/docs/given/app.c" .
+compile app
 mkdir before after
 traces before/1.lever after/1.lever
 export CXX=clang++

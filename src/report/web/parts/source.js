@@ -82,7 +82,7 @@ export function functionSource(section, name, file) {
   if (!rows.length) return null;
   const lines = rows.flatMap((row, i) => {
     const share = h('span', 'share', row.share === null ? '' : showShare(row.share));
-    const text = (row.text ?? '').replaceAll('\t', '    ');
+    const text = row.text;
     const line = h(
       row.share >= HOT_SHARE ? 'mark' : 'span',
       'line',
