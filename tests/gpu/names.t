@@ -1,4 +1,5 @@
 GCC passes libgomp no names, so lever finds the variables that hold each array's address.
+Not for sanitized builds: AddressSanitizer moves local arrays out of their frames.
 
   $ . "$TESTDIR/env.sh"
   $ need gcc gfortran

@@ -51,7 +51,8 @@ static void find_imbalance(struct table *table, const struct rows *rows, const s
 	for (size_t i = 0; i < spread->typical.count; i++) {
 		const struct load *load = &spread->typical.items[i];
 		// The slowest is the most often interrupted, and its median would raise the mean.
-		bool is_slow = load->sure > 0 && load->sure >= IMBALANCE_FOUND * spread->sure_mean &&
+		bool is_slow = load->sure > 0 &&
+			       load->sure >= IMBALANCE_FOUND * spread->sure_mean &&
 			       load->ticks >= IMBALANCE_FOUND * spread->mean;
 		if (!is_slow || ++slow > SLOWEST_NAMED)
 			continue;
