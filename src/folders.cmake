@@ -42,8 +42,9 @@ lever_folder(causal/rules       AGENT    runtime/shm)
 lever_folder(causal/agent       AGENT    profile/agent causal/rules)
 lever_folder(causal/bpf         AGENT    profile/bpf causal/rules)
 lever_folder(causal             TOOL     profile export)
+lever_folder(causal/replay      TOOL     causal graph)
 lever_folder(causal/experiments TOOL     causal causal/bpf)
-lever_folder(causal/commands    TOOL     causal/experiments cli/shared)
+lever_folder(causal/commands    TOOL     causal/experiments causal/replay import cli/shared)
 
 lever_folder(compile/agent      AGENT)
 lever_folder(compile            TOOL     import graph compile/agent)
@@ -59,7 +60,7 @@ lever_folder(gpu/regions        TOOL     export)
 lever_folder(gpu/commands       TOOL     gpu gpu/regions import cli/shared)
 
 # What knows them all
-lever_folder(report             TOOL     zones causal compile/advice gpu gpu/regions)
+lever_folder(report             TOOL     zones causal/replay compile/advice gpu gpu/regions)
 lever_folder(report/commands    TOOL     report cli/shared)
 lever_folder(cli                TOOL     mpi/commands zones/commands causal/commands compile/commands gpu/commands report/commands)
 

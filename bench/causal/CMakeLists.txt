@@ -27,3 +27,15 @@ target_link_libraries(causal_knob PRIVATE lever::lever ${CMAKE_DL_LIBS})
 add_executable(causal_truth real/truth.c)
 add_executable(causal_databases real/databases.c)
 target_link_libraries(causal_databases PRIVATE sqlite3 leveldb Threads::Threads)
+
+# For the replay: batch programs, and the same two targets for real ones.
+add_executable(replay_workload replay/threads.c replay/processes.c replay/futures.cpp replay/work.c)
+target_compile_features(replay_workload PRIVATE cxx_std_20)
+target_link_libraries(replay_workload PRIVATE sqlite3 OpenMP::OpenMP_C Threads::Threads)
+add_library(replay_knob MODULE replay/knob.c replay/work.c)
+set_target_properties(replay_knob PROPERTIES C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(replay_knob PRIVATE ${CMAKE_DL_LIBS})
+file(GLOB made_up CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/causal/replay/*.c)
+add_executable(replay_made_up ${made_up})
+target_link_libraries(replay_made_up PRIVATE lever_trace m)

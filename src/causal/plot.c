@@ -69,8 +69,9 @@ static void draw_point(struct out *out, const struct table *curves, size_t row, 
 	AUTO_FREE char *interval = isfinite(low) ? format("%+.1f to %+.1f", fmax(low, -9.99) * 100,
 							  fmax(fmin(high, 9.99), -9.99) * 100) :
 						   format("(one experiment)");
-	put(out, format("   %5.0f%% %+7.1f%%  %-18s", real_of(curves, row, "speedup") * 100,
-			fmax(gain, -9.99) * 100, interval));
+	double speedup = real_of(curves, row, "speedup");
+	put(out, isfinite(speedup) ? format("   %5.0f%%", speedup * 100) : format("%9s", ""));
+	put(out, format(" %+7.1f%%  %-18s", fmax(gain, -9.99) * 100, interval));
 
 	int at = column_of(axis, gain), zero = column_of(axis, 0);
 	int from = isfinite(low) ? column_of(axis, low) : at,
@@ -132,7 +133,7 @@ static bool starts_point(const struct table *targets, size_t row)
 			       table_cell_named(targets, row - 1, "progress")->text;
 }
 
-void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal)
+void plot_targets(struct out *out, const struct result *result, const struct terminal *terminal)
 {
 	const struct table *curves = result->tables.items[0], *targets = result->tables.items[1];
 	struct axis axis = axis_for(curves, terminal);
@@ -144,9 +145,12 @@ void plot_curves(struct out *out, const struct result *result, const struct term
 			AUTO_FREE char *progress = text_of(targets, row, "progress");
 			AUTO_FREE char *metric = text_of(targets, row, "metric");
 			put(out,
-			    format("\nGain: the %s that is saved at '%s'\n",
-				   strcmp(metric, "latency") == 0 ? "latency" : "time per visit",
-				   progress));
+			    strcmp(metric, "wall") == 0 ?
+				    format("\nGain: the share of the run's time that is saved\n") :
+				    format("\nGain: the %s that is saved at '%s'\n",
+					   strcmp(metric, "latency") == 0 ? "latency" :
+									    "time per visit",
+					   progress));
 		}
 		introduce(out, targets, row, terminal);
 		for (bool first = true;
@@ -162,6 +166,16 @@ void plot_curves(struct out *out, const struct result *result, const struct term
 	}
 	if (targets->omitted)
 		put(out, format("\n%zu more; --top 0 shows all\n", targets->omitted));
+}
+
+void plot_advice(struct out *out)
+{
 	out_text(out, "\nA gain is no promise that the code can be made that much faster.\n"
 		      "Profile again after each change, into a new file: the ranking will move.\n");
+}
+
+void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal)
+{
+	plot_targets(out, result, terminal);
+	plot_advice(out);
 }

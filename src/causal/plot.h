@@ -6,4 +6,8 @@
 
 void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal);
 
+// Its two parts: the curves, and what to keep in mind about them.
+void plot_targets(struct out *out, const struct result *result, const struct terminal *terminal);
+void plot_advice(struct out *out);
+
 #endif

@@ -22,3 +22,6 @@ if(NOT LEVER_SANITIZE MATCHES thread)
     LINKER:--wrap=lvr_monotonic_ns,--wrap=sampler_start,--wrap=sampler_stop)
   add_test(NAME causal/simulator/gains_test COMMAND gains_test)
 endif()
+
+file(GLOB made_up CONFIGURE_DEPENDS replay/*.c)
+lever_test_program(made_up program "lever_trace;m" ${made_up})

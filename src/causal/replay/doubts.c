@@ -1,0 +1,205 @@
+#include "causal/replay/doubts.h"
+
+#include "util/units.h"
+
+#include <math.h>
+
+#define Z_95 1.96
+// What the replay is off by where nothing in the recording is in doubt; `./dev bench replay`.
+#define METHOD_MARGIN 0.01
+#define METHOD_MARGIN_PER_GAIN 0.04
+#define CROWDED_WEIGHT 0.25 // Lost cores stretch most of a run alike.
+
+#define DOUBT_OF_NOTE 0.02
+#define MISS_MAX 0.25
+#define SPINNING_MAX 0.5
+#define HIDDEN_WORK_MAX 0.05
+
+static double summed_share(const struct recording *recording)
+{
+	double ns = 0;
+	for (size_t i = 0; i < recording->objects.count; i++) {
+		const struct object *lock = &recording->objects.items[i];
+		ns += lock->summed ? (double)GREATER(lock->wait_ns, lock->blocked_ns) : 0;
+	}
+	double lives_ns = 0;
+	for (size_t i = 0; i < recording->threads.count; i++)
+		lives_ns += (double)thread_running_ns(&recording->threads.items[i]);
+	return ns > 0 ? ns / (lives_ns + ns) : 0;
+}
+
+static char *refusal_for(const struct replayer *replayer, const struct doubts *doubts)
+{
+	const struct model *model = replayer->model;
+	double replayed_ns = replayer->unchanged.outcomes[READING_LIKELY].ns;
+	if (!(replayed_ns > 0) || model->recording.wall_ns <= 0)
+		return format(
+			"its threads' events contradict each other, so it cannot be replayed");
+	if (model->hidden_work_ns > HIDDEN_WORK_MAX * (double)model->recording.wall_ns)
+		return format(
+			"threads worked for %s while they were at a barrier, as with OpenMP's tasks, "
+			"which the replay does not model",
+			show_ns(llround(model->hidden_work_ns)).text);
+	if (fabs(doubts->miss) - doubts->crowded > MISS_MAX)
+		return format("with nothing changed, the replay takes %s and the run took %s",
+			      show_ns(llround(replayed_ns)).text,
+			      show_ns(model->recording.wall_ns).text);
+	if (doubts->spinning > SPINNING_MAX)
+		return format("a thread spent %s of the run spinning, and nothing says what for",
+			      show_share(doubts->spinning).text);
+	return NULL;
+}
+
+void doubts_find(const struct replayer *replayer, const struct critical_path *path,
+		 struct doubts *ret)
+{
+	const struct model *model = replayer->model;
+	double wall_ns = fmax((double)model->recording.wall_ns, 1);
+	*ret = (struct doubts){
+		.miss = replayer->unchanged.outcomes[READING_LIKELY].ns / wall_ns - 1,
+		.spinning = fmin(model_spinning_ns(model) / wall_ns, 1),
+		.blind = path->blind_ns / wall_ns,
+		.summed = summed_share(&model->recording),
+	};
+	ret->crowded = fmax(fmin(-ret->miss, model->in_line_ns / wall_ns), 0);
+	ret->refusal = refusal_for(replayer, ret);
+}
+
+void doubts_deinit(struct doubts *doubts)
+{
+	free(doubts->refusal);
+}
+
+void doubts_warn(const struct replayer *replayer, const struct doubts *doubts,
+		 struct result *result)
+{
+	if (doubts->refusal) {
+		result_warn(result,
+			    "no gains are given: %s; 'lever causal run' measures them instead",
+			    doubts->refusal);
+		return;
+	}
+	if (doubts->crowded > 2 * DOUBT_OF_NOTE)
+		result_warn(
+			result,
+			"threads waited for cores that the program was not using, which cost %s of "
+			"the run; the gains are for an idle machine, and their intervals are wider",
+			show_share(doubts->crowded).text);
+	if (fabs(doubts->miss) - doubts->crowded > 2 * DOUBT_OF_NOTE)
+		result_warn(
+			result,
+			"with nothing changed, the replay is %s %s than the run; the intervals are wider",
+			show_share(fabs(doubts->miss)).text,
+			doubts->miss < 0 ? "shorter" : "longer");
+	if (replayer->model->cut_off && replayer->metrics.items->kind == METRIC_WALL)
+		result_warn(result,
+			    "the recording ended before the program did, so a gain is in the time "
+			    "that its busy threads took for the work that was recorded");
+}
+
+double trial_bound(const struct replayer *replayer, const struct trial *trial)
+{
+	double ns = 0;
+	for (size_t i = 0; i < trial->count; i++)
+		ns += trial->changes[i].speedup * trial->changes[i].target->ns;
+	return trial->cores ? 1 : fmin(ns / replayer->unchanged.outcomes[READING_LIKELY].ns, 1);
+}
+
+static const char *const rule_doubts[RULES] = {
+	[RULE_ORDER] = "what threads needed of each other at a condition",
+	[RULE_RENDEZVOUS] = "meetings that did not block were not seen",
+	[RULE_BLIND] = "waits with no known waker",
+	[RULE_PACING] = "a thread may sleep in a loop to wait for another",
+	[RULE_DEPTH] = "how much a queue can hold",
+	[RULE_UNTESTED] = "whether threads would wait where they never did",
+	[RULE_POLLING] = "a thread may sleep in a loop to wait for another",
+	[RULE_TURNS] = "the order in which an event loop serves its connections",
+	[RULE_SHARING] = "whether threads share out their work unseen",
+	[RULE_OUTSIDE] = "whether the load from outside would keep up",
+};
+
+/** Of the rules in which a reading differs from the likely one, the one most likely to matter. */
+static const char *doubt_of(const struct replayer *replayer, enum reading reading)
+{
+	uint32_t rules = replayer->rules[reading] ^ replayer->rules[READING_LIKELY];
+	const double *uses = replayer->model->rule_ns;
+	enum rule most = (enum rule)__builtin_ctz(rules);
+	for (enum rule rule = most; rule < RULES; rule++)
+		most = rules & RULE_BIT(rule) && uses[rule] > uses[most] ? rule : most;
+	return rule_doubts[most];
+}
+
+struct widening {
+	struct estimate estimate;
+	double most;
+};
+
+static void widen(struct widening *widening, double below, double above, const char *doubt)
+{
+	widening->estimate.low -= below;
+	widening->estimate.high += above;
+	if (below + above > widening->most) {
+		widening->most = below + above;
+		widening->estimate.doubt = doubt;
+	}
+}
+
+/** Each reading that the recording allows lies within the interval. */
+static void bracket(const struct replayer *replayer, const struct trial *trial, size_t metric,
+		    struct widening *widening)
+{
+	const struct estimate *estimate = &widening->estimate;
+	double bound = fmax(trial_bound(replayer, trial), estimate->gain);
+	for (enum reading reading = 0; reading < READINGS; reading++) {
+		const struct outcome *outcome = &trial->outcomes[reading];
+		if (!replayer_differs(replayer, reading))
+			continue;
+		if (!outcome->is_known || outcome->was_ordered || isnan(outcome->gains[metric]))
+			widen(widening, fmax(estimate->low, 0), fmax(bound - estimate->high, 0),
+			      outcome->was_ordered ?
+				      "the order in which locks are taken" :
+			      outcome->is_known && reading != READING_LIKELY ?
+				      doubt_of(replayer, reading) :
+				      "it was not replayed in full; name it to have that");
+		else if (reading != READING_LIKELY)
+			widen(widening, fmax(estimate->low - outcome->gains[metric], 0),
+			      fmax(outcome->gains[metric] - estimate->high, 0),
+			      doubt_of(replayer, reading));
+	}
+}
+
+struct estimate estimate_of(const struct replayer *replayer, const struct doubts *doubts,
+			    const struct trial *trial, size_t metric)
+{
+	double gain = trial->outcomes[READING_LIKELY].gains[metric];
+	if (doubts->refusal || !isfinite(gain))
+		return (struct estimate){ .gain = NAN, .low = NAN, .high = NAN };
+	struct widening widening = { { .gain = gain, .low = gain, .high = gain }, DOUBT_OF_NOTE };
+	bracket(replayer, trial, metric, &widening);
+
+	// Time that is not understood can hide a gain, or take it up.
+	double bound = fmax(trial_bound(replayer, trial), fabs(gain)),
+	       room = fmax(bound - widening.estimate.high, 0);
+	double miss = fabs(doubts->miss) - (1 - CROWDED_WEIGHT) * doubts->crowded;
+	widen(&widening,
+	      doubts->spinning > DOUBT_OF_NOTE / 2 ?
+		      fmax(widening.estimate.low, 0) *
+			      fmin(doubts->spinning / DOUBT_OF_NOTE / 10, 1) :
+		      0,
+	      fmin(2 * doubts->spinning, room), "threads that spin");
+	widen(&widening, 0, fmin(doubts->blind, room), rule_doubts[RULE_BLIND]);
+	widen(&widening, doubts->summed * bound, doubts->summed * bound,
+	      "a lock that was too busy to log");
+	widen(&widening, miss * fabs(gain), miss * fmax(fabs(gain), bound / 2),
+	      doubts->crowded > miss ? "other load on the machine" :
+				       "the replay misses the recorded time");
+
+	double luck = 0;
+	for (size_t i = 0; i < trial->count; i++)
+		luck = fmax(luck, trial->changes[i].target->luck);
+	double margin = hypot(Z_95 * luck * gain,
+			      fmin(METHOD_MARGIN, bound) + METHOD_MARGIN_PER_GAIN * fabs(gain));
+	widening.estimate.low -= margin;
+	widening.estimate.high = fmin(widening.estimate.high + margin, 1);
+	return widening.estimate;
+}

@@ -1,0 +1,39 @@
+#include "causal/replay/study.h"
+
+bool whatif_applies(const struct trace *trace)
+{
+	const int64_t needed = ACTIVITY_BIT(ACTIVITY_SAMPLE) | ACTIVITY_BIT(ACTIVITY_WAIT);
+	return trace->activity && (trace->activity->facts.recorded & needed) == needed;
+}
+
+struct error *whatif_tabulate(const struct trace *trace, const struct catalog *catalog,
+			      const struct whatif_options *options, struct result *result)
+{
+	if (!whatif_applies(trace))
+		return error_failed(
+			"%s: a replay needs samples and waits, and this has no %s; record "
+			"with 'lever profile'",
+			trace->path,
+			activity_count(trace->activity, ACTIVITY_BIT(ACTIVITY_SAMPLE)) ? "waits" :
+											 "samples");
+	CLEANUP(replay_study_deinit) struct replay_study study;
+	struct error *err = replay_study_run(&study, trace, catalog, options);
+	if (!err)
+		replay_study_tabulate(&study, result);
+	return err;
+}
+
+void whatif_add_fixes(const struct trace *trace, const struct catalog *catalog, size_t top,
+		      struct result *result)
+{
+	if (!whatif_applies(trace))
+		return;
+	CLEANUP(replay_study_deinit) struct replay_study study;
+	struct whatif_options options = {
+		.has_speedup = true, .speedup = 0.5, .top = top, .is_brief = true
+	};
+	struct error *err = replay_study_run(&study, trace, catalog, &options);
+	if (!err)
+		replay_study_add_fixes(&study, top, result);
+	error_destroy(err);
+}
