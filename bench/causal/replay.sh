@@ -133,15 +133,16 @@ cores() {
 }
 
 speed() {
-	local millions wall kib
+	local millions wall mib
 	heading 'A pool of workers, 100 targets at four speedups' 'Time, s' 'Memory, MiB'
 	for millions in 1 10; do
 		[ -e "$KEEP/crowd$millions.lever" ] || replay_made_up -o "$KEEP/crowd$millions.lever" "crowd:${millions}000000" >/dev/null
-		/usr/bin/time -o usage -f '%e %M' lever whatif "$KEEP/crowd$millions.lever" --format json >answer
-		read -r wall kib <usage
+		bench_measure lever whatif "$KEEP/crowd$millions.lever" --format json >output
+		read -r wall mib < <(tail -n 1 output)
+		sed '$d' output >answer
 		note "speed$millions" "$wall"
-		row "$millions million calls" "$wall" $((kib / 1024))
-		[ "$millions" = 10 ] || target 'a million calls: MiB' $((kib / 1024)) '<=' 500
+		row "$millions million calls" "$(typical "speed$millions")" "$(printf %.0f "$mib")"
+		[ "$millions" = 10 ] || target 'a million calls: MiB' "$mib" '<=' 500
 		target "$millions million calls: targets given" "$(jq '.tables.targets | length' answer)" '>=' 100
 	done
 	target 'a million calls: seconds' "$(median speed1)" '<=' 3
