@@ -98,13 +98,13 @@ static void put_fitted(struct out *out, const char *lead, char *text,
 	free(text);
 }
 
-static void introduce(struct out *out, const struct table *targets, size_t row,
+static void introduce(struct out *out, const struct table *targets, size_t row, const char *within,
 		      const struct terminal *terminal)
 {
 	AUTO_FREE char *name = text_of(targets, row, "target");
 	AUTO_FREE char *kind = text_of(targets, row, "kind");
 	AUTO_FREE char *source = text_of(targets, row, "source");
-	AUTO_FREE char *process = text_of(targets, row, "process");
+	AUTO_FREE char *whole = text_of(targets, row, within);
 	AUTO_FREE char *verdict = text_of(targets, row, "verdict");
 	double place = real_of(targets, row, "rank");
 	AUTO_FREE char *rank = isfinite(place) ? format("%-3.0f", place) : format("-  ");
@@ -114,7 +114,7 @@ static void introduce(struct out *out, const struct table *targets, size_t row,
 	out_text(out, terminal->colour ? "\n\033[1m" : "\n");
 	put_fitted(out, rank,
 		   format("%s%s%s%s%s", is_line ? "" : kind, is_line ? "" : " ", name,
-			  *process ? ", in " : "", process),
+			  *whole ? ", in " : "", whole),
 		   terminal);
 	out_text(out, terminal->colour ? "\033[0m" : "");
 	if (*source && !is_line && strcmp(source, name) != 0)
@@ -133,7 +133,7 @@ static bool starts_point(const struct table *targets, size_t row)
 			       table_cell_named(targets, row - 1, "progress")->text;
 }
 
-void plot_targets(struct out *out, const struct result *result, const struct terminal *terminal)
+void plot_targets(struct out *out, const struct result *result, const char *within, const struct terminal *terminal)
 {
 	const struct table *curves = result->tables.items[0], *targets = result->tables.items[1];
 	struct axis axis = axis_for(curves, terminal);
@@ -152,7 +152,7 @@ void plot_targets(struct out *out, const struct result *result, const struct ter
 									    "time per visit",
 					   progress));
 		}
-		introduce(out, targets, row, terminal);
+		introduce(out, targets, row, within, terminal);
 		for (bool first = true;
 		     point < table_rows(curves) &&
 		     real_of(curves, point, "curve") == real_of(targets, row, "curve");
@@ -176,6 +176,6 @@ void plot_advice(struct out *out)
 
 void plot_curves(struct out *out, const struct result *result, const struct terminal *terminal)
 {
-	plot_targets(out, result, terminal);
+	plot_targets(out, result, "process", terminal);
 	plot_advice(out);
 }

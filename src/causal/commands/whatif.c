@@ -1,5 +1,6 @@
 #include "causal/replay/whatif.h"
 
+#include "causal/commands/check.h"
 #include "causal/plot.h"
 #include "cli/shared/flags.h"
 #include "cli/shared/meter.h"
@@ -21,6 +22,7 @@ static const struct flag flags[] = {
 	{ "speedup", 0, "PERCENT", "Try only this speedup; give it once, or once for each target" },
 	{ "cores", 0, "N", "Run on this many cores" },
 	{ "progress", 0, "NAME", "Measure this progress point or zone, and not the whole run" },
+	{ "check", 0, NULL, "Run the command, to try the leading and the most doubtful targets live" },
 	{ 0 },
 };
 
@@ -80,6 +82,12 @@ static struct error *read_options(const struct arguments *arguments, struct what
 	struct error *err = flag_read_count(arguments, "cores", CORES_MAX, &cores);
 	if (!err && !cores && arguments_get(arguments, "cores"))
 		err = error_usage("--cores: a program needs at least one");
+	bool checks = arguments_get(arguments, "check"), has_command = arguments->operand_count > 1;
+	if (!err && checks != has_command)
+		err = error_usage(checks ? "--check needs the command that was recorded, after --" :
+					   "whatif takes one trace; a command goes with --check");
+	if (!err && checks && cores)
+		err = error_usage("--check: experiments cannot try --cores");
 	ret->cores = (unsigned)cores;
 	ret->progress = arguments_get(arguments, "progress");
 	if (!err)
@@ -91,7 +99,7 @@ static struct error *read_options(const struct arguments *arguments, struct what
 static void draw(struct out *out, const struct result *result, const struct terminal *terminal)
 {
 	struct result rest = { .tables = { result->tables.items + 2, result->tables.count - 2 } };
-	plot_targets(out, result, terminal);
+	plot_targets(out, result, "function", terminal);
 	out_char(out, '\n');
 	render_terminal(out, &rest, terminal);
 	plot_advice(out);
@@ -137,25 +145,28 @@ static struct error *run(const struct arguments *arguments, int *status)
 			print.top = GREATER(CURVES_FOR_PEOPLE, options.choice_count + 1);
 	}
 	options.top = print.top;
-	struct task task = { .import = { .catalog = &catalog, .result = &result, .take = take },
+	struct task task = { .import = { .catalog = &catalog, .result = &result, .keep_args = true, .take = take },
 			     .options = &options,
 			     .path = arguments->operands[0] };
 	meter_start();
 	err = import_paths(&task.import, arguments->operands, 1);
+	if (!err && arguments->operand_count > 1)
+		err = check_by_experiments(&result, arguments->operands + 1);
 	return err ? err : print_result(&result, &print);
 }
 
 const struct command command_whatif = {
 	.name = "whatif",
-	.operands = "TRACE",
+	.operands = "TRACE [-- COMMAND [ARGUMENT]...]",
 	.summary = "Say what each fix would gain, from one recording",
 	.details = "Replays a trace of 'lever profile' with one target at a time made faster, and\n"
 		   "ranks the distinct fixes by their gain at a speedup of 50%, which halves a\n"
 		   "target's time. A gain of 20% means that the run takes 20% less time.\n"
 		   "Targets that are named are tried alone and all together.\n"
-		   "The tables are 'curves', 'targets', 'runs', 'path', 'next' and 'path_spans'.\n",
+		   "The tables are 'curves', 'targets', 'runs', 'path', 'next', 'path_spans' and\n"
+"'check'.\n",
 	.flags = { flags, print_flags },
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = SIZE_MAX,
 	.run = run,
 };

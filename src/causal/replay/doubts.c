@@ -108,6 +108,7 @@ double trial_bound(const struct replayer *replayer, const struct trial *trial)
 static const char *const rule_doubts[RULES] = {
 	[RULE_ORDER] = "what threads needed of each other at a condition",
 	[RULE_RENDEZVOUS] = "meetings that did not block were not seen",
+	[RULE_DELIVERY] = "whether a send waits for its receiver",
 	[RULE_BLIND] = "waits with no known waker",
 	[RULE_PACING] = "a thread may sleep in a loop to wait for another",
 	[RULE_DEPTH] = "how much a queue can hold",

@@ -214,6 +214,7 @@ void model_build(struct model *model)
 	plan_monitors(&plan);
 	plan_loops(&plan);
 	plan_locks(&plan);
+	plan_messages(&plan);
 	plan_pauses(&plan);
 	plan_marks(&plan);
 	plan_ends(&plan);

@@ -18,6 +18,7 @@ enum rule {
 	// These probably hold:
 	RULE_ORDER, // A thread needed all that was signalled before it looked.
 	RULE_RENDEZVOUS, // A thread that woke another would have waited for it.
+	RULE_DELIVERY, // A large MPI message waits for its receiver.
 	RULE_BLIND, // A wait with no known waker keeps its length.
 	RULE_PACING, // Sleeps in a loop keep their number.
 	// These probably do not:
@@ -163,6 +164,7 @@ void plan_channels(struct plan *plan);
 void plan_monitors(struct plan *plan);
 void plan_loops(struct plan *plan);
 void plan_locks(struct plan *plan);
+void plan_messages(struct plan *plan);
 void plan_pauses(struct plan *plan);
 void plan_ends(struct plan *plan);
 

@@ -314,6 +314,8 @@ void recording_deinit(struct recording *recording)
 	free(recording->calls.items);
 	free(recording->objects.items);
 	free(recording->passages.items);
+	free(recording->mpi_calls.items);
+	free(recording->mpi_sides.items);
 	lvr_intern_deinit(&recording->zones);
 	free(recording->calls_by_object);
 	free(recording->thread_of_track);

@@ -74,6 +74,26 @@ struct passage {
 	int64_t time, count;
 };
 
+struct mpi_call {
+	int64_t start, end, bytes;
+	uint32_t thread;
+	bool is_opaque; // It starts or ends MPI.
+};
+
+enum side_role {
+	SIDE_NEEDED = 1, // A sender, or a member that a collective cannot do without.
+	SIDE_WAITS = 2, // For those.
+	SIDE_RECEIVES = 4,
+	SIDE_DELIVERS = 8, // It does not return until its message has gone.
+};
+
+/** One call's part in a message or a collective, all of whose sides have one key. */
+struct mpi_side {
+	uint64_t key;
+	int64_t start; // Its call's.
+	uint32_t call, role;
+};
+
 /** One zone that is open, and through `outer` all the others. Number 0 is none. */
 struct open_zones {
 	uint32_t outer, site;
@@ -89,6 +109,8 @@ struct recording {
 	VECTOR(struct call) calls; // In order of `end`.
 	VECTOR(struct object) objects;
 	VECTOR(struct passage) passages;
+	VECTOR(struct mpi_call) mpi_calls;
+	VECTOR(struct mpi_side) mpi_sides;
 	bool measures_zone; // The passages are of a zone, which has both a throughput and a
 			    // latency.
 	struct intern zones; // struct open_zones
@@ -103,7 +125,7 @@ void recording_deinit(struct recording *recording);
 struct source;
 
 /**
- * Tell samples and pauses their zones, and make passages of the zones named `measured`, which may
+ * Tell samples and pauses their zones, read MPI's calls, and make passages of the zones named `measured`, which may
  * be NULL. Returns 0 or an errno value.
  */
 int recording_add_zones(struct recording *recording, struct source *source, const char *measured);

@@ -42,7 +42,6 @@ static const struct column target_columns[] = {
 	{ .name = "shape" },
 	{ .name = "verdict", .heading = "Shape" },
 	{ .name = "cap" },
-	{ .name = "process" },
 	{ .name = "source" },
 	{ .name = "text", .flags = COLUMN_QUOTES_SOURCE },
 	{ .name = "curve" },
@@ -193,7 +192,6 @@ static void add_target(struct table *table, const struct row *row)
 	table_put_string(table, shape_names[shape.kind]);
 	table_put_formatted(table, verdict_for(row, shape));
 	table_put_real(table, shape.kind == SHAPE_CAPPED ? shape.cap : NAN);
-	table_put_null(table);
 	table_put_string(table, target && target->file && target->line ?
 					table_format(table, "%s:%u", string_of(study, target->file),
 						     target->line) :

@@ -402,7 +402,7 @@ double model_spinning_ns(const struct model *model)
 	static const char *const words[] = { "sched_yield",	  "spin_lock",	   "gomp_barrier",
 					     "gomp_team_barrier", "GOMP_barrier",  "__kmp_wait",
 					     "__kmp_hyper",	  "__kmp_barrier", "MPI_",
-					     "opal_progress" };
+					     "opal_progress", "Synchronize", "clFinish", "clWaitForEvents", "vkWaitFor", "WaitIdle", "cuMemcpy", "cudaMemcpy" };
 	const struct catalog *catalog = model->recording.catalog;
 	AUTO_FREE bool *spins = allocate(model->context_ns.count + 1, sizeof(*spins));
 	for (uint32_t i = 0; i < model->context_ns.count; i++) {

@@ -1,7 +1,5 @@
 /* Lays a trace's zones over its samples and pauses, so that a zone can be a target. */
-#include "causal/replay/recording.h"
-
-#include "trace/nomalloc/event.h"
+#include "causal/replay/mpi_calls.h"
 #include "util/number.h"
 
 struct overlay {
@@ -12,6 +10,7 @@ struct overlay {
 	uint32_t zones; // That are open.
 	size_t samples, pauses; // How many of the thread's have theirs.
 	uint32_t measured_depth;
+	struct mpi_reader mpi;
 };
 
 static void tell_until(struct overlay *overlay, struct thread *thread, int64_t time)
@@ -59,17 +58,17 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 					     .track = track };
 	struct thread *thread = &recording->threads.items[number];
 	for (const struct event *event = events; event < events + count; event++) {
+		int64_t time = GREATER(thread->start, LESSER(event->time - recording->origin, thread->end));
+		mpi_reader_take(&overlay->mpi, recording, number, event, time);
 		if (event->kind != EVENT_BEGIN && event->kind != EVENT_END)
 			continue;
-		int64_t time = event->time - recording->origin;
 		tell_until(overlay, thread, time);
 		struct open_zones inner = { overlay->zones, event->site };
 		overlay->zones = event->kind == EVENT_BEGIN ?
 					 intern_number(&recording->zones, STR_OF(inner)) :
 					 recording_zones(recording, overlay->zones)->outer;
 		if (overlay->measured)
-			measure(overlay, number, event,
-				GREATER(thread->start, LESSER(time, thread->end)));
+			measure(overlay, number, event, time);
 	}
 }
 
@@ -79,5 +78,8 @@ int recording_add_zones(struct recording *recording, struct source *source, cons
 				   .recording = recording,
 				   .measured = measured,
 				   .track = NONE };
-	return source->replay(source, &overlay.sink);
+	int error = source->replay(source, &overlay.sink);
+	// Each rank knows only its own cores, and is taken to have had enough.
+	recording->cores = recording->mpi_calls.count ? 0 : recording->cores;
+	return error;
 }
