@@ -133,7 +133,8 @@ static bool starts_point(const struct table *targets, size_t row)
 			       table_cell_named(targets, row - 1, "progress")->text;
 }
 
-void plot_targets(struct out *out, const struct result *result, const char *within, const struct terminal *terminal)
+void plot_targets(struct out *out, const struct result *result, const char *within,
+		  const struct terminal *terminal)
 {
 	const struct table *curves = result->tables.items[0], *targets = result->tables.items[1];
 	struct axis axis = axis_for(curves, terminal);

@@ -8,7 +8,8 @@ void plot_curves(struct out *out, const struct result *result, const struct term
 
 // Its two parts: the curves, and what to keep in mind about them. The column `within` of "targets"
 // says what each is in.
-void plot_targets(struct out *out, const struct result *result, const char *within, const struct terminal *terminal);
+void plot_targets(struct out *out, const struct result *result, const char *within,
+		  const struct terminal *terminal);
 void plot_advice(struct out *out);
 
 #endif

@@ -53,7 +53,8 @@ static bool has_progress(const struct table *targets, const char *name)
 	return false;
 }
 
-/** The first row of the measure to check by. A progress point takes far fewer runs than whole ones. */
+/** The first row of the measure to check by. A progress point takes far fewer runs than whole ones.
+ */
 static size_t first_row(const struct table *targets)
 {
 	for (size_t row = 0; row < table_rows(targets); row++) {
@@ -76,9 +77,11 @@ static size_t choose_rows(const struct table *targets, size_t ret[CHECKED_MAX])
 	size_t count = 0, first = first_row(targets);
 	double widest = 0;
 	for (size_t row = first; row < table_rows(targets); row++) {
-		if (strcmp(text_at(targets, row, "progress"), text_at(targets, first, "progress")) != 0)
+		if (strcmp(text_at(targets, row, "progress"),
+			   text_at(targets, first, "progress")) != 0)
 			break;
-		double width = real_at(targets, row, "gain_high") - real_at(targets, row, "gain_low");
+		double width =
+			real_at(targets, row, "gain_high") - real_at(targets, row, "gain_low");
 		if (!can_be_tried(targets, row))
 			continue;
 		if (count < LEADERS) {
@@ -100,7 +103,8 @@ static void write_arguments(const struct table *targets, size_t row, const char 
 	const char *const words[] = { "lever", "causal", "run", "--quiet", "--output", profile };
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		strings_add(ret, "%s", words[i]);
-	strings_add(ret, "--fixed-%s=%s", text_at(targets, row, "kind"), text_at(targets, row, "target"));
+	strings_add(ret, "--fixed-%s=%s", text_at(targets, row, "kind"),
+		    text_at(targets, row, "target"));
 	strings_add(ret, "--fixed-speedup=%g", 100 * real_at(targets, row, "speedup"));
 	if (strcmp(text_at(targets, row, "metric"), "wall") == 0) {
 		strings_add(ret, "--end-to-end");
@@ -124,8 +128,10 @@ static struct error *run_lever(char *const *argv)
 	int status = 0, error = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (error || waitpid(pid, &status, 0) != pid)
-		return error_failed("--check: cannot run lever: %s", strerror(error ? error : errno));
-	return status ? error_failed("--check: the experiments failed, for the reason above") : NULL;
+		return error_failed("--check: cannot run lever: %s",
+				    strerror(error ? error : errno));
+	return status ? error_failed("--check: the experiments failed, for the reason above") :
+			NULL;
 }
 
 /** The row of `measured` for the same measure, or its count of rows. */
@@ -169,10 +175,13 @@ static void add_comparison(struct result *result, size_t row, const struct table
 	for (size_t i = 0; i < ARRAY_SIZE(gain_columns); i++)
 		table_put_real(check, replay[i] = real_at(targets, row, gain_columns[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(gain_columns); i++)
-		table_put_real(check, experiment[i] = is_measured ? real_at(measured, at, gain_columns[i]) : NAN);
-	table_put_string(check, isnan(experiment[1] + replay[1])			 ? "unknown" :
-				experiment[1] <= replay[2] && replay[1] <= experiment[2] ? "they agree" :
-											   "they differ");
+		table_put_real(check,
+			       experiment[i] =
+				       is_measured ? real_at(measured, at, gain_columns[i]) : NAN);
+	table_put_string(check, isnan(experiment[1] + replay[1]) ? "unknown" :
+				experiment[1] <= replay[2] && replay[1] <= experiment[2] ?
+								   "they agree" :
+								   "they differ");
 	if (is_measured)
 		add_curve_row(result_table(result, "curves"), targets, row, measured, at);
 }
@@ -202,9 +211,11 @@ struct error *check_by_experiments(struct result *result, char *const *command)
 {
 	size_t rows[CHECKED_MAX], count = choose_rows(result_table(result, "targets"), rows);
 	if (!count)
-		return error_failed("--check: experiments can try a function, line, zone or wait, and none is a target");
+		return error_failed(
+			"--check: experiments can try a function, line, zone or wait, and none is a target");
 	const char *parent = getenv("TMPDIR");
-	AUTO_FREE char *folder = format("%s/lever-check-XXXXXX", parent && *parent ? parent : "/tmp");
+	AUTO_FREE char *folder =
+		format("%s/lever-check-XXXXXX", parent && *parent ? parent : "/tmp");
 	if (!mkdtemp(folder))
 		return error_failed("--check: cannot make %s: %s", folder, strerror(errno));
 	AUTO_FREE char *path = format("%s/profile.coz", folder);

@@ -1,5 +1,6 @@
 #include "causal/commands/flags.h"
 
+#include "causal/commands/ceilings.h"
 #include "cli/shared/flags.h"
 #include "util/nomalloc/proc.h"
 #include "util/units.h"
@@ -33,6 +34,8 @@ const struct flag causal_flags[] = {
 	  "program out of scope" },
 	{ "fixed-speedup", 0, "PERCENT",
 	  "Try only this speedup, from 0 to 100, between baselines" },
+	{ "replay", 0, "TRACE",
+	  "Skip the targets that cannot lead, by this trace of 'lever profile'" },
 	{ "binary-scope", 'b', "PATTERN",
 	  "Look for targets in these files; % is any text, MAIN is each program; repeats (default: "
 	  "programs, and libraries outside /lib and /usr/lib)" },
@@ -46,6 +49,7 @@ const struct flag causal_flags[] = {
 
 void causal_options_deinit(struct causal_options *options)
 {
+	ceilings_deinit(&options->study.ceilings);
 	strings_deinit(&options->binaries);
 	strings_deinit(&options->sources);
 	strings_deinit(&options->zones);

@@ -1,3 +1,4 @@
+#include "causal/commands/ceilings.h"
 #include "causal/commands/file.h"
 #include "causal/commands/flags.h"
 #include "causal/commands/orphans.h"
@@ -289,6 +290,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 	environment_init(&task->environment);
 
 	struct error *err = causal_flags_read(arguments, &task->options);
+	if (!err && arguments_get(arguments, "replay"))
+		err = ceilings_read(arguments_get(arguments, "replay"),
+				    &task->options.study.ceilings);
 	if (!err && command)
 		err = child_check(command, status);
 	if (!err && command)

@@ -22,7 +22,8 @@ static const struct flag flags[] = {
 	{ "speedup", 0, "PERCENT", "Try only this speedup; give it once, or once for each target" },
 	{ "cores", 0, "N", "Run on this many cores" },
 	{ "progress", 0, "NAME", "Measure this progress point or zone, and not the whole run" },
-	{ "check", 0, NULL, "Run the command, to try the leading and the most doubtful targets live" },
+	{ "check", 0, NULL,
+	  "Run the command, to try the leading and the most doubtful targets live" },
 	{ 0 },
 };
 
@@ -145,7 +146,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 			print.top = GREATER(CURVES_FOR_PEOPLE, options.choice_count + 1);
 	}
 	options.top = print.top;
-	struct task task = { .import = { .catalog = &catalog, .result = &result, .keep_args = true, .take = take },
+	struct task task = { .import = { .catalog = &catalog,
+					 .result = &result,
+					 .keep_args = true,
+					 .take = take },
 			     .options = &options,
 			     .path = arguments->operands[0] };
 	meter_start();
@@ -164,7 +168,7 @@ const struct command command_whatif = {
 		   "target's time. A gain of 20% means that the run takes 20% less time.\n"
 		   "Targets that are named are tried alone and all together.\n"
 		   "The tables are 'curves', 'targets', 'runs', 'path', 'next', 'path_spans' and\n"
-"'check'.\n",
+		   "'check'.\n",
 	.flags = { flags, print_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,

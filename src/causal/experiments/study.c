@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define CANNOT_LEAD 0.2 // Of the highest ceiling.
 #define RUNNING_NS (150 * NS_PER_MS)
 #define TOTALS_EVERY_NS (2 * NS_PER_S)
 #define SOURCE_TEXT_MAX 200
@@ -118,6 +119,23 @@ uint32_t study_shm_target(struct study *study, uint32_t target)
 	return shm_target ? shm_target : target;
 }
 
+/** A candidate that is known to gain too little to matter is tried only if all are such. */
+static void apply_ceilings(const struct study *study, const uint32_t *numbers,
+			   struct contender *contenders, size_t count)
+{
+	const struct ceilings *ceilings = &study->options.ceilings;
+	double gains[CANDIDATES_MAX], most = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t known = lvr_intern_find(
+			&ceilings->names, str_from(study->profile.targets.items[numbers[i]].name));
+		gains[i] = known == INTERN_NONE ? NAN : ceilings->gains.items[known];
+		contenders[i].reach = fmin(contenders[i].reach, gains[i] / RANKING_SPEEDUP);
+		most = contenders[i].eligible ? fmax(most, gains[i]) : most;
+	}
+	for (size_t i = 0; i < count; i++)
+		contenders[i].eligible &= !(gains[i] < CANNOT_LEAD * most);
+}
+
 bool study_choose(struct study *study, bool only_running, struct trial *ret)
 {
 	struct sample_counts *counts = &study->counts;
@@ -127,8 +145,9 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 			       sample_counts_candidates(counts, candidates);
 	int64_t now = lvr_monotonic_ns();
 	struct contender contenders[CANDIDATES_MAX];
+	uint32_t numbers[CANDIDATES_MAX];
 	for (size_t i = 0; i < count; i++) {
-		uint32_t number = profile_target(study, candidates[i]);
+		uint32_t number = numbers[i] = profile_target(study, candidates[i]);
 		const struct target_count *tally = sample_counts_target(counts, candidates[i]);
 		contenders[i] = study->contenders.items[number];
 		// Pauses lower its share of the real time, so its share of all samples may be the
@@ -140,6 +159,7 @@ bool study_choose(struct study *study, bool only_running, struct trial *ret)
 		contenders[i].eligible =
 			study->fixed || !only_running || now - tally->seen_at < RUNNING_NS;
 	}
+	apply_ceilings(study, numbers, contenders, count);
 
 	struct choice choice;
 	bool any_speedup = study->options.fixed_speedup < 0;

@@ -11,7 +11,14 @@
 
 #define END_TO_END "end-to-end"
 
+/** The most that targets could gain at RANKING_SPEEDUP, where that is known beforehand. */
+struct ceilings {
+	struct intern names;
+	VECTOR(double) gains;
+};
+
 struct study_options {
+	struct ceilings ceilings;
 	struct scope_options scope;
 	const char *fixed_zone;
 	const char *fixed_wait; // A name for the waits at the scope's fixed line or function.

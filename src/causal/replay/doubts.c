@@ -1,5 +1,6 @@
 #include "causal/replay/doubts.h"
 
+#include "causal/replay/libraries.h"
 #include "util/units.h"
 
 #include <math.h>

@@ -54,13 +54,15 @@ static void begin_call(struct mpi_reader *reader, struct recording *recording, u
 		       uint32_t site, int64_t time)
 {
 	const struct catalog *catalog = recording->catalog;
-	if (!str_equal(catalog_string(catalog, catalog_site(catalog, site)->category), STR(MPI_CATEGORY)))
+	if (!str_equal(catalog_string(catalog, catalog_site(catalog, site)->category),
+		       STR(MPI_CATEGORY)))
 		return;
 	const char *name = catalog_site_name(catalog, site).data;
 	bool is_opaque = strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0 ||
 			 strcmp(name, "MPI_Finalize") == 0;
 	VECTOR_PUSH(&recording->mpi_calls,
-		    (struct mpi_call){ .start = time, .end = time, .thread = thread, .is_opaque = is_opaque });
+		    (struct mpi_call){
+			    .start = time, .end = time, .thread = thread, .is_opaque = is_opaque });
 	*reader = (struct mpi_reader){ 1, recording->mpi_sides.count };
 }
 

@@ -92,7 +92,7 @@ struct plan {
 	struct need *needs; // By call.
 	VECTOR(struct lock_wait) lock_waits;
 	VECTOR(uint32_t)
-		more_actors; // The entries at which those begin that are not a whole thread.
+	more_actors; // The entries at which those begin that are not a whole thread.
 	uint32_t rules; // The RULE_BIT()s that are used.
 	bool cut_off; // The recording ended before the program did.
 };

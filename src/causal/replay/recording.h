@@ -125,8 +125,8 @@ void recording_deinit(struct recording *recording);
 struct source;
 
 /**
- * Tell samples and pauses their zones, read MPI's calls, and make passages of the zones named `measured`, which may
- * be NULL. Returns 0 or an errno value.
+ * Tell samples and pauses their zones, read MPI's calls, and make passages of the zones named
+ * `measured`, which may be NULL. Returns 0 or an errno value.
  */
 int recording_add_zones(struct recording *recording, struct source *source, const char *measured);
 

@@ -4,7 +4,11 @@
 
 #include <math.h>
 
-#define WAKE_NS_MAX 100e3
+// The most that a wake-up is taken to cost: so many times the typical wait in line after one, or
+// where that was not recorded, a time.
+#define WAKE_SPREAD 1.5
+#define WAKE_NS_GUESS 40e3
+#define WAKE_NS_MAX 150e3
 #define MISS_OF_NOTE 0.05 // Of the recorded time.
 
 struct job {
@@ -169,6 +173,24 @@ static double excess_ns(const struct replayer *replayer, struct script_run *run)
 	       (double)replayer->model->recording.wall_ns;
 }
 
+static double longest_wake_ns(const struct recording *recording)
+{
+	VECTOR(int64_t) waits = { 0 };
+	for (size_t i = 0; i < recording->threads.count; i++) {
+		const struct thread *thread = &recording->threads.items[i];
+		size_t stride = thread->pauses.count / 1000 + 1;
+		for (size_t j = 0; j < thread->pauses.count; j += stride) {
+			const struct pause *pause = &thread->pauses.items[j];
+			if (pause->kind != WAIT_CORE && pause->end > pause->woken)
+				VECTOR_PUSH(&waits, pause->end - pause->woken);
+		}
+	}
+	VECTOR_SORT(&waits, by_int64);
+	int64_t typical = waits.count ? waits.items[waits.count / 2] : 0;
+	free(waits.items);
+	return typical ? fmin(WAKE_SPREAD * (double)typical, WAKE_NS_MAX) : WAKE_NS_GUESS;
+}
+
 /** How long a thread takes to wake is what the replay otherwise lacks, within reason. */
 static double fit_wake_ups(struct replayer *replayer, struct script_run *run)
 {
@@ -176,11 +198,11 @@ static double fit_wake_ups(struct replayer *replayer, struct script_run *run)
 	double least = excess_ns(replayer, run);
 	if (!(least < -1e-4 * (double)replayer->model->recording.wall_ns))
 		return least;
-	replayer->wake_ns = WAKE_NS_MAX;
+	replayer->wake_ns = longest_wake_ns(&replayer->model->recording);
 	double most = excess_ns(replayer, run);
 	if (!(most > 0))
 		return most;
-	replayer->wake_ns = WAKE_NS_MAX * least / (least - most);
+	replayer->wake_ns *= least / (least - most);
 	return excess_ns(replayer, run);
 }
 

@@ -1,5 +1,6 @@
 #include "causal/replay/targets.h"
 
+#include "causal/replay/libraries.h"
 #include "symbols/names.h"
 #include "trace/activity/stack.h"
 #include "util/number.h"
@@ -184,29 +185,6 @@ static bool add_code(const struct model *model, const struct matcher *matcher,
 	return true;
 }
 
-static bool has_any(struct str name, const char *const *words, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (strstr(name.data, words[i]))
-			return true;
-	}
-	return false;
-}
-
-/** Whether a library's frame, between the innermost and the program's own, has one of the words. */
-static bool calls_into(const struct catalog *catalog, uint32_t stack, const char *const *words,
-		       size_t count)
-{
-	FOR_EACH_FRAME(frame, catalog, stack)
-	{
-		if (frame->flags & FRAME_OWN)
-			return false;
-		if (has_any(catalog_site_name(catalog, frame->function), words, count))
-			return true;
-	}
-	return false;
-}
-
 static const struct stack_frame *own_frame(const struct catalog *catalog, uint32_t stack)
 {
 	return catalog_frame(catalog, stack_own_part(catalog, stack));
@@ -226,12 +204,11 @@ static char *lock_name(const struct catalog *catalog, const struct object *lock)
 static void include_locking(const struct model *model, struct replay_target *target,
 			    uint32_t function)
 {
-	static const char *const words[] = { "mutex_lock", "mutex_unlock", "rwlock_", "lll_lock" };
 	const struct catalog *catalog = model->recording.catalog;
 	for (uint32_t i = 0; i < model->context_ns.count; i++) {
 		uint32_t stack = model_context(model, i)->stack;
 		if (own_frame(catalog, stack)->function == function &&
-		    calls_into(catalog, stack, words, ARRAY_SIZE(words)))
+		    stack_is_locking(catalog, stack))
 			include(model, target, i);
 	}
 }
@@ -395,34 +372,4 @@ void replay_targets_find(const struct model *model, struct replay_targets *targe
 	lvr_intern_deinit(&census.keys);
 	free(census.candidates.items);
 	find_locks(model, least_ns, targets);
-}
-
-double model_spinning_ns(const struct model *model)
-{
-	static const char *const words[] = { "sched_yield",	  "spin_lock",	   "gomp_barrier",
-					     "gomp_team_barrier", "GOMP_barrier",  "__kmp_wait",
-					     "__kmp_hyper",	  "__kmp_barrier", "MPI_",
-					     "opal_progress", "Synchronize", "clFinish", "clWaitForEvents", "vkWaitFor", "WaitIdle", "cuMemcpy", "cudaMemcpy" };
-	const struct catalog *catalog = model->recording.catalog;
-	AUTO_FREE bool *spins = allocate(model->context_ns.count + 1, sizeof(*spins));
-	for (uint32_t i = 0; i < model->context_ns.count; i++) {
-		uint32_t stack = model_context(model, i)->stack;
-		// The kernel's own spin locks are none of the program's.
-		while (stack && catalog_frame(catalog, stack)->flags & FRAME_KERNEL)
-			stack = catalog_frame(catalog, stack)->caller;
-		spins[i] = calls_into(catalog, stack, words, ARRAY_SIZE(words));
-	}
-	double most = 0;
-	for (size_t i = 0; i < model->recording.threads.count; i++) {
-		const struct thread *thread = &model->recording.threads.items[i];
-		double ns = 0;
-		for (size_t j = 0; j < thread->samples.count; j++) {
-			const struct thread_sample *sample = &thread->samples.items[j];
-			ns += sample->context != NONE && spins[sample->context] ?
-				      (double)sample->ns :
-				      0;
-		}
-		most = fmax(most, ns);
-	}
-	return most;
 }

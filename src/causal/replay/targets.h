@@ -45,7 +45,4 @@ static inline bool target_has(const struct replay_target *target, uint32_t conte
 /** The time in the contexts that two sets share. */
 double contexts_shared_ns(const struct model *model, const uint64_t *some, const uint64_t *others);
 
-/** The CPU time of the thread that spent the most on waiting for others by spinning. */
-double model_spinning_ns(const struct model *model);
-
 #endif

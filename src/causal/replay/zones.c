@@ -58,7 +58,8 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 					     .track = track };
 	struct thread *thread = &recording->threads.items[number];
 	for (const struct event *event = events; event < events + count; event++) {
-		int64_t time = GREATER(thread->start, LESSER(event->time - recording->origin, thread->end));
+		int64_t time = GREATER(thread->start,
+				       LESSER(event->time - recording->origin, thread->end));
 		mpi_reader_take(&overlay->mpi, recording, number, event, time);
 		if (event->kind != EVENT_BEGIN && event->kind != EVENT_END)
 			continue;

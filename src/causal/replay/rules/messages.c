@@ -55,7 +55,8 @@ static void plan_meeting(struct message_plan *messages, const struct mpi_side *s
 		const struct mpi_call *call = call_of(plan, side);
 		size_t come = COUNT_LEADING(i, arrivals.count, arrivals.items[i] <= call->end);
 		if (side->role & SIDE_WAITS && come) {
-			plan_await(plan, exit_of(call), (struct need){ counter, (int64_t)come }, RULE_SURE);
+			plan_await(plan, exit_of(call), (struct need){ counter, (int64_t)come },
+				   RULE_SURE);
 			note_wait(messages, side, arrivals.items[come - 1]);
 		}
 	}
@@ -77,17 +78,20 @@ static void plan_delivery(struct message_plan *messages, const struct mpi_side *
 	bool waited = receive->start - send->start >= WAITED_NS;
 	if (receive->start > send->end || (!waited && send->bytes < EAGER_BYTES))
 		return;
-	plan_edge(messages->plan, entry_of(receive), exit_of(send), waited ? RULE_SURE : RULE_DELIVERY);
+	plan_edge(messages->plan, entry_of(receive), exit_of(send),
+		  waited ? RULE_SURE : RULE_DELIVERY);
 	note_wait(messages, sender, receive->start);
 }
 
-/** Starting and ending MPI is talk with a launcher that was not recorded, so it keeps its length. */
+/** Starting and ending MPI is talk with a launcher that was not recorded, so it keeps its length.
+ */
 static void plan_opaque(struct plan *plan, const struct mpi_call *call, int64_t ready)
 {
 	struct thread_plan *thread = &plan->threads[call->thread];
 	for (size_t i = 0; i < BUFFER_COUNT(&thread->actions, struct action); i++) {
 		struct action *action = &BUFFER_ITEMS(&thread->actions, struct action)[i];
-		bool waits = action->op == STEP_AWAIT || action->op == STEP_TICKET || action->op == STEP_UNTIL;
+		bool waits = action->op == STEP_AWAIT || action->op == STEP_TICKET ||
+			     action->op == STEP_UNTIL;
 		if (waits && action->time > call->start && action->time < call->end) {
 			action->op = STEP_WORK;
 			action->rule = RULE_SURE;
