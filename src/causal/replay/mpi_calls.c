@@ -63,7 +63,7 @@ static void begin_call(struct mpi_reader *reader, struct recording *recording, u
 	VECTOR_PUSH(&recording->mpi_calls,
 		    (struct mpi_call){
 			    .start = time, .end = time, .thread = thread, .is_opaque = is_opaque });
-	*reader = (struct mpi_reader){ 1, recording->mpi_sides.count };
+	*reader = (struct mpi_reader){ .depth = 1, .first_side = recording->mpi_sides.count };
 }
 
 void mpi_reader_take(struct mpi_reader *reader, struct recording *recording, uint32_t thread,
@@ -72,12 +72,16 @@ void mpi_reader_take(struct mpi_reader *reader, struct recording *recording, uin
 	if (!reader->depth) {
 		if (event->kind == EVENT_BEGIN)
 			begin_call(reader, recording, thread, event->site, time);
+		if (reader->depth && event->args)
+			reader->args = format("%s", event->args);
 	} else if (event->kind == EVENT_BEGIN) {
 		reader->depth++;
 	} else if (event->kind == EVENT_END && !--reader->depth) {
 		struct mpi_call *call = &VECTOR_LAST(&recording->mpi_calls);
 		call->end = GREATER(call->start, time);
-		end_call(reader, recording, event->args);
+		end_call(reader, recording, event->args ? event->args : reader->args);
+		free(reader->args);
+		reader->args = NULL;
 	} else if (reader->depth == 1 && event->kind == EVENT_FLOW_OUT) {
 		add_side(recording, event->flow, SIDE_NEEDED);
 	} else if (reader->depth == 1 && event->kind == EVENT_FLOW_IN) {

@@ -9,6 +9,7 @@
 struct mpi_reader {
 	size_t depth; // 0 outside a call; else 1, plus the zones that are open within it.
 	size_t first_side;
+	char *args; // Of the call, if they came with its beginning.
 };
 
 /** Give it every event of the thread. `time` is the event's, on the recording's clock. */
