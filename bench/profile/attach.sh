@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # What the kernel engine of `lever profile` adds to a program's time: attached with --pid, and from
 # the start of a command to its answer. It needs root.
+# shellcheck disable=SC2317 # The ways to run a program are called by name.
 set -euo pipefail
 # shellcheck source=bench/common.sh
 . "$(dirname "$0")/../common.sh"
@@ -20,14 +21,14 @@ attached() {
 	{ read -r <gate && exec bench_loads "$@" >out; } &
 	program=$!
 	: >log
-	lever profile --engine kernel --pid $program 2>log &
+	lever profile --engine kernel --pid "$program" 2>log &
 	tool=$!
 	until grep -q 'recording until' log; do
-		kill -0 $tool || { cat log >&2 && kill $program && exit 1; }
+		kill -0 "$tool" || { cat log >&2 && kill "$program" && exit 1; }
 		sleep 0.05
 	done
 	echo >gate
-	wait $program $tool
+	wait "$program" "$tool"
 }
 
 # steps_for NANOSECONDS KIND THREADS: the steps of work that make each round last so long.

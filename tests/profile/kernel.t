@@ -1,6 +1,6 @@
 Not for sanitized builds: it compiles a static program.
 
-  $ . "$TESTDIR/env.sh"; need_kernel_engine
+  $ . "$TESTDIR/env.sh"; need_kernel_engine; need_namespaces -pf
   $ build kernel_waits -O2 -static
   $ ask() { lever sql --format csv trace.lever "$1" | tail -n +2; }
   $ own() { echo "(select function from frames where stack = $1 and own order by depth limit 1)"; }
@@ -96,6 +96,14 @@ Nothing is recorded twice.
   $ ask "select count(*), count(distinct track) from thread_starts"
   15,15
   $ within 95 102 "$(states)" '% of the lives'
+
+In a pid namespace, the agent's ids are not lever's. Then the kernel's own view of each futex is what is recorded.
+
+  $ lever profile --engine kernel -- unshare -pf ./dynamic meet 2>record.log
+  $ ask "select count(*) from tracks where id not in (select track from thread_starts)"
+  0
+  $ ask "select distinct op, name from syncs where $(own syncs.stack) = 'take_lock' and op != 'futex_wake'"
+  futex_wait,lock
 
 Samples have the kernel's frames beneath the program's, and a stack of 5,000 calls keeps both its ends.
 

@@ -16,6 +16,7 @@ struct seen_call {
 	struct kernel_stack stack;
 	struct named_object object;
 	uint32_t waker; // A track.
+	bool is_wrapped; // It is part of a call that the agent records.
 };
 
 static enum sync_op futex_op(const struct system_call *call)
@@ -40,12 +41,6 @@ static bool is_join(const struct seen_call *seen)
 	return seen->call->class == CLASS_FUTEX && seen->flags & REPORT_WAKER_ENDED &&
 	       !(seen->flags & REPORT_UNFINISHED) &&
 	       (seen->stack.futex_kind == WAIT_FUTEX || seen->stack.futex_kind == WAIT_JOIN);
-}
-
-/** Such a call is the agent's to record. */
-static bool is_wrapped(const struct seen_call *seen)
-{
-	return seen->call->class == CLASS_FUTEX && seen->stack.is_wrapped;
 }
 
 static uint64_t futex_address(const struct system_call *call)
@@ -143,7 +138,7 @@ static void add_wait(struct kernel_events *events, struct kernel_thread *thread,
 	}
 	if (events->agent && seen->flags & REPORT_BLOCKED)
 		waits_label(events->agent, (uint32_t)thread->tid,
-			    wait->object && is_wrapped(seen) ? futex_address(seen->call) : 0,
+			    wait->object && seen->is_wrapped ? futex_address(seen->call) : 0,
 			    &event);
 	thread->latest = GREATER(thread->latest, event.time);
 	activity_writer_add(&events->log->writer, &event);
@@ -231,6 +226,9 @@ void kernel_events_add_call(struct kernel_events *events, struct kernel_thread *
 	struct seen_call seen = { &record->call, record->head.flags,
 				  kernel_stacks_find(&events->stacks, record->head.stack),
 				  .waker = NO_TRACK };
+	seen.is_wrapped = record->call.class == CLASS_FUTEX && seen.stack.is_wrapped &&
+			  events->agent &&
+			  waits_hears(events->agent, (uint32_t)thread->tid, record->call.since);
 	struct kernel_object object = record->call.object;
 	if (record->call.class == CLASS_FUTEX && object.type == ON_ADDRESS &&
 	    seen.stack.futex_kind == WAIT_CONDITION)
@@ -252,6 +250,6 @@ void kernel_events_add_call(struct kernel_events *events, struct kernel_thread *
 		add_wait(events, thread, record, &seen);
 	}
 	// A call never returns to a thread that has been killed.
-	if (seen.flags & REPORT_RETURNED && !(seen.flags & REPORT_UNFINISHED) && !is_wrapped(&seen))
+	if (seen.flags & REPORT_RETURNED && !(seen.flags & REPORT_UNFINISHED) && !seen.is_wrapped)
 		add_sync(events, thread, record->head.time, &seen);
 }

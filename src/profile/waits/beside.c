@@ -50,3 +50,11 @@ void waits_label(struct waits *waits, uint32_t tid, uint64_t futex, struct activ
 	event->wait.held_name =
 		object_name(waits, thread->process, thread->call.held, "lock", thread->call_stack);
 }
+
+bool waits_hears(struct waits *waits, uint32_t tid, int64_t time)
+{
+	const struct traced_thread *thread = thread_find(waits, tid);
+	if (thread && !thread->stream)
+		waits_advance(waits, time);
+	return thread && thread->stream;
+}

@@ -292,7 +292,11 @@ struct traced_thread *lives_take_start(struct waits *waits, struct stream *strea
 {
 	struct traced_thread *thread =
 		waits->options.sees_switches ? thread_find(waits, stream->tid) : NULL;
-	if (!thread || thread->stream || thread->process->pid != stream->pid)
+	bool is_known = thread && !thread->stream && thread->process->pid == stream->pid;
+	// In a pid namespace of its own, its ids are not those that the kernel engine has.
+	if (!is_known && waits->options.is_beside_kernel)
+		return NULL;
+	if (!is_known)
 		thread = begin_from_log(waits, stream, start);
 	thread->stream = stream;
 	thread->process->has_agent = true;

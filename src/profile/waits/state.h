@@ -95,7 +95,7 @@ struct traced_process *process_find(const struct waits *waits, uint32_t pid);
 /** By its number in the map. Ending one moves the last into its place. */
 struct traced_process *process_at(const struct waits *waits, uint32_t number);
 void lives_take_task(struct waits *waits, const struct task_event *event);
-/** A stream's first record. Returns its thread. */
+/** A stream's first record. Returns its thread, or NULL if it is to be ignored. */
 struct traced_thread *lives_take_start(struct waits *waits, struct stream *stream,
 				       const struct log_start *start);
 void lives_take_end(struct waits *waits, struct traced_thread *thread,

@@ -53,6 +53,9 @@ void waits_take_switch(struct waits *waits, const struct task_switch *change);
  */
 void waits_label(struct waits *waits, uint32_t tid, uint64_t futex, struct activity *wait);
 
+/** Whether the agent was logging a thread's calls at a time. */
+bool waits_hears(struct waits *waits, uint32_t tid, int64_t time);
+
 /** The recording has ended. Cut short the threads that are left. */
 void waits_finish(struct waits *waits, int64_t time);
 
