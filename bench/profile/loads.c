@@ -1,6 +1,6 @@
 /*
  * Programs to profile, each with a fixed amount of work. usage: loads KIND THREADS ROUNDS STEPS
- * Each prints how many times its threads blocked.
+ * Each prints how many times its threads blocked, and the seconds that it took.
  */
 #include <pthread.h>
 #include <stdint.h>
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #define THREADS_MAX 256
 
@@ -60,6 +61,13 @@ static void *count_under_lock(void *unused)
 	return unused;
 }
 
+static double seconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 int main(int count, char **arguments)
 {
 	if (count != 5)
@@ -70,6 +78,7 @@ int main(int count, char **arguments)
 	threads = strtol(arguments[2], NULL, 10);
 	rounds = strtol(arguments[3], NULL, 10);
 	steps = strtol(arguments[4], NULL, 10);
+	double start = seconds();
 	pthread_t started[THREADS_MAX];
 	long numbers[THREADS_MAX], made = 0;
 	for (; made < threads; made++) {
@@ -83,6 +92,6 @@ int main(int count, char **arguments)
 		pthread_join(started[--made], NULL);
 	struct rusage usage;
 	getrusage(RUSAGE_SELF, &usage);
-	printf("%ld\n", usage.ru_nvcsw);
+	printf("%ld %.6f\n", usage.ru_nvcsw, seconds() - start);
 	return 0;
 }
