@@ -34,3 +34,14 @@ Flows join the right zones, and nesting is as recorded.
   > done
   produce consume 4
   produce consume 4
+
+A profile's states and joined samples are slices, and each wake-up is a flow. tests/profile/service.jq has the times.
+
+  $ jq -n -f "$SOURCE/tests/profile/service.jq" > service.json
+  $ for export in drawn.json drawn.pftrace; do
+  >   lever export service.json -o $export
+  >   perfetto_sql $export "select (select count(*) from flow), name, sum(dur) / 1000000 from slice
+  >     where name like 'blocked%' or name in ('running', 'memcpy') group by name order by name" | xargs
+  > done
+  2 blocked: join 100 2 blocked: lock 30 2 blocked: sleep 40 2 memcpy 30 2 running 120
+  2 blocked: join 100 2 blocked: lock 30 2 blocked: sleep 40 2 memcpy 30 2 running 120
