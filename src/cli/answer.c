@@ -1,5 +1,6 @@
 #include "cli/answer.h"
 
+#include "causal/replay/whatif.h"
 #include "cli/shared/print.h"
 #include "export/text.h"
 #include "gpu/gpu.h"
@@ -8,7 +9,8 @@
 #include "util/path.h"
 #include "zones/summary.h"
 
-#define FINDINGS_MAX 5
+#define FINDINGS_MAX 6
+#define TOP_FIXES 3
 #define TOP_FUNCTIONS 8
 #define TOP_OF_OTHERS 5
 #define SUBJECT_WIDTH_MAX 60
@@ -17,12 +19,15 @@
 struct task {
 	struct import import;
 	struct summary summary;
+	struct result *result;
 };
 
 static struct error *take(struct import *import, struct trace *trace)
 {
-	struct error *err =
-		summary_add_trace(&CONTAINER_OF(import, struct task, import)->summary, trace, NULL);
+	struct task *task = CONTAINER_OF(import, struct task, import);
+	struct error *err = summary_add_trace(&task->summary, trace, NULL);
+	if (!err)
+		whatif_add_fixes(trace, import->catalog, TOP_FIXES, task->result);
 	trace_destroy(trace);
 	return err;
 }
@@ -54,6 +59,19 @@ static void append_finding(char **text, size_t number, const struct finding *fin
 			      (long long)finding->where.line);
 }
 
+/** That a function is hot adds nothing to what fixing it would gain. */
+static bool is_repeated(const struct finding *findings, size_t number)
+{
+	const struct finding *last = &findings[number];
+	for (const struct finding *other = findings; other < last && last->tone == TONE_COST;
+	     other++) {
+		if (other->tone == TONE_GAIN &&
+		    str_equal(str_from(other->subject), str_from(last->subject)))
+			return true;
+	}
+	return false;
+}
+
 /** A zone's time is its functions' and its waits' once more, so zones give no finding here. */
 static void append_findings(struct result *result)
 {
@@ -68,15 +86,17 @@ static void append_findings(struct result *result)
 	}
 	VECTOR_SORT(&all, by_importance);
 	format_append(&result->headline, "%s", all.count ? "\n\nWhat to fix first:" : "");
-	for (size_t i = 0; i < LESSER(all.count, FINDINGS_MAX); i++)
-		append_finding(&result->headline, i + 1, &all.items[i]);
+	for (size_t i = 0, shown = 0; i < all.count && shown < FINDINGS_MAX; i++) {
+		if (!is_repeated(all.items, i))
+			append_finding(&result->headline, ++shown, &all.items[i]);
+	}
 	free(all.items);
 }
 
 static void keep_to_a_screen(struct result *result)
 {
-	static const char *const left_out[] = { "lines", "libraries", "states", "counters",
-						"marks" };
+	static const char *const left_out[] = { "fixes",  "lines",    "libraries",
+						"states", "counters", "marks" };
 	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++) {
 		struct table *table = result_table(result, left_out[i]);
 		if (table)
@@ -91,7 +111,8 @@ struct error *answer_print(const char *path)
 	CLEANUP(result_deinit) struct result result = { 0 }, reading = { 0 };
 	CLEANUP(lvr_catalog_deinit) struct catalog catalog;
 	must(lvr_catalog_init(&catalog));
-	struct task task = { .import = { .catalog = &catalog, .result = &reading, .take = take } };
+	struct task task = { .import = { .catalog = &catalog, .result = &reading, .take = take },
+			     .result = &result };
 	summary_init(&task.summary, &catalog, 0);
 	struct error *err = import_paths(&task.import, (char *[]){ (char *)path }, 1);
 	if (!err) {
