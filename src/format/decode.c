@@ -139,6 +139,8 @@ static void take_agent_record(struct replay *replay, const struct stored *stored
 		event.args = lvr_args_batch_write(&replay->out, 0, 0, stored->name);
 		break;
 	case RECORD_CAUSE:
+		if (replay->out.batch.sink->takes_stored_args)
+			return;
 		event.flow = lvr_lanes_flow_from(
 			&reader->lanes,
 			catalog_track(reader->catalog, replay->out.batch.track)->process,
@@ -266,7 +268,8 @@ int lvr_decode_replay(struct source *source, struct sink *sink)
 {
 	struct reader *reader = CONTAINER_OF(source, struct reader, source);
 	struct buffer state = { 0 }, storage = { 0 }; // Too large for a small thread's stack.
-	if (!lvr_buffer_resize(&state, sizeof(struct replay)))
+	if ((!sink->takes_stored_args && !lvr_lanes_find_causes(&reader->lanes)) ||
+	    !lvr_buffer_resize(&state, sizeof(struct replay)))
 		return ENOMEM;
 	struct replay *replay = BUFFER_ITEMS(&state, struct replay);
 	replay->reader = reader;

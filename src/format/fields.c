@@ -16,18 +16,6 @@ static void put_hex(struct out *out, uint64_t value)
 	out_char(out, '"');
 }
 
-/** Returns where the number ends, or NULL if it is not whole. */
-static const uint8_t *take_number(const uint8_t *p, const uint8_t *end, uint64_t *ret)
-{
-	*ret = 0;
-	for (unsigned shift = 0; p < end && shift < 64; shift += 7) {
-		*ret |= (uint64_t)(*p & 0x7f) << shift;
-		if (!(*p++ & 0x80))
-			return p;
-	}
-	return NULL;
-}
-
 void lvr_fields_write(struct out *out, uint64_t id, uint64_t cause, struct str stored)
 {
 	struct json_writer json = { .out = out };
@@ -37,26 +25,17 @@ void lvr_fields_write(struct out *out, uint64_t id, uint64_t cause, struct str s
 	if (cause)
 		json_put_int(&json, "cause", (int64_t)cause);
 
-	const uint8_t *p = (const uint8_t *)(stored.data ? stored.data : "");
-	const uint8_t *end = p + LESSER(stored.size, FIELDS_MAX);
-	while (p < end) {
-		uint8_t key = *p;
-		uint64_t value;
-		p = take_number(p + 1, end, &value);
-		if (!p || (key >= FIELD_FIRST_TEXT && value > (size_t)(end - p)))
-			break;
-		struct str text = { (const char *)p, key >= FIELD_FIRST_TEXT ? value : 0 };
-		p += text.size;
-		if (!names[key])
+	stored.size = LESSER(stored.size, FIELDS_MAX);
+	for (struct field field; fields_next(&stored, &field);) {
+		if (!names[field.key])
 			continue;
-
-		json_begin_value(&json, names[key]);
-		if (key >= FIELD_FIRST_TEXT)
-			lvr_json_quote(&json, text);
-		else if (key >= FIELD_FIRST_HEX)
-			put_hex(out, value);
+		json_begin_value(&json, names[field.key]);
+		if (field.key >= FIELD_FIRST_TEXT)
+			lvr_json_quote(&json, field.text);
+		else if (field.key >= FIELD_FIRST_HEX)
+			put_hex(out, field.value);
 		else
-			lvr_out_int(out, (int64_t)(value >> 1 ^ -(value & 1)));
+			lvr_out_int(out, (int64_t)field.value);
 	}
 	json_close(&json, '}');
 	out_char(out, '\0');

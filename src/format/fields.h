@@ -116,6 +116,42 @@ static inline void fields_put_text(struct fields *fields, enum field_key key, st
 	fields->size += size;
 }
 
+/** One of the stored fields. */
+struct field {
+	uint8_t key;
+	uint64_t value; // Below FIELD_FIRST_HEX, an int64_t.
+	struct str text;
+};
+
+/** Take the first field off `stored`. False if no whole one is left. */
+static inline bool fields_next(struct str *stored, struct field *ret)
+{
+	const uint8_t *bytes = (const uint8_t *)stored->data;
+	uint64_t value = 0;
+	size_t at = 1;
+	for (bool more = true; more; more = bytes[at++] & 0x80) {
+		if (at >= stored->size || at == FIELD_ROOM)
+			return false;
+		value |= (uint64_t)(bytes[at] & 0x7f) << 7 * (at - 1);
+	}
+	size_t size = bytes[0] >= FIELD_FIRST_TEXT ? value : 0;
+	if (size > stored->size - at)
+		return false;
+	*ret = (struct field){ bytes[0],
+			       bytes[0] < FIELD_FIRST_HEX ? value >> 1 ^ -(value & 1) : value,
+			       { stored->data + at, size } };
+	*stored = (struct str){ stored->data + at + size, stored->size - at - size };
+	return true;
+}
+
+/** What an event's `args` point to if they start with a NUL; see `takes_stored_args`. */
+struct __attribute__((packed)) stored_args {
+	char nul;
+	uint16_t size;
+	uint64_t id, cause;
+	char fields[];
+};
+
 /** The most that lvr_fields_write() writes. */
 #define FIELDS_JSON_MAX (32u << 10)
 

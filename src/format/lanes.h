@@ -12,9 +12,11 @@
 struct lanes {
 	struct intern keys; // Process and id in the file, in the order of `definitions`.
 	struct buffer definitions;
-	struct buffer spans; // By track, then by time.
-	struct buffer fields;
+	struct buffer groups; // One process's spans on one lane, by process and then by lane.
+	struct buffer spans; // By group, then by track, then by time.
+	struct buffer fields; // By group.
 	struct intern causes; // The flows that some span receives.
+	bool has_causes;
 };
 
 /** A batch whose events may have args, which last until it is flushed. */
@@ -35,6 +37,9 @@ bool lvr_lanes_define(struct reader *reader, const struct site_block *block);
 
 /** Find the spans and give them tracks. Returns 0 or an errno value. */
 int lvr_lanes_collect(struct reader *reader);
+
+/** Before a replay with flows. False when out of memory. */
+bool lvr_lanes_find_causes(struct lanes *lanes);
 
 void lvr_lanes_replay(struct reader *reader, struct args_batch *batch);
 

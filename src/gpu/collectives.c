@@ -32,7 +32,7 @@ static void find_compute(const struct gpu_work *work, struct stretches *ret)
 		if (op->kind == OP_KERNEL && !op->collective && !op->enqueued)
 			VECTOR_PUSH(ret, (struct busy){ op->start, op->end, 0, op->device });
 	}
-	VECTOR_SORT(ret, by_start);
+	SORT_EVENTS(ret, by_start);
 	size_t kept = 0;
 	for (size_t i = 0; i < ret->count; i++) {
 		struct busy next = ret->items[i], *last = kept ? &ret->items[kept - 1] : NULL;

@@ -1,9 +1,8 @@
 #include "gpu/devices.h"
 
 #include "gpu/ranges.h"
-#include "trace/finding.h"
 
-#define MOSTLY_IDLE 0.5 // The first device is a finding if it is busy for less of its time.
+#include <math.h>
 
 struct op_memory *gpu_follow_memory(struct gpu_work *work)
 {
@@ -32,91 +31,67 @@ struct op_memory *gpu_follow_memory(struct gpu_work *work)
 	return memory;
 }
 
+/** The time in which any of some operations run, which are added in the order of their starts. */
+struct coverage {
+	int64_t until, ns;
+	bool any;
+};
+
 struct device {
-	int64_t first, last, busy_ns, overlap_ns;
-	int64_t kernels, copies; // Under way.
+	int64_t first;
+	struct coverage busy, kernels, copies;
 	int64_t held, peak;
-	bool timed, allocates;
+	bool allocates;
 	bool partial; // Some of its work has no times.
 };
 
-struct edge {
-	int64_t time;
-	uint32_t device;
-	int8_t kernels, copies;
-};
-
-static int by_time(const void *left, const void *right)
+static void cover(struct coverage *coverage, const struct gpu_op *op)
 {
-	const struct edge *a = left, *b = right;
-	return COMPARE(a->time, b->time);
+	int64_t from = coverage->any ? GREATER(coverage->until, op->start) : op->start;
+	*coverage = (struct coverage){ GREATER(from, op->end),
+				       coverage->ns + GREATER(op->end - from, 0), true };
 }
 
 static void sweep(const struct gpu_work *work, struct device *devices)
 {
-	VECTOR(struct edge) edges = { 0 };
-	for (const struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count;
-	     op++) {
-		int8_t kernels = (int8_t)(op->kind == OP_KERNEL),
-		       copies = (int8_t)(op_is_copy(op) || op->kind == OP_MEMSET);
-		if (op->enqueued || (!kernels && !copies))
-			continue;
-		VECTOR_PUSH(&edges, (struct edge){ op->start, op->device, kernels, copies });
-		VECTOR_PUSH(&edges, (struct edge){ op->end, op->device, (int8_t)-kernels,
-						   (int8_t)-copies });
+	VECTOR(struct timed) starts = { 0 };
+	for (uint32_t i = 0; i < work->ops.count; i++) {
+		const struct gpu_op *op = &work->ops.items[i];
+		if (!op->enqueued && op->kind >= OP_H2D && op->kind <= OP_MEMSET)
+			VECTOR_PUSH(&starts, (struct timed){ op->start, i });
 	}
-	VECTOR_SORT(&edges, by_time);
-	for (size_t i = 0; i < edges.count; i++) {
-		struct edge edge = edges.items[i];
-		struct device *device = &devices[edge.device];
-		if (!device->timed)
-			device->first = device->last = edge.time;
-		device->timed = true;
-		device->busy_ns +=
-			device->kernels > 0 || device->copies > 0 ? edge.time - device->last : 0;
-		device->overlap_ns +=
-			device->kernels > 0 && device->copies > 0 ? edge.time - device->last : 0;
-		device->last = edge.time;
-		device->kernels += edge.kernels;
-		device->copies += edge.copies;
+	SORT_EVENTS(&starts, timed_by_time);
+	for (size_t i = 0; i < starts.count; i++) {
+		const struct gpu_op *op = &work->ops.items[starts.items[i].index];
+		struct device *device = &devices[op->device];
+		device->first = device->busy.any ? device->first : op->start;
+		cover(&device->busy, op);
+		cover(op->kind == OP_KERNEL ? &device->kernels : &device->copies, op);
 	}
-	free(edges.items);
+	free(starts.items);
 }
 
 static void put_device(struct table *table, const struct gpu_work *work, uint32_t i,
-		       const struct device *device)
+		       const struct device *device, int64_t run_ns)
 {
 	const struct gpu_device *name = (const void *)intern_get(&work->devices, i).data;
-	bool in_process = name->scope < catalog_process_count(work->catalog);
-	int64_t span = device->last - device->first;
-	double share = span && !device->partial ? (double)device->busy_ns / (double)span :
+	bool in_process = !scope_is_file((uint32_t)name->scope);
+	int64_t span = device->busy.until - device->first;
+	double share = span && !device->partial ? (double)device->busy.ns / (double)span :
 						  __builtin_nan("");
-	bool timed = device->timed && !device->partial;
+	bool timed = device->busy.any && !device->partial;
 	table_put_integer(table, name->number);
-	table_put_known(table, in_process,
-			in_process ? catalog_process(work->catalog, (uint32_t)name->scope)->pid :
-				     0);
-	table_put_known(table, timed, device->busy_ns);
-	table_put_known(table, timed, span - device->busy_ns);
+	table_put_known(
+		table, in_process,
+		in_process ? catalog_process(work->catalog, (uint32_t)name->scope / 2)->pid : 0);
+	table_put_known(table, timed, device->busy.ns);
+	table_put_known(table, timed, span - device->busy.ns);
 	table_put_real(table, share);
-	table_put_known(table, timed, device->overlap_ns);
+	table_put_known(table, timed, device->kernels.ns - (device->busy.ns - device->copies.ns));
 	table_put_known(table, device->allocates, device->peak);
 	table_put_known(table, device->allocates, device->held);
-
-	if (table_rows(table) > 1 || !(share < MOSTLY_IDLE))
-		return;
-	struct finding finding = {
-		.tone = TONE_CAUSE,
-		.weight = 1 - share,
-		.figure = show_share(share),
-		.measure = "of the time busy",
-		.lead = table_format(
-			table,
-			"Device %lld works for %s and is idle for %s, so look at the host first.",
-			(long long)name->number, show_ns(device->busy_ns).text,
-			show_ns(span - device->busy_ns).text),
-	};
-	table_add_finding(table, finding);
+	table_put_real(table, timed && run_ns ? fmin((double)device->busy.ns / (double)run_ns, 1) :
+						__builtin_nan(""));
 }
 
 struct leak {
@@ -162,8 +137,8 @@ static void tabulate_leaks(const struct gpu_work *work, const struct op_memory *
 	free(leaks.items);
 }
 
-void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *memory, size_t top,
-			  struct result *result)
+void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *memory,
+			  int64_t run_ns, size_t top, struct result *result)
 {
 	static const struct column columns[] = {
 		{ "device", "device", UNIT_PLAIN, 0, 0 },
@@ -174,6 +149,7 @@ void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *m
 		{ "overlap_ns", "copy under kernel", UNIT_NS, 0, 0 },
 		{ "peak_bytes", "peak memory", UNIT_BYTES, COLUMN_QUIET, 0 },
 		{ "leaked_bytes", "never freed", UNIT_BYTES, COLUMN_QUIET, 0 },
+		{ "run_share", "of the run", UNIT_SHARE, 0, 0 },
 	};
 	AUTO_FREE struct device *devices = allocate(intern_count(&work->devices), sizeof(*devices));
 	sweep(work, devices);
@@ -192,12 +168,12 @@ void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *m
 
 	struct table *table = RESULT_ADD_TABLE(result, "devices", columns);
 	for (uint32_t i = 0; i < intern_count(&work->devices); i++) {
-		if (!devices[i].timed && !devices[i].allocates)
+		if (!devices[i].busy.any && !devices[i].allocates)
 			continue;
 		if (top && table_rows(table) == top)
 			table->omitted++;
 		else
-			put_device(table, work, i, &devices[i]);
+			put_device(table, work, i, &devices[i], run_ns);
 	}
 	tabulate_leaks(work, memory, top, result);
 }

@@ -13,7 +13,7 @@ struct op_memory {
 struct op_memory *gpu_follow_memory(struct gpu_work *work);
 
 /** The tables "devices" and "leaks". */
-void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *memory, size_t top,
-			  struct result *result);
+void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *memory,
+			  int64_t run_ns, size_t top, struct result *result);
 
 #endif

@@ -144,16 +144,16 @@ static int by_saving(const void *left, const void *right)
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->place, b->place);
 }
 
-static int64_t wall_saving(const struct gpu_replay *replay, const struct waste *waste,
-			   const struct causes *causes, const struct cause *cause)
+struct fix {
+	const struct waste *waste;
+	const uint32_t *cause_of_op;
+	uint32_t cause;
+};
+
+static int64_t time_saved(uint32_t op, const void *context)
 {
-	const struct gpu_work *work = replay->work;
-	AUTO_FREE int64_t *less = allocate(work->ops.count, sizeof(*less));
-	for (size_t i = 0; i < work->ops.count; i++) {
-		if (causes->of_op[i] == cause->number)
-			less[i] = waste[i].ns;
-	}
-	return gpu_replay_gain(replay, less);
+	const struct fix *fix = context;
+	return fix->cause_of_op[op] == fix->cause ? fix->waste[op].ns : 0;
 }
 
 /** Only the largest of each kind, and only a few of those, are for a report's first screen. */
@@ -179,9 +179,12 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 		.has_wall_ns = !cause->untimed && cause->kind != WASTE_LAUNCH_BOUND &&
 			       table_rows(table) < REPLAYED_MAX,
 	};
-	gain.wall_ns = gain.has_wall_ns ? wall_saving(replay, waste, causes, cause) : 0;
-	gain.has_wall_ns &= gain.wall_ns != GAIN_UNKNOWN;
-	gain.wall_ns = GREATER(gain.wall_ns, 0);
+	if (gain.has_wall_ns) {
+		struct gpu_gain wall = gpu_replay_gain(
+			replay, time_saved, &(struct fix){ waste, causes->of_op, cause->number });
+		gain.has_wall_ns = wall.known;
+		gain.wall_ns = wall.known ? wall.least_ns : 0;
+	}
 	// Work that something else hides saves the device's time, but not the run's.
 	bool sooner = gain.wall_ns > 0;
 	gain.share = sooner ? (double)gain.wall_ns / (double)gpu_replay_span(replay) : 0;
@@ -199,7 +202,8 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 		.fix = fix,
 		.gain = gain,
 		.row = table_rows(table),
-		.minor = !gain.work_ns || is_minor(table, words->kind),
+		.minor = !gain.work_ns || (gain.has_wall_ns && !sooner) ||
+			 is_minor(table, words->kind),
 		.weight = gain.share,
 		.figure = show_ns(sooner ? gain.wall_ns : gain.work_ns),
 		.measure = sooner ? "of the run to save" : "of work to save",

@@ -2,8 +2,9 @@
 
 #include "gpu/totals.h"
 #include "gpu/waste.h"
-#include "util/units.h"
+#include "trace/finding.h"
 
+#define NAME_SHOWN 60
 #define HASHING_SHARE 50 // It is mentioned once it is one part in this many of the run.
 
 bool gpu_may_have_work(const struct catalog *catalog)
@@ -35,47 +36,75 @@ struct error *gpu_add_trace(struct gpu_work *work, const struct trace *trace, st
 	return trace_error(trace, error);
 }
 
-static int64_t bytes_moved(const struct gpu_work *work)
+static int64_t bytes_moved(const struct gpu_work *work, bool only_migrated)
 {
 	int64_t bytes = 0;
-	for (size_t i = 0; i < work->ops.count; i++) {
-		if (op_crosses(&work->ops.items[i]))
-			add_to(&bytes, work->ops.items[i].bytes);
+	for (const struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count;
+	     op++) {
+		if (op_crosses(op) && (op->migrated || !only_migrated))
+			add_to(&bytes, op->bytes);
 	}
 	return bytes;
+}
+
+/** The start of a kernel's name, which templates make very long, with no control characters. */
+static char *short_name(const char *name)
+{
+	size_t size = 0;
+	while (size < NAME_SHOWN && name[size] >= ' ' && name[size] <= '~')
+		size++;
+	return format("%.*s%s", (int)size, name, name[size] ? "..." : "");
+}
+
+static void add_to_headline(struct result *result, const struct table *table)
+{
+	const struct finding *finding = table->findings.items;
+	if (!table->findings.count)
+		return;
+	AUTO_FREE char *name = short_name(finding->subject ? finding->subject : "");
+	format_append(&result->headline, "%s %s%s%s",
+		      str_ends_with(str_from(result->headline), STR(".")) ? "" : ".", finding->lead,
+		      name, finding->rest ? finding->rest : "");
+}
+
+static void begin_result(const struct gpu_replay *replay, struct result *result)
+{
+	const struct gpu_work *work = replay->work;
+	int64_t span = replay->waits.recorded_ns, migrated = bytes_moved(work, true);
+	result->headline = format(
+		"%s call%s and %s device operation%s in %s; %s moved between host and device",
+		show_count((int64_t)work->roots.count).text, plural(work->roots.count),
+		show_count((int64_t)work->ops.count).text, plural(work->ops.count),
+		show_ns(span).text, show_bytes((uint64_t)bytes_moved(work, false)).text);
+	if (migrated)
+		format_append(&result->headline, ", %s of it by unified memory",
+			      show_bytes((uint64_t)migrated).text);
+	if (work->hashing_ns > NS_PER_MS && work->hashing_ns > span / HASHING_SHARE)
+		result_warn(
+			result,
+			"lever spent %s hashing copies, which is in the calls' and the idle times, but not in the critical path or the gains; --no-hash records without it",
+			show_ns(work->hashing_ns).text);
+	if (replay->waits.threads > 1)
+		result_warn(
+			result,
+			"several threads made calls, and the replay sees them wait for each other only where they take long turns, so its gains may be too low");
 }
 
 void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 {
 	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
-	struct gpu_replay replay = { .work = work };
-	gpu_waits_init(&replay.waits, work);
-	int64_t span = gpu_replay_span(&replay);
-	result->headline = format(
-		"%s call%s and %s device operation%s in %s; %s moved between host and device",
-		show_count((int64_t)work->roots.count).text, plural(work->roots.count),
-		show_count((int64_t)work->ops.count).text, plural(work->ops.count),
-		show_ns(span).text, show_bytes((uint64_t)bytes_moved(work)).text);
-	if (work->hashing_ns > NS_PER_MS && work->hashing_ns > span / HASHING_SHARE)
-		result_warn(
-			result,
-			"lever spent %s hashing copies, which api and idle times include; for truer shares, record with --no-hash",
-			show_ns(work->hashing_ns).text);
-	if (replay.waits.threads > 1)
-		result_warn(
-			result,
-			"several threads made calls, and the replay sees them wait for each other only where they take long turns, so its gains may be too low");
+	CLEANUP(gpu_replay_deinit) struct gpu_replay replay;
+	gpu_replay_init(&replay, work);
+	begin_result(&replay, result);
 	gpu_tabulate_totals(work, result);
 	gpu_tabulate_kernels(work, top, result);
 	gpu_tabulate_collectives(work, top, result);
 	gpu_tabulate_lines(work, top, result);
 	gpu_tabulate_regions(work, top, result);
-	gpu_tabulate_devices(work, memory, top, result);
-	AUTO_FREE char *verdict = gpu_tabulate_replay(&replay, top, result);
-	if (*verdict && work->ops.count)
-		format_append(&result->headline, ". %s", verdict);
+	gpu_tabulate_devices(work, memory, replay.waits.recorded_ns, top, result);
+	add_to_headline(result, gpu_tabulate_path(&replay, result));
+	add_to_headline(result, gpu_tabulate_what_if(&replay, top, result));
 	gpu_tabulate_findings(&replay, memory, top, result);
-	graph_deinit(&replay.waits.graph);
 }
 
 void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top,
@@ -85,8 +114,8 @@ void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top
 	free(gpu_follow_memory(current));
 	result->headline = format(
 		"%s moved between host and device, from %s; times are of one run a side, noise included",
-		show_bytes((uint64_t)bytes_moved(current)).text,
-		show_bytes((uint64_t)bytes_moved(baseline)).text);
+		show_bytes((uint64_t)bytes_moved(current, false)).text,
+		show_bytes((uint64_t)bytes_moved(baseline, false)).text);
 	gpu_tabulate_changes(baseline, current, top, result);
 }
 

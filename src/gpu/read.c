@@ -1,188 +1,56 @@
 /* Picks the calls and the device work out of a trace's events. */
 #include "gpu/roles.h"
-#include "trace/args.h"
-#include "util/nomalloc/sort.h"
+#include "gpu/values.h"
+#include "gpu/zones.h"
 
-#define FILE_SCOPE (1ull << 32)
 #define HANDLE_SHIFT 40 // The largest memory object has this many bits of offsets.
-
-const char *const op_kind_names[OP_KINDS] = { "alloc", "h2d",	 "kernel", "d2h",
-					      "d2d",   "memset", "free",   "other" };
-
-enum value {
-	ID,
-	CAUSE,
-	CORRELATION,
-	BYTES,
-	SIZE,
-	DEVICE,
-	STREAM,
-	THREAD,
-	BLOCKING,
-	ENQUEUED,
-	OFFSET,
-	CALL,
-	LINE,
-	HASH_NS,
-	HOST,
-	ADDRESS,
-	HASH,
-	WAITER,
-	AWAITED_QUEUE,
-	QUEUE_FLAGS,
-	EVENT,
-	NODE,
-	AFTER_NODE,
-	MIGRATED,
-	UNITS,
-	UNIT_THREADS,
-	UNIT_BLOCKS,
-	ON_STREAM,
-	ON_RECORD,
-	ELEMENTS_IN,
-	ELEMENTS_OUT,
-	REGISTERS,
-	THREAD_REGISTERS,
-	SHARED,
-	OCCUPANCY,
-	SHAPE,
-	VALUES = SHAPE + 12
-};
-
-static const char *const keys[VALUES] = {
-	"id",
-	"cause",
-	"correlation",
-	"bytes",
-	"size",
-	"device",
-	"stream",
-	"thread",
-	"blocking",
-	"enqueue time only",
-	"offset",
-	"call",
-	"line",
-	"hashing ns",
-	"host address",
-	"device address",
-	"content hash",
-	"waiter",
-	"awaited stream",
-	"stream flags",
-	"event",
-	"node",
-	"after node",
-	"migrated",
-	"multiprocessors",
-	"threads per multiprocessor",
-	"blocks per multiprocessor",
-	"wait_on_stream",
-	"wait_on_cuda_event_record_corr_id",
-	"In msg nelems",
-	"Out msg nelems",
-	"registers",
-	"registers per thread",
-	"shared memory",
-	"est. achieved occupancy %",
-	"grid x",
-	"grid y",
-	"grid z",
-	"block x",
-	"block y",
-	"block z",
-	"grid[0]",
-	"grid[1]",
-	"grid[2]",
-	"block[0]",
-	"block[1]",
-	"block[2]",
-};
-
-struct values {
-	const struct reading *reading;
-	uint64_t present;
-	uint32_t file, array; // In the catalog's strings.
-	int64_t element_bytes;
-	uint64_t of[VALUES];
-};
 
 struct open_zone {
 	struct site_role role;
-	uint32_t index; // Of its call or operation; in the second pass, of its region.
+	uint32_t index; // Of its call or operation.
 	uint32_t call; // The innermost, itself included.
-	uint32_t site;
-	int64_t start;
 	bool has_args;
+};
+
+/** The key that was last given a number, which the next event often has too. */
+struct recent {
+	uint64_t key[sizeof(struct gpu_launch) / sizeof(uint64_t)];
+	uint32_t number; // Plus 1.
 };
 
 struct reading {
 	struct sink sink;
 	struct gpu_work *work;
-	struct intern keys;
-	VECTOR(struct site_role) roles;
+	struct value_keys keys;
+	struct site_roles roles;
 	VECTOR(struct open_zone) open;
-	VECTOR(uint32_t) by_thread; // This trace's calls, by thread and then by start.
-	size_t next;
-	uint32_t track, thread;
+	uint32_t track, process, thread;
+	struct recent last_thread, last_queue, last_launch;
+	bool has_zones; // Of the program's own.
 };
 
-static struct site_role role_of(struct reading *reading, uint32_t id)
+static inline uint32_t number_of(struct intern *numbers, struct recent *recent, struct str key)
 {
-	const struct catalog *catalog = reading->work->catalog;
-	while (reading->roles.count <= id)
-		VECTOR_PUSH(&reading->roles, (struct site_role){ 0 });
-	struct site_role *role = &reading->roles.items[id];
-	if (!role->role)
-		*role = gpu_classify(
-			catalog_string(catalog, catalog_site(catalog, id)->category).data,
-			catalog_site_name(catalog, id).data);
-	return *role;
+	if (!recent->number || memcmp(recent->key, key.data, key.size) != 0) {
+		memcpy(recent->key, key.data, key.size);
+		recent->number = intern_number(numbers, key) + 1;
+	}
+	return recent->number - 1;
 }
 
-static void take_value(void *context, const struct arg *arg)
+static void read_values(const struct reading *reading, const char *args, struct values *ret)
 {
-	struct values *values = context;
-	if (arg->kind == ARG_TEXT && str_equal(arg->key, STR("file")))
-		values->file = lvr_catalog_add_string(values->reading->work->catalog, arg->text);
-	if (arg->kind == ARG_TEXT && str_equal(arg->key, STR("array")))
-		values->array = lvr_catalog_add_string(values->reading->work->catalog, arg->text);
-	if (arg->kind == ARG_TEXT && str_equal(arg->key, STR("dtype")))
-		values->element_bytes = gpu_element_bytes(arg->text);
-	uint32_t key = lvr_intern_find(&values->reading->keys, arg->key);
-	if (key == INTERN_NONE)
-		return;
-	// Addresses are text, and so are sizes from ROCm.
-	char digits[24] = { 0 }, *end = digits;
-	if (arg->kind == ARG_TEXT && arg->text.size < sizeof(digits))
-		values->of[key] = strtoull(memcpy(digits, arg->text.data, arg->text.size), &end, 0);
-	else if (arg->kind == ARG_INTEGER)
-		values->of[key] = (uint64_t)arg->integer;
-	if (arg->kind == ARG_INTEGER || (end > digits && !*end))
-		values->present |= 1ull << key;
-}
-
-static bool has(const struct values *values, enum value key)
-{
-	return values->present >> key & 1;
-}
-
-static struct values values_of(const struct reading *reading, const char *args)
-{
-	struct values values = { .reading = reading };
-	args_visit(args, take_value, &values);
-	add_to(&reading->work->hashing_ns, (int64_t)values.of[HASH_NS]);
-	return values;
+	values_read(&reading->keys, args, ret);
+	add_to(&reading->work->hashing_ns, (int64_t)ret->of[HASH_NS]);
 }
 
 static struct work_id id_of(const struct reading *reading, const struct values *values,
 			    enum value own)
 {
 	if (has(values, CORRELATION))
-		return (struct work_id){ FILE_SCOPE + reading->work->traces,
-					 values->of[CORRELATION] };
-	return (struct work_id){ catalog_track(reading->work->catalog, reading->track)->process,
-				 values->of[own] };
+		return (struct work_id){ values->of[CORRELATION],
+					 scope_of_file(reading->work->traces), 0 };
+	return (struct work_id){ values->of[own], scope_of_process(reading->process), 0 };
 }
 
 static int64_t bytes_of(const struct values *values)
@@ -194,23 +62,21 @@ static int64_t bytes_of(const struct values *values)
 /** In an export, a zone's own args have its line. */
 static uint32_t site_with_line(struct catalog *catalog, uint32_t id, const struct values *values)
 {
-	struct site site = *catalog_site(catalog, id);
 	if (!values->file || !has(values, LINE))
 		return id;
+	struct site site = *catalog_site(catalog, id);
 	site.file = values->file;
 	site.line = (uint32_t)values->of[LINE];
 	return lvr_catalog_add_site(catalog, site);
 }
 
-static uint32_t thread_number(struct gpu_work *work, uint32_t track, const struct values *values)
+static uint32_t thread_number(struct reading *reading, int64_t tid)
 {
-	const struct track *own = catalog_track(work->catalog, track);
-	int64_t key[] = { own->process,
-			  values && has(values, THREAD) ? (int64_t)values->of[THREAD] : own->tid };
-	return intern_number(&work->threads, STR_OF(key));
+	int64_t key[] = { reading->process, tid };
+	return number_of(&reading->work->threads, &reading->last_thread, STR_OF(key));
 }
 
-static uint32_t launch_number(struct gpu_work *work, const struct values *values)
+static uint32_t launch_number(struct reading *reading, const struct values *values)
 {
 	unsigned first = values->present >> (SHAPE + 6) ? SHAPE + 6 : SHAPE;
 	struct gpu_launch launch = {
@@ -220,7 +86,7 @@ static uint32_t launch_number(struct gpu_work *work, const struct values *values
 	};
 	memcpy(launch.grid, &values->of[first], sizeof(launch.grid));
 	memcpy(launch.block, &values->of[first + 3], sizeof(launch.block));
-	return intern_number(&work->launches, STR_OF(launch)) + 1;
+	return number_of(&reading->work->launches, &reading->last_launch, STR_OF(launch)) + 1;
 }
 
 /** The queue that `key` names, on the device that the values name; or NONE. */
@@ -231,13 +97,15 @@ static uint32_t queue_number(struct reading *reading, const struct values *value
 	if (!has(values, key) || (has(values, CORRELATION) && (int32_t)values->of[key] == -1))
 		return NONE;
 	uint64_t name[] = { id_of(reading, values, ID).scope, values->of[DEVICE], values->of[key] };
-	const uint8_t *flags = KEYED(&work->queue_flags, &work->queues, name);
-	return (uint32_t)(flags - work->queue_flags.items);
+	uint32_t number = number_of(&work->queues, &reading->last_queue, STR_OF(name));
+	if (number == work->queue_flags.count)
+		VECTOR_PUSH(&work->queue_flags, 0);
+	return number;
 }
 
 static uint32_t node_number(struct reading *reading, const struct values *values, enum value key)
 {
-	struct work_id node = { id_of(reading, values, ID).scope, values->of[key] };
+	struct work_id node = { values->of[key], id_of(reading, values, ID).scope, 0 };
 	return has(values, key) ? intern_number(&reading->work->nodes, STR_OF(node)) + 1 : 0;
 }
 
@@ -246,7 +114,9 @@ static void add_wait(struct reading *reading, const struct values *values, enum 
 {
 	if (!has(values, WAITER) && !values->of[EVENT])
 		return;
-	struct gpu_wait wait = { .owner = id_of(reading, values, owner),
+	struct gpu_wait wait = { .owner = id_of(reading, values, owner).id,
+				 .scope = id_of(reading, values, owner).scope,
+				 .by_event = values->of[EVENT] != 0,
 				 .event = values->of[EVENT],
 				 .queue = queue_number(reading, values, STREAM),
 				 .awaited_queue = queue_number(reading, values, AWAITED_QUEUE),
@@ -258,7 +128,8 @@ static void add_wait(struct reading *reading, const struct values *values, enum 
 static void add_pytorch_wait(struct reading *reading, const struct values *values)
 {
 	uint32_t stream = queue_number(reading, values, STREAM);
-	struct gpu_wait wait = { .owner = id_of(reading, values, CAUSE),
+	struct gpu_wait wait = { .owner = values->of[CORRELATION],
+				 .scope = id_of(reading, values, CAUSE).scope,
 				 .queue = NONE,
 				 .awaited_queue = stream,
 				 .waiter = WAITER_HOST };
@@ -283,7 +154,10 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 {
 	struct gpu_work *work = reading->work;
 	struct work_id cause = id_of(reading, values, CAUSE);
-	op->id = (struct work_id){ cause.scope, has(values, CORRELATION) ? 0 : values->of[ID] };
+	if (values->of[ID] && !has(values, CORRELATION))
+		VECTOR_PUSH(&work->op_ids, (struct work_id){ values->of[ID], cause.scope,
+							     (uint32_t)(op - work->ops.items) });
+	op->scope = cause.scope;
 	op->cause = cause.id;
 	op->site = site_with_line(work->catalog, op->site, values);
 	op->bytes = bytes_of(values);
@@ -292,14 +166,14 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 	op->on_queue = has(values, STREAM);
 	op->host = values->of[HOST];
 	op->hash = values->of[HASH];
-	add_to(&op->hashing_ns, (int64_t)values->of[HASH_NS]);
+	add_hashing(&op->hashing_ns, values->of[HASH_NS]);
 	op->address = values->of[ADDRESS];
 	if (has(values, OFFSET))
 		op->address = ((uint64_t)(intern_number(&work->handles, STR_OF(op->address)) + 1)
 			       << HANDLE_SHIFT) +
 			      values->of[OFFSET];
-	if (values->present >> REGISTERS)
-		op->launch = launch_number(work, values);
+	if (op->kind == OP_KERNEL && values->present >> REGISTERS)
+		op->launch = launch_number(reading, values);
 	op->queue = queue_number(reading, values, STREAM);
 	op->node = node_number(reading, values, NODE);
 	op->migrated = values->of[MIGRATED];
@@ -312,45 +186,55 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 static void describe(struct reading *reading, struct open_zone *zone, const char *args)
 {
 	struct gpu_work *work = reading->work;
-	struct values values = values_of(reading, args);
+	struct values values;
+	read_values(reading, args, &values);
 	zone->has_args = true;
 	if (zone->role.role == ROLE_OP) {
 		describe_op(reading, &work->ops.items[zone->index], &values);
 		return;
 	}
 	struct gpu_call *call = &work->calls.items[zone->index];
-	call->id = id_of(reading, &values, ID);
-	call->cause = values.of[CAUSE];
+	struct work_id id = id_of(reading, &values, ID);
+	call->id = id.id;
+	call->scope = id.scope;
+	add_hashing(&call->hashing_ns, values.of[HASH_NS]);
+	if (values.of[CAUSE])
+		VECTOR_PUSH(&work->call_causes,
+			    (struct work_id){ values.of[CAUSE], id.scope, zone->index });
 	call->bytes = bytes_of(&values);
 	call->site = call->place = site_with_line(work->catalog, call->site, &values);
-	call->thread = thread_number(work, reading->track, &values);
+	if (has(&values, THREAD))
+		call->thread = thread_number(reading, (int64_t)values.of[THREAD]);
 	call->blocking |= (uint8_t)LESSER(values.of[BLOCKING], BLOCKS_FOR_EARLIER_WORK);
 	add_wait(reading, &values, ID);
 	if (work->keep_args)
-		call->args = lvr_catalog_add_string(work->catalog, str_from(args));
+		work->args.items[zone->index] =
+			lvr_catalog_add_string(work->catalog, str_from(args));
 }
 
 static void begin(struct reading *reading, const struct event *event)
 {
 	struct gpu_work *work = reading->work;
-	struct open_zone zone = { .role = role_of(reading, event->site),
+	struct open_zone zone = { .role = gpu_role_of(&reading->roles, event->site),
 				  .call = reading->open.count ? VECTOR_LAST(&reading->open).call :
 								NONE };
 	work->uses_mpi |= zone.role.is_mpi;
-	struct work_id unknown = { .scope = catalog_track(work->catalog, reading->track)->process };
+	reading->has_zones |= zone.role.role == ROLE_ZONE;
 	if (zone.role.role == ROLE_CALL) {
 		VECTOR_PUSH(&work->calls,
 			    (struct gpu_call){ .start = event->time,
-					       .id = unknown,
+					       .scope = scope_of_process(reading->process),
 					       .bytes = -1,
 					       .site = event->site,
 					       .place = event->site,
 					       .region = NONE,
 					       .thread = reading->thread,
 					       .parent = zone.call,
-					       .via = NONE,
 					       .first_op = NONE,
-					       .first_wait = NONE,
+					       .names_waits = zone.role.names_waits,
+					       .records_event = zone.role.records_event,
+					       .waits_for_all = zone.role.waits_for_all,
+					       .launches_graph = zone.role.launches_graph,
 					       .is_openmp = zone.role.is_openmp,
 					       .polls = zone.role.polls,
 					       .may_wait = zone.role.may_wait,
@@ -361,17 +245,19 @@ static void begin(struct reading *reading, const struct event *event)
 					       .maps_data = zone.role.maps_data,
 					       .exposes_memory = zone.role.exposes_memory });
 		zone.call = zone.index = (uint32_t)work->calls.count - 1;
-		VECTOR_PUSH(&reading->by_thread, zone.index);
+		if (work->keep_args)
+			VECTOR_PUSH(&work->args, 0);
 	} else if (zone.role.role == ROLE_OP) {
 		zone.index = (uint32_t)work->ops.count;
-		VECTOR_PUSH(&work->ops, (struct gpu_op){ .start = event->time,
-							 .id = unknown,
-							 .bytes = -1,
-							 .site = event->site,
-							 .track = reading->track,
-							 .queue = NONE,
-							 .collective = zone.role.collective,
-							 .kind = zone.role.kind });
+		VECTOR_PUSH(&work->ops,
+			    (struct gpu_op){ .start = event->time,
+					     .scope = scope_of_process(reading->process),
+					     .bytes = -1,
+					     .site = event->site,
+					     .track = reading->track,
+					     .queue = NONE,
+					     .collective = zone.role.collective,
+					     .kind = zone.role.kind });
 	}
 	if (event->args && (zone.role.role == ROLE_CALL || zone.role.role == ROLE_OP))
 		describe(reading, &zone, event->args);
@@ -393,11 +279,11 @@ static void end(struct reading *reading, const struct event *event)
 	}
 	struct gpu_call *call = &work->calls.items[zone.index];
 	call->end = GREATER(event->time, call->start);
-	if (zone.role.kind != OP_OTHER && call->id.scope >= FILE_SCOPE)
+	if (zone.role.kind != OP_OTHER && scope_is_file(call->scope))
 		VECTOR_PUSH(&work->ops, (struct gpu_op){ .start = call->start,
 							 .end = call->end,
-							 .id.scope = call->id.scope,
-							 .cause = call->id.id,
+							 .scope = call->scope,
+							 .cause = call->id,
 							 .bytes = call->bytes,
 							 .site = call->site,
 							 .track = reading->track,
@@ -409,7 +295,8 @@ static void end(struct reading *reading, const struct event *event)
 static void take_mark(struct reading *reading, const struct event *event, enum role role)
 {
 	struct gpu_work *work = reading->work;
-	struct values values = values_of(reading, event->args);
+	struct values values;
+	read_values(reading, event->args, &values);
 	const int64_t *of = (const int64_t *)values.of;
 	uint32_t queue = role == ROLE_QUEUE ? queue_number(reading, &values, STREAM) : NONE;
 	work->filtered |= role == ROLE_FILTERED;
@@ -423,10 +310,15 @@ static void take_mark(struct reading *reading, const struct event *event, enum r
 							values.of[HOST], takes_away ? 0 : name });
 	}
 	if (role == ROLE_COPY) {
+		// An async download is hashed in a later call than its own.
+		uint32_t within = reading->open.count ? VECTOR_LAST(&reading->open).call : NONE,
+			 hashing_ns = 0;
+		add_hashing(within == NONE ? &hashing_ns : &work->calls.items[within].hashing_ns,
+			    values.of[HASH_NS]);
 		VECTOR_PUSH(&work->copies,
 			    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],
 					       values.of[ADDRESS], values.of[HASH],
-					       bytes_of(&values), of[HASH_NS] });
+					       bytes_of(&values), hashing_ns });
 	} else if (role == ROLE_EVENT || (role == ROLE_WAIT && has(&values, WAITER))) {
 		add_wait(reading, &values, has(&values, CALL) ? CALL : CAUSE);
 	} else if (role == ROLE_PYTORCH_WAIT) {
@@ -453,7 +345,8 @@ static void take_work(struct sink *sink, uint32_t track, struct event *events, s
 {
 	struct reading *reading = CONTAINER_OF(sink, struct reading, sink);
 	reading->track = track;
-	reading->thread = thread_number(reading->work, track, NULL);
+	reading->process = catalog_track(reading->work->catalog, track)->process;
+	reading->thread = thread_number(reading, catalog_track(reading->work->catalog, track)->tid);
 	for (const struct event *event = events; event < events + count; event++) {
 		if (event->kind == EVENT_BEGIN)
 			begin(reading, event);
@@ -461,96 +354,31 @@ static void take_work(struct sink *sink, uint32_t track, struct event *events, s
 			end(reading, event);
 		bool describes =
 			event->kind == EVENT_MARK || (event->kind < EVENT_MARK && event->args);
-		if (describes && role_of(reading, event->site).role >= ROLE_COPY)
-			take_mark(reading, event, role_of(reading, event->site).role);
-	}
-}
-
-static int by_thread(const void *left, const void *right, void *context)
-{
-	const struct gpu_call *calls = context, *a = &calls[*(const uint32_t *)left],
-			      *b = &calls[*(const uint32_t *)right];
-	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->start, b->start);
-}
-
-static void seek_thread(struct reading *reading, uint32_t track, int64_t time)
-{
-	const struct gpu_call *calls = reading->work->calls.items;
-	const uint32_t *order = reading->by_thread.items;
-	uint32_t thread = thread_number(reading->work, track, NULL);
-	reading->track = track;
-	reading->thread = thread;
-	reading->next =
-		COUNT_LEADING(i, reading->by_thread.count,
-			      calls[order[i]].thread != thread ? calls[order[i]].thread < thread :
-								 calls[order[i]].start < time);
-}
-
-/** Give the calls that this thread began before `time` to its innermost zone. */
-static void assign_until(struct reading *reading, int64_t time)
-{
-	struct gpu_work *work = reading->work;
-	for (; reading->next < reading->by_thread.count; reading->next++) {
-		struct gpu_call *call = &work->calls.items[reading->by_thread.items[reading->next]];
-		if (call->thread != reading->thread || call->start >= time)
-			return;
-		if (!reading->open.count)
-			continue;
-		struct open_zone *zone = &VECTOR_LAST(&reading->open);
-		if (zone->index == NONE) {
-			zone->index = (uint32_t)work->regions.count;
-			VECTOR_PUSH(&work->regions, (struct gpu_region){ .site = zone->site });
-		}
-		call->region = zone->index;
-		if (!catalog_site(work->catalog, call->site)->file)
-			call->place = zone->site;
-	}
-}
-
-/** A pass of its own, as CUDA's calls are on a track apart from the zones of their thread. */
-static void take_zones(struct sink *sink, uint32_t track, struct event *events, size_t count)
-{
-	struct reading *reading = CONTAINER_OF(sink, struct reading, sink);
-	if (catalog_track(reading->work->catalog, track)->async)
-		return;
-	if (track != reading->track && count)
-		seek_thread(reading, track, events->time);
-	for (const struct event *event = events; event < events + count; event++) {
-		if (event->kind > EVENT_END || role_of(reading, event->site).role != ROLE_ZONE)
-			continue;
-		assign_until(reading, event->time);
-		if (event->kind == EVENT_BEGIN) {
-			VECTOR_PUSH(&reading->open, (struct open_zone){ .index = NONE,
-									.site = event->site,
-									.start = event->time });
-		} else if (reading->open.count) {
-			struct open_zone zone = reading->open.items[--reading->open.count];
-			if (zone.index != NONE)
-				reading->work->regions.items[zone.index].ns =
-					event->time - zone.start;
-		}
+		if (describes && gpu_role_of(&reading->roles, event->site).role >= ROLE_COPY)
+			take_mark(reading, event, gpu_role_of(&reading->roles, event->site).role);
 	}
 }
 
 int gpu_work_add(struct gpu_work *work, struct source *source)
 {
-	struct reading reading = { .sink.take = take_work, .work = work };
-	for (size_t i = 0; i < VALUES; i++)
-		intern_number(&reading.keys, str_from(keys[i]));
+	struct reading reading = { .sink = { .take = take_work,
+					     .takes_stored_args = !work->keep_args,
+					     .uses_up_lanes = work->sole_reader },
+				   .work = work,
+				   .roles.catalog = work->catalog };
+	value_keys_init(&reading.keys, work->catalog);
 	work->origin = work->traces++ ? LESSER(work->origin, source->start) : source->start;
 
+	size_t first_call = work->calls.count;
 	int error = source->replay(source, &reading.sink);
-	if (!error && reading.by_thread.count) {
-		qsort_r(reading.by_thread.items, reading.by_thread.count, sizeof(uint32_t),
-			by_thread, work->calls.items);
-		reading.sink.take = take_zones;
-		reading.track = NONE;
-		error = source->replay(source, &reading.sink);
-	}
+	if (!error && reading.has_zones && work->calls.count > first_call)
+		error = gpu_find_zones(work, first_call, &reading.roles, source);
 	must(!work->catalog->exhausted);
-	lvr_intern_deinit(&reading.keys);
+	work->scopes = GREATER(scope_of_file(work->traces),
+			       scope_of_process((uint32_t)catalog_process_count(work->catalog))) +
+		       1;
+	value_keys_deinit(&reading.keys);
 	free(reading.roles.items);
 	free(reading.open.items);
-	free(reading.by_thread.items);
 	return error;
 }

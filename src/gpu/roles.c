@@ -33,12 +33,16 @@ static struct site_role role_of_cuda_call(const char *name)
 	else if ((strstr(name, "Memcpy") || strstr(name, "lloc")) && !strstr(name, "Async"))
 		role.blocking = BLOCKS_FOR_OWN_WORK;
 	role.polls = strstr(name, "EventQuery") || strstr(name, "StreamQuery");
-	role.waits_for_event = strstr(name, "StreamWaitEvent");
+	role.waits_for_event = strstr(name, "StreamWaitEvent") || strstr(name, "EventSynchronize");
+	role.records_event = strstr(name, "EventRecord");
 	role.may_wait =
 		!strstr(name, "Async") &&
 		(strstr(name, "lloc") || strstr(name, "Free") || strstr(name, "egister") ||
 		 strstr(name, "Module") || strstr(name, "Destroy") || strstr(name, "Reset"));
-	role.exposes_memory = strstr(name, "IpcGetMemHandle") || strstr(name, "Export");
+	role.waits_for_all = !strstr(name, "Stream") && !strstr(name, "Event");
+	role.launches_graph = strstr(name, "GraphLaunch");
+	role.exposes_memory = strstr(name, "MemHandle") || strstr(name, "Export") ||
+			      strstr(name, "Import") || strstr(name, "Graphics");
 	return role;
 }
 
@@ -57,6 +61,8 @@ static struct site_role role_of_call(const char *category, const char *name)
 					    "clCreateSubBuffer", "clCreateImage"),
 		.polls = IS_ONE_OF(name, "acc_async_test", "acc_async_test_all"),
 		.never_stages = true,
+		.waits_for_all = is_directive || !strstr(name, "WaitFor"),
+		.names_waits = strcmp(category, CALL_VULKAN) != 0,
 	};
 }
 
@@ -84,7 +90,7 @@ static enum role role_of_mark(const char *category)
 	return strcmp(category, WORK_WAIT) == 0 ? ROLE_WAIT : ROLE_ZONE;
 }
 
-struct site_role gpu_classify(const char *category, const char *name)
+static struct site_role classify(const char *category, const char *name)
 {
 	static const char *const work[OP_KINDS] = {
 		WORK_ALLOC, WORK_H2D,	 WORK_KERNEL, WORK_D2H,
@@ -113,6 +119,16 @@ struct site_role gpu_classify(const char *category, const char *name)
 		return role_of_call(category, name);
 	return (struct site_role){ .role = role_of_mark(category),
 				   .is_mpi = strncmp(name, "MPI_", 4) == 0 };
+}
+
+void gpu_classify_until(struct site_roles *roles, uint32_t site)
+{
+	const struct catalog *catalog = roles->catalog;
+	for (uint32_t id = (uint32_t)roles->count; id <= site; id++)
+		VECTOR_PUSH(
+			roles,
+			classify(catalog_string(catalog, catalog_site(catalog, id)->category).data,
+				 catalog_site_name(catalog, id).data));
 }
 
 int64_t gpu_element_bytes(struct str type)

@@ -5,7 +5,6 @@
 #include "gpu/work.h"
 
 enum role {
-	ROLE_UNKNOWN,
 	ROLE_ZONE,
 	ROLE_CALL,
 	ROLE_OP,
@@ -27,11 +26,25 @@ enum role {
 struct site_role {
 	uint8_t role, kind, blocking;
 	bool is_directive, is_openmp, maps_data, exposes_memory;
-	bool polls, may_wait, waits_for_event, never_stages;
+	bool polls, may_wait, records_event, waits_for_event, never_stages, waits_for_all,
+		launches_graph, names_waits;
 	bool collective, is_mpi;
 };
 
-struct site_role gpu_classify(const char *category, const char *name);
+/** By site. Free `items` when done. */
+struct site_roles {
+	VECTOR(struct site_role);
+	const struct catalog *catalog;
+};
+
+void gpu_classify_until(struct site_roles *roles, uint32_t site);
+
+static inline struct site_role gpu_role_of(struct site_roles *roles, uint32_t site)
+{
+	if (site >= roles->count)
+		gpu_classify_until(roles, site);
+	return roles->items[site];
+}
 
 /** The size of an element of one of PyTorch's types, or 0. */
 int64_t gpu_element_bytes(struct str type);

@@ -71,13 +71,13 @@ static void put_line(struct table *table, const struct gpu_work *work, size_t to
 static void put_op(struct table *table, const struct gpu_work *work, size_t top,
 		   const struct gpu_op *op)
 {
-	char *detail = gpu_show_shape(launch_of(work, op->launch));
+	char *detail = gpu_show_shape(launch_of(work, op->kind == OP_KERNEL ? op->launch : 0));
 	if (op->on_queue)
 		append(&detail, track_label(work->catalog, op->track));
 	if (op->enqueued)
 		append(&detail, format("time to enqueue"));
 	if (op->call == NONE)
-		append(&detail, format("by no known call"));
+		append(&detail, format(op->migrated ? "by unified memory" : "by no known call"));
 	put_line(table, work, top,
 		 (struct line){ op->start, op->end, op->bytes, op_kind_names[op->kind], op->site,
 				NULL, op->call != NONE, detail });
@@ -100,9 +100,9 @@ void gpu_tabulate_timeline(const struct gpu_work *work, size_t top, struct resul
 		if (!call)
 			break;
 		char *detail = format("%s", "");
-		if (call->args)
-			args_visit(catalog_string(work->catalog, call->args).data, add_detail,
-				   &detail);
+		uint32_t args = work->args.items[work->roots.items[i]];
+		if (args)
+			args_visit(catalog_string(work->catalog, args).data, add_detail, &detail);
 		put_line(table, work, top,
 			 (struct line){ call->start, call->end, call->bytes, "api", call->site,
 					call, false, detail });

@@ -86,20 +86,24 @@ struct row {
 
 struct rows {
 	VECTOR(struct row);
-	struct intern keys;
+	VECTOR(uint32_t) by_key; // Each plus 1. A key is the number of a site or of a string.
 };
 
 static void rows_deinit(struct rows *rows)
 {
 	free(rows->items);
-	lvr_intern_deinit(&rows->keys);
+	free(rows->by_key.items);
 }
 
 static struct row *row_of(struct rows *rows, uint32_t key, uint32_t site)
 {
-	struct row *row = KEYED(rows, &rows->keys, key);
-	row->site = row->site ? row->site : site;
-	return row;
+	while (rows->by_key.count <= key)
+		VECTOR_PUSH(&rows->by_key, 0);
+	if (!rows->by_key.items[key]) {
+		VECTOR_PUSH(rows, (struct row){ .site = site });
+		rows->by_key.items[key] = (uint32_t)rows->count;
+	}
+	return &rows->items[rows->by_key.items[key] - 1];
 }
 
 static int by_time(const void *left, const void *right)
@@ -217,6 +221,25 @@ static void add_work(struct row *row, const struct gpu_work *work, const struct 
 	}
 }
 
+/** For one site of calls, the place that it was last seen with, plus 1; and their line. */
+struct known_line {
+	uint32_t place, line;
+};
+
+/** A site with the call's name and its place. */
+static uint32_t line_of(struct catalog *catalog, const struct gpu_call *call,
+			struct known_line *known)
+{
+	if (known->place != call->place + 1) {
+		struct site site = *catalog_site(catalog, call->place);
+		site.name = catalog_site(catalog, call->site)->name;
+		site.category = 0;
+		*known =
+			(struct known_line){ call->place + 1, lvr_catalog_add_site(catalog, site) };
+	}
+	return known->line;
+}
+
 void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *result)
 {
 	static const struct column columns[] = {
@@ -229,12 +252,11 @@ void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *
 		{ "d2h_bytes", "down", UNIT_BYTES, COLUMN_QUIET, 0 },
 	};
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
+	AUTO_FREE struct known_line *known =
+		allocate(intern_count(&work->catalog->sites), sizeof(*known));
 	for (size_t i = 0; i < work->roots.count; i++) {
 		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
-		struct site site = *catalog_site(work->catalog, call->place);
-		site.name = catalog_site(work->catalog, call->site)->name;
-		site.category = 0;
-		uint32_t line = lvr_catalog_add_site(work->catalog, site);
+		uint32_t line = line_of(work->catalog, call, &known[call->site]);
 		struct row *row = row_of(&rows, line, line);
 		row->count++;
 		add_to(&row->host_ns, call->end - call->start);

@@ -16,18 +16,16 @@ struct turn {
 /** PyTorch's main thread and its thread for the backward pass, for one, never run at once. */
 static void find_turns(const struct gpu_work *work, struct steps *steps)
 {
-	CLEANUP(lvr_intern_deinit) struct intern scopes = { 0 };
-	VECTOR(struct turn) turns = { 0 };
+	AUTO_FREE struct turn *turns = allocate(work->scopes, sizeof(*turns));
 	for (uint32_t i = 0; i < steps->count; i++) {
 		const struct gpu_call *call = &work->calls.items[steps->items[i].call];
-		struct turn *turn = KEYED(&turns, &scopes, call->id.scope);
+		struct turn *turn = &turns[call->scope];
 		if (!turn->length || turn->thread != call->thread)
 			*turn = (struct turn){ call->thread, 0,
 					       turn->length >= TURN_MIN ? turn->thread + 1 : 0 };
 		if (!turn->length++ && turn->after_thread)
 			steps->items[i].after_thread = turn->after_thread - 1;
 	}
-	free(turns.items);
 }
 
 void gpu_list_steps(const struct gpu_work *work, struct steps *ret)

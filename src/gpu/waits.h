@@ -8,17 +8,20 @@
 #include "gpu/work.h"
 #include "graph/graph.h"
 
-// An edge's label is the number of the operation that took its time, or one of these.
+/*
+ * An edge's label is the number of an operation, if it is that and some delay before it; or that of
+ * a call plus the count of operations, if it is that call and the host's time after it; or these.
+ */
 #define IN_API GRAPH_NONE
 #define IN_HOST (GRAPH_NONE - 1)
 #define IN_UNKNOWN (GRAPH_NONE - 2) // A wait for something that the trace has no times of.
-/** From the start of the run: a moment after such a wait may be unable to come any sooner. */
-#define PINNED (GRAPH_NONE - 3)
+#define PERHAPS (GRAPH_NONE - 3) // The trace does not say whether this wait is real.
 
 struct gpu_waits {
-	struct graph graph;
-	uint64_t unknown; // How many waits have an unknown cause.
+	struct graph graph; // Its times are as they would have been without lever's hashing.
+	int64_t recorded_ns; // From its first moment to its last, with the hashing.
 	uint64_t threads; // That gave the device work.
+	bool has_doubts; // Some edge is PERHAPS.
 };
 
 /**

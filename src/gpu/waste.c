@@ -185,14 +185,13 @@ static void find_unused(struct finder *finder)
 {
 	const struct gpu_work *work = finder->work;
 	// By process, as one device's kernel or copy may read another's memory.
-	CLEANUP(lvr_intern_deinit) struct intern scopes = { 0 };
-	VECTOR(struct ranges) all = { 0 };
+	AUTO_FREE struct ranges *all = allocate(work->scopes, sizeof(*all));
 	struct progress progress = { 0 };
 	bool exposed = false;
 
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &finder->ops[i];
-		struct ranges *unread = KEYED(&all, &scopes, op->id.scope);
+		struct ranges *unread = &all[op->scope];
 		uint32_t allocation = finder->memory[i].allocation;
 		advance(work, &progress, op->issued);
 		// Once a library has a device address, it may use it at any time.
@@ -213,9 +212,8 @@ static void find_unused(struct finder *finder)
 		if (op->kind == OP_H2D && op->bytes >= HASHED_MIN && !op->migrated)
 			ranges_add(unread, range);
 	}
-	for (size_t i = 0; i < all.count; i++)
-		ranges_clear(&all.items[i]);
-	free(all.items);
+	for (size_t i = 0; i < work->scopes; i++)
+		ranges_clear(&all[i]);
 }
 
 struct pool {
@@ -332,11 +330,11 @@ static void end_stretch(struct finder *finder, struct stretch *stretch)
 static int64_t launch_ns(const struct finder *finder, uint32_t kernel)
 {
 	const struct gpu_call *call = &finder->work->calls.items[finder->ops[kernel].call];
-	int64_t ns = call->end - call->start;
+	int64_t ns = call->end - call->start - call->hashing_ns;
 	for (uint32_t i = call->first_op; i != NONE && ns > 0; i = finder->ops[i].next) {
 		if (i != kernel && finder->ops[i].kind == OP_KERNEL)
 			return 0;
-		ns -= finder->ops[i].hashing_ns + (call->blocking ? op_ns(&finder->ops[i]) : 0);
+		ns -= call->blocking ? op_ns(&finder->ops[i]) : 0;
 	}
 	return call->blocking == BLOCKS_FOR_EARLIER_WORK ? 0 : ns;
 }

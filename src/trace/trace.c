@@ -42,7 +42,8 @@ static void count_events(struct sink *sink, uint32_t track, struct event *events
 static int replay_metered(struct source *source, struct sink *sink)
 {
 	struct trace *trace = CONTAINER_OF(source, struct trace, metered);
-	struct meter meter = { .sink.take = count_events, .next = sink };
+	struct meter meter = { .sink = *sink, .next = sink };
+	meter.sink.take = count_events;
 	progress_step("going through", trace->path, GREATER(trace->events, 1));
 	return trace->unmetered->replay(trace->unmetered, &meter.sink);
 }

@@ -85,9 +85,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 	(void)status;
 	bool timeline = arguments_get(arguments, "timeline");
 	const char *other = arguments_get(arguments, "baseline");
-	CLEANUP(gpu_work_deinit) struct gpu_work baseline = { .catalog = &catalog };
 	CLEANUP(gpu_work_deinit)
-	struct gpu_work work = { .catalog = &catalog, .keep_args = timeline };
+	struct gpu_work baseline = { .catalog = &catalog, .sole_reader = true };
+	CLEANUP(gpu_work_deinit)
+	struct gpu_work work = { .catalog = &catalog, .keep_args = timeline, .sole_reader = true };
 
 	struct print_options print;
 	struct error *err = print_flags_read(arguments, &print);

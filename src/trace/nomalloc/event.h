@@ -53,6 +53,11 @@ struct event {
 struct sink {
 	void (*take)(struct sink *sink, uint32_t track, struct event *events, size_t count);
 	bool stop; // Set by the sink to end the replay early.
+	// It wants no flows, and a .lever file may give it args as they are stored, in place of
+	// JSON.
+	bool takes_stored_args;
+	// No later replay needs a .lever file's lanes, so their memory may be freed along the way.
+	bool uses_up_lanes;
 };
 
 /** Something that can give the same events, in the same batches, again and again. */

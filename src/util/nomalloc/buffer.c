@@ -61,3 +61,12 @@ bool lvr_buffer_resize(struct buffer *buffer, size_t size)
 	buffer->size = size;
 	return true;
 }
+
+void lvr_buffer_discard(struct buffer *buffer, size_t size)
+{
+	// Only whole pages, and this is a multiple of every page size. It fails for malloc's
+	// memory.
+	const size_t step = 1 << 16;
+	if (size >= step)
+		madvise(buffer->data, size / step * step, MADV_DONTNEED);
+}

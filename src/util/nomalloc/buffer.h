@@ -27,6 +27,9 @@ bool lvr_buffer_reserve(struct buffer *buffer, size_t capacity);
 /** Set the size. Bytes that are added are zero. */
 bool lvr_buffer_resize(struct buffer *buffer, size_t size);
 
+/** Give back the memory of the first `size` bytes, which are not read again. */
+void lvr_buffer_discard(struct buffer *buffer, size_t size);
+
 static inline bool lvr_buffer_append(struct buffer *buffer, const void *data, size_t size)
 {
 	if (UNLIKELY(buffer->size + size >= buffer->capacity) &&
