@@ -1,4 +1,4 @@
-# The OpenACC programs are built by gpu.sh. All use the tests' stand-in devices.
+# The OpenACC and OpenMP programs are built by gpu.sh.
 
 function(lever_bench_calls name definition)
   add_executable(bench_${name} calls.c)
@@ -9,6 +9,9 @@ endfunction()
 
 if(TARGET gpu_opencl)
   lever_bench_calls(opencl OPENCL ${LEVER_OPENCL})
+  add_executable(bench_queues queues.c)
+  target_link_libraries(bench_queues PRIVATE ${LEVER_OPENCL})
+  set_target_properties(bench_queues PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endif()
 if(TARGET stand_in_cuda)
   lever_bench_calls(cuda CUDA stand_in_cuda)

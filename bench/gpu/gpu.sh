@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# What tracing device work costs, and how well the replay predicts. Devices are the tests' stand-ins, and PoCL.
+# What tracing device work costs, and how well the replay predicts. Devices are the tests' stand-ins, PoCL,
+# and LLVM's OpenMP device that is the CPU.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=bench/common.sh
 . "$source/bench/common.sh"
 
+FIRST=2000000 SECOND=1500000 # Rounds of the two kernels that are halved.
 export LD_LIBRARY_PATH=$BUILD/tests/programs/device:$BUILD/tests/programs/cuda
 acc=(gcc -g -O2 -fopenacc -foffload=disable)
 "${acc[@]}" "$source/bench/gpu/openacc.c" -o openacc
@@ -55,21 +57,61 @@ whole() {
 	target "$name: % added with hashing off" "$(median "$name-cheap")" '<=' 5
 }
 
-what_if() {
-	local round slow fast gain
+# halved NAME OPTION PROGRAM SHAPE: each kernel's gain, predicted from a default recording and measured untraced.
+halved() {
+	command -v "$3" >/dev/null || { echo "$1: skipped, as $3 was not built" >&2 && return; }
+	local round kernel before fast after gain key
+	local -A work=([first]="$((FIRST / 2)) $SECOND" [second]="$FIRST $((SECOND / 2))")
+	"$3" "$4" 1 1 >/dev/null # PoCL compiles its kernels the first time.
 	for ((round = 0; round < ROUNDS; round++)); do
-		traced --openacc --no-hash -- ./openacc steps 400000 >/dev/null
-		gain=$(lever gpu --format json trace.lever 2>/dev/null | jq '.tables.what_if[] | select(.kind == "kernel") | .gain')
-		slow=$(./openacc steps 400000)
-		fast=$(./openacc steps 200000)
-		note predicted "100 * $gain"
-		note real "100 * (1 - $fast / $slow)"
+		traced "$2" -- "$3" "$4" "$FIRST" "$SECOND" >/dev/null
+		lever gpu --format json trace.lever >gains.json 2>/dev/null
+		after=$("$3" "$4" "$FIRST" "$SECOND")
+		for kernel in first second; do
+			gain=$(jq -e --arg name "$kernel" '.tables.what_if[] | select(.target | startswith($name)).gain' gains.json)
+			before=$after
+			# shellcheck disable=SC2086 # Two arguments.
+			fast=$("$3" "$4" ${work[$kernel]})
+			after=$("$3" "$4" "$FIRST" "$SECOND")
+			note "$1 $kernel predicted" "100 * $gain"
+			note "$1 $kernel real" "100 * (1 - 2 * $fast / ($before + $after))"
+		done
 	done
-	heading '% of the run saved' Predicted Measured
-	row 'A kernel with half the work' "$(spread predicted 1)" "$(spread real 1)"
+	for kernel in first second; do
+		key="$1 $kernel"
+		row "$1: $kernel" "$(spread "$key predicted" 1)" "$(spread "$key real" 1)"
+		target "$1, $kernel halved: points off" \
+			"$(awk "BEGIN { print sqrt(($(median "$key predicted") - $(median "$key real")) ^ 2) }")" '<=' 3
+	done
 }
 
-for part in ${PARTS:-calls jacobi what-if}; do
+build_offload() {
+	local libomp=$source/build/libomp-19/usr/lib/llvm-19/lib
+	[ -d "$libomp" ] || libomp=/usr/lib/llvm-19/lib
+	[ -e "$libomp/libomptarget.so" ] || return 0
+	LD_LIBRARY_PATH+=:$libomp
+	LIBRARY_PATH=$libomp clang-19 -g -O2 -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu" \
+		-idirafter "$libomp/clang/19/include" -L"$libomp" "$source/bench/gpu/offload.c" -o offload
+}
+
+# million NAME OPTION PROGRAM HOW: `lever gpu` on that many operations, each with a call of its own.
+million() {
+	command -v "$3" >/dev/null || { echo "$1: skipped, as $3 was not built" >&2 && return; }
+	local round wall kib
+	traced "$2" -- "${@:3}" 1000000 >/dev/null
+	for ((round = 0; round < ROUNDS; round++)); do
+		/usr/bin/time -f '%e %M' -o usage lever gpu trace.lever >analysis 2>/dev/null
+		grep -q ' 1,000,... device operations' analysis || { echo "$1: operations are missing" >&2 && exit 1; }
+		read -r wall kib <usage
+		note "$1 s" "$wall"
+		note "$1 MiB" "$kib / 1024"
+	done
+	row "$1" "$(spread "$1 s")" "$(typical "$1 MiB" 0)"
+	target "A million $1: s" "$(median "$1 s")" '<=' 2
+	target "A million $1: MiB" "$(largest "$1 MiB")" '<=' 300
+}
+
+for part in ${PARTS:-calls jacobi what-if million}; do
 	case $part in
 	calls)
 		heading Traced 'us added'
@@ -88,7 +130,21 @@ for part in ${PARTS:-calls jacobi what-if}; do
 		whole ./jacobi 512 500
 		whole ./fixed 512 1000
 		;;
-	what-if) what_if ;;
+	what-if)
+		build_offload
+		heading 'Halved kernel' '% of the run saved, predicted' Measured
+		halved 'PoCL, pipeline' --opencl bench_queues pipeline
+		halved 'PoCL, fork and join' --opencl bench_queues fork
+		halved 'OpenMP, blocking' --openmp ./offload blocking
+		halved 'OpenMP, nowait' --openmp ./offload nowait
+		;;
+	million)
+		heading 'A million' 'lever gpu, s' 'Peak MiB'
+		million 'CUDA launches' --cuda bench_cuda launch
+		million 'acc constructs' --openacc ./openacc compute
+		million 'acc updates' --openacc ./openacc update
+		million 'OpenCL launches' --opencl bench_opencl launch
+		;;
 	esac
 done
 finish

@@ -1,10 +1,7 @@
-/* usage: openacc routine|update|compute COUNT, which prints nanoseconds a call; or openacc steps
- * WORK. */
+/* usage: openacc routine|update|compute COUNT. Prints nanoseconds a call. */
 #include <openacc.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define N (1 << 20)
@@ -31,31 +28,15 @@ static void call(char how)
 	__asm__ volatile("");
 }
 
-/** Uploads, a kernel whose length is `work`, and downloads. */
-static void steps(long work)
-{
-	for (int step = 0; step < 100; step++) {
-		data[0]++;
-#pragma acc update device(data)
-#pragma acc serial present(data)
-		for (long i = 0; i < work; i++)
-			data[1] = data[1] * 0.5f + data[2 + i % 64];
-#pragma acc update self(data)
-	}
-}
-
 int main(int argc, char **argv)
 {
 	long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
 	if (count < 1)
 		return 2;
-	bool whole = strcmp(argv[1], "steps") == 0;
 	acc_copyin(data, sizeof(data));
 	double start = now_ns();
-	if (whole)
-		steps(count);
-	for (long i = 0; i < count && !whole; i++)
+	for (long i = 0; i < count; i++)
 		call(argv[1][0]);
-	printf("%.1f\n", (now_ns() - start) / (double)(whole ? 1 : count));
+	printf("%.1f\n", (now_ns() - start) / (double)count);
 	return 0;
 }

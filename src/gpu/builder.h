@@ -40,7 +40,10 @@ struct device {
 
 struct thread {
 	uint32_t end; // Its last moment so far.
-	uint32_t open_call; // Plus 1: it began at `end`, and its own end has no moment yet.
+	// Most calls' ends need no moment. The edge from `end` has this label, IN_HOST if they have
+	// one.
+	uint32_t open_label;
+	int64_t open_until;
 	uint32_t last_copy; // The work of its last call, if that was one copy on a queue; plus 1.
 	int64_t launch_ns; // What its last launch took that was not held up.
 	bool held; // It told some stream to wait for some event, and the trace names neither.
@@ -64,6 +67,7 @@ struct builder {
 	size_t next_orphan, queued;
 	index_list gates; // What the current call's own work waits for.
 	bool gate_unknown;
+	index_list after_hashing; // Moments whose one edge is only hashing.
 	bool hashed; // Some edge has lost the time of hashing.
 };
 

@@ -147,6 +147,7 @@ struct launch {
 	const struct gpu_call *call;
 	uint32_t called; // The moment after its own waits.
 	uint32_t awaited; // The end of the last of its operations that it waited for, or 0.
+	uint32_t awaited_op;
 	uint32_t staging; // The end of a copy that was only under way when it returned, or 0.
 	uint32_t room; // See room_for().
 	bool was_held_up;
@@ -200,6 +201,7 @@ static uint32_t add_op(struct builder *builder, struct launch *launch, uint32_t 
 							     suspects_of(builder, call, index));
 	uint32_t end = queues_finish_op(builder, start, index, staging);
 	launch->awaited = awaited ? end : launch->awaited;
+	launch->awaited_op = awaited ? index : launch->awaited_op;
 	launch->staging = staging ? end : launch->staging;
 	return end;
 }
@@ -234,7 +236,8 @@ static uint32_t add_work(struct builder *builder, struct launch *launch)
 	return end;
 }
 
-uint32_t calls_add(struct builder *builder, const struct gpu_call *call, uint32_t called)
+void calls_add(struct builder *builder, const struct gpu_call *call, uint32_t label,
+	       uint32_t called)
 {
 	// What it waits for comes before its own work, unless that has only the call's times.
 	int64_t first = call->first_op == NONE ? call->end : builder->ops[call->first_op].start;
@@ -248,18 +251,24 @@ uint32_t calls_add(struct builder *builder, const struct gpu_call *call, uint32_
 	if (!launch.called)
 		launch.called = add_unnamed_waits(builder, call, called, until);
 	add_events(builder, call, add_work(builder, &launch));
-	if (launch.called == called && !launch.awaited && !launch.staging && !launch.room)
-		return 0;
 
+	struct thread *thread = &builder->threads[call->thread];
+	thread->end = launch.awaited ? launch.awaited : called;
+	thread->open_label =
+		launch.awaited ? label_after_op(builder->work, launch.awaited_op) : label;
+	thread->open_until = call->end;
+	if ((launch.awaited || launch.called == called) && !launch.staging && !launch.room &&
+	    time_of(builder, thread->end) <= call->end)
+		return;
 	if (launch.awaited)
 		follow(builder, launch.awaited, IN_API, 0);
 	else
-		follow(builder, launch.called, IN_API,
-		       launch.room ? builder->threads[call->thread].launch_ns : 0);
+		follow(builder, launch.called, IN_API, launch.room ? thread->launch_ns : 0);
 	// It returns once the last of the data is under way.
 	if (launch.staging)
 		graph_add_edge(builder->graph,
 			       *graph_critical_edge(builder->graph, launch.staging));
 	follow_if_over(builder, launch.room, call->end, 0);
-	return graph_add_moment(builder->graph, call->end);
+	thread->end = graph_add_moment(builder->graph, call->end);
+	thread->open_label = IN_HOST;
 }

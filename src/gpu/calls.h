@@ -4,10 +4,8 @@
 
 #include "gpu/builder.h"
 
-/**
- * Add a call, which begins at the moment `called`, and its work. Returns the moment of its end; or
- * 0 if nothing but its own time lies between the two.
- */
-uint32_t calls_add(struct builder *builder, const struct gpu_call *call, uint32_t called);
+/** Add a call, which begins at the moment `called`, and its work; and move its thread's end on. */
+void calls_add(struct builder *builder, const struct gpu_call *call, uint32_t label,
+	       uint32_t called);
 
 #endif

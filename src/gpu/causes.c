@@ -18,6 +18,9 @@ struct gathering {
 	const struct waste *waste;
 	struct causes *causes;
 	struct line *lines; // By site.
+	struct last_waste {
+		uint32_t kind, place, number;
+	} last;
 };
 
 /** The host's arrays that an operation copies. `whole` is room for one. */
@@ -94,18 +97,26 @@ static void add_waste(struct gathering *all, struct intern *keys, struct intern 
 	bool lacks_region = is_mapping(all, waste->blamed) && all->lines[root].remaps;
 	uint32_t key[] = { lacks_region ? WASTE_MISSING_DATA_REGION : waste->kind,
 			   lacks_region ? root : place };
-	struct cause *cause = KEYED(all->causes, keys, key);
+	// Most waste is like the last.
+	bool as_before = all->causes->count && key[0] == all->last.kind && place == all->last.place;
+	struct cause *cause =
+		as_before ? &all->causes->items[all->last.number] : KEYED(all->causes, keys, key);
 	if (!cause->kind)
 		*cause = (struct cause){ .kind = key[0],
 					 .number = (uint32_t)all->causes->count - 1,
 					 .place = place,
-					 .call = blamed->call };
+					 .call = blamed->call,
+					 .first_op = i };
+	cause->last_op = i;
+	all->last = (struct last_waste){ key[0], place, cause->number };
 	const struct site *site = catalog_site(work->catalog, place);
 	const struct site *first = catalog_site(work->catalog, cause->place);
-	if (site->file == first->file && site->line < first->line)
+	if (site->file == first->file && site->line < first->line) {
 		cause->place = place;
+		cause->call = blamed->call;
+	}
 	uint32_t line[] = { cause->number, site->file, site->line }, known = intern_count(places);
-	cause->lines += intern_number(places, STR_OF(line)) == known;
+	cause->lines += !as_before && intern_number(places, STR_OF(line)) == known;
 	cause->untimed |= work->ops.items[i].enqueued;
 	cause->count += lacks_region ? op_crosses(&work->ops.items[i]) : waste->blamed == i;
 	cause->longest_ns = GREATER(cause->longest_ns, waste->ns);
@@ -142,7 +153,7 @@ static void count_arrays(struct gathering *all)
 		for (; next < work->arrays.count && arrays[next].time <= op->end; next++)
 			ranges_add(&names, range_of(arrays[next].host, arrays[next].bytes,
 						    arrays[next].name));
-		uint32_t number = all->causes->of_op[i];
+		uint32_t number = all->waste[i].kind ? all->causes->of_op[i] : NONE;
 		struct gpu_copy whole;
 		const struct gpu_copy *parts;
 		for (size_t k = 0, count = parts_of(work, op, &whole, &parts); k < count; k++) {
@@ -161,6 +172,7 @@ static void count_arrays(struct gathering *all)
 			if (intern_number(&seen, STR_OF(array)) < uses.count)
 				continue;
 			cause->arrays++;
+			cause->array_bytes = parts[k].bytes;
 			VECTOR_PUSH(&uses, (struct use){ k && !is_region ? NONE : number,
 							 (uint32_t)(alike - copies.items) });
 		}
@@ -174,21 +186,41 @@ static void count_arrays(struct gathering *all)
 	free(uses.items);
 }
 
+/** Count the copies in each cause's direction on its line, but for the runtime's own. */
+static void count_lines(struct gathering *all)
+{
+	const struct gpu_work *work = all->work;
+	AUTO_FREE int64_t(*copies)[2] =
+		allocate(intern_count(&work->catalog->sites), sizeof(*copies));
+	for (const struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count;
+	     op++) {
+		bool maps = op->call != NONE && work->calls.items[op->call].maps_data;
+		if (op_crosses(op) && (!maps || op->bytes >= HASHED_MIN))
+			copies[op_place(work, op)][op->kind == OP_D2H]++;
+	}
+	for (size_t i = 0; i < all->causes->count; i++) {
+		struct cause *cause = &all->causes->items[i];
+		cause->on_line = copies[cause->place][cause->kind == WASTE_UNCHANGED_DOWNLOAD];
+	}
+}
+
 void gpu_find_causes(const struct gpu_work *work, const struct waste *waste, struct causes *ret)
 {
 	*ret = (struct causes){ .of_op = allocate(work->ops.count, sizeof(uint32_t)) };
 	AUTO_FREE struct line *lines =
 		allocate(intern_count(&work->catalog->sites), sizeof(*lines));
-	struct gathering all = { work, waste, ret, lines };
+	struct gathering all = { .work = work, .waste = waste, .causes = ret, .lines = lines };
 	CLEANUP(lvr_intern_deinit) struct intern keys = { 0 };
 	CLEANUP(lvr_intern_deinit) struct intern places = { 0 };
 	join_lines(&all);
 	for (uint32_t i = 0; i < work->ops.count; i++) {
-		ret->of_op[i] = NONE;
 		if (waste[i].kind)
 			add_waste(&all, &keys, &places, i);
 	}
+	if (!ret->count)
+		return;
 	count_arrays(&all);
+	count_lines(&all);
 }
 
 void gpu_causes_deinit(struct causes *causes)

@@ -15,7 +15,9 @@ struct cause {
 	int64_t lines;
 	/** Copies of the same arrays, in the same direction and on the same line, wasted or not. */
 	int64_t alike;
-	int64_t arrays;
+	int64_t on_line; // The same, of any arrays.
+	int64_t arrays, array_bytes; // The size is of the last.
+	uint32_t first_op, last_op;
 	uint32_t names[ARRAYS_NAMED], named; // In the catalog's strings.
 	bool more_names;
 	bool untimed; // Some of its operations have only the time of asking for them.
@@ -23,7 +25,7 @@ struct cause {
 
 struct causes {
 	VECTOR(struct cause);
-	uint32_t *of_op; // The number of each operation's cause, or NONE.
+	uint32_t *of_op; // The number of each wasted operation's cause.
 };
 
 void gpu_find_causes(const struct gpu_work *work, const struct waste *waste, struct causes *ret);

@@ -2,7 +2,7 @@
 
 #include "gpu/causes.h"
 #include "trace/finding.h"
-#include "util/units.h"
+#include "util/path.h"
 
 #define REPLAYED_MAX 100 // Each replay goes through the whole trace.
 #define MAJOR_MAX 3 // For the first screen of a report.
@@ -13,6 +13,7 @@ static const struct wording {
 	const char *kind, *one, *many, *rest;
 	const char *fix; // For CUDA and OpenCL; and for an update, if the next is NULL.
 	const char *fix_openacc, *fix_openmp; // For a construct that maps data.
+	const char *fix_update; // For an update, if not `fix`.
 	const char *fix_some; // Where the line's other copies are needed.
 } wording[WASTE_KINDS] = {
 	[WASTE_REPEATED_UPLOAD] = {
@@ -29,6 +30,7 @@ static const struct wording {
 		.many = "round trips",
 		.rest = "of data that was downloaded, then uploaded unchanged",
 		.fix = "Leave it on the device, and download it only where the host reads it",
+		.fix_update = "Drop the upload, if no input makes the host change the data",
 		.fix_some = "Keep this upload, as the others are needed; skip it only when the host has not changed the data",
 	},
 	[WASTE_UNCHANGED_DOWNLOAD] = {
@@ -81,8 +83,6 @@ static const struct wording {
 		.one = "needless copy",
 		.many = "needless copies",
 		.rest = "of data that is mapped anew each time",
-		.fix_openacc = "Map these arrays once, in a data region around the loop, with 'update self' where the host reads them and 'update device' where it writes them",
-		.fix_openmp = "Map these arrays once, with 'target data' around the loop, and 'target update' where the host reads or writes them",
 	},
 };
 
@@ -94,15 +94,76 @@ static bool is_partial(const struct cause *cause)
 	       cause->alike > cause->count + (keeps_first ? cause->arrays : 0);
 }
 
-static const char *fix_for(const struct gpu_work *work, const struct cause *cause)
+/** Whether its line copies other arrays too. */
+static bool shares_line(const struct cause *cause)
+{
+	return cause->kind <= WASTE_UNUSED_UPLOAD &&
+	       cause->on_line > GREATER(cause->alike, cause->count);
+}
+
+static int64_t count_out_of(const struct cause *cause)
+{
+	return GREATER(cause->count,
+		       shares_line(cause) && !is_partial(cause) ? cause->on_line : cause->alike);
+}
+
+/** The innermost data region that is open all through a cause's waste, or NULL. */
+static const struct site *region_around(const struct gpu_work *work, const struct op_memory *memory,
+					const struct cause *cause)
+{
+	const struct gpu_op *ops = work->ops.items;
+	for (uint32_t i = cause->first_op; i-- > 0;) {
+		const struct gpu_call *call =
+			ops[i].call == NONE ? NULL : &work->calls.items[ops[i].call];
+		if (call && call->opens_data && memory[i].allocation == i &&
+		    memory[i].freed_by > cause->last_op &&
+		    ops[i].device == ops[cause->first_op].device && call->place != cause->place)
+			return catalog_site(work->catalog, call->place);
+	}
+	return NULL;
+}
+
+static const char *fix_region(struct table *table, const struct gpu_work *work,
+			      const struct op_memory *memory, const struct cause *cause)
+{
+	const struct gpu_call *call = &work->calls.items[cause->call];
+	const char *updates =
+		call->is_openmp ?
+			"'target update' where the host reads or writes them" :
+			"'update self' where the host reads them and 'update device' where it writes them";
+	const struct site *region =
+		table_rows(table) < REPLAYED_MAX ? region_around(work, memory, cause) : NULL;
+	if (call->opens_data)
+		return table_format(
+			table, "Move this data region out of the loop that repeats it, with %s",
+			updates);
+	if (region && region->line)
+		return table_format(
+			table, "Add these arrays to the data region that begins at %s:%u, with %s",
+			path_name(catalog_string(work->catalog, region->file).data), region->line,
+			updates);
+	return table_format(
+		table, "Map these arrays once, in a data region around the loop, with %s", updates);
+}
+
+static const char *fix_for(struct table *table, const struct gpu_work *work,
+			   const struct op_memory *memory, const struct cause *cause)
 {
 	const struct wording *words = &wording[cause->kind];
 	const struct gpu_call *call = cause->call == NONE ? NULL : &work->calls.items[cause->call];
+	if (cause->kind == WASTE_MISSING_DATA_REGION)
+		return fix_region(table, work, memory, cause);
 	if (is_partial(cause))
 		return words->fix_some;
+	const char *fix = words->fix;
 	if (call && call->maps_data && words->fix_openacc)
-		return call->is_openmp ? words->fix_openmp : words->fix_openacc;
-	return words->fix;
+		fix = call->is_openmp ? words->fix_openmp : words->fix_openacc;
+	else if (call && call->is_directive && words->fix_update)
+		fix = words->fix_update;
+	return shares_line(cause) ?
+		       table_format(table, "%s; but only for this data, as the line copies more",
+				    fix) :
+		       fix;
 }
 
 /** "a, b and c", or NULL if the trace names none. */
@@ -121,16 +182,19 @@ static const char *state_problem(struct table *table, const struct catalog *cata
 {
 	const struct wording *words = &wording[cause->kind];
 	const char *arrays = list_arrays(table, catalog, cause);
-	bool partial = is_partial(cause);
+	bool partial = is_partial(cause) || shares_line(cause);
 	AUTO_FREE char *text = format("%s", show_count(cause->count).text);
 	if (partial)
-		format_append(&text, " of %s", show_count(cause->alike).text);
+		format_append(&text, " of %s", show_count(count_out_of(cause)).text);
 	format_append(&text, " %s %s", cause->count == 1 && !partial ? words->one : words->many,
 		      words->rest);
 	if (cause->lines > 1)
 		format_append(&text, ", on %s lines", show_count(cause->lines).text);
 	if (arrays)
 		format_append(&text, " (%s)", arrays);
+	else if (shares_line(cause) && cause->arrays == 1)
+		format_append(&text, " (the array of %s)",
+			      show_bytes((uint64_t)cause->array_bytes).text);
 	if (cause->count >= OUTLIER_COUNT && cause->longest_ns > cause->ns / 2)
 		format_append(&text, "; one of them takes %s", show_ns(cause->longest_ns).text);
 	return table_format(table, "%s", text);
@@ -144,6 +208,13 @@ static int by_saving(const void *left, const void *right)
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->place, b->place);
 }
 
+struct evidence {
+	const struct gpu_replay *replay;
+	const struct op_memory *memory;
+	const struct waste *waste;
+	const struct causes *causes;
+};
+
 struct fix {
 	const struct waste *waste;
 	const uint32_t *cause_of_op;
@@ -153,7 +224,7 @@ struct fix {
 static int64_t time_saved(uint32_t op, const void *context)
 {
 	const struct fix *fix = context;
-	return fix->cause_of_op[op] == fix->cause ? fix->waste[op].ns : 0;
+	return fix->waste[op].kind && fix->cause_of_op[op] == fix->cause ? fix->waste[op].ns : 0;
 }
 
 /** Only the largest of each kind, and only a few of those, are for a report's first screen. */
@@ -168,10 +239,10 @@ static bool is_minor(const struct table *table, const char *kind)
 	return majors == MAJOR_MAX;
 }
 
-static struct finding describe(struct table *table, const struct gpu_replay *replay,
-			       const struct waste *waste, const struct causes *causes,
+static struct finding describe(struct table *table, const struct evidence *all,
 			       const struct cause *cause)
 {
+	const struct gpu_replay *replay = all->replay;
 	const struct wording *words = &wording[cause->kind];
 	struct finding_gain gain = {
 		.work_ns = cause->ns,
@@ -181,7 +252,8 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 	};
 	if (gain.has_wall_ns) {
 		struct gpu_gain wall = gpu_replay_gain(
-			replay, time_saved, &(struct fix){ waste, causes->of_op, cause->number });
+			replay, time_saved,
+			&(struct fix){ all->waste, all->causes->of_op, cause->number });
 		gain.has_wall_ns = wall.known;
 		gain.wall_ns = wall.known ? wall.least_ns : 0;
 	}
@@ -190,7 +262,7 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 	gain.share = sooner ? (double)gain.wall_ns / (double)gpu_replay_span(replay) : 0;
 
 	const char *problem = state_problem(table, replay->work->catalog, cause);
-	const char *fix = fix_for(replay->work, cause);
+	const char *fix = fix_for(table, replay->work, all->memory, cause);
 	const char *size = gain.bytes > 0 ? table_format(table, " (%s)",
 							 show_bytes((uint64_t)gain.bytes).text) :
 					    "";
@@ -211,11 +283,10 @@ static struct finding describe(struct table *table, const struct gpu_replay *rep
 	};
 }
 
-static void put_finding(struct table *table, const struct gpu_replay *replay,
-			const struct waste *waste, const struct causes *causes,
-			const struct cause *cause)
+static void put_finding(struct table *table, const struct evidence *all, const struct cause *cause)
 {
-	struct finding finding = describe(table, replay, waste, causes, cause);
+	const struct gpu_replay *replay = all->replay;
+	struct finding finding = describe(table, all, cause);
 	table_put_text(table, str_from(finding.kind));
 	gpu_put_place(table, replay->work->catalog, cause->place);
 	table_put_integer(table, cause->count);
@@ -225,8 +296,7 @@ static void put_finding(struct table *table, const struct gpu_replay *replay,
 	table_put_text(table, str_from(finding.subject));
 	table_put_text(table, str_from(finding.problem));
 	table_put_text(table, str_from(finding.fix));
-	table_put_known(table, cause->kind <= WASTE_UNUSED_UPLOAD,
-			GREATER(cause->alike, cause->count));
+	table_put_known(table, cause->kind <= WASTE_UNUSED_UPLOAD, count_out_of(cause));
 	table_put_string(table, list_arrays(table, replay->work->catalog, cause));
 	table_add_finding(table, finding);
 }
@@ -258,5 +328,6 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 	table_add_source_columns(table);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0, rows = table_limit(table, causes.count, top); i < rows; i++)
-		put_finding(table, replay, waste, &causes, &causes.items[i]);
+		put_finding(table, &(struct evidence){ replay, memory, waste, &causes },
+			    &causes.items[i]);
 }

@@ -84,10 +84,10 @@ static void begin_result(const struct gpu_replay *replay, struct result *result)
 			result,
 			"lever spent %s hashing copies, which is in the calls' and the idle times, but not in the critical path or the gains; --no-hash records without it",
 			show_ns(work->hashing_ns).text);
-	if (replay->waits.threads > 1)
+	if (replay->waits.runs_threads_at_once)
 		result_warn(
 			result,
-			"several threads made calls, and the replay sees them wait for each other only where they take long turns, so its gains may be too low");
+			"several threads made calls at once, and the replay sees them wait for each other only where they take turns, so its gains may be too low");
 }
 
 void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)

@@ -130,7 +130,11 @@ static void find_call(struct linking *all, struct gpu_op *op)
 	uint32_t outer = op->call == NONE ? find(&all->ops, op->scope, cause) : NONE;
 	if (outer != NONE)
 		op->call = find(&all->calls, op->scope, cause = work->ops.items[outer].cause);
-	charge_hashing(work, op->call, op->hashing_ns);
+	if (op->on_queue && op_is_copy(op) && !op->parts && op->call != NONE &&
+	    work->calls.items[op->call].is_directive)
+		op->hashed_after_ns = op->hashing_ns;
+	else
+		charge_hashing(work, op->call, op->hashing_ns);
 	uint32_t index =
 		op->call == NONE || op->address ? NONE : find(&all->copies, op->scope, cause);
 	if (index == NONE)

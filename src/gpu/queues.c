@@ -179,6 +179,12 @@ uint32_t queues_finish_op(struct builder *builder, uint32_t start, uint32_t inde
 		follow(builder, start, index, 0);
 		end = graph_add_moment(builder->graph, op->end);
 	}
+	if (op_is_copy(op) && !op->parts && op->hashed_after_ns && !keep_start) {
+		follow(builder, end, IN_API, 0);
+		end = graph_add_moment(builder->graph,
+				       LESSER(op->end + op->hashed_after_ns, TIME_MAX));
+		VECTOR_PUSH(&builder->after_hashing, end);
+	}
 	builder->ends[index] = end;
 	if (op->node)
 		builder->nodes[op->node] = end;

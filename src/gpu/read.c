@@ -233,6 +233,7 @@ static void begin(struct reading *reading, const struct event *event)
 					       .first_op = NONE,
 					       .names_waits = zone.role.names_waits,
 					       .records_event = zone.role.records_event,
+					       .opens_data = zone.role.opens_data,
 					       .waits_for_all = zone.role.waits_for_all,
 					       .launches_graph = zone.role.launches_graph,
 					       .is_openmp = zone.role.is_openmp,

@@ -50,9 +50,13 @@ static void add_to_path(struct gpu_replay *replay, const struct graph_edge *edge
 		part = op->kind;
 		rest = PATH_API;
 		add_to(&replay->kernel_path_ns[op->site], op->kind == OP_KERNEL ? part_ns : 0);
-	} else if (edge->label < PERHAPS) {
-		const struct gpu_call *call = &work->calls.items[edge->label - work->ops.count];
+	} else if (edge->label < label_after_op(work, 0)) {
+		const struct gpu_call *call =
+			&work->calls.items[edge->label - label_of_call(work, 0)];
 		part_ns = LESSER(call->end - call->start, edge->ns);
+	} else if (edge->label < PERHAPS) {
+		const struct gpu_op *op = &work->ops.items[edge->label - label_after_op(work, 0)];
+		part_ns = LESSER(work->calls.items[op->call].end - op->end, edge->ns);
 	} else if (edge->label != IN_HOST) {
 		rest = edge->label == IN_API ? PATH_API : PATH_UNKNOWN;
 	}

@@ -55,6 +55,8 @@ static struct site_role role_of_call(const char *category, const char *name)
 		.kind = OP_OTHER,
 		.is_directive = is_directive,
 		.is_openmp = is_openmp,
+		.opens_data = IS_ONE_OF(name, "acc data", "acc enter data", "omp target data",
+					"omp target enter data"),
 		.maps_data = is_directive && !strstr(name, "update") && !strstr(name, "memcpy"),
 		.exposes_memory = IS_ONE_OF(name, "acc host_data", "acc_deviceptr", "acc_malloc",
 					    "acc_map_data", "acc_get_cuda_stream",

@@ -25,7 +25,7 @@ enum role {
 /** The flags are those of struct gpu_call and struct gpu_op. */
 struct site_role {
 	uint8_t role, kind, blocking;
-	bool is_directive, is_openmp, maps_data, exposes_memory;
+	bool is_directive, is_openmp, opens_data, maps_data, exposes_memory;
 	bool polls, may_wait, records_event, waits_for_event, never_stages, waits_for_all,
 		launches_graph, names_waits;
 	bool collective, is_mpi;

@@ -12,7 +12,7 @@ struct step {
 
 struct steps {
 	VECTOR(struct step);
-	uint64_t launching_threads;
+	bool runs_threads_at_once; // In some process, they do not just take turns.
 };
 
 /** In order of time. Threads that neither give the device work nor block for it are left out. */

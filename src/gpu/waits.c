@@ -7,12 +7,11 @@
 /** The end of a thread's last call, or 0. */
 static uint32_t end_of_thread(struct builder *builder, struct thread *thread)
 {
-	if (!thread->open_call)
+	if (!thread->end || thread->open_label == IN_HOST)
 		return thread->end;
 	follow(builder, thread->end, IN_API, 0);
-	thread->end = graph_add_moment(builder->graph,
-				       builder->work->calls.items[thread->open_call - 1].end);
-	thread->open_call = 0;
+	thread->end = graph_add_moment(builder->graph, thread->open_until);
+	thread->open_label = IN_HOST;
 	return thread->end;
 }
 
@@ -68,8 +67,7 @@ static uint32_t begin_step(struct builder *builder, const struct step *step,
 {
 	struct thread *thread = &builder->threads[call->thread];
 	if (step->after_thread == NONE) {
-		uint32_t open = (uint32_t)builder->work->ops.count + thread->open_call - 1;
-		follow(builder, thread->end, thread->open_call ? open : IN_HOST, 0);
+		follow(builder, thread->end, thread->end ? thread->open_label : IN_HOST, 0);
 		return graph_add_moment(builder->graph, call->start);
 	}
 	uint32_t turn = end_of_thread(builder, &builder->threads[step->after_thread]);
@@ -87,9 +85,8 @@ static void add_step(struct builder *builder, const struct step *step)
 	// A loop of polls that ends just after some work does was waiting for it.
 	call.may_wait |= step->last_call != step->call;
 	queues_add_orphans(builder, call.end);
-	uint32_t called = begin_step(builder, step, &call), end = calls_add(builder, &call, called);
-	thread->end = end ? end : called;
-	thread->open_call = end ? 0 : step->last_call + 1;
+	uint32_t called = begin_step(builder, step, &call);
+	calls_add(builder, &call, label_of_call(builder->work, step->last_call), called);
 	if (call.hashing_ns)
 		take_out_hashing(builder, &call, called, end_of_thread(builder, thread));
 }
@@ -118,10 +115,17 @@ static void builder_deinit(struct builder *builder)
 		free(builder->scopes[i].running.items);
 	for (uint32_t i = 0; i < intern_count(&builder->work->devices); i++)
 		free(builder->devices[i].blocking.items);
-	void *blocks[] = { builder->threads,	  builder->queues,	 builder->devices,
-			   builder->scopes,	  builder->events.items, builder->nodes,
-			   builder->ends,	  builder->by_end.items, builder->gates.items,
-			   builder->orphans.items };
+	void *blocks[] = { builder->threads,
+			   builder->queues,
+			   builder->devices,
+			   builder->scopes,
+			   builder->events.items,
+			   builder->nodes,
+			   builder->ends,
+			   builder->by_end.items,
+			   builder->gates.items,
+			   builder->orphans.items,
+			   builder->after_hashing.items };
 	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
 		free(blocks[i]);
 	lvr_intern_deinit(&builder->event_keys);
@@ -131,7 +135,7 @@ void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work)
 {
 	struct steps steps;
 	gpu_list_steps(work, &steps);
-	*waits = (struct gpu_waits){ .threads = steps.launching_threads };
+	*waits = (struct gpu_waits){ .runs_threads_at_once = steps.runs_threads_at_once };
 	CLEANUP(builder_deinit)
 	struct builder builder = {
 		.work = work,
@@ -150,7 +154,11 @@ void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work)
 	for (size_t i = 0; i < steps.count; i++)
 		add_step(&builder, &steps.items[i]);
 	add_end(&builder);
-	if (builder.hashed)
+	for (size_t i = 0; i < builder.after_hashing.count; i++)
+		waits->graph.edges
+			.items[graph_first_edge(&waits->graph, builder.after_hashing.items[i])]
+			.ns = 0;
+	if (builder.hashed || builder.after_hashing.count)
 		retime(builder.graph);
 	free(steps.items);
 }

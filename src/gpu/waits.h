@@ -9,18 +9,30 @@
 #include "graph/graph.h"
 
 /*
- * An edge's label is the number of an operation, if it is that and some delay before it; or that of
- * a call plus the count of operations, if it is that call and the host's time after it; or these.
+ * An edge's label is the number of an operation, if it is that and some delay before it; or comes
+ * from one of the functions below; or is one of these.
  */
 #define IN_API GRAPH_NONE
 #define IN_HOST (GRAPH_NONE - 1)
 #define IN_UNKNOWN (GRAPH_NONE - 2) // A wait for something that the trace has no times of.
 #define PERHAPS (GRAPH_NONE - 3) // The trace does not say whether this wait is real.
 
+/** The whole of a call, and the host's time after it. */
+static inline uint32_t label_of_call(const struct gpu_work *work, uint32_t call)
+{
+	return (uint32_t)work->ops.count + call;
+}
+
+/** The rest of a call from the end of this operation of it, and the host's time after that. */
+static inline uint32_t label_after_op(const struct gpu_work *work, uint32_t op)
+{
+	return (uint32_t)(work->ops.count + work->calls.count) + op;
+}
+
 struct gpu_waits {
 	struct graph graph; // Its times are as they would have been without lever's hashing.
 	int64_t recorded_ns; // From its first moment to its last, with the hashing.
-	uint64_t threads; // That gave the device work.
+	bool runs_threads_at_once; // The graph lacks their waits for each other.
 	bool has_doubts; // Some edge is PERHAPS.
 };
 

@@ -62,6 +62,7 @@ struct gpu_call {
 	uint8_t blocking; // enum blocking, or 0.
 	bool is_directive : 1; // Of OpenACC or OpenMP.
 	bool is_openmp : 1;
+	bool opens_data : 1; // It begins a data region.
 	bool polls : 1; // It asks whether work is over.
 	bool may_wait : 1; // The driver may have it wait for earlier work.
 	bool records_event : 1;
@@ -98,6 +99,8 @@ struct gpu_op {
 	union {
 		uint32_t launch; // A kernel's, in `launches` plus 1; or 0.
 		uint32_t first_part; // A copy's, in `copies`.
+		uint32_t hashed_after_ns; // Of a copy with no parts: lever then held its queue this
+					  // long.
 	};
 	uint16_t parts;
 	uint8_t kind;

@@ -22,7 +22,7 @@ The host waits for an event after "first", and not for "other".
   > cuda_runtime cudaDeviceSynchronize 10000 10010 6 1
   > END
   first: 2000000
-  other: 0
+  other: 0, the run does not wait for it
 
 A stream waits for another's event. If the trace does not name it, the times tell. If nothing does, no gain is given.
 
@@ -40,9 +40,72 @@ A stream waits for another's event. If the trace does not name it, the times tel
   $ grep -v cuda_sync chain | events && gains | grep producer
   producer: 4000000
   $ grep -v cuda_sync chain | sed 's/10 8010 1 7/10 3010 1 8/' | events && gains | grep producer
-  producer: null, it depends on a wait of unknown cause
+  producer: null, 0 ns to 1.50 ms, by waits of unknown cause
   $ rows critical_path '\(.kind) \(.total_ns)' t.json | grep unknown
   unknown 5000000
+
+An unnamed wait that held nothing up might do so after a speedup: "second" may have to wait for "other".
+It cannot have been for work that was still running.
+
+  $ cat >unnamed <<'END'
+  > cuda_runtime cudaLaunchKernel 0 10 1 1
+  > kernel other 10 8010 1 8
+  > cuda_runtime cudaLaunchKernel 10 20 2 1
+  > kernel first 20 10020 2 7
+  > cuda_runtime cudaStreamWaitEvent 50 52 3 1
+  > cuda_runtime cudaLaunchKernel 60 70 4 1
+  > kernel second 10020 20020 4 7
+  > END
+  $ events <unnamed && gains | grep first
+  first: null, 2.01 ms to 5.00 ms, by waits of unknown cause
+  $ sed 's/10 8010/10 11010/' unnamed | events && gains | grep first
+  first: 5000000
+
+A download to pageable memory holds its caller until an event on another stream. That is not the time of its launch.
+
+  $ events <<'END' && gains | grep ^step
+  > cuda_runtime cudaLaunchKernel 0 10 1 1
+  > kernel step 10 10010 1 7
+  > cuda_runtime cudaMemcpyAsync 20 10030 2 1
+  > gpu_memcpy Memcpy_DtoH 10015 10020 2 8
+  > cuda_runtime cudaStreamSynchronize 10040 10045 3 1
+  > END
+  step: 5000000
+
+A kernel that starts as another's last blocks run was waiting for room.
+
+  $ events <<'END' && gains | grep ^wide && rows critical_path '\(.kind) \(.total_ns)' t.json
+  > cuda_runtime cudaLaunchKernel 0 10 1 1
+  > kernel wide 10 40010 1 7
+  > cuda_runtime cudaLaunchKernel 20 30 2 1
+  > kernel small 39010 41010 2 8
+  > END
+  wide: 20000000
+  kernel 41000000
+  api 10000
+
+A graph has its place on its stream, whichever streams its nodes are on.
+
+  $ events <<'END' && gains | grep -e ^before -e ^left
+  > cuda_runtime cudaLaunchKernel 0 10 1 1
+  > kernel before 10 4010 1 7
+  > cuda_runtime cudaGraphLaunch 20 30 2 1
+  > kernel left 4010 8010 2 7
+  > kernel right 4011 7010 2 8
+  > cuda_runtime cudaLaunchKernel 40 50 3 1
+  > kernel after 8010 18010 3 7
+  > END
+  before: 2000000
+  left: 1000000
+
+Threads that are never in calls at once hand over to each other, as OpenMP's do for target tasks.
+
+  $ for i in 0 1 2 3; do
+  >   echo "cuda_runtime cudaLaunchKernel $((i * 2000)) $((i * 2000 + 10)) 1$i 1$i"
+  >   echo "kernel step $((i * 2000 + 10)) $((i * 2000 + 1010)) 1$i 7"
+  >   echo "cuda_runtime cudaDeviceSynchronize $((i * 2000 + 20)) $((i * 2000 + 1020)) 2$i 1$i"
+  > done | events && gains
+  step: 2000000
 
 Nothing waits for a thread that only polls. One that polls for its own work does wait for that.
 
@@ -86,3 +149,12 @@ A gain that rests on one launch says so. Kernels have their resources, and colle
   32 512 0.25
   $ rows collectives '\(.bytes) \(.total_ns) \(.overlap_ns)' t.json
   400 100000 100000
+
+Memory does not grow with streams times synchronisations, which here would be 25 million.
+
+  $ awk 'BEGIN { for (i = 0; i < 5000; i++) {
+  >   print "cuda_runtime cudaLaunchKernel", 200 * i, 200 * i + 5, 2 * i + 1, 1
+  >   print "kernel step", 200 * i + 10, 200 * i + 110, 2 * i + 1, i
+  >   print "cuda_runtime cudaDeviceSynchronize", 200 * i + 5, 200 * i + 115, 2 * i + 2, 1 } }' | events
+  $ ([ -n "${SANITIZED-}" ] || ulimit -d 200000; gains)
+  step: 250000000

@@ -7,6 +7,10 @@
 #include "trace/finding.h"
 #include "util/path.h"
 
+#include <malloc.h>
+
+#define MAPPED_MIN (128 << 10) // glibc's own threshold, which it would raise with each large free.
+
 static const struct flag flags[] = {
 	{ "timeline", 0, NULL,
 	  "List the calls in order, each with the device work that it caused" },
@@ -95,6 +99,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (!err && timeline && other)
 		err = error_usage("--timeline shows one run, so it does not go with --baseline");
 	meter_start();
+	// So that the memory of each stage's large arrays goes back before the next stage.
+	mallopt(M_MMAP_THRESHOLD, MAPPED_MIN);
 	if (!err && other)
 		err = load(&baseline, other, &result);
 	if (!err)
