@@ -97,14 +97,14 @@ build_offload() {
 # million NAME OPTION PROGRAM HOW: `lever gpu` on that many operations, each with a call of its own.
 million() {
 	command -v "$3" >/dev/null || { echo "$1: skipped, as $3 was not built" >&2 && return; }
-	local round wall kib
+	local round wall mib
 	traced "$2" -- "${@:3}" 1000000 >/dev/null
 	for ((round = 0; round < ROUNDS; round++)); do
-		/usr/bin/time -f '%e %M' -o usage lever gpu trace.lever >analysis 2>/dev/null
+		bench_measure lever gpu trace.lever >analysis 2>/dev/null
 		grep -q ' 1,000,... device operations' analysis || { echo "$1: operations are missing" >&2 && exit 1; }
-		read -r wall kib <usage
+		read -r wall mib < <(tail -n 1 analysis)
 		note "$1 s" "$wall"
-		note "$1 MiB" "$kib / 1024"
+		note "$1 MiB" "$mib"
 	done
 	row "$1" "$(spread "$1 s")" "$(typical "$1 MiB" 0)"
 	target "A million $1: s" "$(median "$1 s")" '<=' 2

@@ -44,16 +44,16 @@ the 10 by which it ends later; a faster copy gains nothing.
   region  count  on host  its kernels  ratio
   step        1   130 us       100 us  76.9% ########
   
-  device    busy  idle  busy share             copy under kernel
-       0  100 us  0 ns      100.0% ##########            80.0 us
+  device    busy  idle  busy share             copy under kernel  of the run
+       0  100 us  0 ns      100.0% ##########            80.0 us       87.0% #########
   
   critical path     time  share
   kernel          100 us  87.0% #########
   api            15.0 us  13.0% #
   
-  what if        takes  2x faster saves  of the run             at most
+  what if        takes  2x faster saves  of the run             at most  note
   big           100 us          10.0 us        8.7% #           10.0 us
-  all uploads  80.0 us             0 ns        0.0%                0 ns
+  all uploads  80.0 us             0 ns        0.0%                0 ns  the run does not wait for it
   
   No findings.
   lever: warning: overlap.json: 1 transfer with no content hash, so repeats and round trips among them are not found
