@@ -30,7 +30,7 @@ A line's other arrays are not dropped with the needless one. A data region that 
 async constructs that lack one are one finding, as blocking ones are.
 
   $ cat >regions.c <<'END'
-  > static float fixed[16384], sum[32768], late[16384], inner[16384];
+  > static float fixed[16384], sum[32768], late[16384], inner[16384], in[16384], out[16384];
   > int main(void)
   > {
   > #pragma acc data copyin(fixed, sum)
@@ -49,9 +49,9 @@ async constructs that lack one are one finding, as blocking ones are.
   > 		for (int i = 0; i < 16384; i++)
   > 			inner[i]++;
   > 	}
-  > #pragma acc parallel loop copy(fixed, sum)
+  > #pragma acc parallel loop copy(in, out)
   > 	for (int i = 0; i < 16384; i++)
-  > 		sum[i] += fixed[i] + 1;
+  > 		out[i] += in[i] + 1;
   > }
   > END
   $ build_acc gcc regions regions.c && record --openacc -- ./regions

@@ -48,10 +48,11 @@ An async upload is not hashed while a function that was queued before it may yet
   false
   true
 
-An upload that no kernel reads is unused, unless MPI is there to send it.
+An upload that no kernel reads is unused, unless MPI is there to send it, or another process shares the memory.
 
   $ live record --cuda -- gpu_cuda overwritten && rows findings '\(.kind)' trace.lever
   unused_upload
+  $ SHARED=1 live record --cuda -- gpu_cuda overwritten && rows findings '\(.kind)' trace.lever
   $ gcc -shared -x c /dev/null -o libmpi.so.40
   $ live record --cuda -- gpu_cuda overwritten 0 ./libmpi.so.40 && rows findings '\(.kind)' trace.lever
 
@@ -60,6 +61,8 @@ NCCL gathers 1,000 floats from each of 4 ranks. Then one kernel sends 300 halves
   $ live record --cuda -- gpu_cuda collectives && marks device_copy_arguments '\(.bytes)'
   16000
   600
+  $ rows collectives '\(.bytes)' trace.lever | awk '{ n += $1 } END { print n }'
+  16600
 
 A driver for CUDA 12 gets CUPTI 12, though lever was built with 13, and one for CUDA 11 has none.
 
