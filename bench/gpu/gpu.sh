@@ -111,7 +111,7 @@ million() {
 	target "A million $1: MiB" "$(largest "$1 MiB")" '<=' 300
 }
 
-for part in ${PARTS:-calls jacobi what-if million}; do
+for part in ${PARTS:-calls jacobi opencl openmp million}; do
 	case $part in
 	calls)
 		heading Traced 'us added'
@@ -130,11 +130,14 @@ for part in ${PARTS:-calls jacobi what-if million}; do
 		whole ./jacobi 512 500
 		whole ./fixed 512 1000
 		;;
-	what-if)
-		build_offload
-		heading 'Halved kernel' '% of the run saved, predicted' Measured
+	opencl)
+		heading 'Halved on PoCL' '% of the run saved, predicted' Measured
 		halved 'PoCL, pipeline' --opencl bench_queues pipeline
 		halved 'PoCL, fork and join' --opencl bench_queues fork
+		;;
+	openmp)
+		build_offload
+		heading 'Halved on the OpenMP device' '% of the run saved, predicted' Measured
 		halved 'OpenMP, blocking' --openmp ./offload blocking
 		halved 'OpenMP, nowait' --openmp ./offload nowait
 		;;
