@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# What `lever build whatif` predicts for three edits, against what they save once they are made.
-# COMPILER may be any clang++, or nvcc, which has no precompiled headers.
+# What the model of `lever build whatif` predicts for three untried edits, against what they save
+# once they are made. COMPILER may be any clang++, or nvcc, which has no precompiled headers.
 set -euo pipefail
 : "${ROUNDS:=3}" "${COMPILER:=clang++}"
 # shellcheck source=bench/common.sh
@@ -8,6 +8,7 @@ set -euo pipefail
 
 mkdir -p base/include
 cd base
+git init -q # So that files are named from here.
 cat >include/model.h <<-'END'
 	#pragma once
 	#include <algorithm>
@@ -43,7 +44,7 @@ for edit in "${edits[@]}"; do cp -r base "$edit"; done
 sed -i '/extras.h/d' helps/include/report.h
 sed -i '/<map>/d' no-help/include/report.h
 
-(cd base && lever build run --no-prepare-perfetto -- make >log 2>&1) || { cat base/log && exit 1; }
+(cd base && lever build run --try-budget 0 --no-prepare-perfetto -- make >log 2>&1) || { cat base/log && exit 1; }
 declare -A asked=([helps]='--remove-include report.h:extras.h' [no-help]='--remove-include report.h:map'
 	[precompile]='--precompile model.h')
 

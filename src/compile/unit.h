@@ -12,6 +12,7 @@
 // And these in each folder of traces.
 #define BUILD_INFO_FILE "build.info"
 #define BUILD_LOG_FILE "ninja.log"
+#define BUILD_OUTCOMES_FILE "edits.tried"
 
 /** Starts zeroed. Paths are absolute. */
 struct build_unit {

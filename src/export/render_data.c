@@ -36,6 +36,8 @@ void render_csv(struct out *out, const struct table *table)
 				put_csv_text(out, str_from(table->columns.items[i].name));
 			else if (cell->kind == CELL_TEXT)
 				put_csv_text(out, intern_get(&table->texts, cell->text));
+			else if (cell->kind == CELL_BOOL)
+				out_text(out, cell->integer ? "true" : "false");
 			else if (cell->kind == CELL_INTEGER)
 				lvr_out_int(out, cell->integer);
 			else if (cell->kind == CELL_REAL)
@@ -49,6 +51,8 @@ void render_json_cell(struct json_writer *json, const struct table *table, const
 {
 	if (cell->kind == CELL_TEXT)
 		json_put_str(json, NULL, intern_get(&table->texts, cell->text));
+	else if (cell->kind == CELL_BOOL)
+		json_put_bool(json, NULL, cell->integer);
 	else if (cell->kind == CELL_INTEGER)
 		json_put_int(json, NULL, cell->integer);
 	else if (cell->kind == CELL_REAL)

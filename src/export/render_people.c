@@ -56,6 +56,8 @@ static char *show_cell(const struct layout *layout, size_t row, const struct sho
 	switch (cell->kind) {
 	case CELL_TEXT:
 		return text_escape(intern_get(&layout->table->texts, cell->text), ESCAPE_ALL);
+	case CELL_BOOL:
+		return format("%s", cell->integer ? "yes" : "no");
 	case CELL_REAL:
 		return show_real(cell->real, unit);
 	case CELL_INTEGER:

@@ -195,12 +195,8 @@ static void add_savings(const struct report_draft *draft, struct report_section 
 		.top_of_each_action = !draft->has_top,
 		.with_useless = draft->has_top && !draft->top,
 	};
-	struct error *err = build_study_estimate(study, NULL, 0, options, &section->result);
+	build_study_advise(study, options, &section->result);
 	report_end_analysis(section, draft_spell(draft, &line, input, 1));
-	// gcc's builds have no savings to estimate, which takes nothing from the rest.
-	if (err)
-		strings_add(&section->notes, "No savings can be estimated. %s.", err->message);
-	error_destroy(err);
 }
 
 static struct error *add_build(struct report_draft *draft, const struct report_input *input)

@@ -115,6 +115,11 @@ void table_put_integer(struct table *table, int64_t value)
 	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_INTEGER, .integer = value });
 }
 
+void table_put_bool(struct table *table, bool value)
+{
+	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_BOOL, .integer = value });
+}
+
 void table_put_known(struct table *table, bool known, int64_t value)
 {
 	if (known)

@@ -37,9 +37,9 @@ struct column {
 };
 
 struct cell {
-	enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT } kind;
+	enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_BOOL } kind;
 	union {
-		int64_t integer;
+		int64_t integer; // For a CELL_BOOL, 0 or 1.
 		double real;
 		uint32_t text; // In the table's `texts`.
 	};
@@ -103,6 +103,7 @@ void table_hide_column(struct table *table, const char *heading);
 // Each of these fills the next cell.
 void table_put_null(struct table *table);
 void table_put_integer(struct table *table, int64_t value);
+void table_put_bool(struct table *table, bool value);
 void table_put_known(struct table *table, bool known, int64_t value); // Null unless `known`.
 void table_put_real(struct table *table, double value); // Null unless it is finite.
 void table_put_text(struct table *table, struct str text);

@@ -55,8 +55,9 @@ commit() {
 }
 
 # traced ARGUMENT...: `lever build run`, with its output in ../log, and its last line if it fails.
+# It tries no edits unless it is given a --try-budget.
 traced() {
-	lever build run --no-prepare-perfetto "$@" >../log 2>&1 || { echo "[$?]" && tail -n 1 ../log; }
+	lever build run --no-prepare-perfetto --try-budget 0 "$@" >../log 2>&1 || { echo "[$?]" && tail -n 1 ../log; }
 }
 
 # units [FOLDER]: the translation units of a build, on one line.

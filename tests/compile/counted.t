@@ -25,6 +25,21 @@ A trace of 8 ms from a command that took 1.3 s is not the unit's time.
   $ echo 'ExecuteCompiler|0|8000' | clang_trace jobs/a.json; unit jobs 1300000000; rows tus .total_ns summary jobs 2> ../log
   1300000
 
+A run writes several reports from such a trace, and warns of it once.
+
+  $ mkdir -p short/compile_time; cp -r jobs short/compile_time/raw_traces; jq -n --arg at "$PWD" '{repo_root: $at}' > short/compile_time/raw_traces/build.info
+  $ lever build run -B short --skip-build -- true 2>&1 | grep -c 'its trace has only'
+  1
+
+A comparison leaves a trace of over 256 KB compressed, and its copy for Perfetto too. They read as before.
+
+  $ (tiny ../large; seq -f 'int f%g(void) { return 0; }' 500 > a.c; commit
+  >  traced --prepare-perfetto --baseline-ref main -- clang -c a.c b.c; find build -name '*_c*.json*' -printf '%f\n' | sort | uniq -c | xargs
+  >  units; rows changes .name diff build/lever/compile_time/{baseline_,}raw_traces --all 2> ../log | grep -c '^[ab].c$')
+  2 a_c.json.gz 2 a_c.perfetto.json.gz 2 b_c.json 2 b_c.perfetto.json
+  a.c,b.c
+  2
+
 clang 14 ends light.h only with heavy.h, which it then leaves out. The graph puts big.h where it belongs.
 
   $ printf 'Source|100|9000|big.h\nSource|0|9200|light.h\nExecuteCompiler|0|10000\n' | clang_trace late/a.json; unit late 10000000

@@ -59,6 +59,13 @@ The gate needs both the time and the evidence to pass it, and will not vouch for
   $ cp -r old fewer; rm fewer/b.json; changes old fewer --repo-root /old | grep ' tu '
   removed tu b.cu
 
+A header that gained one short event is listed only with --all.
+
+  $ side slight 1 'C|11000|5000|v [v<char>]'
+  $ lever build diff old slight | grep -c '^worse *header'; lever build diff old slight --all | grep -c '^worse *header'
+  0
+  1
+
 Repeats are evidence too, if they agree.
 
   $ for run in 1 2 3 4; do side steady/run$run 1.00$run; side slower/$run 1.50$run; side shaky/$run $((run % 2)).9; done

@@ -21,7 +21,7 @@ A project that sets ccache as its launcher, and an edit that is not committed.
   $ echo 'template <int N> struct count : count<N - 1> {}; template <> struct count<0> {}; extern count<DEPTH> few;' > include/lib/a.h
   $ echo '#include "lib/a.h"' > a.cpp; echo 'int main() {}' > main.cpp; echo mine > a.json
   $ git init -q -b main; git add .; git -c user.name=test -c user.email=test@example.com commit -qm start
-  $ run() { lever build run "$@" > ../log 2>&1 || { echo "[$?]"; grep -e 'error:' -e '^lever' ../log | grep -v 'lever: building'; }; }
+  $ run() { lever build run --try-budget 0 "$@" > ../log 2>&1 || { echo "[$?]"; grep -e 'error:' -e '^lever' ../log | grep -v 'lever: building'; }; }
   $ untouched() { git status --short; git worktree list | wc -l; ls "$TMPDIR"; }
 
 It writes CCCL's layout, takes CCCL's spelling, and traces everything each time, cached or not.

@@ -101,3 +101,33 @@ File times tell builds apart where the ends do not, and find the last one in a l
   lever: old.log: a Ninja log of version 4; lever reads 5 to 7
   lever: nowhere: No such file or directory
   [1]
+
+Two programs each have their own main() and helper(), but one instance of a template is the same in both.
+
+  $ cd "$CRAMTMP"; for program in one two; do
+  >   printf '%s\n' 'Source|0|3000|/usr/include/c++/12/vector' 'Source|3000|2000|/usr/include/boost/any.hpp' \
+  >     "Source|5000|1000|$PWD/lib/$program.h" 'InstantiateClass|11000|1000|std::vector<int>' 'InstantiateClass|10000|5000|geo::Map<int>' \
+  >     'OptFunction|20000|4000|main' 'OptFunction|30000|2000|_ZN3geo6helperEv' 'OptFunction|40000|1000|_ZNSt6vectorIiE5clearEv' \
+  >     'ExecuteCompiler|0|50000' | clang_trace programs/CMakeFiles/$program.dir/main.cpp.json
+  > done
+  $ rows functions '.name, .program, .total_ns' summary programs
+  main one 4000
+  main two 4000
+  std::vector<int>::clear()  2000
+  geo::helper() one 2000
+  geo::helper() two 2000
+  $ cp -r programs slower; sed -i 's/"_ZN3geo6helperEv"/"main"/' slower/CMakeFiles/two.dir/main.cpp.json
+  $ rows changes '.name, .program, .current_ns' diff programs slower --all | grep ^main | grep -v cpp | sort
+  main one 4000
+  main two 6000
+
+Self times add up by namespace, and by library.
+
+  $ rows namespaces '.name, .total_ns, .templates_ns, .tus' summary programs --by namespace
+  geo 12000 8000 2
+  (global) 8000 0 2
+  std 4000 2000 2
+  $ rows libraries '.name, .total_ns, .tus' summary programs --by library
+  (C++ standard library) 6000 2
+  boost 4000 2
+  lib 2000 2

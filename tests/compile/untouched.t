@@ -27,8 +27,12 @@ Every kind of run leaves each file as it was, git's included, with its time. Onl
   $ state > ../before; grep -c -e '^./out/bin/app ' -e '^./.git/config ' ../before
   2
   $ for options in '--preset dev --target l' '--preset dev --skip-configure' '--preset dev --headers h.h' '-B out' \
-  >   '-B out -- gcc -c a.c -o out/compile_time/a.o' '--preset dev --baseline-ref main'; do traced $options; state | diff ../before -; done
-  $ flags; ls -A ../tmp
+  >   '-B out -- gcc -c a.c -o out/compile_time/a.o'; do traced $options; state | diff ../before -; done
+  $ traced --preset dev --try-budget 100000; lever build whatif out --try 1 --unity l | grep -c ' yes '
+  1
+  $ lever build whatif out --try 1 --remove-include m.c:h.h | grep -c ' no '; state | diff ../before -
+  1
+  $ traced --preset dev --baseline-ref main; state | diff ../before -; flags; ls -A ../tmp
   -DMINE -DMINE
 
 A killed run's checkout is forgotten even if its folder has gone.

@@ -32,6 +32,17 @@ An include is worth only what no other path brings in, whatever the traces charg
   build.ninja
   inc
 
+The summary lists all its includers, with the units in which each was the first, and the routes that were taken.
+
+  $ rows includers '.name, .line, .tus, .first_in_tus' summary . --run-compilers --header twice.h
+  inc/both.h 3 2 1
+  inc/only.h 3 2 0
+  a.c 1 1 1
+  $ rows routes '.tus, .name' summary . --run-compilers --header only.h; lever build summary . --header none.h
+  2 inc/both.h > inc/only.h
+  lever: --header: the build includes no header 'none.h'
+  [1]
+
 Edits that save nothing are not suggested.
 
   $ savings | cut -d' ' -f1-2 | grep -v 'precompile\|unity' | xargs

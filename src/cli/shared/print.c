@@ -3,6 +3,7 @@
 #include "cli/shared/flags.h"
 #include "cli/shared/meter.h"
 #include "export/text.h"
+#include "util/number.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -69,8 +70,13 @@ static struct terminal describe_terminal(int fd)
 
 void print_warnings(const struct result *result)
 {
-	for (size_t i = 0; i < result->warnings.count; i++)
-		say("warning: %s", result->warnings.items[i]);
+	// One command may make several results from the same damaged input.
+	static struct intern said;
+	for (size_t i = 0; i < result->warnings.count; i++) {
+		uint32_t known = intern_count(&said);
+		if (intern_number(&said, str_from(result->warnings.items[i])) == known)
+			say("warning: %s", result->warnings.items[i]);
+	}
 }
 
 /** Narrow a borrowed copy of a result to one table. */

@@ -10,13 +10,18 @@ const char *const whatif_action_names[ACTIONS] = { "remove-include", "precompile
 
 struct whatif_edit whatif_edit_blank(enum whatif_action action)
 {
-	return (struct whatif_edit){ .action = action, .wall = NAN };
+	return (struct whatif_edit){ .action = action, .wall = NAN, .measured = NAN };
 }
 
 void whatif_edit_deinit(struct whatif_edit *edit)
 {
 	free(edit->target);
 	free(edit->cuts.items);
+	for (size_t i = 0; i < edit->additions.count; i++)
+		free(edit->additions.items[i].name);
+	free(edit->additions.items);
+	free(edit->problem);
+	free(edit->patch);
 	free(edit->headers.items);
 	free(edit->targets.items);
 	free(edit->units.items);
@@ -35,6 +40,48 @@ void whatif_edit_add_part(struct whatif_edit *edit, uint32_t unit, double cpu)
 {
 	VECTOR_PUSH(&edit->parts, (struct whatif_part){ unit, cpu });
 	edit->cpu += cpu;
+}
+
+void whatif_edit_estimate(const struct build_whatif *whatif, struct whatif_edit *edit)
+{
+	edit->parts.count = edit->timed_units = 0;
+	edit->cpu = edit->once = edit->traced = 0;
+	if (edit->action == ACTION_REMOVE_INCLUDE)
+		removal_estimate(whatif, edit);
+	else if (edit->action == ACTION_PRECOMPILE)
+		precompile_estimate(whatif, edit);
+	else
+		unity_estimate(whatif, edit);
+}
+
+/** The CPU time that its unit would still take. */
+static double time_left(const struct build_whatif *whatif, const struct whatif_part *part)
+{
+	return fmax(whatif->units.items[part->unit].cpu - part->cpu, 0);
+}
+
+void whatif_edit_correct(const struct build_whatif *whatif, struct whatif_edit *edit, double cpu)
+{
+	double left = 0, error = cpu + edit->once;
+	for (size_t i = 0; i < edit->parts.count; i++) {
+		left += time_left(whatif, &edit->parts.items[i]);
+		error -= edit->parts.items[i].cpu;
+	}
+	for (size_t i = 0; i < edit->parts.count && left > 0; i++)
+		edit->parts.items[i].cpu += error * time_left(whatif, &edit->parts.items[i]) / left;
+	edit->cpu = cpu;
+}
+
+void whatif_edit_skip(struct whatif_edit *edit, uint32_t unit)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < edit->units.count; i++) {
+		if (edit->units.items[i] != unit)
+			edit->units.items[kept++] = edit->units.items[i];
+	}
+	if (kept < edit->units.count)
+		VECTOR_PUSH(&edit->skipped, unit);
+	edit->units.count = kept;
 }
 
 bool whatif_is_named(const char *name, struct str typed)

@@ -156,8 +156,7 @@ static size_t pick_greedily(const struct content *files, bool *held, struct cand
 	return picked;
 }
 
-/** Name it after its headers, and after its target if the build has several. */
-static void name_edit(const struct build_whatif *whatif, struct whatif_edit *edit)
+void precompile_name(const struct build_whatif *whatif, struct whatif_edit *edit)
 {
 	free(edit->target);
 	edit->target = format("%s", "");
@@ -195,7 +194,7 @@ void precompile_choose(const struct build_whatif *whatif, struct whatif_edit *ed
 			VECTOR_PUSH(&edit->headers, candidates[i].file);
 		gain_of(files, candidates[i].file, held, true);
 	}
-	name_edit(whatif, edit);
+	precompile_name(whatif, edit);
 }
 
 /** The options that a target's precompiled header would have; BUILD_NONE if it has one already. */
@@ -299,7 +298,7 @@ struct error *precompile_ask(const struct build_whatif *whatif, const struct str
 	}
 	bool pays = false;
 	for (size_t i = 0; i < groups.count; i++) {
-		name_edit(whatif, &groups.items[i]);
+		precompile_name(whatif, &groups.items[i]);
 		precompile_estimate(whatif, &groups.items[i]);
 		pays |= groups.items[i].cpu > 0;
 	}

@@ -1,6 +1,7 @@
 /* Removing includes. One is worth the headers that no other path brings in. */
 #include "compile/advice/edits.h"
 #include "util/number.h"
+#include "util/path.h"
 
 #include <math.h>
 
@@ -36,13 +37,42 @@ static double cut_edges(const struct build_reach *reach, const struct whatif_edi
 	return traced;
 }
 
-static bool *removal_kept(const struct build_reach *reach, const struct whatif_edit *edit)
+bool *removal_kept(const struct build_reach *reach, const struct whatif_edit *edit)
 {
 	AUTO_FREE bool *cut = allocate(reach->nodes[reach->count].first_edge, sizeof(bool));
 	bool *kept = allocate(reach->count, sizeof(bool));
 	cut_edges(reach, edit, cut);
 	build_reach_mark(reach, 0, cut, kept);
+	for (bool grew = true; grew;) {
+		grew = false;
+		for (size_t i = 0; i < edit->additions.count; i++) {
+			uint32_t from = build_reach_find(reach, edit->additions.items[i].file),
+				 to = build_reach_find(reach, edit->additions.items[i].header);
+			if (from == BUILD_NONE || to == BUILD_NONE || !kept[from] || kept[to])
+				continue;
+			build_reach_mark(reach, to, cut, kept);
+			grew = true;
+		}
+	}
 	return kept;
+}
+
+/** What a header would cost a unit that does not read it now, going by one that does. */
+static double cost_of_newcomer(const struct build_whatif *whatif, const struct build_reach *reach,
+			       uint32_t header)
+{
+	uint32_t node;
+	const struct whatif_unit *user = whatif_user_of(whatif, header, &node);
+	if (!user || build_reach_find(reach, header) != BUILD_NONE)
+		return 0;
+	AUTO_FREE bool *marks = allocate(user->reach.count, sizeof(bool));
+	build_reach_mark(&user->reach, node, NULL, marks);
+	double cost = 0;
+	for (uint32_t i = 0; i < user->reach.count; i++) {
+		if (marks[i] && build_reach_find(reach, user->reach.nodes[i].file) == BUILD_NONE)
+			cost += user->reach.nodes[i].cost;
+	}
+	return cost;
 }
 
 void removal_estimate(const struct build_whatif *whatif, struct whatif_edit *edit)
@@ -50,6 +80,12 @@ void removal_estimate(const struct build_whatif *whatif, struct whatif_edit *edi
 	for (uint32_t unit = 0; unit < whatif->units.count; unit++) {
 		const struct build_reach *reach = &whatif->units.items[unit].reach;
 		double traced = cut_edges(reach, edit, NULL), spared = 0;
+		for (size_t i = 0; i < edit->additions.count; i++) {
+			if (build_reach_find(reach, edit->additions.items[i].file) == BUILD_NONE)
+				continue;
+			traced = fmax(traced, 0);
+			spared -= cost_of_newcomer(whatif, reach, edit->additions.items[i].header);
+		}
 		if (isnan(traced))
 			continue;
 		AUTO_FREE bool *kept = removal_kept(reach, edit);
@@ -58,6 +94,16 @@ void removal_estimate(const struct build_whatif *whatif, struct whatif_edit *edi
 		whatif_edit_add_part(edit, unit, spared);
 		edit->traced += traced;
 	}
+}
+
+bool removal_is_of_own_header(const struct build_whatif *whatif, const struct whatif_edit *edit)
+{
+	const struct whatif_include *cut = edit->cuts.items;
+	if (edit->cuts.count != 1 || edit->asked || !whatif->files.items[cut->header].own)
+		return false;
+	const char *file = path_name(whatif_name(whatif, cut->file)),
+		   *header = path_name(whatif_name(whatif, cut->header));
+	return strcmp(file, header) != 0 && strncmp(file, header, strcspn(file, ".") + 1) == 0;
 }
 
 static struct whatif_edit single_removal(const struct build_whatif *whatif,

@@ -2,7 +2,6 @@
 
 #include "compile/advice/steps.h"
 #include "trace/finding.h"
-#include "util/path.h"
 
 #include <math.h>
 
@@ -10,6 +9,10 @@
 #define SIMULATION_BUDGET 30000000
 // An edit that saves less of the build is no finding.
 #define SHARE_OF_NOTE 0.01
+// A split cannot be tried. It is listed beside edits that were only if it saves this share of the
+// wall time.
+#define SPLIT_SHARE 0.1
+
 static double simulate(const struct build_whatif *whatif, struct graph_schedule *schedule,
 		       const struct whatif_edit *saving, size_t jobs)
 {
@@ -39,15 +42,27 @@ static double wanted_saving(const struct whatif_edit *saving)
 	return saving->cpu;
 }
 
+static int standing(const struct whatif_edit *saving)
+{
+	if (saving->outcome == EDIT_UNTRIED)
+		return saving->action == ACTION_SPLIT ? 2 : 1;
+	return saving->outcome == EDIT_COMPILES ? 0 : 3;
+}
+
 static int by_saving(const void *left, const void *right)
 {
 	const struct whatif_edit *a = left, *b = right;
-	int order = COMPARE(a->action == ACTION_SPLIT, b->action == ACTION_SPLIT);
+	int order = COMPARE(standing(a), standing(b));
 	if (!order)
 		order = COMPARE(wanted_saving(b), wanted_saving(a));
 	if (!order)
 		order = COMPARE(b->traced, a->traced);
 	return order ? order : strcmp(a->target, b->target);
+}
+
+void whatif_edits_sort(whatif_edit_list *savings)
+{
+	VECTOR_SORT(savings, by_saving);
 }
 
 /** The include that an edit removes, if it was found by lever; or NULL. */
@@ -76,17 +91,60 @@ static void put_saving(const struct build_whatif *whatif, struct table *table,
 	table_put_string(table, header);
 	table_put_formatted(table, cut ? format("%s:%u -> %s", file, cut->line, header) :
 					 format("%s", saving->target));
+	if (saving->outcome == EDIT_UNTRIED)
+		table_put_null(table);
+	else
+		table_put_bool(table, saving->outcome == EDIT_COMPILES);
+	table_put_known(table, !isnan(saving->measured), round_clamped(saving->measured));
+	table_put_integer(table, (int64_t)saving->timed_units);
+	table_put_string(table, saving->problem);
+	table_put_string(table, saving->patch);
 }
 
-/** Such as list.cpp's of list.h, which is surely needed. */
-static bool is_own_header(const struct build_whatif *whatif, const struct whatif_edit *saving)
+/** Once edits have been tried, only those that compile are advice, and splits that matter. */
+static bool is_advice(const struct build_whatif *whatif, const struct whatif_edit *saving,
+		      double wall)
 {
-	const struct whatif_include *cut = only_cut(saving);
-	if (!cut || !whatif->files.items[cut->header].own)
-		return false;
-	const char *file = path_name(whatif_name(whatif, cut->file)),
-		   *header = path_name(whatif_name(whatif, cut->header));
-	return strcmp(file, header) != 0 && strncmp(file, header, strcspn(file, ".") + 1) == 0;
+	if (!whatif->tried)
+		return wanted_saving(saving) > 0;
+	if (saving->action == ACTION_SPLIT)
+		return saving->wall > SPLIT_SHARE * wall;
+	return saving->outcome == EDIT_COMPILES && saving->cpu > 0;
+}
+
+static bool is_listed(const struct build_whatif *whatif, const struct whatif_edit *saving,
+		      const struct build_whatif_options *options, double wall)
+{
+	return options->with_useless || saving->asked || saving->just_tried ||
+	       (is_advice(whatif, saving, wall) &&
+		!(options->top_of_each_action && removal_is_of_own_header(whatif, saving)));
+}
+
+/** What the rows are, and what was left out of them. To be freed. */
+static char *introduce(const struct build_whatif *whatif, const whatif_edit_list *savings)
+{
+	size_t counts[EDIT_FAILS + 1] = { 0 };
+	double best_untried = 0;
+	for (size_t i = 0; i < savings->count; i++) {
+		const struct whatif_edit *saving = &savings->items[i];
+		if (saving->action == ACTION_SPLIT || removal_is_of_own_header(whatif, saving))
+			continue;
+		counts[saving->outcome]++;
+		if (saving->outcome == EDIT_UNTRIED)
+			best_untried = fmax(best_untried, saving->cpu / whatif->cpu);
+	}
+	size_t tried = counts[EDIT_COMPILES] + counts[EDIT_FAILS];
+	if (!tried && !whatif->tried)
+		return format("These are estimates, each for one edit alone. None has been "
+			      "compiled: --try N does that.");
+	char *text =
+		format("Each row is for one edit alone. Of %zu tried on copies, %zu compile%s.",
+		       tried, counts[EDIT_COMPILES], counts[EDIT_COMPILES] == 1 ? "s" : "");
+	if (best_untried >= SHARE_OF_NOTE)
+		format_append(&text,
+			      "\nOne that was not tried may save %s: see --top 0, or --try N.",
+			      show_share(best_untried).text);
+	return text;
 }
 
 /** What to do for the row of savings with this number, a line to a row. */
@@ -94,7 +152,11 @@ static void put_steps(const struct build_whatif *whatif, struct table *table,
 		      const struct whatif_edit *saving, size_t number)
 {
 	CLEANUP(strings_deinit) struct strings steps = { 0 };
-	whatif_describe(whatif, saving, &steps);
+	if (saving->problem)
+		strings_add(&steps, "%s: %s", saving->outcome == EDIT_FAILS ? "fails" : "not tried",
+			    saving->problem);
+	if (saving->outcome != EDIT_FAILS)
+		whatif_describe(whatif, saving, &steps);
 	for (size_t i = 0; i < steps.count; i++) {
 		table_put_integer(table, (int64_t)number);
 		table_put_string(table, steps.items[i]);
@@ -128,7 +190,9 @@ static void add_finding(const struct build_whatif *whatif, struct table *table,
 		.weight = gain.share,
 		.figure = split ? show_ns(gain.wall_ns) : show_share(gain.share),
 		.measure = split ? "of wall time" : "of compile time",
-		.lead = leads[saving->action],
+		.lead = saving->cuts.count && saving->outcome == EDIT_COMPILES ?
+				"Removing the include of " :
+				leads[saving->action],
 		.rest = " in two would let the build end about that much sooner.",
 	};
 	if (!split)
@@ -152,12 +216,17 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 		{ "cpu_saving_ns", "CPU saved", UNIT_NS, 0, 0 },
 		{ "wall_saving_ns", "wall saved", UNIT_NS, 0, 2 },
 		{ "cpu_share", "of all", UNIT_SHARE, 0, 1 },
-		{ "traced_ns", "in traces", UNIT_NS, COLUMN_SPARE, 3 },
+		{ "traced_ns", "in traces", UNIT_NS, COLUMN_QUIET | COLUMN_SPARE, 3 },
 		{ "tus", "TUs", UNIT_COUNT, COLUMN_SPARE, 3 },
 		{ "file", NULL, UNIT_PLAIN, 0, 0 },
 		{ "line", NULL, UNIT_PLAIN, 0, 0 },
 		{ "header", NULL, UNIT_PLAIN, 0, 0 },
 		{ NULL, "target", UNIT_PLAIN, COLUMN_ELASTIC, 4 },
+		{ "compiles", "compiles", UNIT_PLAIN, COLUMN_QUIET, 3 },
+		{ "measured_cpu_saving_ns", "measured", UNIT_NS, COLUMN_QUIET, 0 },
+		{ "timed_tus", NULL, UNIT_COUNT, 0, 0 },
+		{ "problem", NULL, UNIT_PLAIN, 0, 0 },
+		{ "patch", NULL, UNIT_PLAIN, 0, 0 },
 	};
 	static const struct column step_columns[] = {
 		{ "row", "row", UNIT_PLAIN, 0, 0 },
@@ -176,7 +245,7 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 		if (saving->action != ACTION_REMOVE_INCLUDE)
 			saving->wall = wall - simulate(whatif, &schedule, saving, options->jobs);
 	}
-	VECTOR_SORT(savings, by_saving);
+	whatif_edits_sort(savings);
 
 	struct table *table = RESULT_ADD_TABLE(result, "savings", columns);
 	struct table *steps = RESULT_ADD_TABLE(result, "edits", step_columns);
@@ -185,10 +254,13 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 	size_t simulations = 100 + SIMULATION_BUDGET / (plan->steps.count + plan->waits.count + 1);
 	for (size_t i = 0; i < savings->count; i++) {
 		struct whatif_edit *saving = &savings->items[i];
-		if ((!options->with_useless && !saving->asked && !(wanted_saving(saving) > 0)) ||
-		    (options->top_of_each_action && is_own_header(whatif, saving)) ||
-		    (options->top &&
-		     shown[options->top_of_each_action ? saving->action : 0]++ >= options->top)) {
+		bool listed = is_listed(whatif, saving, options, wall);
+		// Those that are no advice are not counted as more of it.
+		if (!listed && whatif->tried)
+			continue;
+		size_t *before = &shown[options->top_of_each_action ? saving->action : 0];
+		if (!listed ||
+		    (options->top && (*before)++ >= options->top && !saving->just_tried)) {
 			table->omitted++;
 			continue;
 		}
@@ -200,15 +272,16 @@ void build_whatif_tabulate(const struct build_whatif *whatif, const struct build
 		}
 		put_saving(whatif, table, saving, cpu);
 		put_steps(whatif, steps, saving, table_rows(table));
-		if (!has_best[saving->action] && wanted_saving(saving) > 0)
+		if (!has_best[saving->action] && saving->outcome != EDIT_FAILS &&
+		    wanted_saving(saving) > 0)
 			add_finding(whatif, table, saving, cpu);
 		has_best[saving->action] = true;
 	}
+	AUTO_FREE char *introduction = introduce(whatif, savings);
 	result->headline = format(
 		"%s\n%zu translation unit%s: %s of CPU time; %s of wall time at -j %zu, %s.%s",
-		"These are estimates, each for one edit alone. None has been compiled.",
-		whatif->units.count, plural(whatif->units.count), show_ns(round_clamped(cpu)).text,
-		show_ns(round_clamped(wall)).text, options->jobs,
+		introduction, whatif->units.count, plural(whatif->units.count),
+		show_ns(round_clamped(cpu)).text, show_ns(round_clamped(wall)).text, options->jobs,
 		plan->has_graph ? "on Ninja's graph" :
 		plan->directory ? "on a graph guessed from Ninja's log" :
 				  "with no step waiting for another",

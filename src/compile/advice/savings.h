@@ -11,8 +11,12 @@
 struct build_whatif_options {
 	size_t jobs, top;
 	bool top_of_each_action;
-	bool with_useless; // Also the edits that save nothing.
+	bool with_useless; // Also the edits that save nothing, that fail, or that were not tried.
 };
+
+/** Those that compile, the untried, splits, and those that fail; each with the largest saving
+ * first. */
+void whatif_edits_sort(whatif_edit_list *edits);
 
 /** Add the tables "savings" and "edits". */
 void build_whatif_tabulate(const struct build_whatif *whatif, const struct build_plan *plan,

@@ -2,16 +2,19 @@
 
 #include "util/path.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
-static void read_lines(const char *path, struct strings *ret)
+void whatif_read_lines(const char *path, struct strings *ret)
 {
-	AUTO_FREE char *text = NULL;
 	struct stat status;
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-		error_destroy(document_read(path, &text, NULL));
-	for (const char *line = text; line && *line; line += strlen(VECTOR_LAST(ret)))
-		strings_add(ret, "%.*s", (int)strcspn(line, "\n") + 1, line);
+	FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	if (!file)
+		return;
+	AUTO_FREE char *line = NULL;
+	for (size_t room = 0; getline(&line, &room, file) > 0;)
+		strings_add(ret, "%s", line);
+	fclose(file);
 }
 
 /** As one of the project's files names it, with its <> or "", or NULL. */
@@ -26,7 +29,7 @@ static char *spelling_in(const struct build_whatif *whatif, const struct build_r
 			    !whatif->files.items[node->file].own)
 				continue;
 			CLEANUP(strings_deinit) struct strings lines = { 0 };
-			read_lines(whatif->files.items[node->file].path, &lines);
+			whatif_read_lines(whatif->files.items[node->file].path, &lines);
 			const char *open = edge->line && edge->line <= lines.count ?
 						   strpbrk(lines.items[edge->line - 1], "<\"") :
 						   NULL;
@@ -37,19 +40,17 @@ static char *spelling_in(const struct build_whatif *whatif, const struct build_r
 	return NULL;
 }
 
-/** The way from a folder to a file. To be freed. */
-static char *path_from(const char *folder, const char *path)
+char *whatif_path_from(const char *folder, const char *path)
 {
 	const char *within = path_within(path, folder);
 	if (within || strcmp(folder, "/") == 0)
 		return format("%s", within ? within : path + 1);
 	AUTO_FREE char *above = path_folder(folder);
-	AUTO_FREE char *rest = path_from(above, path);
+	AUTO_FREE char *rest = whatif_path_from(above, path);
 	return format("../%s", rest);
 }
 
-/** How to include a system header, with its <> or "". To be freed. */
-static char *spell(const struct build_whatif *whatif, uint32_t header)
+char *whatif_spell(const struct build_whatif *whatif, uint32_t header)
 {
 	char *known = NULL;
 	for (size_t i = 0; !known && i < whatif->units.count; i++)
@@ -62,7 +63,7 @@ static char *cmake_path(const struct build_whatif *whatif, uint32_t file)
 {
 	const char *path = whatif->files.items[file].path;
 	const char *built = whatif->build_dir ? path_within(path, whatif->build_dir) : NULL;
-	AUTO_FREE char *way = path_from(whatif->cmake_source, path);
+	AUTO_FREE char *way = whatif_path_from(whatif->cmake_source, path);
 	return format("${CMAKE_CURRENT_%s_DIR}/%s", built ? "BINARY" : "SOURCE",
 		      built ? built : way);
 }
@@ -76,7 +77,8 @@ static void add_pch_lines(const struct build_whatif *whatif, const struct whatif
 	for (size_t i = 0; i < edit->headers.count; i++) {
 		uint32_t header = edit->headers.items[i];
 		bool own = whatif->files.items[header].own;
-		AUTO_FREE char *name = own ? cmake_path(whatif, header) : spell(whatif, header);
+		AUTO_FREE char *name =
+			own ? cmake_path(whatif, header) : whatif_spell(whatif, header);
 		strings_add(ret,
 			    own ? "  \"$<$<COMPILE_LANGUAGE:%s>:%.*s>\"%s" :
 				  "  \"$<$<COMPILE_LANGUAGE:%s>:<%.*s$<ANGLE-R>>\"%s",
@@ -88,8 +90,8 @@ static void add_pch_lines(const struct build_whatif *whatif, const struct whatif
 			    whatif->targets.items[edit->targets.items[i]].name, target);
 }
 
-static void add_cmake_lines(const struct build_whatif *whatif, const struct whatif_edit *edit,
-			    struct strings *ret)
+static void add_settings(const struct build_whatif *whatif, const struct whatif_edit *edit,
+			 struct strings *ret)
 {
 	const char *name = whatif->targets.items[edit->targets.items[0]].name;
 	if (edit->action == ACTION_UNITY)
@@ -111,18 +113,44 @@ static void add_cmake_lines(const struct build_whatif *whatif, const struct what
 	}
 }
 
-static bool is_for_cmake(const struct build_whatif *whatif, const struct whatif_edit *edit)
+bool whatif_cmake_lines(const struct build_whatif *whatif, const struct whatif_edit *edit,
+			struct strings *ret)
 {
-	return edit->units.count && edit->targets.count &&
-	       whatif->targets.items[edit->targets.items[0]].folder;
+	if (!edit->units.count || !edit->targets.count ||
+	    !whatif->targets.items[edit->targets.items[0]].folder)
+		return false;
+	// Another configuration need not have these targets.
+	AUTO_FREE char *condition = format("%s", "");
+	for (size_t i = 0; i < edit->targets.count; i++)
+		format_append(&condition, "%sTARGET %s", i ? " AND " : "",
+			      whatif->targets.items[edit->targets.items[i]].name);
+	CLEANUP(strings_deinit) struct strings settings = { 0 };
+	add_settings(whatif, edit, &settings);
+	strings_add(ret, "if(%s)", condition);
+	for (size_t i = 0; i < settings.count; i++)
+		strings_add(ret, "  %s", settings.items[i]);
+	strings_add(ret, "endif()");
+	return true;
 }
 
 void whatif_describe(const struct build_whatif *whatif, const struct whatif_edit *edit,
 		     struct strings *ret)
 {
-	if (is_for_cmake(whatif, edit)) {
+	for (size_t i = 0; edit->outcome == EDIT_COMPILES && i < edit->cuts.count; i++) {
+		const struct whatif_include *cut = &edit->cuts.items[i];
+		strings_add(ret, "%s:%u: remove the include of %s", whatif_name(whatif, cut->file),
+			    cut->line, path_name(whatif_name(whatif, cut->header)));
+	}
+	for (size_t i = 0; i < edit->additions.count; i++) {
+		const struct whatif_addition *added = &edit->additions.items[i];
+		strings_add(ret, "%s:%u: add #include %s", whatif_name(whatif, added->file),
+			    added->line, added->name);
+	}
+	CLEANUP(strings_deinit) struct strings lines = { 0 };
+	if (whatif_cmake_lines(whatif, edit, &lines)) {
 		strings_add(ret, "end the top CMakeLists.txt with:");
-		add_cmake_lines(whatif, edit, ret);
+		for (size_t i = 0; i < lines.count; i++)
+			strings_add(ret, "%s", lines.items[i]);
 		return;
 	}
 	for (size_t i = 0; i < edit->headers.count; i++)

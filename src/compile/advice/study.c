@@ -1,5 +1,6 @@
 #include "compile/advice/study.h"
 
+#include "compile/advice/outcomes.h"
 #include "compile/analysis/steps.h"
 #include "compile/read/context.h"
 #include "util/machine.h"
@@ -25,6 +26,8 @@ static void work(struct batch_worker *worker)
 	build_digest_take(digest, trace);
 	if (study->options.for_summary)
 		build_summary_add(&study->summary, digest);
+	if (study->options.breakdown)
+		build_breakdown_add(study->options.breakdown, digest);
 	if (study->options.for_whatif)
 		build_whatif_add(&study->whatif, digest);
 }
@@ -68,6 +71,8 @@ struct error *build_study_read(struct build_study *study, const char *path,
 		err = build_batch_check(&study->batch, 1, study->folder.path);
 	if (!err)
 		build_summary_gather(&study->summary, options.cluster);
+	if (!err && options.breakdown)
+		build_breakdown_gather(options.breakdown, options.cluster);
 	return err;
 }
 
@@ -123,29 +128,39 @@ static struct error *weigh(const struct build_whatif *whatif, struct whatif_ques
 	return build_whatif_ask(whatif, edit.action, &names, ret);
 }
 
-struct error *build_study_estimate(struct build_study *study,
-				   const struct whatif_question *questions, size_t count,
-				   struct build_whatif_options options, struct result *result)
+struct error *build_study_weigh(struct build_study *study, const struct whatif_question *questions,
+				size_t count, struct build_whatif_options *options,
+				struct result *result, whatif_edit_list *ret)
 {
 	struct build_whatif *whatif = &study->whatif;
-	if (!options.jobs)
-		options.jobs = study->folder.jobs ? study->folder.jobs : build_whatif_peak(whatif);
-	if (!options.jobs)
-		options.jobs = build_plan_peak(&study->plan);
-	if (!options.jobs)
-		options.jobs = machine_threads();
+	if (!options->jobs)
+		options->jobs = study->folder.jobs ? study->folder.jobs : build_whatif_peak(whatif);
+	if (!options->jobs)
+		options->jobs = build_plan_peak(&study->plan);
+	if (!options->jobs)
+		options->jobs = machine_threads();
+	AUTO_JSON json_t *outcomes = whatif_outcomes_read(study->folder.path);
+	whatif_outcomes_recall_timings(whatif, outcomes);
 	build_whatif_settle(whatif, &study->plan, study->place);
 	explain_gaps(study, result);
 
-	CLEANUP(whatif_edits_deinit) whatif_edit_list edits = { 0 };
 	struct error *err = NULL;
 	for (size_t i = 0; i < count && !err; i++)
-		err = weigh(whatif, questions[i], &edits);
-	for (size_t i = 0; i < edits.count; i++)
-		edits.items[i].asked = true;
+		err = weigh(whatif, questions[i], ret);
+	for (size_t i = 0; i < ret->count; i++)
+		ret->items[i].asked = true;
 	if (!count)
-		build_whatif_suggest(whatif, &edits);
+		build_whatif_suggest(whatif, ret);
 	if (!err)
-		build_whatif_tabulate(whatif, &study->plan, &edits, &options, result);
+		whatif_outcomes_recall(whatif, outcomes, ret);
 	return err;
+}
+
+void build_study_advise(struct build_study *study, struct build_whatif_options options,
+			struct result *result)
+{
+	CLEANUP(whatif_edits_deinit) whatif_edit_list edits = { 0 };
+	// Only a question can be in error.
+	error_destroy(build_study_weigh(study, NULL, 0, &options, result, &edits));
+	build_whatif_tabulate(&study->whatif, &study->plan, &edits, &options, result);
 }

@@ -4,6 +4,7 @@
 
 #include "compile/advice/savings.h"
 #include "compile/analysis/batch.h"
+#include "compile/analysis/breakdown.h"
 #include "compile/analysis/summary.h"
 
 struct build_study_options {
@@ -12,6 +13,7 @@ struct build_study_options {
 	// The user has allowed the commands that the folder names to be run. It may be someone
 	// else's, so nothing in it is run unless this is set.
 	bool run_compilers;
+	struct build_breakdown *breakdown; // To add the traces to, or NULL.
 	// For a summary alone: the ranks to share the traces with, or NULL.
 	struct cluster *cluster;
 };
@@ -43,11 +45,16 @@ struct whatif_question {
 };
 
 /**
- * Add the table "savings", for these edits or, if there are none, for those that lever suggests.
- * If `options.jobs` is 0, it is as the build had. This changes the study's `plan`, so do it last.
+ * Weigh these edits or, if there are none, those that lever suggests, with what `lever build run`
+ * learnt by trying them. If `options->jobs` is 0, it becomes what the build had. This changes the
+ * study's `plan`, so do it after the summary.
  */
-struct error *build_study_estimate(struct build_study *study,
-				   const struct whatif_question *questions, size_t count,
-				   struct build_whatif_options options, struct result *result);
+struct error *build_study_weigh(struct build_study *study, const struct whatif_question *questions,
+				size_t count, struct build_whatif_options *options,
+				struct result *result, whatif_edit_list *ret);
+
+/** Weigh the edits that lever suggests, and add the tables of `lever build whatif`. */
+void build_study_advise(struct build_study *study, struct build_whatif_options options,
+			struct result *result);
 
 #endif

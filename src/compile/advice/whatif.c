@@ -43,6 +43,7 @@ void build_whatif_deinit(struct build_whatif *whatif)
 	free(whatif->units.items);
 	free(whatif->files.items);
 	free(whatif->targets.items);
+	free(whatif->timings.items);
 	free(whatif->build_dir);
 	free(whatif->cmake_source);
 	lvr_intern_deinit(&whatif->names);
@@ -72,6 +73,17 @@ bool whatif_numbers_have(const whatif_numbers *numbers, uint32_t number)
 			return true;
 	}
 	return false;
+}
+
+const struct whatif_unit *whatif_user_of(const struct build_whatif *whatif, uint32_t file,
+					 uint32_t *ret_node)
+{
+	for (size_t i = 0; i < whatif->units.count; i++) {
+		*ret_node = build_reach_find(&whatif->units.items[i].reach, file);
+		if (*ret_node != BUILD_NONE)
+			return &whatif->units.items[i];
+	}
+	return NULL;
 }
 
 /** The CPU time that clang took before its trace began, where that is a large part of the unit. */

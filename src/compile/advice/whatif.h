@@ -43,12 +43,22 @@ struct whatif_target {
 	bool is_program;
 };
 
+/** What a source that includes one header took, over one that includes none. */
+struct whatif_timing {
+	uint32_t header;
+	double cpu;
+};
+
 struct build_whatif {
 	pthread_mutex_t lock;
 	struct intern names, flag_sets;
 	VECTOR(struct whatif_file) files; // By the number of their name.
 	VECTOR(struct whatif_unit) units;
 	VECTOR(struct whatif_target) targets;
+	// For compilers that cannot trace: their leading headers, and an empty source.
+	VECTOR(struct whatif_timing) timings;
+	double empty_cpu;
+	bool tried; // The leading edits have been compiled.
 	size_t graphless; // Units with no graph of includes.
 	double cpu; // Of all units.
 	int64_t last_build_ns; // Its wall time in Ninja's log; 0 if there is no log.
@@ -96,8 +106,18 @@ static inline uint32_t whatif_source_of(const struct build_whatif *whatif, uint3
 	return whatif->units.items[unit].reach.nodes[0].file;
 }
 
+/** The first unit that reads a file, and the file's node there; or NULL. */
+const struct whatif_unit *whatif_user_of(const struct build_whatif *whatif, uint32_t file,
+					 uint32_t *ret_node);
+
 /** CMake's name for the language of a source: "C" or "CXX". NULL for any other. */
 const char *whatif_language(const char *source);
+
+static inline bool whatif_is_c(const struct whatif_unit *unit)
+{
+	const char *language = whatif_language(unit->command.source);
+	return language && strcmp(language, "C") == 0;
+}
 
 /** Whether a file's name is that of a header, and not of a source or a piece of one. */
 bool whatif_is_header(const char *path);

@@ -289,6 +289,42 @@ static uint32_t name_unit(struct build_digest *digest)
 			build_strings_add(trace->strings, str_from(trace->relative));
 }
 
+/** CMake keeps a target's objects, and so clang's traces, in CMakeFiles/TARGET.dir. */
+static uint32_t name_program(struct build_digest *digest)
+{
+	static const char mark[] = "CMakeFiles/";
+	struct build_trace *trace = digest->trace;
+	const char *path = trace->unit.object ? trace->unit.object : trace->relative;
+	const char *start = strstr(path, mark), *end = start ? strstr(start, ".dir/") : NULL;
+	if (end) {
+		AUTO_FREE char *target = format(
+			"%.*s", (int)(end - start - (ptrdiff_t)strlen(mark)), start + strlen(mark));
+		return build_strings_add(trace->strings, str_from(target));
+	}
+	for (uint32_t i = 0; i < digest->items.count; i++) {
+		if (build_digest_kind(digest, i) != KIND_FUNCTION)
+			continue;
+		const char *name = build_digest_name(digest, i).data;
+		if (strcmp(name, "main") == 0 || strncmp(name, "main [", 6) == 0)
+			return digest->name;
+	}
+	return BUILD_NONE;
+}
+
+/** A template's instance, or a function of the standard library, is the same in every program. */
+static void mark_own_functions(struct build_digest *digest)
+{
+	digest->program = name_program(digest);
+	for (uint32_t i = 0; digest->program != BUILD_NONE && i < digest->items.count; i++) {
+		if (build_digest_kind(digest, i) != KIND_FUNCTION)
+			continue;
+		struct str name = build_digest_name(digest, i);
+		struct str scope = strchr(name.data, '<') ? STR("std") : build_symbol_scope(name);
+		digest->items.items[i].of_program =
+			!str_equal(scope, STR("std")) && strncmp(scope.data, "__", 2) != 0;
+	}
+}
+
 /** Compilers write the inner of two events first, so of two with one span the later is outer. */
 static void order_outer_first(struct build_trace *trace)
 {
@@ -340,6 +376,7 @@ void build_digest_take(struct build_digest *digest, struct build_trace *trace)
 	if (trace->compiler == COMPILER_CLANG && is_misnested(digest))
 		renest_headers(digest);
 	digest->name = name_unit(digest);
+	mark_own_functions(digest);
 }
 
 static struct build_label *label_at(struct build_label *first, size_t index, size_t stride)

@@ -31,6 +31,7 @@ struct digest_item {
 	uint32_t own_lines, lines; // Of a header: its own, and with those that it brought in.
 	uint32_t family; // Of a template.
 	uint32_t thread;
+	bool of_program; // A function that another program could have its own of, by the same name.
 	int64_t counted_until;
 };
 
@@ -49,6 +50,8 @@ struct build_digest {
 
 	struct build_trace *trace;
 	uint32_t name; // A string: the source, or failing that the trace.
+	uint32_t program; // A string: its CMake target, or its source if that has main(); or
+			  // BUILD_NONE.
 	int64_t total, phases[PHASES];
 	int64_t in_headers, in_frontend, in_pending;
 	uint64_t lines;
@@ -78,14 +81,21 @@ static inline struct str build_digest_name(const struct build_digest *digest, ui
 
 struct totals_key build_kind_key(enum build_kind kind, struct str name);
 
-/** The same for an item, whose name has been hashed already. */
+/** The same for an item, whose name has been hashed already. A function may have its program too.
+ */
 static inline struct totals_key build_digest_key(const struct build_digest *digest, uint32_t item)
 {
 	const struct build_identity *identity = &digest->index.list.items[item];
-	return (struct totals_key){
+	struct totals_key key = {
 		STR(""), build_string(digest->trace, identity->key),
 		build_hash_pair(identity->group, build_string_hash(digest->trace, identity->key))
 	};
+	if (digest->items.items[item].of_program) {
+		key.name = build_string(digest->trace, digest->program);
+		key.hash = build_hash_pair(key.hash,
+					   build_string_hash(digest->trace, digest->program));
+	}
+	return key;
 }
 
 /** A translation unit's name, which its trace's is added to if another has the same. */

@@ -294,11 +294,13 @@ static void add_items(struct view *view, enum build_kind kind, const char *name,
 		{ "tus", "TUs", UNIT_COUNT, COLUMN_SPARE, 0 },
 		{ header ? "chain" : "top_tus", NULL, UNIT_PLAIN, 0, 0 },
 		{ NULL, header ? "at worst through" : "most in", UNIT_PLAIN, COLUMN_ELASTIC, 2 },
-		{ "lines", view->traced ? NULL : "lines", UNIT_COUNT, 0, -1 },
+		header ? (struct column){ "lines", view->traced ? NULL : "lines", UNIT_COUNT, 0,
+					  -1 } :
+			 (struct column){ "program", NULL, UNIT_PLAIN, 0, 0 },
 	};
 	const struct totals_ranking *ranking = &view->rankings[kind];
 	struct table *table = result_add_table(view->result, name);
-	table_add_columns(table, columns, ARRAY_SIZE(columns) - !header);
+	table_add_columns(table, columns, ARRAY_SIZE(columns) - !(header || kind == KIND_FUNCTION));
 	table->omitted = ranking->candidates - ranking->count;
 	for (size_t i = 0; i < ranking->count; i++) {
 		const struct totals_entry *entry = &ranking->items[i];
@@ -318,6 +320,8 @@ static void add_items(struct view *view, enum build_kind kind, const char *name,
 		} else {
 			put_causes(view, table, causes);
 		}
+		if (kind == KIND_FUNCTION)
+			table_put_string(table, entry->name.size ? entry->name.data : NULL);
 		if (!i && (header || kind == KIND_FAMILY))
 			add_costliest(view, table,
 				      header ? "The costliest header is " :

@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define ANONYMOUS "(anonymous namespace)"
 #define DIGITS "0123456789"
 // The demangler recurses, on the stack.
 #define DEMANGLED_MAX 8192
@@ -118,6 +119,43 @@ struct str build_symbol_family(struct str symbol, struct buffer *scratch)
 		}
 	}
 	return finish(scratch, kept, end);
+}
+
+static struct str scope_of_mangled(const char *p)
+{
+	p += 2;
+	p += strspn(p, "Z"); // What is local to a function goes with it.
+	bool nested = *p == 'N';
+	p += nested ? 1 + strspn(p + 1, "rVKRO") : 0;
+	if (*p == 'S')
+		return STR("std");
+	char *name;
+	size_t size = nested && isdigit((unsigned char)*p) ? strtoul(p, &name, 10) : 0;
+	if (!size || strnlen(name, size) < size)
+		return STR("");
+	return strncmp(name, "_GLOBAL__N", 10) == 0 ? STR(ANONYMOUS) : (struct str){ name, size };
+}
+
+struct str build_symbol_scope(struct str symbol)
+{
+	const char *p = symbol.data;
+	if (strncmp(p, "_Z", 2) == 0)
+		return scope_of_mangled(p);
+	if (strncmp(p, ANONYMOUS, strlen(ANONYMOUS)) == 0)
+		return STR(ANONYMOUS);
+	size_t size = strspn(p, IDENTIFIER);
+	if (strncmp(p + size, "::", 2) == 0)
+		return (struct str){ p, size };
+	// nvcc may give the scope only in the signature, before the name.
+	const char *signature = signature_of(symbol);
+	for (const char *at = signature; size && at && (at = strstr(at, "::")); at += 2) {
+		if (strncmp(at + 2, p, size) != 0 || strspn(at + 2, IDENTIFIER) != size)
+			continue;
+		for (int depth = 0; at > signature && (depth || !strchr(" *&", at[-1])); at--)
+			depth += (at[-1] == '>') - (at[-1] == '<');
+		return (struct str){ at, strspn(at, IDENTIFIER) };
+	}
+	return STR("");
 }
 
 char *build_symbol_show(struct str symbol)

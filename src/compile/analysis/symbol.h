@@ -16,6 +16,9 @@ struct str build_symbol_without_places(struct str symbol, const char *root, bool
 /** The template that this is an instance of, as "std::vector::push_back". */
 struct str build_symbol_family(struct str symbol, struct buffer *scratch);
 
+/** Its outermost namespace or class, mangled or not: a part of `symbol`, "std" or "". */
+struct str build_symbol_scope(struct str symbol);
+
 /** Demangled, and without the short name that nvcc puts first. To be freed. */
 char *build_symbol_show(struct str symbol);
 

@@ -36,6 +36,7 @@ static const struct column columns[] = {
 	{ "events_change", NULL, UNIT_COUNT, 0, 0 },
 	{ "work_change", NULL, UNIT_CHANGE, 0, 0 },
 	{ "header", "because of", UNIT_PLAIN, COLUMN_QUIET | COLUMN_ELASTIC, 5 },
+	{ "program", "of", UNIT_PLAIN, COLUMN_QUIET | COLUMN_SPARE, 5 },
 	{ NULL, "evidence", UNIT_PLAIN, COLUMN_QUIET | COLUMN_SPARE, 3 },
 	{ NULL, "name", UNIT_PLAIN, COLUMN_ELASTIC, 4 },
 };
@@ -295,6 +296,9 @@ static struct changed put_row(struct table *table, const struct trial *trial,
 	table_put_real(table, work_change(row));
 	AUTO_FREE char *cause = describe_cause(trial, judged);
 	table_put_string(table, cause);
+	struct totals_entry entry = totals_entry(&trial->diff->totals, judged->number);
+	AUTO_FREE char *program = (char *)entry.name.data;
+	table_put_string(table, *program ? program : NULL);
 	if (is_contrary(judged))
 		format_append(&evidence, ": %s work; the time is noise",
 			      show_change(work_change(row)).text);

@@ -1,11 +1,13 @@
 #include "compile/run/run.h"
 #include "cli/shared/flags.h"
+#include "cli/shared/meter.h"
 #include "compile/cccl/tus.h"
 #include "compile/command.h"
 #include "compile/commands/build.h"
 #include "compile/run/process.h"
 #include "compile/run/records.h"
 #include "compile/run/shrink.h"
+#include "compile/trial/trial.h"
 #include "util/machine.h"
 #include "util/path.h"
 #include "util/units.h"
@@ -15,6 +17,11 @@
 #define CLANG_GRANULARITY_US 500
 #define REPEATS_MAX 100
 #define DETAIL_MAX 180
+// Unless the user gives a budget, trying edits may take as long as the build. A small build gets
+// this many times as long, within these bounds.
+#define TRY_TIMES_SMALL 6
+#define TRY_LEAST_NS (10 * NS_PER_S)
+#define TRY_SMALL_MAX_NS (120 * NS_PER_S)
 
 static const struct flag flags[] = {
 	{ "preset", 0, "NAME", "The CMake configure preset" },
@@ -33,6 +40,8 @@ static const struct flag flags[] = {
 	{ "granularity", 0, "US",
 	  "Have clang leave out shorter events (default: 500; with a baseline 0, for exact counts)" },
 	{ "clean", 0, "LINE", "With a COMMAND, a shell line to run before each build" },
+	{ "try-budget", 0, "PCT",
+	  "CPU time for trying edits, as a share of the build's (default: 100; 600 up to 2 min; 0 with a baseline or --headers)" },
 	{ "skip-configure", 0, NULL, "Use the build folder as an earlier run configured it" },
 	{ "skip-build", 0, NULL, "Only write the reports again, from an earlier run's traces" },
 	{ "tu-csv", 0, "FILE",
@@ -50,6 +59,7 @@ struct task {
 	struct build_recipe recipe;
 	struct strings report; // The user's options for `lever build events`.
 	char *traces[2]; // The baseline's, or NULL; and the current ones.
+	double try_share; // Of the build's CPU time.
 	uint64_t max_detail; // In the copies for Perfetto.
 };
 
@@ -134,6 +144,9 @@ static struct error *read_recipe(struct task *task)
 		err = read_numbers(arguments, recipe);
 	if (!err)
 		err = flag_read_count(arguments, "max-detail-len", INT32_MAX, &task->max_detail);
+	task->try_share = !recipe->baseline_ref && !recipe->headers.count;
+	if (!err)
+		err = flag_read_percent(arguments, "try-budget", &task->try_share);
 	if (!err)
 		err = build_recipe_locate(recipe,
 					  arguments->before_dashes ? arguments->operands[0] : ".",
@@ -231,16 +244,6 @@ static struct error *write_event_report(const struct task *task, const build_rec
 	return NULL;
 }
 
-static bool has_header_times(const build_record_list *records)
-{
-	for (size_t i = 0; i < records->count; i++) {
-		const struct build_unit *unit = &records->items[i].unit;
-		if (unit->compiler != COMPILER_GCC && !unit->untraced)
-			return true;
-	}
-	return false;
-}
-
 static struct error *write_reports(const struct task *task)
 {
 	for (int side = !task->traces[0]; side < 2; side++) {
@@ -272,7 +275,7 @@ static struct error *write_reports(const struct task *task)
 				   .operand_count = 1 + (size_t)compared };
 	err = plain.command->run(&plain, &(int){ EXIT_DONE });
 	AUTO_FREE char *folder = shell_quote(task->recipe.home);
-	if (!err && (task->traces[0] || has_header_times(&records)))
+	if (!err)
 		say("next: lever build %s %s", task->traces[0] ? "summary" : "whatif", folder);
 	return err;
 }
@@ -290,6 +293,39 @@ static struct error *shrink_traces(const struct task *task)
 	return err;
 }
 
+static int64_t try_budget(const struct task *task, double build_ns)
+{
+	int64_t budget_ns = round_clamped(task->try_share * build_ns);
+	int64_t small_ns = LESSER(round_clamped(TRY_TIMES_SMALL * build_ns), TRY_SMALL_MAX_NS);
+	return arguments_get(task->arguments, "try-budget") ?
+		       budget_ns :
+		       GREATER(budget_ns, GREATER(small_ns, TRY_LEAST_NS));
+}
+
+/** The build is worth having even if this fails. */
+static void try_edits(const struct task *task)
+{
+	CLEANUP(result_deinit) struct result unshown = { 0 }; // The summary has the same warnings.
+	CLEANUP(build_study_deinit) struct build_study study = { 0 };
+	struct error *err =
+		build_study_read(&study, task->traces[1],
+				 (struct build_study_options){ .for_whatif = true }, &unshown);
+	if (!err) {
+		build_whatif_settle(&study.whatif, &study.plan, study.place);
+		int64_t budget_ns = try_budget(task, study.whatif.cpu);
+		say("trying edits on copies, in up to %s of CPU time, or %s of the build's (--try-budget)",
+		    show_ns(budget_ns).text,
+		    show_share((double)budget_ns / GREATER(study.whatif.cpu, 1)).text);
+		meter_start();
+		err = trial_check_leading(&study.whatif, study.folder.path, task->recipe.jobs,
+					  budget_ns);
+		meter_stop();
+	}
+	if (err && !build_interrupted())
+		say("warning: no edits were tried: %s", err->message);
+	error_destroy(err);
+}
+
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	struct task task = { .arguments = arguments, .max_detail = DETAIL_MAX };
@@ -299,6 +335,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 		err = parse_report(&task, false, build_events_check);
 	if (!err && !arguments_get(arguments, "skip-build"))
 		err = build_recipe_run(&task.recipe);
+	if (!err && task.try_share > 0 && !arguments_get(arguments, "skip-build"))
+		try_edits(&task);
 	if (!err && build_interrupted())
 		err = error_failed("interrupted");
 	if (!err)

@@ -8,6 +8,10 @@
 
 static const struct flag flags[] = {
 	{ "sort", 0, "total|self", "What to rank headers and symbols by (default: total)" },
+	{ "header", 0, "HEADER",
+	  "Only list all the files that include this header, and its routes" },
+	{ "by", 0, "namespace|library",
+	  "Only add up templates and functions by namespace, or headers by library" },
 	{ 0 },
 };
 
@@ -32,24 +36,40 @@ static void fit_screen(struct result *result)
 static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
 {
 	struct print_options print;
-	struct error *err = cluster_agree(cluster, print_flags_read(arguments, &print));
+	const char *header = arguments_get(arguments, "header"),
+		   *by = arguments_get(arguments, "by");
+	struct error *err = cluster_agree(
+		cluster, header && by ? error_usage("give --header or --by, and not both") :
+					print_flags_read(arguments, &print));
 	if (err)
 		return err;
 
 	CLEANUP(result_deinit) struct result result = { 0 };
 	CLEANUP(build_study_deinit) struct build_study study = { 0 };
 	struct build_study_options reading = build_study_flags_read(arguments);
-	reading.for_summary = true;
+	CLEANUP(build_breakdown_deinit) struct build_breakdown breakdown;
+	build_breakdown_init(
+		&breakdown,
+		(enum breakdown_kind)arguments_choice(arguments, "by", BREAKDOWN_HEADER), header);
+	reading.for_summary = !header && !by;
+	reading.breakdown = reading.for_summary ? NULL : &breakdown;
 	reading.cluster = cluster;
 	if (cluster_is_first(cluster))
 		meter_start();
 	err = build_study_read(&study, arguments->operands[0], reading, &result);
 	if (!cluster_is_first(cluster))
 		return err;
+	if (!err && reading.breakdown)
+		err = build_breakdown_tabulate(
+			&breakdown, header && !arguments_get(arguments, "top") ? 0 : print.top,
+			&result);
 	if (err) {
 		print_warnings(&result);
 		return err;
 	}
+
+	if (reading.breakdown)
+		return print_result(&result, &print);
 
 	bool screen =
 		print.format == PRINT_TABLE && !print.table && !arguments_get(arguments, "top");

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -127,7 +128,8 @@ struct error *build_process_run(const struct build_process *process)
 	if (interrupt && !process->tidies)
 		return error_failed("interrupted");
 	// Those whose errors are dropped are the preprocessors, of which several run at once.
-	bool watched = catching && !process->tidies && process->errors != ERRORS_DROPPED;
+	bool watched = catching && !process->tidies && process->errors != ERRORS_DROPPED &&
+		       !process->cpu_ns;
 	int ends[2] = { -1, STDERR_FILENO }, status = 0;
 	pid_t pid = 0;
 	if (process->output && pipe2(ends, O_CLOEXEC) != 0)
@@ -145,7 +147,11 @@ struct error *build_process_run(const struct build_process *process)
 	}
 	if (error)
 		return error_failed("%s: cannot run it: %s", name, strerror(error));
-	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	struct rusage usage = { 0 };
+	TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage));
+	if (process->cpu_ns)
+		*process->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+				   (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 	if (watched && interrupt)
 		await_group(pid);
 	if (watched)

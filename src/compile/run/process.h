@@ -13,6 +13,7 @@ struct build_process {
 	struct buffer *output; // Takes its stdout, and a NUL. If NULL, that goes to our stderr.
 	enum { ERRORS_SHOWN, ERRORS_WITH_OUTPUT, ERRORS_DROPPED } errors;
 	bool tidies; // It runs even after an interrupt, and is not told of one.
+	int64_t *cpu_ns; // If set, it gets the CPU time; and several such programs may run at once.
 };
 
 /** From now on, the signals that would end lever are passed to the program at hand, and noted. */

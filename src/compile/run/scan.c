@@ -96,12 +96,13 @@ static void enter(struct scan *scan, const char *path, bool system)
 	VECTOR_PUSH(&scan->stack, (struct open_file){ file, 1 });
 }
 
-/** `# LINE "FILE" FLAGS`, where 1 is to enter it, 2 to return to it and 3 a system header. */
-static void take_marker(struct scan *scan, const char *p, const char *end)
+bool build_marker_parse(const char *p, const char *end, struct build_marker *ret)
 {
+	if (p[0] != '#' || p[1] != ' ' || !isdigit((unsigned char)p[2]))
+		return false;
 	char *after;
-	uint32_t line = (uint32_t)strtoul(p, &after, 10);
-	AUTO_FREE char *path = allocate((size_t)(end - p) + 1, 1);
+	uint32_t line = (uint32_t)strtoul(p + 2, &after, 10);
+	char *path = allocate((size_t)(end - p) + 1, 1);
 	char *to = path;
 	for (p = after + 2; p < end && *p != '"'; p++) {
 		// clang writes a byte that is not ASCII in octal.
@@ -114,13 +115,20 @@ static void take_marker(struct scan *scan, const char *p, const char *end)
 		}
 	}
 	size_t flags = p < end ? (size_t)(end - p) : 0;
-	if (memchr(p, '1', flags)) {
-		enter(scan, path, memchr(p, '3', flags));
-	} else if (memchr(p, '2', flags) && scan->stack.count > 1) {
+	*ret = (struct build_marker){ path, line, memchr(p, '1', flags), memchr(p, '2', flags),
+				      memchr(p, '3', flags) };
+	return true;
+}
+
+static void take_marker(struct scan *scan, const struct build_marker *marker)
+{
+	if (marker->enters) {
+		enter(scan, marker->path, marker->system);
+	} else if (marker->returns && scan->stack.count > 1) {
 		settle_pending(scan);
 		scan->stack.count--;
 	}
-	VECTOR_LAST(&scan->stack).line = line;
+	VECTOR_LAST(&scan->stack).line = marker->line;
 }
 
 /** False if the line is no #include. */
@@ -158,8 +166,10 @@ size_t build_scan_text(char *text, size_t size, const struct build_unit *unit,
 		end = memchr(p, '\n', (size_t)(text + size - p));
 		end = end ? end : text + size;
 		bool kept = true;
-		if (p[0] == '#' && p[1] == ' ' && isdigit((unsigned char)p[2])) {
-			take_marker(&scan, p + 2, end);
+		struct build_marker marker;
+		if (build_marker_parse(p, end, &marker)) {
+			take_marker(&scan, &marker);
+			free(marker.path);
 		} else {
 			kept = *p != '#' || !take_include(&scan, p, end);
 			ret->files.items[VECTOR_LAST(&scan.stack).file].lines +=
@@ -180,14 +190,13 @@ size_t build_scan_text(char *text, size_t size, const struct build_unit *unit,
 	return (size_t)(to - text);
 }
 
-/** Whether an option asks for a file to be written, or for more than preprocessing. */
-static bool is_dropped(const char *word)
+bool build_option_is_of_output(const char *word)
 {
 	static const char *const options[] = {
-		"-c",	      "-S",	      "-P",	 "-dc",	    "-dw",
-		"-ptx",	      "--ptx",	      "-cubin",	 "--cubin", "-fatbin",
-		"--fatbin",   "--compile",    "-keep",	 "--keep",  "--device-c",
-		"--device-w", "--precompile", "-Werror", "-odir",   NULL
+		"-c",	      "-S",	      "-P",	"-dc",	   "-dw",
+		"-ptx",	      "--ptx",	      "-cubin", "--cubin", "-fatbin",
+		"--fatbin",   "--compile",    "-keep",	"--keep",  "--device-c",
+		"--device-w", "--precompile", "-odir",	NULL
 	};
 	static const char *const families[] = { "-M*",
 						"-Wp,-M*",
@@ -202,6 +211,13 @@ static bool is_dropped(const char *word)
 						"--dependency-output*",
 						"--generate-dependencies*",
 						"--serialize-diagnostics*",
+						"-fdump-*",
+						"-fopt-info*",
+						"-foptimization-record-file=*",
+						"-fproc-stat-report*",
+						"-Wa,-a*",
+						"-dump*",
+						"-time=*",
 						NULL };
 	return globs_match(word, options) || globs_match(word, families) ||
 	       (strncmp(word, "-o", 2) == 0 && strncmp(word, "-opt", 4) != 0);
@@ -212,14 +228,15 @@ static bool is_architecture(const char *word)
 	return strncmp(word, "-gencode", 8) == 0 || strncmp(word, "--generate-code", 15) == 0;
 }
 
-static void make_command(const struct build_unit *unit, struct strings *ret)
+void build_scan_command(const struct build_unit *unit, struct strings *ret)
 {
 	char *const *words = unit->arguments.items;
 	size_t count = unit->arguments.count, architectures = 0;
 	struct build_command command = build_command_parse(words, count);
 	for (size_t i = 0, size; i < count; i += size) {
 		size = build_option_size(words + i, count - i);
-		bool dropped = is_dropped(words[i]) ||
+		bool dropped = build_option_is_of_output(words[i]) ||
+			       strcmp(words[i], "-Werror") == 0 ||
 			       (size == 2 && strcmp(words[i + 1], "-emit-pch") == 0);
 		// nvcc preprocesses for only one architecture at a time.
 		if (is_architecture(words[i])) {
@@ -239,7 +256,6 @@ static void make_command(const struct build_unit *unit, struct strings *ret)
 	build_words_add(ret, "-E", "-w", NULL);
 	if (unit->compiler == COMPILER_NVCC)
 		build_words_add(ret, "-Xcompiler", NULL);
-	build_words_add(ret, "-dI", NULL);
 	free(command.sources.items);
 }
 
@@ -261,7 +277,8 @@ struct error *build_scan(const struct build_unit *unit, const char *keep_at,
 		return scan_preprocessed(unit, ret);
 	CLEANUP(strings_deinit) struct strings words = { 0 };
 	CLEANUP(lvr_buffer_deinit) struct buffer text = { 0 };
-	make_command(unit, &words);
+	build_scan_command(unit, &words);
+	build_words_add(&words, "-dI", NULL);
 	struct error *err = build_process_run(&(struct build_process){
 		words.items, unit->directory, .output = &text, .errors = ERRORS_DROPPED });
 	if (err)

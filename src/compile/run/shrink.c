@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define LARGE_BYTES (1 << 20)
+#define LARGE_BYTES (256 << 10)
 
 static bool is_json(const char *name)
 {

@@ -1,17 +1,13 @@
 #include "compile/run/worktree.h"
 
 #include "compile/run/process.h"
+#include "compile/run/scratch.h"
 #include "record/child.h"
 #include "util/document.h"
-#include "util/nomalloc/replace.h"
 #include "util/path.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define SCRATCH_PREFIX "lever-baseline-"
@@ -38,7 +34,7 @@ static struct error *git(const char *folder, const char *const *arguments, bool 
 		build_words_add(&words, *argument, NULL);
 
 	struct error *err = build_process_run(&(struct build_process){
-		words.items, NULL, &environment, &output, ERRORS_WITH_OUTPUT, tidies });
+		words.items, NULL, &environment, &output, ERRORS_WITH_OUTPUT, .tidies = tidies });
 	while (output.size && output.data[output.size - 1] == '\n')
 		output.data[--output.size] = '\0';
 	if (err && output.size && !build_interrupted()) {
@@ -50,27 +46,7 @@ static struct error *git(const char *folder, const char *const *arguments, bool 
 	return err;
 }
 
-/** Remove the checkouts of this user's levers that were killed. */
-static void remove_leftovers(const char *repository, const char *temporary)
-{
-	DIR *folder = opendir(temporary);
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		struct stat status;
-		if (!lvr_is_leftover(dirfd(folder), entry->d_name, SCRATCH_PREFIX) ||
-		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-		    !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
-			continue;
-		AUTO_FREE char *scratch = path_join(temporary, entry->d_name);
-		struct build_worktree left = { .repository = format("%s", repository),
-					       .scratch = path_resolve(scratch) };
-		left.path = path_join(left.scratch, "baseline");
-		error_destroy(build_worktree_remove(&left));
-	}
-	if (folder)
-		closedir(folder);
-}
-
-/** Git still lists a killed lever's checkout after something else has emptied /tmp. */
+/** Git still lists a killed lever's checkout once its folder has gone. */
 static void forget_vanished(const char *repository)
 {
 	AUTO_FREE char *list = NULL;
@@ -154,17 +130,11 @@ struct error *build_worktree_create(struct build_worktree *worktree, const char 
 	if (err)
 		return err;
 
-	const char *temporary = getenv("TMPDIR");
-	temporary = temporary && *temporary ? temporary : "/tmp";
-	remove_leftovers(repository, temporary);
+	err = build_scratch_create(SCRATCH_PREFIX, &worktree->scratch);
+	if (err)
+		return err;
 	forget_vanished(repository);
-	char name[PATH_MAX];
-	must(lvr_name_beside("", name) == 0);
-	AUTO_FREE char *scratch = format("%s/" SCRATCH_PREFIX "%s", temporary, name);
-	if (mkdir(scratch, 0700) != 0)
-		return error_failed("%s: cannot make this folder: %s", scratch, strerror(errno));
 	worktree->repository = format("%s", repository);
-	worktree->scratch = path_resolve(scratch);
 	worktree->path = path_join(worktree->scratch, "baseline");
 	// A warning, such as of an ambiguous name, comes before the commit.
 	const char *last_line = strrchr(commit, '\n');

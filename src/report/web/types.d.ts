@@ -1,6 +1,6 @@
 // The data that src/report/page.c and pack.c write, and what the modules pass each other.
 
-type Cell = string | number | null;
+type Cell = string | number | boolean | null;
 
 type Unit =
   'plain' | 'count' | 'ns' | 'ns_change' | 'share' | 'change' | 'bytes' | 'bytes_change' | 'bytes_per_s';

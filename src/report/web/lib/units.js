@@ -65,7 +65,10 @@ const BY_UNIT = {
  * @param {Cell} cell
  * @param {Unit} unit
  */
-export const showCell = (cell, unit) => (typeof cell === 'number' ? BY_UNIT[unit](cell) : (cell ?? ''));
+export function showCell(cell, unit) {
+  if (typeof cell === 'boolean') return cell ? 'yes' : 'no';
+  return typeof cell === 'number' ? BY_UNIT[unit](cell) : (cell ?? '');
+}
 
 /**
  * A time with as many digits as tell it from those `step` away, in the unit that suits `largest`.
