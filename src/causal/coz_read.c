@@ -183,6 +183,7 @@ static void read_experiment(struct reader *reader)
 		.duration_ns = number(reader, "duration", NAN),
 		.delay_ns = number(reader, "delay", 0),
 		.unseen_ns = number(reader, "unseen", 0),
+		.displaced_ns = amount(reader, "displaced", 0),
 		.untimed_ns = number(reader, "untimed", 0),
 		.accounted = has(reader, "accounted"),
 		.samples = amount(reader, "selected_samples", 0),

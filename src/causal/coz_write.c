@@ -138,6 +138,7 @@ void coz_write_experiment(struct coz_writer writer, const struct causal_profile 
 	put_whole(&record, "cpu", experiment->cpu_ns);
 	put_whole(&record, "delay", experiment->delay_ns);
 	put_whole(&record, "unseen", experiment->unseen_ns);
+	put_unless_zero(&record, "displaced", experiment->displaced_ns);
 	if (experiment->probe_ns)
 		put_whole(&record, "all_cpu", experiment->all_cpu_ns);
 	if (experiment->accounted) {

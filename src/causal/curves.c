@@ -1,6 +1,7 @@
 #include "causal/curves.h"
 
 #include "causal/collisions.h"
+#include "causal/displacement.h"
 #include "causal/probe_cost.h"
 #include "causal/shape.h"
 #include "trace/finding.h"
@@ -28,6 +29,7 @@ struct curve {
 	uint32_t experiments;
 	double probe_share; // Of a visit's cost as it was measured. The gains are corrected for it.
 	double collision_loss; // The most that collisions at busy locks take from one of its gains.
+	double displaced; // The most that displacement_widen() returned for one of its gains.
 	uint32_t build_age; // 0 for the build that was profiled last.
 	bool superseded; // A later build has a point of that name.
 	const char *progress; // What the tables call the point.
@@ -76,10 +78,13 @@ static void measure(const struct causal_profile *profile, const struct causal_sp
 		correctable &= probe_correct(gain, probes);
 		curve->collision_loss =
 			fmax(curve->collision_loss, collisions_correct(gain, target, is_latency));
+		curve->displaced = fmax(curve->displaced, displacement_widen(gain, profile, span));
 	}
 	curve->probe_share = probes.likely;
 	curve->shape = correctable ? shape_of(curve->gains.items, curve->gains.count) :
 				     (struct shape){ .kind = SHAPE_PROBED };
+	curve->displaced = shape_has_curve(curve->shape) ? curve->displaced : 0;
+	curve->shape.displaced = curve->displaced > 0;
 
 	curve->is_process = target->kind == TARGET_PROCESS;
 	curve->ranked = curve->gains.items[0];
@@ -470,6 +475,20 @@ static void warn_of_collisions(const struct causal_profile *profile, const struc
 			show_share(share).text);
 }
 
+static void warn_of_displacement(const struct curve *curves, size_t count, struct result *result)
+{
+	double share = 0;
+	for (size_t i = 0; i < count; i++)
+		share = fmax(share, curves[i].displaced);
+	if (share > 0)
+		result_warn(
+			result,
+			"other programs kept the threads from their cores for up to %s of the time, "
+			"which hides gains; the intervals are wider for that, so make a new profile "
+			"when the machine is less busy",
+			show_share(share).text);
+}
+
 bool curves_tabulate(const struct causal_profile *profile, const char *progress, size_t top,
 		     struct result *result)
 {
@@ -494,6 +513,7 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 			    "curves of its own; the latest comes first");
 	warn_of_probes(profile, curves.items, curves.count, result);
 	warn_of_collisions(profile, curves.items, curves.count, result);
+	warn_of_displacement(curves.items, curves.count, result);
 
 	struct table *points = result_add_table(result, "curves");
 	struct table *targets = result_add_table(result, "targets");

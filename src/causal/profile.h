@@ -77,6 +77,8 @@ struct experiment {
 	uint64_t number; // Its place in the run, from 1; or 0 if it has no baselines of its own.
 	double duration_ns; // In virtual time.
 	double delay_ns, unseen_ns;
+	double displaced_ns; // The real time for which other programs kept threads from their
+			     // cores.
 	double untimed_ns; // If it is `accounted`: how much of the engine's cost may be left in it.
 	bool accounted; // A baseline in which the engine did all that it does in an experiment.
 	double samples, cpu_ns; // In the target.

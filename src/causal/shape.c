@@ -146,6 +146,8 @@ char *shape_describe(struct shape shape, double runtime_ns)
 	case SHAPE_PROBED:
 		return format("unknown: the uprobe costs too much");
 	case SHAPE_UNCERTAIN:
+		if (shape.displaced)
+			return format("too little data; other programs kept the cores busy");
 		if (runtime_ns <= 0)
 			return format("too little data; run %.0f times as long",
 				      ceil(shape.more + 1));

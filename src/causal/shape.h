@@ -25,6 +25,7 @@ struct shape {
 	double cap_speedup; // Where that is reached; for SHAPE_NEGATIVE, where it is worst.
 	double disturbance; // SHAPE_UNSEEN: as in struct gain if that is the reason, and else 0.
 	bool recovers; // SHAPE_NEGATIVE: it does better again at higher speedups.
+	bool displaced; // SHAPE_UNCERTAIN: other programs are the cause, so running on is no help.
 	double more; // SHAPE_UNCERTAIN: how many times as long again to run.
 };
 

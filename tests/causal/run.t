@@ -28,7 +28,7 @@ JSON Lines. A zone can be the measure of progress, and gives throughput and late
   latency-point step
   throughput-point round
   throughput-point step
-  $ lever causal report --format csv p.jsonl | cut -d, -f2,9 | sort -u
+  $ lever causal report --format csv p.jsonl 2>/dev/null | cut -d, -f2,9 | sort -u
   progress,metric
   round,throughput
   step (latency),latency

@@ -39,6 +39,8 @@ static void take(struct sampler *sampler, const struct shm_sample *sample)
 			during = trial_at(schedule, i);
 	}
 	study_sample(&schedule->study, sample, during);
+	load_watch_sample(&schedule->load, sample->tid, sample->time,
+			  sample->flags & SAMPLE_WAIT ? 0 : sample->weight_ns);
 }
 
 static bool is_named(const struct experiment_shm *experiments, uint32_t point)
@@ -90,6 +92,8 @@ static void read_snapshots(struct schedule *schedule, struct trial *trial,
 	trial->duration_ns = virtual_ns(from, to);
 	trial->delay_ns = (double)to->delay - (double)from->delay;
 	trial->unseen_ns = (double)to->unseen_ns - (double)from->unseen_ns;
+	trial->displaced_ns =
+		load_watch_take(&schedule->load) * fmax((double)to->time - (double)from->time, 0);
 	for (uint32_t i = 0; i < POINTS_MAX && !schedule->study.options.end_to_end; i++) {
 		const struct point *a = &from->points[i], *b = &to->points[i];
 		if (!is_named(experiments_of(schedule), i) || !b->departures)
@@ -322,6 +326,7 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 {
 	struct schedule *schedule = CONTAINER_OF(sampler, struct schedule, study.sampler);
 	int64_t now = lvr_monotonic_ns(), rest = REVIEW_NS;
+	load_watch_poll(&schedule->load, now);
 	if (schedule->study.options.end_to_end) {
 		if (schedule->study.options.runs == 1)
 			start_single_run(schedule, now);

@@ -2,6 +2,7 @@
 #ifndef LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
 #define LEVER_CAUSAL_EXPERIMENTS_SCHEDULE_H
 
+#include "causal/experiments/load_watch.h"
 #include "causal/experiments/study.h"
 
 #define TRIALS_AHEAD 8
@@ -12,6 +13,7 @@ struct schedule {
 	uint64_t first, end; // Counts of trials: those concluded, and those planned.
 	uint64_t baselines; // Of those before an experiment; every second one is accounted.
 	uint32_t planned; // A count of stages.
+	struct load_watch load;
 
 	// With --end-to-end, where a run is a trial:
 	struct snapshot run_start;

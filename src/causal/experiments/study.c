@@ -197,6 +197,7 @@ static void list_under(struct study *study, const struct trial *trial, uint32_t 
 		.duration_ns = trial->duration_ns,
 		.delay_ns = trial->delay_ns,
 		.unseen_ns = trial->unseen_ns,
+		.displaced_ns = trial->displaced_ns,
 		.all_cpu_ns = trial->all_cpu_ns,
 		.untimed_ns = trial->accounted ? trial->delay_ns * untimed : 0,
 		.accounted = trial->accounted,
