@@ -7,8 +7,17 @@ pkg_check_modules(LEVER_DEPS REQUIRED IMPORTED_TARGET libdw libelf libpcre2-8 zl
 pkg_check_modules(LEVER_XXHASH REQUIRED libxxhash>=0.8)
 include_directories(SYSTEM ${LEVER_XXHASH_INCLUDE_DIRS})
 
-# Every folder of the tool uses util. libstdc++ is for __cxa_demangle.
-target_link_libraries(lever_util PUBLIC PkgConfig::LEVER_DEPS Threads::Threads ${CMAKE_DL_LIBS} stdc++ m)
+# For its demanglers. It has no .pc file.
+find_path(LEVER_IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty)
+find_library(LEVER_IBERTY iberty)
+if(NOT LEVER_IBERTY OR NOT LEVER_IBERTY_INCLUDE)
+  message(FATAL_ERROR "libiberty is missing; install libiberty-dev, or binutils-devel")
+endif()
+target_include_directories(lever_symbols SYSTEM PRIVATE ${LEVER_IBERTY_INCLUDE})
+target_link_libraries(lever_symbols PUBLIC ${LEVER_IBERTY})
+
+# Every folder of the tool uses util.
+target_link_libraries(lever_util PUBLIC PkgConfig::LEVER_DEPS Threads::Threads ${CMAKE_DL_LIBS} m)
 file(RELATIVE_PATH agent_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lever)
 target_compile_definitions(lever_util
   PUBLIC LEVER_VERSION="${PROJECT_VERSION}"

@@ -1,5 +1,6 @@
 #include "profile/activity_log.h"
 
+#include "profile/code_gaps.h"
 #include "runtime/shm/stack_fold.h"
 #include "trace/activity/stack.h"
 #include "util/path.h"
@@ -151,10 +152,11 @@ uint32_t activity_log_stack(struct activity_log *log, const uint32_t *places, si
 {
 	uint32_t stack = flags & SAMPLE_CUT ? call_placeholder(log, 0, log->cut) : 0;
 	for (size_t i = depth; i-- > 0;) {
-		if (!places[i] || places[i] == PLACE_GAP)
-			stack = call_placeholder(log, stack, places[i] ? log->cut : log->unknown);
+		uint32_t place = code_index_resolve(log->code, places[i]);
+		if (!place || place == PLACE_GAP)
+			stack = call_placeholder(log, stack, place ? log->cut : log->unknown);
 		else
-			stack = call_place(log, stack, places[i]);
+			stack = call_place(log, stack, place);
 	}
 	return flags & SAMPLE_IN_KERNEL ? call_placeholder(log, stack, log->kernel) : stack;
 }
@@ -172,4 +174,7 @@ void activity_log_sample(struct activity_log *log, const struct sample *sample)
 		.sample.cpu = sample->cpu == CPU_UNKNOWN ? 0 : sample->cpu + 1,
 	};
 	activity_writer_add(&log->writer, &event);
+	code_gaps_count(log->code, sample->depth && !(sample->flags & SAMPLE_IN_KERNEL) ?
+					   sample->places[0] :
+					   0);
 }

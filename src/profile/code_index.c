@@ -2,6 +2,7 @@
 
 #include "format/layout.h"
 #include "profile/system_code.h"
+#include "symbols/demangle.h"
 #include "symbols/unwinding.h"
 #include "util/number.h"
 
@@ -10,6 +11,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define JIT_PATH "[jit]"
 
 /** A pattern that is no absolute path may match from any folder on. */
 static bool matches_any(const struct strings *patterns, const char *path)
@@ -109,10 +112,11 @@ uint32_t code_index_name(struct code_index *code, enum target_kind kind, const c
 			 bool in_scope)
 {
 	return code_index_add(
-		code, (struct code_target){ kind, (char *)name, NULL, 0, in_scope, NULL }, false);
+		code, (struct code_target){ kind, (char *)name, NULL, 0, in_scope, NULL, NULL },
+		false);
 }
 
-static uint32_t add_function(struct code_index *code, const struct code_module *module,
+static uint32_t add_function(struct code_index *code, struct code_module *module,
 			     const struct source_frame *frame)
 {
 	const char *base = strrchr(module->path, '/');
@@ -126,12 +130,13 @@ static uint32_t add_function(struct code_index *code, const struct code_module *
 			(file ? source_is_in_scope(code, file) :
 				!by_source && !is_standard_function(name) &&
 					 !(module->has_libc && is_libc_function(name)));
-	return code_index_add(
-		code,
-		(struct code_target){ TARGET_FUNCTION, name, (char *)file, frame->declared.line,
-				      in_scope, code->scope.describes_all ? module->path : NULL },
-		wanted && (function_is_named(name, wanted) ||
-			   (!module->in_scope && function_is_variant(name, wanted))));
+	return code_index_add(code,
+			      (struct code_target){ TARGET_FUNCTION, name, (char *)file,
+						    frame->declared.line, in_scope,
+						    code->scope.describes_all ? module->path : NULL,
+						    frame->function ? NULL : module },
+			      wanted && (function_is_named(name, wanted) ||
+					 (!module->in_scope && function_is_variant(name, wanted))));
 }
 
 static uint32_t add_line(struct code_index *code, const struct code_module *module,
@@ -145,23 +150,23 @@ static uint32_t add_line(struct code_index *code, const struct code_module *modu
 	bool in_scope = is_fixed || (module->in_scope && source_is_in_scope(code, at.file));
 	if (!in_scope && !code->scope.describes_all)
 		return 0;
-	return code_index_add(
-		code,
-		(struct code_target){ TARGET_LINE, "", (char *)at.file, at.line, in_scope, NULL },
-		is_fixed);
+	return code_index_add(code,
+			      (struct code_target){ TARGET_LINE, "", (char *)at.file, at.line,
+						    in_scope, NULL, NULL },
+			      is_fixed);
 }
 
 struct table_maker {
 	struct code_index *code;
-	const struct code_module *module;
+	struct code_module *module;
 	VECTOR(struct place_row) rows;
 };
 
 static uint32_t add_place(struct code_index *code, struct place place)
 {
 	uint32_t number = intern_number(&code->places, STR_OF(place));
-	code->full |= number >= PLACES_MAX;
-	if (number >= PLACES_MAX)
+	code->full |= number >= PLACE_FIRST_STRAY;
+	if (number >= PLACE_FIRST_STRAY)
 		return 0;
 	code->shm->places[number] = place;
 	return number;
@@ -274,6 +279,24 @@ struct code_facts code_index_look_up(struct code_index *code, uint32_t module, u
 	return chunk ? chunk_facts(code->shm, chunk, address) : (struct code_facts){ 0 };
 }
 
+uint32_t code_index_look_up_jit(struct code_index *code, uint32_t pid, uint64_t address)
+{
+	const char *symbol = perf_maps_find(&code->perf_maps, pid, address);
+	if (!symbol)
+		return 0;
+	AUTO_FREE char *name = demangle(symbol);
+	struct code_target target = { TARGET_FUNCTION, name, .in_scope = true, .module = JIT_PATH };
+	return add_place(code, (struct place){ .function = code_index_add(code, target, false) });
+}
+
+uint32_t code_index_resolve(struct code_index *code, uint32_t place)
+{
+	if (place - PLACE_FIRST_STRAY >= STRAY_PLACES)
+		return place;
+	struct stray_place stray = code->shm->stray_places[place - PLACE_FIRST_STRAY];
+	return code_index_look_up_jit(code, stray.pid, stray.address);
+}
+
 struct place code_index_place(const struct code_index *code, uint32_t number)
 {
 	struct place place = { 0 };
@@ -284,10 +307,11 @@ struct place code_index_place(const struct code_index *code, uint32_t number)
 
 void code_index_init(struct code_index *code, struct sampler_shm *shm, struct scope_options scope)
 {
-	modules_stay_offline();
+	modules_bound_downloads();
 	*code = (struct code_index){ .scope = scope,
 				     .shm = shm,
 				     .modules = allocate(MODULES_MAX, sizeof(*code->modules)) };
+	shm->numbers_strays = scope.describes_all;
 	intern_number(&code->places, STR("unknown"));
 	intern_number(&code->target_keys, STR("none"));
 	intern_number(&code->target_keys, STR("fixed"));
@@ -305,6 +329,7 @@ void code_index_deinit(struct code_index *code)
 		free(code->targets.items[i].name);
 		free(code->targets.items[i].file);
 	}
+	perf_maps_deinit(&code->perf_maps);
 	free(code->also_fixed);
 	free(code->modules);
 	free(code->targets.items);

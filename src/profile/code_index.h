@@ -5,6 +5,7 @@
 #include "profile/target.h"
 #include "runtime/shm/frame_step.h"
 #include "symbols/lines.h"
+#include "symbols/perf_map.h"
 #include "trace/table.h"
 
 /** Which code is worth experiments. Patterns have % for any text. It is all borrowed. */
@@ -23,12 +24,14 @@ struct code_target {
 	uint32_t line;
 	bool in_scope;
 	const char *module; // Of a function, with `describes_all`: the path. Borrowed.
+	struct code_module *unnamed_in; // Of a function that no symbol names; else NULL.
 };
 
 struct code_module {
 	struct symbol_module symbols;
 	char *path; // NULL until it is loaded.
 	bool in_scope, is_ours, has_libc;
+	uint64_t unnamed_samples;
 };
 
 struct code_index {
@@ -38,6 +41,8 @@ struct code_index {
 	struct intern target_keys;
 	VECTOR(struct code_target) targets;
 	struct intern places; // The shared memory has a copy, which the program could change.
+	struct perf_maps perf_maps;
+	uint64_t samples; // As code_gaps.h has counted them.
 	uint32_t table_bytes;
 	uint32_t requests_done;
 	char *also_fixed; // A second thing that the fixed target matched, or NULL.
@@ -63,6 +68,12 @@ struct code_facts code_index_look_up(struct code_index *code, uint32_t module, u
 
 /** The tables for a chunk_key(), which it makes if need be; or NULL. */
 const struct chunk *code_index_chunk(struct code_index *code, uint64_t key);
+
+/** The place of code that is in no file, by the name that its JIT compiler gave it; or 0. */
+uint32_t code_index_look_up_jit(struct code_index *code, uint32_t pid, uint64_t address);
+
+/** A place from an agent, which has only a number for code that is in no file. */
+uint32_t code_index_resolve(struct code_index *code, uint32_t place);
 
 /** NULL if no agent has announced it. */
 struct code_module *code_index_module(struct code_index *code, uint32_t number);

@@ -1,5 +1,6 @@
 #include "profile/sampler.h"
 
+#include "profile/code_gaps.h"
 #include "record/child.h"
 #include "util/nomalloc/perf.h"
 #include "util/nomalloc/proc.h"
@@ -253,17 +254,7 @@ void sampler_report(const struct sampler *sampler, struct result *result)
 			"was left out has too small a share",
 			show_count((int64_t)sampler->too_deep).text,
 			show_count((int64_t)sampler->samples).text);
-	if (sampler->code.full)
-		result_warn(result, "there was too much code to keep tables for; some samples have "
-				    "no names or callers");
-	for (size_t i = 0; i < MODULES_MAX; i++) {
-		const struct code_module *module = &sampler->code.modules[i];
-		if (module->path && *module->path == '/' && !module->symbols.module)
-			result_warn(result,
-				    "%s is gone or was rebuilt while it ran, so its code has no "
-				    "names or callers",
-				    module->path);
-	}
+	code_gaps_report(&sampler->code, result);
 }
 
 char *sampler_why_absent(const char *command)

@@ -1,6 +1,6 @@
 #include "symbols/lines.h"
 
-#include "symbols/demangle.h"
+#include "symbols/source_names.h"
 #include "symbols/unwinding.h"
 
 #include <dwarf.h>
@@ -57,46 +57,6 @@ static const char *keep_path(struct canvas *canvas, Dwarf_Die *unit, const char 
 	return canvas->paths.items[id];
 }
 
-/** A file and a line from two attributes. libdw's own helpers take DWARF 5's file 0 for none. */
-static struct source_line line_from(Dwarf_Die *die, unsigned file_name, unsigned line_name)
-{
-	Dwarf_Attribute file, line;
-	Dwarf_Word index, number;
-	Dwarf_Die unit;
-	Dwarf_Files *files;
-	if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &file), &index) != 0 ||
-	    dwarf_formudata(dwarf_attr_integrate(die, line_name, &line), &number) != 0 ||
-	    !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
-		return (struct source_line){ 0 };
-
-	// A split unit's own table of files may be empty; its skeleton has them.
-	uint8_t type = 0;
-	Dwarf_Die skeleton;
-	dwarf_cu_info(file.cu, NULL, &type, NULL, &skeleton, NULL, NULL, NULL);
-	if (dwarf_getsrcfiles(type == DW_UT_split_compile ? &skeleton : &unit, &files, NULL) != 0)
-		return (struct source_line){ 0 };
-	return (struct source_line){ dwarf_filesrc(files, index, NULL, NULL), (uint32_t)number };
-}
-
-static char *name_of(struct canvas *canvas, Dwarf_Die *die, uint64_t address)
-{
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-	if (!name)
-		name = dwarf_formstring(
-			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-	if (!name)
-		name = dwarf_diename(die);
-	// A lambda's own name says nothing, and libc's functions are known by their aliases.
-	const struct span *symbol =
-		spans_find(&canvas->module->functions, address + canvas->module->dwarf_bias);
-	if (dwarf_tag(die) == DW_TAG_subprogram && symbol &&
-	    (!name || strcmp(name, "operator()") == 0 || (name[0] == '_' && name[1] != 'Z')))
-		return symbol_plain_name(symbol->name);
-	return name ? demangle(name) : NULL;
-}
-
 static void paint(struct canvas *canvas, uint64_t from, uint64_t to, uint32_t scope,
 		  const struct source_line *at)
 {
@@ -118,9 +78,11 @@ static uint32_t paint_scope(struct canvas *canvas, Dwarf_Die *unit, Dwarf_Die *d
 		if (!from || to <= canvas->start || from >= canvas->start + CHUNK_BYTES)
 			continue;
 		if (!number) {
-			struct scope scope = { name_of(canvas, die, from), outer,
-					       line_from(die, DW_AT_decl_file, DW_AT_decl_line),
-					       line_from(die, DW_AT_call_file, DW_AT_call_line) };
+			const struct span *symbol = spans_find(&canvas->module->functions,
+							       from + canvas->module->dwarf_bias);
+			struct scope scope = { source_name(die, symbol ? symbol->name : NULL),
+					       outer, source_declaration(die),
+					       die_line(die, DW_AT_call_file, DW_AT_call_line) };
 			scope.declared.file = keep_path(canvas, unit, scope.declared.file);
 			scope.called.file = keep_path(canvas, unit, scope.called.file);
 			VECTOR_PUSH(&canvas->scopes, scope);
@@ -156,12 +118,18 @@ static void paint_scopes(struct canvas *canvas, Dwarf_Die *unit, Dwarf_Die *pare
 }
 
 /** The unit that has the functions: another one, if the debug information is split. */
-static Dwarf_Die full_unit(Dwarf_Die *unit)
+static Dwarf_Die full_unit(struct symbol_module *module, Dwarf_Die *unit)
 {
 	uint8_t type = 0;
 	Dwarf_Die split = { 0 };
+	Dwarf_Attribute name;
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	return type == DW_UT_skeleton && split.addr ? split : *unit;
+	if (type != DW_UT_skeleton)
+		return *unit;
+	if (!split.addr && (dwarf_attr(unit, DW_AT_dwo_name, &name) ||
+			    dwarf_attr(unit, DW_AT_GNU_dwo_name, &name)))
+		module->missing_split_unit = dwarf_formstring(&name);
+	return split.addr ? split : *unit;
 }
 
 struct row {
@@ -204,7 +172,7 @@ static void paint_unit(struct canvas *canvas, Dwarf_Die *unit)
 			row.at = row_at(lines, i - 1).at;
 		last = row;
 	}
-	Dwarf_Die full = full_unit(unit);
+	Dwarf_Die full = full_unit(canvas->module, unit);
 	paint_scopes(canvas, unit, &full, 0, 0);
 }
 
@@ -314,9 +282,9 @@ static bool consider(struct search *search, Dwarf_Die *unit, struct source_line 
 }
 
 /** The function, or the inlined copy of one, that the address is in. */
-static const void *instance_at(Dwarf_Die *unit, Dwarf_Addr address)
+static const void *instance_at(struct symbol_module *module, Dwarf_Die *unit, Dwarf_Addr address)
 {
-	Dwarf_Die full = full_unit(unit), *scopes = NULL;
+	Dwarf_Die full = full_unit(module, unit), *scopes = NULL;
 	int count = dwarf_getscopes(&full, address, &scopes), i = 0;
 	while (i + 1 < count && dwarf_tag(&scopes[i]) == DW_TAG_lexical_block)
 		i++;
@@ -346,7 +314,7 @@ static void search_calls(struct search *search, Dwarf_Die *unit, Dwarf_Die *pare
 	     end = dwarf_siblingof(&die, &die)) {
 		Dwarf_Addr base, start, stop;
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine &&
-		    consider(search, unit, line_from(&die, DW_AT_call_file, DW_AT_call_line)) &&
+		    consider(search, unit, die_line(&die, DW_AT_call_file, DW_AT_call_line)) &&
 		    (dwarf_entrypc(&die, &start) == 0 ||
 		     dwarf_ranges(&die, 0, &base, &start, &stop) > 0))
 			note_start(search, instance, start);
@@ -370,9 +338,10 @@ static void search_unit(void *context, Dwarf_Die *unit)
 		bool is_statement = false;
 		dwarf_linebeginstatement(dwarf_onesrcline(lines, i), &is_statement);
 		if (!row.ends && consider(search, unit, row.at) && is_statement)
-			note_start(search, instance_at(unit, row.address), row.address);
+			note_start(search, instance_at(search->paths.module, unit, row.address),
+				   row.address);
 	}
-	Dwarf_Die full = full_unit(unit);
+	Dwarf_Die full = full_unit(search->paths.module, unit);
 	if (search->in_unit)
 		search_calls(search, unit, &full, NULL, 0);
 }

@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// Samples queue up while a debuginfod server is asked. Its library would wait for 90 seconds.
+#define TIMEOUT_VARIABLE "DEBUGINFOD_TIMEOUT"
+#define TIMEOUT_SECONDS "3"
+
 static int by_start(const void *left, const void *right)
 {
 	const struct span *a = left, *b = right;
@@ -72,15 +76,46 @@ const struct spans *module_units(struct symbol_module *module)
 	return &module->units;
 }
 
-void modules_stay_offline(void)
+/** SERVERS_VARIABLE's entry in the environment. Unlike setenv(), emptying it is safe in a thread.
+ */
+static char *servers_entry;
+static enum module_servers servers;
+
+void modules_bound_downloads(void)
 {
-	// libdwfl would ask these servers about every file that lacks debug information.
-	unsetenv("DEBUGINFOD_URLS");
+	const char *urls = getenv(SERVERS_VARIABLE);
+	if (servers_entry || !urls || !*urls)
+		return;
+	servers_entry = format(SERVERS_VARIABLE "=%s", urls);
+	putenv(servers_entry);
+	servers = SERVERS_ASKED;
+	setenv(TIMEOUT_VARIABLE, TIMEOUT_SECONDS, false);
+}
+
+enum module_servers module_servers(void)
+{
+	return servers;
+}
+
+/** On this machine, or else from the user's servers. Those that time out are not asked again. */
+static int find_debug_file(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+			   const char *path, const char *link, GElf_Word checksum, char **ret_path)
+{
+	int64_t start = lvr_monotonic_ns();
+	int fd = dwfl_standard_find_debuginfo(module, context, name, base, path, link, checksum,
+					      ret_path);
+	const char *timeout = servers == SERVERS_ASKED ? getenv(TIMEOUT_VARIABLE) : NULL;
+	int64_t seconds = timeout ? strtoll(timeout, NULL, 10) : 0;
+	if (fd < 0 && seconds > 0 && (lvr_monotonic_ns() - start) / NS_PER_S >= seconds) {
+		servers_entry[strlen(SERVERS_VARIABLE "=")] = '\0';
+		servers = SERVERS_SILENT;
+	}
+	return fd;
 }
 
 struct symbol_module module_load_any(const char *path)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
 	struct symbol_module loaded = { 0 };
 	struct stat status;
 	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))

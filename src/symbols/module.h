@@ -28,10 +28,17 @@ struct symbol_module {
 	struct spans variables;
 	bool units_loaded, variables_loaded;
 	Dwarf_Addr dwarf_bias;
+	const char *missing_split_unit; // The name of a .dwo file that was needed, or NULL.
 };
 
-/** It changes the environment, so call it before starting threads. */
-void modules_stay_offline(void);
+/** If the user has set it, libdwfl asks these debuginfod servers for what this machine lacks. */
+#define SERVERS_VARIABLE "DEBUGINFOD_URLS"
+
+enum module_servers { SERVERS_NONE, SERVERS_ASKED, SERVERS_SILENT };
+
+/** Limit the wait for those servers. It changes the environment, so call it before any thread. */
+void modules_bound_downloads(void);
+enum module_servers module_servers(void);
 
 /** A file without a build id is trusted only if it is no newer than `built_before`. */
 struct symbol_module module_load(const char *path, struct str build_id, time_t built_before);

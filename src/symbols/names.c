@@ -7,8 +7,9 @@
 
 char *symbol_plain_name(const char *symbol)
 {
-	static const char *const suffixes[] = { ".cold",  ".constprop.", ".isra.",
-						".part.", ".lto_priv.",	 "@" };
+	static const char *const suffixes[] = { ".cold",    ".constprop.", ".isra.",
+						".part.",   ".lto_priv.",  ".llvm.",
+						".__uniq.", ".localalias", "@" };
 	AUTO_FREE char *name = format("%s", symbol);
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		char *suffix = strstr(name, suffixes[i]);

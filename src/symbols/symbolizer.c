@@ -136,7 +136,7 @@ static bool resolve(struct resolver *resolver, const struct site_block *function
 
 void symbolizer_init(struct symbolizer *symbolizer, time_t built_before)
 {
-	modules_stay_offline();
+	modules_bound_downloads();
 	*symbolizer = (struct symbolizer){ .resolver = { resolve, demangle_text },
 					   .built_before = built_before };
 }

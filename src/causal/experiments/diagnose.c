@@ -1,6 +1,7 @@
 #include "causal/experiments/diagnose.h"
 
 #include "record/child.h"
+#include "symbols/unreadable.h"
 #include "util/units.h"
 
 #define UNSEEN_MAX 0.2
@@ -21,11 +22,20 @@ struct error *diagnose_check_line(const char *command, struct source_line line)
 	AUTO_FREE char *path = suffix && strchr("cCfF", suffix[1]) ? child_find(command) : NULL;
 	if (!path)
 		return NULL;
-	modules_stay_offline();
+	modules_bound_downloads();
 	CLEANUP(module_deinit) struct symbol_module program = module_load_any(path);
 	struct line_search found = { 0 };
 	lines_search(&program, line, &found);
 	return found.has_file && !found.has_line ? no_code(ERROR_USAGE, line, &found) : NULL;
+}
+
+/** If it has some that cannot be read, the sampler's report says so. */
+static bool lacks_debug_information(struct symbol_module *module)
+{
+	if (module_units(module)->count)
+		return false;
+	AUTO_FREE char *why = module_why_unreadable(module);
+	return !why;
 }
 
 /** The path of a file in scope that has no debug information, or NULL. */
@@ -35,7 +45,7 @@ static const char *without_lines(struct code_index *code)
 	for (uint32_t i = 0; i < MODULES_MAX; i++) {
 		struct code_module *module = code_index_module(code, i);
 		// A shell that started the program is the lesser suspect.
-		if (module && module->in_scope && !module_units(&module->symbols)->count &&
+		if (module && module->in_scope && lacks_debug_information(&module->symbols) &&
 		    (!path || strncmp(path, "/usr/", 5) == 0))
 			path = module->path;
 	}

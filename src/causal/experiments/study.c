@@ -52,9 +52,9 @@ struct error *study_init(struct study *study, const struct study_options *option
 
 void study_fix(struct study *study, enum target_kind kind, const char *name)
 {
-	study->fixed = code_index_add(
-		&study->sampler.code,
-		(struct code_target){ kind, (char *)name, NULL, 0, true, NULL }, true);
+	study->fixed =
+		code_index_add(&study->sampler.code,
+			       (struct code_target){ kind, (char *)name, .in_scope = true }, true);
 }
 
 void study_deinit(struct study *study)

@@ -9,8 +9,6 @@
 #define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define ANONYMOUS "(anonymous namespace)"
 #define DIGITS "0123456789"
-// The demangler recurses, on the stack.
-#define DEMANGLED_MAX 8192
 
 static void append(struct buffer *to, const char *from, const char *end)
 {
@@ -163,7 +161,7 @@ char *build_symbol_show(struct str symbol)
 	const char *signature = signature_of(symbol);
 	if (signature)
 		return format("%.*s", (int)(symbol.data + symbol.size - 1 - signature), signature);
-	return symbol.size <= DEMANGLED_MAX ? demangle(symbol.data) : format("%s", symbol.data);
+	return demangle(symbol.data);
 }
 
 char *build_symbol_shorten(const char *text, size_t width)

@@ -36,7 +36,7 @@ static struct stray {
 
 static uint32_t lock; // Never waited for long.
 static uint32_t unloads, unloads_seen;
-static uint32_t program = SLOT_NONE;
+static uint32_t program = SLOT_NONE, pid;
 
 /** What tells a file from others that have been at its path. `path` ends with a NUL. */
 static uint64_t version_of(struct str path, struct str build_id)
@@ -155,6 +155,17 @@ bool lvr_range_at(uint32_t number, struct module_range *ret)
 	return true;
 }
 
+/** The tool looks the address up in the process's perf map. */
+static uint32_t number_stray(uintptr_t address)
+{
+	bool fresh;
+	uint32_t slot = lvr_slot_claim(lvr_shm->stray_keys, STRAY_PLACES,
+				       hash_mix(address, pid) | 1, &fresh);
+	if (fresh)
+		lvr_shm->stray_places[slot] = (struct stray_place){ address, pid };
+	return slot == SLOT_NONE ? 0 : PLACE_FIRST_STRAY + slot;
+}
+
 bool lvr_locate(uintptr_t address, struct location *ret)
 {
 	static const struct chunk empty;
@@ -164,8 +175,10 @@ bool lvr_locate(uintptr_t address, struct location *ret)
 		return false;
 	range = range ? range : find_range(address);
 	*ret = (struct location){ .chunk = &empty };
-	if (!range)
+	if (!range) {
+		ret->stray = shm->numbers_strays ? number_stray(address) : 0;
 		return true;
+	}
 
 	bool fresh;
 	ret->module = range->module;
@@ -189,6 +202,7 @@ void lvr_stack_start(void)
 	if (vdso)
 		add_range((struct module_range){ (uintptr_t)vdso, vdso->e_shoff, (uintptr_t)vdso,
 						 announce(STR(VDSO_PATH), STR(""), false) });
+	pid = (uint32_t)getpid();
 	// Done now, as the program may hide /proc later, or end before its first sample.
 	discover(getauxval(AT_PHDR));
 	const struct module_range *range = find_range(getauxval(AT_PHDR));
@@ -198,6 +212,7 @@ void lvr_stack_start(void)
 void lvr_stack_forked(void)
 {
 	lock = 0;
+	pid = (uint32_t)getpid();
 }
 
 uint32_t lvr_stack_program(void)

@@ -8,6 +8,7 @@ struct location {
 	uint32_t module;
 	uint64_t address; // As linked.
 	const struct chunk *chunk; // An empty one if nothing can be known.
+	uint32_t stray; // Its place, if it is in no file; else 0.
 };
 
 /** False if the answer is not ready. */

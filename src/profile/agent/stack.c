@@ -124,6 +124,7 @@ static bool walk_all(struct walk walk, struct stack *ret)
 			if (!lvr_locate(address, &location))
 				return false;
 			facts = chunk_facts(lvr_shm, location.chunk, location.address);
+			facts.place = location.stray ? location.stray : facts.place;
 			facts_address = address;
 		}
 		stack_fold_add(&fold, facts.place);

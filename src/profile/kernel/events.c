@@ -1,5 +1,6 @@
 #include "profile/kernel/events.h"
 
+#include "profile/code_gaps.h"
 #include "util/number.h"
 
 void kernel_events_deinit(struct kernel_events *events)
@@ -95,9 +96,10 @@ static void take_sample(struct kernel_events *events, struct kernel_thread *thre
 			const struct sample_report *sample)
 {
 	bool in_fault = false;
-	uint32_t stack = kernel_stacks_find(&events->stacks, sample->head.stack).stack;
-	stack = kernel_stacks_extend(&events->stacks, stack, sample->kernel_frames,
-				     sample->kernel_depth, &in_fault);
+	struct known_stack known = kernel_stacks_find(&events->stacks, sample->head.stack);
+	code_gaps_count(events->log->code, sample->kernel_depth ? 0 : known.place);
+	uint32_t stack = kernel_stacks_extend(&events->stacks, known.stack, sample->kernel_frames,
+					      sample->kernel_depth, &in_fault);
 	struct activity event = {
 		.kind = ACTIVITY_SAMPLE,
 		.time = sample->head.time,

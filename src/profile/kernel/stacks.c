@@ -31,6 +31,7 @@ static void keep(struct kernel_stacks *stacks, uint64_t id, const struct stack_f
 {
 	struct kernel_stack *known = RECENT_ADD(&stacks->known, struct kernel_stack, id);
 	known->stack = activity_log_stack(stacks->log, fold->places, fold->depth, flags);
+	known->place = fold->depth ? fold->places[0] : 0;
 	known->futex_kind = futex_kind(stacks->log->code, fold->places, fold->depth);
 	known->is_wrapped = futex_is_wrapped(stacks->log->code, fold->places, fold->depth);
 	known->own_place = find_own_place(stacks->log->code, fold->places, fold->depth);

@@ -11,6 +11,7 @@
 struct kernel_stack {
 	uint64_t id; // The recorder's.
 	uint32_t stack; // The trace's.
+	uint32_t place; // Of its innermost frame, in the code index.
 	uint32_t own_place;
 	// Of a futex call from here:
 	uint8_t futex_kind; // enum wait_kind

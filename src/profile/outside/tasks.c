@@ -259,7 +259,8 @@ struct code_facts tasks_look_up(struct tasks *tasks, const struct task_process *
 {
 	size_t number = first_range_after(process, address);
 	if (number == process->ranges.count || address < process->ranges.items[number].start)
-		return (struct code_facts){ 0 };
+		return (struct code_facts){ .place = code_index_look_up_jit(
+						    tasks->code, (uint32_t)process->pid, address) };
 	const struct code_range *range = &process->ranges.items[number];
 	if (!range->file->is_opened)
 		open_file(tasks->code, range->file, process->pid);

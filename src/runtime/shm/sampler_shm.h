@@ -20,6 +20,8 @@
 #define MODULES_MAX 4096
 #define CHUNKS_MAX 16384
 #define PLACES_MAX (1u << 19)
+#define STRAY_PLACES (1u << 15) // The last places are for addresses in no file, as a JIT's are.
+#define PLACE_FIRST_STRAY (PLACES_MAX - STRAY_PLACES)
 #define TABLE_BYTES (16u << 20)
 #define SAMPLES_MAX 16384
 #define STACK_MAX 148
@@ -33,6 +35,11 @@ struct shm_module {
 	uint32_t build_id_size;
 	char build_id[64];
 	char path[PATH_MAX];
+};
+
+struct stray_place {
+	uint64_t address;
+	uint32_t pid;
 };
 
 /** A chunk's key in `chunk_keys`. */
@@ -99,6 +106,7 @@ struct sampler_shm {
 	uint32_t interrupt_ns; // What one of its interrupts costs here.
 	uint32_t sample_slots; // How many of `samples` are used: a power of two.
 	uint32_t seccomp_filters; // How many the tool itself runs under.
+	uint32_t numbers_strays; // The tool wants `stray_places`.
 	uint32_t closed; // The tool has stopped listening.
 	uint32_t lifeline[16] __attribute__((aligned(8))); // A robust mutex that the tool holds.
 	uint32_t doorbell; // Futex: an agent wants a chunk's tables.
@@ -118,6 +126,8 @@ struct sampler_shm {
 	struct chunk chunks[CHUNKS_MAX];
 	struct shm_module modules[MODULES_MAX];
 	struct place places[PLACES_MAX];
+	uint64_t stray_keys[STRAY_PLACES];
+	struct stray_place stray_places[STRAY_PLACES];
 	struct shm_sample samples[SAMPLES_MAX];
 	char tables[TABLE_BYTES + sizeof(struct rule)];
 };
