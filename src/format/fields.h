@@ -12,62 +12,68 @@
 #define FIELD_FIRST_TEXT 192
 
 /** Keys are part of the format: a number is never given another meaning. */
-#define FIELD_KEYS(X)                                           \
-	/* Device work and its calls: 1 to 63. */               \
-	X(1, BYTES, "bytes")                                    \
-	X(2, DEVICE, "device")                                  \
-	X(3, QUEUE, "stream")                                   \
-	X(4, RESULT, "result")                                  \
-	X(5, THREAD, "thread")                                  \
-	X(6, GRID_X, "grid x")                                  \
-	X(7, GRID_Y, "grid y")                                  \
-	X(8, GRID_Z, "grid z")                                  \
-	X(9, BLOCK_X, "block x")                                \
-	X(10, BLOCK_Y, "block y")                               \
-	X(11, BLOCK_Z, "block z")                               \
-	X(12, BLOCKING, "blocking")                             \
-	X(13, ASYNC, "async")                                   \
-	X(14, ENQUEUED, "enqueue time only")                    \
-	X(15, OFFSET, "offset")                                 \
-	X(16, CALL, "call")                                     \
-	X(17, GRAPH, "graph")                                   \
-	X(18, VALUE, "value")                                   \
-	X(19, TYPE, "device type")                              \
-	X(20, HASH_NS, "hashing ns")                            \
-	X(21, WAITER, "waiter")                                 \
-	X(22, AWAITED_QUEUE, "awaited stream")                  \
-	X(23, QUEUE_FLAGS, "stream flags")                      \
-	X(24, MIGRATED, "migrated")                             \
-	X(25, REGISTERS, "registers")                           \
-	X(26, SHARED, "shared memory")                          \
-	X(27, UNITS, "multiprocessors")                         \
-	X(28, UNIT_THREADS, "threads per multiprocessor")       \
-	X(29, UNIT_BLOCKS, "blocks per multiprocessor")         \
-	/* Vulkan: 64 to 79. */                                 \
-	X(64, LAUNCH, "launch")                                 \
-	X(65, COMMAND_BUFFERS, "command buffers")               \
-                                                                \
-	/* MPI: 80 to 111, two hashes and two lists of them. */ \
-	X(80, MPI_PEER, "peer")                                 \
-	X(81, MPI_TAG, "tag")                                   \
-	X(82, MPI_SOURCE, "source")                             \
-	X(83, MPI_RECEIVED, "received")                         \
-	X(84, MPI_RANKS, "ranks")                               \
-	X(85, MPI_NEEDED, "needed")                             \
-	X(190, MPI_COLLECTIVE, "collective")                    \
-	X(191, MPI_MESSAGE, "message")                          \
-	X(254, MPI_COLLECTIVES, "collectives")                  \
-	X(255, MPI_SENDS, "sends")                              \
-	/* Addresses and hashes: 160 to 191. */                 \
-	X(160, HOST, "host address")                            \
-	X(161, ADDRESS, "device address")                       \
-	X(162, HASH, "content hash")                            \
-	X(163, HANDLE, "returned")                              \
-	X(164, EVENT, "event")                                  \
-	X(165, NODE, "node")                                    \
-	X(166, AFTER_NODE, "after node")                        \
-	/* Text: 192 to 255. */                                 \
-	X(192, DETAIL, "detail")                                \
+#define FIELD_KEYS(X)                                     \
+	/* Device work and its calls: 1 to 63. */         \
+	X(1, BYTES, "bytes")                              \
+	X(2, DEVICE, "device")                            \
+	X(3, QUEUE, "stream")                             \
+	X(4, RESULT, "result")                            \
+	X(5, THREAD, "thread")                            \
+	X(6, GRID_X, "grid x")                            \
+	X(7, GRID_Y, "grid y")                            \
+	X(8, GRID_Z, "grid z")                            \
+	X(9, BLOCK_X, "block x")                          \
+	X(10, BLOCK_Y, "block y")                         \
+	X(11, BLOCK_Z, "block z")                         \
+	X(12, BLOCKING, "blocking")                       \
+	X(13, ASYNC, "async")                             \
+	X(14, ENQUEUED, "enqueue time only")              \
+	X(15, OFFSET, "offset")                           \
+	X(16, CALL, "call")                               \
+	X(17, GRAPH, "graph")                             \
+	X(18, VALUE, "value")                             \
+	X(19, TYPE, "device type")                        \
+	X(20, HASH_NS, "hashing ns")                      \
+	X(21, WAITER, "waiter")                           \
+	X(22, AWAITED_QUEUE, "awaited stream")            \
+	X(23, QUEUE_FLAGS, "stream flags")                \
+	X(24, MIGRATED, "migrated")                       \
+	X(25, REGISTERS, "registers")                     \
+	X(26, SHARED, "shared memory")                    \
+	X(27, UNITS, "multiprocessors")                   \
+	X(28, UNIT_THREADS, "threads per multiprocessor") \
+	X(29, UNIT_BLOCKS, "blocks per multiprocessor")   \
+	/* Vulkan: 64 to 79. */                           \
+	X(64, LAUNCH, "launch")                           \
+	X(65, COMMAND_BUFFERS, "command buffers")         \
+                                                          \
+	/* MPI: 80 to 111, two hashes and some lists. */  \
+	X(80, MPI_PEER, "peer")                           \
+	X(81, MPI_TAG, "tag")                             \
+	X(82, MPI_SOURCE, "source")                       \
+	X(83, MPI_RECEIVED, "received")                   \
+	X(84, MPI_RANKS, "ranks")                         \
+	X(85, MPI_NEEDED, "needed")                       \
+	X(86, MPI_POLLED, "polled ns")                    \
+	X(87, MPI_POSTING, "posting")                     \
+	X(88, MPI_ORDER, "order")                         \
+	X(190, MPI_COLLECTIVE, "collective")              \
+	X(191, MPI_MESSAGE, "message")                    \
+	X(251, MPI_PARTNERS, "partners")                  \
+	X(252, MPI_POSTINGS, "postings")                  \
+	X(253, MPI_ARRIVALS, "arrivals")                  \
+	X(254, MPI_COLLECTIVES, "collectives")            \
+	X(255, MPI_SENDS, "sends")                        \
+	/* Addresses and hashes: 160 to 191. */           \
+	X(160, HOST, "host address")                      \
+	X(161, ADDRESS, "device address")                 \
+	X(162, HASH, "content hash")                      \
+	X(163, HANDLE, "returned")                        \
+	X(164, EVENT, "event")                            \
+	X(165, NODE, "node")                              \
+	X(166, AFTER_NODE, "after node")                  \
+	/* Text: 192 to 255. */                           \
+	X(192, DETAIL, "detail")                          \
 	X(193, ARRAY, "array")
 
 enum field_key {

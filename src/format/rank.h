@@ -11,6 +11,12 @@
 #define RANK_FILE_SUFFIX ".lever"
 #define MPI_CATEGORY "mpi" // Of the zones of MPI's calls.
 
+/** In a collective's "partners", it says that the call may wait for any other rank too. */
+#define EVERY_PARTNER "*"
+
+/** A persistent collective's id has none of these bits. Each start adds 1 to it. */
+#define PERSISTENT_STARTS_MASK 0xffffffull
+
 /** `lever record` gives the agent rank_identity's `clock` in this, in hex. */
 #define RANK_CLOCK_VARIABLE "LEVER_MPI_CLOCK"
 

@@ -5,8 +5,8 @@
  * window for every call and peer would be slow. So each thread has one circular log of where it
  * spent the time between its calls, and each call and peer only remembers a position in that log.
  */
-#include "mpi/ranks.h"
-#include "util/json.h"
+#include "mpi/functions.h"
+#include "mpi/sides.h"
 #include "util/nomalloc/identity.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@
 // A stay shorter than this is not logged if it is tiny beside its neighbours.
 #define TRIFLE_NS 2000
 
-enum site_kind { SITE_UNSEEN, SITE_ZONE, SITE_CALL, SITE_INIT, SITE_FINALIZE };
+enum site_kind { SITE_UNSEEN, SITE_ZONE, SITE_CALL, SITE_INIT, SITE_FINALIZE, SITE_ABORT };
 
 struct site_role {
 	enum site_kind kind;
@@ -48,12 +48,8 @@ struct last_call {
 struct place_time {
 	int64_t self_ns; // On this member.
 	int64_t recent_ns; // Since this thread's last call.
+	struct function_tally *usual; // Of its short stays on this member; or NULL.
 	int64_t window_ns; // Scratch space for window_since().
-};
-
-struct flow {
-	uint64_t id;
-	bool out;
 };
 
 struct calls {
@@ -64,20 +60,21 @@ struct calls {
 	VECTOR(struct place_time) times; // By place.
 	VECTOR(uint32_t) seen; // The places whose `self_ns` is not 0.
 	VECTOR(uint32_t) recent; // The places whose `recent_ns` is not 0.
+	struct sightings sightings;
 	uint32_t member, track;
 	uint16_t thread;
 
 	// The thread that is being read.
 	VECTOR(uint32_t) stack; // The places of its open zones.
 	int64_t time; // Of its last event.
-	int64_t gap_ns; // Time in no zone since its last call.
+	struct function_tally gap; // Time in no zone since its last call.
 	bool has_calls;
 
 	// The MPI call that it is in.
 	size_t call_depth; // 0 outside a call; else 1, plus the zones that are open within it.
 	struct site_role call;
 	int64_t entered;
-	VECTOR(struct flow) flows; // The messages that the call sends or receives.
+	struct sides sides;
 
 	struct cursor now;
 	struct cursor
@@ -90,45 +87,6 @@ struct calls {
 	} log[LOG_SIZE];
 	struct last_call last_calls[LAST_CALLS]; // A cache, by a hash of the call and the peer.
 };
-
-/** A call's args. An absent one is 0, or -1 for `peer` and `source`. */
-struct details {
-	int64_t bytes, peer, source, ranks, blocking, needed;
-	uint64_t collective, message;
-	const char *collectives,
-		*sends; // The ids that a wait completes, as a JSON string; or NULL.
-};
-
-static struct details read_details(const char *args)
-{
-	struct details details = { .peer = -1, .source = -1 };
-	const char *end = args ? args + strlen(args) : NULL;
-	struct json_member member;
-	bool rounded = false;
-	while (args && json_next_member(&args, end, &member)) {
-		struct str key = { member.key, (size_t)(member.key_end - member.key) };
-#define IS(name) str_equal(key, STR("\"" name "\""))
-		int64_t *number = IS("bytes")	 ? &details.bytes :
-				  IS("peer")	 ? &details.peer :
-				  IS("source")	 ? &details.source :
-				  IS("ranks")	 ? &details.ranks :
-				  IS("blocking") ? &details.blocking :
-				  IS("needed")	 ? &details.needed :
-						   NULL;
-		if (number)
-			json_decimal(member.value, member.value_end, 0, number, &rounded);
-		else if (IS("collective"))
-			details.collective = strtoull(member.value + 1, NULL, 16);
-		else if (IS("collectives"))
-			details.collectives = member.value;
-		else if (IS("sends"))
-			details.sends = member.value;
-		else if (IS("message"))
-			details.message = strtoull(member.value + 1, NULL, 16);
-#undef IS
-	}
-	return details;
-}
 
 static uint32_t add_place(struct calls *calls, struct str name, struct str file, uint32_t line)
 {
@@ -158,6 +116,7 @@ static struct site_role *role_of(struct calls *calls, uint32_t id)
 			     SITE_ZONE :
 		     strncmp(name.data, "MPI_Init", 8) == 0 ? SITE_INIT :
 		     str_equal(name, STR("MPI_Finalize"))   ? SITE_FINALIZE :
+		     str_equal(name, STR("MPI_Abort"))	    ? SITE_ABORT :
 							      SITE_CALL;
 	if (role->kind != SITE_ZONE) {
 		AUTO_FREE char *before = format("(before %s)", name.data);
@@ -178,6 +137,43 @@ static void add_stay(struct calls *calls, uint32_t place, int64_t ns)
 	time->self_ns = add_ns(time->self_ns, ns);
 	time->recent_ns = add_ns(time->recent_ns, ns);
 	calls->now.work_ns = add_ns(calls->now.work_ns, ns);
+}
+
+/** Share time at a place out among the functions that were seen in it. */
+static void add_tallied_stay(struct calls *calls, uint32_t place, struct function_tally *tally)
+{
+	int64_t left = (int64_t)tally->ns;
+	if (calls->sightings.count && left) {
+		struct place_time *time = &calls->times.items[place];
+		time->usual = time->usual ? time->usual : allocate(1, sizeof(*time->usual));
+		function_tally_settle(tally, time->usual);
+	}
+	for (size_t i = 0; i < TALLY_SIZE && tally->functions[i].function; i++) {
+		int64_t ns = LESSER((int64_t)ceilf(tally->functions[i].ns), left);
+		if (ns)
+			add_stay(calls, role_of(calls, tally->functions[i].function)->place, ns);
+		left -= ns;
+	}
+	if (left)
+		add_stay(calls, place, left);
+}
+
+/** Count the thread's time from its last event until `time`, which is outside any call. */
+static void pass_time(struct calls *calls, int64_t time)
+{
+	if (time <= calls->time)
+		return;
+	if (!calls->sightings.count && calls->stack.count) {
+		add_stay(calls, VECTOR_LAST(&calls->stack), time - calls->time);
+	} else if (!calls->sightings.count) {
+		calls->gap.ns += (double)(time - calls->time);
+	} else if (calls->stack.count) {
+		struct function_tally tally = { 0 };
+		sightings_tally(&calls->sightings, calls->track, calls->time, time, &tally);
+		add_tallied_stay(calls, VECTOR_LAST(&calls->stack), &tally);
+	} else {
+		sightings_tally(&calls->sightings, calls->track, calls->time, time, &calls->gap);
+	}
 }
 
 /** Insert into `stays`, which keeps the longest, in order. A tie goes to the earlier one. */
@@ -239,8 +235,9 @@ static struct window window_since(struct calls *calls, struct cursor start)
  * returned. With `from_enter`, it starts where that call began: that is for the send of an
  * MPI_Sendrecv, which had gone out before the call waited for its receive.
  */
-static struct window window_for(struct calls *calls, int64_t peer, bool from_enter, int64_t ns)
+static struct window window_for(struct sides *sides, int64_t peer, bool from_enter, int64_t ns)
 {
+	struct calls *calls = CONTAINER_OF(sides, struct calls, sides);
 	uint64_t side = (uint64_t)peer * 2 + from_enter, key = side << 32 | calls->call.place;
 	struct last_call *last = &calls->last_calls[(calls->call.hash + side * 7) % LAST_CALLS];
 	if (last->key != key || last->epoch != calls->epoch) {
@@ -260,86 +257,47 @@ static struct window window_for(struct calls *calls, int64_t peer, bool from_ent
 	return window_since(calls, last->start);
 }
 
-/** Add a meeting for each id in a list of hex numbers, which starts at its opening quote. */
-static void add_listed(struct calls *calls, struct meeting meeting, const char *list,
-		       unsigned flags)
+/** Count the time before the call, but for the polling at its end, which is time in MPI. */
+static void reach_call(struct calls *calls, struct details *details)
 {
-	meeting.flags = (uint16_t)(flags | MEETING_WAITS | MEETING_SEVERAL);
-	for (char *end; list && (meeting.key = strtoull(list + 1, &end, 16)); list = end) {
-		shuffle_add(&calls->ranks->meetings, &meeting);
-		if (*end != ' ')
-			break;
-	}
-}
-
-static void add_meetings(struct calls *calls, const struct details *details, int64_t exit)
-{
-	struct member_figures *figures = &calls->ranks->figures[calls->member];
-	size_t sends = 0;
-	for (size_t i = 0; i < calls->flows.count; i++)
-		sends += calls->flows.items[i].out;
-	size_t receives = calls->flows.count - sends;
-	figures->messages += (int64_t)sends;
-	figures->bytes = add_ns(figures->bytes, sends ? GREATER(details->bytes, 0) : 0);
-
-	int64_t ns = exit - calls->entered;
-	unsigned waits = details->blocking ? MEETING_WAITS : 0;
-	bool lists = details->collectives || details->sends;
-	unsigned several = lists || receives + (waits && sends) + (details->collective != 0) > 1 ?
-				   MEETING_SEVERAL :
-				   0;
-	struct meeting meeting = { .enter = calls->entered,
-				   .exit = exit,
-				   .member = calls->member,
-				   .call = calls->call.place,
-				   .thread = calls->thread };
-	if (sends)
-		meeting.window = window_for(calls, details->peer, receives, ns);
-	meeting.flags = (uint16_t)(MEETING_SENDS | waits | several);
-	for (size_t i = 0; i < calls->flows.count; i++) {
-		meeting.key = calls->flows.items[i].id;
-		if (calls->flows.items[i].out)
-			shuffle_add(&calls->ranks->meetings, &meeting);
-	}
-	if (!receives && !details->collective && !details->message && !lists)
-		return;
-
-	meeting.window = window_for(calls, sends ? details->source : details->peer, false, ns);
-	add_listed(calls, meeting, details->collectives, MEETING_COLLECTIVE);
-	add_listed(calls, meeting, details->sends, MEETING_DELIVERS);
-	meeting.flags = (uint16_t)(MEETING_RECEIVES | MEETING_WAITS | several);
-	for (size_t i = 0; i < calls->flows.count; i++) {
-		meeting.key = calls->flows.items[i].id;
-		if (!calls->flows.items[i].out)
-			shuffle_add(&calls->ranks->meetings, &meeting);
-	}
-	// A probe has no flow. It names the message that it waited for.
-	meeting.key = details->collective ? details->collective : details->message;
-	meeting.flags =
-		!details->collective ?
-			MEETING_WAITS :
-			(uint16_t)(MEETING_COLLECTIVE | waits | several |
-				   (details->needed ? MEETING_NEEDED : 0) |
-				   (calls->call.kind == SITE_FINALIZE ? MEETING_FINALIZE : 0));
-	if (meeting.key)
-		shuffle_add(&calls->ranks->meetings, &meeting);
+	details->polled_ns =
+		LESSER(GREATER(details->polled_ns, 0), GREATER(calls->entered - calls->time, 0));
+	pass_time(calls, calls->entered - details->polled_ns);
+	add_tallied_stay(calls, calls->call.gap, &calls->gap);
+	calls->gap = (struct function_tally){ 0 };
+	log_recent(calls);
 }
 
 static void end_call(struct calls *calls, const struct event *event)
 {
 	struct member_figures *figures = &calls->ranks->figures[calls->member];
-	struct details details = read_details(event->args);
+	struct details details = details_read(event->args);
+	enum site_kind kind = calls->call.kind;
 	int64_t exit = GREATER(event->time, calls->entered);
-	add_meetings(calls, &details, exit);
+	reach_call(calls, &details);
+	sides_add(&calls->sides,
+		  (struct meeting){ .enter = calls->entered,
+				    .exit = exit,
+				    .member = calls->member,
+				    .call = calls->call.place,
+				    .thread = calls->thread,
+				    .flags = kind == SITE_FINALIZE ? MEETING_FINALIZE : 0 },
+		  &details);
 	figures->calls++;
-	if (event->unfinished && !event->clipped)
-		ranks_add_sum(
-			calls->ranks,
-			(struct sum){ .key = { SUM_STUCK, .at = { calls->call.place,
-								  .member = calls->member } } });
-	if (calls->call.kind == SITE_CALL)
-		figures->mpi_ns = add_ns(figures->mpi_ns, exit - calls->entered);
-	calls->now.mpi_ns = add_ns(calls->now.mpi_ns, exit - calls->entered);
+
+	int64_t ns = add_ns(exit - calls->entered, details.polled_ns);
+	bool is_stuck = event->unfinished && !event->clipped;
+	if (is_stuck)
+		ranks_add_sum(calls->ranks,
+			      (struct sum){ .key = { SUM_STUCK, .at = { calls->call.place,
+									.member = calls->member } },
+					    .count = kind == SITE_CALL || kind == SITE_FINALIZE,
+					    .min_ns = exit - ns,
+					    .max_ns = exit });
+	else
+		figures->mpi_ns =
+			add_ns(figures->mpi_ns, kind == SITE_CALL ? ns : details.polled_ns);
+	calls->now.mpi_ns = add_ns(calls->now.mpi_ns, ns);
 
 	// After a call that every rank enters before any leaves, all are level again. Nothing
 	// before it can explain a later wait, so windows start afresh.
@@ -354,18 +312,39 @@ static void begin_zone(struct calls *calls, const struct event *event)
 {
 	const struct site_role *role = role_of(calls, event->site);
 	if (role->kind == SITE_ZONE) {
-		VECTOR_PUSH(&calls->stack, role->place);
+		uint32_t place = role->place;
+		pass_time(calls, event->time);
+		calls->time = event->time;
+		VECTOR_PUSH(&calls->stack, place);
 		return;
 	}
-	if (calls->gap_ns)
-		add_stay(calls, role->gap, calls->gap_ns);
-	log_recent(calls);
-	calls->gap_ns = 0;
 	calls->has_calls = true;
 	calls->call_depth = 1;
 	calls->call = *role;
 	calls->entered = event->time;
-	calls->flows.count = 0;
+	calls->sides.flows.count = 0;
+}
+
+/** A thread that never reached MPI_Finalize: where did it spend most time after its last call? */
+static void note_last_place(struct calls *calls)
+{
+	struct stay longest = { PLACE_OTHER, 0 };
+	sightings_tally(&calls->sightings, calls->track, calls->time, TIME_MAX, &calls->gap);
+	for (size_t i = 0; i < TALLY_SIZE; i++) {
+		const struct function_time *time = &calls->gap.functions[i];
+		if (time->ns > longest.ns)
+			longest = (struct stay){ role_of(calls, time->function)->place, time->ns };
+	}
+	for (size_t i = 0; i < calls->recent.count; i++) {
+		uint32_t place = calls->recent.items[i];
+		if ((float)calls->times.items[place].recent_ns > longest.ns)
+			longest =
+				(struct stay){ place, (float)calls->times.items[place].recent_ns };
+	}
+	ranks_add_sum(
+		calls->ranks,
+		(struct sum){ .key = { SUM_LAST, .at = { longest.place, .member = calls->member } },
+			      .ns = (int64_t)fminf(longest.ns, 0x1p54f) });
 }
 
 static void end_thread(struct calls *calls)
@@ -373,11 +352,13 @@ static void end_thread(struct calls *calls)
 	struct member_figures *figures = &calls->ranks->figures[calls->member];
 	if (calls->has_calls)
 		figures->work_ns = add_ns(figures->work_ns, calls->now.work_ns);
+	if (calls->has_calls && calls->call.kind != SITE_FINALIZE)
+		note_last_place(calls);
 	log_recent(calls);
 	calls->now = calls->all_met = (struct cursor){ 0 };
 	calls->epoch++;
 	calls->stack.count = calls->call_depth = 0;
-	calls->gap_ns = 0;
+	calls->gap = (struct function_tally){ 0 };
 	calls->has_calls = false;
 }
 
@@ -390,7 +371,7 @@ static void take_within_call(struct calls *calls, const struct event *event)
 		calls->time = event->time;
 	} else if (calls->call_depth == 1 &&
 		   (event->kind == EVENT_FLOW_OUT || event->kind == EVENT_FLOW_IN)) {
-		VECTOR_PUSH(&calls->flows,
+		VECTOR_PUSH(&calls->sides.flows,
 			    (struct flow){ event->flow, event->kind == EVENT_FLOW_OUT });
 	}
 }
@@ -412,17 +393,13 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 			take_within_call(calls, event);
 			continue;
 		}
-		if (event->kind != EVENT_BEGIN && event->kind != EVENT_END)
-			continue;
-		if (event->time > calls->time && calls->stack.count)
-			add_stay(calls, VECTOR_LAST(&calls->stack), event->time - calls->time);
-		else if (event->time > calls->time)
-			calls->gap_ns = add_ns(calls->gap_ns, event->time - calls->time);
-		calls->time = event->time;
-		if (event->kind == EVENT_BEGIN)
+		if (event->kind == EVENT_BEGIN) {
 			begin_zone(calls, event);
-		else
+		} else if (event->kind == EVENT_END) {
+			pass_time(calls, event->time);
+			calls->time = event->time;
 			calls->stack.count--;
+		}
 	}
 }
 
@@ -432,6 +409,8 @@ struct calls *calls_create(struct ranks *ranks, const struct catalog *catalog)
 	calls->sink.take = take;
 	calls->ranks = ranks;
 	calls->catalog = catalog;
+	calls->sides.ranks = ranks;
+	calls->sides.window = window_for;
 	return calls;
 }
 
@@ -442,13 +421,16 @@ void calls_destroy(struct calls *calls)
 	free(calls->seen.items);
 	free(calls->recent.items);
 	free(calls->stack.items);
-	free(calls->flows.items);
+	free(calls->sightings.items);
+	sides_deinit(&calls->sides);
 	free(calls);
 }
 
-struct sink *ranks_enter(struct ranks *ranks, size_t member)
+struct sink *ranks_enter(struct ranks *ranks, const struct job_part *part)
 {
-	ranks->calls->member = (uint32_t)member;
+	sightings_load(&ranks->calls->sightings, part);
+	sides_reset(&ranks->calls->sides);
+	ranks->calls->member = (uint32_t)part->member;
 	ranks->calls->track = UINT32_MAX;
 	ranks->calls->thread = 0;
 	return &ranks->calls->sink;
@@ -470,4 +452,8 @@ void ranks_leave(struct ranks *ranks)
 		calls->times.items[place].self_ns = 0;
 	}
 	calls->seen.count = 0;
+	for (size_t i = 0; i < calls->times.count && calls->sightings.count; i++) {
+		free(calls->times.items[i].usual);
+		calls->times.items[i].usual = NULL;
+	}
 }

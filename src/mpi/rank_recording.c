@@ -26,6 +26,16 @@ struct error *rank_check_agent(void)
 	return access(path, F_OK) == 0 ? NULL : error_failed(WITHOUT_MPI);
 }
 
+/** Beside the agent for its own MPI, lever may have one for the MPI whose launcher started it. */
+static const char *choose_agent(void)
+{
+	const char *other = getenv("OMPI_COMM_WORLD_RANK") ? AGENT "-openmpi" :
+			    getenv("MPI_LOCALRANKID")	   ? AGENT "-mpich" :
+							     AGENT;
+	AUTO_FREE char *path = agent_path(other);
+	return access(path, F_OK) == 0 ? other : AGENT;
+}
+
 static uint64_t identify_clock(void)
 {
 	// A time namespace shifts the clock by what this file says, and without one it is all
@@ -63,7 +73,7 @@ struct error *rank_prepare(struct rank_recording *rank, const char *folder,
 	if (!place.launched)
 		environment_set(environment, RANK_ALONE_VARIABLE, "1");
 	struct error *err = rank_check_agent();
-	return err ? err : environment_preload(environment, AGENT);
+	return err ? err : environment_preload(environment, choose_agent());
 }
 
 /** Where a trace that was in the folder's place stays, until the command is known to start. */

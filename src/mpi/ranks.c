@@ -81,7 +81,7 @@ static uint32_t *share_places(struct ranks *ranks)
 	}
 	free(own.strings);
 
-	// The only sums so far are of SUM_PLACE and SUM_STUCK.
+	// The only sums so far are of SUM_PLACE, SUM_STUCK and SUM_LAST.
 	lvr_intern_deinit(&ranks->sum_keys);
 	for (size_t i = 0; i < ranks->sums.count && own.sites; i++) {
 		struct sum_key *key = &ranks->sums.items[i].key;
@@ -146,6 +146,7 @@ void ranks_settle(struct ranks *ranks)
 	AUTO_FREE uint32_t *places = share_places(ranks);
 	waits_find(ranks, places);
 	cluster_reduce(ranks->cluster, pack, merge, ranks);
+	waits_find_unfinished(ranks);
 	lvr_intern_deinit(&ranks->sum_keys);
 	VECTOR_SORT(&ranks->sums, by_key);
 }

@@ -5,12 +5,12 @@
  * - A *member* is a rank that has a trace file. Members are numbered from 0, so their numbers
  * differ from MPI's when a rank's file is missing.
  * - A *meeting* is one member's side of a message or of a collective. All sides have the same key.
- * - A *place* is where a thread spends time: a zone, an MPI call, or the code before a call where
- * no zone is open.
+ * - A *place* is where a thread spends time: a function if there are samples; else a zone, an MPI
+ * call, or the code before a call where no zone is open.
  *
- * calls.c reads one member at a time, and turns its calls into meetings. waits.c matches the sides
- * of each meeting, and charges each wait to the member that came late. blame.c passes that charge
- * on where the late member was itself waiting. tables.c shows the result.
+ * calls.c reads one member at a time, and sides.c turns its calls into meetings. waits.c matches
+ * the sides of each meeting, and charges each wait to the member that came late. blame.c passes
+ * that charge on where the late member was itself waiting. tables.c shows the result.
  *
  * Under `lever summary --mpi`, several lever processes, the *analysis ranks*, each read some of the
  * members. All figures are therefore sums, which can be merged in any order.
@@ -19,12 +19,18 @@
 #define LEVER_MPI_RANKS_H
 
 #include "cluster/shuffle.h"
-#include "import/mpi/job.h"
+#include "import/mpi/trace.h"
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/event.h"
 #include "util/pattern.h"
 
-enum rank_wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE, RANK_WAIT_KINDS };
+enum rank_wait_kind {
+	WAIT_LATE_SENDER,
+	WAIT_LATE_RECEIVER,
+	WAIT_COLLECTIVE,
+	WAIT_UNFINISHED,
+	RANK_WAIT_KINDS
+};
 
 struct member_figures {
 	int64_t work_ns; // Time outside MPI, on the threads that call MPI.
@@ -48,7 +54,10 @@ enum sum_kind {
 	SUM_EDGE, // How long one member waited for another.
 	SUM_CAUSE, // The waiting that a member caused directly, by its time at one place.
 	SUM_CALL, // The waits of one kind in one MPI call.
-	SUM_STUCK, // A member's trace ends within this call. Only the key matters.
+	// A member's trace ends within this call, which began at `min_ns` and was last seen at
+	// `max_ns`. `count` is 0 for one that is no wait, such as MPI_Abort.
+	SUM_STUCK,
+	SUM_LAST, // Where a member that did not finish was in the end, for `ns`.
 	SUM_PLACE, // A place's self time, over all members.
 };
 
@@ -66,9 +75,9 @@ struct sum_key {
 			uint32_t place;
 			union {
 				uint32_t rank_wait_kind; // For SUM_CALL.
-				uint32_t member; // For SUM_STUCK.
+				uint32_t member; // For SUM_STUCK and SUM_LAST.
 			};
-		} at; // For the other three kinds.
+		} at; // For the other kinds.
 		uint32_t words[2]; // For code that treats all kinds alike.
 	};
 };
@@ -114,7 +123,7 @@ struct ranks *ranks_create(struct mpi_job *job, const struct catalog *catalog,
 void ranks_destroy(struct ranks *ranks);
 
 /** Returns the sink for one member's events. Call ranks_leave() after the last of them. */
-struct sink *ranks_enter(struct ranks *ranks, size_t member);
+struct sink *ranks_enter(struct ranks *ranks, const struct job_part *part);
 void ranks_leave(struct ranks *ranks);
 
 /** Find the waits. Every analysis rank calls this after its last member; the first gets the result.
@@ -156,6 +165,7 @@ enum meeting_flag {
 	MEETING_SEVERAL = 32, // The call waits for other meetings too, as MPI_Waitall does.
 	MEETING_FINALIZE = 64,
 	MEETING_DELIVERS = 128, // The call waits for a send that an earlier call began.
+	MEETING_POSTS = 256, // The call posted the receive, which a later one completed.
 };
 
 /** One member's side of a message or a collective. */
@@ -165,6 +175,8 @@ struct meeting {
 	uint32_t member;
 	uint32_t call; // Its place.
 	uint16_t thread, flags;
+	uint32_t order; // In a scan, which needs only lower ranks: its own rank there, plus 1.
+	uint32_t padding;
 	struct window window;
 };
 
@@ -173,6 +185,9 @@ void calls_destroy(struct calls *calls);
 
 /** Find the waits, and add their sums. `places` maps our numbers for places to the shared ones. */
 void waits_find(struct ranks *ranks, const uint32_t *places);
+
+/** Count the calls that never returned as waits. It needs every member's sums. */
+void waits_find_unfinished(struct ranks *ranks);
 
 struct cause {
 	uint32_t member, place;

@@ -53,6 +53,7 @@ static const struct column rank_columns[] = {
 	{ "late_sender_ns", "late sender", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "late_receiver_ns", "late receiver", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "collective_ns", "at collectives", UNIT_NS, COLUMN_QUIET, 0 },
+	{ "unfinished_ns", "unfinished", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "caused_ns", "caused", UNIT_NS, 0, 0 },
 	{ "calls", NULL, UNIT_COUNT, 0, 0 },
 	{ "messages", "messages", UNIT_COUNT, COLUMN_QUIET | COLUMN_SPARE, 0 },
@@ -233,7 +234,7 @@ static struct entries choose_sums(const struct sheet *sheet, struct table *table
 static void add_waits(const struct sheet *sheet)
 {
 	static const char *const kinds[RANK_WAIT_KINDS] = { "late sender", "late receiver",
-							    "collective" };
+							    "collective", "unfinished" };
 	struct table *table =
 		table_for(sheet, "waits", wait_columns, ARRAY_SIZE(wait_columns), true);
 	struct entries rows = choose_sums(sheet, table, SUM_CALL);
@@ -444,10 +445,8 @@ static void warn_of_stuck(const struct sheet *sheet)
 				format(" at %s:%u", catalog_string(&ranks->places, site->file).data,
 				       site->line) :
 				format("%s", "");
-		result_warn(sheet->result,
-			    "%s: %s: the trace ends within %s%s, which is not among the waits",
-			    ranks->job->path, who, place_name(sheet, sum->key.at.place).data,
-			    where);
+		result_warn(sheet->result, "%s: %s: the trace ends within %s%s", ranks->job->path,
+			    who, place_name(sheet, sum->key.at.place).data, where);
 		list = (struct rank_list){ 0 };
 	}
 }

@@ -4,6 +4,8 @@
 
 // Collectives of more members than this go through the POOL.
 #define POOL_FROM 64
+// A trace may end within any call by chance. One that had lasted this long was waiting.
+#define STUCK_MIN_NS (10 * NS_PER_MS)
 
 /** One wait, before it is charged. It has no padding, since ties are settled by memcmp(). */
 struct delay {
@@ -62,20 +64,26 @@ static void add_edge(struct ranks *ranks, uint32_t waiter, uint32_t late_member,
 					    .late_mpi_ns = late_mpi_ns });
 }
 
+static void count_wait(struct ranks *ranks, uint32_t waiter, uint32_t call,
+		       enum rank_wait_kind kind, int64_t ns)
+{
+	struct member_figures *figures = &ranks->figures[waiter];
+	figures->wait_ns[kind] = add_ns(figures->wait_ns[kind], ns);
+	ranks_add_sum(ranks,
+		      (struct sum){ .key = { SUM_CALL, .at = { call, .rank_wait_kind = kind } },
+				    .max_member = waiter,
+				    .ns = ns,
+				    .count = 1,
+				    .min_ns = ns,
+				    .max_ns = ns });
+}
+
 /** Count a wait for the waiter and its call, and share it out over the late member's places. */
 static void charge(struct ranks *ranks, const struct delay *delay)
 {
 	struct member_figures *figures = &ranks->figures[delay->waiter];
-	figures->wait_ns[delay->kind] = add_ns(figures->wait_ns[delay->kind], delay->ns);
 	figures->mpi_ns = add_ns(figures->mpi_ns, delay->finalize ? delay->ns : 0);
-	ranks_add_sum(ranks,
-		      (struct sum){ .key = { SUM_CALL,
-					     .at = { delay->call, .rank_wait_kind = delay->kind } },
-				    .max_member = delay->waiter,
-				    .ns = delay->ns,
-				    .count = 1,
-				    .min_ns = delay->ns,
-				    .max_ns = delay->ns });
+	count_wait(ranks, delay->waiter, delay->call, delay->kind, delay->ns);
 
 	// No place is charged more than its excess. If the excesses add up to more than the wait,
 	// they are scaled down; if to less, the rest goes to PLACE_OTHER.
@@ -139,20 +147,51 @@ static const struct meeting *later(const struct meeting *a, const struct meeting
 	return (a->enter != b->enter ? a->enter > b->enter : comes_first(a, b, sizeof(*a))) ? a : b;
 }
 
+static void wait_for_last(struct finder *finder, const struct meeting *side,
+			  const struct meeting *last, size_t count)
+{
+	if (!last || !(side->flags & MEETING_WAITS))
+		return;
+	// A member that returned before the last one entered did not wait for it. The two clocks'
+	// errors get the benefit of the doubt.
+	const struct member *members = finder->ranks->job->members.items;
+	int64_t doubt = members[last->member].facts.clock.error_ns +
+			members[side->member].facts.clock.error_ns;
+	if (last->enter - side->exit <= doubt)
+		add_wait(finder, side, last, WAIT_COLLECTIVE, count > POOL_FROM);
+}
+
+static int by_order(const void *left, const void *right)
+{
+	return COMPARE((*(const struct meeting *const *)left)->order,
+		       (*(const struct meeting *const *)right)->order);
+}
+
+/** Each waits for the last of those below it; or of all, where the MPI made it wait for those. */
+static void meet_in_order(struct finder *finder, const struct meeting *const *sides, size_t count,
+			  const struct meeting *last_of_all)
+{
+	// NOLINTBEGIN(bugprone-sizeof-expression): they are pointers.
+	AUTO_FREE const struct meeting **sorted = allocate(count, sizeof(*sorted));
+	qsort(memcpy(sorted, sides, count * sizeof(*sorted)), count, sizeof(*sorted), by_order);
+	// NOLINTEND(bugprone-sizeof-expression)
+	const struct meeting *last = NULL;
+	for (size_t i = 0; i < count; i++) {
+		bool outlasts_all = last_of_all->enter <= sorted[i]->exit;
+		wait_for_last(finder, sorted[i], outlasts_all ? last_of_all : last, count);
+		last = later(last, sorted[i]->flags & MEETING_NEEDED ? sorted[i] : NULL);
+	}
+}
+
 static void meet_collective(struct finder *finder, const struct meeting *const *sides, size_t count)
 {
-	const struct member *members = finder->ranks->job->members.items;
 	const struct meeting *last = NULL;
 	for (size_t i = 0; i < count; i++)
 		last = later(last, sides[i]->flags & MEETING_NEEDED ? sides[i] : NULL);
-	for (size_t i = 0; i < count && last; i++) {
-		// A member that returned before the last one entered did not wait for it, as may
-		// happen in MPI_Scan. The two clocks' errors get the benefit of the doubt.
-		int64_t doubt = members[last->member].facts.clock.error_ns +
-				members[sides[i]->member].facts.clock.error_ns;
-		if (sides[i]->flags & MEETING_WAITS && last->enter - sides[i]->exit <= doubt)
-			add_wait(finder, sides[i], last, WAIT_COLLECTIVE, count > POOL_FROM);
-	}
+	if (last && last->order)
+		meet_in_order(finder, sides, count, last);
+	for (size_t i = 0; i < count && last && !last->order; i++)
+		wait_for_last(finder, sides[i], last, count);
 }
 
 /** Takes all the sides that have one key. */
@@ -161,12 +200,13 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 	struct finder *finder = CONTAINER_OF(reader, struct finder, meetings);
 	struct rank_totals *totals = &finder->ranks->totals;
 	const struct meeting *const *sides = (const struct meeting *const *)records;
-	const struct meeting *send = NULL, *receive = NULL;
+	const struct meeting *send = NULL, *receive = NULL, *post = NULL;
 	unsigned flags = 0;
 	for (size_t i = 0; i < count; i++) {
 		flags |= sides[i]->flags;
 		send = later(send, sides[i]->flags & MEETING_SENDS ? sides[i] : NULL);
 		receive = later(receive, sides[i]->flags & MEETING_RECEIVES ? sides[i] : NULL);
+		post = later(post, sides[i]->flags & MEETING_POSTS ? sides[i] : NULL);
 	}
 	if (flags & MEETING_COLLECTIVE) {
 		meet_collective(finder, sides, count);
@@ -176,11 +216,14 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 	totals->unsent += receive && !send;
 	// Every side that does not send waits for the sender: the receive, and any probe.
 	for (size_t i = 0; i < count && send; i++) {
+		if (!(sides[i]->flags & MEETING_WAITS))
+			continue;
 		if (!(sides[i]->flags & (MEETING_SENDS | MEETING_DELIVERS)))
 			add_wait(finder, sides[i], send, WAIT_LATE_SENDER, false);
-		else if (sides[i]->flags & MEETING_WAITS && receive &&
-			 receive->enter < sides[i]->exit)
+		else if (receive && receive->enter < sides[i]->exit)
 			add_wait(finder, sides[i], receive, WAIT_LATE_RECEIVER, false);
+		else if (post && post->enter < sides[i]->exit)
+			add_wait(finder, sides[i], post, WAIT_LATE_RECEIVER, false);
 	}
 	if (send && receive && receive->exit < send->enter) {
 		totals->early++;
@@ -232,4 +275,48 @@ void waits_find(struct ranks *ranks, const uint32_t *places)
 	shuffle_deinit(&ranks->meetings);
 	shuffle_read(&finder.candidates, &finder.calls);
 	shuffle_deinit(&finder.candidates);
+}
+
+/** The SUM_LAST of the one member that neither finished nor ends within a call; or a key of 0. */
+static struct sum find_absentee(const struct ranks *ranks)
+{
+	AUTO_FREE bool *is_stuck = allocate(ranks->job->members.count, sizeof(*is_stuck));
+	struct sum found = { 0 };
+	for (size_t i = 0; i < ranks->sums.count; i++) {
+		const struct sum *sum = &ranks->sums.items[i];
+		if (sum->key.kind == SUM_STUCK)
+			is_stuck[sum->key.at.member] = true;
+	}
+	for (size_t i = 0; i < ranks->sums.count; i++) {
+		const struct sum *sum = &ranks->sums.items[i];
+		if (sum->key.kind != SUM_LAST || is_stuck[sum->key.at.member])
+			continue;
+		if (found.key.kind && found.key.at.member != sum->key.at.member)
+			return (struct sum){ 0 };
+		found = !found.key.kind || sum->ns > found.ns ? *sum : found;
+	}
+	return found;
+}
+
+void waits_find_unfinished(struct ranks *ranks)
+{
+	struct sum absentee = find_absentee(ranks);
+	for (size_t i = 0, count = ranks->sums.count; i < count; i++) {
+		struct sum stuck = ranks->sums.items[i];
+		if (stuck.key.kind != SUM_STUCK || !stuck.count)
+			continue;
+		// If its lever was killed with it, the job's last event is all there is to go by.
+		bool end_is_known = ranks->job->members.items[stuck.key.at.member].facts.exited;
+		stuck.ns = (end_is_known ? stuck.max_ns : ranks->totals.last) - stuck.min_ns;
+		int64_t *mpi_ns = &ranks->figures[stuck.key.at.member].mpi_ns;
+		*mpi_ns = add_ns(*mpi_ns, stuck.ns);
+		if (stuck.ns < STUCK_MIN_NS)
+			continue;
+		count_wait(ranks, stuck.key.at.member, stuck.key.at.place, WAIT_UNFINISHED,
+			   stuck.ns);
+		if (!absentee.key.kind)
+			continue;
+		add_cause(ranks, absentee.key.at.member, absentee.key.at.place, stuck.ns);
+		add_edge(ranks, stuck.key.at.member, absentee.key.at.member, stuck.ns, 0);
+	}
 }

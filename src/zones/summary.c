@@ -118,7 +118,7 @@ struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 	struct error *err = NULL;
 	for (size_t i = 0; i < job->parts.count && !err; i++) {
 		struct job_part *part = &job->parts.items[i];
-		summary->calls = ranks_enter(ranks, part->member);
+		summary->calls = ranks_enter(ranks, part);
 		err = trace_error(part->file, add_view(summary, &part->source, view));
 		summary->calls = NULL;
 		ranks_leave(ranks);

@@ -9,3 +9,12 @@ lever_test_program(skew plugin "" programs/skew.c)
 target_compile_options(skew PRIVATE -fno-sanitize=all)
 target_link_options(skew PRIVATE -fno-sanitize=all)
 lever_test_program(heat program "lever::lever;MPI::MPI_C;m" ${PROJECT_SOURCE_DIR}/examples/mpi/heat.c)
+lever_test_program(late program "lever::lever;MPI::MPI_C" programs/late.c)
+lever_test_program(uneven program MPI::MPI_C programs/uneven.c)
+if(TARGET lever-mpi-mpich)
+  lever_test_program(late_mpich program "lever::lever;PkgConfig::LEVER_OTHER_MPI" programs/late.c)
+  lever_test_program(ranks_mpich program "lever::lever;PkgConfig::LEVER_OTHER_MPI"
+    programs/ranks.c programs/calls.c programs/corners.c)
+  # gcc takes MPICH's MPI_STATUSES_IGNORE for an array with no room.
+  target_compile_options(ranks_mpich PRIVATE -w)
+endif()

@@ -52,3 +52,9 @@ misalignment() {
 		select iif(count(distinct track) = (select count(*) from tracks),
 			cast(max(abs(readings.off - first.off)) as integer), 1000000000) as ns from readings, first"
 }
+
+# late_from TRACE: for `late`, the zones in which rank 1 caused a good part of its 50 ms of waiting.
+late_from() {
+	table causes '.rank, .name, .caused_ns > 15000' "$1" | awk '/^1 [a-z].* true/ { print $2 }' |
+		LC_ALL=C sort | xargs
+}

@@ -100,7 +100,7 @@ Missing ranks are named, and so is one whose file was cut off. A gate does not v
   lever: warning: holes.lever: rank 20: the clock's drift was not measured; its uncertainty allows for 100 ppm
   lever: warning: holes.lever: rank 20: cut off: the file lacks its last 4000 bytes; showing the events that are whole
   lever: warning: holes.lever: rank 20: missing 2 blocks of events or names
-  lever: warning: holes.lever: rank 20: the trace ends within MPI_Isend at solver.c:50, which is not among the waits
+  lever: warning: holes.lever: rank 20: the trace ends within MPI_Isend at solver.c:50
   lever: warning: holes.lever: 441 messages have no send in the trace, so any wait is not counted
   lever: warning: holes.lever: 442 messages have no receive in the trace
   35 of 40 ranks on 10 hosts spent 51.4% of the time waiting for each other.

@@ -14,11 +14,15 @@
 /** Any argument of an MPI call fits one, and is passed as one. */
 typedef long word;
 
-static const char *const names[CALL_COUNT] = { "MPI_Init", "MPI_Init_thread", "MPI_Finalize",
+// clang-format off
 #define CALL_NAME(name, lower, count) "MPI_" #name,
-					       MPI_CALLS(CALL_NAME)
-#undef CALL_NAME
+#define LARGE_CALL_NAME(name, lower, count) "MPI_" #name "_c",
+static const char *const names[CALL_COUNT] = {
+	"MPI_Init", "MPI_Init_thread", "MPI_Finalize",
+	MPI_CALLS(CALL_NAME)
+	MPI_LARGE_CALLS(LARGE_CALL_NAME)
 };
+// clang-format on
 
 static void *wrappers[CALL_COUNT];
 
@@ -56,7 +60,7 @@ static void *find_next(const char *symbol, const void *caller)
 	return found;
 }
 
-static ALWAYS_INLINE void *next_of(void **cache, const char *symbol, const void *caller)
+static __attribute__((noinline)) void *next_of(void **cache, const char *symbol, const void *caller)
 {
 	void *next = LOAD(cache);
 	if (UNLIKELY(!next))
@@ -83,8 +87,8 @@ static const char *load_wrappers(const struct call *call, char *text, size_t siz
 
 	const char *path = dladdr(wrappers, &object) ? object.dli_fname : "";
 	const char *slash = strrchr(path, '/');
-	snprintf(text, size, "%.*sliblever-mpi-calls.so", slash ? (int)(slash + 1 - path) : 0,
-		 path);
+	snprintf(text, size, "%.*sliblever-" LEVER_MPI_AGENT "-calls.so",
+		 slash ? (int)(slash + 1 - path) : 0, path);
 	void *library = dlopen(text, RTLD_NOW);
 	if (!library) {
 		snprintf(text, size, "no MPI call was recorded: %s; install lever again",
@@ -111,9 +115,18 @@ static void start(const struct call *call)
 	dlerror();
 }
 
+static bool starts_mpi(enum call_number number)
+{
+#if LEVER_MPI_4
+	if (number == CALL_Session_init)
+		return true;
+#endif
+	return number == CALL_Init || number == CALL_Init_thread;
+}
+
 /** The wrapper to call, or NULL to go straight on. */
-static ALWAYS_INLINE void *enter(struct call *call, enum call_number number,
-				 volatile uintptr_t *canary)
+static __attribute__((noinline)) void *enter(struct call *call, enum call_number number,
+					     volatile uintptr_t *canary)
 {
 	uintptr_t frame = (uintptr_t)canary;
 	// Other ranks count on this one's MPI_Finalize, so its wrapper sees to nesting itself.
@@ -121,7 +134,7 @@ static ALWAYS_INLINE void *enter(struct call *call, enum call_number number,
 	if (frame < self.frame && *(volatile uintptr_t *)self.frame == CANARY &&
 	    number != CALL_Finalize)
 		return NULL;
-	if (number == CALL_Init || number == CALL_Init_thread)
+	if (starts_mpi(number))
 		start(call);
 	void *wrapper = LOAD(&wrappers[number]);
 	if (wrapper) {
@@ -148,6 +161,7 @@ static ALWAYS_INLINE void *enter(struct call *call, enum call_number number,
 #define LIST_10(X) LIST_9(X), X(j)
 #define LIST_11(X) LIST_10(X), X(k)
 #define LIST_12(X) LIST_11(X), X(l)
+#define LIST_13(X) LIST_12(X), X(m)
 // clang-format on
 #define DECLARE(name) word name
 #define PASS(name) name
@@ -188,12 +202,21 @@ static ALWAYS_INLINE void *enter(struct call *call, enum call_number number,
 		(&call, LIST_##count(PASS))
 #define FORTRAN_ENTRIES(lower, ...) \
 	FORTRAN_ENTRY(mpi_##lower##_, __VA_ARGS__) FORTRAN_ENTRY(mpi_##lower##_f08_, __VA_ARGS__)
-#define FORTRAN_LISTS(count) (LIST_##count(DECLARE), word error), (LIST_##count(PASS), error)
+// The lengths of up to two strings follow the arguments. Where there are none, nothing reads them.
+#define FORTRAN_LISTS(count) \
+	(LIST_##count(DECLARE), word error, word y, word z), (LIST_##count(PASS), error, y, z)
 #define ENTRIES(name, lower, count) \
 	C_ENTRIES(name, C_LISTS(count)) FORTRAN_ENTRIES(lower, FORTRAN_LISTS(count))
+// MPICH's mpi_f08 has other names for calls that take a buffer, and for their large forms.
+#define MORE_FORTRAN_ENTRIES(lower, ...)                 \
+	FORTRAN_ENTRY(mpi_##lower##_f08ts_, __VA_ARGS__) \
+	FORTRAN_ENTRY(mpi_##lower##_f08ts_large_, __VA_ARGS__)
+#define LARGE_ENTRIES(name, lower, count) \
+	C_ENTRIES(name##_c, C_LISTS(count)) MORE_FORTRAN_ENTRIES(lower, FORTRAN_LISTS(count))
 
 // clang-format off
 MPI_CALLS(ENTRIES)
+MPI_LARGE_CALLS(LARGE_ENTRIES)
 C_ENTRIES(Init, C_LISTS(2))
 C_ENTRIES(Init_thread, C_LISTS(4))
 C_ENTRIES(Finalize, (void), (), (struct call *), (&call))

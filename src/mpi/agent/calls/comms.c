@@ -17,17 +17,12 @@ struct count {
 	uint64_t key, value;
 };
 
-static struct map comms, counts;
-static MPI_Group everyone;
-static bool has_everyone;
+static struct map comms[OBJECT_KINDS], counts;
 
-static int in_world(MPI_Group group, int rank)
+int rank_in_world(MPI_Group group, int rank)
 {
-	if (!has_everyone)
-		PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
-	has_everyone = true;
 	int translated = MPI_UNDEFINED;
-	PMPI_Group_translate_ranks(group, 1, &rank, everyone, &translated);
+	PMPI_Group_translate_ranks(group, 1, &rank, world.group, &translated);
 	return translated == MPI_UNDEFINED ? NO_PEER : translated;
 }
 
@@ -43,7 +38,7 @@ static uint64_t hash_members(MPI_Comm handle, int most)
 		PMPI_Group_size(group, &size);
 		uint64_t hash = 0;
 		for (int rank = 0; rank < LESSER(size, most); rank++)
-			hash = hash_three(hash, (uint64_t)in_world(group, rank), 0);
+			hash = hash_three(hash, (uint64_t)rank_in_world(group, rank), 0);
 		sum += hash;
 		PMPI_Group_free(&group);
 	}
@@ -66,52 +61,48 @@ void comm_release(struct comm *comm)
 	munmap(comm, sizeof(*comm));
 }
 
-static struct comm *look_up(MPI_Comm handle)
+struct comm *object_find(enum object_kind kind, uint64_t handle)
 {
-	const struct known_comm *known = MAP_FIND(&comms, struct known_comm, HANDLE_KEY(handle));
-	return known ? known->comm : NULL;
+	const struct known_comm *known = MAP_FIND(&comms[kind], struct known_comm, handle);
+	return known && world.running ? known->comm : NULL;
 }
 
-void comm_remove(MPI_Comm handle)
+void object_remove(enum object_kind kind, uint64_t handle)
 {
-	struct comm *comm = look_up(handle);
-	if (comm) {
-		MAP_REMOVE(&comms, struct known_comm, HANDLE_KEY(handle));
-		comm_release(comm);
+	const struct known_comm *known = MAP_FIND(&comms[kind], struct known_comm, handle);
+	if (known) {
+		comm_release(known->comm);
+		MAP_REMOVE(&comms[kind], struct known_comm, handle);
 	}
 }
 
-void comm_add(MPI_Comm handle, uint64_t id)
+static struct comm *add(enum object_kind kind, uint64_t handle, uint64_t id)
 {
-	comm_remove(handle);
+	object_remove(kind, handle);
+	struct comm *comm = lvr_pages(sizeof(*comm));
+	struct known_comm *known = comm ? MAP_ADD(&comms[kind], struct known_comm, handle) : NULL;
+	if (!known) {
+		if (comm)
+			munmap(comm, sizeof(*comm));
+		return NULL;
+	}
+	comm->id = id;
+	comm->users = 1;
+	return known->comm = comm;
+}
+
+struct comm *comm_add(MPI_Comm handle, uint64_t id)
+{
 	if (!id) {
 		uint64_t members = hash_three(world.run, hash_members(handle, INT_MAX), 0);
 		struct count *count = MAP_ADD(&counts, struct count, members);
 		id = hash_three(members, count ? count->value++ : 0, 0);
 	}
-	struct comm *comm = lvr_pages(sizeof(*comm));
-	struct known_comm *known =
-		comm ? MAP_ADD(&comms, struct known_comm, HANDLE_KEY(handle)) : NULL;
-	if (known) {
-		*comm = (struct comm){ .id = id, .users = 1 };
-		known->comm = comm;
-	} else if (comm) {
-		munmap(comm, sizeof(*comm));
-	}
+	return add(OBJECT_COMM, HANDLE_KEY(handle), id);
 }
 
-struct comm *comm_find(MPI_Comm handle)
+static void describe(struct comm *comm, MPI_Comm handle)
 {
-	if (!world.running || !HANDLE_KEY(handle) || handle == MPI_COMM_NULL)
-		return NULL;
-	struct comm *comm = look_up(handle);
-	if (!comm) {
-		comm_add(handle, 0);
-		comm = look_up(handle);
-	}
-	if (!comm || comm->known)
-		return comm;
-
 	int inter = 0;
 	PMPI_Comm_test_inter(handle, &inter);
 	PMPI_Comm_rank(handle, &comm->rank);
@@ -120,6 +111,23 @@ struct comm *comm_find(MPI_Comm handle)
 	PMPI_Group_size(comm->peers, &comm->peer_count);
 	comm->inter = inter;
 	comm->known = true;
+}
+
+void object_add(enum object_kind kind, uint64_t handle, uint64_t id, MPI_Comm parent)
+{
+	struct comm *comm = add(kind, handle, id);
+	if (comm)
+		describe(comm, parent);
+}
+
+struct comm *comm_find(MPI_Comm handle)
+{
+	if (!world.running || !HANDLE_KEY(handle) || handle == MPI_COMM_NULL)
+		return NULL;
+	struct comm *comm = object_find(OBJECT_COMM, HANDLE_KEY(handle));
+	comm = comm ? comm : comm_add(handle, 0);
+	if (comm && !comm->known)
+		describe(comm, handle);
 	return comm;
 }
 
@@ -130,9 +138,9 @@ int comm_peer(struct comm *comm, int rank)
 	if (!comm->peers_in_world)
 		comm->peers_in_world = lvr_pages((size_t)comm->peer_count * sizeof(int));
 	if (!comm->peers_in_world)
-		return in_world(comm->peers, rank);
+		return rank_in_world(comm->peers, rank);
 	if (!comm->peers_in_world[rank])
-		comm->peers_in_world[rank] = in_world(comm->peers, rank) + 2;
+		comm->peers_in_world[rank] = rank_in_world(comm->peers, rank) + 2;
 	return comm->peers_in_world[rank] - 2;
 }
 

@@ -1,4 +1,4 @@
-/* MPI_Init and MPI_Finalize. */
+/* The start and the end of MPI. */
 #include "mpi/agent/calls/clock_offsets.h"
 #include "mpi/agent/calls/comms.h"
 
@@ -42,7 +42,8 @@ static int started(struct zone *zone, int result)
 	PMPI_Query_thread(&level);
 	PMPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
 	PMPI_Comm_size(MPI_COMM_WORLD, &world.size);
-	world.threaded = level == MPI_THREAD_MULTIPLE;
+	PMPI_Comm_group(MPI_COMM_WORLD, &world.group);
+	world.threaded |= level == MPI_THREAD_MULTIPLE;
 
 	// Even a rank that cannot record takes part, as the others wait for it.
 	struct rank_reading reading = clocks_start();
@@ -93,3 +94,22 @@ WRAP(Abort, MPI_Comm comm, int code)
 	zone_open(&zone, call);
 	return zone_close(&zone, NEXT(Abort)(comm, code));
 }
+
+#if LEVER_MPI_4
+/** A program that has only sessions has no world over which to measure clocks. */
+WRAP(Session_init, MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
+{
+	struct zone zone;
+	zone_open(&zone, call);
+	int result = NEXT(Session_init)(info, handler, session);
+	if (result == MPI_SUCCESS && !world.running &&
+	    PMPI_Group_from_session_pset(*session, "mpi://WORLD", &world.group) == MPI_SUCCESS) {
+		PMPI_Group_rank(world.group, &world.rank);
+		PMPI_Group_size(world.group, &world.size);
+		world.running = world.threaded = true;
+	}
+	return zone_close(&zone, result);
+}
+
+PLAIN_CALL(Session_finalize, (MPI_Session * session), (session))
+#endif

@@ -53,13 +53,21 @@ void request_move(MPI_Request from, MPI_Request to)
 	request_at(number)->handle = to;
 }
 
-void request_post(uint32_t number)
+uint64_t posting_next(struct zone *zone)
+{
+	static uint64_t postings;
+	fields_put(&zone->fields, FIELD_MPI_POSTING, (int64_t)++postings);
+	return postings;
+}
+
+void request_post(uint32_t number, uint64_t posting)
 {
 	struct request *request = request_at(number);
 	struct comm *comm = request->comm;
 	request->rank = request->posted_rank;
 	request->tag = request->posted_tag;
 	request->id = 0;
+	request->posting = posting;
 	request->active = request->listed = true;
 	request->cancelling = false;
 	request->thread = pthread_self();
@@ -103,6 +111,9 @@ void request_complete(uint32_t number, const MPI_Status *status)
 	if (request->cancelling)
 		PMPI_Test_cancelled(status, &cancelled);
 	request->cancelling = false;
+	// If it is known to be cancelled, its status says nothing of a source.
+	if (request->lacks_status || request->rank == MPI_PROC_NULL)
+		return;
 	request->rank = cancelled ? MPI_PROC_NULL : status->MPI_SOURCE;
 	request->tag = cancelled ? 0 : status->MPI_TAG;
 }
@@ -132,7 +143,7 @@ uint64_t receive_name(struct comm *comm, uint32_t number, int rank, int tag, int
 {
 	int peer = comm_peer(comm, rank);
 	if (number && !request_at(number)->listed)
-		return request_at(number)->id;
+		return request_at(number)->id + request_at(number)->starts;
 	if (peer == NO_PEER)
 		return 0;
 

@@ -16,9 +16,15 @@ struct request {
 	struct comm *comm;
 	int posted_rank, posted_tag;
 	int rank, tag; // Of a receive: wildcards give way to what it turns out to have matched.
-	int64_t bytes; // Of a send.
+	int64_t bytes; // Of a send, or of a receive that lacks a status.
 	uint64_t id; // Of its collective; or of its message, once it has been numbered.
+	uint64_t sent_id; // Of the message that MPI_Isendrecv sent, beside its receive.
+	uint64_t posting; // Of a receive: numbers the call that posted it.
+	uint64_t starts; // Of a persistent collective, or a partitioned request. It adds to `id`.
+	int partitions, unready; // Of a partitioned request: all, and those not yet ready to go.
 	bool persistent, active;
+	bool lacks_status; // MPICH leaves that of MPI_Isendrecv unset.
+	bool waits, needed; // Of a persistent collective: for others, and by them.
 	bool cancelling; // It may never match.
 	bool listed; // Among its communicator's receives that have no number yet.
 	pthread_t thread;
@@ -37,8 +43,11 @@ void request_move(MPI_Request from, MPI_Request to);
 /** Valid until the next is added. */
 struct request *request_at(uint32_t number);
 
+/** Number a call that posts receives, in its zone. */
+uint64_t posting_next(struct zone *zone);
+
 /** A receive has been posted. */
-void request_post(uint32_t number);
+void request_post(uint32_t number, uint64_t posting);
 
 /** Give it up: until it is started again if it is persistent, or `for_good`. */
 void request_retire(uint32_t number, bool for_good);

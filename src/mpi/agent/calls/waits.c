@@ -1,6 +1,5 @@
-/* Waits and tests. A test has a zone only if something completed, since programs poll in tight
- * loops.
- */
+/* Waits and tests. A test has a zone only if something completed; see polls.h for the others. */
+#include "mpi/agent/calls/polls.h"
 #include "mpi/agent/calls/requests.h"
 
 /** What has to be known of a call's requests before it, as MPI wipes the handles. */
@@ -8,6 +7,7 @@ struct watch {
 	const struct call *call;
 	struct zone zone;
 	bool waits;
+	int64_t began; // Of a test.
 	int count;
 	const MPI_Request *handles;
 	uint32_t *numbers; // NULL if none is followed.
@@ -25,6 +25,8 @@ static void watch_begin(struct watch *watch, const struct call *call, bool waits
 	bool any = false;
 	if (waits)
 		zone_open(&watch->zone, call);
+	else
+		watch->began = poll_begin();
 	world_lock();
 	for (size_t i = 0; i < size && numbers; i++) {
 		uint32_t number = request_find(handles[i]);
@@ -49,34 +51,13 @@ static void drop_wiped(const struct watch *watch)
 	}
 }
 
-/** Ids in hex, with spaces between. Two of these fit a zone's fields; later ids are left out. */
-struct id_list {
-	size_t size;
-	char text[28 * 17];
-};
-
-static void list_add(struct id_list *list, uint64_t id)
-{
-	if (!id || list->size == sizeof(list->text))
-		return;
-	for (int shift = 60; shift >= 0; shift -= 4)
-		list->text[list->size++] = "0123456789abcdef"[id >> shift & 15];
-	list->text[list->size++] = ' ';
-}
-
-static void put_list(struct fields *fields, enum field_key key, const struct id_list *list)
-{
-	if (list->size)
-		fields_put_text(fields, key, (struct str){ list->text, list->size - 1 });
-}
-
 static void record(struct watch *watch, int done, const int *indices)
 {
 	struct fields *fields = &watch->zone.fields;
 	int64_t bytes = 0;
 	int receives = 0, peer = NO_PEER, tag = 0;
-	struct id_list collectives, sends;
-	collectives.size = sends.size = 0;
+	struct id_list collectives, sends, postings;
+	collectives.size = sends.size = postings.size = 0;
 	for (int i = 0; i < done; i++) {
 		uint32_t number = watch->numbers[indices ? indices[i] : i];
 		if (!number)
@@ -84,17 +65,21 @@ static void record(struct watch *watch, int done, const int *indices)
 		const struct request *request = request_at(number);
 		if (request->kind != REQUEST_RECEIVE) {
 			list_add(request->kind == REQUEST_SEND ? &sends : &collectives,
-				 request->id);
+				 request->id + request->starts);
 		} else if (request->rank != MPI_PROC_NULL) {
 			uint64_t id =
 				receive_name(request->comm, number, request->rank, request->tag, 1);
-			if (id)
+			if (id) {
 				lever_private_receive(id);
+				list_add(&postings, request->posting);
+			}
 			receives++;
-			bytes += status_bytes(&watch->statuses[i]);
+			bytes += request->lacks_status ? request->bytes :
+							 status_bytes(&watch->statuses[i]);
 			peer = comm_peer(request->comm, request->rank);
 			tag = request->tag;
 		}
+		list_add(&sends, request->sent_id);
 		request_retire(number, false);
 	}
 	if (receives == 1 && peer != NO_PEER) {
@@ -105,6 +90,7 @@ static void record(struct watch *watch, int done, const int *indices)
 		fields_put(fields, FIELD_BYTES, bytes);
 	put_list(fields, FIELD_MPI_COLLECTIVES, &collectives);
 	put_list(fields, FIELD_MPI_SENDS, &sends);
+	put_list(fields, FIELD_MPI_POSTINGS, &postings);
 }
 
 /** `done` requests have completed: the first, or those at `indices`. Returns `result`. */
@@ -128,6 +114,8 @@ static int watch_end(struct watch *watch, int result, int done, const int *indic
 		world_unlock();
 	}
 	scratch_deinit(&watch->scratch);
+	if (!watch->waits && !done)
+		poll_failed(watch->began);
 	return any || watch->waits ? zone_close(&watch->zone, result) : result;
 }
 
@@ -196,4 +184,14 @@ WRAP(Testsome, int count, MPI_Request requests[], int *done, int indices[], MPI_
 		    statuses == MPI_STATUSES_IGNORE);
 	int result = NEXT(Testsome)(count, requests, done, indices, watch.statuses);
 	return watch_end(&watch, result, IF_DONE(*done == MPI_UNDEFINED ? 0 : *done), indices);
+}
+
+/** It completes nothing, so the time goes to the wait or the test that follows. */
+WRAP(Request_get_status, MPI_Request request, int *done, MPI_Status *status)
+{
+	int64_t began = poll_begin();
+	int result = NEXT(Request_get_status)(request, done, status);
+	if (!IF_DONE(*done))
+		poll_failed(began);
+	return result;
 }

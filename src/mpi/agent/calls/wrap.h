@@ -10,16 +10,14 @@
 #include <mpi.h>
 #include <pthread.h>
 
-enum {
-	ARGUMENTS_Init = 2,
-	ARGUMENTS_Init_thread = 4,
-#define CALL_ARGUMENTS(name, lower, count) ARGUMENTS_##name = (count),
-	MPI_CALLS(CALL_ARGUMENTS)
-#undef CALL_ARGUMENTS
-};
+// clang-format off
+#define CALL_ARGUMENTS(name, lower, count) ARGUMENTS_##name = (count), ARGUMENTS_##name##_c = (count),
+enum { ARGUMENTS_Init = 2, ARGUMENTS_Init_thread = 4, MPI_CALLS(CALL_ARGUMENTS) };
+// clang-format on
 
-#define THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, ...) m
-#define COUNT(...) THIRTEENTH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define FOURTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) n
+#define COUNT(...) FOURTEENTH(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define UNPACK(...) __VA_ARGS__
 
 /** Begins a wrapper's definition. */
 #define WRAP(name, ...)                                                                        \
@@ -38,6 +36,7 @@ extern struct world {
 	bool running; // From MPI_Init to MPI_Finalize.
 	bool threaded; // Several threads may be in MPI at once.
 	int rank, size;
+	MPI_Group group;
 	uint64_t run; // Keeps ids apart from another job's.
 	pthread_mutex_t lock; // On communicators, channels and requests. Never held while waiting.
 } world;
@@ -89,6 +88,9 @@ struct zone {
 /** The token of the thread's open call. One is still there if an error handler left by a jump. */
 extern __thread uint64_t open_call;
 
+/** How long the thread has polled in vain since its last zone. */
+extern __thread int64_t polled_ns;
+
 static inline void zone_open(struct zone *zone, const struct call *call)
 {
 	if (UNLIKELY(open_call))
@@ -96,6 +98,9 @@ static inline void zone_open(struct zone *zone, const struct call *call)
 	zone->fields.size = 0;
 	open_call = zone->token =
 		lever_private_begin(lever_private_label(call->name, MPI_CATEGORY, call->caller));
+	if (UNLIKELY(polled_ns))
+		fields_put(&zone->fields, FIELD_MPI_POLLED, polled_ns);
+	polled_ns = 0;
 }
 
 /** Returns `result`, which is the call's. */
@@ -106,6 +111,38 @@ static inline int zone_close(struct zone *zone, int result)
 	lever_private_end(zone->token, 0, &zone->fields);
 	open_call = 0;
 	return result;
+}
+
+/** A wrapper that only makes a zone. */
+#define PLAIN_CALL(name, parameters, arguments)                         \
+	WRAP_LIST(name, UNPACK parameters)                              \
+	{                                                               \
+		struct zone zone;                                       \
+		zone_open(&zone, call);                                 \
+		return zone_close(&zone, NEXT(name)(UNPACK arguments)); \
+	}
+
+/** Numbers in hex, with spaces between. Two of these fit a zone's fields; later ones are left out.
+ */
+struct id_list {
+	size_t size;
+	char text[28 * 17];
+};
+
+static inline void list_add(struct id_list *list, uint64_t id)
+{
+	if (!id || list->size + 17 > sizeof(list->text))
+		return;
+	for (int shift = (63 - __builtin_clzll(id)) & ~3; shift >= 0; shift -= 4)
+		list->text[list->size++] = "0123456789abcdef"[id >> shift & 15];
+	list->text[list->size++] = ' ';
+}
+
+/** A list that does not fit is left out, as part of a number would be another number. */
+static inline void put_list(struct fields *fields, enum field_key key, const struct id_list *list)
+{
+	if (list->size && fields->size + FIELD_ROOM + list->size <= FIELDS_MAX)
+		fields_put_text(fields, key, (struct str){ list->text, list->size - 1 });
 }
 
 /** A receive into too small a buffer fails, and still takes its message. */
