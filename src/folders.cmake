@@ -35,6 +35,7 @@ lever_folder(zones              TOOL     mpi export profile/analysis)
 lever_folder(zones/commands     TOOL     zones cli/shared)
 
 lever_folder(profile/agent      AGENT    runtime)
+lever_folder(profile/allocations/agent AGENT profile/agent)
 lever_folder(profile/bpf        AGENT    runtime/shm)
 lever_folder(profile            TOOL     record profile/bpf)
 

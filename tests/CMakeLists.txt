@@ -37,7 +37,7 @@ endif()
 lever_test_program(like_nfs plugin "" runtime/programs/like_nfs.c)
 
 if(LEVER_TOOL)
-  foreach(part causal gpu gpu/regions mpi docs)
+  foreach(part profile causal gpu gpu/regions mpi docs)
     add_subdirectory(${part})
   endforeach()
 endif()

@@ -30,6 +30,7 @@ static const struct flag flags[] = {
 const struct flag record_flags[] = {
 	{ "output", 'o', "FILE", "Where to save the trace (default: " DEFAULT_OUTPUT ")" },
 	{ "rate", 0, "HZ", "Samples in a second of CPU time (default: about 1000)" },
+	{ "allocations", 0, NULL, "Record what allocates memory, the peak and the leaks" },
 	{ "keep-last", 0, "SIZE",
 	  "Keep only the newest events, in a file of this size, such as 100M" },
 	{ "functions", 0, NULL, "Record the functions of code built with -finstrument-functions" },
@@ -60,6 +61,7 @@ static struct error *read_flags(const struct arguments *arguments, struct file_o
 		return error_usage("%s", rate ? "--rate needs --sample" :
 						"--rate: it takes at least 1 sample a second");
 	profile->period_ns = rate ? (uint32_t)(NS_PER_S / rate) : 0;
+	profile->allocations = arguments_get(arguments, "allocations");
 	// Zones have one ring of that size, and the profile has another.
 	options->keep_last /= profile_is_wanted(profile) ? 2 : 1;
 	if (arguments_get(arguments, "functions"))
@@ -92,6 +94,7 @@ static char *list_counts(const struct account *account, const struct profile_rec
 		const char *noun;
 	} kinds[] = { { profile->log.writer.counts[ACTIVITY_SAMPLE], "sample" },
 		      { profile->log.writer.counts[ACTIVITY_WAIT], "wait" },
+		      { (uint64_t)profile->allocations.count, "allocation" },
 		      { account->zones, "zone" } };
 	CLEANUP(strings_deinit) struct strings parts = { 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
@@ -99,11 +102,14 @@ static char *list_counts(const struct account *account, const struct profile_rec
 			strings_add(&parts, "%s %s%s", show_count((int64_t)kinds[i].count).text,
 				    kinds[i].noun, plural(kinds[i].count));
 	}
-	return parts.count == 1 ?
-		       format("%s", parts.items[0]) :
-	       parts.count == 2 ?
-		       format("%s and %s", parts.items[0], parts.items[1]) :
-		       format("%s, %s and %s", parts.items[0], parts.items[1], parts.items[2]);
+	char *text = NULL;
+	for (size_t i = 0; i < parts.count; i++)
+		format_append(&text, "%s%s",
+			      !i		  ? "" :
+			      i + 1 < parts.count ? ", " :
+						    " and ",
+			      parts.items[i]);
+	return text;
 }
 
 /** The recorder counts only zones and their like. */

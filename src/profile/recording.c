@@ -1,6 +1,7 @@
 #include "profile/recording.h"
 
 #include "format/ticks.h"
+#include "record/child.h"
 #include "runtime/shm/stack_fold.h"
 #include "util/number.h"
 #include "util/units.h"
@@ -62,8 +63,17 @@ static void take_switch(void *context, const struct task_switch *change)
 
 static void take_note(void *context, const struct waits_note *note)
 {
-	const struct profile_options *options = &((struct profile_recording *)context)->options;
-	options->take_note(options->note_context, note);
+	const uint64_t *values = note->values;
+	allocation_log_take(
+		&((struct profile_recording *)context)->allocations,
+		(struct allocation_source){ note->time, note->process, note->track, note->stack },
+		(struct allocation_note){ values[0], values[1], values[2], values[3] });
+}
+
+static void take_process_end(void *context, uint64_t process, int64_t time, bool is_exec)
+{
+	allocation_log_end_process(&((struct profile_recording *)context)->allocations, process,
+				   time, is_exec);
 }
 
 static void take_from_agent(struct sampler *sampler, const struct shm_sample *given)
@@ -93,6 +103,7 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 	if (now - self->flushed_at >= FLUSH_NS) {
 		self->flushed_at = now;
 		self->log.writer.facts.end = now;
+		allocation_log_flush(&self->allocations);
 		activity_writer_flush(&self->log.writer);
 	}
 	return REST_NS;
@@ -117,7 +128,16 @@ static int64_t recorded_kinds(const struct profile_options *options)
 		waits &= ~(ACTIVITY_BIT(ACTIVITY_LOCK_SUM) |
 			   (options->kernel ? 0 : ACTIVITY_BIT(ACTIVITY_SYNC)));
 	return (options->samples ? ACTIVITY_BIT(ACTIVITY_SAMPLE) : 0) |
-	       (options->waits ? waits : 0);
+	       (options->waits ? waits : 0) |
+	       (options->allocations ? ACTIVITY_BIT(ACTIVITY_ALLOCATION) : 0);
+}
+
+static struct error *preload_agents(const struct profile_recording *self,
+				    struct strings *environment)
+{
+	struct error *err =
+		self->options.allocations ? environment_preload(environment, "allocations") : NULL;
+	return err ? err : sampler_prepare(&self->sampler, "waits", environment);
 }
 
 static struct error *start_kernel(struct profile_recording *self, struct strings *environment)
@@ -129,13 +149,14 @@ static struct error *start_kernel(struct profile_recording *self, struct strings
 		.records_waits = true,
 		.sees_switches = true,
 		.is_beside_kernel = true,
-		.take_note = options->take_note ? take_note : NULL,
+		.take_note = options->allocations ? take_note : NULL,
+		.take_process_end = take_process_end,
 		.context = self,
 	};
 	sampler->shm->is_sampled_outside = true;
 	struct error *err = options->pid_count ? NULL : waits_create(waits, &self->waits);
 	if (self->waits)
-		err = sampler_prepare(sampler, "waits", environment);
+		err = preload_agents(self, environment);
 	struct kernel_options kernel = { &self->log,	    self->waits,   sampler->shm->period_ns,
 					 sampler->doorbell, options->pids, options->pid_count };
 	return err ? err : kernel_recorder_start(options->kernel, kernel);
@@ -159,7 +180,7 @@ static struct error *start_engine(struct profile_recording *self, struct strings
 {
 	const struct profile_options *options = &self->options;
 	struct sampler *sampler = &self->sampler;
-	bool has_log = options->waits || options->take_note;
+	bool has_log = options->waits || options->allocations;
 	struct outside_options perf = {
 		.code = &sampler->code,
 		.period_ns = options->samples ? sampler->shm->period_ns : 0,
@@ -179,14 +200,14 @@ static struct error *start_engine(struct profile_recording *self, struct strings
 		.records_waits = options->waits,
 		.sees_switches = self->outside,
 		.take_sample = options->samples && !self->outside ? take_from_log : NULL,
-		.take_note = options->take_note ? take_note : NULL,
+		.take_note = options->allocations ? take_note : NULL,
+		.take_process_end = take_process_end,
 		.context = self,
 	};
 	struct error *err = waits_create(waits, &self->waits);
 	if (err)
 		return err;
-	return options->pid_count ? attach_outside(self) :
-				    sampler_prepare(sampler, "waits", environment);
+	return options->pid_count ? attach_outside(self) : preload_agents(self, environment);
 }
 
 struct error *profile_recording_start(struct profile_recording *self,
@@ -202,6 +223,7 @@ struct error *profile_recording_start(struct profile_recording *self,
 	if (options.period_ns)
 		sampler->shm->period_ns = options.period_ns;
 	activity_log_init(&self->log, file, &sampler->code);
+	self->allocations.writer = &self->log.writer;
 	self->log.writer.facts = (struct run_facts){ .recorded = recorded_kinds(&options),
 						     .start = lvr_monotonic_ns(),
 						     .cores = machine_cores() };
@@ -303,12 +325,15 @@ void profile_recording_stop(struct profile_recording *self)
 		result_warn(
 			&result,
 			"without the kernel engine, the waits of a process that was already running have no kind, stack or waker; run lever with sudo, or let it start the program");
+	allocation_log_flush(&self->allocations);
 	activity_writer_flush(writer);
 
 	if (self->waits)
 		waits_report(self->waits, &result);
 	sampler_report(&self->sampler, &result);
 	report_stacks(self, &result);
+	if (self->options.allocations)
+		allocation_log_report(&self->allocations, &result);
 	for (size_t i = 0; i < result.warnings.count; i++)
 		activity_writer_note(writer, result.warnings.items[i]);
 }
@@ -321,5 +346,6 @@ void profile_recording_deinit(struct profile_recording *self)
 		waits_destroy(self->waits);
 	if (self->sampler.shm)
 		sampler_deinit(&self->sampler);
+	allocation_log_deinit(&self->allocations);
 	activity_log_deinit(&self->log);
 }

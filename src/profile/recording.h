@@ -6,25 +6,23 @@
 #define LEVER_PROFILE_RECORDING_H
 
 #include "profile/activity_log.h"
+#include "profile/allocations/log.h"
 #include "profile/kernel/recorder.h"
 #include "profile/outside/outside.h"
 #include "profile/sampler.h"
 #include "profile/waits/waits.h"
 
 struct profile_options {
-	bool samples, waits;
+	bool samples, waits, allocations;
 	uint32_t period_ns; // Between samples; 0 is the default.
 	struct kernel_recorder *kernel; // Borrowed. With NULL, the user engine does it all.
 	const pid_t *pids; // Of processes that are running already, in place of a command.
 	size_t pid_count;
-	// Or NULL. It gets what another preloaded library logs through the agent of waits.
-	void (*take_note)(void *context, const struct waits_note *note);
-	void *note_context;
 };
 
 static inline bool profile_is_wanted(const struct profile_options *options)
 {
-	return options->samples || options->waits || options->take_note;
+	return options->samples || options->waits || options->allocations;
 }
 
 /** Starts zeroed, and may stay so. */
@@ -34,6 +32,7 @@ struct profile_recording {
 	struct outside_sampler *outside; // Or NULL.
 	struct waits *waits; // Or NULL.
 	struct activity_log log;
+	struct allocation_log allocations;
 	int64_t sampled_ns, callerless_ns; // The latter is in the kernel, with no stack.
 	int64_t earlier_cpu_ns; // Of the children that had ended before the command began.
 	int64_t flushed_at;

@@ -21,3 +21,12 @@ lever_add_sampling_agent(sample src/profile/agent/sample.c)
 
 lever_folder_sources(profile/agent/recorder sources)
 lever_add_sampling_agent(waits ${sources} src/profile/agent/gomp_find.c)
+
+file(GLOB sources CONFIGURE_DEPENDS src/profile/allocations/agent/*.c)
+lever_add_module(allocations ${sources} src/util/nomalloc/sys.c)
+lever_in_process(lever-allocations)
+target_compile_options(lever-allocations PRIVATE -O2 -fno-builtin -U_FORTIFY_SOURCE -fno-sanitize=all
+  -ffunction-sections)
+target_link_options(lever-allocations PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections
+  LINKER:-Bsymbolic-functions)
+target_link_libraries(lever-allocations PRIVATE ${CMAKE_DL_LIBS})

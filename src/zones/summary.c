@@ -258,6 +258,8 @@ static void tabulate_profile(const struct summary *summary, const struct zones_o
 		profile_tabulate_code(profile, &tables, result);
 	if (profile_has(profile, ACTIVITY_WAIT))
 		profile_tabulate_waits(profile, &tables, result);
+	if (profile_has(profile, ACTIVITY_ALLOCATION))
+		profile_tabulate_allocations(profile, &tables, result);
 	if (profile->run.recorded)
 		profile_tabulate_states(profile, &tables, result);
 }
@@ -283,7 +285,7 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 		result_warn(
 			result,
 			"these are ranks of an MPI job; give their folder to see who waited for whom");
-	if (!table_rows(zones) && !summary->profile.threads.count)
+	if (!table_rows(zones) && !summary->profile.threads.count && !summary->profile.heap.count)
 		result_warn(result, "no %s: %s",
 			    profile_has(&summary->profile, ACTIVITY_SAMPLE) ? "samples" : "zones",
 			    summary->flat->nodes.count || summary->narrowed ?
@@ -293,7 +295,7 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 	uint64_t count = 0;
 	for (size_t i = 0; i < summary->flat->nodes.count; i++)
 		count += summary->flat->nodes.items[i].count;
-	if (summary->profile.threads.count)
+	if (summary->profile.threads.count || summary->profile.heap.count)
 		result->headline = profile_headline(&summary->profile);
 	if (count || !result->headline)
 		format_append(&result->headline, "%s%s zone%s on %s thread%s over %s%s",

@@ -5,16 +5,16 @@ Not for sanitized builds: it compiles its programs without a sanitizer.
 Methods in an anonymous namespace have their class, and lambdas their place, whether or not they are inlined.
 
   $ for compiler in g++ clang++; do
-  >   $compiler -O2 -g "$TESTDIR/programs/names.cpp" -o names && sample ./names && hot | grep :: | sed 's/\(:3.\):18}/\1}/'
+  >   $compiler -O2 -g "$TESTDIR/programs/names.cpp" -o names && sample ./names && hot | grep :: | sed 's/\(cpp:[0-9]*\):[0-9]*}/\1}/'
   > done
   (anonymous namespace)::Parser::run
   (anonymous namespace)::Writer::run
+  main::{lambda at names.cpp:29}::operator()
   main::{lambda at names.cpp:33}::operator()
-  main::{lambda at names.cpp:36}::operator()
   (anonymous namespace)::Parser::run()
   (anonymous namespace)::Writer::run()
+  main::{lambda at names.cpp:29}::operator()
   main::{lambda at names.cpp:33}::operator()
-  main::{lambda at names.cpp:36}::operator()
 
 Fortran's names are the source's.
 

@@ -92,12 +92,18 @@ static void append_kinds(char **text, const struct run_sum *run, int64_t life_ns
 char *profile_headline(const struct profile_totals *totals)
 {
 	const struct run_sum *run = &totals->run;
-	char *text = format("%s of wall time and %s of CPU time, on %s thread%s",
-			    show_ns(run->wall_ns).text, show_ns(run->cpu_ns).text,
-			    show_count(totals->threads.count).text, plural(totals->threads.count));
+	char *text = format("%s of wall time and %s of CPU time", show_ns(run->wall_ns).text,
+			    show_ns(run->cpu_ns).text);
+	if (totals->threads.count || !totals->heap.count)
+		format_append(&text, ", on %s thread%s", show_count(totals->threads.count).text,
+			      plural(totals->threads.count));
 	if (profile_has(totals, ACTIVITY_SAMPLE))
 		format_append(&text, "; %s sample%s", show_count(run->samples).text,
 			      plural((uint64_t)run->samples));
+	if (profile_has(totals, ACTIVITY_ALLOCATION)) {
+		AUTO_FREE char *heap = profile_heap_headline(totals);
+		format_append(&text, "\n%s", heap);
+	}
 	struct states all = states_of_all(totals);
 	if (!profile_has(totals, ACTIVITY_WAIT) || !all.life_ns)
 		return text;

@@ -35,6 +35,14 @@ void profile_tabulate_code(const struct profile_totals *totals,
 void profile_tabulate_waits(const struct profile_totals *totals,
 			    const struct profile_table_options *options, struct result *result);
 
+/** Add "allocations". */
+void profile_tabulate_allocations(const struct profile_totals *totals,
+				  const struct profile_table_options *options,
+				  struct result *result);
+
+/** A sentence about all allocations. To be freed. */
+char *profile_heap_headline(const struct profile_totals *totals);
+
 /** Whether a user who asks for `wanted` means this function. */
 bool function_is_meant(const struct catalog *catalog, uint32_t function, const char *wanted);
 

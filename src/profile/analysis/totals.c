@@ -23,6 +23,7 @@ struct stalled_lock {
 struct adder {
 	struct profile_totals *totals;
 	struct map stalled;
+	struct heap_run heap;
 };
 
 static void add_to(int64_t *sum, int64_t value)
@@ -149,9 +150,25 @@ static void add_lock(struct profile_totals *totals, struct lock_totals part)
 	add_to(&lock->in_line_ns, part.in_line_ns);
 }
 
+/** Its time is not the thread's: a block may be freed long after the thread that allocated it
+ * ended. */
+static void add_allocation(struct adder *adder, const struct activity *event)
+{
+	const struct allocation *change = &event->allocation;
+	heap_run_add(&adder->heap, event);
+	if (change->bytes)
+		add_stack(adder->totals, MEASURE_ALLOCATED,
+			  (struct stack_sum){ event->stack, event->track, change->bytes,
+					      change->count });
+}
+
 static void add_event(struct adder *adder, const struct activity *event)
 {
 	struct profile_totals *totals = adder->totals;
+	if (event->kind == ACTIVITY_ALLOCATION) {
+		add_allocation(adder, event);
+		return;
+	}
 	struct thread_sum *thread = thread_of(totals, event->track);
 	bool lasted = event->kind == ACTIVITY_WAIT || event->kind == ACTIVITY_THREAD_START;
 	int64_t start = lasted ? activity_start(event) : event->time;
@@ -173,10 +190,6 @@ static void add_event(struct adder *adder, const struct activity *event)
 					 lock_key_of(totals->catalog, lock->name, event->stack),
 					 lock->count, lock->contended, lock->wait_ns, lock->held_ns,
 					 0, 0, 0 });
-	} else if (event->kind == ACTIVITY_ALLOCATION && event->allocation.bytes) {
-		add_stack(totals, MEASURE_ALLOCATED,
-			  (struct stack_sum){ event->stack, event->track, event->allocation.bytes,
-					      event->allocation.count });
 	}
 }
 
@@ -192,6 +205,7 @@ void profile_totals_add(struct profile_totals *totals, struct activity_source *a
 	for (uint32_t i = 0; i < adder.stalled.count; i++)
 		free(MAP_ROWS(&adder.stalled, struct stalled_lock)[i].stalls.items);
 	lvr_map_deinit(&adder.stalled);
+	heap_run_finish(&adder.heap, &totals->heap);
 
 	const struct run_facts *facts = &activity->facts;
 	run->recorded |= facts->recorded;
@@ -206,6 +220,7 @@ void profile_totals_deinit(struct profile_totals *totals)
 		lvr_map_deinit(&totals->stacks[measure]);
 	lvr_map_deinit(&totals->threads);
 	lvr_map_deinit(&totals->locks);
+	lvr_map_deinit(&totals->heap);
 	lvr_intern_deinit(&totals->wait_keys);
 	free(totals->waits.items);
 }
@@ -219,6 +234,7 @@ static void pack_rows(struct parcel *parcel, const void *rows, size_t count, siz
 void profile_totals_pack(const struct profile_totals *totals, struct parcel *parcel)
 {
 	PARCEL_PUT(parcel, totals->run);
+	pack_rows(parcel, totals->heap.rows.data, totals->heap.count, sizeof(struct heap_sum));
 	for (enum stack_measure measure = 0; measure < MEASURES; measure++)
 		pack_rows(parcel, totals->stacks[measure].rows.data, totals->stacks[measure].count,
 			  sizeof(struct stack_sum));
@@ -246,6 +262,12 @@ void profile_totals_merge(struct profile_totals *totals, const struct catalog_ma
 			  struct parcel *parcel)
 {
 	merge_run(&totals->run, parcel);
+	for (uint64_t left = parcel_get_number(parcel); left; left--) {
+		struct heap_sum sum;
+		PARCEL_GET(parcel, sum);
+		sum.stack = map->stacks[sum.stack];
+		heap_sum_add(&totals->heap, sum);
+	}
 	for (enum stack_measure measure = 0; measure < MEASURES; measure++) {
 		for (uint64_t left = parcel_get_number(parcel); left; left--) {
 			struct stack_sum sum;

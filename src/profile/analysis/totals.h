@@ -3,7 +3,7 @@
 #define LEVER_PROFILE_ANALYSIS_TOTALS_H
 
 #include "cluster/catalog.h"
-#include "trace/activity/activity.h"
+#include "profile/analysis/heap_totals.h"
 #include "util/nomalloc/map.h"
 
 /** What a stack can be weighed by. */
@@ -64,6 +64,7 @@ struct profile_totals {
 
 	struct run_sum run;
 	struct map stacks[MEASURES], threads, locks;
+	struct map heap; // Of struct heap_sum.
 	struct intern wait_keys;
 	VECTOR(struct wait_sum) waits;
 };

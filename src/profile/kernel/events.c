@@ -96,7 +96,7 @@ static void take_sample(struct kernel_events *events, struct kernel_thread *thre
 			const struct sample_report *sample)
 {
 	bool in_fault = false;
-	struct known_stack known = kernel_stacks_find(&events->stacks, sample->head.stack);
+	struct kernel_stack known = kernel_stacks_find(&events->stacks, sample->head.stack);
 	code_gaps_count(events->log->code, sample->kernel_depth ? 0 : known.place);
 	uint32_t stack = kernel_stacks_extend(&events->stacks, known.stack, sample->kernel_frames,
 					      sample->kernel_depth, &in_fault);

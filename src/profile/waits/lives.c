@@ -96,8 +96,12 @@ static void thread_end(struct waits *waits, struct traced_thread *thread, int64_
 	free(thread);
 }
 
-static void process_remove(struct waits *waits, struct traced_process *process, int64_t time)
+static void process_remove(struct waits *waits, struct traced_process *process, int64_t time,
+			   bool is_exec)
 {
+	if (waits->options.take_process_end)
+		waits->options.take_process_end(waits->options.context, process->salt, time,
+						is_exec);
 	while (process->threads)
 		thread_end(waits, process->threads, time);
 	if (!process->has_agent && process->is_execed)
@@ -115,7 +119,7 @@ void process_end(struct waits *waits, struct traced_process *process, int64_t ti
 	note_end(waits, process_end_object(process->pid), time, process->main_track);
 	if (parent)
 		parent->child_end = (struct release){ time, INT64_MAX, process->main_track, 0 };
-	process_remove(waits, process, time);
+	process_remove(waits, process, time, false);
 }
 
 struct birth {
@@ -201,7 +205,7 @@ static struct traced_thread *thread_exec(struct waits *waits, struct thread_sigh
 			old->has_said_goodbye = true;
 			before = *old;
 		}
-		process_remove(waits, process, seen.time);
+		process_remove(waits, process, seen.time, true);
 	}
 	activity_log_forget_process(waits->log, seen.pid);
 	struct traced_thread *thread = thread_begin(waits, birth);

@@ -30,6 +30,8 @@ struct waits_options {
 	void (*take_sample)(void *context,
 			    const struct sample *sample); // NULL: the agent takes none.
 	void (*take_note)(void *context, const struct waits_note *note); // Or NULL.
+	/** `process` is as in a note. */
+	void (*take_process_end)(void *context, uint64_t process, int64_t time, bool is_exec);
 	void *context;
 };
 

@@ -142,6 +142,9 @@ struct allocation {
 	int64_t count, bytes;
 	int64_t freed_bytes;
 	uint32_t estimated; // It stands for others too, which were not seen.
+	uint32_t mapped; // By mmap().
+	int64_t samples; // How many of `count` were seen.
+	int64_t leaked_bytes; // The part of `freed_bytes` that only the end of its process freed.
 };
 
 struct activity {

@@ -90,6 +90,9 @@ static const struct activity_field allocation_fields[] = {
 	FIELD("bytes", TYPE_NUMBER, allocation.bytes),
 	FIELD("freed_bytes", TYPE_NUMBER, allocation.freed_bytes),
 	FIELD("estimated", TYPE_NUMBER, allocation.estimated),
+	FIELD("samples", TYPE_NUMBER, allocation.samples),
+	FIELD("leaked_bytes", TYPE_NUMBER, allocation.leaked_bytes),
+	FIELD("mapped", TYPE_NUMBER, allocation.mapped),
 };
 
 #define LAYOUT(name, fields)                     \

@@ -1,5 +1,7 @@
 #include "util/nomalloc/sys.h"
 
+#include "util/nomalloc/own_pages.h"
+
 #include "util/nomalloc/file_kind.h"
 
 #include <errno.h>
@@ -37,7 +39,7 @@ void lvr_sleep(int64_t ns)
 void *lvr_pages(size_t size)
 {
 	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, OWN_PAGES_FD, 0);
 	return pages == MAP_FAILED ? NULL : pages;
 }
 

@@ -62,7 +62,7 @@ const struct command command_sql = {
 		   "  waits        kind in_line_ns object name waker waker_stack held held_name\n"
 		   "  syncs        op object other amount limit peer name failed\n"
 		   "  lock_sums    object name count contended wait_ns held_ns\n"
-		   "  allocations  count bytes freed_bytes estimated\n"
+		   "  allocations  count bytes freed_bytes estimated samples leaked_bytes mapped\n"
 		   "\n"
 		   "  stacks       id caller function module file line own inlined\n"
 		   "  frames       stack depth function module file line own inlined\n"

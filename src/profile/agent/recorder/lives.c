@@ -140,10 +140,16 @@ WRAPPER note_function lever_private_log_note;
 
 bool lever_private_log_note(struct frame caller, const uint64_t values[NOTE_VALUES])
 {
+	// The constructors of the program's libraries run before ours, and allocate.
+	if (UNLIKELY(!lvr_recorder) && environ)
+		lvr_agent_start();
 	struct recorder *self = lvr_recorder;
 	if (!recorder_enter(self))
 		return false;
-	const struct call_site *site = caller.pc ? site_of(self, &caller) : NULL;
+	// Whoever logs notes limits their cost, so each gets its whole stack.
+	const struct call_site *site = caller.pc ? site_find(self, &caller) : NULL;
+	if (caller.pc && !site)
+		site = lvr_site_add(self, &caller, true);
 	struct log_note *note = stream_reserve(self, sizeof(*note));
 	if (note) {
 		note->head = (struct log_head){ sizeof(*note), LOG_NOTE, 0, site ? site->id : 0,

@@ -1,0 +1,6 @@
+if(NOT LEVER_SANITIZE)
+  lever_test_program(heap program "" programs/heap.cpp)
+  lever_test_program(heap_plugin plugin "" programs/heap.cpp)
+  set_target_properties(heap heap_plugin PROPERTIES CXX_STANDARD 17)
+  lever_test_program(loads_plugin program "" programs/loads_plugin.c)
+endif()
