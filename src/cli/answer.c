@@ -66,7 +66,8 @@ static bool is_repeated(const struct finding *findings, size_t number)
 	for (const struct finding *other = findings; other < last && last->tone == TONE_COST;
 	     other++) {
 		if (other->tone == TONE_GAIN &&
-		    str_equal(str_from(other->subject), str_from(last->subject)))
+		    str_equal(str_from(other->within ? other->within : other->subject),
+			      str_from(last->subject)))
 			return true;
 	}
 	return false;

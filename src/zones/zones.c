@@ -6,6 +6,7 @@
 #define BINS_MAX 32
 #define FINDINGS_MAX 3
 #define SHARE_OF_NOTE 0.05 // After the heaviest zone, one with less is no finding.
+#define PROFILER_SPAN "PyTorch Profiler (" // It covers the whole trace, and is no work.
 
 static const struct column zone_columns[] = {
 	{ "name", "zone", UNIT_PLAIN, COLUMN_INDENTED | COLUMN_ELASTIC, 0 },
@@ -205,14 +206,16 @@ static void add_finding(struct table *table, const struct zone_totals *totals,
 {
 	size_t row = table_rows(table) - 1;
 	double share = totals->self_ns ? (double)node->self_ns / (double)totals->self_ns : 0;
-	if (row >= FINDINGS_MAX || (row && share < SHARE_OF_NOTE))
+	const char *name = catalog_string(totals->catalog, node->name).data;
+	bool is_profiler = strncmp(name, PROFILER_SPAN, strlen(PROFILER_SPAN)) == 0;
+	if (is_profiler || row >= FINDINGS_MAX || (table->findings.count && share < SHARE_OF_NOTE))
 		return;
 	const char *calls = node->count == 1 ? ", in one call" :
 					       table_format(table, ", over %s calls",
 							    show_count((int64_t)node->count).text);
 	struct finding finding = {
 		.tone = TONE_COST,
-		.subject = catalog_string(totals->catalog, node->name).data,
+		.subject = name,
 		.row = row,
 		.weight = share,
 		.figure = show_share(share),

@@ -184,3 +184,10 @@ on the page too.
   lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /*/report.html yourself (glob)
   [1]
   $ lever report a.json -o - | cmp - report.html
+
+The span that PyTorch's profiler puts around a whole trace is no finding.
+
+  $ echo '[{"ph":"X","pid":1,"tid":1,"name":"PyTorch Profiler (0)","cat":"Trace","ts":0,"dur":900},
+  >   {"ph":"X","pid":1,"tid":2,"name":"step","ts":0,"dur":100}]' > torch.json
+  $ report torch.json -o torch.html; answers torch.html
+  cost | 10% of zone time | step takes 100 us by itself, in one call.
