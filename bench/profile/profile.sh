@@ -30,36 +30,39 @@ steps_for() {
 names=('Two threads that compute' 'Two threads that take turns' 'One thread, one lock' 'Two threads, one lock')
 kinds=('compute 2' 'turns 2' 'locks 1' 'locks 2')
 round_ns=(1000000 40000 500 1000)
+locks_a_round=(0 2 1 1)
 bounds=(4 10 25 25)
 for i in "${!kinds[@]}"; do
 	# shellcheck disable=SC2086 # Two arguments.
 	loads[i]="./loads ${kinds[i]} $((RUN_SECONDS * 1000000000 / round_ns[i])) $(steps_for "${round_ns[i]}" ${kinds[i]})"
 done
 
-declare -A seconds prefixes=([none]='' [lever]='lever profile --' [denied]='env LEVER_SAMPLER=timer lever profile --'
-	[perf]='perf record -q -F 1000 -e task-clock:u --call-graph dwarf --switch-events --')
+declare -A seconds blocked inside prefixes=([none]='' [lever]='lever profile --' [denied]='env LEVER_SAMPLER=timer lever profile --'
+	[perf]='perf record -q -o perf.data -F 1000 -e task-clock:u --user-callchains --call-graph dwarf --switch-events --')
 for ((round = 0; round < ROUNDS; round++)); do
 	for i in "${!loads[@]}"; do
 		for tool in lever none denied perf; do
 			rm -f trace.lever perf.data
 			# shellcheck disable=SC2086 # They are lists of words.
 			read -r "seconds[$tool]" _ < <(timed ${prefixes[$tool]} ${loads[i]})
-			[ $tool != none ] || blocked=$(head -n 1 out)
+			read -r "blocked[$tool]" "inside[$tool]" <out
 		done
 		read -r _ _ threads rounds _ <<<"${loads[i]}"
 		note "seconds.$i" "${seconds[none]}"
-		note "waits.$i" "$blocked / ${seconds[none]}"
-		note "locks.$i" "(${i} ? ${i} == 1 ? 2 : 1 : 0) * $threads * $rounds / ${seconds[none]}"
+		note "waits.$i" "${blocked[none]} / ${seconds[none]}"
+		note "locks.$i" "${locks_a_round[i]} * $threads * $rounds / ${seconds[none]}"
+		note "inside.$i" "(${inside[lever]} / ${inside[none]} - 1) * 100"
 		for tool in lever denied perf; do
 			note "$tool.$i" "(${seconds[$tool]} / ${seconds[none]} - 1) * 100"
 		done
 	done
 done
 
-heading 'Added to the wall time, %' 'Seconds' 'Waits a second' 'Locks a second' 'lever profile' 'With perf denied' 'perf record'
+heading 'Added to the wall time, %' 'Seconds' 'Waits a second' 'Locks a second' 'lever profile' \
+	'Of that, within the program' 'With perf denied' 'perf record'
 for i in "${!loads[@]}"; do
 	row "${names[i]}" "$(typical "seconds.$i")" "$(typical "waits.$i" 0)" "$(typical "locks.$i" 0)" \
-		"$(spread "lever.$i" 1)" "$(spread "denied.$i" 1)" "$(typical "perf.$i")"
+		"$(spread "lever.$i" 1)" "$(typical "inside.$i")" "$(spread "denied.$i" 1)" "$(typical "perf.$i")"
 	target "${names[i]}, %" "$(median "lever.$i")" '<=' "${bounds[i]}"
 done
 

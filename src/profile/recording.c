@@ -12,6 +12,7 @@
 #define REST_NS (50 * NS_PER_MS)
 #define FLUSH_NS (250 * NS_PER_MS)
 #define FRAMES_MAX 512
+#define SAMPLES_A_SECOND_MAX 49999 // Of all cores together, by default: one thread unwinds them.
 // Less unsampled CPU time than either of these is within the luck of sampling.
 #define MISSED_MIN_NS (30 * NS_PER_MS)
 #define MISSED_SHARE_MIN 0.05
@@ -220,8 +221,8 @@ struct error *profile_recording_start(struct profile_recording *self,
 	if (err)
 		return err;
 	self->options = options;
-	if (options.period_ns)
-		sampler->shm->period_ns = options.period_ns;
+	uint32_t least_period_ns = machine_cores() * (uint32_t)(NS_PER_S / SAMPLES_A_SECOND_MAX);
+	sampler->shm->period_ns = options.period_ns ? options.period_ns : GREATER(sampler->shm->period_ns, least_period_ns);
 	activity_log_init(&self->log, file, &sampler->code);
 	self->allocations.writer = &self->log.writer;
 	self->log.writer.facts = (struct run_facts){ .recorded = recorded_kinds(&options),

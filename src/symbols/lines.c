@@ -216,9 +216,10 @@ static void visit_pixel(const struct canvas *canvas, uint64_t address, struct pi
 void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_visitor *visit,
 		void *context)
 {
-	struct canvas canvas = { .module = module,
-				 .pixels = allocate(CHUNK_BYTES, sizeof(struct pixel)) };
+	static const struct pixel blank[2];
+	struct canvas canvas = { .module = module };
 	if (deep && module_units(module)->count) {
+		canvas.pixels = allocate(CHUNK_BYTES, sizeof(struct pixel));
 		canvas.start = start - module->dwarf_bias;
 		for_each_unit(module, canvas.start, canvas.start + CHUNK_BYTES, visit_painting,
 			      &canvas);
@@ -229,7 +230,7 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 	const struct span *symbol = NULL;
 	uint64_t unnamed = 0, unnamed_end = 0, end = module_code(module).end;
 	for (uint32_t i = 0; i < CHUNK_BYTES && (!i || start + i < end); i++) {
-		const struct pixel *pixel = &canvas.pixels[i];
+		const struct pixel *pixel = canvas.pixels ? &canvas.pixels[i] : &blank[1];
 		bool changed = !i || pixel->scope != pixel[-1].scope ||
 			       pixel->at.line != pixel[-1].at.line ||
 			       pixel->at.file != pixel[-1].at.file;
@@ -248,6 +249,9 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 		}
 		if (changed)
 			visit_pixel(&canvas, start + i, *pixel, bare, visit, context);
+		// With symbols alone, nothing changes within one.
+		if (!canvas.pixels && symbol)
+			i = (uint32_t)LESSER(symbol->end - start, CHUNK_BYTES) - 1;
 	}
 
 	for (size_t i = 0; i < canvas.scopes.count; i++)

@@ -7,7 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#define PROMPT_SLICE_NS 300000
 
 unsigned machine_cores(void)
 {
@@ -77,4 +80,20 @@ void crew_join(struct crew *crew)
 {
 	while (crew->count)
 		pthread_join(crew->threads[--crew->count], NULL);
+}
+
+void machine_wake_promptly(void)
+{
+	// The start of the kernel's struct sched_attr, whose header clashes with glibc's.
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns, deadline, period;
+	} attributes = { 0 };
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0 || attributes.policy != SCHED_OTHER)
+		return;
+	attributes.slice_ns = PROMPT_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }

@@ -14,6 +14,9 @@ unsigned machine_threads(void);
 /** Bytes of memory, or what our control group or address space allows if that is less. */
 uint64_t machine_memory(void);
 
+/** Ask for short turns, so that the calling thread gets a core soon after it wakes (Linux 6.12). */
+void machine_wake_promptly(void);
+
 #define CREW_MAX 64
 
 /** Threads that all run one function. Starts zeroed. */

@@ -1,6 +1,7 @@
 #include "profile/outside/perf_events.h"
 
 #include "profile/outside/pace.h"
+#include "profile/outside/thinning.h"
 #include "util/machine.h"
 #include "util/memory.h"
 #include "util/nomalloc/perf.h"
@@ -78,7 +79,9 @@ struct perf_events {
 	VECTOR(struct ring) rings;
 	size_t ring_bytes;
 	bool has_fast_clock;
-	struct pace pace; // The mover's.
+	struct pace pace; // The mover's, as are these two.
+	struct thinning thinning;
+	uint32_t weight; // Of the sample that was admitted last, in periods.
 	uint32_t own_pid;
 	uint32_t *doorbell;
 	int stop_fd;
@@ -137,7 +140,7 @@ static struct perf_record *decode_sample(const struct perf_events *events, const
 		.pid = head.id.pid,
 		.tid = head.id.tid,
 		.cpu = head.id.cpu,
-		.period_ns = (uint32_t)head.period,
+		.period_ns = (uint32_t)LESSER(head.period * events->weight, UINT32_MAX),
 		.frame = { registers.pc, registers.sp, registers.fp },
 #ifndef __x86_64__
 		.link = registers.link,
@@ -196,6 +199,9 @@ static bool admit(struct perf_events *events, const struct ring *ring, uint32_t 
 	if (head.id.pid == events->own_pid ||
 	    !pace_accepts(&events->pace, (int64_t)head.id.time, (uint32_t)head.period))
 		return false;
+	events->weight = thinning_weight(&events->thinning);
+	if (!events->weight)
+		return false;
 	bool has_room = LOAD(&events->queued_bytes) <= QUEUE_BYTES_MAX;
 	events->lost += !has_room;
 	return has_room;
@@ -226,6 +232,16 @@ static void move_ring(struct perf_events *events, const struct ring *ring)
 	STORE(&ring->control->data_tail, end);
 }
 
+static bool is_behind(const struct perf_events *events)
+{
+	for (size_t i = 0; i < events->rings.count; i++) {
+		const struct perf_event_mmap_page *control = events->rings.items[i].control;
+		if (LOAD(&control->data_head) - control->data_tail > events->ring_bytes / 4 * 3)
+			return true;
+	}
+	return LOAD(&events->queued_bytes) > QUEUE_BYTES_MAX / 4;
+}
+
 /**
  * A sample may depend on a mapping that was recorded on another CPU, just after that ring was read.
  * The second pass finds whatever came before the records of the first.
@@ -235,7 +251,8 @@ static bool move_all(struct perf_events *events)
 	pthread_mutex_lock(&events->lock);
 	uint64_t before = events->moved;
 	bool had_more = events->latest > events->complete_until;
-	int64_t settled = lvr_monotonic_ns() - SETTLE_NS;
+	int64_t now = lvr_monotonic_ns(), settled = now - SETTLE_NS;
+	thinning_review(&events->thinning, is_behind(events), now);
 	for (int pass = 0; pass < 2; pass++) {
 		events->complete_until = GREATER(events->latest, settled);
 		for (size_t i = 0; i < events->rings.count; i++)
@@ -263,6 +280,7 @@ static void review_pace(struct perf_events *events)
 static void *keep_moving(void *argument)
 {
 	struct perf_events *events = argument;
+	machine_wake_promptly();
 	pthread_mutex_lock(&events->lock); // Held until the rings are open.
 	size_t count = events->rings.count;
 	pthread_mutex_unlock(&events->lock);

@@ -15,9 +15,31 @@ struct open_call {
 	struct call_site *site;
 };
 
-#define CALL_OF(kind, ...)                                                              \
-	((struct open_call){ .record = { .head.type = LOG_CALL + (kind), __VA_ARGS__ }, \
-			     .caller = CALLER })
+/** What is known of a call before it is made; see struct log_call. */
+struct call_facts {
+	uint64_t object, other;
+	int64_t amount, limit;
+	uint8_t flags;
+};
+
+/** Given an initializer, gcc would clear it with a string instruction, which costs more than the rest. */
+static ALWAYS_INLINE struct open_call call_from(struct frame caller, enum call_kind kind, struct call_facts facts)
+{
+	struct open_call call;
+	call.record.head = (struct log_head){ .type = LOG_CALL + kind, .flags = facts.flags };
+	call.record.object = facts.object;
+	call.record.other = facts.other;
+	call.record.amount = facts.amount;
+	call.record.limit = facts.limit;
+	call.record.end = call.record.due = 0;
+	call.record.held = 0;
+	call.caller = caller;
+	call.recorder = NULL;
+	call.site = NULL;
+	return call;
+}
+
+#define CALL_OF(kind, ...) call_from(CALLER, kind, (struct call_facts){ __VA_ARGS__ })
 
 static ALWAYS_INLINE bool calls_are_recorded(void)
 {

@@ -97,7 +97,7 @@ static void end_splice(struct open_call *call, int from, int to, const struct tr
 	do {                                                                               \
 		if (!calls_are_recorded())                                                 \
 			return (call);                                                     \
-		struct open_call about = CALL_OF(CALL_FILE);                               \
+		struct open_call about = CALL_OF(CALL_FILE, 0);                               \
 		bool reads = lvr_descriptor(from).medium != MEDIUM_FILE;                   \
 		struct transfer transfer = reads ? READS(NULL, size) : WRITES(NULL, size); \
 		lvr_transfer_begin(&about, reads ? (from) : (to), &transfer);              \
@@ -117,7 +117,7 @@ static void end_accept(struct open_call *call, int fd)
 }
 
 #define ACCEPTS(fd, call)                                                                  \
-	RECORDS(CALL_READ, call, end_accept(&about, result), .head.flags = CALL_ON_SOCKET, \
+	RECORDS(CALL_READ, call, end_accept(&about, result), .flags = CALL_ON_SOCKET, \
 		.object = lvr_descriptor(fd).in, .limit = 1)
 
 static void end_connect(struct open_call *call, int fd, bool failed, struct log_connect *offer)
@@ -133,7 +133,7 @@ static void end_connect(struct open_call *call, int fd, bool failed, struct log_
 	struct log_connect *offer =                                                              \
 		calls_are_recorded() ? lvr_socket_offer(fd, peer, size) : NULL;                  \
 	RECORDS(CALL_WRITE, call, end_connect(&about, fd, result &&errno != EINPROGRESS, offer), \
-		.head.flags = CALL_ON_SOCKET, .object = lvr_socket_listener(peer, size))
+		.flags = CALL_ON_SOCKET, .object = lvr_socket_listener(peer, size))
 
 #define BINDS(fd, call)            \
 	lvr_descriptor_forget(fd); \
@@ -143,14 +143,14 @@ static void end_connect(struct open_call *call, int fd, bool failed, struct log_
 	do {                                                   \
 		if (!calls_are_recorded() || (how) == SHUT_RD) \
 			return (call);                         \
-		struct open_call about = CALL_OF(CALL_FILE);   \
+		struct open_call about = CALL_OF(CALL_FILE, 0);   \
 		begin_ending(&about, lvr_descriptor(fd));      \
 		int result = (call);                           \
 		lvr_call_end(&about);                          \
 		return result;                                 \
 	} while (0)
 
-#define SYNCS(call) RECORDS(CALL_FILE, call, (void)0, .head.flags = CALL_WAIT_ONLY)
+#define SYNCS(call) RECORDS(CALL_FILE, call, (void)0, .flags = CALL_WAIT_ONLY)
 #define LOCKS_FILE(fd, call) TRANSFERS(fd, USES_FILE, call)
 
 #include "profile/agent/wrappers/files.h"

@@ -8,31 +8,43 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define BATCH_MAX 32
+
 __thread struct recorder *lvr_recorder, *lvr_call_recorder;
 
 static struct recorder *recorders;
+static size_t recorder_count;
 static uint32_t pid;
+
+/** They come in batches, as changing the address space holds up the process's other threads. */
+static struct recorder *add_recorders(void)
+{
+	size_t count = LESSER(LOAD(&recorder_count) + 1, BATCH_MAX);
+	struct recorder *batch = lvr_pages(count * sizeof(*batch));
+	if (!batch)
+		return NULL;
+	// A child that is made without fork(), and so without its handlers, must not log as we do.
+	if (!lvr_is_filtered())
+		madvise(batch, count * sizeof(*batch), MADV_WIPEONFORK);
+	FETCH_ADD(&recorder_count, count);
+	batch->taken = 1;
+	struct recorder *last = batch;
+	for (; last < batch + count - 1; last++)
+		last->next = last + 1;
+	do
+		last->next = LOAD(&recorders);
+	while (!SWAP_IF(&recorders, last->next, batch));
+	return batch;
+}
 
 static struct recorder *take_recorder(void)
 {
 	struct recorder *self = LOAD(&recorders);
 	while (self && (LOAD(&self->taken) || !SWAP_IF(&self->taken, 0, 1)))
 		self = self->next;
-	if (self) {
-		memset(&self->on, 0,
-		       offsetof(struct recorder, unset) - offsetof(struct recorder, on));
-		return self;
-	}
-	self = lvr_pages(sizeof(*self));
 	if (!self)
-		return NULL;
-	// A child that is made without fork(), and so without its handlers, must not log as we do.
-	if (!lvr_is_filtered())
-		madvise(self, sizeof(*self), MADV_WIPEONFORK);
-	self->taken = 1;
-	do
-		self->next = LOAD(&recorders);
-	while (!SWAP_IF(&recorders, self->next, self));
+		return add_recorders();
+	memset(&self->on, 0, offsetof(struct recorder, unset) - offsetof(struct recorder, on));
 	return self;
 }
 
@@ -60,6 +72,7 @@ void lvr_on_thread_start(const struct parent_thread *parent, const void *routine
 		if (lvr_recorder) // The thread that forked may be within a call.
 			lvr_recorder->on = false;
 		lvr_recorder = lvr_call_recorder = recorders = NULL;
+		recorder_count = 0;
 	}
 	if (parent ? !lvr_log : !lvr_log_join())
 		return;

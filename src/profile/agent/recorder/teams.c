@@ -19,13 +19,8 @@ static uint64_t object_of(enum team_object which)
 
 static struct open_call call_of(enum call_kind kind, uint64_t object, struct frame caller)
 {
-	return (struct open_call){ .record = { .head.type = LOG_CALL + kind,
-					       .head.flags =
-						       kind == CALL_TEAM_IDLE ? CALL_WAIT_ONLY : 0,
-					       .object = object,
-					       .other = lvr_member.team,
-					       .limit = lvr_member.size },
-				   .caller = caller };
+	return call_from(caller, kind, (struct call_facts){ .object = object, .other = lvr_member.team, .limit = lvr_member.size,
+		.flags = kind == CALL_TEAM_IDLE ? CALL_WAIT_ONLY : 0 });
 }
 
 static void enter_runtime(struct open_call call)

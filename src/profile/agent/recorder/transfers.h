@@ -29,7 +29,7 @@ void lvr_close_begin(struct open_call *call, int fd);
 	do {                                                     \
 		if (!calls_are_recorded())                       \
 			return (call);                           \
-		struct open_call about = CALL_OF(CALL_FILE);     \
+		struct open_call about = CALL_OF(CALL_FILE, 0);     \
 		struct transfer transfer = (transfer_);          \
 		lvr_transfer_begin(&about, fd, &transfer);       \
 		__auto_type result = (call);                     \
@@ -43,7 +43,7 @@ void lvr_close_begin(struct open_call *call, int fd);
 			lvr_descriptor_forget(fd);           \
 			return (call);                       \
 		}                                            \
-		struct open_call about = CALL_OF(CALL_FILE); \
+		struct open_call about = CALL_OF(CALL_FILE, 0); \
 		lvr_close_begin(&about, fd);                 \
 		int result = (call);                         \
 		lvr_call_end(&about);                        \
