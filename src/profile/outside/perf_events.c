@@ -28,6 +28,9 @@
 #define QUEUE_BYTES_MAX (256u << 20)
 #define REST_MS 20
 #define HURRIED_REST_MS 1
+#define RELIEF_THREADS 8
+#define RELIEF_REST_MS 40
+#define CROWD_THREADS_PER_CPU 8
 #define HURRY_NS (200 * NS_PER_MS)
 #define SETTLE_NS NS_PER_MS // A record is in its ring by this long after its time.
 #define SPARE_DESCRIPTORS 256
@@ -85,8 +88,9 @@ struct perf_events {
 	uint32_t own_pid;
 	uint32_t *doorbell;
 	int stop_fd;
-	struct crew mover;
-	int64_t hurry_until;
+	struct crew mover, relief;
+	int64_t threads; // Of the command, as far as the records have told.
+	int64_t hurry_until, moved_at;
 
 	pthread_mutex_t lock; // Of the rings' contents, and of these:
 	struct descriptors followed, followed_fast; // Of threads that were running already.
@@ -186,6 +190,7 @@ static void move_switch(struct perf_events *events, const struct ring *ring, uin
 static bool admit(struct perf_events *events, const struct ring *ring, uint32_t type, uint64_t body)
 {
 	events->pace.exits += type == PERF_RECORD_EXIT;
+	events->threads += (type == PERF_RECORD_FORK) - (type == PERF_RECORD_EXIT);
 	if (type == PERF_RECORD_LOST) {
 		uint64_t id_and_count[2];
 		copy_out(events, ring, body, id_and_count, sizeof(id_and_count));
@@ -252,6 +257,7 @@ static bool move_all(struct perf_events *events)
 	uint64_t before = events->moved;
 	bool had_more = events->latest > events->complete_until;
 	int64_t now = lvr_monotonic_ns(), settled = now - SETTLE_NS;
+	STORE(&events->moved_at, now);
 	thinning_review(&events->thinning, is_behind(events), now);
 	for (int pass = 0; pass < 2; pass++) {
 		events->complete_until = GREATER(events->latest, settled);
@@ -277,6 +283,18 @@ static void review_pace(struct perf_events *events)
 	pthread_mutex_unlock(&events->lock);
 }
 
+/** In a crowd, a thread may wait for a core for longer than a ring lasts. Of several, one will not. */
+static void *relieve(void *argument)
+{
+	struct perf_events *events = argument;
+	machine_wake_promptly();
+	while (poll(&(struct pollfd){ events->stop_fd, POLLIN, 0 }, 1, RELIEF_REST_MS) <= 0) {
+		if (lvr_monotonic_ns() - LOAD(&events->moved_at) >= REST_MS * NS_PER_MS && move_all(events))
+			lvr_futex_bump(events->doorbell);
+	}
+	return NULL;
+}
+
 static void *keep_moving(void *argument)
 {
 	struct perf_events *events = argument;
@@ -285,6 +303,7 @@ static void *keep_moving(void *argument)
 	size_t count = events->rings.count;
 	pthread_mutex_unlock(&events->lock);
 
+	unsigned cores = machine_cores();
 	AUTO_FREE struct pollfd *watched = allocate(count + 1, sizeof(*watched));
 	for (size_t i = 0; i < count; i++)
 		watched[i] = (struct pollfd){ events->rings.items[i].fd, POLLIN, 0 };
@@ -294,8 +313,14 @@ static void *keep_moving(void *argument)
 		poll(watched, count + 1, hurried ? HURRIED_REST_MS : REST_MS);
 		if (move_all(events))
 			lvr_futex_bump(events->doorbell);
+		pthread_mutex_lock(&events->lock);
 		review_pace(events);
+		bool is_crowded = events->threads > CROWD_THREADS_PER_CPU * (int64_t)cores;
+		pthread_mutex_unlock(&events->lock);
+		if (is_crowded && !events->relief.count)
+			crew_start(&events->relief, RELIEF_THREADS, relieve, events);
 	}
+	crew_join(&events->relief);
 	return NULL;
 }
 
