@@ -222,7 +222,9 @@ struct error *profile_recording_start(struct profile_recording *self,
 		return err;
 	self->options = options;
 	uint32_t least_period_ns = machine_cores() * (uint32_t)(NS_PER_S / SAMPLES_A_SECOND_MAX);
-	sampler->shm->period_ns = options.period_ns ? options.period_ns : GREATER(sampler->shm->period_ns, least_period_ns);
+	sampler->shm->period_ns = options.period_ns ?
+					  options.period_ns :
+					  GREATER(sampler->shm->period_ns, least_period_ns);
 	activity_log_init(&self->log, file, &sampler->code);
 	self->allocations.writer = &self->log.writer;
 	self->log.writer.facts = (struct run_facts){ .recorded = recorded_kinds(&options),

@@ -92,7 +92,8 @@ void machine_wake_promptly(void)
 		uint32_t priority;
 		uint64_t slice_ns, deadline, period;
 	} attributes = { 0 };
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0 || attributes.policy != SCHED_OTHER)
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0 ||
+	    attributes.policy != SCHED_OTHER)
 		return;
 	attributes.slice_ns = PROMPT_SLICE_NS;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);

@@ -283,13 +283,15 @@ static void review_pace(struct perf_events *events)
 	pthread_mutex_unlock(&events->lock);
 }
 
-/** In a crowd, a thread may wait for a core for longer than a ring lasts. Of several, one will not. */
+/** In a crowd, a thread may wait for a core for longer than a ring lasts. Of several, one will not.
+ */
 static void *relieve(void *argument)
 {
 	struct perf_events *events = argument;
 	machine_wake_promptly();
 	while (poll(&(struct pollfd){ events->stop_fd, POLLIN, 0 }, 1, RELIEF_REST_MS) <= 0) {
-		if (lvr_monotonic_ns() - LOAD(&events->moved_at) >= REST_MS * NS_PER_MS && move_all(events))
+		if (lvr_monotonic_ns() - LOAD(&events->moved_at) >= REST_MS * NS_PER_MS &&
+		    move_all(events))
 			lvr_futex_bump(events->doorbell);
 	}
 	return NULL;

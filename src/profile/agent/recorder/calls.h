@@ -22,8 +22,10 @@ struct call_facts {
 	uint8_t flags;
 };
 
-/** Given an initializer, gcc would clear it with a string instruction, which costs more than the rest. */
-static ALWAYS_INLINE struct open_call call_from(struct frame caller, enum call_kind kind, struct call_facts facts)
+/** Given an initializer, gcc would clear it with a string instruction, which costs more than the
+ * rest. */
+static ALWAYS_INLINE struct open_call call_from(struct frame caller, enum call_kind kind,
+						struct call_facts facts)
 {
 	struct open_call call;
 	call.record.head = (struct log_head){ .type = LOG_CALL + kind, .flags = facts.flags };

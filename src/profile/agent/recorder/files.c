@@ -97,7 +97,7 @@ static void end_splice(struct open_call *call, int from, int to, const struct tr
 	do {                                                                               \
 		if (!calls_are_recorded())                                                 \
 			return (call);                                                     \
-		struct open_call about = CALL_OF(CALL_FILE, 0);                               \
+		struct open_call about = CALL_OF(CALL_FILE, 0);                            \
 		bool reads = lvr_descriptor(from).medium != MEDIUM_FILE;                   \
 		struct transfer transfer = reads ? READS(NULL, size) : WRITES(NULL, size); \
 		lvr_transfer_begin(&about, reads ? (from) : (to), &transfer);              \
@@ -116,7 +116,7 @@ static void end_accept(struct open_call *call, int fd)
 	}
 }
 
-#define ACCEPTS(fd, call)                                                                  \
+#define ACCEPTS(fd, call)                                                             \
 	RECORDS(CALL_READ, call, end_accept(&about, result), .flags = CALL_ON_SOCKET, \
 		.object = lvr_descriptor(fd).in, .limit = 1)
 
@@ -139,15 +139,15 @@ static void end_connect(struct open_call *call, int fd, bool failed, struct log_
 	lvr_descriptor_forget(fd); \
 	return (call)
 
-#define SHUTS_DOWN(fd, how, call)                              \
-	do {                                                   \
-		if (!calls_are_recorded() || (how) == SHUT_RD) \
-			return (call);                         \
-		struct open_call about = CALL_OF(CALL_FILE, 0);   \
-		begin_ending(&about, lvr_descriptor(fd));      \
-		int result = (call);                           \
-		lvr_call_end(&about);                          \
-		return result;                                 \
+#define SHUTS_DOWN(fd, how, call)                               \
+	do {                                                    \
+		if (!calls_are_recorded() || (how) == SHUT_RD)  \
+			return (call);                          \
+		struct open_call about = CALL_OF(CALL_FILE, 0); \
+		begin_ending(&about, lvr_descriptor(fd));       \
+		int result = (call);                            \
+		lvr_call_end(&about);                           \
+		return result;                                  \
 	} while (0)
 
 #define SYNCS(call) RECORDS(CALL_FILE, call, (void)0, .flags = CALL_WAIT_ONLY)

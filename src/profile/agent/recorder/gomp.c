@@ -90,7 +90,10 @@ static bool is_shared_out(const struct gomp_runtime *runtime)
 
 static void take_chunk(struct frame caller, int64_t iterations)
 {
-	struct open_call chunk = call_from(caller, CALL_CHUNK, (struct call_facts){ .object = lvr_member.team, .other = lvr_member.team, .amount = iterations });
+	struct open_call chunk = call_from(caller, CALL_CHUNK,
+					   (struct call_facts){ .object = lvr_member.team,
+								.other = lvr_member.team,
+								.amount = iterations });
 	lvr_call_mark(&chunk);
 }
 

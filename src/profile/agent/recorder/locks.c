@@ -5,27 +5,27 @@
  */
 #define IS_TAKEN(result) ((result) == 0 || (result) == EOWNERDEAD)
 
-#define LOCKS(kind, lock, attempt, busy, call)                           \
-	do {                                                             \
-		if (!calls_are_recorded())                               \
-			return (call);                                   \
-		uint64_t object = OBJECT(lock);                          \
-		struct call_site *site = busy_site(&CALLER);         \
-		int result = site ? (attempt) : (busy);                  \
-		if (IS_TAKEN(result))                                    \
-			busy_lock_hold(site, kind, object);          \
-		if (result != (busy))                                    \
-			return result;                                   \
+#define LOCKS(kind, lock, attempt, busy, call)                            \
+	do {                                                              \
+		if (!calls_are_recorded())                                \
+			return (call);                                    \
+		uint64_t object = OBJECT(lock);                           \
+		struct call_site *site = busy_site(&CALLER);              \
+		int result = site ? (attempt) : (busy);                   \
+		if (IS_TAKEN(result))                                     \
+			busy_lock_hold(site, kind, object);               \
+		if (result != (busy))                                     \
+			return result;                                    \
 		struct open_call about = CALL_OF(kind, .object = object); \
-		lvr_lock_prepare(&about);                                \
-		result = site ? (busy) : (attempt);                      \
-		if (result == (busy)) {                                  \
-			about.record.amount = !IS_ROBUST(lock);          \
-			lvr_call_begin(&about);                          \
-			result = (call);                                 \
-		}                                                        \
-		lvr_lock_end(&about, IS_TAKEN(result));                  \
-		return result;                                           \
+		lvr_lock_prepare(&about);                                 \
+		result = site ? (busy) : (attempt);                       \
+		if (result == (busy)) {                                   \
+			about.record.amount = !IS_ROBUST(lock);           \
+			lvr_call_begin(&about);                           \
+			result = (call);                                  \
+		}                                                         \
+		lvr_lock_end(&about, IS_TAKEN(result));                   \
+		return result;                                            \
 	} while (0)
 
 #define IS_ROBUST(lock)                                                            \
@@ -50,19 +50,19 @@
 
 /** A mutex's word is 1 while it is held and nobody has gone to sleep on it. */
 #define MUTEX_IS_AWAITED(lock) (LOAD(&AS(pthread_mutex_t, lock)->__data.__lock) != 1)
-#define MAY_BE_AWAITED(lock)                               \
-	_Generic((lock),                                   \
-		pthread_mutex_t *: MUTEX_IS_AWAITED(lock), \
-		mtx_t *: MUTEX_IS_AWAITED(lock),           \
-		pthread_spinlock_t *: false,               \
-		default: true)
+#define MAY_BE_AWAITED(lock)                                    \
+	_Generic((lock), pthread_mutex_t *                      \
+		 : MUTEX_IS_AWAITED(lock), mtx_t *              \
+		 : MUTEX_IS_AWAITED(lock), pthread_spinlock_t * \
+		 : false, default                               \
+		 : true)
 
 #define UNLOCKS(lock, call)                                                      \
 	do {                                                                     \
 		if (!calls_are_recorded())                                       \
 			return (call);                                           \
 		uint64_t object = OBJECT(lock);                                  \
-		if (!MAY_BE_AWAITED(lock) && busy_lock_let_go(object))       \
+		if (!MAY_BE_AWAITED(lock) && busy_lock_let_go(object))           \
 			return (call);                                           \
 		struct open_call about = CALL_OF(CALL_UNLOCK, .object = object); \
 		lvr_unlock_begin(&about);                                        \

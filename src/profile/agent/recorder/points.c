@@ -10,7 +10,8 @@ static uint32_t find_point(bool latency, const char *name, size_t size)
 
 static void visit(uint32_t number, enum visit kind)
 {
-	struct open_call call = CALL_OF(CALL_PROGRESS, .object = number + 1, .amount = kind != VISIT_BEGIN, .limit = kind);
+	struct open_call call = CALL_OF(CALL_PROGRESS, .object = number + 1,
+					.amount = kind != VISIT_BEGIN, .limit = kind);
 	if (number < POINTS_MAX)
 		lvr_call_mark(&call);
 }

@@ -18,7 +18,7 @@ static uint64_t signals_of(uint32_t pid)
 
 #define REAPS(is_any, call, pid) RECORDS(CALL_REAP, call, end_reap(&about, pid), .amount = (is_any))
 
-#define EXCHANGES(call)                                                         \
+#define EXCHANGES(call)                                                    \
 	RECORDS(CALL_AWAIT_SIGNAL, call, (void)0, .flags = CALL_WAIT_ONLY, \
 		.object = signals_of(lvr_recorder_pid()))
 

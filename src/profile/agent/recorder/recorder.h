@@ -146,7 +146,8 @@ static inline void slow_work_end(const struct slow_work *work)
 	errno = work->saved_errno;
 }
 
-#define SLOW_WORK struct slow_work work_ __attribute__((cleanup(slow_work_end))) = slow_work_begin()
+#define SLOW_WORK \
+	struct slow_work work_ __attribute__((cleanup(slow_work_end), unused)) = slow_work_begin()
 
 // The rest of this file is for a thread that has entered.
 

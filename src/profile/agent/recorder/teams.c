@@ -19,8 +19,12 @@ static uint64_t object_of(enum team_object which)
 
 static struct open_call call_of(enum call_kind kind, uint64_t object, struct frame caller)
 {
-	return call_from(caller, kind, (struct call_facts){ .object = object, .other = lvr_member.team, .limit = lvr_member.size,
-		.flags = kind == CALL_TEAM_IDLE ? CALL_WAIT_ONLY : 0 });
+	return call_from(
+		caller, kind,
+		(struct call_facts){ .object = object,
+				     .other = lvr_member.team,
+				     .limit = lvr_member.size,
+				     .flags = kind == CALL_TEAM_IDLE ? CALL_WAIT_ONLY : 0 });
 }
 
 static void enter_runtime(struct open_call call)

@@ -29,7 +29,7 @@ void lvr_close_begin(struct open_call *call, int fd);
 	do {                                                     \
 		if (!calls_are_recorded())                       \
 			return (call);                           \
-		struct open_call about = CALL_OF(CALL_FILE, 0);     \
+		struct open_call about = CALL_OF(CALL_FILE, 0);  \
 		struct transfer transfer = (transfer_);          \
 		lvr_transfer_begin(&about, fd, &transfer);       \
 		__auto_type result = (call);                     \
@@ -37,17 +37,17 @@ void lvr_close_begin(struct open_call *call, int fd);
 		return result;                                   \
 	} while (0)
 
-#define CLOSES(fd, call)                                     \
-	do {                                                 \
-		if (!calls_are_recorded()) {                 \
-			lvr_descriptor_forget(fd);           \
-			return (call);                       \
-		}                                            \
+#define CLOSES(fd, call)                                        \
+	do {                                                    \
+		if (!calls_are_recorded()) {                    \
+			lvr_descriptor_forget(fd);              \
+			return (call);                          \
+		}                                               \
 		struct open_call about = CALL_OF(CALL_FILE, 0); \
-		lvr_close_begin(&about, fd);                 \
-		int result = (call);                         \
-		lvr_call_end(&about);                        \
-		return result;                               \
+		lvr_close_begin(&about, fd);                    \
+		int result = (call);                            \
+		lvr_call_end(&about);                           \
+		return result;                                  \
 	} while (0)
 
 #endif
