@@ -16,18 +16,18 @@ the library's `__memcmp` is that of its caller, so there are four fixes.
   1  function compare
      50.0% of samples; linear
      Speedup    Gain  95% interval
-        25%   +12.5%  +11.0 to +14.0
-        50%   +25.0%  +23.0 to +27.0
-        75%   +37.5%  +35.0 to +40.0
-        90%   +45.0%  +42.2 to +47.8
+        25%   +12.5%  +10.5 to +14.5
+        50%   +25.0%  +22.5 to +27.5
+        75%   +37.5%  +34.5 to +40.5
+        90%   +45.0%  +41.7 to +48.3
   
   2  function render
      30.0% of samples; linear
      Speedup    Gain  95% interval
-        25%    +7.5%  +6.2 to +8.8
-        50%   +15.0%  +13.4 to +16.6
-        75%   +22.5%  +20.6 to +24.4
-        90%   +27.0%  +24.9 to +29.1
+        25%    +7.5%  +5.7 to +9.3
+        50%   +15.0%  +12.9 to +17.1
+        75%   +22.5%  +20.1 to +24.9
+        90%   +27.0%  +24.4 to +29.6
   
   2 more; --top 0 shows all
   $ lever whatif t.lever --format json | jq -r '.tables.targets[] | [.rank // "-", .kind, .target, .same_as // "-"] | join(" ")'
@@ -183,6 +183,12 @@ Two threads take two locks in opposite orders. Halving the target would deadlock
   $ made_up -o t.lever inversion >/dev/null
   $ lever whatif t.lever --function target --speedup 50 --format json | jq -r '.tables.curves[].doubt'
   the order in which locks are taken
+
+A wait that has no waker, and ends as its thread is joined, was ended by the joiner.
+
+  $ made_up -o t.lever dismissed >/dev/null
+  $ gains --function target --speedup 50
+  function target 50 50
 
 A thread that spins all the time may be waiting for anything.
 

@@ -7,7 +7,7 @@
 
 #define Z_95 1.96
 // What the replay is off by where nothing in the recording is in doubt; `./dev bench replay`.
-#define METHOD_MARGIN 0.01
+#define METHOD_MARGIN 0.015
 #define METHOD_MARGIN_PER_GAIN 0.04
 #define CROWDED_WEIGHT 0.25 // Lost cores stretch most of a run alike.
 
@@ -192,7 +192,8 @@ struct estimate estimate_of(const struct replayer *replayer, const struct doubts
 	widen(&widening, 0, fmin(doubts->blind, room), rule_doubts[RULE_BLIND]);
 	widen(&widening, doubts->summed * bound, doubts->summed * bound,
 	      "a lock that was too busy to log");
-	widen(&widening, miss * fabs(gain), miss * fmax(fabs(gain), bound / 2),
+	double slack = miss * fmax(fabs(gain), bound / 2);
+	widen(&widening, slack, slack,
 	      doubts->crowded > miss ? "other load on the machine" :
 				       "the replay misses the recorded time");
 

@@ -405,6 +405,24 @@ static void blind(long unused)
 	AT(wait_blindly(WAIT_FUTEX, 1001));
 }
 
+static void signal_handler(long unused)
+{
+	(void)unused;
+	AT(wait_blindly(WAIT_OTHER, 1000.1));
+}
+
+static void work_alone(void)
+{
+	work("target", 1000);
+}
+
+/** A thread waits for a signal, which comes just as it is joined. */
+static void dismissed(long unused)
+{
+	(void)unused;
+	run_all(signal_handler, 1, work_alone);
+}
+
 static struct thing other_mutex;
 
 /** The two take their locks in opposite orders, and never happened to do so at once. */
@@ -472,6 +490,7 @@ const struct program programs[] = {
 	{ "event-loop", event_loop },
 	{ "spinning", spinning },
 	{ "blind", blind },
+	{ "dismissed", dismissed },
 	{ "inversion", inversion },
 	{ "crowd", crowd },
 	{ 0 },

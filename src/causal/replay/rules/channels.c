@@ -188,6 +188,28 @@ static void plan_load(struct plan *plan, uint32_t object, const struct side *rea
 	}
 }
 
+/** A reader finds the end once the writer has closed the channel, or has ended. */
+static void plan_closing(struct plan *plan, uint32_t object)
+{
+	const struct recording *recording = plan->recording;
+	const struct call *end = NULL, *close = NULL;
+	FOR_EACH_CALL_ON(call, recording, object)
+	end = !end && call->op == SYNC_READ && !call->failed && !call->amount ? call : end;
+	if (!end)
+		return;
+	FOR_EACH_CALL_ON(call, recording, object)
+	close = call->op == SYNC_CLOSE && call->start <= end->end ? call : close;
+	struct moment from = close ? moment_of(plan, close, PHASE_START) : moment_at(NONE, 0);
+	const struct thread *writer =
+		end->peer == NONE ? NULL : &recording->threads.items[end->peer];
+	if (writer && writer->end <= end->end && writer->end > from.time &&
+	    (!close || close->thread != end->peer))
+		from = moment_at(end->peer, writer->end);
+	if (from.thread != NONE && from.thread != end->thread)
+		plan_explain(plan, end,
+			     plan_edge(plan, from, moment_of(plan, end, PHASE_END), RULE_SURE));
+}
+
 void plan_channels(struct plan *plan)
 {
 	const struct recording *recording = plan->recording;
@@ -203,6 +225,7 @@ void plan_channels(struct plan *plan)
 		if (reads.count && writes.count) {
 			plan_taking(plan, object, &writes, &reads, 0);
 			plan_room(plan, object, &writes, &reads);
+			plan_closing(plan, object);
 		}
 	}
 }

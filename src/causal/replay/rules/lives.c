@@ -125,6 +125,28 @@ static struct moment needed_at(const struct plan *plan, const struct call *call,
 	return (struct moment){ call->thread, 0, births[birth] };
 }
 
+/**
+ * A helper thread is often told to stop by a signal or by a close that is not seen, and is joined
+ * at once. If its last wait has no waker and ended just then, the joiner ended it.
+ */
+static void plan_dismissal(struct plan *plan, const struct call *join)
+{
+	struct thread *thread = &plan->recording->threads.items[join->peer];
+	size_t at = thread->pauses.count;
+	while (at && thread->pauses.items[at - 1].kind == WAIT_CORE)
+		at--;
+	struct pause *pause = at ? &thread->pauses.items[at - 1] : NULL;
+	const struct call *call = pause ? call_at(plan->recording, pause->call) : NULL;
+	if (!pause || pause->waker != NONE || (call && call->object) || pause->kind == WAIT_SLEEP ||
+	    pause->kind == WAIT_FILE || pause->kind == WAIT_JOIN || pause->kind == WAIT_CHILD ||
+	    llabs(pause->woken - join->start) > SAME_EXIT_NS || pause->start >= join->start)
+		return;
+	pause->explained = true;
+	struct moment told = moment_of(plan, join, PHASE_START);
+	plan_edge(plan, told, (struct moment){ join->peer, 0, GREATER(pause->end, told.time) },
+		  RULE_SURE);
+}
+
 static void plan_reap(struct plan *plan, const struct call *call, uint32_t child,
 		      struct parent *parent)
 {
@@ -194,6 +216,8 @@ void plan_lives(struct plan *plan)
 			continue;
 		uint32_t child =
 			call->op == SYNC_JOIN ? call->peer : enders[threads[call->peer].process];
+		if (child != call->thread && call->op == SYNC_JOIN)
+			plan_dismissal(plan, call);
 		if (child != call->thread)
 			plan_reap(plan, call, child, &parents[call->thread]);
 	}

@@ -98,7 +98,7 @@ static void explain_poll(struct plan *plan, const struct call *poll, bool has_tu
 			continue;
 		if (call->op == SYNC_READ) {
 			// The first byte had come, though perhaps not all that was then read.
-			need.level -= call->amount - 1;
+			need.level -= GREATER(call->amount - 1, 0);
 			if (!has_turns)
 				plan_await(plan, moment_of(plan, poll, PHASE_END), need, RULE_SURE);
 		}
