@@ -15,9 +15,9 @@ static void add_span(const struct model *model, uint32_t step, struct critical_p
 		return;
 	struct path_span span = { thread, model->script.times.items[step - 1],
 				  model->script.times.items[step] };
-	struct path_span *later = path->spans.count ? &VECTOR_LAST(&path->spans) : NULL;
-	if (later && later->thread == thread && later->start == span.end)
-		later->start = span.start;
+	if (path->spans.count && VECTOR_LAST(&path->spans).thread == thread &&
+	    VECTOR_LAST(&path->spans).start == span.end)
+		VECTOR_LAST(&path->spans).start = span.start;
 	else if (span.start < span.end)
 		VECTOR_PUSH(&path->spans, span);
 }

@@ -6,7 +6,7 @@
 
 // Every target is replayed once. Then the best have their other speedups and readings replayed,
 // for as long as this many steps last, and in any case this many times.
-#define STEPS_BUDGET 1e8
+#define STEPS_BUDGET 3e7
 #define REPLAYS_MIN 40
 
 static const double speedups[SPEEDUPS] = { 0.25, 0.5, 0.75, 0.9 };

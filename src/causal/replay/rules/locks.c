@@ -4,6 +4,9 @@
 #define HELD_MAX 32 // Locks that a thread holds at once.
 // A lock that is held and awaited for less of the run than this cannot matter, and costs time.
 #define NEGLIGIBLE_SHARE 0.002
+// Nor can one that is only held for moments, as a queue's is, while it stays far from being full.
+#define BRIEF_HOLD_NS 2000
+#define BRIEF_SHARE 0.05
 
 /** From the call that took a lock to the one that let it go. Both may be a condition's wait. */
 struct hold {
@@ -20,7 +23,7 @@ struct holder {
 };
 
 struct lock_use {
-	int64_t held_ns, waited_ns, taken;
+	int64_t held_ns, waited_ns, count, taken;
 	uint32_t thread;
 	bool shared;
 };
@@ -89,6 +92,14 @@ static void add_hold(struct plan *plan, const struct hold *hold, struct lock_use
 		lock->lock;
 }
 
+static bool can_matter(const struct lock_use *use, double wall_ns)
+{
+	bool is_brief = use->held_ns < use->count * BRIEF_HOLD_NS &&
+			(double)use->waited_ns < BRIEF_SHARE / 5 * wall_ns;
+	return (double)(use->held_ns + use->waited_ns) >=
+	       (is_brief ? BRIEF_SHARE : NEGLIGIBLE_SHARE) * wall_ns;
+}
+
 void plan_locks(struct plan *plan)
 {
 	const struct recording *recording = plan->recording;
@@ -101,6 +112,7 @@ void plan_locks(struct plan *plan)
 		use->shared |= recording->objects.items[hold->lock].is_lock &&
 			       use->thread != taken->thread;
 		use->thread = taken->thread;
+		use->count++;
 		recording->objects.items[hold->lock].is_lock = true;
 		if (hold->released != NONE)
 			use->held_ns += call_at(recording, hold->released)->start - taken->end;
@@ -116,8 +128,7 @@ void plan_locks(struct plan *plan)
 			continue;
 		if (taken->op != SYNC_CONDITION_WAIT && hold->released != NONE)
 			plan_explain(plan, taken, (struct need){ 0 });
-		if (hold->released != NONE && (double)(use->held_ns + use->waited_ns) >=
-						      NEGLIGIBLE_SHARE * (double)recording->wall_ns)
+		if (hold->released != NONE && can_matter(use, (double)recording->wall_ns))
 			add_hold(plan, hold, use);
 	}
 	free(holds.items);
