@@ -59,9 +59,9 @@ void tool_take_sample(uint32_t weight_ns, uint8_t flags)
 static void index_code(struct code_index *code, bool fixed)
 {
 	for (int i = 0; i < CODES; i++) {
-		struct code_target function = {
-			TARGET_FUNCTION, (char *)names[i], NULL, 0, true, NULL
-		};
+		struct code_target function = { .kind = TARGET_FUNCTION,
+						.name = (char *)names[i],
+						.in_scope = true };
 		functions[i] = code_index_add(code, function, fixed && i == CODE_TARGET);
 		struct place place = { .function = functions[i] };
 		places[i] = intern_number(&code->places, STR_OF(place));
