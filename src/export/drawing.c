@@ -212,7 +212,8 @@ void draw_activity(struct canvas *canvas, struct catalog *catalog, struct activi
 	for (uint32_t track = 0; track < tracks; track++) {
 		struct drawn_thread *thread = &drawing.threads[track];
 		close_functions(&drawing, track, 0);
-		set_running(&drawing, track, false, thread->ended ? thread->end : thread->resumed_at);
+		set_running(&drawing, track, false,
+			    thread->ended ? thread->end : thread->resumed_at);
 		free(thread->functions.items);
 	}
 	lvr_out_close(&drawing.out);

@@ -52,8 +52,7 @@ static void record(struct recording *recording, uint64_t keep_last)
 
 	struct activity_writer writer;
 	activity_writer_init(&writer, &file);
-	writer.facts =
-		(struct run_facts){ .recorded = ACTIVITY_ALL, .start = 1, .end = 2 };
+	writer.facts = (struct run_facts){ .recorded = ACTIVITY_ALL, .start = 1, .end = 2 };
 	uint32_t process = activity_writer_process(&writer, 7, "program", 0);
 	for (uint32_t i = 0; i < THREADS; i++)
 		assert_int_equal(activity_writer_thread(&writer, process, 7 + i, "thread"), i);

@@ -11,23 +11,36 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,performance-no-int-to-ptr)
 
-/** Each takes up to three words. The second argument says whether the second is an alignment. */
-#define NEWS(X)                                                                     \
-	X(_Znwm, false)                                                             \
-	X(_Znam, false) X(_ZnwmRKSt9nothrow_t, false) X(_ZnamRKSt9nothrow_t, false) \
-		X(_ZnwmSt11align_val_t, true) X(_ZnamSt11align_val_t, true)         \
-			X(_ZnwmSt11align_val_tRKSt9nothrow_t, true)                 \
-				X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
-
-#define DELETES(X)                                                                            \
-	X(_ZdlPv)                                                                             \
-	X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)       \
-		X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)   \
-			X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)      \
-				X(_ZdaPvSt11align_val_tRKSt9nothrow_t) X(dallocx) X(sdallocx) \
-					X(free_sized) X(free_aligned_sized)
-
 // clang-format off
+/** Each takes up to three words. The second argument says whether the second is an alignment. */
+#define NEWS(X) \
+	X(_Znwm, false) \
+	X(_Znam, false) \
+	X(_ZnwmRKSt9nothrow_t, false) \
+	X(_ZnamRKSt9nothrow_t, false) \
+	X(_ZnwmSt11align_val_t, true) \
+	X(_ZnamSt11align_val_t, true) \
+	X(_ZnwmSt11align_val_tRKSt9nothrow_t, true) \
+	X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
+
+#define DELETES(X) \
+	X(_ZdlPv) \
+	X(_ZdaPv) \
+	X(_ZdlPvm) \
+	X(_ZdaPvm) \
+	X(_ZdlPvRKSt9nothrow_t) \
+	X(_ZdaPvRKSt9nothrow_t) \
+	X(_ZdlPvSt11align_val_t) \
+	X(_ZdaPvSt11align_val_t) \
+	X(_ZdlPvmSt11align_val_t) \
+	X(_ZdaPvmSt11align_val_t) \
+	X(_ZdlPvSt11align_val_tRKSt9nothrow_t) \
+	X(_ZdaPvSt11align_val_tRKSt9nothrow_t) \
+	X(dallocx) \
+	X(sdallocx) \
+	X(free_sized) \
+	X(free_aligned_sized)
+
 #define NUMBER(name, ...) NUMBER_##name,
 #define NAME(name, ...) #name,
 enum { NEWS(NUMBER) DELETES(NUMBER) OPERATORS };

@@ -173,7 +173,8 @@ function render(page) {
 }
 
 const TABLES =
-  'totals critical_path findings what_if kernels collectives lines regions devices leaks changes kernel_changes';
+  'totals critical_path findings what_if kernels collectives ' +
+  'lines regions devices leaks changes kernel_changes';
 
 /** @returns {ViewPlan[]} */
 export const gpuViews = () => [{ id: 'gpu', title: 'GPU', tables: TABLES.split(' '), render }];
