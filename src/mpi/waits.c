@@ -306,8 +306,11 @@ void waits_find_unfinished(struct ranks *ranks)
 		if (stuck.key.kind != SUM_STUCK || !stuck.count)
 			continue;
 		// If its lever was killed with it, the job's last event is all there is to go by.
-		bool end_is_known = ranks->job->members.items[stuck.key.at.member].facts.exited;
-		stuck.ns = (end_is_known ? stuck.max_ns : ranks->totals.last) - stuck.min_ns;
+		// But where the end of its file is lost, the call may well have returned.
+		const struct member_facts *facts =
+			&ranks->job->members.items[stuck.key.at.member].facts;
+		bool ends_with_trace = facts->exited || facts->partial;
+		stuck.ns = (ends_with_trace ? stuck.max_ns : ranks->totals.last) - stuck.min_ns;
 		int64_t *mpi_ns = &ranks->figures[stuck.key.at.member].mpi_ns;
 		*mpi_ns = add_ns(*mpi_ns, stuck.ns);
 		if (stuck.ns < STUCK_MIN_NS)

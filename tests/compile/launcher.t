@@ -13,10 +13,11 @@ Each source of one gcc command has its own time and includes. A repeat removes o
   mine
   b.c,h.h
 
-whatif is suggested only where it can answer, and an empty event report does not cost the summary.
+whatif is suggested for gcc too, and an empty event report does not cost the summary.
 
   $ traced -- gcc -c a.c -- -n 5; grep -e next -e 'no event' -e '^1 translation unit' ../log | cut -c-37 | sort
   1 translation unit* (glob)
+  lever: next: lever build whatif * (glob)
   lever: warning: wrote no event report
 
 Response files and -x are understood, and the project still gets a trace that it asks for.

@@ -105,7 +105,7 @@ static struct shape shape_for(const struct row *row)
 	if (curve->count == 1)
 		return (struct shape){ .kind = SHAPE_POINT };
 	if (last.gain >= LINEAR_SHARE * slope * top)
-		return (struct shape){ SHAPE_LINEAR };
+		return (struct shape){ .kind = SHAPE_LINEAR };
 	return (struct shape){ .kind = SHAPE_CAPPED,
 			       .cap = last.gain,
 			       .cap_speedup = last.gain / slope };
@@ -227,7 +227,7 @@ static struct finding finding_for(struct table *table, const struct row *row, co
 		.kind = replay_kind_names[target->kind],
 		.subject = short_name(target),
 		.within = function_of(row),
-		.gain = { estimate.gain, estimate.low, estimate.high },
+		.gain = { .share = estimate.gain, .low = estimate.low, .high = estimate.high },
 		.row = table_rows(table) - 1,
 		.lead = table_format(table, "%s%s ", words,
 				     target->kind == REPLAY_WAIT ? "the wait at" :

@@ -269,6 +269,7 @@ static bool move_all(struct perf_events *events)
 	return has_news;
 }
 
+/** Call it with the lock held. */
 static void review_pace(struct perf_events *events)
 {
 	if (!events->has_fast_clock || !pace_review(&events->pace, lvr_monotonic_ns()))
@@ -277,10 +278,8 @@ static void review_pace(struct perf_events *events)
 		pace_is_fast(&events->pace) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
 	for (size_t i = 0; i < events->rings.count; i++)
 		ioctl(events->rings.items[i].fast_fd, request, 0);
-	pthread_mutex_lock(&events->lock);
 	for (size_t i = 0; i < events->followed_fast.count; i++)
 		ioctl(events->followed_fast.items[i], request, 0);
-	pthread_mutex_unlock(&events->lock);
 }
 
 /** In a crowd, a thread may wait for a core for longer than a ring lasts. Of several, one will not.

@@ -67,6 +67,7 @@ WRAPPER void *realloc(void *block, size_t size)
 	return block_allocated(CALLER, lvr_allocator.realloc(block, size), size);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function.
 #define ALLOCATES(function, parameters, arguments)                                               \
 	WRAPPER void *function parameters                                                        \
 	{                                                                                        \
@@ -74,6 +75,7 @@ WRAPPER void *realloc(void *block, size_t size)
 			       block_allocated(CALLER, lvr_allocator.function arguments, size) : \
 			       NULL;                                                             \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 ALLOCATES(memalign, (size_t alignment, size_t size), (alignment, size))
 ALLOCATES(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
