@@ -15,15 +15,17 @@ An installation can be moved, and then serves pkg-config and find_package.
   ./include/lever/lever.f90
   ./include/lever/lever.h
   ./lib/cmake/lever/lever-config.cmake
+  ./lib/lever/liblever-allocations.so
   ./lib/lever/liblever-causal.so
   ./lib/lever/liblever-compilers.so
   ./lib/lever/liblever-functions.so
   ./lib/lever/liblever-openacc.so
   ./lib/lever/liblever-sample.so
+  ./lib/lever/liblever-waits.so
   ./lib/liblever.a
   ./lib/liblever.so
   ./lib/liblever.so.0
-  ./lib/liblever.so.0.* (glob)
+  ./lib/liblever.so.0.1.0
   ./lib/pkgconfig/lever.pc
   ./share/bash-completion/completions/lever
   ./share/man/man1/lever.1
@@ -46,4 +48,4 @@ It finds its agent, even with a space in its path.
 The man page is sound, and has the options.
 
   $ groff -man -ww -Tascii -P-cbou 'a b/share/man/man1/lever.1' | grep -c -e '^ *--keep-last SIZE'
-  1
+  2

@@ -4,9 +4,9 @@ flags of its own, under seccomp filters, and with ThreadSanitizer.
   $ . "$TESTDIR/env.sh"; need_outside_sampler
   $ hazards sample
 
-Nothing is loaded into it, and its environment and descriptors are its own.
+Nothing is loaded into it, and its descriptors are its own. So is its environment, but for where to record zones.
 
-  $ unharmed sample sh -c 'env | grep -v ^_= | sort; ls /proc/self/fd; grep -c liblever- /proc/self/maps; true'
+  $ unharmed sample sh -c 'env | grep -v -e ^_= -e ^LEVER_RECORDING= | sort; ls /proc/self/fd; grep -c liblever- /proc/self/maps; true'
 
 It is sampled even where it may make no system call.
 

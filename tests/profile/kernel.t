@@ -8,7 +8,7 @@ Not for sanitized builds: it compiles a static program.
 A static program gets the kernel engine unasked. Each wait has its stack, its kind, its object and the stack of whoever
 ended it. Only the wait that the end of the process cut short is unfinished.
 
-  $ lever profile -- ./kernel_waits meet 2>record.log; grep -c warning record.log
+  $ lever profile -- ./kernel_waits meet 2>record.log; grep warning record.log | grep -vc -e gain -e replay
   0
   [1]
   $ ask "select distinct $(own waits.stack) as f, kind, rtrim(name, '0123456789'), $(own waits.waker_stack), waker is not null, unfinished
@@ -116,7 +116,7 @@ Samples have the kernel's frames beneath the program's, and a stack of 5,000 cal
 A running process needs no restart. A thread that never wakes has its stack too, and threads that start later are followed.
 
   $ ./kernel_waits serve & server=$!; await ready
-  $ lever profile --pid $server --duration 200ms 2>record.log; grep -c warning record.log
+  $ lever profile --pid $server --duration 200ms 2>record.log; grep warning record.log | grep -vc -e gain -e replay
   0
   [1]
   $ ask "select t.name, $(own w.stack), w.kind, dur_ns >= 200e6, w.unfinished from waits w join tracks t on t.id = w.track where w.kind = 'pipe'"

@@ -22,10 +22,10 @@ The answers about a made-up profile, which can be checked by hand against servic
   wait   in        total  count      max  for         ended by  holding     others lost  source
   join   main     100 ms      1   100 ms              worker                             service.c:15
   sleep  refill  40.0 ms      1  40.0 ms                        cache_lock      30.0 ms  service.c:6
-  lock   lookup  40.0 ms      1  40.0 ms  cache_lock  lookup                             service.c:8
+  lock   lookup  30.0 ms      1  30.0 ms  cache_lock  lookup                             service.c:8
   
   lock         waited  taken  contended  holder  source
-  cache_lock  40.0 ms      9          1  lookup  service.c:8
+  cache_lock  30.0 ms      9          1  lookup  service.c:8
   
   thread      life  running  in line  blocked  sampled
   a (8)     100 ms  60.0 ms     0 ns  40.0 ms  60.0 ms
@@ -45,16 +45,16 @@ parse() recurses in 30 samples, and counts once in each. It answers for the memc
   service.c,2,parse,90000000,90,90000000,0.75
   service.c,3,parse,0,0,30000000,0.25
 
-b waits from 30 to 70 ms, and a sleeps until 60, so b loses 30 ms to that sleep.
+b is blocked from 30 to 60 ms, all of it while a sleeps. For 10 ms more it is in line for a core.
 
   $ csv --table waits
   kind,function,count,total_ns,max_ns,object,waker,holding,others_lost_ns,file,line
   join,main,1,100000000,100000000,,worker,,,service.c,15
   sleep,refill,1,40000000,40000000,,,cache_lock,30000000,service.c,6
-  lock,lookup,1,40000000,40000000,cache_lock,lookup,,,service.c,8
+  lock,lookup,1,30000000,30000000,cache_lock,lookup,,,service.c,8
   $ csv --table locks
   name,count,contended,wait_ns,held_ns,holder,file,line
-  cache_lock,9,1,40000000,,lookup,service.c,8
+  cache_lock,9,1,30000000,,lookup,service.c,8
 
 A range cuts waits short, and each thread's states still add up to its life.
 
@@ -78,9 +78,9 @@ Callers are listed at the lines of their calls.
         worker  25.0% ###              30  30.0 ms  service.c:13
   $ csv --callers refill
   name,count,total_ns,self_ns,share,file,line,depth,parent
-  refill,1,40000000,0,0.2222222222222222,service.c,6,0,
-  lookup,1,40000000,0,0.2222222222222222,service.c,9,1,0
-  worker,1,40000000,40000000,0.2222222222222222,service.c,13,2,1
+  refill,1,40000000,0,0.23529411764705882,service.c,6,0,
+  lookup,1,40000000,0,0.23529411764705882,service.c,9,1,0
+  worker,1,40000000,40000000,0.23529411764705882,service.c,13,2,1
   $ lever summary service.json --source parse
   parse takes 120 ms, 90.0 ms of it by itself (service.c)
   

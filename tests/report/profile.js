@@ -85,9 +85,9 @@ await inReport(browser, 'report.html', {
     await assertFrame(page, 'memcpy', 1, 25);
     await assertFrame(page, 'parse', 1, 75);
     await view(page).getByRole('button', { name: 'Waiting' }).click();
-    await assertFrame(page, 'usleep', 1, (100 * 40) / 180);
+    await assertFrame(page, 'usleep', 1, (100 * 40) / 170);
     await view(page).getByRole('checkbox', { name: 'Invert' }).uncheck();
-    await assertFrame(page, 'refill', 3, (100 * 40) / 180);
+    await assertFrame(page, 'refill', 3, (100 * 40) / 170);
     await view(page).getByRole('button', { name: 'Memory' }).click();
     await view(page).locator('.frame:text-is("parse")').first().click();
     assert.match((await factsIn(view(page).locator('.details'))).total, /^4(\.00)?\sKiB/);

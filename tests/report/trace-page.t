@@ -41,4 +41,10 @@ The page of a made-up profile, whose figures can be checked by hand.
   $ made_up_service --arg zones yes
   $ same_tables service.json -o report.html
   $ answers
+  cause | 70.0 ms of waiting | refill sleeps for 40.0 ms, in 1 wait, while it holds cache_lock; other threads lose 30.0 ms to that. | service.c:6
   $ node "$TESTDIR/profile.js"
+  the first answer leads to the sleep, and the tables are those of lever summary
+  a function's row opens on its source, with each line's share
+  the timeline has states, with an arrow from the waker, and samples joined into stacks
+  the flame graph switches between CPU, waiting and memory, and inverts
+  every view fits a phone

@@ -84,7 +84,7 @@ static void put_line(struct listing *listing, const struct stack_frame *frame, u
 		table_put_real(table, share_of(row->total_ns, listing->function_ns));
 	else
 		table_put_null(table);
-	if (line <= listing->text.count)
+	if (line && line <= listing->text.count)
 		table_put_formatted(table, without_tabs(listing->text.items[line - 1]));
 	else
 		table_put_null(table);

@@ -47,19 +47,32 @@ static void check(int holds)
 		abort();
 }
 
+#define TEXT_SIZE 512
+
+static void read_of_waiter(const char *name, char text[TEXT_SIZE])
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/%s", shared->waiter, name);
+	FILE *file = fopen(path, "r");
+	check(file && fgets(text, TEXT_SIZE, file));
+	fclose(file);
+}
+
 static void await_blocked(void)
 {
 	while (!shared->waiter)
 		usleep(100);
-	char path[64], text[512] = "";
-	snprintf(path, sizeof(path), "/proc/%d/stat", shared->waiter);
-	while (!strstr(text, ") S ")) {
-		usleep(1000);
-		FILE *file = fopen(path, "r");
-		check(file && fgets(text, sizeof(text), file));
-		fclose(file);
-	}
-	usleep(PAUSE_US);
+	// A sleep that ends within the pause was for something else, such as lever's tables.
+	char before[TEXT_SIZE], after[TEXT_SIZE];
+	do {
+		do {
+			usleep(1000);
+			read_of_waiter("stat", before);
+		} while (!strstr(before, ") S "));
+		read_of_waiter("schedstat", before);
+		usleep(PAUSE_US);
+		read_of_waiter("schedstat", after);
+	} while (strcmp(before, after) != 0);
 }
 
 static void await_held(void)
