@@ -90,7 +90,7 @@ write_samples() {
 # What lever reads from the stored sample of each format. A sample itself never changes.
 samples() {
 	local sample
-	for sample in ../data/v1-*.lever ../data/*.coz samples/*; do
+	for sample in ../data/v1-*.lever ../data/profile.json ../data/*.coz samples/*; do
 		{
 			echo "bytes $(find "$sample" -type f | sort | xargs cat | cksum)"
 			read_sample "$sample" 2>"$scratch/log" || { cat "$scratch/log" >&2 && exit 1; }
