@@ -38,7 +38,7 @@ static inline void consume(struct catalog *catalog, struct trace *trace, bool th
 	CLEANUP(summary_deinit) struct summary summary;
 	summary_init(&summary, catalog, ZONES_BY_PATH | ZONES_BY_THREAD);
 	error_destroy(summary_add_trace(&summary, trace, &options));
-	summary_tabulate_groups(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
+	summary_tabulate_groups(&summary, &(struct zones_options){ .top = 5 }, &result);
 	summary_tabulate_callers(&summary, EVERY_FUNCTION, &(struct zones_options){ .top = 5 },
 				 &result);
 	summary_tabulate(&summary, &(struct zones_options){ .top = 5 }, 5, &result);
