@@ -99,7 +99,8 @@ static struct error *read_options(const struct arguments *arguments, struct what
 /** The curves are drawn, and the tables after those two are printed as they are. */
 static void draw(struct out *out, const struct result *result, const struct terminal *terminal)
 {
-	struct result rest = { .tables = { result->tables.items + 2, result->tables.count - 2 } };
+	struct result rest = { .tables = { .items = result->tables.items + 2,
+					   .count = result->tables.count - 2 } };
 	plot_targets(out, result, "function", terminal);
 	out_char(out, '\n');
 	render_terminal(out, &rest, terminal);

@@ -368,8 +368,8 @@ static void add_next(struct replay_study *study, const struct standing *standing
 	struct trial trials[2 * NEXT_MAX];
 	size_t count = 0;
 	// What gains nothing now may lead then, so the largest are tried and not the best.
-	for (size_t i = 0; fixed_ns > 0 && i < study->curves.count && count < ARRAY_SIZE(trials);
-	     i++) {
+	for (size_t i = 0;
+	     first && fixed_ns > 0 && i < study->curves.count && count < ARRAY_SIZE(trials); i++) {
 		const struct replay_curve *curve = &study->curves.items[i];
 		size_t at = 1;
 		while (at < study->curves.count && standings[at].curve != curve)

@@ -347,7 +347,7 @@ static void find_locks(const struct model *model, double least_ns, struct replay
 			continue;
 		AUTO_FREE char *name = lock_name(recording->catalog, lock);
 		uint32_t number = intern_number(&names, str_from(name));
-		if (number == locks.count)
+		if (number >= locks.count)
 			VECTOR_PUSH(&locks, (struct candidate){ .pattern.zone = number });
 		locks.items[number].ns += (double)GREATER(lock->blocked_ns, lock->wait_ns);
 	}

@@ -53,7 +53,7 @@ static void take(holds *holds, struct holder *holder, uint32_t lock, uint32_t ca
 static void release(holds *holds, struct holder *holder, uint32_t lock, uint32_t call)
 {
 	struct held *held = find_held(holder, lock);
-	if (held && !--held->depth) {
+	if (held && held->hold < holds->count && !--held->depth) {
 		holds->items[held->hold].released = call;
 		*held = holder->held[--holder->count];
 	}

@@ -72,7 +72,7 @@ static void plan_own_barrier(struct plan *plan, const struct monitor *monitor)
 			visit->waited ? call_at(recording, visit->entered) : first;
 		arrivals[i] = (struct arrival){ moment_of(plan, first, PHASE_START),
 						moment_of(plan, last, PHASE_END), last,
-						monitor->visits.count / rounds };
+						monitor->visits.count / GREATER(rounds, 1) };
 	}
 	plan_barrier(plan, arrivals, monitor->visits.count);
 }
