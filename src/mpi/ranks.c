@@ -80,6 +80,7 @@ static uint32_t *share_places(struct ranks *ranks)
 			catalog_map_deinit(&map);
 	}
 	free(own.strings);
+	free(own.stacks);
 
 	// The only sums so far are of SUM_PLACE, SUM_STUCK and SUM_LAST.
 	lvr_intern_deinit(&ranks->sum_keys);

@@ -35,7 +35,7 @@ static void fit_screen(struct result *result)
 
 static struct error *run_rank(const struct arguments *arguments, struct cluster *cluster)
 {
-	struct print_options print;
+	struct print_options print = { 0 };
 	const char *header = arguments_get(arguments, "header"),
 		   *by = arguments_get(arguments, "by");
 	struct error *err = cluster_agree(

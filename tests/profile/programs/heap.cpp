@@ -27,7 +27,7 @@ struct alignas(256) Aligned {
 	char bytes[512];
 };
 
-static char *early = used((char *)malloc(777));
+static char *early = used((char *)malloc(777)); // NOLINT(cert-err58-cpp): neither throws.
 
 SITE void leaks()
 {
@@ -97,7 +97,8 @@ static void exact()
 	news();
 	free(early);
 	try {
-		used(new char[SIZE_MAX / 4]);
+		volatile size_t too_much = SIZE_MAX / 4;
+		used(new char[too_much]);
 	} catch (const std::bad_alloc &) {
 		fputs("refused\n", stdout);
 	}

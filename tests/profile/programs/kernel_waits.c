@@ -1,5 +1,7 @@
 /* Waits of every kind that the kernel sees, each in a function of its own, for kernel.t. */
-#define _GNU_SOURCE 1
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>

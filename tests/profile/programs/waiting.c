@@ -2,7 +2,9 @@
  * Waits of every kind. In each scene waiter() blocks until waker() ends that, and waker() first
  * makes sure that it is blocked. So who waited for whom is certain, however busy the machine is.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <arpa/inet.h>
 #include <linux/futex.h>
 #include <poll.h>
@@ -23,7 +25,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define NOINLINE __attribute__((noinline))
+#else
 #define NOINLINE __attribute__((noinline, noclone))
+#endif
 #define IS(name) (strcmp(scene, name) == 0)
 #define PAUSE_US 20000
 
@@ -172,7 +178,7 @@ static void connect_ends(struct sockaddr *address, socklen_t size)
 
 static void set_scene(void)
 {
-	heap_mutex = IS("heap-mutex") ? calloc(1, sizeof(*heap_mutex)) : &the_mutex;
+	heap_mutex = IS("heap-mutex") ? calloc(1, sizeof(pthread_mutex_t)) : &the_mutex;
 	sem_init(&the_semaphore, 0, 0);
 	sem_init(&shared->semaphore, 1, 0);
 	pthread_barrier_init(&the_barrier, NULL, 2);
