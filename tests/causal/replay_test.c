@@ -153,7 +153,7 @@ static void a_serial_program_gains_what_its_target_loses(void **state)
 		CLEANUP(made_deinit) struct made made;
 		CLEANUP(replay_study_deinit) struct replay_study result;
 		double speedup = (double)(seed + 1) / 100;
-		struct whatif_options options = speed_up(seed % FUNCTIONS, speedup);
+		struct whatif_options options = speed_up((int)(seed % FUNCTIONS), speedup);
 		made_init(&made, seed);
 		make_sound(&made, 1);
 		study(&made, &options, &result);

@@ -30,6 +30,7 @@ static bool is_spinning(uintptr_t pc)
 static void take_sample(const struct entry *entry, const struct tick *tick)
 {
 	struct stack stack;
+	stack.flags = 0;
 	if (!lvr_stack_walk(tick->context, &stack))
 		return;
 	struct context context = current_context();
