@@ -43,7 +43,9 @@ async function assertParts(line, times) {
 const browser = await launch();
 await inReport(browser, 'devices.html', {
   async 'a wasted transfer is on the first screen, with its directive, and leads to its finding'(page) {
-    const answer = page.locator('.answer', { hasText: gpu.findings[0].problem.replace(/(\d) us\b/g, '$1 µs') }).first();
+    const answer = page
+      .locator('.answer', { hasText: gpu.findings[0].problem.replace(/(\d) us\b/g, '$1 µs') })
+      .first();
     assertShows(await answer.locator('.figure strong').textContent(), gpu.findings[0].wall_saving_ns);
     assert.match(
       await answer.locator('.source-line').textContent(),
