@@ -128,6 +128,7 @@ A program that is killed keeps its sums, and the wait that it was in.
 If lever is killed, the program goes on, and the trace has what came until a moment before.
 
   $ mkfifo go
+  $ rm trace.lever # Its wait is for the same semaphore.
   $ command lever record --waits -- sh -c './waiting semaphore; read line <go; ./waiting busy; touch survived' 2>record.log &
   $ for try in $(seq 600); do [ -n "$(longest waiter 2>&1 | grep semaphore)" ] && break; sleep 0.1; done
   $ quietly eval "kill -9 $!; wait $!"; echo >go; await survived; longest waiter
