@@ -1,40 +1,14 @@
 #include "causal/curves.h"
 
 #include "causal/collisions.h"
+#include "causal/curve.h"
 #include "causal/displacement.h"
 #include "causal/probe_cost.h"
-#include "causal/shape.h"
-#include "trace/finding.h"
 #include "util/number.h"
 
 #include <math.h>
 
 #define SPEEDUPS_MAX 256
-#define GAIN_FINDINGS_MAX 3 // For each progress point.
-#define GAIN_OF_NOTE 0.01
-// A target that gains nothing is a finding if it has this share of the samples.
-#define SHARE_THAT_MISLEADS 0.1
-#define PROBE_SHARE_OF_NOTE 0.01
-#define COLLISION_LOSS_OF_NOTE 0.02
-
-struct curve {
-	uint32_t target, point;
-	VECTOR(struct gain) gains;
-	struct shape shape;
-	struct gain
-		ranked; // At the speedup that is nearest to RANKING_SPEEDUP, of the telling ones.
-	bool has_rank;
-	double merit;
-	bool is_process; // It would outrank everything in it, so it comes last.
-	uint32_t experiments;
-	double probe_share; // Of a visit's cost as it was measured. The gains are corrected for it.
-	double collision_loss; // The most that collisions at busy locks take from one of its gains.
-	double displaced; // The most that displacement_widen() returned for one of its gains.
-	uint32_t build_age; // 0 for the build that was profiled last.
-	bool superseded; // A later build has a point of that name.
-	const char *progress; // What the tables call the point.
-	size_t place, row; // Among those of its point, from 1; and in the table "targets".
-};
 
 static int by_speedup(const void *left, const void *right)
 {
@@ -127,8 +101,7 @@ static void put_optional(struct table *table, const char *text)
 		table_put_null(table);
 }
 
-/** NaN where it is unknown. */
-static struct finding_gain interval_of(const struct curve *curve, const struct gain *gain)
+struct finding_gain curve_interval(const struct curve *curve, const struct gain *gain)
 {
 	double value = shape_has_curve(curve->shape) ? gain->value : NAN;
 	double high = value + gain->margin;
@@ -139,7 +112,7 @@ static struct finding_gain interval_of(const struct curve *curve, const struct g
 
 static void put_gain(struct table *table, const struct curve *curve, const struct gain *gain)
 {
-	struct finding_gain interval = interval_of(curve, gain);
+	struct finding_gain interval = curve_interval(curve, gain);
 	table_put_real(table, gain->speedup);
 	table_put_real(table, interval.share);
 	table_put_real(table, interval.low);
@@ -254,129 +227,6 @@ static const struct column target_columns[] = {
 	{ .name = "probe_share" },
 };
 
-/** The start of a finding about a curve. Its sentence begins with `words`, and the target. */
-static struct finding finding_for(struct table *table, const struct causal_profile *profile,
-				  const struct curve *curve, const char *words)
-{
-	const struct causal_target *target = &profile->targets.items[curve->target];
-	const char *slash = target->kind == TARGET_LINE ? strrchr(target->name, '/') : NULL;
-	return (struct finding){
-		.tone = TONE_NEUTRAL,
-		.subject = slash ? slash + 1 : target->name,
-		.gain = interval_of(curve, &curve->ranked),
-		.row = curve->row,
-		.lead = table_format(table, "%s%s ", words,
-				     target->kind == TARGET_KERNEL ? "kernel function" :
-				     target->kind == TARGET_WAIT   ? "the wait at" :
-								     target_kind_names[target->kind]),
-	};
-}
-
-/** Its weight is at most `ceiling`. Returns that weight. */
-static double add_gain(struct table *table, const struct causal_profile *profile,
-		       const struct curve *curve, double ceiling)
-{
-	double speedup = curve->ranked.speedup;
-	const char *how = fabs(speedup - 0.5) < 1e-6 ?
-				  "Halving the time of " :
-				  table_format(table, "Cutting %s from the time of ",
-					       show_share(speedup).text);
-	const char *cap = curve->shape.kind != SHAPE_CAPPED ?
-				  "" :
-				  table_format(table, " It can gain %s at most.",
-					       show_share(curve->shape.cap).text);
-	const char *progress = curve->progress;
-	struct finding finding = finding_for(table, profile, curve, how);
-	finding.tone = TONE_GAIN;
-	finding.weight = fmin(finding.gain.share, ceiling);
-	finding.figure = show_share(finding.gain.share);
-	finding.measure = "to gain";
-	finding.rest = table_format(
-		table, " would cut the %s “%s” by %s to %s.%s",
-		profile->points.items[curve->point].latency ? "latency of" : "time per", progress,
-		show_share(finding.gain.low).text, show_share(finding.gain.high).text, cap);
-	table_add_finding(table, finding);
-	return finding.weight;
-}
-
-static void add_no_gain(struct table *table, const struct causal_profile *profile,
-			const struct curve *curve)
-{
-	bool negative = curve->shape.kind == SHAPE_NEGATIVE;
-	const char *progress = curve->progress;
-	struct finding finding = finding_for(
-		table, profile, curve, negative ? "Look for contention: speeding up " : "Leave ");
-	finding.tone = negative ? TONE_COST : TONE_NEUTRAL;
-	finding.weight = causal_share(profile, curve->target);
-	if (isfinite(finding.weight)) {
-		finding.figure = show_share(finding.weight);
-		finding.measure = "of samples";
-	}
-	finding.rest =
-		table_format(table,
-			     negative ? " makes “%s” slower." :
-					" alone. It is hot, but speeding it up gains “%s” nothing.",
-			     progress);
-	table_add_finding(table, finding);
-}
-
-static void add_no_winner(struct table *table, const struct causal_profile *profile,
-			  const struct curve *first)
-{
-	AUTO_FREE char *verdict =
-		shape_describe(first->shape, profile->targets.items[first->target].runtime_ns);
-	struct finding finding =
-		finding_for(table, profile, first,
-			    first->has_rank ? "No target is sure to gain. First in rank is " :
-					      "No target can be ranked. One is ");
-	finding.weight = 1;
-	finding.rest = table_format(table, ": %s.", verdict);
-	table_add_finding(table, finding);
-}
-
-/** A target has a curve for each progress point, but one finding at most. True the first time. */
-static bool claim_finding(struct intern *named, const struct causal_profile *profile,
-			  const struct curve *curve)
-{
-	uint32_t before = intern_count(named);
-	return intern_number(named, str_from(profile->targets.items[curve->target].name)) == before;
-}
-
-/** The targets that surely gain, the first that does harm, and the hottest that does nothing. */
-static void add_findings(struct table *table, const struct causal_profile *profile,
-			 const struct curve *rows)
-{
-	CLEANUP(lvr_intern_deinit) struct intern named = { 0 };
-	const struct curve *contended = NULL, *useless = NULL;
-	double hottest = SHARE_THAT_MISLEADS, ceiling = INFINITY;
-	for (size_t i = 0, gains = 0; i < table_rows(table); i++) {
-		const struct curve *curve = &rows[i];
-		struct finding_gain gain = interval_of(curve, &curve->ranked);
-		double share = causal_share(profile, curve->target);
-		gains = curve->place == 1 ? 0 : gains;
-		// A process names nothing to fix, and an earlier build's code may be fixed already.
-		if ((curve->is_process && curve->place > 1) || curve->superseded)
-			continue;
-		if (curve->shape.kind == SHAPE_NEGATIVE) {
-			contended = contended ? contended : curve;
-		} else if (curve->shape.kind == SHAPE_FLAT) {
-			useless = share >= hottest ? curve : useless;
-			hottest = fmax(hottest, share);
-		} else if (curve->has_rank && gain.low > 0 && gain.share >= GAIN_OF_NOTE &&
-			   gains < GAIN_FINDINGS_MAX && claim_finding(&named, profile, curve)) {
-			// The ranking also weighs how sure each gain is; the weights keep its
-			// order.
-			ceiling = add_gain(table, profile, curve, gains++ ? ceiling : INFINITY);
-		}
-	}
-	if (!table->findings.count && claim_finding(&named, profile, rows))
-		add_no_winner(table, profile, rows);
-	if (contended && claim_finding(&named, profile, contended))
-		add_no_gain(table, profile, contended);
-	if (useless && claim_finding(&named, profile, useless))
-		add_no_gain(table, profile, useless);
-}
-
 static char *headline(const struct causal_profile *profile)
 {
 	int64_t experiments = 0;
@@ -433,62 +283,6 @@ static bool name_points(const struct causal_profile *profile, struct curve *curv
 	return any;
 }
 
-static void warn_of_probes(const struct causal_profile *profile, const struct curve *curves,
-			   size_t count, struct result *result)
-{
-	size_t left_out = 0;
-	double share = 0, cost_ns = 0;
-	for (size_t i = 0; i < count; i++) {
-		left_out += curves[i].shape.kind == SHAPE_PROBED;
-		share = fmax(share, curves[i].probe_share);
-		cost_ns = fmax(cost_ns, profile->points.items[curves[i].point].probe_ns);
-	}
-	if (!left_out && share < PROBE_SHARE_OF_NOTE)
-		return;
-	AUTO_FREE char *outcome =
-		left_out ?
-			format("%zu curve%s left out, as no correction for that would be sure "
-			       "enough; use LEVER_PROGRESS, or a place that is passed less often",
-			       left_out, left_out == 1 ? " is" : "s are") :
-			format("the gains are corrected for that, and their intervals are wider");
-	result_warn(
-		result,
-		"a uprobe costs at least %s a visit, and took about %s of the time that was measured; %s",
-		show_ns((int64_t)fmin(cost_ns, 1e18)).text, show_share(share).text, outcome);
-}
-
-static void warn_of_collisions(const struct causal_profile *profile, const struct curve *curves,
-			       size_t count, struct result *result)
-{
-	double share = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (curves[i].collision_loss >= COLLISION_LOSS_OF_NOTE)
-			share = fmax(share,
-				     collisions_share(&profile->targets.items[curves[i].target]));
-	}
-	if (share > 0)
-		result_warn(
-			result,
-			"threads spent %s of their CPU time colliding at locks that are taken very "
-			"often, and would collide more if they ran faster; the gains and their "
-			"intervals allow for that, but taking those locks less often may gain more",
-			show_share(share).text);
-}
-
-static void warn_of_displacement(const struct curve *curves, size_t count, struct result *result)
-{
-	double share = 0;
-	for (size_t i = 0; i < count; i++)
-		share = fmax(share, curves[i].displaced);
-	if (share > 0)
-		result_warn(
-			result,
-			"other programs kept the threads from their cores for up to %s of the time, "
-			"which hides gains; the intervals are wider for that, so make a new profile "
-			"when the machine is less busy",
-			show_share(share).text);
-}
-
 bool curves_tabulate(const struct causal_profile *profile, const char *progress, size_t top,
 		     struct result *result)
 {
@@ -511,24 +305,19 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 		result_warn(result,
 			    "these experiments are on different builds of the program, so each has "
 			    "curves of its own; the latest comes first");
-	warn_of_probes(profile, curves.items, curves.count, result);
-	warn_of_collisions(profile, curves.items, curves.count, result);
-	warn_of_displacement(curves.items, curves.count, result);
+	curves_warn(profile, curves.items, curves.count, result);
 
 	struct table *points = result_add_table(result, "curves");
 	struct table *targets = result_add_table(result, "targets");
 	table_add_columns(points, point_columns, ARRAY_SIZE(point_columns));
 	table_add_columns(targets, target_columns, ARRAY_SIZE(target_columns));
 	points->for_programs = true;
-	size_t unseen = 0, disturbed = 0;
 	// Those that get a row move to the front, so that a row's number is also its curve's.
 	for (size_t i = 0, place = 0, point = 0; i < curves.count; i++) {
 		struct curve curve = curves.items[i];
 		curve.place = place = curve.point == point ? place + 1 : 1;
 		curve.row = table_rows(targets);
 		point = curve.point;
-		unseen += curve.shape.kind == SHAPE_UNSEEN && !curve.shape.disturbance;
-		disturbed += curve.shape.disturbance != 0;
 		if (top && place > top) {
 			targets->omitted++;
 		} else {
@@ -539,74 +328,9 @@ bool curves_tabulate(const struct causal_profile *profile, const char *progress,
 		free(curve.gains.items);
 	}
 	if (curves.count)
-		add_findings(targets, profile, curves.items);
+		curves_add_findings(targets, profile, curves.items);
 	free(curves.items);
 
 	result->headline = headline(profile);
-	if (disturbed)
-		result_warn(
-			result,
-			"%zu curve%s left out: the engine's own work changes the program's speed too "
-			"much, even at a speedup of 0; that happens where threads meet every few "
-			"microseconds, and the other --engine may disturb them less",
-			disturbed, disturbed == 1 ? " is" : "s are");
-	if (unseen)
-		result_warn(
-			result,
-			"%zu curve%s left out: threads waited for each other in a way that the "
-			"engine cannot see, so the delays may have gone to the wrong ones; --engine kernel sees "
-			"raw futexes, and a spin loop needs Coz's _coz_pre_block() and _coz_post_block() around it",
-			unseen, unseen == 1 ? " is" : "s are");
 	return table_rows(targets) > 0;
-}
-
-/** Whether some point has readings from both a baseline and an experiment, or none has any. */
-static bool any_build_has_both(const struct causal_profile *profile)
-{
-	for (size_t i = 0; i < profile->experiments.count; i++) {
-		const struct experiment *experiment = &profile->experiments.items[i];
-		for (uint32_t j = 0; experiment->speedup > 0 && j < experiment->readings; j++) {
-			uint32_t point =
-				profile->readings.items[experiment->first_reading + j].point;
-			if (profile->points.items[point].baselines.count)
-				return true;
-		}
-	}
-	return !profile->readings.count;
-}
-
-struct error *curves_explain_empty(const struct causal_profile *profile, const char *name,
-				   const char *progress)
-{
-	bool any_speedup = false, any_baseline = false, has_point = !progress;
-	for (size_t i = 0; i < profile->experiments.count; i++) {
-		any_speedup |= profile->experiments.items[i].speedup > 0;
-		any_baseline |= profile->experiments.items[i].speedup == 0;
-	}
-	for (size_t i = 0; progress && i < profile->points.count; i++)
-		has_point |= strcmp(profile->points.items[i].name, progress) == 0;
-
-	if (!profile->experiments.count)
-		return error_failed(
-			"%s: no experiments in it; 'lever causal run' says why a run has none",
-			name);
-	if (!has_point)
-		return error_usage("--progress: %s has no point named '%s'", name, progress);
-	if (!any_speedup)
-		return error_failed("%s: only baselines in it; run again with a speedup above 0",
-				    name);
-	if (!any_baseline)
-		return error_failed(
-			"%s: no baselines in it; run again with --fixed-speedup 0, or with "
-			"more --runs",
-			name);
-	if (profile->build_experiments.count > 1 && !any_build_has_both(profile))
-		return error_failed(
-			"%s: its baselines and its experiments are on different builds of "
-			"the program, which are never compared; run both on one build",
-			name);
-	return error_failed(
-		"%s: no progress point was visited during its experiments; put one where "
-		"the program passes more often",
-		name);
 }
