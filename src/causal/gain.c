@@ -18,6 +18,10 @@
 #define CLIP_MIN 0.005
 #define CLIP 1.5 // Robust standard deviations.
 #define COZ_PHASE_MAX 0.75
+#define SPELLS 6
+#define SPELL_PAIRS_MIN 4
+// Chance alone makes the spells differ by this many times the expected variance once in 13 runs.
+#define SPELLS_DIFFER 2
 
 /** An experiment and the baselines on either side of it. */
 struct pair {
@@ -183,6 +187,30 @@ static double ratio_noise(const struct pairs *pairs, double ratio, double clip)
 		       NAN;
 }
 
+/**
+ * A host's other work, or where the scheduler has put the threads, can change the gain for seconds at
+ * a time. Then the pairs are not independent, and the noise has to come from how long spells of them
+ * differ. It is scaled to suit the degrees of freedom of the pairs.
+ */
+static double noise_with_spells(const struct pairs *pairs, double ratio, double clip)
+{
+	double noise = ratio_noise(pairs, ratio, clip), sums[SPELLS] = { 0 }, size = 0, squares = 0;
+	if (pairs->count < (size_t)SPELLS * SPELL_PAIRS_MIN)
+		return noise;
+	for (size_t i = 0; i < pairs->count; i++) {
+		double residual = pairs->items[i].saved - ratio * pairs->items[i].size;
+		size += fabs(residual) <= clip ? pairs->items[i].size : 0;
+		sums[i * SPELLS / pairs->count] += fmax(-clip, fmin(residual, clip));
+	}
+	for (size_t i = 0; i < SPELLS; i++)
+		squares += sums[i] * sums[i];
+	double variance = squares * SPELLS / (SPELLS - 1) / (size * size);
+	if (!(variance > SPELLS_DIFFER * noise * noise))
+		return noise;
+	return sqrt(variance) * student_critical(0.05, SPELLS - 1) /
+	       student_critical(0.05, (double)pairs->count - 1);
+}
+
 /** Whether the target runs much more at some times than at others, beyond the luck of sampling. */
 static bool has_phases(const struct pairs *pairs, double overall)
 {
@@ -238,7 +266,7 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		clip = resist_outliers(pairs, &ratio);
 	double scale = !phased ? 1 : overall > 0 ? overall : size / before;
 	gain->value = ratio * scale;
-	gain->noise = ratio_noise(pairs, ratio, clip) * scale;
+	gain->noise = noise_with_spells(pairs, ratio, clip) * scale;
 	// A few pairs that happen to agree say little when each saw a visit or two.
 	if (pattern.rare)
 		gain->noise = fmax(gain->noise, 1 / sqrt(fmax(before, 1e-9) * (double)kept) * 2);
