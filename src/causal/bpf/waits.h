@@ -29,8 +29,8 @@ __attribute__((noinline)) int learn_wait(struct task_state *task, uint32_t hit, 
 	return 0;
 }
 
-/** The current task blocks. */
-__attribute__((noinline)) int begin_wait(int64_t now)
+/** The current task blocks. It is inline because Linux 6.1 lets calls nest only 8 deep. */
+INLINE int begin_wait(int64_t now)
 {
 	struct hook hook = { .now = now };
 	if (!hook_init(&hook, own_state()))

@@ -228,7 +228,8 @@ __attribute__((noinline)) int identify_stack(struct task_state *me, struct scrat
 
 	int size = read_stack(scratch, space.number, space.key);
 	if (!scratch->needs_copy && scratch->memo.count != NO_MEMO) {
-		uint64_t slot = set + WITHIN(me->next_way++, MEMO_WAYS);
+		// The sum becomes an OR, across which the verifier of Linux 6.1 forgets all bounds.
+		uint64_t slot = WITHIN(set + me->next_way++ % MEMO_WAYS, MEMO_SETS * MEMO_WAYS);
 		scratch->memo.stack = scratch->head.stack;
 		scratch->memo.returns = sum_returns(scratch, &scratch->memo);
 		me->memos[slot] = scratch->memo;
