@@ -6,7 +6,7 @@
 struct candidate {
 	struct report_answer answer;
 	size_t section, number; // Its section's place in the report, and its own among all.
-	bool chosen;
+	bool chosen, repeats;
 };
 
 static int by_importance(const void *left, const void *right)
@@ -19,6 +19,35 @@ static int by_importance(const void *left, const void *right)
 						 COMPARE(a->number, b->number);
 }
 
+static bool is_about(const struct finding *finding, const char *name)
+{
+	return name && str_equal(str_from(finding->subject), str_from(name));
+}
+
+/**
+ * Whether an earlier finding is the gain of fixing the same code. It may gain in several measures,
+ * or by both replay and experiment; and that it is hot adds nothing.
+ */
+static bool is_repeated(const struct candidate *candidates, size_t number)
+{
+	const struct report_answer *last = &candidates[number].answer;
+	for (size_t i = 0; i < number; i++) {
+		const struct report_answer *other = &candidates[i].answer;
+		bool is_gain = other->finding->tone == TONE_GAIN &&
+			       (other->section->kind == SECTION_GAINS ||
+				other->section->kind == SECTION_CAUSAL);
+		if (is_gain && last->finding->tone == TONE_COST &&
+		    (is_about(last->finding, other->finding->subject) ||
+		     is_about(last->finding, other->finding->within)))
+			return true;
+		if (is_gain && last->finding->tone == TONE_GAIN &&
+		    last->section->kind == SECTION_GAINS &&
+		    is_about(last->finding, other->finding->subject))
+			return true;
+	}
+	return false;
+}
+
 /** Each section's most important finding, and then the most important of the rest. */
 static void choose(struct candidate *candidates, size_t count, size_t sections)
 {
@@ -27,9 +56,13 @@ static void choose(struct candidate *candidates, size_t count, size_t sections)
 	bool explained = false;
 	for (size_t i = 0; i < count; i++) {
 		const struct report_answer *answer = &candidates[i].answer;
+		candidates[i].repeats = is_repeated(candidates, i);
+		if (candidates[i].repeats)
+			continue;
 		chosen += candidates[i].chosen = !represented[candidates[i].section];
 		represented[candidates[i].section] = true;
 		explained |= answer->section->kind == SECTION_CAUSAL ||
+			     answer->section->kind == SECTION_GAINS ||
 			     answer->section->kind == SECTION_GPU ||
 			     answer->finding->tone == TONE_CAUSE;
 	}
@@ -38,6 +71,8 @@ static void choose(struct candidate *candidates, size_t count, size_t sections)
 		// Beside what was measured to matter, a list of what is hot would mislead.
 		if (explained && answer->section->kind == SECTION_TRACE &&
 		    answer->finding->tone == TONE_COST)
+			continue;
+		if (candidates[i].repeats)
 			continue;
 		chosen += !candidates[i].chosen;
 		candidates[i].chosen = true;
@@ -56,7 +91,7 @@ void report_choose_answers(struct report *report)
 								&table->findings.items[j] };
 				if (!answer.finding->minor)
 					VECTOR_PUSH(&all, (struct candidate){ answer, i, all.count,
-									      false });
+									      false, false });
 			}
 		}
 	}

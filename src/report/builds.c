@@ -83,12 +83,12 @@ static void timeline_gather_jobs(struct timeline *timeline, struct catalog *cata
 						.site = lvr_catalog_add_site(catalog, site) };
 		slice.longest = slice.end - slice.start;
 		uint32_t job = find_job(timeline, catalog, slice.start);
-		timeline_add_slice(timeline, timeline->tracks.items[job].rows.items, &slice);
+		timeline_add_slice(timeline, job, 0, &slice);
 		timeline->span_ns = GREATER(timeline->span_ns, slice.end);
 		timeline->all_slices++;
 		if (!is_critical)
 			continue;
-		timeline_add_slice(timeline, timeline->tracks.items[0].rows.items, &slice);
+		timeline_add_slice(timeline, 0, 0, &slice);
 		if (last.known) {
 			VECTOR_PUSH(
 				&timeline->flows,
@@ -141,7 +141,8 @@ static void add_timeline(const struct report_draft *draft, struct report_section
 		timeline_gather_jobs(&timeline, &catalog, &launched, NULL);
 	}
 	if (timeline.all_slices)
-		timeline_pack(&timeline, draft->max_bytes, &section->timeline);
+		timeline_pack(&timeline, draft->max_bytes, draft->report.redactor,
+			      &section->timeline);
 }
 
 /** The baseline that `lever build run --baseline-ref` left in a build, or NULL. To be freed. */

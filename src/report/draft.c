@@ -1,6 +1,7 @@
 #include "report/draft.h"
 
 #include "causal/curves.h"
+#include "import/mpi/trace.h"
 #include "util/path.h"
 
 #include <sys/stat.h>
@@ -13,12 +14,29 @@ void draft_deinit(struct report_draft *draft)
 	free(draft->typed.items);
 	report_inputs_deinit(&draft->inputs);
 	report_deinit(&draft->report);
+	redactor_deinit(&draft->redactor);
 }
 
-static void append_quoted(char **text, const char *before, const char *word)
+/** False for stdin and for a pipe. */
+static bool can_be_read_again(const char *name)
 {
+	struct stat status;
+	return stat(name, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+static void append_option(char **text, const struct report_draft *draft,
+			  const struct typed_option *typed)
+{
+	AUTO_FREE char *value =
+		typed->value ? redact_quote(draft->report.redactor, typed->value) : NULL;
+	// A shell expands ~ only at the start of a word.
+	if (!value || *value == '~') {
+		format_append(text, " --%s%s%s", typed->name, value ? " " : "", value ? value : "");
+		return;
+	}
+	AUTO_FREE char *word = format("%s=%s", typed->name, typed->value);
 	AUTO_FREE char *quoted = shell_quote(word);
-	format_append(text, "%s%s", before, quoted);
+	format_append(text, " --%s", quoted);
 }
 
 char *draft_spell(const struct report_draft *draft, const struct command_line *line,
@@ -28,18 +46,20 @@ char *draft_spell(const struct report_draft *draft, const struct command_line *l
 	if (line->top && !draft->has_top)
 		format_append(&text, " --top=%zu", line->top);
 	for (size_t i = 0; i < draft->typed.count; i++) {
-		const struct typed_option *typed = &draft->typed.items[i];
-		AUTO_FREE char *word = typed->value ? format("%s=%s", typed->name, typed->value) :
-						      format("%s", typed->name);
 		for (const char *const *name = line->shared; *name; name++) {
-			if (strcmp(*name, typed->name) == 0)
-				append_quoted(&text, " --", word);
+			if (strcmp(*name, draft->typed.items[i].name) == 0)
+				append_option(&text, draft, &draft->typed.items[i]);
 		}
 	}
-	if (line->baseline)
-		append_quoted(&text, " ", line->baseline);
-	for (size_t i = 0; i < count; i++)
-		append_quoted(&text, " ", report_input_name(&inputs[i]));
+	for (size_t i = !line->baseline; i <= count; i++) {
+		const char *name = i ? report_input_name(&inputs[i - 1]) : line->baseline;
+		if (!can_be_read_again(name)) {
+			*text = '\0';
+			break;
+		}
+		AUTO_FREE char *quoted = redact_quote(draft->report.redactor, name);
+		format_append(&text, " %s", quoted);
+	}
 	return text;
 }
 
@@ -95,8 +115,22 @@ static struct error *add_causal(struct report_draft *draft)
 	return NULL;
 }
 
+/** Those that the page is not to give away. */
+static void learn_names(struct report_draft *draft)
+{
+	const struct merge *merge = &draft->inputs.traces.merge;
+	for (size_t i = 0; i < merge->parts.count; i++) {
+		const struct job_trace *ranks = job_trace_of(merge->parts.items[i].trace);
+		for (size_t at = 0; ranks && at < ranks->job->members.count; at++)
+			redactor_add_host(&draft->redactor,
+					  ranks->job->members.items[at].facts.host);
+	}
+	redactor_add_own(&draft->redactor);
+}
+
 struct error *draft_add_sections(struct report_draft *draft)
 {
+	learn_names(draft);
 	struct error *err = add_causal(draft);
 	if (!err)
 		err = draft_add_traces(draft);

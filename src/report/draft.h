@@ -23,6 +23,7 @@ struct report_draft {
 	VECTOR(struct typed_option) typed;
 
 	struct report_inputs inputs;
+	struct redactor redactor; // The report's, unless it has none.
 	struct report report;
 };
 
@@ -35,6 +36,13 @@ struct error *draft_add_sections(struct report_draft *draft);
 
 struct error *draft_add_traces(struct report_draft *draft);
 struct error *draft_add_builds(struct report_draft *draft);
+
+/**
+ * Returns the trace that was replayed, and adds the table of its critical path's spans to
+ * `ret_spans`; or returns NULL, and may say why in `warnings`.
+ */
+const struct trace *draft_add_gains(struct report_draft *draft, struct result *warnings,
+				    struct result *ret_spans);
 
 /** A section about these inputs. `baseline` names what they are compared with, or is NULL. */
 struct report_section *draft_begin(struct report_draft *draft, enum section_kind kind,
@@ -55,7 +63,7 @@ struct command_line {
 	const char *baseline; // An operand before the inputs, or NULL.
 };
 
-/** To be freed. */
+/** To be freed. It is empty if an input was a pipe, which no command can read again. */
 char *draft_spell(const struct report_draft *draft, const struct command_line *line,
 		  const struct report_input *inputs, size_t count);
 

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "util/number.h"
+#include "util/path.h"
 #include "util/source_file.h"
 
 #define CONTEXT 2 // Lines on each side.
@@ -80,6 +81,49 @@ void report_read_excerpts(struct report *report, const struct strings *folders)
 		}
 	}
 	lvr_intern_deinit(&search.seen);
+}
+
+/** A row that quotes source has a place; or else, in a listing, a cell that names its file. */
+static struct str file_of(const struct table *table, size_t row)
+{
+	const char *file = table_source(table, row).file;
+	for (size_t i = 0; !file && i < table->columns.count; i++) {
+		const struct cell *cell = table_cell(table, row, i);
+		if (cell->kind == CELL_TEXT &&
+		    str_equal(str_from(table->columns.items[i].name), STR("file")))
+			return intern_get(&table->texts, cell->text);
+	}
+	return str_from(file);
+}
+
+static void note_quoting_rows(const struct table *table, struct intern *files)
+{
+	for (size_t i = 0; i < table->cells.count; i++) {
+		const struct cell *cell = &table->cells.items[i];
+		if (table->columns.items[i % table->columns.count].flags & COLUMN_QUOTES_SOURCE &&
+		    cell->kind == CELL_TEXT && intern_get(&table->texts, cell->text).size)
+			intern_number(files, file_of(table, i / table->columns.count));
+	}
+}
+
+static int by_path(const void *left, const void *right)
+{
+	return path_compare(*(char *const *)left, *(char *const *)right);
+}
+
+void report_list_quoted(struct report *report)
+{
+	CLEANUP(lvr_intern_deinit) struct intern files = { 0 };
+	for (size_t i = 0; i < report->excerpts.count; i++)
+		intern_number(&files, str_from(report->excerpts.items[i].file));
+	for (size_t i = 0; i < report->sections.count; i++) {
+		const struct result *result = &report->sections.items[i]->result;
+		for (size_t at = 0; at < result->tables.count; at++)
+			note_quoting_rows(result->tables.items[at], &files);
+	}
+	for (uint32_t i = 0; i < intern_count(&files); i++)
+		strings_add(&report->quoted, "%s", intern_get(&files, i).data);
+	VECTOR_SORT(&report->quoted, by_path);
 }
 
 void report_remove_source(struct report *report)

@@ -26,7 +26,7 @@ struct place {
 };
 
 struct gather {
-	struct sink sink, *also;
+	struct sink sink;
 	struct timeline *timeline;
 	int64_t origin;
 	size_t budget, sample_budget;
@@ -83,10 +83,8 @@ static void add_slice(struct gather *gather, const struct event *event)
 		operation->count++;
 		VECTOR_PUSH(&gather->pieces, (struct piece){ slice, gather->depth });
 	} else {
-		struct timeline_track *track = &VECTOR_LAST(&timeline->tracks);
-		timeline_add_slice(timeline,
-				   mark ? &track->marks : timeline_row_at(track, gather->depth),
-				   &slice);
+		timeline_add_slice(timeline, (uint32_t)timeline->tracks.count - 1,
+				   mark ? TIMELINE_MARKS : gather->depth, &slice);
 	}
 }
 
@@ -139,8 +137,6 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 		gather->depth -= event->kind == EVENT_END;
 	}
 	timeline_reduce(gather->timeline, gather->budget);
-	if (gather->also)
-		gather->also->take(gather->also, track, events, count);
 }
 
 static int by_process_and_start(const void *left, const void *right, void *catalog)
@@ -196,10 +192,8 @@ static void place_operations(struct gather *gather)
 				free(piece->slice.args);
 				continue;
 			}
-			timeline_add_slice(timeline,
-					   timeline_row_at(&VECTOR_LAST(&timeline->tracks),
-							   depth + piece->depth),
-					   &piece->slice);
+			timeline_add_slice(timeline, places[each->number].track,
+					   depth + piece->depth, &piece->slice);
 		}
 	}
 
@@ -215,10 +209,9 @@ static void place_operations(struct gather *gather)
 }
 
 int timeline_gather(struct timeline *timeline, struct source *source, size_t budget,
-		    struct sink *also, struct losses *losses)
+		    struct losses *losses)
 {
 	struct gather gather = { .sink.take = take,
-				 .also = also,
 				 .timeline = timeline,
 				 .origin = source->start,
 				 .budget = budget,

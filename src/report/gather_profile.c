@@ -45,10 +45,7 @@ static void end_slice(struct gather *gather, struct lane *lane, int64_t time)
 		free(slice.args);
 		return;
 	}
-	timeline_add_slice(
-		timeline,
-		timeline_row_at(&timeline->tracks.items[lane->track], (uint32_t)lane->open.count),
-		&slice);
+	timeline_add_slice(timeline, lane->track, (uint32_t)lane->open.count, &slice);
 	timeline_reduce(timeline, gather->budget);
 }
 

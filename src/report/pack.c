@@ -10,12 +10,15 @@
 #define MAGNITUDES (64 * 64)
 // Each is an object in the page, which takes far longer to make than a slice does.
 #define SITES_MAX 200000
+#define COPIES_MAX (SITES_MAX / 4) // Of sites' longest slices.
 #define NAME_BYTES_MAX 2000
 
 enum { FLAG_MERGED = 1, FLAG_UNFINISHED = 2, FLAG_ARGS = 4, FLAG_MIXED = 8, FLAGS = 16 };
 
 struct packer {
 	const struct timeline *timeline;
+	const struct redactor *redactor;
+	int64_t longest_from;
 	struct out *rows, *args;
 	uint32_t *numbers; // By site in the catalog: its place in `sites`, plus 1.
 	VECTOR(uint32_t) sites;
@@ -80,7 +83,8 @@ static void put_arg(void *context, const struct arg *arg)
 	struct out *out = json->out;
 	json_show_str(json, NULL, arg->key);
 	if (arg->kind == ARG_TEXT) {
-		json_show_str(json, NULL, arg->text);
+		bool is_private = redact_hides_arg(json_redactor(json), arg);
+		json_show_str(json, NULL, is_private ? STR("(left out)") : arg->text);
 		return;
 	}
 	json_put_raw(json, NULL, STR("\""));
@@ -104,11 +108,11 @@ static unsigned put_args(struct packer *packer, const struct timeline_slice *sli
 		return 0;
 	}
 	packer->args_spare -= at_edge ? size : 0;
-	struct json_writer json = { .out = packer->args };
-	json_open(&json, NULL, '[');
-	args_visit(slice->args, put_arg, &json);
-	json_close(&json, ']');
-	out_char(json.out, '\n');
+	struct page_json line = { .json.out = packer->args, .redactor = packer->redactor };
+	json_open(&line.json, NULL, '[');
+	args_visit(slice->args, put_arg, &line.json);
+	json_close(&line.json, ']');
+	out_char(packer->args, '\n');
 	return FLAG_ARGS;
 }
 
@@ -194,14 +198,17 @@ static void put_sites(struct json_writer *json, const struct packer *packer)
 	}
 }
 
-static void put_owners(struct json_writer *json, const struct timeline *timeline)
+static void put_owners(struct json_writer *json, const struct packer *packer)
 {
+	const struct timeline *timeline = packer->timeline;
 	const struct catalog *catalog = timeline->catalog;
 	json_open(json, "processes", '[');
 	for (uint32_t i = 0; i < catalog_process_count(catalog); i++) {
 		const struct process *process = catalog_process(catalog, i);
 		json_open(json, NULL, '{');
-		put_string(json, "name", catalog, process->name);
+		json_show_str(json, "name",
+			      redact_process_name(packer->redactor,
+						  catalog_string(catalog, process->name)));
 		put_id(json, catalog, process->pid, process->pid_text);
 		json_close(json, '}');
 	}
@@ -220,6 +227,8 @@ static void put_owners(struct json_writer *json, const struct timeline *timeline
 			       track->async ? "async" :
 			       track->lane  ? "queue" :
 					      "thread");
+		json_put_int(json, "pathSite",
+			     each->path_site ? (int64_t)packer->numbers[each->path_site] - 1 : -1);
 		json_open(json, "rows", '[');
 		for (size_t depth = 0; depth <= each->rows.count; depth++)
 			json_put_int(json, NULL, (int64_t)row_of(each, depth)->count);
@@ -251,6 +260,7 @@ static void put_index(struct json_writer *json, const struct packer *packer)
 	json_put_int(json, "span", timeline->span_ns);
 	json_put_int(json, "slices", (int64_t)timeline->all_slices);
 	json_put_int(json, "grain", grain(timeline->level));
+	json_put_int(json, "longestFrom", packer->longest_from);
 	json_put_int(json, "merged", (int64_t)packer->merged);
 	json_put_int(json, "blocks", (int64_t)packer->blocks);
 	json_put_int(json, "tooDeep", (int64_t)timeline->too_deep);
@@ -259,7 +269,7 @@ static void put_index(struct json_writer *json, const struct packer *packer)
 	json_put_int(json, "sampleGrain", grain(timeline->sample_level));
 	json_put_int(json, "allFlows", (int64_t)timeline->all_flows);
 	json_put_int(json, "flows", (int64_t)packer->flows);
-	put_owners(json, timeline);
+	put_owners(json, packer);
 	json_open(json, "sites", '[');
 	put_sites(json, packer);
 	json_close(json, ']');
@@ -282,9 +292,10 @@ static void pack(struct packer *packer, struct packed_timeline *ret)
 	blob_close(packer->rows);
 	blob_close(packer->args);
 
-	struct out *index = blob_open(&ret->index);
-	put_index(&(struct json_writer){ .out = index }, packer);
-	blob_close(index);
+	struct page_json index = { .json.out = blob_open(&ret->index),
+				   .redactor = packer->redactor };
+	put_index(&index.json, packer);
+	blob_close(index.json.out);
 }
 
 static void packer_deinit(struct packer *packer)
@@ -301,20 +312,27 @@ static bool shrink(struct timeline *timeline, double factor)
 	return timeline->slices < before;
 }
 
-void timeline_pack(struct timeline *timeline, size_t max_bytes, struct packed_timeline *ret)
+void timeline_pack(struct timeline *timeline, size_t max_bytes, const struct redactor *redactor,
+		   struct packed_timeline *ret)
 {
-	bool bounded = max_bytes != SIZE_MAX;
-	for (uint64_t args_bytes = bounded ? ARGS_BYTES_MAX : UINT64_MAX;;) {
+	bool may_shrink = max_bytes != SIZE_MAX;
+	for (uint64_t args_bytes = may_shrink ? ARGS_BYTES_MAX : UINT64_MAX;;) {
 		CLEANUP(packer_deinit)
 		struct packer packer = {
 			.timeline = timeline,
+			.redactor = redactor,
+			.longest_from = timeline_add_copies(timeline, COPIES_MAX),
 			.numbers =
 				allocate(intern_count(&timeline->catalog->sites), sizeof(uint32_t)),
 		};
 		size_t sites = survey(&packer, args_bytes);
-		if (bounded && sites > SITES_MAX && shrink(timeline, (double)sites / SITES_MAX))
+		if (may_shrink && sites > SITES_MAX) {
+			timeline_remove_copies(timeline);
+			may_shrink = shrink(timeline, (double)sites / SITES_MAX);
 			continue;
+		}
 		pack(&packer, ret);
+		timeline_remove_copies(timeline);
 		size_t size = ret->index.count + ret->rows.count + ret->args.count;
 		// Once some detail has to go, a page that opens sooner is worth a level more.
 		size_t limit = timeline->level == TIMELINE_EXACT ? max_bytes : max_bytes / 2;

@@ -17,6 +17,7 @@
 
 /** Merges more of the timeline, if that is what it takes to keep within `max_bytes`; or, once any
  * is merged, half that. */
-void timeline_pack(struct timeline *timeline, size_t max_bytes, struct packed_timeline *ret);
+void timeline_pack(struct timeline *timeline, size_t max_bytes, const struct redactor *redactor,
+		   struct packed_timeline *ret);
 
 #endif

@@ -30,11 +30,20 @@ static const char *unit_name(enum unit unit)
 	}
 }
 
+/** One that would have to be changed to keep something private would no longer work. */
+static void put_command(struct json_writer *json, const char *key, const char *command)
+{
+	AUTO_FREE char *shown = redact_text(json_redactor(json), command ? command : "");
+	json_show_text(json, key, command && strcmp(shown, command) == 0 ? command : NULL);
+}
+
 static void put_table(struct json_writer *json, const struct table *table, const char *command)
 {
 	json_open(json, NULL, '{');
 	json_show_text(json, "name", table->name);
-	json_show_text(json, "command", command);
+	AUTO_FREE char *whole =
+		command && *command ? format("%s --table=%s", command, table->name) : NULL;
+	put_command(json, "command", whole);
 	json_put_int(json, "omitted", (int64_t)table->omitted);
 	json_put_bool(json, "forPrograms", table->for_programs);
 	json_open(json, "columns", '[');
@@ -98,7 +107,7 @@ static void put_section(struct json_writer *json, const struct report *report,
 	json_show_texts(json, "notes", &section->notes);
 	json_show_texts(json, "warnings", &section->result.warnings);
 	json_put_bool(json, "hasTimeline", section->timeline.index.count);
-	json_show_text(json, "exportCommand", section->export_command);
+	put_command(json, "exportCommand", section->export_command);
 	put_excerpts(json, report, section);
 	json_open(json, "tables", '[');
 	for (size_t i = 0; i < section->result.tables.count; i++)
@@ -115,6 +124,8 @@ static void put_report(struct json_writer *json, const struct report *report)
 	json_show_text(json, "title", report->title);
 	json_show_text(json, "version", LEVER_VERSION);
 	json_put_bool(json, "withoutSource", report->without_source);
+	json_put_bool(json, "redacted", report->redactor);
+	json_show_texts(json, "quoted", &report->quoted);
 	lvr_json_key(json, STR("answers"));
 	put_table(json, answers.tables.items[0], NULL);
 	json_open(json, "sections", '[');
@@ -136,6 +147,12 @@ static void put_html_text(struct out *out, const char *raw)
 			out_char(out, *c);
 		}
 	}
+}
+
+static void put_users_text(struct out *out, const struct report *report, const char *raw)
+{
+	AUTO_FREE char *shown = redact_text(report->redactor, raw ? raw : "");
+	put_html_text(out, shown);
 }
 
 /** Its id is "GROUP" or "GROUP/NAME". */
@@ -186,7 +203,7 @@ static void put_head(struct out *out, const struct report *report)
 	out_text(out, "'\">\n"
 		      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		      "<meta name=\"generator\" content=\"lever " LEVER_VERSION "\">\n<title>");
-	put_html_text(out, report->title);
+	put_users_text(out, report, report->title);
 	out_text(out, " - lever</title>\n<style>");
 	out_text(out, (const char *)report_style.text);
 	out_text(out, "</style>\n</head>\n");
@@ -196,16 +213,16 @@ static void put_head(struct out *out, const struct report *report)
 static void put_plain_answers(struct out *out, const struct report *report)
 {
 	out_text(out, "<main id=\"plain\">\n<h1>");
-	put_html_text(out, report->title);
+	put_users_text(out, report, report->title);
 	out_text(out, "</h1>\n<ol>\n");
 	for (size_t i = 0; i < report->answers.count; i++) {
 		const struct finding *finding = report->answers.items[i].finding;
 		out_text(out, "<li>");
-		put_html_text(out, finding->lead);
+		put_users_text(out, report, finding->lead);
 		out_text(out, "<code>");
-		put_html_text(out, finding->subject);
+		put_users_text(out, report, finding->subject);
 		out_text(out, "</code>");
-		put_html_text(out, finding->rest);
+		put_users_text(out, report, finding->rest);
 		out_text(out, "</li>\n");
 	}
 	out_text(out, "</ol>\n<p>The rest of this report needs JavaScript, and the whole of its "
@@ -219,9 +236,9 @@ void report_write(struct out *out, const struct report *report)
 	put_plain_answers(out, report);
 
 	struct blob scratch = { 0 };
-	struct out *data = blob_open(&scratch);
-	put_report(&(struct json_writer){ .out = data }, report);
-	blob_close(data);
+	struct page_json data = { .json.out = blob_open(&scratch), .redactor = report->redactor };
+	put_report(&data.json, report);
+	blob_close(data.json.out);
 	put_blob(out, "report", NULL, &scratch);
 	for (size_t i = 0; i < report->sections.count; i++)
 		put_section_blobs(out, report->sections.items[i], &scratch);

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-const char *const section_kind_names[SECTION_KINDS] = { "changes", "causal", "gpu",
+const char *const section_kind_names[SECTION_KINDS] = { "changes", "causal", "gains", "gpu",
 							"kernel",  "build",  "trace" };
 
 static void section_destroy(struct report_section *section)
@@ -29,6 +29,7 @@ void report_deinit(struct report *report)
 	}
 	free(report->sections.items);
 	free(report->excerpts.items);
+	strings_deinit(&report->quoted);
 	free(report->title);
 	free(report->answers.items);
 }
@@ -56,5 +57,14 @@ void report_tidy(struct report *report)
 		for (; at && sections[at - 1]->kind > section->kind; at--)
 			sections[at] = sections[at - 1];
 		sections[at] = section;
+	}
+}
+
+void report_redact_tables(struct report *report)
+{
+	for (size_t i = 0; i < report->sections.count; i++) {
+		const struct result *result = &report->sections.items[i]->result;
+		for (size_t at = 0; at < result->tables.count; at++)
+			redact_table(report->redactor, result->tables.items[at]);
 	}
 }

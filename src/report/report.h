@@ -2,6 +2,7 @@
 #ifndef LEVER_REPORT_REPORT_H
 #define LEVER_REPORT_REPORT_H
 
+#include "report/redact.h"
 #include "trace/finding.h"
 
 /** Compressed with gzip. */
@@ -17,6 +18,7 @@ struct packed_timeline {
 enum section_kind {
 	SECTION_CHANGES,
 	SECTION_CAUSAL,
+	SECTION_GAINS,
 	SECTION_GPU,
 	SECTION_KERNEL,
 	SECTION_BUILD,
@@ -34,7 +36,7 @@ struct report_section {
 	char *root; // What its relative source paths count from, or NULL.
 	int64_t recorded_at; // Seconds since the epoch, or 0.
 	struct result result; // The analyses add to this. Call report_end_analysis() after each.
-	struct strings commands; // By table: the command line that prints it, or "".
+	struct strings commands; // By table: the command line that has it, or "".
 	char *headline; // That of the first analysis, or NULL.
 	struct strings notes; // Those of the others, and more for people.
 	struct packed_timeline timeline; // Empty if it has none.
@@ -61,6 +63,8 @@ struct report_answer {
 struct report {
 	char *title;
 	bool without_source;
+	const struct redactor *redactor; // For all that is written; or NULL.
+	struct strings quoted; // The source files that it has text of, in order.
 	VECTOR(struct report_section *) sections;
 	VECTOR(struct report_excerpt) excerpts;
 	VECTOR(struct report_answer) answers; // The first screen, in order.
@@ -75,6 +79,9 @@ void report_end_analysis(struct report_section *section, char *command);
 /** Sort the sections by kind, and leave each with only the first of any warning that repeats. */
 void report_tidy(struct report *report);
 
+/** Take what is private out of the tables, which are also written as they are, as CSV. */
+void report_redact_tables(struct report *report);
+
 /** Choose the findings for the first screen, once the sections are complete and in order. */
 void report_choose_answers(struct report *report);
 
@@ -87,6 +94,9 @@ void report_tabulate_answers(const struct report *report, struct table *table);
  * elsewhere could name any file, and the report is made to be passed on.
  */
 void report_read_excerpts(struct report *report, const struct strings *folders);
+
+/** After that, list the files that are quoted, in excerpts or in the tables themselves. */
+void report_list_quoted(struct report *report);
 
 /** Blank the source text that the tables themselves hold. */
 void report_remove_source(struct report *report);

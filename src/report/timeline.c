@@ -36,6 +36,9 @@ void timeline_deinit(struct timeline *timeline)
 		free(timeline->tracks.items[i].rows.items);
 	for (size_t i = 0; i < timeline->counters.count; i++)
 		free(timeline->counters.items[i].samples.items);
+	for (size_t i = 0; i < timeline->longest.count; i++)
+		free(timeline->longest.items[i].slice.args);
+	free(timeline->longest.items);
 	free(timeline->tracks.items);
 	free(timeline->counters.items);
 	free(timeline->flows.items);
@@ -61,17 +64,26 @@ static bool absorb(struct timeline_slice *block, const struct timeline_slice *ne
 	return true;
 }
 
-void timeline_add_slice(struct timeline *timeline, struct timeline_row *row,
+void timeline_add_slice(struct timeline *timeline, uint32_t track, uint32_t depth,
 			const struct timeline_slice *slice)
 {
+	const struct timeline_slice *longest = slice->site < timeline->longest.count ?
+						       &timeline->longest.items[slice->site].slice :
+						       NULL;
+	if (!longest || !longest->count || slice->longest > longest->longest)
+		timeline_note_longest(timeline, track, depth, slice);
+	struct timeline_row *row = timeline_row_at(timeline, track, depth);
 	if (row->count && absorb(&VECTOR_LAST(row), slice, timeline->level))
 		return;
 	VECTOR_PUSH(row, *slice);
 	timeline->slices++;
 }
 
-struct timeline_row *timeline_row_at(struct timeline_track *track, uint32_t depth)
+struct timeline_row *timeline_row_at(struct timeline *timeline, uint32_t number, uint32_t depth)
 {
+	struct timeline_track *track = &timeline->tracks.items[number];
+	if (depth == TIMELINE_MARKS)
+		return &track->marks;
 	while (track->rows.count <= depth)
 		VECTOR_PUSH(&track->rows, (struct timeline_row){ 0 });
 	return &track->rows.items[depth];
@@ -103,14 +115,31 @@ static void merge_row(struct timeline *timeline, struct timeline_row *row)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < row->count; i++) {
-		if (!kept || !absorb(&row->items[kept - 1], &row->items[i], timeline->level))
+		if (kept && absorb(&row->items[kept - 1], &row->items[i], timeline->level))
+			timeline->slices--;
+		else
 			row->items[kept++] = row->items[i];
 	}
-	timeline->slices -= row->count - kept;
 	row->count = kept;
 	// Else memory would follow the number of rows that were once long.
 	if (kept && kept < row->capacity / 4)
 		row->items = reallocate(row->items, row->capacity = kept, sizeof(*row->items));
+}
+
+static void remove_copies(struct timeline *timeline, struct timeline_row *row)
+{
+	(void)timeline;
+	size_t kept = 0;
+	for (size_t i = 0; i < row->count; i++) {
+		if (!row->items[i].is_copy)
+			row->items[kept++] = row->items[i];
+	}
+	row->count = kept;
+}
+
+void timeline_remove_copies(struct timeline *timeline)
+{
+	each_row(timeline, remove_copies);
 }
 
 /** Past the trace's own length, a higher level merges nothing more. */

@@ -10,11 +10,13 @@
 #include "trace/nomalloc/catalog.h"
 #include "trace/nomalloc/event.h"
 #include "trace/nomalloc/loss.h"
+#include "trace/trace.h"
 #include "util/memory.h"
 
 #define TIMELINE_EXACT (-1) // The level at which nothing is merged.
 #define TIMELINE_LEVEL_MAX 62
 #define TIMELINE_DEPTH_MAX 1000
+#define TIMELINE_MARKS UINT32_MAX // As a depth: the row of a track's marks.
 #define TIMELINE_SAMPLES_MAX 200000
 #define TIMELINE_FLOWS_MAX 200000
 
@@ -27,6 +29,7 @@ struct timeline_slice {
 	uint32_t site;
 	bool unfinished;
 	bool mixed; // Not all in it have that site.
+	bool is_copy; // Of one that is in a block. Its args are borrowed.
 };
 
 struct timeline_row {
@@ -36,9 +39,16 @@ struct timeline_row {
 /** A thread or a queue; or all the asynchronous operations of a process. */
 struct timeline_track {
 	uint32_t id; // In the catalog.
-	const char *drawn; // If it shows a profile and no zones, which of drawn_lane_names.
+	const char
+		*drawn; // If it shows a profile and no zones, which of drawn_lane_names; or "path".
+	uint32_t path_site; // What stands for its thread on the critical path, or 0.
 	VECTOR(struct timeline_row) rows; // By depth.
 	struct timeline_row marks;
+};
+
+struct timeline_longest {
+	struct timeline_slice slice; // Its count is 0 if there is none.
+	uint32_t track, depth;
 };
 
 struct timeline_sample {
@@ -65,6 +75,7 @@ struct timeline {
 	VECTOR(struct timeline_track) tracks;
 	VECTOR(struct timeline_counter) counters;
 	VECTOR(struct timeline_flow) flows; // Every `flow_stride`-th.
+	VECTOR(struct timeline_longest) longest; // By site.
 
 	int level, sample_level;
 	size_t slices, samples; // Held.
@@ -76,15 +87,28 @@ struct timeline {
 void timeline_init(struct timeline *timeline, const struct catalog *catalog);
 void timeline_deinit(struct timeline *timeline);
 
-struct timeline_row *timeline_row_at(struct timeline_track *track, uint32_t depth);
+/** Of the track with that number. */
+struct timeline_row *timeline_row_at(struct timeline *timeline, uint32_t number, uint32_t depth);
 
 /** Flows are numbered from 0. */
 void timeline_add_flow_end(struct timeline *timeline, uint64_t number, bool arrives,
 			   struct timeline_point point);
 
 /** Add to the end of a row, or merge with what is there. Takes its args. */
-void timeline_add_slice(struct timeline *timeline, struct timeline_row *row,
+void timeline_add_slice(struct timeline *timeline, uint32_t track, uint32_t depth,
 			const struct timeline_slice *slice);
+
+/** For timeline_add_slice(): it is the longest of its site so far. */
+void timeline_note_longest(struct timeline *timeline, uint32_t track, uint32_t depth,
+			   const struct timeline_slice *slice);
+
+/**
+ * Where a site's longest slice was merged, put a copy over its block; but no more than `most`.
+ * Returns the length from which none is then missing. Call timeline_remove_copies() before
+ * any other change.
+ */
+int64_t timeline_add_copies(struct timeline *timeline, size_t most);
+void timeline_remove_copies(struct timeline *timeline);
 
 /** Raise the level until at most `budget` slices are held, or no more can be merged. */
 void timeline_reduce(struct timeline *timeline, size_t budget);
@@ -97,14 +121,26 @@ void timeline_sort(struct timeline *timeline);
 
 /**
  * Lay a source's events out in an empty timeline, as at most `budget` slices. Memory follows that,
- * not the source's length. `also`, if it is not NULL, gets the events too. Returns 0 or an errno
+ * not the source's length. Returns 0 or an errno
  * value.
  */
 int timeline_gather(struct timeline *timeline, struct source *source, size_t budget,
-		    struct sink *also, struct losses *losses);
+		    struct losses *losses);
 
 /** After that, add a profile, which may be NULL. `origin` is the start of the source. */
 void timeline_gather_profile(struct timeline *timeline, struct catalog *catalog,
 			     struct activity_source *activity, int64_t origin, size_t budget);
+
+/** A replay's critical path. */
+struct timeline_path {
+	const struct trace *trace;
+	const struct table *spans; // The replay's "path_spans".
+	int64_t shift; // From the times in that to the timeline's.
+	int64_t from, to; // What is outside these is left out.
+};
+
+/** And after that, a track for the path. */
+void timeline_gather_path(struct timeline *timeline, struct catalog *catalog,
+			  const struct timeline_path *path, size_t budget);
 
 #endif

@@ -6,7 +6,6 @@
 #include "report/draft.h"
 #include "report/pack.h"
 #include "report/timeline.h"
-#include "util/path.h"
 #include "zones/diff.h"
 #include "zones/summary.h"
 
@@ -67,6 +66,9 @@ static struct error *add_summary(struct report_draft *draft, struct report_secti
 	struct zones_options options = { .order = ORDER_SELF, .top = draft_top(draft, flat.top) };
 	summary_tabulate(&summary, &options, options.top, &section->result);
 	report_end_analysis(section, spell(draft, &flat));
+	zones_tabulate_histograms(summary.flat, &options,
+				  result_add_table(&section->result, "histograms"));
+	report_end_analysis(section, format("%s", ""));
 	options = (struct zones_options){ .order = ORDER_TOTAL, .top = draft_top(draft, tree.top) };
 	summary_tabulate_groups(&summary, &options, &section->result);
 	report_end_analysis(section, spell(draft, &tree));
@@ -83,37 +85,49 @@ static struct error *add_summary(struct report_draft *draft, struct report_secti
 	return NULL;
 }
 
-/** With the zones' histograms, which no command prints. */
-static struct error *add_timeline(struct report_draft *draft, struct report_section *section)
+static void add_path(struct report_draft *draft, struct timeline *timeline,
+		     const struct trace *replayed, const struct table *spans)
+{
+	struct whole *traces = &draft->inputs.traces;
+	int64_t origin = traces->view.source.start;
+	int64_t start = traces->merge.align ? 0 : replayed->source->start + replayed->clock_base;
+	struct timeline_path path = { .trace = replayed,
+				      .spans = spans,
+				      .shift = start - origin,
+				      .from = traces->options.from,
+				      .to = LESSER(traces->options.to, timeline->span_ns) };
+	timeline_gather_path(timeline, &traces->catalog, &path, draft->max_slices);
+}
+
+/** `replayed` is the trace whose critical path has these `spans`, or NULL. */
+static struct error *add_timeline(struct report_draft *draft, struct report_section *section,
+				  const struct trace *replayed, const struct table *spans)
 {
 	static const struct command_line line = { "export -o full.pftrace",
 						  .shared = { "align", VIEW_OPTIONS } };
 	struct whole *traces = &draft->inputs.traces;
-	CLEANUP(zone_totals_cleanup)
-	struct zone_totals *totals = zone_totals_create(&traces->catalog, 0);
 	CLEANUP(timeline_deinit) struct timeline timeline;
 	timeline_init(&timeline, &traces->catalog);
 	view_init(&traces->view, &traces->merge.source, &traces->catalog, &traces->options);
 	int error = timeline_gather(&timeline, &traces->view.source, draft->max_slices,
-				    &totals->sink, &traces->losses);
+				    &traces->losses);
 	struct activity_view within;
 	timeline_gather_profile(&timeline, &traces->catalog,
 				activity_view_init(&within,
 						   activity_mix_source(&traces->merge.activity),
 						   &traces->view),
 				traces->view.source.start, draft->max_slices);
+	if (replayed && spans)
+		add_path(draft, &timeline, replayed, spans);
 	struct error *err = whole_conclude(traces, error);
 	result_copy_warnings(&section->result, &traces->result);
 	if (err)
 		return err;
 
-	zones_tabulate_histograms(totals,
-				  &(struct zones_options){ .top = draft_top(draft, TOP_ZONES) },
-				  result_add_table(&section->result, "histograms"));
-	report_end_analysis(section, format("%s", ""));
 	section->export_command = spell(draft, &line);
 	if (timeline.all_slices || timeline.all_samples)
-		timeline_pack(&timeline, draft->max_bytes, &section->timeline);
+		timeline_pack(&timeline, draft->max_bytes, draft->report.redactor,
+			      &section->timeline);
 	return NULL;
 }
 
@@ -201,10 +215,8 @@ static void compare_gpu(struct report_draft *draft, struct baseline *baseline,
 			struct gpu_work *current)
 {
 	const char *name = report_input_name(&draft->inputs.baseline);
-	AUTO_FREE char *option = format("baseline=%s", name);
-	AUTO_FREE char *quoted = shell_quote(option);
-	AUTO_FREE char *start = format("gpu --%s", quoted);
-	const struct command_line line = { start, TOP_OF_DEVICE_LIST, .shared = { "top" } };
+	static const struct command_line line = { "gpu", TOP_OF_DEVICE_LIST,
+						  .shared = { "top", "baseline" } };
 	gpu_settle(&baseline->work, name, &baseline->gpu->result);
 	gpu_compare(&baseline->work, current, draft_top(draft, line.top), &baseline->gpu->result);
 	report_end_analysis(baseline->gpu, spell(draft, &line));
@@ -265,13 +277,15 @@ struct error *draft_add_traces(struct report_draft *draft)
 		return NULL;
 	struct report_section *section =
 		draft_begin(draft, SECTION_TRACE, inputs->items, inputs->count, NULL);
-	CLEANUP(result_deinit) struct result no_ticks = { 0 };
+	CLEANUP(result_deinit) struct result no_ticks = { 0 }, spans = { 0 };
 	struct error *err = add_kernels(draft, &no_ticks);
 	if (!err)
 		err = add_summary(draft, section);
+	const struct trace *replayed =
+		err ? NULL : draft_add_gains(draft, &section->result, &spans);
 	// Before a baseline is read, whose processes would be in the timeline too.
 	if (!err)
-		err = add_timeline(draft, section);
+		err = add_timeline(draft, section, replayed, result_table(&spans, "path_spans"));
 	result_copy_warnings(&section->result, &no_ticks);
 
 	bool may_have_gpu = gpu_may_have_work(catalog);

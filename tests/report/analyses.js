@@ -52,7 +52,9 @@ await inReport(browser, 'run.html', {
       (await shownRows(page.locator('.aside table'))).map((row) => row.zone),
       judged('noise'),
     );
-    assert.equal(await downloadCsv(page, 'changes'), lever('diff', 'before', 'after', '--format', 'csv'));
+    const csv = lever('diff', 'before', 'after', '--format', 'csv').split(/^/m);
+    const worse = csv.filter((line, i) => !i || /,(worse|added),/.test(line));
+    assert.equal(await downloadCsv(page, 'regressions'), worse.join(''));
   },
 
   async "each curve has its target's points, shape and line, on shared axes"(page) {

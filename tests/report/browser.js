@@ -1,20 +1,31 @@
-// Opens reports in Chromium, and holds what they show against what lever prints.
+// Opens reports in a browser, and holds what they show against what lever prints.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
+
+/** Playwright drives the system's Firefox by WebDriver BiDi, through which it cannot tap. */
+export const IN_FIREFOX = process.env.ENGINE === 'firefox';
 
 export const LAPTOP = { viewport: { width: 1366, height: 768 } };
-export const PHONE = { viewport: { width: 375, height: 740 }, isMobile: true, hasTouch: true };
+export const PHONE = {
+  viewport: { width: 375, height: 740 },
+  ...(!IN_FIREFOX && { isMobile: true, hasTouch: true }),
+};
 
+const located = (program) => execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim();
+
+/** @param flags For Chromium. */
 export function launch(...flags) {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  if (IN_FIREFOX) return firefox.launch({ channel: 'moz-firefox', executablePath: located('firefox-esr') });
   return chromium.launch({
-    executablePath,
+    executablePath: located('chromium'),
     args: ['--disable-gpu', '--disable-background-networking', ...flags],
   });
 }
+
+export const tap = (target, options) => (IN_FIREFOX ? target.click(options) : target.tap(options));
 
 export const lever = (...words) =>
   execFileSync('lever', words, { encoding: 'utf8', maxBuffer: 1 << 28, stdio: ['ignore', 'pipe', 'ignore'] });

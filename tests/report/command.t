@@ -6,6 +6,8 @@ The first screen is there without JavaScript too. Made-up times: of 100 us, "par
   $ trace() { events | jq '[{ph: "M", name: "lever_source", args: {zone: "parse", file: "'"${1:-app.c}"'", line: 2}}] + .'; }
   $ printf 'main|0|100\nparse|10|30\nparse|50|40\n' | trace > a.json
   $ lever report a.json
+  lever: quoted 1 source file, which --no-source would leave out:
+  lever:   app.c
   lever: wrote report.html (* KiB) (glob)
   $ answers
   cost | 70% of zone time | parse takes 70.0 us by itself, over 2 calls. | app.c:2
@@ -19,8 +21,8 @@ Each table names the command that prints it. Options that choose a part of the t
 
   $ report a.json --from 45us --top 1
   $ part report | jq -r '.sections[].tables[] | select(.name | test("zones|tree")) | .command'
-  lever summary --from=45us --top=1 a.json
-  lever summary --tree --from=45us --top=1 a.json
+  lever summary --from=45us --top=1 a.json --table=zones
+  lever summary --tree --from=45us --top=1 a.json --table=tree
   $ part trace/zones.csv | cmp - <(lever summary --from=45us --top=1 a.json --format csv)
   $ part trace/index | jq .slices
   2
@@ -104,6 +106,10 @@ Inputs are told apart by content: in a folder, compressed, or through a pipe.
 Each input is read once. So a pipe needs no copy, although several analyses and a comparison use it.
 
   $ cat many.json | env TMPDIR=/nowhere lever report <(cat a.json) <(cat profile.coz) --baseline - -o - > report.html
+  lever: quoted 3 source files, which --no-source would leave out:
+  lever:   app.c, b.c, c.c
+  $ part report | jq -c '[.sections[].tables[].command] | unique'
+  [""]
   $ part report | jq -r '[.sections[] | "\(.id): \(.subject)"] | join("; ")' | tr -d 0-9
   changes: /dev/fd/ against stdin; causal: /dev/fd/; trace: /dev/fd/
   $ part trace/tree.csv | cmp - <(lever summary --tree a.json --format csv)
@@ -126,13 +132,13 @@ Without --top, savings are left out: people get the best few of each kind, and a
   $ printf 'Source|0|40000|big.h\nSource|40000|50000|new.h\nExecuteCompiler|0|150000\n' | clang_trace 'new build/a.json'
   $ same_tables 'new build' --baseline build --threshold 1 --top 0
 
-Past --max-slices, the shortest are merged first, and none is lost.
+Past --max-slices, the shortest are merged first, and none is lost. Each name's longest is there by itself too.
 
   $ shape() { report "$@" && part trace/index | jq -c '[.slices, .grain, .merged, .blocks, ([.tracks[].rows[]] | add)]'; }
   $ shape many.json; shape many.json --max-slices 900; shape many.json --max-slices 1
   [1000,0,0,0,1000]
   [1000,4194304,999,476,477]
-  [1000,2147483648,1000,1,1]
+  [1000,2147483648,1000,1,2]
 
 Asynchronous operations share rows where they do not overlap. Every kind of event is taken.
 
@@ -181,9 +187,9 @@ on the page too.
   $ BROWSER=./browser report a.json -o 'my report.html' --open; await opened; sed "s|$(pwd -P)||" opened
   /my report.html
   $ BROWSER=no-such-browser report a.json --open
-  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /*/report.html yourself (glob)
+  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /tmp/cramtests-uujs8gh8/command.t/report.html yourself
   [1]
-  $ lever report a.json -o - | cmp - report.html
+  $ report a.json -o - | cmp - report.html
 
 The span that PyTorch's profiler puts around a whole trace is no finding.
 

@@ -4,11 +4,12 @@
 # shellcheck source=tests/causal/env.sh
 . "$SOURCE/tests/causal/env.sh"
 
-# report ARGUMENT...: `lever report`, with only its warnings and errors on stderr.
+# report ARGUMENT...: `lever report`, with only its warnings and errors on stderr. It keeps paths as
+# they are, as the checkout may be in a home folder.
 report() {
 	local status=0
-	lever report "$@" 2>report.log || status=$?
-	grep -v '^lever: wrote' report.log >&2
+	lever report --no-redact "$@" 2>report.log || status=$?
+	grep -v '^lever: \(wrote\|quoted\|  \)' report.log >&2
 	return "$status"
 }
 
@@ -25,7 +26,7 @@ same_tables() {
 	while read -r id name command; do
 		[[ $command && (($name != savings && $name != edits) || $command == *--top*) ]] || continue
 		checked=$((checked + 1))
-		eval "$command --format csv --table $name" 2>/dev/null | cmp -s - <(part "$id/$name.csv") ||
+		eval "$command --format csv" 2>/dev/null | cmp -s - <(part "$id/$name.csv") ||
 			echo "$id/$name differs from: $command"
 	done < <(part report | jq -r '.sections[] | .id as $id | .tables[] | "\($id) \(.name) \(.command)"')
 	((checked))
@@ -38,7 +39,7 @@ answers() {
 }
 
 need_browser() {
-	need node chromium
+	need node chromium firefox-esr
 	[ -d "$SOURCE/node_modules/playwright-core" ] || skip "there is no playwright-core; './dev test' installs it"
 }
 

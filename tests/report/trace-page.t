@@ -40,7 +40,9 @@ The page of a made-up profile, whose figures can be checked by hand.
   $ . "$SOURCE/tests/profile/env.sh"
   $ made_up_service --arg zones yes
   $ same_tables service.json -o report.html
-  $ answers
+  $ answers | sed 's/ by [0-9].*//'
+  gain | 30% to gain | Halving the time of line service.c:2 in parse would cut the run's time
+  gain | 20% to gain | Halving the time of the wait at service.c:6 in refill would cut the run's time
   cause | 70.0 ms of waiting | refill sleeps for 40.0 ms, in 1 wait, while it holds cache_lock; other threads lose 30.0 ms to that. | service.c:6
   $ node "$TESTDIR/profile.js"
   the first answer leads to the sleep, and the tables are those of lever summary

@@ -152,7 +152,7 @@ void path_tabulate(const struct model *model, const struct critical_path *path,
 }
 
 void path_tabulate_spans(const struct model *model, const struct critical_path *path,
-			 struct result *result)
+			 bool every_span, struct result *result)
 {
 	static const struct column span_columns[] = {
 		{ .name = "pid", .heading = "Process" },
@@ -167,7 +167,7 @@ void path_tabulate_spans(const struct model *model, const struct critical_path *
 		const struct path_span *span = &path->spans.items[i];
 		const struct track *track = catalog_track(
 			recording->catalog, recording->threads.items[span->thread].track);
-		if (path->spans.count > SPANS_MAX &&
+		if (!every_span && path->spans.count > SPANS_MAX &&
 		    span->end - span->start < recording->wall_ns / SPANS_MAX) {
 			table->omitted++;
 			continue;

@@ -27,6 +27,6 @@ void path_tabulate(const struct model *model, const struct critical_path *path,
 
 /** The table "path_spans", for a timeline. */
 void path_tabulate_spans(const struct model *model, const struct critical_path *path,
-			 struct result *result);
+			 bool every_span, struct result *result);
 
 #endif

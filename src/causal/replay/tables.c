@@ -433,7 +433,7 @@ void replay_study_tabulate(struct replay_study *study, struct result *result)
 	add_runs(study, fixed, &after, result);
 	path_tabulate(&study->model, &study->path, fixed ? &after : NULL, options->top, result);
 	add_next(study, standings, is_chosen ? 0 : after.ns, result);
-	path_tabulate_spans(&study->model, &study->path, result);
+	path_tabulate_spans(&study->model, &study->path, options->every_span, result);
 
 	free(result->headline);
 	result->headline = headline(study);

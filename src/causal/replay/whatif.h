@@ -31,6 +31,7 @@ struct whatif_options {
 	const char *progress; // The only progress point or zone to measure, or NULL.
 	size_t top; // Or 0.
 	bool distinct_only;
+	bool every_span; // "path_spans" keeps the short ones too, however many they are.
 	bool is_brief; // Only the first few fixes are wanted, so the others are not replayed in
 		       // full.
 };

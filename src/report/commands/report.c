@@ -27,6 +27,7 @@ static const struct flag flags[] = {
 	{ "threshold", 0, "PCT", "With --baseline: as for 'lever diff'" },
 	{ "title", 0, "TEXT", "The page's title (default: the inputs' names)" },
 	{ "no-source", 0, NULL, "Leave out all source text, for sharing" },
+	{ "no-redact", 0, NULL, "Keep home folders, host names and command lines" },
 	{ "source-dir", 0, "DIR", "Look here for source files that have moved; may be repeated" },
 	{ "top", 0, "N", "Keep at most N rows of each table; 0 is all" },
 	{ "max-slices", 0, "N",
@@ -72,6 +73,7 @@ static struct error *read_flags(const struct arguments *arguments, struct report
 		.ninja_file = arguments_get(arguments, "ninja-file"),
 		.run_compilers = arguments_get(arguments, "run-compilers"),
 	};
+	draft->report.redactor = arguments_get(arguments, "no-redact") ? NULL : &draft->redactor;
 	draft->has_top = arguments_get(arguments, "top");
 	draft->threshold = NAN;
 	draft->max_slices = MAX_SLICES;
@@ -133,6 +135,8 @@ static struct error *compose(const struct arguments *arguments, struct report_dr
 		report_remove_source(&draft->report);
 	else
 		report_read_excerpts(&draft->report, folders);
+	report_list_quoted(&draft->report);
+	report_redact_tables(&draft->report);
 	report_write(&output, &draft->report);
 	return NULL;
 }
@@ -145,6 +149,24 @@ static void warn_once(const struct report *report)
 		result_copy_warnings(&all, &report->sections.items[i]->result);
 	result_dedupe_warnings(&all);
 	print_warnings(&all);
+}
+
+/** A line for each folder. */
+static void say_quoted(const struct strings *files)
+{
+	if (files->count)
+		say("quoted %zu source file%s, which --no-source would leave out:", files->count,
+		    plural(files->count));
+	for (size_t i = 0; i < files->count;) {
+		const char *first = files->items[i];
+		size_t folder = (size_t)(path_name(first) - first);
+		AUTO_FREE char *line = format("%s", first);
+		while (++i < files->count &&
+		       path_name(files->items[i]) == files->items[i] + folder &&
+		       strncmp(files->items[i], first, folder) == 0)
+			format_append(&line, ", %s", files->items[i] + folder);
+		say("  %s", line);
+	}
 }
 
 // An opener may be the browser itself, and last for hours; one that fails does so at once.
@@ -206,6 +228,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 	meter_stop();
 	warn_once(&draft.report);
 
+	if (!err)
+		say_quoted(&draft.report.quoted);
 	struct stat written;
 	if (!err && is_file && stat(path, &written) == 0)
 		say("wrote %s (%s)", path, show_bytes((uint64_t)written.st_size).text);
@@ -221,7 +245,8 @@ const struct command command_report = {
 		"added up, as by 'lever summary', and so are profiles. The file opens from disk,\n"
 		"uses no network, and appears whole or not at all. Its tables are those that the\n"
 		"other commands print. A long timeline is merged to fit, and says so; the tables\n"
-		"stay exact.\n",
+		"stay exact. A profile is also replayed, as by 'lever whatif'. Home folders, host\n"
+		"names and command lines are left out, and lever lists the source that it quotes.\n",
 	.flags = { flags, view_flags, build_flags },
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,

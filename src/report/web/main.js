@@ -1,9 +1,10 @@
 // Puts the page together, and shows the view that its address names.
+import { AddressWriter, readAddress } from './lib/address.js';
 import { loadText } from './lib/data.js';
 import { button, fill, h, svg } from './lib/dom.js';
 import { followSystemTheme, toggleTheme } from './lib/theme.js';
 import { unwrapped, warningList } from './parts/card.js';
-import { hideTip } from './parts/tooltip.js';
+import { followTouches, hideTip } from './parts/tooltip.js';
 import { viewsOf } from './views/all.js';
 import { overview } from './views/overview.js';
 
@@ -39,7 +40,7 @@ class Panel {
   /**
    * @param {string} id
    * @param {string} title
-   * @param {(on: Page['on']) => Promise<Child>} render
+   * @param {(hooks: Pick<Page, 'on' | 'keep'>) => Promise<Child>} render
    */
   constructor(id, title, render) {
     this.id = id;
@@ -48,19 +49,28 @@ class Panel {
     this.element = h('div', { class: 'view stack', 'data-view': id, hidden: true });
     /** @type {[string, (argument: string) => void][]} */
     this.actions = [];
+    /** @type {Map<string, Kept>} */
+    this.kept = new Map();
     /** @type {Promise<unknown> | undefined} */
     this.drawn = undefined;
   }
 
-  /**
-   * @param {string} verb
-   * @param {string} argument
-   */
-  async open(verb, argument) {
-    this.drawn ??= this.render((name, action) => this.actions.push([name, action]))
+  draw() {
+    this.drawn ??= this.render({
+      on: (verb, action) => this.actions.push([verb, action]),
+      keep: (name, kept) => this.kept.set(name, kept),
+    })
       .catch(failure)
       .then((content) => fill(this.element, content));
-    await this.drawn;
+    return this.drawn;
+  }
+
+  /** @param {ReturnType<readAddress>} address */
+  restore({ verb, argument, values }) {
+    for (const [name, kept] of this.kept) {
+      const value = values.get(name) ?? '';
+      if (kept.get() !== value) kept.set(value);
+    }
     for (const [name, action] of this.actions) if (name === verb) action(argument);
   }
 }
@@ -70,26 +80,22 @@ class Panel {
  * @param {View} view
  */
 function panelFor(report, { id, title, section, render }) {
-  return new Panel(id, title, async (on) => [
+  return new Panel(id, title, async (hooks) => [
     h('p', 'context', h('code', '', section.subject), ' ', unwrapped(section.headline)),
     warningList(section.warnings),
-    await render({ report, section, on }),
+    await render({ report, section, ...hooks }),
   ]);
 }
 
-/** @param {string} part */
-function decoded(part) {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    return part;
-  }
-}
-
-/** @param {Panel[]} panels */
-async function follow(panels) {
-  const [id, verb = '', argument = ''] = location.hash.slice(1).split('/').map(decoded);
-  const current = panels.find((panel) => panel.id === id) ?? panels[0];
+/**
+ * @param {Panel[]} panels
+ * @param {AddressWriter} writer
+ */
+async function follow(panels, writer) {
+  const { hash } = location;
+  const address = readAddress();
+  const current = panels.find((panel) => panel.id === address.id) ?? panels[0];
+  writer.watch(null);
   hideTip();
   if (current.element.hidden) scrollTo(0, 0);
   for (const panel of panels) {
@@ -98,7 +104,11 @@ async function follow(panels) {
   }
   const tabs = /** @type {HTMLElement} */ (current.tab.parentElement);
   tabs.scrollLeft = current.tab.offsetLeft - (tabs.clientWidth - current.tab.offsetWidth) / 2;
-  await current.open(verb, argument);
+  await current.draw();
+  // The address may have changed again meanwhile.
+  if (location.hash !== hash) return;
+  current.restore(address);
+  writer.watch(current);
 }
 
 async function start() {
@@ -122,9 +132,10 @@ async function start() {
       panels.map((panel) => panel.element),
     ),
   );
-  addEventListener('hashchange', () => follow(panels));
-  addEventListener('scroll', hideTip);
-  await follow(panels);
+  const writer = new AddressWriter();
+  addEventListener('hashchange', () => follow(panels, writer));
+  followTouches();
+  await follow(panels, writer);
 }
 
 followSystemTheme();

@@ -41,7 +41,7 @@ interface Excerpt {
 
 interface Section {
   id: string;
-  kind: 'changes' | 'causal' | 'gpu' | 'kernel' | 'build' | 'trace';
+  kind: 'changes' | 'causal' | 'gains' | 'gpu' | 'kernel' | 'build' | 'trace';
   subject: string;
   headline: string;
   notes: string[];
@@ -56,11 +56,23 @@ interface LeverReport {
   title: string;
   version: string;
   withoutSource: boolean;
+  redacted: boolean;
+  /** The source files that it has text of. */
+  quoted: string[];
   answers: Table;
   sections: Section[];
 }
 
 type Child = Node | string | number | false | null | undefined | Child[];
+
+/** A part of a view's state, as text. It is '' as the view starts. */
+interface Kept {
+  get(): string;
+  /** The value may be anything, as people edit addresses. */
+  set(value: string): void;
+  /** A change is no step for Back. */
+  minor?: boolean;
+}
 
 /** What a view is given to draw itself with. */
 interface Page {
@@ -68,6 +80,8 @@ interface Page {
   section: Section;
   /** Act on the address #VIEW/VERB/ARGUMENT. A table's name is a verb, with a row's number. */
   on(verb: string, action: (argument: string) => void): void;
+  /** Hold this in the address, as #VIEW?NAME=VALUE. Parts are restored in the order of their first call. */
+  keep(name: string, kept: Kept): void;
 }
 
 interface View {
@@ -105,9 +119,12 @@ interface Slices {
 
 interface Track {
   label: string;
+  /** What a search for threads goes by. */
+  names: string[];
+  /** -1 for the critical path. */
   process: number;
   /** A profiled thread has a 'state' and 'samples' beside its zones. */
-  kind: 'thread' | 'queue' | 'async' | 'state' | 'samples';
+  kind: 'thread' | 'queue' | 'async' | 'state' | 'samples' | 'path';
   /** The same for all the tracks of one thread. */
   thread: number;
   /** By depth; then its marks, if it has any. */
@@ -137,6 +154,8 @@ interface TimelineIndex {
   span: number;
   slices: number;
   grain: number;
+  /** Each name's longest slice is there by itself, if it is at least this long. */
+  longestFrom: number;
   merged: number;
   blocks: number;
   tooDeep: number;
@@ -153,6 +172,8 @@ interface TimelineIndex {
     process: number;
     thread: number;
     kind: Track['kind'];
+    /** The site that stands for its thread on the critical path, or -1. */
+    pathSite: number;
     rows: number[];
   }[];
   counters: { name: string; process: number; samples: number }[];
@@ -163,6 +184,8 @@ interface Timeline {
   index: TimelineIndex;
   sites: Site[];
   tracks: Track[];
+  /** By the site of a thread on the critical path: its track. */
+  onPath: Map<number, number>;
   counters: Counter[];
   flows: Flows;
 }
@@ -187,6 +210,18 @@ interface Band {
   folded: boolean;
 }
 
+/** What a search of the timeline found. */
+interface Found {
+  /** By track and depth, the places of the slices that match. */
+  matches: Uint32Array[][];
+  count: number;
+  /** By track: whether its thread's name matches. */
+  tracks: boolean[];
+  threads: number;
+  /** The slices match for being on those threads, and not by their own names. */
+  byThread: boolean;
+}
+
 /** All that one frame of the timeline depends on. */
 interface Scene {
   timeline: Timeline;
@@ -203,7 +238,6 @@ interface Scene {
   bandOf: (Band | undefined)[];
   folded: Set<string>;
   selected: Spot | null;
-  /** During a search: by track and depth, the places of the slices that match. */
-  matches: Uint32Array[][] | null;
+  found: Found | null;
   arrows: boolean;
 }

@@ -2,7 +2,7 @@
 import { largest, smallest } from '../lib/data.js';
 import { h, sized, svg } from '../lib/dom.js';
 import { clamp, counted, showCount } from '../lib/units.js';
-import { hideTip, showTip } from '../parts/tooltip.js';
+import { hideTip, showTip, tip } from '../parts/tooltip.js';
 import { plot } from './plot.js';
 
 // The scale ends here, so that one interrupted workgroup does not wash all the rest out.
@@ -78,22 +78,17 @@ export function heatMap(cells) {
         const [bottom, top] = [(cell.lane ?? 0) - 0.5, (cell.lane ?? 0) + 0.5].map(y);
         const percent = Math.min(cell.ticks / most, 1) * 100;
         const fill = `color-mix(in oklab, var(--heat-high) ${percent}%, var(--heat-low))`;
-        const onpointermove = (/** @type {PointerEvent} */ event) => showTip(event, describe(cell));
         return svg('rect', {
           x: left,
           y: top,
           width: right - left,
           height: bottom - top,
           style: { fill },
-          onpointermove,
+          ...tip(...describe(cell)),
         });
       };
       const role = { role: 'application', 'aria-label': 'Heat map; the arrow keys move' };
-      const group = svg(
-        'g',
-        { class: 'cells', tabindex: 0, onpointerleave: hideTip, ...role },
-        known.map(box),
-      );
+      const group = svg('g', { class: 'cells', tabindex: 0, ...role }, known.map(box));
       walk(group, known);
       return group;
     });

@@ -69,12 +69,13 @@ export function legend(entries) {
 }
 
 /**
- * A choice among a few things. There is none to show with only one.
+ * A choice among a few things, for `Page.keep`. There is none to show with only one. Call `set('')` to start.
  * @param {string} label
  * @param {string[]} options
  * @param {(option: string) => void} onChoice
+ * @param {string} usual What it starts with.
  */
-export function chooser(label, options, onChoice) {
+export function chooser(label, options, onChoice, usual = options[0]) {
   const select = h(
     'select',
     { 'aria-label': label },
@@ -91,5 +92,9 @@ export function chooser(label, options, onChoice) {
   // Where they fit a phone, all are in sight.
   const fit = options.join('    ').length <= 36;
   const control = fit ? h('div', { class: 'group', role: 'group', 'aria-label': label }, buttons) : select;
-  return { element: options.length > 1 && h('div', 'chooser', label, control), choose };
+  return {
+    element: options.length > 1 && h('div', 'chooser', label, control),
+    get: () => (options[select.selectedIndex] === usual ? '' : options[select.selectedIndex]),
+    set: (/** @type {string} */ option) => choose(options.includes(option) ? option : usual),
+  };
 }

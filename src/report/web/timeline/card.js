@@ -1,11 +1,13 @@
 // A timeline with its search, its buttons and its panel of details.
+import { keptCheck } from '../lib/address.js';
 import { button, fill, h } from '../lib/dom.js';
-import { counted, showCount } from '../lib/units.js';
+import { showCount } from '../lib/units.js';
 import { card } from '../parts/card.js';
-import { argsReader, loadTimeline } from './decode.js';
+import { argsReader, isDrawn, loadTimeline } from './decode.js';
 import { describeReduction, describeSlice } from './describe.js';
+import { Finder } from './finder.js';
+import { keepStage } from './kept.js';
 import { rowOf } from './scene.js';
-import { findAll, longestMatch, nextMatch } from './search.js';
 import { Stage } from './stage.js';
 
 function hint() {
@@ -17,6 +19,7 @@ function hint() {
     ['F', 'zoom to the selection'],
     ['0', 'show all'],
     ['/', 'search'],
+    ['Esc', 'clear'],
   ];
   return [
     h(
@@ -41,12 +44,11 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
   const timeline = await loadTimeline(section);
   const argsOf = argsReader(section);
   const details = h('div', { class: 'details', 'aria-live': 'polite' }, hint());
-  const search = h('input', { type: 'search', placeholder: 'Search', 'aria-label': 'Search the timeline' });
-  const found = h('span', { class: 'found', role: 'status' });
   const crowding = h('span', 'crowding');
 
   const stage = new Stage(timeline, Uint8Array.from(timeline.sites, fillOf), {
     async select(spot) {
+      finder.tell();
       const args = spot ? await argsOf(rowOf(timeline, spot), spot.at) : [];
       if (spot !== scene.selected) return;
       const go = (/** @type {Spot} */ other) => {
@@ -54,7 +56,10 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
         stage.element.focus({ preventScroll: true });
       };
       fill(details, spot ? describeSlice(section, timeline, spot, args, go) : hint());
+      details.classList.toggle('pinned', Boolean(spot));
+      stage.showSelected(details);
     },
+    clear: () => finder.text.set(''),
     painted(crowded) {
       const text = crowded ? `Zoom in or select a slice to see the ${showCount(crowded)} arrows.` : '';
       if (crowding.textContent !== text) crowding.textContent = text;
@@ -62,34 +67,10 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
   });
   const { scene } = stage;
 
-  /** @param {((site: Site) => boolean) | null} passes */
-  const find = (passes) => {
-    const result = passes && findAll(timeline, passes);
-    scene.matches = result?.matches ?? null;
-    fill(found, result && counted(result.count, 'slice'));
-    steps.forEach((step) => (step.disabled = !result?.count));
-    stage.redraw();
-  };
-  /** @param {1 | -1} direction */
-  const jump = (direction) =>
-    scene.matches && stage.goTo(nextMatch(timeline, scene.matches, scene.selected, direction));
-  const steps = [
-    button('‹', () => jump(-1), { 'aria-label': 'Previous match', disabled: true }),
-    button('›', () => jump(1), { 'aria-label': 'Next match', disabled: true }),
-  ];
-  search.addEventListener('input', () => {
-    const wanted = search.value.toLowerCase();
-    find(wanted ? (site) => site.name.toLowerCase().includes(wanted) : null);
-  });
-  search.addEventListener('keydown', (event) => {
-    if (event.key === 'Enter') jump(event.shiftKey ? -1 : 1);
-    if (event.key === 'Escape') stage.element.focus();
-  });
+  const finder = new Finder(stage);
   page.on('longest', (name) => {
-    search.value = name;
-    find((site) => site.name === name);
-    stage.fit();
-    stage.goTo(scene.matches && longestMatch(timeline, scene.matches));
+    finder.text.set(`"${name}"`);
+    finder.goToLongest((track) => !isDrawn(track));
   });
 
   document.addEventListener('keydown', (event) => {
@@ -98,7 +79,7 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
     if (typing || !ours || !stage.element.clientWidth || event.defaultPrevented) return;
     if (event.key === '/') {
       event.preventDefault();
-      search.select();
+      finder.input.select();
     } else if (!event.key.startsWith('Arrow')) {
       stage.key(event);
     }
@@ -109,9 +90,12 @@ export async function timelineCard(page, { title, fillOf, key, tall }) {
     scene.arrows = arrows.checked;
     stage.redraw();
   });
+  page.keep('find', finder.text);
+  page.keep('arrows', keptCheck(arrows));
+  keepStage(page, stage);
+
   const tools = [
-    found,
-    h('div', 'group', search, steps),
+    finder.tools,
     h(
       'div',
       'group',

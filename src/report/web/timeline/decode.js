@@ -6,6 +6,8 @@ export const UNFINISHED = 2;
 export const HAS_ARGS = 4;
 export const MIXED = 8;
 export const SITE_SHIFT = 4;
+/** The row of the critical path's track that has its threads. The one above has their functions. */
+export const PATH_THREADS = 1;
 
 class Reader {
   /** @param {Uint8Array} bytes */
@@ -127,7 +129,7 @@ export function labelOf({ name, id }, noun) {
  * Whether it shows a profile, and no zones.
  * @param {{kind: Track['kind']}} track
  */
-export const isDrawn = ({ kind }) => kind === 'state' || kind === 'samples';
+export const isDrawn = ({ kind }) => kind === 'state' || kind === 'samples' || kind === 'path';
 
 /**
  * @param {Section} section
@@ -144,12 +146,25 @@ export async function loadTimeline(section) {
     if (!hasMarks) rows.pop();
     const owner =
       track.kind === 'async' ? 'async' : (track.kind === 'queue' && track.name) || labelOf(track, 'thread');
-    const label = isDrawn(track) ? `${track.kind}: ${owner}` : owner;
-    return { label, process: track.process, thread: track.thread, kind: track.kind, rows, hasMarks };
+    const { process, thread, kind } = track;
+    if (kind === 'path')
+      return { label: 'critical path', names: [], process: -1, thread, kind, rows, hasMarks };
+    const names =
+      index.processes.length > 1 ? [owner, labelOf(index.processes[process], 'process')] : [owner];
+    return {
+      label: isDrawn(track) ? `${kind}: ${owner}` : owner,
+      names,
+      process,
+      thread,
+      kind,
+      rows,
+      hasMarks,
+    };
   });
+  const onPath = new Map(index.tracks.map((track, number) => [track.pathSite, number]));
   const counters = index.counters.map((counter) => reader.counter(counter, index.sampleGrain > 0));
   const sites = index.sites.map(([name, category, file, line]) => ({ name, category, file, line }));
-  return { index, sites, tracks, counters, flows: reader.flows(index.flows) };
+  return { index, sites, tracks, onPath, counters, flows: reader.flows(index.flows) };
 }
 
 /**

@@ -104,8 +104,8 @@ export function describeSlice(section, timeline, spot, args, go) {
         ],
         ['start', showTime(start, 1)],
         ['on', track.label],
-        ['in', processes.length > 1 && labelOf(processes[track.process], 'process')],
-        [track.kind === 'samples' ? 'module' : 'category', track.kind !== 'state' && site.category],
+        ['in', processes.length > 1 && track.kind !== 'path' && labelOf(processes[track.process], 'process')],
+        [isDrawn(track) ? 'module' : 'category', track.kind !== 'state' && site.category],
         ...pairs,
       ]),
       h(
@@ -115,7 +115,7 @@ export function describeSlice(section, timeline, spot, args, go) {
         flowLinks(timeline, spot, go),
       ),
     ),
-    (track.kind === 'samples' && functionSource(section, site.name, site.file)) ||
+    (isDrawn(track) && functionSource(section, site.name, site.file)) ||
       sourceExcerpt(section, placeOf(site)),
   ];
 }
@@ -129,7 +129,8 @@ export function describeReduction(section, index) {
   const losses = [
     merged > 0 &&
       `${showCount(merged)} of ${counted(slices, 'slice')}, each shorter than ${showNs(grain)}, are merged ` +
-        `into ${counted(blocks, 'fainter block')}. A search sees only the longest in each.`,
+        `into ${counted(blocks, 'fainter block')}. ` +
+        'A search sees the longest in each block, and the longest of each name.',
     tooDeep > 0 && `${counted(tooDeep, 'slice')} too deep to draw are left out.`,
     argsDropped > 0 && `The shortest ${counted(argsDropped, 'slice')} have no arguments here.`,
     sampleGrain > 0 &&

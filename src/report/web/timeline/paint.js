@@ -2,7 +2,7 @@
 // one line of pixels, skipping all that fall within a pixel already done, and is then stretched.
 import { FILLS, themeValue } from '../lib/theme.js';
 import { baseName, clamp, shorten, showCount, showTime, ticks } from '../lib/units.js';
-import { MERGED, SITE_SHIFT, UNFINISHED } from './decode.js';
+import { MERGED, PATH_THREADS, SITE_SHIFT, UNFINISHED } from './decode.js';
 import { AXIS, COUNTER, ROW, firstFrom, flowEndsIn, pixelsPerNs, rowOf, xOf, yOf } from './scene.js';
 
 const LABEL_LEAST = 34;
@@ -12,7 +12,8 @@ const PEEK = 6; // Of the slices in one pixel, the longest of the first few give
 const OPAQUE = 255;
 const BLOCK = 190;
 const FADED = 45;
-const INKS = ['card', 'sunken', 'line', 'grid', 'text', 'muted', 'accent', 'on-fill', 'sans', 'mono'];
+const PATH_MARK = 3; // Pixels high.
+const INKS = 'card sunken line grid text muted accent worse on-fill sans mono'.split(' ');
 
 /** @param {string} colour As #rrggbb. Returns the bytes r, g, b, 0 as one number. */
 function pixel(colour) {
@@ -66,6 +67,7 @@ export class Painter {
     for (const { top, height: tall } of headings)
       this.box(ink.sunken, 0, AXIS + top - scene.scroll, scene.width, tall);
     this.slices(scene, bands);
+    this.path(scene);
     for (const band of bands) if (band.kind === 'counter') this.counter(scene, band);
     const crowded = this.flows(scene, bands);
     this.selection(scene);
@@ -124,8 +126,9 @@ export class Painter {
     if (scene.gutter && !isProcess) this.box(ink.line, scene.gutter - 1, top, 1, band.height);
     pen.fillStyle = ink.muted;
     if (folds) pen.fill(new Path2D(band.folded ? `M13,${y - 4}l5,4l-5,4z` : `M11,${y - 2}h8l-4,5z`));
-    pen.font = `${isProcess ? '600 ' : ''}12px ${ink.sans}`;
-    pen.fillStyle = ink.text;
+    const isFound = band.kind === 'track' && scene.found?.tracks[band.number];
+    pen.font = `${isProcess || isFound ? '600 ' : ''}12px ${ink.sans}`;
+    pen.fillStyle = isFound ? ink.accent : ink.text;
     const room = isProcess || !scene.gutter ? scene.width - 30 : scene.gutter - 32;
     pen.fillText(shorten(band.label, Math.floor(room / 6.6)), 25, y, room);
     if (band.kind !== 'counter') return;
@@ -174,6 +177,25 @@ export class Painter {
   }
 
   /**
+   * A line over each thread, while the critical path is on it.
+   * @param {Scene} scene
+   */
+  path(scene) {
+    const { tracks, onPath } = scene.timeline;
+    const row = tracks.find((track) => track.kind === 'path')?.rows[PATH_THREADS];
+    if (!row) return;
+    const { start, end, reach, tag } = row;
+    const nsPerPixel = 1 / pixelsPerNs(scene);
+    for (let i = firstFrom(reach, scene.from); i < start.length && start[i] <= scene.to;) {
+      const band = scene.bandOf[onPath.get(tag[i] >>> SITE_SHIFT) ?? -1];
+      const [left, right] = [start[i], end[i]].map((time) => clamp(xOf(scene, time), 0, scene.width));
+      if (band)
+        this.box(this.ink.worse, left, yOf(scene, band, 0) - PATH_MARK, Math.max(right - left, 1), PATH_MARK);
+      i = firstFrom(reach, start[i] + nsPerPixel, i + 1);
+    }
+  }
+
+  /**
    * Returns the places of the slices that have room for a name.
    * @param {Scene} scene
    * @param {number} track
@@ -183,7 +205,7 @@ export class Painter {
   rasterise(scene, track, depth, line) {
     const { start, end, reach, tag } = scene.timeline.tracks[track].rows[depth];
     const { from, to, colours } = scene;
-    const matches = scene.matches?.[track][depth];
+    const matches = scene.found?.matches[track][depth];
     const scale = line.length / (to - from);
     const roomy = LABEL_LEAST * devicePixelRatio;
     const wide = [];
@@ -239,7 +261,7 @@ export class Painter {
     const isPath = name.length > room && /^[^\s(<]*\/[^\s(</]+$/.test(name);
     const whole = tag[at] & UNFINISHED ? `${name} (unfinished)` : isPath ? baseName(name) : name;
     const text = count && count[at] > 1 ? `${showCount(count[at])} merged` : whole;
-    const matches = scene.matches?.[spot.track][spot.depth];
+    const matches = scene.found?.matches[spot.track][spot.depth];
     const faded = matches && matches[firstFrom(matches, at)] !== at;
     this.pen.fillStyle = this.ink[faded ? 'muted' : 'on-fill'];
     this.pen.fillText(shorten(text, room), left, y + ROW / 2);

@@ -68,7 +68,11 @@ export function layOut(scene) {
   };
 
   const members = [...tracks, ...counters].map((member, number) => ({ member, number }));
-  const shown = members.filter(({ member }) => !('rows' in member) || member.rows.length);
+  const shown = members.filter(
+    ({ member }) => member.process >= 0 && (!('rows' in member) || member.rows.length),
+  );
+  const path = tracks.findIndex((track) => track.kind === 'path');
+  if (path >= 0) scene.bandOf[path] = add('track', path, tracks[path].label, tracks[path].rows.length);
   if (tracks.some(isDrawn)) shown.sort((a, b) => placeInProfile(a.member) - placeInProfile(b.member));
   const groups = [...groupBy(shown, ({ member }) => member.process)].sort(([a], [b]) => a - b);
   for (const [process, group] of groups) {

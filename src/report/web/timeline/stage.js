@@ -1,8 +1,8 @@
 // The canvas, and what the pointer, the wheel and the keys do to it.
 import { h } from '../lib/dom.js';
 import { onThemeChange } from '../lib/theme.js';
-import { showTime } from '../lib/units.js';
-import { hideTip, showTip } from '../parts/tooltip.js';
+import { clamp, showTime } from '../lib/units.js';
+import { hideTip, hideTipOnLeaving, showTip } from '../parts/tooltip.js';
 import { describePoint } from './describe.js';
 import { Painter } from './paint.js';
 import {
@@ -17,18 +17,24 @@ import {
   setRange,
   spotAt,
   timeAt,
+  yOf,
   zoomAround,
 } from './scene.js';
 
 const KEY_ZOOM = 1.4;
 const KEY_PAN = 0.12;
 const DRAG_FROM = 4;
+const DOUBLE_CLICK_MS = 500;
+const MARGIN = 8;
 
 export class Stage {
   /**
    * @param {Timeline} timeline
    * @param {Uint8Array} colours
-   * @param {{select: (spot: Spot | null) => void, painted: (crowded: number) => void}} listener
+   * @param {object} listener
+   * @param {(spot: Spot | null) => void} listener.select
+   * @param {() => void} listener.clear Escape was pressed.
+   * @param {(crowded: number) => void} listener.painted
    */
   constructor(timeline, colours, listener) {
     /** @type {Scene} */
@@ -45,7 +51,7 @@ export class Stage {
       bandOf: [],
       folded: new Set(),
       selected: null,
-      matches: null,
+      found: null,
       arrows: true,
     };
     setRange(this.scene, 0, Infinity);
@@ -61,6 +67,7 @@ export class Stage {
     /** @type {number | null} Where the mouse is, if it is over the slices. */
     this.mouseX = null;
     this.dragged = 0;
+    this.lastClick = { x: 0, y: 0, time: -Infinity };
     this.pending = false;
     this.listen();
   }
@@ -86,9 +93,9 @@ export class Stage {
       if (this.pointers.delete(event.pointerId) && this.dragged < DRAG_FROM) this.click(event);
     });
     canvas.addEventListener('pointercancel', (event) => this.pointers.delete(event.pointerId));
-    canvas.addEventListener('pointerleave', () => {
+    canvas.addEventListener('pointerleave', (event) => {
       this.mouseX = null;
-      hideTip();
+      hideTipOnLeaving(event);
     });
     canvas.addEventListener('dblclick', () => this.frameSelected());
   }
@@ -168,7 +175,7 @@ export class Stage {
    * @param {boolean} enlarge If it is too thin to see.
    */
   goTo(spot, enlarge = true) {
-    const { scene, element } = this;
+    const { scene } = this;
     this.select(spot);
     if (!spot) return;
     const track = scene.timeline.tracks[spot.track];
@@ -183,9 +190,35 @@ export class Stage {
     if (end[spot.at] <= scene.from || start[spot.at] >= scene.to || enlarge) {
       this.pan(start[spot.at] + length / 2 - (scene.from + scene.to) / 2);
     }
-    const top = (scene.bandOf[spot.track]?.body ?? 0) + spot.depth * ROW;
-    const room = element.clientHeight - AXIS;
-    if (top < element.scrollTop || top + ROW > element.scrollTop + room) element.scrollTop = top - room / 2;
+  }
+
+  /**
+   * Scroll the tracks to a row, unless it is in view. Returns its top on the canvas.
+   * @param {number} track
+   * @param {number} depth
+   */
+  showRow(track, depth) {
+    const { scene, element } = this;
+    const band = this.measure() && scene.bandOf[track];
+    if (!band) return null;
+    const y = yOf(scene, band, depth);
+    if (y < AXIS || y + ROW > scene.height) element.scrollTop += y - (AXIS + scene.height - ROW) / 2;
+    this.measure();
+    return yOf(scene, band, depth);
+  }
+
+  /**
+   * Scroll the tracks and the page, so that the selected slice is in sight.
+   * @param {HTMLElement} details They have just taken room from the tracks, or lie over them.
+   */
+  showSelected(details) {
+    const { selected } = this.scene;
+    const y = selected && this.showRow(selected.track, selected.depth);
+    if (y === null) return;
+    const top = this.element.getBoundingClientRect().top + y;
+    const lowest = innerHeight - details.offsetHeight - ROW - MARGIN;
+    const highest = (document.querySelector('.banner')?.getBoundingClientRect().bottom ?? 0) + MARGIN;
+    scrollBy(0, top - clamp(top, highest, lowest));
   }
 
   /** @param {WheelEvent} event */
@@ -233,8 +266,9 @@ export class Stage {
   }
 
   /** @param {PointerEvent} event */
-  click({ offsetX: x, offsetY: y }) {
-    const { scene } = this;
+  click(event) {
+    const { offsetX: x, offsetY: y, clientX, clientY, timeStamp } = event;
+    const { scene, lastClick: last } = this;
     const band = bandAt(scene, y);
     const onName = band && (scene.gutter ? x < scene.gutter : y - AXIS + scene.scroll < band.body);
     if (band && (band.kind === 'process' || onName)) {
@@ -242,9 +276,15 @@ export class Stage {
       if (!scene.folded.delete(key)) scene.folded.add(key);
       this.measure(true);
       this.redraw();
-    } else {
-      this.select(spotAt(scene, x, y));
+      return;
     }
+    // The first click of two may have scrolled another slice under the pointer.
+    const isNear = Math.hypot(clientX - last.x, clientY - last.y) < DRAG_FROM;
+    if (isNear && timeStamp - last.time < DOUBLE_CLICK_MS) return;
+    this.lastClick = { x: clientX, y: clientY, time: timeStamp };
+    this.select(spotAt(scene, x, y));
+    const lines = event.pointerType === 'touch' && !scene.selected ? describePoint(scene, x, y) : [];
+    if (lines.length) showTip(event, lines);
   }
 
   /**
@@ -277,7 +317,10 @@ export class Stage {
       KeyD: () => this.pan(span * KEY_PAN),
       f: () => this.frameSelected(),
       0: () => this.fit(),
-      Escape: () => this.select(null),
+      Escape: () => {
+        this.select(null);
+        this.listener.clear();
+      },
       ArrowLeft: () => this.step(-1, 0),
       ArrowRight: () => this.step(1, 0),
       ArrowUp: () => this.step(0, -1),

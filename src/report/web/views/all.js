@@ -3,6 +3,7 @@ import { tableCard } from '../parts/table.js';
 import { buildViews } from './build.js';
 import { causalViews } from './causal.js';
 import { changesViews } from './changes.js';
+import { gainsViews } from './gains.js';
 import { gpuViews } from './gpu.js';
 import { kernelViews } from './kernel.js';
 import { profileViews } from './profile.js';
@@ -13,6 +14,7 @@ import { traceViews } from './trace.js';
 const PLANNERS = {
   changes: changesViews,
   causal: causalViews,
+  gains: gainsViews,
   build: buildViews,
   gpu: gpuViews,
   kernel: kernelViews,

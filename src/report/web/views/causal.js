@@ -1,16 +1,21 @@
-// A causal profile: what is hot against what matters, and each target's curve.
+// A causal profile or a replay: what is hot against what matters, and each target's curve.
 import { curve, gainRange, showInterval } from '../charts/curve.js';
 import { plot } from '../charts/plot.js';
 import { groupBy, largest, rowsIn } from '../lib/data.js';
 import { button, fill, h, pointOut, sized, svg } from '../lib/dom.js';
 import { baseName, clamp, shorten, showChange, showPercent, showShare } from '../lib/units.js';
 import { card, chooser, legend } from '../parts/card.js';
+import { csvButton } from '../parts/csv.js';
 import { placeOf, sourceExcerpt } from '../parts/source.js';
-import { csvButton, tableCard } from '../parts/table.js';
+import { tableCard } from '../parts/table.js';
 import { tip } from '../parts/tooltip.js';
 
 const CURVES_AT_FIRST = 12;
+const FIXES_AT_FIRST = 3; // Of a replay, whose critical path comes next.
 const LABELS_MAX = 14;
+const HOT_SHARE = 0.1;
+// A target that gains this part of what its share promises is as much worth fixing as it is hot.
+const KEEPS_PROMISE = 0.6;
 
 /** @typedef {'gains' | 'flat' | 'negative' | 'unsure'} Outcome */
 
@@ -41,7 +46,7 @@ export function outcomeOf({ shape, gain_low }) {
 }
 
 /** @param {Row} row */
-const nameOf = (row) => (row.kind === 'line' ? baseName(row.target) : row.target);
+const nameOf = (row) => (row.kind === 'line' || row.kind === 'wait' ? baseName(row.target) : row.target);
 
 /**
  * @param {Section} section
@@ -76,6 +81,27 @@ function labels(markers, left, right) {
     const side = place.from > x ? { x: place.from } : { x: place.to, 'text-anchor': 'end' };
     return svg('text', { class: 'label', y: place.y + 4, ...side }, text);
   });
+}
+
+/**
+ * What these targets show about hot code.
+ * @param {Row[]} targets Each has a share and a gain.
+ */
+function moralOf(targets) {
+  const hot = targets.filter((row) => row.share >= HOT_SHARE).sort((a, b) => b.share - a.share);
+  const named = (/** @type {Row} */ row) =>
+    `${shorten(nameOf(row), 60)} has ${showShare(row.share)} of samples`;
+  const idle = hot.find((row) => ['flat', 'negative'].includes(outcomeOf(row)));
+  if (idle) return `That misleads here: ${named(idle)}, but speeding it up gains nothing.`;
+  const promise = (/** @type {Row} */ row) => KEEPS_PROMISE * row.share * row.speedup;
+  const weak = hot.find(
+    (row) => outcomeOf(row) === 'gains' && row.gain_high !== null && row.gain_high < promise(row),
+  );
+  if (weak) return `${named(weak)}, but gains less than that suggests.`;
+  if (!hot.length) return 'No one target here is hot.';
+  return hot.every((row) => outcomeOf(row) === 'gains')
+    ? 'Here, all that is hot is also worth speeding up.'
+    : 'There is too little data to say whether all that is hot is worth speeding up.';
 }
 
 /**
@@ -143,9 +169,8 @@ function scatter(targets, show) {
   const present = OUTCOMES.filter(([outcome]) => known.some((row) => outcomeOf(row) === outcome));
   return card(
     {
-      title: 'Hot is not the same as worth fixing',
-      about:
-        'A sampling profiler ranks from right to left. What is right and low is hot, but does not matter.',
+      title: 'How hot, against how much to gain',
+      about: `A sampling profiler ranks from right to left. ${moralOf(known)}`,
       tools: legend(present.map(([outcome, text]) => [`outcome ${outcome}`, text])),
     },
     chart,
@@ -182,6 +207,7 @@ function targetCard({ report, section }, target, range) {
   const about = [
     target.kind,
     target.process,
+    target.function && `in ${target.function}`,
     target.share !== null && `${showShare(target.share)} of samples`,
   ].filter(Boolean);
   const gain = target.gain !== null && [
@@ -204,50 +230,70 @@ function targetCard({ report, section }, target, range) {
   );
 }
 
-/** @param {Page} page */
-function render(page) {
+/** @param {Row} target */
+const measureOf = ({ metric, progress }) =>
+  metric === 'wall'
+    ? 'the run’s time'
+    : `the ${metric === 'latency' ? 'latency of' : 'time per'} “${progress}”`;
+
+/** @param {Page} page Of a section with the tables 'targets' and 'curves'. */
+export function targetCards(page) {
   const { section } = page;
-  const byPoint = groupBy(rowsIn(section, 'targets'), (row) => /** @type {string} */ (row.progress));
+  // A replay ranks only distinct fixes. Its other targets repeat those.
+  const charted = rowsIn(section, 'targets').filter((row) => section.kind !== 'gains' || row.rank !== null);
+  const byPoint = groupBy(charted, (row) => /** @type {string} */ (row.progress));
   const body = h('div', 'stack');
   /** @type {(target: Row) => void} */
   let show = () => {};
 
-  const points = chooser('Progress point', [...byPoint.keys()], (progress) => {
-    const targets = byPoint.get(progress) ?? [];
-    const range = gainRange(rowsIn(section, 'curves').filter((row) => row.progress === progress));
-    const grid = h('div', 'targets');
-    const more = button('Show more', () => grow(grid.children.length * 3));
-    /** @param {number} count */
-    const grow = (count) => {
-      grid.append(...targets.slice(grid.children.length, count).map((row) => targetCard(page, row, range)));
-      more.hidden = grid.children.length >= targets.length;
-    };
-    grow(CURVES_AT_FIRST);
-    show = (target) => {
-      grow(targets.indexOf(target) + 1);
-      pointOut(/** @type {HTMLElement} */ (grid.children[targets.indexOf(target)]));
-    };
-    const measure = targets[0].metric === 'latency' ? 'the latency of' : 'the time per';
-    const about =
-      `How much of ${measure} “${progress}” would be saved, if the target took less time. ` +
-      'The band is the 95% interval. All have the same axes.';
-    const head = { title: 'What each speedup would gain', about, tools: csvButton(section, 'curves') };
-    fill(
-      body,
-      scatter(targets, (target) => show(target)),
-      card(head, grid, h('footer', '', more)),
-    );
-  });
-  points.choose([...byPoint.keys()][0]);
+  const points = chooser(
+    section.kind === 'gains' ? 'Measure' : 'Progress point',
+    [...byPoint.keys()],
+    (progress) => {
+      const targets = byPoint.get(progress) ?? [];
+      const curves = rowsIn(section, 'curves').filter((row) => row.progress === progress);
+      const range = gainRange(curves);
+      const grid = h('div', 'targets');
+      const more = button('Show more', () => grow(grid.children.length * 3));
+      /** @param {number} count */
+      const grow = (count) => {
+        grid.append(...targets.slice(grid.children.length, count).map((row) => targetCard(page, row, range)));
+        more.hidden = grid.children.length >= targets.length;
+      };
+      grow(section.kind === 'gains' ? FIXES_AT_FIRST : CURVES_AT_FIRST);
+      show = (target) => {
+        grow(targets.indexOf(target) + 1);
+        pointOut(/** @type {HTMLElement} */ (grid.children[targets.indexOf(target)]));
+      };
+      const about =
+        `How much of ${measureOf(targets[0])} would be saved, if the target took less time. ` +
+        'The band is the 95% interval. All have the same axes.';
+      const head = {
+        title: 'What each speedup would gain',
+        about,
+        tools: csvButton(section, 'curves', () => curves),
+      };
+      const cards = [scatter(targets, (target) => show(target)), card(head, grid, h('footer', '', more))];
+      fill(body, section.kind === 'gains' ? cards.reverse() : cards);
+    },
+  );
+  page.keep('progress', points);
+  if (charted.length) points.set('');
   page.on('targets', (number) => {
     const target = rowsIn(section, 'targets')[Number(number)];
-    if (!target) return;
-    points.choose(target.progress);
+    if (!charted.includes(target)) return;
+    points.set(target.progress);
     show(target);
   });
   // Links lead to a target's curve, and not to its row.
   const table = tableCard({ ...page, on() {} }, 'targets', { first: 15, hide: ['Source'] });
-  return [points.element, body, table];
+  return { charts: [points.element, body], table };
+}
+
+/** @param {Page} page */
+function render(page) {
+  const { charts, table } = targetCards(page);
+  return [charts, table];
 }
 
 /** @returns {ViewPlan[]} */

@@ -78,10 +78,24 @@ function render(page) {
       `note ${verdicts[0]}`,
       `No ${title.toLowerCase()}${maybeMore ? ' among the largest changes' : ''}.`,
     );
-    const options = { title: heading, classes: verdicts[0], only, chart, bar: 'change_ns', first: 20 };
+    const options = {
+      title: heading,
+      part: title.toLowerCase(),
+      classes: verdicts[0],
+      only,
+      chart,
+      bar: 'change_ns',
+      first: 20,
+    };
     return tableCard(page, 'changes', options) ?? none;
   };
-  const aside = { title: 'Within noise', only: isNoise, hide: ['verdict'], chart: intervals(noise) };
+  const aside = {
+    title: 'Within noise',
+    part: 'noise',
+    only: isNoise,
+    hide: ['verdict'],
+    chart: intervals(noise),
+  };
   return [
     group('Regressions', ['worse', 'added']),
     group('Improvements', ['better', 'removed']),

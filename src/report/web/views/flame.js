@@ -1,20 +1,21 @@
-// A call tree as a flame graph, with callers above their callees; or inverted, the other way round.
-import { largest, rowsIn } from '../lib/data.js';
-import { button, fill, h, sized } from '../lib/dom.js';
+// A trace's call trees as a flame graph, with callers above their callees; or inverted, the other way round.
+import { FlameGraph } from '../charts/flame.js';
+import { keptCheck, keptText } from '../lib/address.js';
+import { rowsIn, tableOf } from '../lib/data.js';
+import { fill, h } from '../lib/dom.js';
 import { zoneFills } from '../lib/theme.js';
-import { counted, showCell, showCount, showNs, showShare, showTime, ticks } from '../lib/units.js';
+import { counted, showCell, showCount, showNs } from '../lib/units.js';
 import { card, chooser, facts } from '../parts/card.js';
 import { functionSource, placeOf, sourceExcerpt } from '../parts/source.js';
-import { hideTip, tip } from '../parts/tooltip.js';
-
-const ROW = 22;
-const NARROWEST = 2;
-const LEVELS_MAX = 400;
-
-/** @typedef {{row: Row | null, total: number, parent: Frame | null, children: Frame[]}} Frame */
 
 /**
- * @typedef {{title: string, tree: string, inverted?: string, unit: 'ns' | 'bytes', about: string}} Measure
+ * @typedef {object} Measure
+ * @property {string} title
+ * @property {string} tree
+ * @property {string} [inverted]
+ * @property {'ns' | 'bytes'} unit
+ * @property {string} about
+ * @property {boolean} [async] Of a tree of zones: it has the asynchronous spans, or else the others.
  */
 
 /** @type {Measure[]} */
@@ -28,10 +29,18 @@ const MEASURES = [
     unit: 'bytes',
     about: 'bytes allocated',
   },
-  { title: 'Zones', tree: 'tree', unit: 'ns', about: 'total time' },
+  { title: 'Zones', tree: 'tree', unit: 'ns', about: 'total time', async: false },
+  { title: 'Async', tree: 'tree', unit: 'ns', about: 'the time that spans were open', async: true },
 ];
 
 export const FLAME_TABLES = MEASURES.flatMap(({ tree, inverted }) => (inverted ? [tree, inverted] : [tree]));
+
+/**
+ * @param {Measure} measure
+ * @returns {(row: Row) => boolean}
+ */
+const belongsTo = (measure) => (row) =>
+  measure.async === undefined || measure.async === (row.async === row.count);
 
 /**
  * Those that a trace has. Where it has no zones, its table "tree" is of the samples.
@@ -40,77 +49,25 @@ export const FLAME_TABLES = MEASURES.flatMap(({ tree, inverted }) => (inverted ?
 function measuresOf(section) {
   const [cpu, waiting, memory] = MEASURES;
   const all = rowsIn(section, 'zones').length ? MEASURES : [{ ...cpu, tree: 'tree' }, waiting, memory];
-  return all.filter(({ tree }) => rowsIn(section, tree).length);
-}
-
-/**
- * @param {Row[]} rows Each after its parent.
- * @param {Measure['unit']} unit
- */
-function grow(rows, unit) {
-  /** @type {Frame} */
-  const root = { row: null, total: 0, parent: null, children: [] };
-  /** @type {Frame[]} */
-  const frames = [];
-  for (const row of rows) {
-    const parent = row.parent === null ? root : frames[row.parent];
-    const total = row[`total_${unit}`];
-    frames.push({ row, total, parent, children: [] });
-    parent.children.push(frames[row.$]);
-    if (parent === root) root.total += total;
-  }
-  return { root, frames };
-}
-
-/**
- * The frames to draw when `top` has the whole width. Places are fractions of that.
- * @param {Frame} top
- * @param {number} width
- */
-function layOut(top, width) {
-  /** @type {{frame: Frame, left: number, size: number, level: number, above: boolean}[]} */
-  const boxes = [];
-  for (let frame = top.parent; frame && boxes.length < LEVELS_MAX; frame = frame.parent) {
-    boxes.push({ frame, left: 0, size: 1, level: 0, above: true });
-  }
-  boxes.reverse().forEach((box, level) => (box.level = level));
-  const first = boxes.length;
-  boxes.push({ frame: top, left: 0, size: 1, level: first, above: false });
-  for (let i = first; i < boxes.length; i++) {
-    const { frame, size, level } = boxes[i];
-    // Children that overlap in time can add up to more than their parent.
-    const whole =
-      Math.max(
-        frame.total,
-        frame.children.reduce((sum, child) => sum + child.total, 0),
-      ) || 1;
-    let { left } = boxes[i];
-    for (const child of level - first < LEVELS_MAX ? frame.children : []) {
-      const part = (size * child.total) / whole;
-      if (part * width >= NARROWEST)
-        boxes.push({ frame: child, left, size: part, level: level + 1, above: false });
-      left += part;
-    }
-  }
-  return boxes;
+  return all.filter((measure) => rowsIn(section, measure.tree).some(belongsTo(measure)));
 }
 
 /**
  * @param {Section} section
- * @param {Row | null} row
+ * @param {Row} row
  * @param {Measure} measure
  * @param {boolean} inverted
  */
-function describe(section, row, { title, unit }, inverted) {
-  if (!row) return h('p', 'hint', 'Click a frame to zoom to it. The arrow keys move, and Enter zooms.');
-  const ofZones = title === 'Zones';
+function describe(section, row, { title, unit, async }, inverted) {
+  const ofZones = async !== undefined;
   return [
     h('h3', '', row.name),
     facts([
       ['total', showCell(row[`total_${unit}`], unit)],
-      ['share', showShare(row.share)],
+      ['share', showCell(row.share, 'share')],
       ['self', !inverted && showCell(row[`self_${unit}`], unit)],
       [title === 'CPU' ? 'samples' : 'count', showCount(row.count)],
+      ['unfinished', row.unfinished > 0 && showCount(row.unfinished)],
       ['p50', ofZones && showNs(row.p50_ns)],
       ['max', ofZones && showNs(row.max_ns)],
     ]),
@@ -119,108 +76,74 @@ function describe(section, row, { title, unit }, inverted) {
 }
 
 /**
+ * What a search does not find in the graph, though the trace has it.
+ * @param {Section} section
+ * @param {Measure} measure
+ * @param {string} table
+ * @param {string} wanted
+ * @param {Row[]} found
+ */
+function lacks(section, measure, table, wanted, found) {
+  const named = (/** @type {string} */ name) =>
+    rowsIn(section, name).filter((row) => row.name.toLowerCase().includes(wanted));
+  const callsIn = (/** @type {Row[]} */ rows) => rows.reduce((sum, row) => sum + row.count, 0);
+  const cut = `the report keeps the ${counted(rowsIn(section, table).length, 'largest call path')}`;
+  const link = (/** @type {string} */ view, /** @type {string} */ title) =>
+    h('a', { href: `#${view}?${new URLSearchParams({ [`${view}.filter`]: wanted })}` }, `See in ${title}`);
+
+  if (measure.async !== undefined) {
+    const calls = callsIn(named('zones'));
+    const missing = calls - callsIn(named(table));
+    const some = missing < calls ? `${showCount(missing)} of its` : 'All of its';
+    if (missing > 0)
+      return [`${some} ${counted(calls, 'call')} are left out, as ${cut}. `, link('zones', 'Zones')];
+  }
+  if (found.length) return null;
+  if (measure.title === 'CPU' && named('functions').length)
+    return [`It has samples, but is left out, as ${cut}. `, link('functions', 'Functions')];
+  const other = measuresOf(section).find((each) => named(each.tree).some(belongsTo(each)));
+  if (other && other.title !== measure.title) return `It is not here, but under “${other.title}”.`;
+  return (other || Boolean(tableOf(section, table)?.omitted)) && `It may have been left out, as ${cut}.`;
+}
+
+/**
  * @param {Page} page
- * @param {(table: string) => void} onTree Told of the tree that is shown, whenever that changes.
+ * @param {(table: string, only: (row: Row) => boolean) => void} onTree Told of each tree that is shown.
  */
 export function flameCard(page, onTree) {
   const { section } = page;
   const measures = measuresOf(section);
   let [measure] = measures;
-  let { root, frames } = grow([], 'ns');
-  const invert = h('input', { type: 'checkbox' });
+  const invert = h('input', { type: 'checkbox', onchange: plant });
   const about = h('span');
   const fillOf = zoneFills(section);
-  const search = h('input', {
-    type: 'search',
-    placeholder: 'Search',
-    'aria-label': 'Search the flame graph',
-  });
-  const found = h('span', { class: 'found', role: 'status' });
-  const details = h('div', { class: 'details', 'aria-live': 'polite' });
-  const axis = h('div', { class: 'time-axis', 'aria-hidden': 'true' });
-  const graph = h('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph' });
-  /** @type {Map<Frame, HTMLElement>} */
-  const elements = new Map();
-  let top = root;
-  let width = 0;
-
-  /** @param {Frame} frame */
-  const zoom = (frame) => {
-    top = frame;
-    draw();
-    elements.get(frame)?.focus({ preventScroll: true });
-    hideTip();
-  };
-
-  /**
-   * @param {Frame} frame
-   * @param {KeyboardEvent} event
-   */
-  const move = (frame, event) => {
-    const siblings = frame.parent?.children ?? [];
-    /** @type {Record<string, Frame | null | undefined>} */
-    const neighbours = {
-      ArrowUp: frame.parent,
-      ArrowDown: frame.children.find((child) => elements.has(child)),
-      ArrowLeft: siblings[siblings.indexOf(frame) - 1],
-      ArrowRight: siblings[siblings.indexOf(frame) + 1],
-    };
-    if (event.key === 'Escape') zoom(root);
-    if (!(event.key in neighbours)) return;
-    event.preventDefault();
-    elements.get(neighbours[event.key] ?? frame)?.focus();
-  };
-
-  function draw() {
-    const { unit } = measure;
-    const wanted = search.value.toLowerCase();
-    const matches = (/** @type {Frame} */ { row }) => row?.name.toLowerCase().includes(wanted);
-    const boxes = layOut(top, width);
-    elements.clear();
-    for (const { frame, left, size, level, above } of boxes) {
-      const { row } = frame;
-      const faded = wanted ? !matches(frame) : above;
-      const told = row
-        ? tip(
-            row.name,
-            `${showCell(frame.total, unit)} total, ${showShare(row.share)}`,
-            invert.checked ? '' : `${showCell(row[`self_${unit}`], unit)} self`,
-          )
-        : tip('all threads');
-      const element = button(size * width > 28 && (row?.name ?? 'all threads'), () => zoom(frame), {
-        class: `frame ${row ? `fill-${fillOf(row.name)}` : 'fill-8'}${faded ? ' faded' : ''}`,
-        style: { left: `${left * 100}%`, width: `${size * 100}%`, top: `${level * ROW}px` },
-        tabindex: frame === top ? 0 : -1,
-        'data-row': row?.$,
-        onkeydown: (/** @type {KeyboardEvent} */ event) => move(frame, event),
-        ...told,
-      });
-      elements.set(frame, element);
-    }
-    fill(graph, [...elements.values()]);
-    graph.style.height = `${(largest(boxes.map((box) => box.level)) + 1) * ROW}px`;
-    const { step, values } = ticks(0, top.total * (1 - 60 / width), width / 110, 1);
-    const stop = (/** @type {number} */ value) =>
-      h(
-        'span',
-        { style: { left: `${(value / top.total) * 100}%` } },
-        unit === 'ns' ? showTime(value, step, top.total) : showCell(value, unit),
-      );
-    fill(axis, values.map(stop));
-    fill(found, wanted && counted(frames.filter(matches).length, 'frame'));
-    fill(details, describe(section, top.row, measure, invert.checked));
-  }
+  const graph = new FlameGraph();
 
   function plant() {
     invert.disabled = !measure.inverted;
     invert.checked &&= !invert.disabled;
+    const { unit } = measure;
     const table = (invert.checked && measure.inverted) || measure.tree;
-    ({ root, frames } = grow(rowsIn(section, table), measure.unit));
-    top = root;
+    graph.plant({
+      rows: rowsIn(section, table).filter(belongsTo(measure)),
+      root: measure.async ? 'all asynchronous spans' : 'all threads',
+      unit,
+      widthOf: (row) => row[`total_${unit}`],
+      classOf: (row) => `fill-${fillOf(row.name)}`,
+      tell: (row) => [
+        [`${showCell(row[`total_${unit}`], unit)} total`, showCell(row.share, 'share')]
+          .filter(Boolean)
+          .join(', '),
+        invert.checked ? '' : `${showCell(row[`self_${unit}`], unit)} self`,
+        row.unfinished ? `${showCount(row.unfinished)} unfinished` : '',
+      ],
+      describe: (row) => describe(section, row, measure, invert.checked),
+      lacks: (wanted, found) => lacks(section, measure, table, wanted, found),
+    });
     const order = invert.checked ? 'Each stands above its callers' : 'Each stands above those within it';
-    fill(about, `Width is ${measure.about}, over all threads. ${order}, the largest first.`);
-    onTree(table);
-    if (width) draw();
+    const whose = measure.async ? 'which is no thread’s work' : 'over all threads';
+    fill(about, `Width is ${measure.about}, ${whose}. ${order}, the largest first.`);
+    onTree(table, belongsTo(measure));
   }
 
   const titles = measures.map(({ title }) => title);
@@ -228,37 +151,16 @@ export function flameCard(page, onTree) {
     measure = measures[titles.indexOf(title)];
     plant();
   });
-  measureChoice.choose(titles[0]);
-  invert.addEventListener('change', plant);
-  search.addEventListener('input', draw);
-  for (const [verb, title] of [
-    ['find', titles[0]],
-    ['zone', 'Zones'],
-  ]) {
-    page.on(verb, (name) => {
-      search.value = name;
-      if (titles.includes(title)) measureChoice.choose(title);
-      zoom(root);
-    });
-  }
+  page.keep('show', measureChoice);
+  page.keep('invert', keptCheck(invert));
+  graph.keep(page);
+  measureChoice.set('');
+  page.on('zone', (name) => {
+    const zone = rowsIn(section, 'zones').find((row) => row.name === name);
+    measureChoice.set(zone && zone.async === zone.count ? 'Async' : 'Zones');
+    keptText(graph.search).set(name);
+  });
   const canInvert = measures.some((each) => each.inverted);
-  return card(
-    {
-      title: 'Flame graph',
-      about,
-      tools: [
-        measureChoice.element,
-        canInvert && h('label', 'toggle', invert, 'Invert'),
-        found,
-        search,
-        button('Reset', () => zoom(root)),
-      ],
-    },
-    sized('flame-box', (now) => {
-      width = now;
-      draw();
-      return [axis, h('div', 'flame-scroller', graph)];
-    }),
-    details,
-  );
+  const tools = [measureChoice.element, canInvert && h('label', 'toggle', invert, 'Invert'), graph.tools];
+  return card({ title: 'Flame graph', about, tools }, graph.body);
 }

@@ -4,8 +4,9 @@ import { rowsIn, tableOf } from '../lib/data.js';
 import { button, h, pointOut } from '../lib/dom.js';
 import { baseName, counted, showBytes, showNs, showShare } from '../lib/units.js';
 import { card, facts, tiles, unwrapped } from '../parts/card.js';
+import { csvButton } from '../parts/csv.js';
 import { placeOf, sourceExcerpt } from '../parts/source.js';
-import { csvButton, omission, tableCard } from '../parts/table.js';
+import { omission, tableCard } from '../parts/table.js';
 
 const FINDINGS_AT_FIRST = 4;
 const LINES_MAX = 8;
@@ -127,7 +128,7 @@ function findings(page) {
   });
   const head = {
     title: ['Findings', h('span', 'tally', rows.length)],
-    tools: csvButton(section, 'findings'),
+    tools: csvButton(section, 'findings', () => rows),
   };
   return card(head, h('ol', '', items), h('footer', '', more, omission(tableOf(section, 'findings'))));
 }

@@ -6,7 +6,8 @@ import { groupBy, rowsIn } from '../lib/data.js';
 import { fill, h, pointOut } from '../lib/dom.js';
 import { counted, showCount, showShare } from '../lib/units.js';
 import { card, chooser, facts } from '../parts/card.js';
-import { csvButton, tableCard } from '../parts/table.js';
+import { csvButton } from '../parts/csv.js';
+import { tableCard } from '../parts/table.js';
 
 /**
  * The rows of a table that are about the same region as `of`.
@@ -66,23 +67,24 @@ function heatCard(section, kernel) {
   const byRegion = groupBy(cells, (row) => /** @type {string} */ (row.region));
   if (!byRegion.size) return null;
   const body = h('div', 'chart-body');
-  const regions = chooser('Region', [...byRegion.keys()], (region) => {
-    const own = byRegion.get(region) ?? [];
+  let own = cells;
+  /** @param {string} region */
+  const show = (region) => {
+    own = byRegion.get(region) ?? [];
     const told = rowsAbout(section, 'findings', own[0]).map((row) =>
       h('p', 'remark', h('b', '', row.kind), `: ${row.text}.`),
     );
     fill(body, told, heatMap(own));
-  });
+  };
   const uneven = rowsIn(section, 'findings').find((row) => row.kernel === kernel && byRegion.has(row.region));
-  regions.choose(uneven?.region ?? cells[0].region);
+  const regions = chooser('Region', [...byRegion.keys()], show, uneven?.region);
+  regions.set('');
   const about =
     'Mean ticks at work. A strong column is a slow workgroup; faint rows are lanes that sit idle.';
-  const element = card(
-    { title: 'Workgroups and lanes', about, tools: [regions.element, csvButton(section, 'heat')] },
-    body,
-  );
+  const tools = [regions.element, csvButton(section, 'heat', () => own)];
+  const element = card({ title: 'Workgroups and lanes', about, tools }, body);
   element.tabIndex = -1;
-  return { element, show: (/** @type {string} */ region) => byRegion.has(region) && regions.choose(region) };
+  return { element, regions };
 }
 
 /**
@@ -96,7 +98,7 @@ function latencyCards(section, kernel) {
     const head = {
       title,
       about: 'The band is from the least to the most.',
-      tools: csvButton(section, 'series'),
+      tools: csvButton(section, 'series', () => series),
     };
     return card(head, h('div', 'chart-body', latencyPlot(series)));
   });
@@ -115,7 +117,9 @@ function render(page) {
     const head = {
       title: ['Regions of ', h('code', '', kernel)],
       about,
-      tools: csvButton(section, 'histograms'),
+      tools: csvButton(section, 'histograms', () =>
+        rowsIn(section, 'histograms').filter((row) => row.kernel === kernel),
+      ),
     };
     const regions = (byKernel.get(kernel) ?? []).map((region) => regionCard(section, region));
     heat = heatCard(section, kernel);
@@ -126,19 +130,21 @@ function render(page) {
       heat?.element,
     );
   });
-  kernels.choose([...byKernel.keys()][0]);
+  page.keep('kernel', kernels);
+  page.keep('region', { get: () => heat?.regions.get() ?? '', set: (region) => heat?.regions.set(region) });
+  kernels.set('');
 
   page.on('regions', (number) => {
     const region = rowsIn(section, 'regions')[Number(number)];
     if (!region) return;
-    kernels.choose(region.kernel);
+    kernels.set(region.kernel);
     pointOut(/** @type {HTMLElement} */ (body.querySelector(`[data-row="${region.$}"]`)));
   });
   page.on('findings', (number) => {
     const finding = rowsIn(section, 'findings')[Number(number)];
     if (!finding || !byKernel.has(finding.kernel)) return;
-    kernels.choose(finding.kernel);
-    heat?.show(finding.region);
+    kernels.set(finding.kernel);
+    heat?.regions.set(finding.region);
     if (heat) pointOut(heat.element);
   });
   // Links lead to the charts, and not to these rows.

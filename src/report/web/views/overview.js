@@ -4,10 +4,10 @@ import { sparkHistogram } from '../charts/histogram.js';
 import { pathThrough } from '../charts/plot.js';
 import { largest, rowsIn, rowsOf } from '../lib/data.js';
 import { h, svg } from '../lib/dom.js';
-import { clamp, shorten, showCell, showCount, showNs, showPercent } from '../lib/units.js';
+import { clamp, counted, shorten, showCell, showCount, showNs, showPercent } from '../lib/units.js';
 import { card, unwrapped, warningList } from '../parts/card.js';
+import { meter } from '../parts/grid.js';
 import { placeOf, sourceLine } from '../parts/source.js';
-import { meter } from '../parts/table.js';
 import { outcomeOf, pointsOf, sourceOf } from './causal.js';
 import { rowsAbout, tickBins } from './kernel.js';
 import { binsOf } from './trace.js';
@@ -19,6 +19,7 @@ const HEIGHT = 44;
 const KINDS = {
   changes: 'Comparison',
   causal: 'Causal profile',
+  gains: 'Replay',
   gpu: 'GPU',
   kernel: 'Kernels',
   build: 'Build',
@@ -236,13 +237,15 @@ export function overview(report, views) {
   const answers = rowsOf(report.answers);
   const warnings = [...new Set(report.sections.flatMap((section) => section.warnings))];
   const kinds = new Set(report.sections.map((section) => section.kind));
-  const caveat = kinds.has('causal')
+  const caveat = answers.some((answer) => answer.tone === 'gain' && answer.table === 'targets')
     ? 'A gain is what the program would win, and no promise that the code can be made that much faster.'
     : answers.every((answer) => answer.tone === 'cost') &&
-      kinds.has('trace') && [
+      kinds.has('trace') &&
+      !kinds.has('gains') &&
+      !kinds.has('causal') && [
         'This is where the time went, which is not always where it can be won. ',
-        h('code', '', 'lever causal run'),
-        ' measures that.',
+        h('code', '', 'lever profile'),
+        ' records what it takes to tell.',
       ];
   const list = h(
     'ol',
@@ -267,6 +270,23 @@ export function overview(report, views) {
         report.sections.map((each) => inputItem(each, views)),
       ),
     ),
-    h('p', 'colophon', `Made by lever ${report.version}. `, aboutSource(report)),
+    h(
+      'p',
+      'colophon',
+      `Made by lever ${report.version}. `,
+      report.redacted && 'Home folders, host names and command lines were left out. ',
+      aboutSource(report),
+    ),
+    report.quoted.length > 0 &&
+      h(
+        'details',
+        'colophon quoted',
+        h('summary', '', `It quotes ${counted(report.quoted.length, 'source file')}`),
+        h(
+          'ul',
+          '',
+          report.quoted.map((file) => h('li', 'place', file)),
+        ),
+      ),
   ];
 }

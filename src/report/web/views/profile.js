@@ -20,7 +20,7 @@ function functions(page) {
   const fillOf = zoneFills(section);
   /** @param {Row} row */
   const details = (row) =>
-    h('div', 'links', h('a', { href: `#flame/find/${encodeURIComponent(row.name)}` }, 'In the flame graph'));
+    h('div', 'links', h('a', { href: `#flame?find=${encodeURIComponent(row.name)}` }, 'In the flame graph'));
   return [
     tableCard(page, 'functions', {
       about: 'CPU time, by samples. Self leaves out the functions called. Open a row for its source.',

@@ -4,7 +4,9 @@ import { groupBy, rowsIn } from '../lib/data.js';
 import { fill, h } from '../lib/dom.js';
 import { FILLS, zoneFills } from '../lib/theme.js';
 import { showNs } from '../lib/units.js';
-import { csvButton, tableCard } from '../parts/table.js';
+import { legend } from '../parts/card.js';
+import { csvButton } from '../parts/csv.js';
+import { tableCard } from '../parts/table.js';
 import { timelineCard } from '../timeline/card.js';
 import { FLAME_TABLES, flameCard } from './flame.js';
 
@@ -14,6 +16,9 @@ import { FLAME_TABLES, flameCard } from './flame.js';
  */
 const STATE_FILLS = { running: 3, 'in line for a core': 2, 'blocked: lock': 1 };
 
+/** The category of the sites that stand for threads on the critical path. */
+const ON_PATH = 'on the critical path';
+
 /** @type {WeakMap<Section, Map<string, Row[]>>} */
 const histograms = new WeakMap();
 
@@ -21,15 +26,21 @@ const histograms = new WeakMap();
  * @param {Section} section
  * @param {string} name
  */
-export function binsOf(section, name) {
+function binRows(section, name) {
   if (!histograms.has(section))
     histograms.set(
       section,
       groupBy(rowsIn(section, 'histograms'), (row) => row.name),
     );
-  const rows = histograms.get(section)?.get(name) ?? [];
-  return rows.map(({ bin, from_ns: from, to_ns: to, count }) => ({ bin, from, to, count }));
+  return histograms.get(section)?.get(name) ?? [];
 }
+
+/**
+ * @param {Section} section
+ * @param {string} name
+ */
+export const binsOf = (section, name) =>
+  binRows(section, name).map(({ bin, from_ns: from, to_ns: to, count }) => ({ bin, from, to, count }));
 
 /** @param {Section} section */
 function swatches(section) {
@@ -57,8 +68,12 @@ function zones(page) {
   };
   return [
     tableCard(page, 'zones', {
-      about: 'Self time leaves out the zones within. Share is of all self time. Open a row for more.',
-      tools: csvButton(section, 'histograms', 'Histograms'),
+      about:
+        'Self time leaves out the zones within. Share is of all threads’ self time. Open a row for more.',
+      tools: (listed) =>
+        csvButton(section, 'histograms', () => listed().flatMap((row) => binRows(section, row.name)), {
+          label: 'Histograms',
+        }),
       badge: swatches(section),
       chart: { heading: 'min to max', cell: (row) => sparkHistogram(binsOf(section, row.name)) },
       details,
@@ -76,17 +91,19 @@ function timeline(page) {
   return timelineCard(page, {
     title: 'Timeline',
     tall: true,
-    fillOf: (site) => (site.category === 'state' ? stateFill(site) : fillOf(site.name)),
+    fillOf: (site) =>
+      site.category === 'state' ? stateFill(site) : site.category === ON_PATH ? FILLS : fillOf(site.name),
+    key: (sites) =>
+      sites.some((site) => site.category === ON_PATH) &&
+      legend([['on-path', 'on the critical path, which the top track shows by function']]),
   });
 }
 
 /** @param {Page} page */
 function flame(page) {
   const list = h('div');
-  /** @param {string} table */
-  const showTree = (table) =>
-    fill(list, tableCard(page, table, { title: 'Call tree', badge: swatches(page.section), first: 25 }));
-  return [flameCard(page, showTree), list];
+  const options = { title: 'Call tree', part: 'tree', badge: swatches(page.section), first: 25 };
+  return [flameCard(page, (table, only) => fill(list, tableCard(page, table, { ...options, only }))), list];
 }
 
 /**
