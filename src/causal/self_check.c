@@ -17,8 +17,9 @@ static int by_value(const void *left, const void *right)
 	return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-/** Tukey and McLaughlin's test of a trimmed mean, on logarithms of ratios. */
-static struct self_check judge(double *values, size_t count)
+/** Tukey and McLaughlin's test of a trimmed mean, on logarithms of ratios. `timed` is the engine's
+ * cost, in proportion to the program's time. */
+static struct self_check judge(double *values, size_t count, double timed)
 {
 	qsort(values, count, sizeof(*values), by_value);
 	size_t cut = (size_t)(TRIMMED * (double)count), kept = count - 2 * cut;
@@ -32,6 +33,9 @@ static struct self_check judge(double *values, size_t count)
 	double noise = sqrt(fmax(squares - sum * sum / (double)count, 0) / (double)kept /
 			    (double)(kept - 1));
 	double least = fabs(mean) - student_critical(SIGNIFICANCE, (double)kept - 1) * noise;
+	// Only the baselines at rest include the engine's cost, so it is no fault if they are
+	// slower by that.
+	least -= mean < 0 ? log1p(timed) : 0;
 	double trust = fabs(mean) > noise ? 1 - pow(noise / mean, 2) : 0;
 	return (struct self_check){ .change = expm1(mean * trust),
 				    .noise = noise * trust,
@@ -52,15 +56,17 @@ void self_checker_add(struct self_checker *checker, const struct experiment *bas
 		VECTOR_PUSH(&checker->ratios, ratio);
 	checker->resting_cost = NAN; // A baseline between two targets is listed twice.
 
-	size_t count = checker->ratios.count;
-	if (count >= PAIRS_MIN && count > checker->judged + checker->judged / REJUDGE_PARTS) {
-		checker->result = judge(checker->ratios.items, count);
-		checker->judged = count;
-	}
+	checker->timed_ns += baseline->delay_ns;
 	checker->untimed_ns += baseline->untimed_ns;
 	checker->accounted_ns += baseline->duration_ns;
-	if (checker->accounted_ns > 0)
-		checker->result.untimed = fmax(checker->untimed_ns / checker->accounted_ns, 0);
+	double program_ns = fmax(checker->accounted_ns, 1);
+	size_t count = checker->ratios.count;
+	if (count >= PAIRS_MIN && count > checker->judged + checker->judged / REJUDGE_PARTS) {
+		checker->result = judge(checker->ratios.items, count,
+					fmax(checker->timed_ns / program_ns, 0));
+		checker->judged = count;
+	}
+	checker->result.untimed = fmax(checker->untimed_ns / program_ns, 0);
 }
 
 void self_checker_deinit(struct self_checker *checker)

@@ -26,7 +26,7 @@ struct self_checker {
 	struct self_check result;
 	VECTOR(double) ratios; // Logarithms: of an accounted baseline to the resting one before it.
 	size_t judged; // How many of those `result` is from.
-	double untimed_ns, accounted_ns;
+	double timed_ns, untimed_ns, accounted_ns;
 	uint64_t resting_run, resting_number; // Of the last baseline, if the engine rested in it.
 	double resting_cost;
 };

@@ -8,6 +8,7 @@
 #define FLAT_MAX 0.06 // A flat curve is known to stay within this.
 #define WANTED_MARGIN 0.04
 #define UNSEEN_MAX 0.03
+#define CHANCE_SHARE_MIN 0.5 // Where chance is less of an interval, running on hardly narrows it.
 #define CAP_EVIDENCE 6 // How much less chi-square a cap must leave than a straight line does.
 
 const char *const shape_names[] = {
@@ -81,7 +82,7 @@ static bool find_loss(const struct gain *gains, size_t count, struct shape *ret)
 struct shape shape_of(const struct gain *gains, size_t count)
 {
 	size_t known = 0, telling = 0;
-	bool all_small = true;
+	bool all_small = true, by_chance = false;
 	double lowest = 1, highest = 0, unseen = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (gains[i].disturbed)
@@ -92,6 +93,7 @@ struct shape shape_of(const struct gain *gains, size_t count)
 			known++;
 			telling += gain_is_telling(&gains[i]);
 			all_small &= fabs(gains[i].value) + gains[i].margin < FLAT_MAX;
+			by_chance |= !(2 * gains[i].noise < CHANCE_SHARE_MIN * gains[i].margin);
 			lowest = fmin(lowest, gains[i].speedup);
 			highest = gains[i].speedup;
 		}
@@ -125,6 +127,8 @@ struct shape shape_of(const struct gain *gains, size_t count)
 		shape.kind = telling > 1 ? SHAPE_LINEAR : SHAPE_POINT;
 	else if (fabs(end) + margin < FLAT_MAX)
 		shape.kind = SHAPE_FLAT;
+	else if (!by_chance)
+		shape.more = 0;
 	else
 		shape.more = fmin(fmax(pow(margin / (WANTED_MARGIN * 0.75), 2) - 1, 0.5), 100);
 	return shape;
@@ -148,6 +152,9 @@ char *shape_describe(struct shape shape, double runtime_ns)
 	case SHAPE_UNCERTAIN:
 		if (shape.displaced)
 			return format("too little data; other programs kept the cores busy");
+		if (!shape.more)
+			return format(
+				"too little data; running on would not help, as the doubt is in lever's corrections");
 		if (runtime_ns <= 0)
 			return format("too little data; run %.0f times as long",
 				      ceil(shape.more + 1));

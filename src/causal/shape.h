@@ -26,7 +26,8 @@ struct shape {
 	double disturbance; // SHAPE_UNSEEN: as in struct gain if that is the reason, and else 0.
 	bool recovers; // SHAPE_NEGATIVE: it does better again at higher speedups.
 	bool displaced; // SHAPE_UNCERTAIN: other programs are the cause, so running on is no help.
-	double more; // SHAPE_UNCERTAIN: how many times as long again to run.
+	double more; // SHAPE_UNCERTAIN: how many times as long again to run, or 0 if that is no
+		     // help.
 };
 
 /** Whether its interval is narrow enough to rank a target by, or to lend a curve its shape. */

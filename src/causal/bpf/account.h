@@ -10,6 +10,7 @@
 #include "causal/rules/waiting.h"
 
 #define SPINS_MAX 100000
+#define PAID_LATELY_NS 5000 // Little debt can have built up in this time.
 #define PAUSED_MEMORY_NS \
 	(8 * NS_PER_MS) // About as far back as the scheduler holds CPU time against a task.
 
@@ -69,17 +70,45 @@ INLINE int64_t waive(struct hook *hook, int64_t ns)
 	return ns > 0 ? virtual_time_waive(&hook->me->account, ns, most_delay(hook->now)) : 0;
 }
 
+/** How much of the time since a running task's last update was the engine's. */
+INLINE int64_t own_cost_by(struct task_state *task, int64_t now)
+{
+	return GREATER(LESSER(task->own_cost_ns, now - task->account.at), 0);
+}
+
+/** The delay that a running task has by `now`. */
+INLINE int64_t delay_at(struct task_state *task, int64_t now)
+{
+	int64_t cost = own_cost_by(task, now);
+	return cost + virtual_time_delay_at(&task->account, now - cost);
+}
+
 /** Bring a running task up to date. False if its account is idle, so that it has nothing to pay. */
 INLINE bool account(struct hook *hook)
 {
 	struct task_state *me = hook->me;
-	me->age_ns += hook->now - me->account.at;
+	struct virtual_time *own = &me->account;
+	me->age_ns = me->context_at > own->at ? hook->now - me->context_at :
+						me->age_ns + hook->now - own->at;
 	if (is_idle(hook)) {
-		virtual_time_skip(&me->account, delays_of(hook), hook->now);
+		me->own_cost_ns = 0;
+		virtual_time_skip(own, delays_of(hook), hook->now);
 		return false;
 	}
-	virtual_time_ran(&me->account, delays_of(hook), hook->now, bpf_get_smp_processor_id(), 0);
+	int64_t earned = delay_at(me, hook->now) - own->delay;
+	me->own_cost_ns = LESSER(me->own_cost_ns - own_cost_by(me, hook->now), NEGLIGIBLE_NS);
+	virtual_time_charge(own, delays_of(hook), hook->now, bpf_get_smp_processor_id(), earned);
 	return true;
+}
+
+/**
+ * The last thing that a hook does. Its time from `since` on, and `untimed_ns`, are noted in the
+ * task's own state for account() to take off the clock. Publishing them at once would take time
+ * itself, as it moves cache lines between cores.
+ */
+INLINE void note_own_cost(struct task_state *me, int64_t since, uint32_t untimed_ns)
+{
+	me->own_cost_ns += (int64_t)bpf_ktime_get_ns() - since + untimed_ns;
 }
 
 struct pause {
@@ -98,7 +127,10 @@ static long spin(uint64_t index, void *context)
 	hook->cpu->allowance -= GREATER(hook->now - own->at, 0);
 	virtual_time_paused(own, delays_of(hook), hook->now, bpf_get_smp_processor_id(),
 			    pause->overhead);
-	return hook->now >= pause->until || !virtual_time_owes(own, most_delay(hook->now));
+	if (virtual_time_owes(own, most_delay(hook->now)))
+		return hook->now >= pause->until;
+	hook->me->paid_at = own->at;
+	return 1;
 }
 
 /**
@@ -134,17 +166,36 @@ INLINE struct context context_of(struct task_state *me, uint32_t target)
 	return (struct context){ me->context + me->in_call, me->role, target };
 }
 
-/** Start earning at the rate of the task's context. */
-__attribute__((noinline)) int resume(struct task_state *me, int64_t now)
+/** The rate at which the task earns in its context. */
+__attribute__((noinline)) int rate_of(struct task_state *me, int64_t now)
 {
 	struct sampler_shm *shm = get_shm();
 	if (!me || !shm)
 		return 0;
 	struct experiment_shm *experiments = &shm->experiments;
-	uint32_t rate = share_rate(experiments, context_of(me, stage_target(experiments)),
-				   me->spinning ? 0 : stage_speedup(experiments, now));
-	virtual_time_set_rate(&me->account, &experiments->delays, rate);
-	return 0;
+	return (int)share_rate(experiments, context_of(me, stage_target(experiments)),
+			       me->spinning ? 0 : stage_speedup(experiments, now));
+}
+
+/** Start earning at that rate. */
+INLINE void resume(struct hook *hook)
+{
+	virtual_time_set_rate(&hook->me->account, delays_of(hook),
+			      (uint32_t)rate_of(hook->me, hook->now));
+}
+
+/**
+ * A task that has only just paid, and goes on earning as it did, can leave its account as it is
+ * until a later hook. That keeps a run of quick system calls cheap. True if it does so.
+ */
+INLINE bool put_off_account(struct hook *hook, uint32_t untimed_ns)
+{
+	struct task_state *me = hook->me;
+	if (me->paid_at != me->account.at || hook->now - me->paid_at >= PAID_LATELY_NS ||
+	    (uint32_t)rate_of(me, hook->now) != me->account.rate)
+		return false;
+	note_own_cost(me, hook->now, untimed_ns);
+	return true;
 }
 
 __attribute__((noinline)) int advance(int64_t now, int64_t delay)

@@ -22,8 +22,9 @@ struct bpf_shm {
 
 	uint32_t cores;
 	uint32_t interrupt_share; // Of WHOLE: how much of a core's time interrupts take.
-	uint32_t call_cost_ns; // What reaching the hooks adds to a system call. They cannot time
-			       // that.
+	// What the hooks cannot time themselves: reaching one of a system call's two, and a hint's
+	// call.
+	uint32_t hook_cost_ns, hint_cost_ns;
 	uint32_t symbol_count;
 
 	uint64_t early_samples

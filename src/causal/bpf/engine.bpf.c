@@ -41,7 +41,7 @@ INLINE void start_context(struct hook *hook, uint64_t variant)
 	bool high_rate = ++me->calls > hook->shm->period_ns / CALL_SPACING_NS || me->high_rate;
 	me->context = high_rate ? hash_mix(me->call_pc, me->call_sp) : hash_calls(me, hook->now);
 	me->context += variant * 2;
-	me->age_ns = 0;
+	me->context_at = hook->now;
 }
 
 INLINE struct wakeup *wakeup_at(struct hook *hook, uint64_t number)
@@ -70,12 +70,14 @@ INLINE void end_spin(struct hook *hook, bool by_peer)
 	me->spinning = false;
 }
 
+enum origin { FROM_CALL, FROM_HINT, FROM_PROBE };
+
 /**
  * At a system call or a hint, which others may notice: pay, and start a new context. It is not
  * static, so that it is verified only once.
  */
 __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t value,
-				  uint64_t variant, uint32_t in_call)
+				  uint64_t variant, uint32_t origin)
 {
 	struct hook hook;
 	if (!enter(&hook, me))
@@ -85,12 +87,19 @@ __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t
 	if (me->spinning)
 		return leave(&hook);
 
-	bool is_active = account(&hook);
-	advance_if_due(&hook);
+	// A uprobe's cost is allowed for in the report.
+	uint32_t untimed_ns = origin == FROM_CALL ? hook.kernel->hook_cost_ns :
+			      origin == FROM_HINT ? hook.kernel->hint_cost_ns :
+						    0;
 	// Before the pause, so that what hashing the stack costs is taken off the clock too.
-	me->in_call = in_call;
+	me->in_call = origin == FROM_CALL;
 	if (kind != HINT_SPIN && kind != HINT_WOKE)
 		start_context(&hook, variant);
+	if (kind == HINT_ACT && !value && put_off_account(&hook, untimed_ns))
+		return leave(&hook);
+
+	bool is_active = account(&hook);
+	advance_if_due(&hook);
 	if (is_active)
 		pay(KERNEL_PAUSE_MAX_NS, 0);
 	if (kind == HINT_ACT && value) {
@@ -103,8 +112,10 @@ __attribute__((noinline)) int act(struct task_state *me, uint32_t kind, uint64_t
 	} else if (kind >= HINT_PROGRESS && kind <= HINT_END) {
 		visit(&hook, value, kind);
 	}
-	if (is_active)
-		resume(me, hook.now);
+	if (is_active) {
+		resume(&hook);
+		note_own_cost(me, me->account.at, untimed_ns);
+	}
 	return leave(&hook);
 }
 
@@ -128,11 +139,11 @@ int BPF_PROG(on_call, struct pt_regs *registers, long number)
 			first->space.key = 0;
 	}
 	if (number != SYSCALL_GETTID || arguments[0] != HINT_MAGIC)
-		act(me, HINT_ACT, 0, (uint64_t)number, true);
+		act(me, HINT_ACT, 0, (uint64_t)number, FROM_CALL);
 	else if (arguments[1] == HINT_ZONES)
 		me->zones_at = arguments[2];
 	else
-		act(me, (uint32_t)arguments[1], arguments[2], arguments[3], false);
+		act(me, (uint32_t)arguments[1], arguments[2], arguments[3], FROM_HINT);
 	return 0;
 }
 
@@ -144,7 +155,7 @@ int on_progress(void *registers)
 	if (!me)
 		return 0;
 	note_call(me, (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf()));
-	act(me, HINT_PROGRESS, point, point, false);
+	act(me, HINT_PROGRESS, point, point, FROM_PROBE);
 	return 0;
 }
 
@@ -155,15 +166,21 @@ int BPF_PROG(on_return)
 	struct task_state *me = own_state();
 	if (!me || !me->in_call || !enter(&hook, me))
 		return 0;
+	bool waited = me->waited_ns;
+	me->in_call = waited; // Waits are settled in the call's own context.
+	me->context_at = hook.now;
+	if (!waited && put_off_account(&hook, hook.kernel->hook_cost_ns))
+		return leave(&hook);
+
 	bool is_active = account(&hook);
-	if (me->waited_ns)
+	if (waited)
 		settle_waits(hook.now);
-	me->waited_ns = me->wait_earned_ns = me->age_ns = 0;
+	me->waited_ns = me->wait_earned_ns = 0;
 	me->in_call = false;
 	if (is_active) {
-		virtual_time_adjust(&me->account, delays_of(&hook), hook.kernel->call_cost_ns);
 		pay(KERNEL_PAUSE_MAX_NS, 0);
-		resume(me, hook.now);
+		resume(&hook);
+		note_own_cost(me, me->account.at, hook.kernel->hook_cost_ns);
 	}
 	return leave(&hook);
 }
@@ -221,7 +238,7 @@ int on_tick(void *event)
 		cpu->last_pause_ns =
 			(uint32_t)pay(period - TICK_ROOM_NS, hook.kernel->interrupt_share);
 	}
-	resume(me, hook.now);
+	resume(&hook);
 	return leave(&hook);
 }
 
@@ -327,8 +344,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	bool by_peer = waker && waker->on;
 	// It goes on from its waker's virtual time, if that is later than its own.
 	if (by_peer)
-		virtual_time_waive(&me->account, waited,
-				   virtual_time_delay_at(&waker->account, hook.now));
+		virtual_time_waive(&me->account, waited, delay_at(waker, hook.now));
 	end_wait(&hook, waited, !by_peer);
 	return 0;
 }
@@ -353,7 +369,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	note_descent(state, creator, child->tgid != parent->tgid);
 	if (!creator)
 		return 0;
-	state->account.delay = virtual_time_delay_at(&creator->account, now);
+	state->account.delay = delay_at(creator, now);
 	state->role = hash_mix(creator->role, ++creator->children);
 	state->context = creator->context + 2;
 	state->space = creator->space;

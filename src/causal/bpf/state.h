@@ -35,9 +35,11 @@ struct task_state {
 	int64_t waited_ns; // In this system call, for something outside the experiment.
 	int64_t wait_earned_ns; // By forecast, in those waits.
 	int64_t paused_ns; // Lately, less what excuse_queueing() has allowed for that.
+	int64_t own_cost_ns; // What the hooks have cost it that its account does not have yet.
+	int64_t paid_at; // When a pause last left it owing nothing.
 	int64_t slept_at; // When it last came back from blocking.
 	int64_t spin_since, spin_delay; // When it began a wait that spins, and its delay then.
-	int64_t age_ns; // How long it has run in this context.
+	int64_t context_at, age_ns; // When this context began, and how long it has run in it.
 	int64_t most_when_preempted; // The most delay that any task had then.
 	int64_t peak; // The most delay that it had before a sample took some back.
 	uint64_t context, role; // As in struct context.

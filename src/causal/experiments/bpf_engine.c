@@ -187,14 +187,24 @@ static uint32_t interrupt_share(uint32_t period_ns)
 	return (uint32_t)((uint64_t)sampler_time_ticks(period_ns) * WHOLE / period_ns);
 }
 
-/** What a system call that does nothing takes, in the quickest of several rounds. */
-static int64_t time_system_call(void)
+static void call_kernel(void)
+{
+	getppid();
+}
+
+static void read_clock(void)
+{
+	lvr_monotonic_ns();
+}
+
+/** What a call takes, in the quickest of several rounds. */
+static int64_t time_call(void (*call)(void))
 {
 	int64_t least = INT64_MAX;
 	for (int round = 0; round < TIMED_ROUNDS; round++) {
 		int64_t start = lvr_monotonic_ns();
 		for (int i = 0; i < TIMED_CALLS; i++)
-			getppid();
+			call();
 		int64_t ns = lvr_monotonic_ns() - start;
 		least = LESSER(least, ns);
 	}
@@ -231,12 +241,13 @@ struct error *bpf_engine_start(struct bpf_engine *engine, struct study *study,
 		ring_buffer__new(loader_map(&loaded->loader, "doorbell"), ignore, NULL, NULL);
 	if (engine->doorbell)
 		crew_start(&engine->listener, 1, listen_for_calls, engine);
-	int64_t bare_ns = time_system_call();
+	int64_t bare_ns = time_call(call_kernel);
 	err = loader_attach(&loaded->loader, loaded->kernel->cores, loaded->shm->period_ns);
 	if (err)
 		return err;
-	int64_t added_ns = time_system_call() - bare_ns;
-	loaded->kernel->call_cost_ns = (uint32_t)GREATER(added_ns, 0);
+	int64_t hooked_ns = time_call(call_kernel), clock_ns = time_call(read_clock);
+	loaded->kernel->hook_cost_ns = (uint32_t)(GREATER(hooked_ns - bare_ns, 0) / 2 + clock_ns);
+	loaded->kernel->hint_cost_ns = (uint32_t)(hooked_ns + clock_ns);
 	loaded->kernel->interrupt_share = interrupt_share(loaded->shm->period_ns);
 	return NULL;
 }

@@ -16,7 +16,7 @@
 #define SOURCE_TEXT_MAX 200
 // At a speedup of 0, all delay is the engine's own cost, which it times and takes off the clock. It
 // cannot time all of that cost. The rest is taken to be up to this share as much.
-#define UNTIMED_KERNEL 0.5
+#define UNTIMED_KERNEL 0.4
 #define UNTIMED_USER 0.1
 
 struct error *study_init(struct study *study, const struct study_options *options,
