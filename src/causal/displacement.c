@@ -2,12 +2,20 @@
 
 #include <math.h>
 
-// Shares of an experiment's time. The engines allow for one busy program beside them, which on two
-// cores takes up to a third. From the second share on, the speedup's whole effect may be hidden.
-#define DISPLACED_HARMLESS 0.4
+// Shares of an experiment's time for which other programs had its threads' cores. Up to the first,
+// at most that share of the speedup's effect is hidden. From the second on, all of it may be.
+#define DISPLACED_HIDES_ITSELF 0.5
 #define DISPLACED_HIDES_ALL 0.6
-// The robust mean of the experiments withstands this share of spoilt ones.
-#define SPOILT_HARMLESS 0.1
+// An idle machine shows a little too, and the robust mean withstands a few spoilt experiments.
+#define SPOILT_HARMLESS 0.08
+
+/** How much of its speedup's effect an experiment may have missed. */
+static double harm_of(double share)
+{
+	double beyond =
+		(share - DISPLACED_HIDES_ITSELF) / (DISPLACED_HIDES_ALL - DISPLACED_HIDES_ITSELF);
+	return fmax(share + (1 - share) * fmax(0, fmin(beyond, 1)), 0);
+}
 
 double displacement_widen(struct gain *gain, const struct causal_profile *profile,
 			  const struct causal_span *span)
@@ -21,9 +29,7 @@ double displacement_widen(struct gain *gain, const struct causal_profile *profil
 			continue;
 		double real_ns = fmax(experiment->duration_ns + experiment->delay_ns, 1);
 		double share = fmin(experiment->displaced_ns / real_ns, 1);
-		double harm =
-			(share - DISPLACED_HARMLESS) / (DISPLACED_HIDES_ALL - DISPLACED_HARMLESS);
-		harm = fmax(0, fmin(harm, 1));
+		double harm = harm_of(share);
 		count++;
 		spoilt += harm;
 		shares += harm * share;

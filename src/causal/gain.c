@@ -188,9 +188,9 @@ static double ratio_noise(const struct pairs *pairs, double ratio, double clip)
 }
 
 /**
- * A host's other work, or where the scheduler has put the threads, can change the gain for seconds at
- * a time. Then the pairs are not independent, and the noise has to come from how long spells of them
- * differ. It is scaled to suit the degrees of freedom of the pairs.
+ * A host's other work, or where the scheduler has put the threads, can change the gain for seconds
+ * at a time. Then the pairs are not independent, and the noise has to come from how long spells of
+ * them differ. It is scaled to suit the degrees of freedom of the pairs.
  */
 static double noise_with_spells(const struct pairs *pairs, double ratio, double clip)
 {

@@ -19,12 +19,18 @@ in how many of the 20 experiments, and how many milliseconds an experiment takes
   >     jq -r '.tables.targets[] | "\(.gain * 100 | round) give or take \((.gain - .gain_low) * 100 | round), rank \(.rank)"'
   > }
 
-A profile without the field, one busy neighbour, and a brief burst of many, all give the same.
+A profile without the field, an idle machine, and a brief burst of many programs, all give the same.
 
-  $ profile 0 0; gain; profile 35; gain; profile 90 1; gain
+  $ profile 0 0; gain; profile 3; gain; profile 90 1; gain
   10 give or take 2, rank 1
   10 give or take 2, rank 1
   10 give or take 2, rank 1
+
+One busy neighbour takes 30% of the time, and may hide that share of the speedup of 50%.
+
+  $ profile 30; gain
+  lever: warning: other programs kept the threads from their cores for up to 30% of the time, * (glob)
+  10 give or take 15, rank 1
 
 When every experiment is spoilt, the truth may be anything up to the speedup. A longer run would not help.
 

@@ -21,6 +21,19 @@ static void ping_pong(void)
 	ROUNDS { target(600); GIVE(0); TAKE(1); PROGRESS(); }
 }
 
+/** Runs of calls that come too fast for each to be settled: the target is 600 us of 1,050. */
+static void quick_calls(void)
+{
+	spawn(1, pong);
+	ROUNDS {
+		for (int i = 0; i < 5; i++) { other(1); GIVE_RAW(2); }
+		GIVE_RAW(2);
+		target(600);
+		for (int i = 0; i < 5; i++) { GIVE_RAW(2); other(1); }
+		GIVE(0); TAKE(1); PROGRESS();
+	}
+}
+
 static void spinning_pong(void) { FOREVER { TAKE_SPINNING(0); other(400); GIVE(1); } }
 
 static void ping_pong_spinning(void)
@@ -260,6 +273,7 @@ const struct workload workloads[] = {
 	WORKLOAD(timeout_capped,      0.29, 0.01),
 	WORKLOAD(serial_part,         0.12, 0.01),
 	WORKLOAD(both_in_target,      0.25, 0.01),
+	WORKLOAD(quick_calls,         0.29, 0.01),
 	WORKLOAD(waking,              0,    0.01),
 	WORKLOAD(lock,                0.48, 0.01),
 	WORKLOAD(contention,         -0.25, 0.015),

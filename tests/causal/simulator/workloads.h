@@ -12,7 +12,7 @@ struct workload {
 };
 
 /** Those that both engines get right. */
-#define WORKLOADS 26
+#define WORKLOADS 27
 extern const struct workload workloads[WORKLOADS];
 
 void ping_pong_raw(void);
