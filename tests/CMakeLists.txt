@@ -80,7 +80,12 @@ foreach(script ${scripts})
   if(NOT applies)
     continue()
   endif()
-  add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  # ./dev first fetches or builds what these need, and then asks for them with `ctest -C machines`.
+  set(only)
+  if(script MATCHES "^machines/")
+    set(only CONFIGURATIONS machines)
+  endif()
+  add_test(NAME ${script} ${only} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-test ${script} ./run-cram ${CRAM} ${path} ${script})
   set(environment SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} PROGRAMS=${programs}
     SANITIZED=${LEVER_SANITIZE} CRAM_PROGRAM=${CRAM})
