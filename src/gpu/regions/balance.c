@@ -64,14 +64,15 @@ static const struct column divergence_columns[] = {
 
 static void put_divergence(struct table *table, const struct rows *rows, const struct row *row)
 {
+	struct lane_use shares = divergence_shares(&row->region->divergence);
 	// All lanes are in an entry point, whatever they do there.
-	if (!isfinite(region_efficiency(row->region)) ||
+	if (!isfinite(shares.busy) ||
 	    (row->kernel->flags & LAUNCH_AUTOMATIC && !row->region->looped))
 		return;
 	row_put_names(table, rows, row);
 	table_put_integer(table, row->spread ? row->spread->lanes : row->kernel->lanes);
-	table_put_real(table, region_entered(row->region));
-	table_put_real(table, region_efficiency(row->region));
+	table_put_real(table, shares.entered);
+	table_put_real(table, shares.busy);
 	table_put_text(table,
 		       kernel_is_projected(row->kernel) ? STR("projected") : STR("lock-step"));
 	table_put_text(table, row->region->looped ? STR("steps") : STR("entry"));

@@ -101,7 +101,8 @@ static double typical_share(const struct rows *rows, const struct row *row)
 
 static void find_divergence(struct table *table, const struct rows *rows, const struct row *row)
 {
-	double efficiency = region_efficiency(row->region), entered = region_entered(row->region);
+	struct lane_use shares = divergence_shares(&row->region->divergence);
+	double efficiency = shares.busy, entered = shares.entered;
 	if (!(efficiency < EFFICIENCY_FOUND))
 		return;
 	bool skipped = entered < 0.97, uneven = efficiency < 0.97 * entered;

@@ -190,6 +190,18 @@ static void add_to_spread(struct spread *spread, const struct pass *pass,
 			ticks * reading->busy / __builtin_popcountll(reading->mask);
 }
 
+static void add_lanes(struct divergence *divergence, const struct pass *pass,
+		      const struct reading *reading)
+{
+	struct lane_use lanes = { fmin(reading->busy, pass->started),
+				  fmin(reading->entered, pass->started), pass->started };
+	double steps = pass->flags & LEVER_RECORD_SUM ? (double)reading->passes : reading->steps;
+	if (steps > 0)
+		divergence_add_steps(divergence, lanes, steps * reading->weight);
+	else
+		divergence_add_pass(divergence, lanes, reading->weight, reading->mean);
+}
+
 static void add_pass(struct adding *adding, const struct pass *pass, bool starts_workgroup)
 {
 	const struct launch *launch = adding->launch;
@@ -220,11 +232,8 @@ static void add_pass(struct adding *adding, const struct pass *pass, bool starts
 	region->by_lane &= reading.by_lane;
 	region->ticks += ticks;
 	add_steps(&region->per_step, &reading);
-	if (launch->subgroup_size > 1) {
-		region->lanes_busy += ticks * fmin(reading.busy, pass->started);
-		region->lanes_entered += ticks * fmin(reading.entered, pass->started);
-		region->lanes_offered += ticks * pass->started;
-	}
+	if (launch->subgroup_size > 1)
+		add_lanes(&region->divergence, pass, &reading);
 	if (outer == NO_REGION) {
 		region->outermost_ticks += ticks;
 		adding->ticks += ticks;
@@ -265,15 +274,16 @@ static const struct pass *project(struct adding *adding, const struct pass *firs
 	uint32_t id = region_numbered(adding, first->region);
 	struct region *region = &adding->all->regions.items[id];
 	uint32_t lanes = LESSER(adding->launch->workgroup_size - start, PROJECTED_LANES);
-	double most_passes = 0, most_steps = 0, all_passes = 0;
+	double most_passes = 0, most_steps = 0, all_passes = 0, all_steps = 0;
 	for (size_t lane = 0; lane < lanes; lane++) {
 		most_passes = fmax(most_passes, passes[lane]);
 		most_steps = fmax(most_steps, steps[lane]);
 		all_passes += passes[lane];
-		region->lanes_busy += steps[lane];
+		all_steps += steps[lane];
 	}
-	region->lanes_offered += most_steps * lanes;
-	region->lanes_entered += most_steps * all_passes / most_passes;
+	struct lane_use totals = { all_steps, most_steps * all_passes / most_passes,
+				   most_steps * lanes };
+	divergence_add_steps(&region->divergence, totals, 1);
 	return pass;
 }
 
@@ -351,6 +361,7 @@ void kernels_destroy(struct kernels *kernels)
 	for (size_t i = 0; i < kernels->regions.count; i++) {
 		histogram_deinit(&kernels->regions.items[i].histogram);
 		histogram_deinit(&kernels->regions.items[i].per_step);
+		divergence_deinit(&kernels->regions.items[i].divergence);
 	}
 	for (size_t i = 0; i < kernels->spreads.count; i++)
 		spread_destroy(kernels->spreads.items[i]);
@@ -409,14 +420,4 @@ const char *kernel_back_end(const struct kernel *kernel)
 		[LEVER_BACK_END_VULKAN] = "vulkan",
 	};
 	return names[kernel->back_end < ARRAY_SIZE(names) ? kernel->back_end : 0];
-}
-
-double region_efficiency(const struct region *region)
-{
-	return region->lanes_offered > 0 ? region->lanes_busy / region->lanes_offered : NAN;
-}
-
-double region_entered(const struct region *region)
-{
-	return region->lanes_offered > 0 ? region->lanes_entered / region->lanes_offered : NAN;
 }

@@ -6,6 +6,7 @@
 #ifndef LEVER_GPU_REGIONS_TALLY_H
 #define LEVER_GPU_REGIONS_TALLY_H
 
+#include "gpu/regions/divergence.h"
 #include "gpu/regions/kernels.h"
 #include "gpu/regions/spread.h"
 #include "util/histogram.h"
@@ -33,8 +34,7 @@ struct region {
 	int64_t min, max;
 	struct histogram histogram, per_step;
 	double ticks, inner_ticks, outermost_ticks;
-	// In lanes times ticks, or if projected, times steps or passes.
-	double lanes_busy, lanes_offered, lanes_entered;
+	struct divergence divergence;
 };
 
 /** A region at one value of a launch's parameter. */
@@ -92,9 +92,5 @@ double kernel_read_ticks(const struct kernel *kernel);
 uint32_t kernel_clock_bits(const struct kernel *kernel);
 
 const char *kernel_back_end(const struct kernel *kernel);
-
-/** The share of lanes that were at work in the region, and that entered it; NaN if unknown. */
-double region_efficiency(const struct region *region);
-double region_entered(const struct region *region);
 
 #endif

@@ -86,6 +86,13 @@ A slow workgroup is still found if it was also interrupted in most launches.
   $ ask '.findings | named("inner").text' | grep -o 'workgroup 2'
   workgroup 2
 
+An interruption does not sway the lanes at work. In the branch, two lanes take 100 ticks as often as one takes 300:
+(200 + 300) / 800. In the loop, both take 10 steps as often as one takes 30: (20 + 40) / 80.
+
+  $ record -- made_up_ticks lock_step; ask '.divergence | named("branch", "loop") | "\(.efficiency * 1000 | round) \(.basis)"'
+  625 lock-step
+  750 lock-step
+
 A series has one point for each value, in order.
 
   $ record -- made_up_ticks series=4096 series=64 series=4096; rows series trace.lever | grep -e loop -e sum

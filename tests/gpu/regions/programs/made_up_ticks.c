@@ -72,6 +72,38 @@ static void faults(struct lever_kernel *lever_kernel, uint32_t workgroup, uint32
 	LEVER_REGION_END(1000);
 }
 
+/** In odd workgroups one lane enters the branch, for longer, and one lane loops for longer. */
+static void lock_step(struct lever_kernel *lever_kernel, uint32_t workgroup, uint32_t invocation)
+{
+	uint32_t odd = workgroup % 2, interrupted = workgroup == 1 ? 100000 : 0;
+	if (!odd || !invocation) {
+		LEVER_REGION_BEGIN(0);
+		now += (odd ? 290 : 90) + interrupted;
+		LEVER_REGION_END(0);
+	}
+	LEVER_LOOP_BEGIN(1);
+	for (uint32_t i = 0; i < (odd && invocation ? 30u : 10u); i++, now += 20)
+		LEVER_LOOP_STEP(1);
+	now += interrupted;
+	LEVER_LOOP_END(1);
+}
+
+/** Make that kernel's records what they would be if each workgroup were a subgroup. */
+static void join_lanes(lever_buffer ticks, size_t records)
+{
+	ticks[LEVER_AT_SUBGROUP_SIZE] = SIZE;
+	for (size_t i = 0; i < 2 * records; i++) {
+		lever_buffer record = ticks + LEVER_HEADER_WORDS + i * LEVER_RECORD_WORDS;
+		uint32_t region = record[0] & 0xff, odd = record[1] % 2;
+		if (!region)
+			continue;
+		record[0] = region | (region == 1 && odd ? 1 : SIZE) * LEVER_LANE_UNIT << 16;
+		record[4] =
+			(record[4] & 0xff00ffff) | SIZE << 16; // The lanes that it started with.
+		record[6] = odd ? 30 : 10; // The most steps of any lane.
+	}
+}
+
 typedef void body(struct lever_kernel *, uint32_t, uint32_t);
 
 static void run(body *kernel, lever_buffer ticks, uint32_t workgroups)
@@ -95,6 +127,8 @@ static void launch(const char *name, const char *regions, body *kernel, size_t r
 		run(kernel, ticks, workgroups);
 	if (strcmp(name, "overwritten") == 0)
 		memset(ticks, 0xff, lever_buffer_size(records));
+	if (kernel == lock_step)
+		join_lanes(ticks, records);
 	if (strcmp(name, "scribbled") == 0)
 		ticks[LEVER_HEADER_WORDS + 1] = 99;
 	lever_launch_end(&about, strcmp(name, "unread") == 0 ? NULL : ticks);
@@ -116,6 +150,8 @@ int main(int argc, char **argv)
 			launch(name, "body", jumps, 8, 1, WORKGROUPS, 0);
 		else if (strcmp(name, "faults") == 0)
 			launch(name, "\033[31mempty", faults, 16, 1, WORKGROUPS, 0);
+		else if (strcmp(name, "lock_step") == 0)
+			launch(name, "branch,loop", lock_step, 32, 1, 2 * WORKGROUPS, 0);
 		else if (strcmp(name, "full") == 0)
 			launch(name, regions, nested, 5, 1, WORKGROUPS, 0);
 		else if (strcmp(name, "large") == 0)
