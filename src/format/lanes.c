@@ -64,11 +64,16 @@ const char *lvr_args_batch_write(struct args_batch *batch, uint64_t id, uint64_t
 		lvr_fields_write(&batch->text, id, cause, fields);
 		return args;
 	}
-	struct stored_args head = { 0, (uint16_t)LESSER(fields.size, FIELDS_MAX), id, cause };
-	char *rest = mempcpy(batch->text.data + batch->text.size, &head, sizeof(head));
-	if (head.size)
-		memcpy(rest, fields.data, head.size);
-	batch->text.size += sizeof(head) + head.size;
+	struct stored_args *stored = (void *)(batch->text.data + batch->text.size);
+	size_t size = LESSER(fields.size, FIELDS_MAX);
+	stored->nul = 0;
+	stored->size = (uint16_t)size;
+	stored->id = id;
+	stored->cause = cause;
+	// GCC would turn a memcpy() of bounded size into a string instruction, which is slower.
+	if (size)
+		memmove(stored->fields, fields.data, size);
+	batch->text.size += sizeof(*stored) + size;
 	return args;
 }
 

@@ -42,9 +42,10 @@ static uint32_t root_of(struct line *lines, uint32_t line)
 /** Whether it is waste that comes of a directive's own mapping of data. */
 static bool is_mapping(const struct gathering *all, uint32_t i)
 {
+	if (!all->waste[i].kind || all->waste[i].kind > WASTE_ALLOCATION_IN_LOOP)
+		return false;
 	uint32_t call = all->work->ops.items[i].call;
-	return all->waste[i].kind && all->waste[i].kind <= WASTE_ALLOCATION_IN_LOOP &&
-	       call != NONE && all->work->calls.items[call].maps_data;
+	return call != NONE && all->work->calls.items[call].maps_data;
 }
 
 /** The start and the end of a data construct are one line, though two sites. */
@@ -217,10 +218,15 @@ void gpu_find_causes(const struct gpu_work *work, const struct waste *waste, str
 		if (waste[i].kind)
 			add_waste(&all, &keys, &places, i);
 	}
-	if (!ret->count)
-		return;
-	count_arrays(&all);
-	count_lines(&all);
+	bool of_arrays = false, of_transfers = false;
+	for (size_t i = 0; i < ret->count; i++) {
+		of_arrays |= ret->items[i].kind != WASTE_LAUNCH_BOUND;
+		of_transfers |= ret->items[i].kind <= WASTE_UNUSED_UPLOAD;
+	}
+	if (of_arrays)
+		count_arrays(&all);
+	if (of_transfers)
+		count_lines(&all);
 }
 
 void gpu_causes_deinit(struct causes *causes)

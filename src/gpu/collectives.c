@@ -76,7 +76,7 @@ void gpu_tabulate_collectives(const struct gpu_work *work, size_t top, struct re
 	CLEANUP(lvr_intern_deinit) struct intern names = { 0 };
 	VECTOR(struct collective) rows = { 0 };
 	struct stretches compute = { 0 };
-	for (size_t i = 0; i < work->ops.count; i++) {
+	for (size_t i = 0; i < work->ops.count && work->counts.collectives; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
 		if (op->kind != OP_KERNEL || !op->collective)
 			continue;

@@ -8,9 +8,10 @@ struct op_memory *gpu_follow_memory(struct gpu_work *work)
 {
 	struct op_memory *memory = allocate(work->ops.count, sizeof(*memory));
 	AUTO_FREE struct ranges *live = allocate(intern_count(&work->devices), sizeof(*live));
-	for (uint32_t i = 0; i < work->ops.count; i++) {
-		struct gpu_op *op = &work->ops.items[i];
+	for (uint32_t i = 0; i < work->ops.count; i++)
 		memory[i] = (struct op_memory){ NONE, NONE };
+	for (uint32_t i = 0; i < work->ops.count && work->counts.of_kind[OP_ALLOC]; i++) {
+		struct gpu_op *op = &work->ops.items[i];
 		if (!op->address)
 			continue;
 		if (op->kind == OP_ALLOC)
@@ -57,6 +58,7 @@ static void sweep(const struct gpu_work *work, struct device *devices)
 	VECTOR(struct timed) starts = { 0 };
 	for (uint32_t i = 0; i < work->ops.count; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
+		devices[op->device].partial |= op->enqueued;
 		if (!op->enqueued && op->kind >= OP_H2D && op->kind <= OP_MEMSET)
 			VECTOR_PUSH(&starts, (struct timed){ op->start, i });
 	}
@@ -154,14 +156,15 @@ void gpu_tabulate_devices(const struct gpu_work *work, const struct op_memory *m
 	AUTO_FREE struct device *devices = allocate(intern_count(&work->devices), sizeof(*devices));
 	sweep(work, devices);
 	for (uint32_t i = 0; i < work->ops.count; i++) {
+		if (memory[i].allocation == NONE)
+			continue;
 		const struct gpu_op *op = &work->ops.items[i];
 		struct device *device = &devices[op->device];
-		device->partial |= op->enqueued;
 		if (memory[i].allocation == i) {
 			device->allocates = true;
 			add_to(&device->held, op->bytes);
 			device->peak = GREATER(device->peak, device->held);
-		} else if (op->kind == OP_FREE && memory[i].allocation != NONE) {
+		} else if (op->kind == OP_FREE) {
 			device->held -= LESSER(device->held, GREATER(op->bytes, 0));
 		}
 	}

@@ -1,6 +1,7 @@
 /* Puts each cause of waste in words, with a fix that the same run does not show to be wrong. */
 
-#include "gpu/causes.h"
+#include "gpu/findings.h"
+
 #include "trace/finding.h"
 #include "util/path.h"
 
@@ -208,12 +209,34 @@ static int by_saving(const void *left, const void *right)
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->place, b->place);
 }
 
-struct evidence {
-	const struct gpu_replay *replay;
-	const struct op_memory *memory;
-	const struct waste *waste;
-	const struct causes *causes;
-};
+static void *search_for_waste(void *argument)
+{
+	struct gpu_search *search = argument;
+	search->waste = gpu_find_waste(search->work, search->memory);
+	gpu_find_causes(search->work, search->waste, &search->causes);
+	VECTOR_SORT(&search->causes, by_saving);
+	return NULL;
+}
+
+void gpu_search_start(struct gpu_search *search, const struct gpu_work *work,
+		      const struct op_memory *memory)
+{
+	*search = (struct gpu_search){ .work = work, .memory = memory };
+	crew_start(&search->crew, machine_threads() > 1, search_for_waste, search);
+}
+
+void gpu_search_finish(struct gpu_search *search)
+{
+	crew_join(&search->crew);
+	if (!search->waste)
+		search_for_waste(search);
+}
+
+void gpu_search_deinit(struct gpu_search *search)
+{
+	free(search->waste);
+	gpu_causes_deinit(&search->causes);
+}
 
 struct fix {
 	const struct waste *waste;
@@ -239,10 +262,9 @@ static bool is_minor(const struct table *table, const char *kind)
 	return majors == MAJOR_MAX;
 }
 
-static struct finding describe(struct table *table, const struct evidence *all,
-			       const struct cause *cause)
+static struct finding describe(struct table *table, const struct gpu_replay *replay,
+			       const struct gpu_search *search, const struct cause *cause)
 {
-	const struct gpu_replay *replay = all->replay;
 	const struct wording *words = &wording[cause->kind];
 	struct finding_gain gain = {
 		.work_ns = cause->ns,
@@ -253,7 +275,7 @@ static struct finding describe(struct table *table, const struct evidence *all,
 	if (gain.has_wall_ns) {
 		struct gpu_gain wall = gpu_replay_gain(
 			replay, time_saved,
-			&(struct fix){ all->waste, all->causes->of_op, cause->number });
+			&(struct fix){ search->waste, search->causes.of_op, cause->number });
 		gain.has_wall_ns = wall.known;
 		gain.wall_ns = wall.known ? wall.least_ns : 0;
 	}
@@ -262,7 +284,7 @@ static struct finding describe(struct table *table, const struct evidence *all,
 	gain.share = sooner ? (double)gain.wall_ns / (double)gpu_replay_span(replay) : 0;
 
 	const char *problem = state_problem(table, replay->work->catalog, cause);
-	const char *fix = fix_for(table, replay->work, all->memory, cause);
+	const char *fix = fix_for(table, replay->work, search->memory, cause);
 	const char *size = gain.bytes > 0 ? table_format(table, " (%s)",
 							 show_bytes((uint64_t)gain.bytes).text) :
 					    "";
@@ -283,10 +305,10 @@ static struct finding describe(struct table *table, const struct evidence *all,
 	};
 }
 
-static void put_finding(struct table *table, const struct evidence *all, const struct cause *cause)
+static void put_finding(struct table *table, const struct gpu_replay *replay,
+			const struct gpu_search *search, const struct cause *cause)
 {
-	const struct gpu_replay *replay = all->replay;
-	struct finding finding = describe(table, all, cause);
+	struct finding finding = describe(table, replay, search, cause);
 	table_put_text(table, str_from(finding.kind));
 	gpu_put_place(table, replay->work->catalog, cause->place);
 	table_put_integer(table, cause->count);
@@ -301,7 +323,7 @@ static void put_finding(struct table *table, const struct evidence *all, const s
 	table_add_finding(table, finding);
 }
 
-void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memory *memory,
+void gpu_tabulate_findings(const struct gpu_replay *replay, const struct gpu_search *search,
 			   size_t top, struct result *result)
 {
 	static const struct column kind = { "kind", NULL, UNIT_PLAIN, 0, 0 };
@@ -317,17 +339,12 @@ void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memo
 		{ "arrays", NULL, UNIT_PLAIN, 0, 0 },
 	};
 	const struct gpu_work *work = replay->work;
-	AUTO_FREE struct waste *waste = gpu_find_waste(work, memory);
-	CLEANUP(gpu_causes_deinit) struct causes causes;
-	gpu_find_causes(work, waste, &causes);
-	VECTOR_SORT(&causes, by_saving);
-
 	struct table *table = result_add_table(result, "findings");
-	table->for_programs = work->filtered; // An empty one would pass for a clean bill.
+	// An empty one would pass for a clean bill.
+	table->for_programs = gpu_work_is_partial(work);
 	table_add_columns(table, &kind, 1);
 	table_add_source_columns(table);
 	table_add_columns(table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0, rows = table_limit(table, causes.count, top); i < rows; i++)
-		put_finding(table, &(struct evidence){ replay, memory, waste, &causes },
-			    &causes.items[i]);
+	for (size_t i = 0, rows = table_limit(table, search->causes.count, top); i < rows; i++)
+		put_finding(table, replay, search, &search->causes.items[i]);
 }

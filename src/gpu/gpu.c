@@ -1,7 +1,7 @@
 #include "gpu/gpu.h"
 
+#include "gpu/findings.h"
 #include "gpu/totals.h"
-#include "gpu/waste.h"
 #include "trace/finding.h"
 
 #define NAME_SHOWN 60
@@ -36,17 +36,6 @@ struct error *gpu_add_trace(struct gpu_work *work, const struct trace *trace, st
 	return trace_error(trace, error);
 }
 
-static int64_t bytes_moved(const struct gpu_work *work, bool only_migrated)
-{
-	int64_t bytes = 0;
-	for (const struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count;
-	     op++) {
-		if (op_crosses(op) && (op->migrated || !only_migrated))
-			add_to(&bytes, op->bytes);
-	}
-	return bytes;
-}
-
 /** The start of a kernel's name, which templates make very long, with no control characters. */
 static char *short_name(const char *name)
 {
@@ -70,12 +59,12 @@ static void add_to_headline(struct result *result, const struct table *table)
 static void begin_result(const struct gpu_replay *replay, struct result *result)
 {
 	const struct gpu_work *work = replay->work;
-	int64_t span = replay->waits.recorded_ns, migrated = bytes_moved(work, true);
+	int64_t span = replay->waits.recorded_ns, migrated = work->counts.migrated_bytes;
 	result->headline = format(
 		"%s call%s and %s device operation%s in %s; %s moved between host and device",
 		show_count((int64_t)work->roots.count).text, plural(work->roots.count),
 		show_count((int64_t)work->ops.count).text, plural(work->ops.count),
-		show_ns(span).text, show_bytes((uint64_t)bytes_moved(work, false)).text);
+		show_ns(span).text, show_bytes((uint64_t)work->counts.moved_bytes).text);
 	if (migrated)
 		format_append(&result->headline, ", %s of it by unified memory",
 			      show_bytes((uint64_t)migrated).text);
@@ -95,6 +84,8 @@ void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 	AUTO_FREE struct op_memory *memory = gpu_follow_memory(work);
 	CLEANUP(gpu_replay_deinit) struct gpu_replay replay;
 	gpu_replay_init(&replay, work);
+	CLEANUP(gpu_search_deinit) struct gpu_search search;
+	gpu_search_start(&search, work, memory);
 	begin_result(&replay, result);
 	gpu_tabulate_totals(work, result);
 	gpu_tabulate_kernels(work, top, result);
@@ -104,7 +95,8 @@ void gpu_tabulate(struct gpu_work *work, size_t top, struct result *result)
 	gpu_tabulate_devices(work, memory, replay.waits.recorded_ns, top, result);
 	add_to_headline(result, gpu_tabulate_path(&replay, result));
 	add_to_headline(result, gpu_tabulate_what_if(&replay, top, result));
-	gpu_tabulate_findings(&replay, memory, top, result);
+	gpu_search_finish(&search);
+	gpu_tabulate_findings(&replay, &search, top, result);
 }
 
 void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top,
@@ -114,52 +106,44 @@ void gpu_compare(struct gpu_work *baseline, struct gpu_work *current, size_t top
 	free(gpu_follow_memory(current));
 	result->headline = format(
 		"%s moved between host and device, from %s; times are of one run a side, noise included",
-		show_bytes((uint64_t)bytes_moved(current, false)).text,
-		show_bytes((uint64_t)bytes_moved(baseline, false)).text);
+		show_bytes((uint64_t)current->counts.moved_bytes).text,
+		show_bytes((uint64_t)baseline->counts.moved_bytes).text);
 	gpu_tabulate_changes(baseline, current, top, result);
 }
 
-static void warn_of(struct result *result, const char *subject, uint64_t count, const char *noun,
+static void warn_of(struct result *result, const char *subject, int64_t count, const char *noun,
 		    const char *rest)
 {
 	if (count)
-		result_warn(result, "%s: %s %s%s %s", subject, show_count((int64_t)count).text,
-			    noun, plural(count), rest);
+		result_warn(result, "%s: %s %s%s %s", subject, show_count(count).text, noun,
+			    plural((uint64_t)count), rest);
 }
 
 void gpu_settle(struct gpu_work *work, const char *subject, struct result *result)
 {
 	gpu_work_link(work);
-	uint64_t orphans = 0, enqueued = 0, unsized = 0, unhashed = 0, unplaced = 0;
-	for (size_t i = 0; i < work->ops.count; i++) {
-		const struct gpu_op *op = &work->ops.items[i];
-		bool is_large = op_crosses(op) && !op->migrated && op->bytes >= HASHED_MIN;
-		orphans += op->call == NONE && !op->migrated;
-		enqueued += op->enqueued;
-		unsized += op->bytes < 0 && (op_is_copy(op) || op->kind == OP_ALLOC);
-		unhashed += is_large && !op->hash && !op->parts;
-	}
-	for (size_t i = 0; i < work->roots.count; i++) {
-		const struct site *site =
-			catalog_site(work->catalog, work->calls.items[work->roots.items[i]].site);
-		unplaced += site->file && !site->line;
-	}
-
+	const struct gpu_counts *counts = &work->counts;
 	if (!work->calls.count && !work->ops.count)
 		result_warn(
 			result,
 			"%s: no device work; record with --openacc, --openmp, --cuda, --opencl or --vulkan, or give a trace from PyTorch's profiler",
 			subject);
-	warn_of(result, subject, orphans, "device operation",
+	warn_of(result, subject, counts->orphans, "device operation",
 		"with no call in the trace: in the totals, but on no line");
-	warn_of(result, subject, enqueued, "asynchronous operation",
+	warn_of(result, subject, counts->enqueued, "asynchronous operation",
 		"with only the time taken to enqueue it, not the device's; on NVIDIA GPUs, add --cuda");
-	warn_of(result, subject, unsized, "operation", "of unknown size, left out of the bytes");
-	warn_of(result, subject, work->filtered ? 0 : unhashed, "transfer",
+	warn_of(result, subject, counts->unsized, "operation",
+		"of unknown size, left out of the bytes");
+	warn_of(result, subject, gpu_work_is_partial(work) ? 0 : counts->unhashed, "transfer",
 		"with no content hash, so repeats and round trips among them are not found");
-	warn_of(result, subject, unplaced, "call", "with no source line; compile with -g");
+	warn_of(result, subject, counts->unplaced, "call", "with no source line; compile with -g");
 	if (work->filtered)
 		result_warn(result,
 			    "%s: no findings are sought, as the filters left part of the work out",
 			    subject);
+	if (work->thinned)
+		result_warn(
+			result,
+			"%s: its correlation ids show that most calls have been taken out of it, so the totals and the busy share are too low, its waits are not known, and no findings are sought",
+			subject);
 }

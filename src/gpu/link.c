@@ -1,5 +1,5 @@
 /* Joins each operation, copy and wait to its call, by id. */
-#include "gpu/work.h"
+#include "gpu/survey.h"
 
 #define CHAIN_MAX 16 // Of calls within calls. A damaged trace may have a loop.
 
@@ -13,6 +13,7 @@ struct linking {
 	struct gpu_work *work;
 	struct ids calls, ops, copies;
 	uint32_t *via; // By call: the operation that it was made within, plus 1.
+	bool has_duplicates, has_allocations;
 };
 
 static int by_id(const void *left, const void *right)
@@ -174,17 +175,36 @@ static bool link_op(struct linking *all, struct gpu_op *op)
 	return true;
 }
 
+/** Memory is the program's only once it has been allocated, and no longer once a free begins. */
+static void set_issued(struct gpu_op *op)
+{
+	op->issued = op->kind == OP_ALLOC ? op->end : op->start;
+}
+
 static void link_ops(struct linking *all)
 {
 	struct gpu_op *ops = all->work->ops.items, *end = ops + all->work->ops.count;
-	for (struct gpu_op *op = ops; op < end; op++)
+	// An operation with an id keeps its cause for now, as those within it take that over.
+	for (struct gpu_op *op = ops; op < end; op++) {
 		find_call(all, op);
-	// Memory is the program's only once it has been allocated, and no longer once a free
-	// begins.
-	for (struct gpu_op *op = ops; op < end; op++)
-		op->issued = op->kind == OP_ALLOC ? op->end : op->start;
-	for (struct gpu_op *op = ops; op < end; op++)
+		if (!op->has_id)
+			set_issued(op);
+	}
+	for (size_t i = 0; i < all->ops.count; i++)
+		set_issued(&ops[all->ops.items[i].index]);
+	struct gpu_device last = { .scope = UINT64_MAX };
+	uint32_t number = 0;
+	for (struct gpu_op *op = ops; op < end; op++) {
 		op->is_duplicate = !link_op(all, op);
+		all->has_duplicates |= op->is_duplicate;
+		all->has_allocations |= op->kind == OP_ALLOC;
+		struct gpu_device device = { op->scope,
+					     op->device == NONE ? -1 : (int64_t)op->device };
+		if (device.scope != last.scope || device.number != last.number)
+			number = intern_number(&all->work->devices, STR_OF(device));
+		last = device;
+		op->device = number;
+	}
 }
 
 static void link_waits(struct linking *all)
@@ -200,20 +220,12 @@ static void link_waits(struct linking *all)
 	}
 }
 
-static void drop_duplicates_and_number_devices(struct gpu_work *work)
+static void drop_duplicates(struct gpu_work *work)
 {
-	struct gpu_device last = { .scope = UINT64_MAX };
-	uint32_t number = 0;
 	size_t kept = 0;
-	for (struct gpu_op *op = work->ops.items; op < work->ops.items + work->ops.count; op++) {
-		struct gpu_device device = { op->scope,
-					     op->device == NONE ? -1 : (int64_t)op->device };
-		if (device.scope != last.scope || device.number != last.number)
-			number = intern_number(&work->devices, STR_OF(device));
-		last = device;
-		op->device = number;
-		if (!op->is_duplicate)
-			work->ops.items[kept++] = *op;
+	for (size_t i = 0; i < work->ops.count; i++) {
+		if (!work->ops.items[i].is_duplicate)
+			work->ops.items[kept++] = work->ops.items[i];
 	}
 	work->ops.count = kept;
 }
@@ -280,16 +292,20 @@ void gpu_work_link(struct gpu_work *work)
 	free(all.copies.items);
 	free(all.via);
 
-	drop_duplicates_and_number_devices(work);
-	issue_after_allocations(work);
+	if (all.has_duplicates)
+		drop_duplicates(work);
+	if (all.has_allocations)
+		issue_after_allocations(work);
 	SORT_EVENTS(&work->ops, by_issue);
 	struct gpu_op *ops = work->ops.items;
 	for (size_t i = work->ops.count; i-- > 0;) {
 		ops[i].next = ops[i].call == NONE ? NONE : work->calls.items[ops[i].call].first_op;
 		if (ops[i].call != NONE)
 			work->calls.items[ops[i].call].first_op = (uint32_t)i;
+		gpu_count_op(&work->counts, &ops[i]);
 	}
 	list_roots(work);
+	gpu_survey_calls(work);
 	VECTOR_SORT(&work->edges, by_node);
 	VECTOR_SORT(&work->arrays, by_int64);
 }

@@ -169,7 +169,11 @@ static void find_launch_bound(struct finder *finder)
 
 void gpu_find_overheads(struct finder *finder)
 {
-	find_allocation_loops(finder);
-	find_tiny_copies(finder);
-	find_launch_bound(finder);
+	const int64_t *count = finder->work->counts.of_kind;
+	if (count[OP_ALLOC])
+		find_allocation_loops(finder);
+	if (count[OP_H2D] || count[OP_D2H] || count[OP_D2D])
+		find_tiny_copies(finder);
+	if (count[OP_KERNEL])
+		find_launch_bound(finder);
 }

@@ -33,8 +33,13 @@ void ranges_remove(struct ranges *ranges, const struct range *found)
 
 void ranges_add(struct ranges *ranges, struct range range)
 {
-	for (const struct range *old; (old = ranges_find(ranges, range));)
+	for (struct range *old; (old = (struct range *)ranges_find(ranges, range));) {
+		if (old->start == range.start && old->end == range.end) {
+			old->value = range.value;
+			return;
+		}
 		ranges_remove(ranges, old);
+	}
 	struct range *kept = allocate(1, sizeof(*kept));
 	*kept = range;
 	must(tsearch(kept, &ranges->tree, by_place));

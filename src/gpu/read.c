@@ -6,9 +6,9 @@
 #define HANDLE_SHIFT 40 // The largest memory object has this many bits of offsets.
 
 struct open_zone {
-	struct site_role role;
 	uint32_t index; // Of its call or operation.
 	uint32_t call; // The innermost, itself included.
+	uint8_t role, kind; // Of its site.
 	bool has_args;
 };
 
@@ -22,6 +22,8 @@ struct reading {
 	struct sink sink;
 	struct gpu_work *work;
 	struct value_keys keys;
+	struct values values;
+	struct gpu_op blank_op; // What each of this track's begins as.
 	struct site_roles roles;
 	VECTOR(struct open_zone) open;
 	uint32_t track, process, thread;
@@ -38,10 +40,12 @@ static inline uint32_t number_of(struct intern *numbers, struct recent *recent, 
 	return recent->number - 1;
 }
 
-static void read_values(const struct reading *reading, const char *args, struct values *ret)
+/** They are valid until the next call. */
+static const struct values *read_values(struct reading *reading, const char *args)
 {
-	values_read(&reading->keys, args, ret);
-	add_to(&reading->work->hashing_ns, (int64_t)ret->of[HASH_NS]);
+	values_read(&reading->keys, args, &reading->values);
+	add_to(&reading->work->hashing_ns, (int64_t)reading->values.of[HASH_NS]);
+	return &reading->values;
 }
 
 static struct work_id id_of(const struct reading *reading, const struct values *values,
@@ -154,7 +158,8 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 {
 	struct gpu_work *work = reading->work;
 	struct work_id cause = id_of(reading, values, CAUSE);
-	if (values->of[ID] && !has(values, CORRELATION))
+	op->has_id = values->of[ID] && !has(values, CORRELATION);
+	if (op->has_id)
 		VECTOR_PUSH(&work->op_ids, (struct work_id){ values->of[ID], cause.scope,
 							     (uint32_t)(op - work->ops.items) });
 	op->scope = cause.scope;
@@ -186,101 +191,111 @@ static void describe_op(struct reading *reading, struct gpu_op *op, const struct
 static void describe(struct reading *reading, struct open_zone *zone, const char *args)
 {
 	struct gpu_work *work = reading->work;
-	struct values values;
-	read_values(reading, args, &values);
+	const struct values *values = read_values(reading, args);
 	zone->has_args = true;
-	if (zone->role.role == ROLE_OP) {
-		describe_op(reading, &work->ops.items[zone->index], &values);
+	if (zone->role == ROLE_OP) {
+		describe_op(reading, &work->ops.items[zone->index], values);
 		return;
 	}
 	struct gpu_call *call = &work->calls.items[zone->index];
-	struct work_id id = id_of(reading, &values, ID);
+	struct work_id id = id_of(reading, values, ID);
 	call->id = id.id;
 	call->scope = id.scope;
-	add_hashing(&call->hashing_ns, values.of[HASH_NS]);
-	if (values.of[CAUSE])
+	add_hashing(&call->hashing_ns, values->of[HASH_NS]);
+	if (values->of[CAUSE])
 		VECTOR_PUSH(&work->call_causes,
-			    (struct work_id){ values.of[CAUSE], id.scope, zone->index });
-	call->bytes = bytes_of(&values);
-	call->site = call->place = site_with_line(work->catalog, call->site, &values);
-	if (has(&values, THREAD))
-		call->thread = thread_number(reading, (int64_t)values.of[THREAD]);
-	call->blocking |= (uint8_t)LESSER(values.of[BLOCKING], BLOCKS_FOR_EARLIER_WORK);
-	add_wait(reading, &values, ID);
+			    (struct work_id){ values->of[CAUSE], id.scope, zone->index });
+	call->bytes = bytes_of(values);
+	call->site = call->place = site_with_line(work->catalog, call->site, values);
+	if (has(values, THREAD))
+		call->thread = thread_number(reading, (int64_t)values->of[THREAD]);
+	call->blocking |= (uint8_t)LESSER(values->of[BLOCKING], BLOCKS_FOR_EARLIER_WORK);
+	add_wait(reading, values, ID);
 	if (work->keep_args)
 		work->args.items[zone->index] =
 			lvr_catalog_add_string(work->catalog, str_from(args));
 }
 
+static void add_call(struct reading *reading, const struct event *event,
+		     const struct site_role *role, uint32_t parent)
+{
+	struct gpu_work *work = reading->work;
+	VECTOR_PUSH(&work->calls, (struct gpu_call){ .start = event->time,
+						     .scope = scope_of_process(reading->process),
+						     .bytes = -1,
+						     .site = event->site,
+						     .place = event->site,
+						     .region = NONE,
+						     .thread = reading->thread,
+						     .parent = parent,
+						     .first_op = NONE,
+						     .names_waits = role->names_waits,
+						     .records_event = role->records_event,
+						     .opens_data = role->opens_data,
+						     .waits_for_all = role->waits_for_all,
+						     .launches_graph = role->launches_graph,
+						     .is_openmp = role->is_openmp,
+						     .polls = role->polls,
+						     .may_wait = role->may_wait,
+						     .waits_for_event = role->waits_for_event,
+						     .never_stages = role->never_stages,
+						     .blocking = role->blocking,
+						     .is_directive = role->is_directive,
+						     .maps_data = role->maps_data,
+						     .exposes_memory = role->exposes_memory });
+	if (work->keep_args)
+		VECTOR_PUSH(&work->args, 0);
+}
+
+static void add_op(struct reading *reading, const struct event *event, const struct site_role *role)
+{
+	VECTOR_PUSH(&reading->work->ops, reading->blank_op);
+	struct gpu_op *op = &VECTOR_LAST(&reading->work->ops);
+	op->start = event->time;
+	op->site = event->site;
+	op->kind = role->kind;
+	op->collective = role->collective;
+}
+
 static void begin(struct reading *reading, const struct event *event)
 {
 	struct gpu_work *work = reading->work;
-	struct open_zone zone = { .role = gpu_role_of(&reading->roles, event->site),
-				  .call = reading->open.count ? VECTOR_LAST(&reading->open).call :
-								NONE };
-	work->uses_mpi |= zone.role.is_mpi;
-	reading->has_zones |= zone.role.role == ROLE_ZONE;
-	if (zone.role.role == ROLE_CALL) {
-		VECTOR_PUSH(&work->calls,
-			    (struct gpu_call){ .start = event->time,
-					       .scope = scope_of_process(reading->process),
-					       .bytes = -1,
-					       .site = event->site,
-					       .place = event->site,
-					       .region = NONE,
-					       .thread = reading->thread,
-					       .parent = zone.call,
-					       .first_op = NONE,
-					       .names_waits = zone.role.names_waits,
-					       .records_event = zone.role.records_event,
-					       .opens_data = zone.role.opens_data,
-					       .waits_for_all = zone.role.waits_for_all,
-					       .launches_graph = zone.role.launches_graph,
-					       .is_openmp = zone.role.is_openmp,
-					       .polls = zone.role.polls,
-					       .may_wait = zone.role.may_wait,
-					       .waits_for_event = zone.role.waits_for_event,
-					       .never_stages = zone.role.never_stages,
-					       .blocking = zone.role.blocking,
-					       .is_directive = zone.role.is_directive,
-					       .maps_data = zone.role.maps_data,
-					       .exposes_memory = zone.role.exposes_memory });
-		zone.call = zone.index = (uint32_t)work->calls.count - 1;
-		if (work->keep_args)
-			VECTOR_PUSH(&work->args, 0);
-	} else if (zone.role.role == ROLE_OP) {
-		zone.index = (uint32_t)work->ops.count;
-		VECTOR_PUSH(&work->ops,
-			    (struct gpu_op){ .start = event->time,
-					     .scope = scope_of_process(reading->process),
-					     .bytes = -1,
-					     .site = event->site,
-					     .track = reading->track,
-					     .queue = NONE,
-					     .collective = zone.role.collective,
-					     .kind = zone.role.kind });
+	const struct site_role *role = gpu_role_of(&reading->roles, event->site);
+	uint32_t within = reading->open.count ? VECTOR_LAST(&reading->open).call : NONE;
+	VECTOR_PUSH(&reading->open,
+		    (struct open_zone){ .call = within, .role = role->role, .kind = role->kind });
+	struct open_zone *zone = &VECTOR_LAST(&reading->open);
+	work->uses_mpi |= role->is_mpi;
+	reading->has_zones |= role->role == ROLE_ZONE;
+	if (role->role == ROLE_CALL) {
+		zone->call = zone->index = (uint32_t)work->calls.count;
+		add_call(reading, event, role, within);
+	} else if (role->role == ROLE_OP) {
+		zone->index = (uint32_t)work->ops.count;
+		add_op(reading, event, role);
+	} else {
+		return;
 	}
-	if (event->args && (zone.role.role == ROLE_CALL || zone.role.role == ROLE_OP))
-		describe(reading, &zone, event->args);
-	VECTOR_PUSH(&reading->open, zone);
+	if (event->args)
+		describe(reading, zone, event->args);
 }
 
 static void end(struct reading *reading, const struct event *event)
 {
 	struct gpu_work *work = reading->work;
-	struct open_zone zone = reading->open.items[--reading->open.count];
-	if (zone.role.role != ROLE_CALL && zone.role.role != ROLE_OP)
+	struct open_zone *zone = &reading->open.items[--reading->open.count];
+	if (zone->role != ROLE_CALL && zone->role != ROLE_OP)
 		return;
-	if (event->args && !zone.has_args)
-		describe(reading, &zone, event->args);
-	if (zone.role.role == ROLE_OP) {
-		struct gpu_op *op = &work->ops.items[zone.index];
+	if (event->args && !zone->has_args)
+		describe(reading, zone, event->args);
+	if (zone->role == ROLE_OP) {
+		struct gpu_op *op = &work->ops.items[zone->index];
 		op->end = GREATER(event->time, op->start);
 		return;
 	}
-	struct gpu_call *call = &work->calls.items[zone.index];
+	struct gpu_call *call = &work->calls.items[zone->index];
 	call->end = GREATER(event->time, call->start);
-	if (zone.role.kind != OP_OTHER && scope_is_file(call->scope))
+	if (zone->kind != OP_OTHER && scope_is_file(call->scope))
 		VECTOR_PUSH(&work->ops, (struct gpu_op){ .start = call->start,
 							 .end = call->end,
 							 .scope = call->scope,
@@ -290,45 +305,44 @@ static void end(struct reading *reading, const struct event *event)
 							 .track = reading->track,
 							 .device = NONE,
 							 .queue = NONE,
-							 .kind = zone.role.kind });
+							 .kind = zone->kind });
 }
 
 static void take_mark(struct reading *reading, const struct event *event, enum role role)
 {
 	struct gpu_work *work = reading->work;
-	struct values values;
-	read_values(reading, event->args, &values);
-	const int64_t *of = (const int64_t *)values.of;
-	uint32_t queue = role == ROLE_QUEUE ? queue_number(reading, &values, STREAM) : NONE;
+	const struct values *values = read_values(reading, event->args);
+	const int64_t *of = (const int64_t *)values->of;
+	uint32_t queue = role == ROLE_QUEUE ? queue_number(reading, values, STREAM) : NONE;
 	work->filtered |= role == ROLE_FILTERED;
-	if (role == ROLE_ARRAY && values.of[HOST]) {
+	if (role == ROLE_ARRAY && values->of[HOST]) {
 		uint32_t name = catalog_site(work->catalog, event->site)->name;
 		bool takes_away =
 			str_equal(catalog_string(work->catalog, name), STR(ARRAY_UNNAMED));
 		if (name)
 			VECTOR_PUSH(&work->arrays,
-				    (struct gpu_array){ event->time, bytes_of(&values),
-							values.of[HOST], takes_away ? 0 : name });
+				    (struct gpu_array){ event->time, bytes_of(values),
+							values->of[HOST], takes_away ? 0 : name });
 	}
 	if (role == ROLE_COPY) {
 		// An async download is hashed in a later call than its own.
 		uint32_t within = reading->open.count ? VECTOR_LAST(&reading->open).call : NONE,
 			 hashing_ns = 0;
 		add_hashing(within == NONE ? &hashing_ns : &work->calls.items[within].hashing_ns,
-			    values.of[HASH_NS]);
+			    values->of[HASH_NS]);
 		VECTOR_PUSH(&work->copies,
-			    (struct gpu_copy){ id_of(reading, &values, CALL), values.of[HOST],
-					       values.of[ADDRESS], values.of[HASH],
-					       bytes_of(&values), hashing_ns });
-	} else if (role == ROLE_EVENT || (role == ROLE_WAIT && has(&values, WAITER))) {
-		add_wait(reading, &values, has(&values, CALL) ? CALL : CAUSE);
+			    (struct gpu_copy){ id_of(reading, values, CALL), values->of[HOST],
+					       values->of[ADDRESS], values->of[HASH],
+					       bytes_of(values), hashing_ns });
+	} else if (role == ROLE_EVENT || (role == ROLE_WAIT && has(values, WAITER))) {
+		add_wait(reading, values, has(values, CALL) ? CALL : CAUSE);
 	} else if (role == ROLE_PYTORCH_WAIT) {
-		add_pytorch_wait(reading, &values);
+		add_pytorch_wait(reading, values);
 	} else if (queue != NONE) {
 		work->queue_flags.items[queue] = (uint8_t)of[QUEUE_FLAGS];
 	} else if (role == ROLE_GRAPH_EDGE) {
-		struct gpu_edge edge = { .node = node_number(reading, &values, NODE) };
-		edge.after = node_number(reading, &values, AFTER_NODE);
+		struct gpu_edge edge = { .node = node_number(reading, values, NODE) };
+		edge.after = node_number(reading, values, AFTER_NODE);
 		VECTOR_PUSH(&work->edges, edge);
 	} else if (role == ROLE_GIVEN_OUT) {
 		work->gave_out_at =
@@ -336,7 +350,7 @@ static void take_mark(struct reading *reading, const struct event *event, enum r
 		work->gave_out = true;
 	} else if (role == ROLE_LIMITS) {
 		VECTOR_PUSH(&work->limits,
-			    (struct gpu_limits){ id_of(reading, &values, ID).scope, of[DEVICE],
+			    (struct gpu_limits){ id_of(reading, values, ID).scope, of[DEVICE],
 						 of[UNITS], of[UNIT_THREADS], of[UNIT_BLOCKS],
 						 of[REGISTERS], of[SHARED] });
 	}
@@ -348,6 +362,10 @@ static void take_work(struct sink *sink, uint32_t track, struct event *events, s
 	reading->track = track;
 	reading->process = catalog_track(reading->work->catalog, track)->process;
 	reading->thread = thread_number(reading, catalog_track(reading->work->catalog, track)->tid);
+	reading->blank_op = (struct gpu_op){ .scope = scope_of_process(reading->process),
+					     .bytes = -1,
+					     .track = track,
+					     .queue = NONE };
 	for (const struct event *event = events; event < events + count; event++) {
 		if (event->kind == EVENT_BEGIN)
 			begin(reading, event);
@@ -355,8 +373,8 @@ static void take_work(struct sink *sink, uint32_t track, struct event *events, s
 			end(reading, event);
 		bool describes =
 			event->kind == EVENT_MARK || (event->kind < EVENT_MARK && event->args);
-		if (describes && gpu_role_of(&reading->roles, event->site).role >= ROLE_COPY)
-			take_mark(reading, event, gpu_role_of(&reading->roles, event->site).role);
+		if (describes && gpu_role_of(&reading->roles, event->site)->role >= ROLE_COPY)
+			take_mark(reading, event, gpu_role_of(&reading->roles, event->site)->role);
 	}
 }
 

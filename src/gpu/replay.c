@@ -24,6 +24,16 @@ static int64_t shortening(const struct graph_edge *edge, const void *context)
 		       (int64_t)((double)less_ns * (double)edge->ns / (double)whole_ns);
 }
 
+/** What more there may be to gain, if calls that the trace lacks were waiting for that work. */
+static int64_t hidden_gain(const struct gpu_replay *replay, const struct speedup *speedup,
+			   int64_t seen_ns)
+{
+	int64_t all_ns = 0;
+	for (uint32_t op = 0; op < replay->work->ops.count; op++)
+		add_to(&all_ns, speedup->less_ns(op, speedup->context));
+	return GREATER(LESSER(all_ns - seen_ns, replay->path_ns[PATH_UNKNOWN]), 0);
+}
+
 struct gpu_gain gpu_replay_gain(const struct gpu_replay *replay,
 				int64_t (*less_ns)(uint32_t op, const void *context),
 				const void *context)
@@ -33,6 +43,8 @@ struct gpu_gain gpu_replay_gain(const struct gpu_replay *replay,
 	speedup.with_doubts = false;
 	if (replay->waits.has_doubts)
 		most = graph_gain(&replay->waits.graph, shortening, &speedup);
+	if (gpu_work_is_partial(replay->work))
+		add_to(&most, hidden_gain(replay, &speedup, most));
 	return (struct gpu_gain){
 		least, most, (double)(most - least) <= DOUBT_MAX * (double)gpu_replay_span(replay)
 	};

@@ -39,11 +39,12 @@ struct site_roles {
 
 void gpu_classify_until(struct site_roles *roles, uint32_t site);
 
-static inline struct site_role gpu_role_of(struct site_roles *roles, uint32_t site)
+/** Valid until the next call. */
+static inline const struct site_role *gpu_role_of(struct site_roles *roles, uint32_t site)
 {
 	if (site >= roles->count)
 		gpu_classify_until(roles, site);
-	return roles->items[site];
+	return &roles->items[site];
 }
 
 /** The size of an element of one of PyTorch's types, or 0. */

@@ -80,13 +80,13 @@ struct row {
 	uint32_t site;
 	int64_t count, ns; // It is sorted by the last.
 	int64_t host_ns, most_ns, kernels, kernel_ns, copy_ns, up_bytes, down_bytes;
-	uint32_t launch, device, place; // Of a kernel's longest run.
+	uint32_t launch, device, place; // Of a kernel's longest run; the last of a line too.
 	int64_t baseline_count, baseline_ns;
 };
 
 struct rows {
 	VECTOR(struct row);
-	VECTOR(uint32_t) by_key; // Each plus 1. A key is the number of a site or of a string.
+	VECTOR(uint32_t) by_key; // Each plus 1. A key is the number of a site, a string or a line.
 };
 
 static void rows_deinit(struct rows *rows)
@@ -109,12 +109,14 @@ static struct row *row_of(struct rows *rows, uint32_t key, uint32_t site)
 static int by_time(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
-	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->site, b->site);
+	if (a->ns != b->ns)
+		return COMPARE(b->ns, a->ns);
+	return a->site != b->site ? COMPARE(a->site, b->site) : COMPARE(a->place, b->place);
 }
 
 static void sum_kernels(const struct gpu_work *work, struct rows *rows)
 {
-	for (size_t i = 0; i < work->ops.count; i++) {
+	for (size_t i = 0; i < work->ops.count && work->counts.of_kind[OP_KERNEL]; i++) {
 		const struct gpu_op *op = &work->ops.items[i];
 		if (op->kind != OP_KERNEL)
 			continue;
@@ -226,16 +228,15 @@ struct known_line {
 	uint32_t place, line;
 };
 
-/** A site with the call's name and its place. */
-static uint32_t line_of(struct catalog *catalog, const struct gpu_call *call,
-			struct known_line *known)
+/** A number for the call's name and its place together. */
+static uint32_t line_of(const struct catalog *catalog, const struct gpu_call *call,
+			struct intern *lines, struct known_line *known)
 {
 	if (known->place != call->place + 1) {
-		struct site site = *catalog_site(catalog, call->place);
-		site.name = catalog_site(catalog, call->site)->name;
-		site.category = 0;
-		*known =
-			(struct known_line){ call->place + 1, lvr_catalog_add_site(catalog, site) };
+		const struct site *place = catalog_site(catalog, call->place);
+		uint32_t key[] = { catalog_site(catalog, call->site)->name, place->file,
+				   place->line };
+		*known = (struct known_line){ call->place + 1, intern_number(lines, STR_OF(key)) };
 	}
 	return known->line;
 }
@@ -252,12 +253,14 @@ void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *
 		{ "d2h_bytes", "down", UNIT_BYTES, COLUMN_QUIET, 0 },
 	};
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
+	CLEANUP(lvr_intern_deinit) struct intern lines = { 0 };
 	AUTO_FREE struct known_line *known =
 		allocate(intern_count(&work->catalog->sites), sizeof(*known));
 	for (size_t i = 0; i < work->roots.count; i++) {
 		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
-		uint32_t line = line_of(work->catalog, call, &known[call->site]);
-		struct row *row = row_of(&rows, line, line);
+		uint32_t line = line_of(work->catalog, call, &lines, &known[call->site]);
+		struct row *row = row_of(&rows, line, call->site);
+		row->place = call->place;
 		row->count++;
 		add_to(&row->host_ns, call->end - call->start);
 		add_work(row, work, call);
@@ -275,7 +278,7 @@ void gpu_tabulate_lines(const struct gpu_work *work, size_t top, struct result *
 		table_put_text(table, catalog_site_name(work->catalog, row->site));
 		for (size_t k = 0; k < ARRAY_SIZE(values); k++)
 			table_put_integer(table, values[k]);
-		gpu_put_place(table, work->catalog, row->site);
+		gpu_put_place(table, work->catalog, row->place);
 	}
 }
 
@@ -300,12 +303,15 @@ void gpu_tabulate_regions(const struct gpu_work *work, size_t top, struct result
 	};
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
 	AUTO_FREE struct row *runs = allocate(work->regions.count, sizeof(*runs));
-	for (size_t i = 0; i < work->roots.count; i++) {
+	bool any =
+		work->counts.of_kind[OP_KERNEL] && (work->counts.directives || work->regions.count);
+	for (size_t i = 0; i < work->roots.count && any; i++) {
 		const struct gpu_call *call = &work->calls.items[work->roots.items[i]];
-		struct row construct = { 0 };
-		add_work(&construct, work, call);
-		if (call->is_directive)
+		if (call->is_directive) {
+			struct row construct = { 0 };
+			add_work(&construct, work, call);
 			add_region(&rows, call->site, call->end - call->start, &construct);
+		}
 		if (call->region != NONE)
 			add_work(&runs[call->region], work, call);
 	}

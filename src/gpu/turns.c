@@ -97,6 +97,9 @@ void gpu_list_steps(const struct gpu_work *work, struct steps *ret)
 		VECTOR_PUSH(ret, (struct step){ index, index, NONE });
 		thread->last_step = (uint32_t)ret->count;
 	}
-	if (intern_count(&work->threads) > 1)
+	size_t taking_part = 0;
+	for (uint32_t i = 0; i < intern_count(&work->threads); i++)
+		taking_part += threads[i].last_step != 0;
+	if (taking_part > 1)
 		find_turns(work, ret);
 }

@@ -117,11 +117,16 @@ static void take_stored(const struct value_keys *keys, const struct stored_args 
 	}
 }
 
-void values_read(const struct value_keys *keys, const char *args, struct values *ret)
+void values_read(const struct value_keys *keys, const char *args, struct values *values)
 {
-	*ret = (struct values){ 0 };
+	// An event has few of them, and clearing them all would take longer than reading it.
+	for (; values->present; values->present &= values->present - 1)
+		values->of[__builtin_ctzll(values->present)] = 0;
+	values->of[ID] = values->of[CAUSE] = 0;
+	values->file = values->array = 0;
+	values->element_bytes = 0;
 	if (args && !*args)
-		take_stored(keys, (const struct stored_args *)args, ret);
+		take_stored(keys, (const struct stored_args *)args, values);
 	else
-		args_visit(args, take_arg, &(struct visit){ keys, ret });
+		args_visit(args, take_arg, &(struct visit){ keys, values });
 }

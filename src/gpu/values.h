@@ -60,8 +60,8 @@ struct value_keys {
 void value_keys_init(struct value_keys *keys, struct catalog *catalog);
 void value_keys_deinit(struct value_keys *keys);
 
-/** `args` may be NULL. */
-void values_read(const struct value_keys *keys, const char *args, struct values *ret);
+/** `values` is zeroed, or as the last call left it. `args` may be NULL. */
+void values_read(const struct value_keys *keys, const char *args, struct values *values);
 
 static inline bool has(const struct values *values, enum value key)
 {

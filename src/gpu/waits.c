@@ -62,18 +62,32 @@ static void retime(struct graph *graph)
 	}
 }
 
+/** IN_HOST, unless the time from a moment until `call` may be in calls that the trace lacks. */
+static uint32_t label_of_gap(const struct builder *builder, uint32_t from,
+			     const struct gpu_call *call)
+{
+	const struct gpu_work *work = builder->work;
+	bool hides_wait =
+		work->filtered &&
+		last_to_end(builder, call->scope, time_of(builder, from) + LATENCY_NS, call->start);
+	return hides_wait || (work->thinned && call->skips_ids) ? IN_UNKNOWN : IN_HOST;
+}
+
 static uint32_t begin_step(struct builder *builder, const struct step *step,
 			   const struct gpu_call *call)
 {
 	struct thread *thread = &builder->threads[call->thread];
-	if (step->after_thread == NONE) {
+	if (step->after_thread == NONE && !gpu_work_is_partial(builder->work)) {
 		follow(builder, thread->end, thread->end ? thread->open_label : IN_HOST, 0);
 		return graph_add_moment(builder->graph, call->start);
 	}
-	uint32_t turn = end_of_thread(builder, &builder->threads[step->after_thread]);
-	follow(builder, end_of_thread(builder, thread), IN_HOST, 0);
+	uint32_t turn = step->after_thread == NONE ?
+				0 :
+				end_of_thread(builder, &builder->threads[step->after_thread]);
+	uint32_t last = end_of_thread(builder, thread);
+	follow(builder, last, label_of_gap(builder, last, call), 0);
 	if (turn && time_of(builder, turn) <= call->start)
-		follow(builder, turn, IN_HOST, 0);
+		follow(builder, turn, label_of_gap(builder, turn, call), 0);
 	return graph_add_moment(builder->graph, call->start);
 }
 
@@ -161,4 +175,6 @@ void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work)
 	if (builder.hashed || builder.after_hashing.count)
 		retime(builder.graph);
 	free(steps.items);
+	free(work->waits.items);
+	memset(&work->waits, 0, sizeof(work->waits));
 }

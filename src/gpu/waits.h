@@ -38,7 +38,8 @@ struct gpu_waits {
 
 /**
  * Call graph_deinit() on its graph when done. An allocation or a free that had to wait for earlier
- * work is shortened, in `work`, to what came after that wait.
+ * work is shortened, in `work`, to what came after that wait. It uses up `work->waits`, and so is
+ * for once only.
  */
 void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work);
 

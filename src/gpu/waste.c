@@ -214,10 +214,12 @@ struct waste *gpu_find_waste(const struct gpu_work *work, const struct op_memory
 {
 	struct finder finder = { work, work->ops.items, memory,
 				 allocate(work->ops.count + 1, sizeof(struct waste)) };
-	if (!work->ops.count || work->filtered)
+	if (!work->ops.count || gpu_work_is_partial(work))
 		return finder.waste;
-	find_repeats(&finder);
-	find_unused(&finder);
+	if (work->counts.hashed)
+		find_repeats(&finder);
+	if (work->counts.of_kind[OP_H2D])
+		find_unused(&finder);
 	gpu_find_overheads(&finder);
 	return finder.waste;
 }

@@ -3,7 +3,6 @@
 #define LEVER_GPU_WASTE_H
 
 #include "gpu/devices.h"
-#include "gpu/replay.h"
 
 enum waste_kind {
 	WASTE_NONE,
@@ -28,9 +27,5 @@ struct waste {
 
 /** One for each operation, to be freed. */
 struct waste *gpu_find_waste(const struct gpu_work *work, const struct op_memory *memory);
-
-/** The table "findings": what is wasted, by kind and line, with its fix. */
-void gpu_tabulate_findings(const struct gpu_replay *replay, const struct op_memory *memory,
-			   size_t top, struct result *result);
 
 #endif

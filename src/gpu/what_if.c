@@ -40,7 +40,7 @@ static int64_t time_saved(uint32_t index, const void *context)
 static void try_target(const struct gpu_replay *replay, struct target *target)
 {
 	target->halved.known = target->instant.known = !target->untimed;
-	if (target->untimed || target->path_ns <= 0)
+	if (target->untimed || (target->path_ns <= 0 && !gpu_work_is_partial(replay->work)))
 		return;
 	target->halved =
 		gpu_replay_gain(replay, time_saved, &(struct trial){ replay->work, target, true });
@@ -109,6 +109,9 @@ static void put_target(struct table *table, const struct gpu_replay *replay,
 	else if (!known)
 		table_put_formatted(table, format("%s to %s, by waits of unknown cause",
 						  show_ns(target->halved.least_ns).text,
+						  show_ns(target->halved.most_ns).text));
+	else if (!target->halved.least_ns && target->path_ns <= 0 && target->halved.most_ns)
+		table_put_formatted(table, format("up to %s, by waits of unknown cause",
 						  show_ns(target->halved.most_ns).text));
 	else if (!target->halved.least_ns)
 		table_put_string(table, target->path_ns > 0 ? "something else takes as long" :

@@ -75,6 +75,7 @@ struct gpu_call {
 			    // descriptors.
 	bool exposes_memory : 1; // Code that the trace does not show may then use the device's
 				 // data.
+	bool skips_ids : 1; // Many calls that the trace lacks came just before it.
 };
 
 struct gpu_op {
@@ -106,6 +107,7 @@ struct gpu_op {
 	uint8_t kind;
 	bool enqueued : 1; // Its times are only those of asking for it.
 	bool on_queue : 1;
+	bool has_id : 1; // It is in `op_ids`.
 	bool superseded : 1;
 	bool is_duplicate : 1; // Another view of one that is counted. Linking drops it.
 	bool migrated : 1; // By unified memory.
@@ -169,6 +171,14 @@ struct gpu_device {
 	int64_t number;
 };
 
+/** What linking found. With these, no pass need look through all the work for what it lacks. */
+struct gpu_counts {
+	int64_t of_kind[OP_KINDS];
+	int64_t collectives, orphans, enqueued, unsized, hashed, unhashed;
+	int64_t moved_bytes, migrated_bytes; // Between host and device; the second are a part.
+	int64_t directives, unplaced; // Of the calls with no parent; the second lack a line.
+};
+
 /** Starts zeroed, but for the first three. */
 struct gpu_work {
 	struct catalog *catalog;
@@ -191,15 +201,22 @@ struct gpu_work {
 	struct intern threads; // A process in the catalog, and a tid.
 	struct intern devices; // struct gpu_device
 	struct intern handles; // Of OpenCL's memory objects, which get made-up addresses.
+	struct gpu_counts counts;
 	uint32_t traces;
 	uint32_t scopes; // More than any of their numbers.
 	int64_t origin;
 	int64_t hashing_ns; // What lever added to the calls.
-	bool filtered;
+	bool filtered; // By the options of `lever record`.
+	bool thinned; // Someone has taken most of the calls out of PyTorch's trace.
 	bool gave_out; // Some device address went to code that is not traced, first at this time:
 	int64_t gave_out_at;
 	bool uses_mpi; // Which may be given device addresses.
 };
+
+static inline bool gpu_work_is_partial(const struct gpu_work *work)
+{
+	return work->filtered || work->thinned;
+}
 
 /** Returns 0 or an errno value. */
 int gpu_work_add(struct gpu_work *work, struct source *source);

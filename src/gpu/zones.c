@@ -71,7 +71,7 @@ static void take_zones(struct sink *sink, uint32_t track, struct event *events, 
 		seek_thread(reading, track, events->time);
 	for (const struct event *event = events; event < events + count; event++) {
 		if (event->kind > EVENT_END ||
-		    gpu_role_of(reading->roles, event->site).role != ROLE_ZONE)
+		    gpu_role_of(reading->roles, event->site)->role != ROLE_ZONE)
 			continue;
 		assign_until(reading, event->time);
 		if (event->kind == EVENT_BEGIN) {

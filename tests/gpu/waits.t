@@ -135,6 +135,23 @@ cudaFree waits for the kernel, and that is none of the free's own time.
   step: 15000000
   free 150000
 
+Each of 20 steps is a launch and a wait for it, but the waits have been taken out, and 999 other calls too. The
+ids show that, so the host does not get the blame. With no ids missing, it does.
+
+  $ steps() {
+  >   for i in $(seq 20); do
+  >     echo "cuda_runtime cudaLaunchKernel $((i * 1000)) $((i * 1000 + 10)) $((i * $1)) 1"
+  >     echo "kernel step $((i * 1000 + 10)) $((i * 1000 + 910)) $((i * $1)) 7"
+  >   done | events && gains && lever gpu t.json | grep -o 'The [a-z ]*bottleneck[a-z ]*'
+  > }
+  $ steps 1000
+  step: null, 450 us to 9.00 ms, by waits of unknown cause
+  lever: warning: t.json: its correlation ids show that most calls have been taken out of it, * (glob)
+  The bottleneck is not known
+  $ steps 1
+  step: 450000
+  The host is the bottleneck
+
 A gain that rests on one launch says so. Kernels have their resources, and collectives their size and overlap.
 
   $ events <<'END' && gains | grep ^step

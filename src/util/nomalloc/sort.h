@@ -36,8 +36,13 @@ static ALWAYS_INLINE void sort_merge(char *first, char *middle, const char *end,
 static ALWAYS_INLINE void sort_items(void *items, size_t count, size_t size,
 				     int (*compare)(const void *, const void *), void *spare)
 {
-	// Runs are counted from the back, so that the first of two is never the longer.
 	char *base = items;
+	size_t ordered = 1;
+	while (ordered < count && compare(base + ordered * size, base + (ordered - 1) * size) >= 0)
+		ordered++;
+	if (ordered >= count)
+		return;
+	// Runs are counted from the back, so that the first of two is never the longer.
 	for (size_t run = size, all = count * size; run < all; run *= 2) {
 		for (size_t end = all; end > run;) {
 			size_t first = end > 2 * run ? end - 2 * run : 0;
