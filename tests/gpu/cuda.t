@@ -79,7 +79,7 @@ that is not the host's is not hashed, and does no harm.
   done
   lever: warning: left out 1 CUDA record with no timestamps; work that is still running at exit has none
   lever: warning: CUPTI dropped 42 records, so the totals are too low
-  $ lever gpu trace.lever 2>&1 >/dev/null | tail -n 2
+  $ warnings | tail -n 2
   lever: warning: trace.lever: 1 device operation with no call in the trace: in the totals, but on no line
   lever: warning: trace.lever: 1 transfer with no content hash, so repeats and round trips among them are not found
 
@@ -99,7 +99,7 @@ with CUPTI's times, which for the stand-in are 1 us a copy and 5 us a kernel.
   download 1000 CUDA device 0 stream 13
   acc wait
   acc exit data
-  $ lever gpu trace.lever >/dev/null
+  $ warnings
 
 The two uploads and the download are each hashed once, and not by both agents.
 

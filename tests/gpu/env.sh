@@ -14,6 +14,11 @@ rows() {
 		jq -r ".tables.$1[] | .at = (if .file then \"\(.file | sub(\".*/\"; \"\")):\(.line)\" else \"-\" end) | \"$2\""
 }
 
+# warnings: of `lever gpu`, but for the one on hashing, which a busy machine can bring about.
+warnings() {
+	lever gpu trace.lever 2>&1 >/dev/null | sed '/lever spent .* hashing/d'
+}
+
 # named SOURCE: replace each FILE:LINE by the comment that ends that line, or by its first words.
 named() {
 	awk -v name="${1##*/}" 'NR == FNR {

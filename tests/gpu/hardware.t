@@ -18,5 +18,4 @@ The CUDA agent on a real GPU. `./dev test gpu` runs this.
 
 Every operation has its call, and none was dropped.
 
-  $ lever gpu trace.lever 2>&1 >/dev/null | grep -v hashing
-  [1]
+  $ warnings

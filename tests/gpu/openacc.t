@@ -79,7 +79,7 @@ The launch has more waits than are passed on in one piece.
   OpenACC device 0 queue 1
   OpenACC device 0 queue 3
   OpenACC device 0 queue 70000
-  $ lever gpu trace.lever 2>&1 >/dev/null
+  $ warnings
 
 That work is timed on its queue, and each wait names its queue: 3 is a queue that waits, and 1 the host.
 
@@ -161,7 +161,7 @@ Filters say what they left out, and findings that would rest on a part are not m
 
   $ record --openacc --min-transfer 1K -- ./acc wasteful >/dev/null
   lever: warning: --gpu-calls or --min-transfer left out 20 calls or operations
-  $ lever gpu trace.lever | grep -c -i findings
+  $ warnings; lever gpu trace.lever 2>/dev/null | grep -c -i findings
   lever: warning: trace.lever: --gpu-calls or --min-transfer left out 20 calls or operations
   lever: warning: trace.lever: no findings are sought, as the filters left part of the work out
   0
@@ -175,7 +175,7 @@ Filters say what they left out, and findings that would rest on a part are not m
   tiny_copies <wasteful: tiny> x20 0
   unused_upload <wasteful: freed> x1 65536
   unused_upload <wasteful: overwritten> x1 65536
-  $ lever gpu trace.lever 2>&1 >/dev/null
+  $ warnings
   lever: warning: trace.lever: 7 transfers with no content hash, so repeats and round trips among them are not found
   $ lever record --openacc --gpu-calls copy,kernels -- ./acc
   lever: --gpu-calls: 'kernels' is not alloc, copy, launch, wait or other
