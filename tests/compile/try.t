@@ -79,6 +79,15 @@ clang's errors and its precompiled headers are understood too.
   true
   e.c
 
+CMake would give a precompiled header to a module's interface too, which can have nothing before its first line.
+
+  $ mkdir ../modules; (cd ../modules; echo '#include <stdio.h>' | tee a.cpp > b.cpp; echo 'export module m;' > m.cppm
+  >   printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(p CXX)' 'add_library(l a.cpp b.cpp m.cppm)' \
+  >     'set_source_files_properties(m.cppm PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-std=c++20;-fmodules-ts;-Mno-modules")' > CMakeLists.txt
+  >   CXX=g++ traced -B out --try-budget 0; steps precompile out --precompile stdio.h | grep -o '[a-z]*\.cpp[a-z]*\|SKIP[A-Z_]*')
+  m.cppm
+  SKIP_PRECOMPILE_HEADERS
+
 A file that has changed since the build is not edited blindly, and a small budget is kept to.
 
   $ sed -i '1i// New.' c.c; rows savings '.compiles, .problem' whatif gcc --try 1 --remove-include c.c:common.h

@@ -52,9 +52,10 @@ void build_whatif_deinit(struct build_whatif *whatif)
 
 const char *whatif_language(const char *source)
 {
-	static const char *const cxx[] = {
-		".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP", NULL
-	};
+	// CMake gives a target's precompiled header to its module interfaces too.
+	static const char *const cxx[] = { ".cc",   ".cp",  ".cpp",  ".cxx", ".c++",
+					   ".C",    ".CPP", ".cppm", ".ccm", ".cxxm",
+					   ".c++m", ".ixx", ".mpp",  NULL };
 	const char *extension = path_extension(source ? source : "");
 	return strcmp(extension, ".c") == 0 ? "C" : globs_match(extension, cxx) ? "CXX" : NULL;
 }
