@@ -31,8 +31,10 @@ static void take_sample(const struct entry *entry, const struct tick *tick)
 {
 	struct stack stack;
 	stack.flags = 0;
-	if (!lvr_stack_walk(tick->context, &stack))
+	if (!lvr_stack_walk(tick->context, &stack)) {
+		FETCH_ADD(&EXPERIMENTS->dropped_ns, tick->weight_ns);
 		return;
+	}
 	struct context context = current_context();
 	bool hit = lvr_is_in(&stack, context.target);
 	int64_t age = me.waiting ? entry->now - me.waiting_since : me.age_ns;

@@ -222,6 +222,7 @@ int on_tick(void *event)
 		give_sample(weight, 0, hook.now);
 	} else {
 		FETCH_ADD(&hook.kernel->early_samples, 1);
+		FETCH_ADD(&hook.shm->experiments.dropped_ns, weight);
 	}
 	advance_if_due(&hook);
 	if (!is_active)

@@ -92,6 +92,7 @@ static void read_snapshots(struct schedule *schedule, struct trial *trial,
 	trial->duration_ns = virtual_ns(from, to);
 	trial->delay_ns = (double)to->delay - (double)from->delay;
 	trial->unseen_ns = (double)to->unseen_ns - (double)from->unseen_ns;
+	trial->dropped_ns = (double)to->dropped_ns - (double)from->dropped_ns;
 	trial->displaced_ns =
 		load_watch_take(&schedule->load) * fmax((double)to->time - (double)from->time, 0);
 	for (uint32_t i = 0; i < POINTS_MAX && !schedule->study.options.end_to_end; i++) {
@@ -363,6 +364,7 @@ static void take_snapshot(const struct experiment_shm *experiments, struct snaps
 	ret->time = lvr_monotonic_ns();
 	ret->delay = LOAD(&experiments->delays.most);
 	ret->unseen_ns = LOAD(&experiments->unseen_ns);
+	ret->dropped_ns = LOAD(&experiments->dropped_ns);
 }
 
 /** With the program gone, the tool moves on to a stage itself. */

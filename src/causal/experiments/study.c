@@ -238,7 +238,12 @@ void study_conclude(struct study *study, const struct trial *trial, double cycle
 	struct causal_profile *profile = &study->profile;
 	size_t first = profile->experiments.count;
 	if (trial->is_baseline) {
-		study->counts.totals.undisturbed_ns += trial->duration_ns * cycle;
+		// Time whose samples were dropped is no evidence that a target was not running.
+		double sampled =
+			trial->dropped_ns > 0 ?
+				trial->all_cpu_ns / (trial->all_cpu_ns + trial->dropped_ns) :
+				1;
+		study->counts.totals.undisturbed_ns += trial->duration_ns * cycle * sampled;
 		for (size_t i = 0; i < trial->exposures.count; i++)
 			sample_counts_target(&study->counts, trial->exposures.items[i].target)
 				->totals.undisturbed_ns +=

@@ -56,7 +56,7 @@ struct trial {
 	VECTOR(struct exposure) exposures;
 	double all_cpu_ns;
 	// Once it is over:
-	double duration_ns, delay_ns, unseen_ns, displaced_ns;
+	double duration_ns, delay_ns, unseen_ns, displaced_ns, dropped_ns;
 	VECTOR(struct causal_reading) readings;
 };
 

@@ -68,6 +68,7 @@ static ALWAYS_INLINE void stage_advance(struct experiment_shm *experiments, int6
 	snapshot->time = now;
 	snapshot->delay = delay;
 	snapshot->unseen_ns = LOAD(&experiments->unseen_ns);
+	snapshot->dropped_ns = LOAD(&experiments->dropped_ns);
 
 	const struct stage *stage = stage_at(experiments, next);
 	if (stage->forgives) {

@@ -98,7 +98,7 @@ struct stage {
 
 /** The counters as a stage began. `delay` is that of the thread that began it. */
 struct snapshot {
-	int64_t time, delay, unseen_ns;
+	int64_t time, delay, unseen_ns, dropped_ns;
 	struct point points[POINTS_MAX];
 };
 
@@ -147,6 +147,7 @@ struct experiment_shm {
 	uint32_t core_words; // How many of delays.earning are in use.
 	uint64_t awaited_visit OWN_LINE; // The visit that ends the stage, once it is due; or 0.
 	int64_t unseen_ns; // Delay that threads incurred while waiting in ways that no agent sees.
+	int64_t dropped_ns; // The CPU time of samples that came before the tables for their code.
 	uint32_t threads; // How many ids have been given out.
 	uint32_t excess_points, excess_zones; // Set when one found no room.
 	struct stage stages[STAGES_MAX] OWN_LINE;

@@ -130,6 +130,15 @@ TEST(a_tick_leaves_less_than_a_period_unpaid)
 	assert_in_range(machine.most_unpaid_ns, 1, PERIOD_NS);
 }
 
+TEST(samples_that_were_dropped_are_no_phase_without_the_target)
+{
+	boot(&user_engine, PROFILE_NS);
+	machine.tables_at = machine.now + PROFILE_NS / 2;
+	tool_run(workloads[0].run, fixed_target);
+	assert_gain(tool_gain(CODE_TARGET, TARGET_FUNCTION, 0.5), workloads[0].gain_at_half, 0.02);
+	tool_deinit();
+}
+
 TEST(a_wait_is_a_target_by_itself)
 {
 	struct study_options options = fixed_target;
@@ -161,6 +170,7 @@ int main(void)
 		cmocka_unit_test(whole_runs_are_experiments),
 		cmocka_unit_test(only_the_kernel_engine_sees_waits_that_bypass_libc),
 		cmocka_unit_test(a_tick_leaves_less_than_a_period_unpaid),
+		cmocka_unit_test(samples_that_were_dropped_are_no_phase_without_the_target),
 		cmocka_unit_test(a_wait_is_a_target_by_itself),
 		cmocka_unit_test(it_finds_functions_that_only_sleep),
 	};

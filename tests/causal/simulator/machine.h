@@ -82,6 +82,7 @@ extern struct machine {
 	struct thread threads[THREADS_MAX];
 	uint32_t thread_count;
 	uint64_t seed;
+	int64_t tables_at; // Until then, the user engine can walk no stack.
 	int64_t most_unpaid_ns; // The largest debt that a tick of the user engine has left.
 } machine;
 

@@ -78,7 +78,7 @@ bool lvr_stack_walk(const ucontext_t *context, struct stack *ret)
 {
 	(void)context;
 	ret->depth = 0;
-	return true;
+	return machine.now >= machine.tables_at;
 }
 
 bool lvr_stack_walk_from(struct frame caller, struct stack *ret)
