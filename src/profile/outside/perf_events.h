@@ -9,36 +9,14 @@
 #ifndef LEVER_PROFILE_OUTSIDE_PERF_EVENTS_H
 #define LEVER_PROFILE_OUTSIDE_PERF_EVENTS_H
 
-#include "profile/outside/task_event.h"
-#include "runtime/shm/frame_step.h"
-
-#include <linux/perf_event.h>
-
-/** PERF_RECORD_SAMPLE, decoded. */
-struct perf_sample {
-	uint32_t pid, tid, cpu;
-	uint32_t period_ns;
-	struct frame frame; // In user mode. Zero if the thread has none.
-	uintptr_t link;
-	bool is_32_bit;
-	size_t stack_size;
-	char stack[]; // From the stack pointer up.
-};
-
-struct perf_record {
-	int64_t time;
-	uint64_t number; // In the order of reading.
-	struct perf_event_header header;
-	// A struct perf_sample, or for other types what follows the header in perf_event.h.
-	uint64_t body[];
-};
+#include "profile/outside/perf_queue.h"
 
 struct perf_events;
 
 /**
- * Returns 0 or an errno value. `doorbell` is a futex that is bumped when there are records. Threads
- * that the caller starts later inherit the events too, so start the busy ones first. With no
- * `period_ns` there are no samples.
+ * Returns 0 or an errno value. `doorbell` is a futex that is bumped when records should be read at
+ * once. Threads that the caller starts later inherit the events too, so start the busy ones first.
+ * With no `period_ns` there are no samples.
  */
 int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbell,
 		       struct perf_events **ret);
@@ -57,12 +35,6 @@ void perf_events_hurry(struct perf_events *events);
 
 /** Stop sampling. The next perf_events_read() gives all that is left. */
 void perf_events_stop(struct perf_events *events);
-
-struct perf_reader {
-	void (*take)(void *context, const struct perf_record *record);
-	void (*take_switch)(void *context, const struct task_switch *change);
-	void *context;
-};
 
 /**
  * Pass each new record on, in order of time, up to `*until`. That is lowered to the time up to
