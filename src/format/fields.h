@@ -47,7 +47,7 @@
 	X(64, LAUNCH, "launch")                           \
 	X(65, COMMAND_BUFFERS, "command buffers")         \
                                                           \
-	/* MPI: 80 to 111, two hashes and some lists. */  \
+	/* MPI: 80 to 111, three hashes, and lists. */    \
 	X(80, MPI_PEER, "peer")                           \
 	X(81, MPI_TAG, "tag")                             \
 	X(82, MPI_SOURCE, "source")                       \
@@ -57,6 +57,8 @@
 	X(86, MPI_POLLED, "polled ns")                    \
 	X(87, MPI_POSTING, "posting")                     \
 	X(88, MPI_ORDER, "order")                         \
+	X(89, MPI_LOCK_STEP, "lock step")                 \
+	X(189, MPI_WINDOW, "window")                      \
 	X(190, MPI_COLLECTIVE, "collective")              \
 	X(191, MPI_MESSAGE, "message")                    \
 	X(251, MPI_PARTNERS, "partners")                  \

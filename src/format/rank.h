@@ -40,6 +40,9 @@ struct rank_identity {
 
 #define RANK_UNMEASURED (-1)
 
+/** What a call does with a window's lock. Zones store the number. */
+enum lock_step { LOCK_NONE, LOCK_SHARED, LOCK_EXCLUSIVE, LOCK_FLUSH, LOCK_RELEASE };
+
 /** RANK_START is from MPI_Init, and RANK_END from MPI_Finalize. */
 struct rank_reading {
 	uint64_t run; // Drawn by rank 0; 0 if the ranks could not talk.

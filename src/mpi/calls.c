@@ -6,6 +6,7 @@
  * spent the time between its calls, and each call and peer only remembers a position in that log.
  */
 #include "mpi/functions.h"
+#include "mpi/locks.h"
 #include "mpi/sides.h"
 #include "util/nomalloc/identity.h"
 
@@ -61,6 +62,7 @@ struct calls {
 	VECTOR(uint32_t) seen; // The places whose `self_ns` is not 0.
 	VECTOR(uint32_t) recent; // The places whose `recent_ns` is not 0.
 	struct sightings sightings;
+	struct map epochs; // The member's, for locks.c.
 	uint32_t member, track;
 	uint16_t thread;
 
@@ -77,6 +79,7 @@ struct calls {
 	struct sides sides;
 
 	struct cursor now;
+	struct cursor locked; // When it last locked a window.
 	struct cursor
 		all_met; // When it left the last call that made all ranks wait for each other.
 	uint64_t epoch; // Counts such calls, and threads.
@@ -275,14 +278,17 @@ static void end_call(struct calls *calls, const struct event *event)
 	enum site_kind kind = calls->call.kind;
 	int64_t exit = GREATER(event->time, calls->entered);
 	reach_call(calls, &details);
-	sides_add(&calls->sides,
-		  (struct meeting){ .enter = calls->entered,
-				    .exit = exit,
-				    .member = calls->member,
-				    .call = calls->call.place,
-				    .thread = calls->thread,
-				    .flags = kind == SITE_FINALIZE ? MEETING_FINALIZE : 0 },
-		  &details);
+	struct meeting meeting = { .enter = calls->entered,
+				   .exit = exit,
+				   .member = calls->member,
+				   .call = calls->call.place,
+				   .thread = calls->thread,
+				   .flags = kind == SITE_FINALIZE ? MEETING_FINALIZE : 0 };
+	sides_add(&calls->sides, meeting, &details);
+	if (details.lock_step == LOCK_RELEASE)
+		meeting.window = window_since(calls, calls->locked);
+	if (details.lock_step)
+		locks_add(calls->ranks, &calls->epochs, meeting, &details);
 	figures->calls++;
 
 	int64_t ns = add_ns(exit - calls->entered, details.polled_ns);
@@ -298,6 +304,8 @@ static void end_call(struct calls *calls, const struct event *event)
 		figures->mpi_ns =
 			add_ns(figures->mpi_ns, kind == SITE_CALL ? ns : details.polled_ns);
 	calls->now.mpi_ns = add_ns(calls->now.mpi_ns, ns);
+	if (details.lock_step == LOCK_SHARED || details.lock_step == LOCK_EXCLUSIVE)
+		calls->locked = calls->now;
 
 	// After a call that every rank enters before any leaves, all are level again. Nothing
 	// before it can explain a later wait, so windows start afresh.
@@ -355,7 +363,7 @@ static void end_thread(struct calls *calls)
 	if (calls->has_calls && calls->call.kind != SITE_FINALIZE)
 		note_last_place(calls);
 	log_recent(calls);
-	calls->now = calls->all_met = (struct cursor){ 0 };
+	calls->now = calls->all_met = calls->locked = (struct cursor){ 0 };
 	calls->epoch++;
 	calls->stack.count = calls->call_depth = 0;
 	calls->gap = (struct function_tally){ 0 };
@@ -423,6 +431,7 @@ void calls_destroy(struct calls *calls)
 	free(calls->stack.items);
 	free(calls->sightings.items);
 	sides_deinit(&calls->sides);
+	lvr_map_deinit(&calls->epochs);
 	free(calls);
 }
 
@@ -430,6 +439,7 @@ struct sink *ranks_enter(struct ranks *ranks, const struct job_part *part)
 {
 	sightings_load(&ranks->calls->sightings, part);
 	sides_reset(&ranks->calls->sides);
+	lvr_map_clear(&ranks->calls->epochs);
 	ranks->calls->member = (uint32_t)part->member;
 	ranks->calls->track = UINT32_MAX;
 	ranks->calls->thread = 0;

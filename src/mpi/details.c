@@ -18,6 +18,7 @@ static int64_t *number_for(struct details *details, struct str key)
 	       IS("needed")    ? &details->needed :
 	       IS("order")     ? &details->order :
 	       IS("posting")   ? &details->posting :
+	       IS("lock step") ? &details->lock_step :
 	       IS("polled ns") ? &details->polled_ns :
 				 NULL;
 }
@@ -50,6 +51,8 @@ struct details details_read(const char *args)
 			details.collective = strtoull(member.value + 1, NULL, 16);
 		else if (IS("message"))
 			details.message = strtoull(member.value + 1, NULL, 16);
+		else if (IS("window"))
+			details.window = strtoull(member.value + 1, NULL, 16);
 	}
 	return details;
 }

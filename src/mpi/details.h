@@ -7,8 +7,8 @@
 
 /** An absent one is 0 or NULL, or -1 for `peer` and `source`. */
 struct details {
-	int64_t bytes, peer, source, ranks, blocking, needed, order, posting, polled_ns;
-	uint64_t collective, message;
+	int64_t bytes, peer, source, ranks, blocking, needed, order, posting, polled_ns, lock_step;
+	uint64_t collective, message, window;
 	// Lists, as JSON strings. They point into the args.
 	const char *collectives, *sends, *arrivals, *postings, *partners;
 };

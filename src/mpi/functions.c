@@ -7,12 +7,13 @@
 #define LONG_NS (4.0 * NS_PER_MS)
 // Shorter ones are judged by about this much of the time in those before them.
 #define USUAL_NS (100.0 * NS_PER_MS)
-// If less of a stretch was seen, the thread was asleep in the rest, and not in line for a core.
+// If less of a stretch was seen, besides what is known to be time in line for a core, the thread
+// was asleep in the rest.
 #define SEEN_SHARE_MIN 0.125
 
 struct sighting {
 	int64_t start, end;
-	uint32_t track, function;
+	uint32_t track, function; // No function: it was in line for a core.
 	bool is_sample; // It is all counted at its end, which is when the stack was seen.
 };
 
@@ -31,13 +32,16 @@ void sightings_load(struct sightings *sightings, const struct job_part *part)
 			  ACTIVITY_BIT(ACTIVITY_SAMPLE) | ACTIVITY_BIT(ACTIVITY_WAIT))
 	{
 		bool is_sample = event->kind == ACTIVITY_SAMPLE;
-		if (!event->stack || (!is_sample && event->wait.kind == WAIT_CORE))
+		bool is_in_line = !is_sample && event->wait.kind == WAIT_CORE;
+		if (!event->stack && !is_in_line)
 			continue;
 		int64_t end = rank_clock_convert(clock, event->time);
-		uint32_t own = stack_own_part(catalog, event->stack);
-		VECTOR_PUSH(sightings,
-			    (struct sighting){ end - event->ns, end, event->track,
-					       catalog_frame(catalog, own)->function, is_sample });
+		uint32_t function =
+			is_in_line ? 0 :
+				     catalog_frame(catalog, stack_own_part(catalog, event->stack))
+					     ->function;
+		VECTOR_PUSH(sightings, (struct sighting){ end - event->ns, end, event->track,
+							  function, is_sample });
 	}
 	VECTOR_SORT(sightings, by_track_and_end);
 }
@@ -71,7 +75,9 @@ void sightings_tally(const struct sightings *sightings, uint32_t track, int64_t 
 		int64_t ns = !at->is_sample ? LESSER(at->end, end) - GREATER(at->start, start) :
 			     at->end <= end ? at->end - at->start :
 					      0;
-		if (ns > 0) {
+		if (ns > 0 && !at->function) {
+			tally->in_line_ns += (double)ns;
+		} else if (ns > 0) {
 			add_time(tally, at->function, (float)ns);
 			tally->seen_ns += (double)ns;
 		}
@@ -83,6 +89,7 @@ void sightings_tally(const struct sightings *sightings, uint32_t track, int64_t 
 static void scale(struct function_tally *tally, double factor)
 {
 	tally->seen_ns *= factor;
+	tally->in_line_ns *= factor;
 	for (size_t i = 0; i < TALLY_SIZE; i++)
 		tally->functions[i].ns *= (float)factor;
 }
@@ -95,12 +102,13 @@ void function_tally_settle(struct function_tally *tally, struct function_tally *
 		scale(usual, kept);
 		usual->ns = usual->ns * kept + ns;
 		usual->seen_ns += tally->seen_ns;
+		usual->in_line_ns += tally->in_line_ns;
 		for (size_t i = 0; i < TALLY_SIZE && tally->functions[i].function; i++)
 			add_time(usual, tally->functions[i].function, tally->functions[i].ns);
 		*tally = *usual;
 		scale(tally, ns / usual->ns);
 		tally->ns = ns;
 	}
-	if (tally->seen_ns >= SEEN_SHARE_MIN * ns)
+	if (tally->seen_ns > 0 && tally->seen_ns >= SEEN_SHARE_MIN * (ns - tally->in_line_ns))
 		scale(tally, ns / tally->seen_ns);
 }

@@ -10,6 +10,7 @@
 /** What was seen of some time: the functions that had most of it, in no order. */
 struct function_tally {
 	double ns, seen_ns; // All the time; and what samples and waits there were in it.
+	double in_line_ns; // For a core, which slows all that the thread does alike.
 	struct function_time {
 		uint32_t function; // A site of the trace's catalog, or 0.
 		float ns;

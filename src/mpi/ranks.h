@@ -8,9 +8,9 @@
  * - A *place* is where a thread spends time: a function if there are samples; else a zone, an MPI
  * call, or the code before a call where no zone is open.
  *
- * calls.c reads one member at a time, and sides.c turns its calls into meetings. waits.c matches
- * the sides of each meeting, and charges each wait to the member that came late. blame.c passes
- * that charge on where the late member was itself waiting. tables.c shows the result.
+ * calls.c reads one member at a time, and sides.c and locks.c turn its calls into meetings. waits.c
+ * matches the sides of each meeting, and charges each wait to the member that came late. blame.c
+ * passes that charge on where the late member was itself waiting. tables.c shows the result.
  *
  * Under `lever summary --mpi`, several lever processes, the *analysis ranks*, each read some of the
  * members. All figures are therefore sums, which can be merged in any order.
@@ -28,6 +28,7 @@ enum rank_wait_kind {
 	WAIT_LATE_SENDER,
 	WAIT_LATE_RECEIVER,
 	WAIT_COLLECTIVE,
+	WAIT_WINDOW_LOCK,
 	WAIT_UNFINISHED,
 	RANK_WAIT_KINDS
 };
@@ -166,6 +167,8 @@ enum meeting_flag {
 	MEETING_FINALIZE = 64,
 	MEETING_DELIVERS = 128, // The call waits for a send that an earlier call began.
 	MEETING_POSTS = 256, // The call posted the receive, which a later one completed.
+	MEETING_LOCK = 512, // It may wait for a window's lock; or else it releases that.
+	MEETING_EXCLUSIVE = 1024,
 };
 
 /** One member's side of a message or a collective. */
@@ -175,8 +178,12 @@ struct meeting {
 	uint32_t member;
 	uint32_t call; // Its place.
 	uint16_t thread, flags;
-	uint32_t order; // In a scan, which needs only lower ranks: its own rank there, plus 1.
-	uint32_t padding;
+	union {
+		uint32_t order; // In a scan, which needs only lower ranks: its own rank there,
+				// plus 1.
+		uint32_t target; // The rank whose lock it is, plus 1; or 0 for all of them.
+	};
+	uint32_t epoch_us; // How long before `enter` it asked for that lock.
 	struct window window;
 };
 

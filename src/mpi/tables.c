@@ -53,6 +53,7 @@ static const struct column rank_columns[] = {
 	{ "late_sender_ns", "late sender", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "late_receiver_ns", "late receiver", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "collective_ns", "at collectives", UNIT_NS, COLUMN_QUIET, 0 },
+	{ "lock_ns", "for locks", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "unfinished_ns", "unfinished", UNIT_NS, COLUMN_QUIET, 0 },
 	{ "caused_ns", "caused", UNIT_NS, 0, 0 },
 	{ "calls", NULL, UNIT_COUNT, 0, 0 },
@@ -234,7 +235,7 @@ static struct entries choose_sums(const struct sheet *sheet, struct table *table
 static void add_waits(const struct sheet *sheet)
 {
 	static const char *const kinds[RANK_WAIT_KINDS] = { "late sender", "late receiver",
-							    "collective", "unfinished" };
+							    "collective", "lock", "unfinished" };
 	struct table *table =
 		table_for(sheet, "waits", wait_columns, ARRAY_SIZE(wait_columns), true);
 	struct entries rows = choose_sums(sheet, table, SUM_CALL);

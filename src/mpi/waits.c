@@ -1,5 +1,5 @@
 /* Brings the sides of each meeting together, and charges each wait to the side that came late. */
-#include "mpi/ranks.h"
+#include "mpi/locks.h"
 #include "util/nomalloc/identity.h"
 
 // Collectives of more members than this go through the POOL.
@@ -167,14 +167,22 @@ static int by_order(const void *left, const void *right)
 		       (*(const struct meeting *const *)right)->order);
 }
 
+/** A copy, in that order. To be freed. */
+static const struct meeting **sort_sides(const struct meeting *const *sides, size_t count,
+					 int (*compare)(const void *, const void *))
+{
+	// NOLINTBEGIN(bugprone-sizeof-expression): they are pointers.
+	const struct meeting **sorted = allocate(count, sizeof(*sorted));
+	qsort(memcpy(sorted, sides, count * sizeof(*sorted)), count, sizeof(*sorted), compare);
+	// NOLINTEND(bugprone-sizeof-expression)
+	return sorted;
+}
+
 /** Each waits for the last of those below it; or of all, where the MPI made it wait for those. */
 static void meet_in_order(struct finder *finder, const struct meeting *const *sides, size_t count,
 			  const struct meeting *last_of_all)
 {
-	// NOLINTBEGIN(bugprone-sizeof-expression): they are pointers.
-	AUTO_FREE const struct meeting **sorted = allocate(count, sizeof(*sorted));
-	qsort(memcpy(sorted, sides, count * sizeof(*sorted)), count, sizeof(*sorted), by_order);
-	// NOLINTEND(bugprone-sizeof-expression)
+	AUTO_FREE const struct meeting **sorted = sort_sides(sides, count, by_order);
 	const struct meeting *last = NULL;
 	for (size_t i = 0; i < count; i++) {
 		bool outlasts_all = last_of_all->enter <= sorted[i]->exit;
@@ -194,6 +202,26 @@ static void meet_collective(struct finder *finder, const struct meeting *const *
 		wait_for_last(finder, sides[i], last, count);
 }
 
+static int by_enter(const void *left, const void *right)
+{
+	const struct meeting *a = *(const struct meeting *const *)left;
+	const struct meeting *b = *(const struct meeting *const *)right;
+	return a->enter != b->enter ? COMPARE(a->enter, b->enter) : COMPARE(a->member, b->member);
+}
+
+static void meet_at_locks(struct finder *finder, const struct meeting *const *sides, size_t count)
+{
+	AUTO_FREE const struct meeting **sorted = sort_sides(sides, count, by_enter);
+	for (size_t i = 0; i < count; i++) {
+		const struct meeting *release =
+			sorted[i]->flags & MEETING_WAITS ?
+				locks_find_release(sorted[i], sorted, count) :
+				NULL;
+		if (release)
+			add_wait(finder, sorted[i], release, WAIT_WINDOW_LOCK, false);
+	}
+}
+
 /** Takes all the sides that have one key. */
 static void meet(struct shuffle_reader *reader, void *const *records, size_t count)
 {
@@ -210,6 +238,10 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 	}
 	if (flags & MEETING_COLLECTIVE) {
 		meet_collective(finder, sides, count);
+		return;
+	}
+	if (flags & MEETING_LOCK) {
+		meet_at_locks(finder, sides, count);
 		return;
 	}
 	totals->unreceived += send && !receive;

@@ -6,13 +6,15 @@ need only some ranks, and to calls on windows and files. Polling between slices 
 
   $ job 3 -o job.lever -- late all
   $ late_from job.lever
-  epoch fence file iprobe neighbours posting scan test window
+  epoch fence file holding iprobe neighbours posting scan test window
   $ table waits '.name, .kind, .wait_ns > 20000' job.lever | grep -E '^MPI_(Test|Iprobe|Ssend|Neigh|Win_wait).*true' | sort -u
   MPI_Iprobe late sender true
   MPI_Neighbor_alltoallw collective true
   MPI_Ssend late receiver true
   MPI_Test late sender true
   MPI_Win_wait collective true
+  $ table waits '.kind, .count, .wait_ns > 20000' job.lever | grep ^lock
+  lock 1 true
   $ query job.lever "select name, value, count(*) from slices join args on slice = id and key = 'bytes'
   >   where name in ('MPI_Put', 'MPI_File_write_ordered') group by 1"
   MPI_File_write_ordered,8,3

@@ -5,7 +5,7 @@
 Under MPICH's launcher, lever uses its agent for MPICH. That has the calls of MPI 4 too.
 
   $ mpich late_mpich all; late_from job.lever
-  epoch fence file iprobe isendrecv large neighbours partitioned persistent persistent_again posting scan test window
+  epoch fence file holding iprobe isendrecv large neighbours partitioned persistent persistent_again posting scan test window
 
 Every way to send and receive has its edge.
 

@@ -111,6 +111,23 @@ static void some_to_some(void)
 	MPI_Wait(&request, IGNORE);
 }
 
+/** Rank 0 wants the lock that rank 1 holds. Rank 2 holds another target's, for longer still. */
+static void locks(MPI_Win window)
+{
+	int target = rank == 2 ? 2 : 1;
+	if (rank) {
+		MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window);
+		MPI_Get(in, 1, MPI_INT, target, 0, 1, MPI_INT, window);
+		MPI_Win_flush(target, window);
+	}
+	be_late_and_later("holding");
+	if (!rank) {
+		MPI_Win_lock(MPI_LOCK_SHARED, target, 0, window);
+		MPI_Get(in, 1, MPI_INT, target, 0, 1, MPI_INT, window);
+	}
+	MPI_Win_unlock(target, window);
+}
+
 static void windows_and_files(void)
 {
 	MPI_Win window;
@@ -135,6 +152,8 @@ static void windows_and_files(void)
 		MPI_Put(out, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
 		MPI_Win_complete(window);
 	}
+	MPI_Barrier(WORLD);
+	locks(window);
 	MPI_Win_free(&window);
 
 	MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);

@@ -24,12 +24,42 @@ int accessed(struct zone *zone, int result, MPI_Win handle, int rank, int64_t co
 		return accessed(&zone, NEXT(name)(UNPACK arguments), window, rank, count, type); \
 	}
 
+/** `rank` is NO_PEER for a call on all of the window's. */
+static int locked(struct zone *zone, int result, MPI_Win handle, int rank, enum lock_step step)
+{
+	world_lock();
+	const struct comm *window = object_find(OBJECT_WINDOW, HANDLE_KEY(handle));
+	if (window && step && result == MPI_SUCCESS) {
+		fields_put_hex(&zone->fields, FIELD_MPI_WINDOW, window->id);
+		fields_put(&zone->fields, FIELD_MPI_LOCK_STEP, step);
+	}
+	world_unlock();
+	return accessed(zone, result, handle, rank, 0, MPI_BYTE);
+}
+
+#define ON_LOCK(name, step, rank, parameters, arguments)                                \
+	WRAP_LIST(name, UNPACK parameters)                                              \
+	{                                                                               \
+		struct zone zone;                                                       \
+		zone_open(&zone, call);                                                 \
+		return locked(&zone, NEXT(name)(UNPACK arguments), window, rank, step); \
+	}
+
+// No lock is taken by a call that promises that nobody else wants it, or that has no target.
+#define IF_TAKEN(step) (promises & MPI_MODE_NOCHECK ? LOCK_NONE : (step))
+#define IF_TARGET(step) (rank == MPI_PROC_NULL ? LOCK_NONE : (step))
+
 // clang-format off
-ON_TARGET(Win_lock, 0, MPI_BYTE, (int kind, int rank, int promises, MPI_Win window),
-	  (kind, rank, promises, window))
-ON_TARGET(Win_unlock, 0, MPI_BYTE, (int rank, MPI_Win window), (rank, window))
-ON_TARGET(Win_flush, 0, MPI_BYTE, (int rank, MPI_Win window), (rank, window))
-ON_TARGET(Win_flush_local, 0, MPI_BYTE, (int rank, MPI_Win window), (rank, window))
+ON_LOCK(Win_lock, IF_TARGET(IF_TAKEN(kind == MPI_LOCK_EXCLUSIVE ? LOCK_EXCLUSIVE : LOCK_SHARED)),
+	rank, (int kind, int rank, int promises, MPI_Win window), (kind, rank, promises, window))
+ON_LOCK(Win_unlock, IF_TARGET(LOCK_RELEASE), rank, (int rank, MPI_Win window), (rank, window))
+ON_LOCK(Win_flush, IF_TARGET(LOCK_FLUSH), rank, (int rank, MPI_Win window), (rank, window))
+ON_LOCK(Win_flush_local, IF_TARGET(LOCK_FLUSH), rank, (int rank, MPI_Win window), (rank, window))
+ON_LOCK(Win_lock_all, IF_TAKEN(LOCK_SHARED), NO_PEER, (int promises, MPI_Win window),
+	(promises, window))
+ON_LOCK(Win_unlock_all, LOCK_RELEASE, NO_PEER, (MPI_Win window), (window))
+ON_LOCK(Win_flush_all, LOCK_FLUSH, NO_PEER, (MPI_Win window), (window))
+ON_LOCK(Win_flush_local_all, LOCK_FLUSH, NO_PEER, (MPI_Win window), (window))
 ON_TARGET(Fetch_and_op, 1, type,
 	  (const void *out, void *in, MPI_Datatype type, int rank, MPI_Aint place, MPI_Op op,
 	   MPI_Win window),
@@ -38,10 +68,6 @@ ON_TARGET(Compare_and_swap, 1, type,
 	  (const void *out, const void *expected, void *in, MPI_Datatype type, int rank,
 	   MPI_Aint place, MPI_Win window),
 	  (out, expected, in, type, rank, place, window))
-PLAIN_CALL(Win_lock_all, (int promises, MPI_Win window), (promises, window))
-PLAIN_CALL(Win_unlock_all, (MPI_Win window), (window))
-PLAIN_CALL(Win_flush_all, (MPI_Win window), (window))
-PLAIN_CALL(Win_flush_local_all, (MPI_Win window), (window))
 ON_OBJECT(Win_fence, OBJECT_WINDOW, window, (int promises, MPI_Win window), (promises, window))
 ON_OBJECT(Win_set_info, OBJECT_WINDOW, window, (MPI_Win window, MPI_Info info), (window, info))
 FREES_OBJECT(Win_free, OBJECT_WINDOW, MPI_Win)

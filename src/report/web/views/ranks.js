@@ -15,6 +15,7 @@ function barOf(rank) {
     { name: 'late sender', fill: 1, ns: rank.late_sender_ns },
     { name: 'late receiver', fill: 4, ns: rank.late_receiver_ns },
     { name: 'at collectives', fill: 2, ns: rank.collective_ns },
+    { name: 'for locks', fill: 3, ns: rank.lock_ns },
   ];
   const rest = waits.reduce((left, wait) => left - wait.ns, rank.mpi_ns);
   return {
