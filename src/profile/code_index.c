@@ -4,6 +4,7 @@
 #include "profile/system_code.h"
 #include "symbols/demangle.h"
 #include "symbols/unwinding.h"
+#include "util/nomalloc/identity.h"
 #include "util/number.h"
 
 #include <limits.h>
@@ -160,7 +161,31 @@ struct table_maker {
 	struct code_index *code;
 	struct code_module *module;
 	VECTOR(struct place_row) rows;
+	struct map frames; // struct known_frame
 };
+
+/** With inlining, a chunk's rows have the same few frames again and again. */
+struct known_frame {
+	uint64_t key;
+	uint32_t line, function;
+};
+
+static struct known_frame targets_of(struct table_maker *maker, const struct source_frame *frame)
+{
+	// The paths stay where they are throughout a walk, but the names do not.
+	struct str name = str_from(frame->function ? frame->function : "");
+	uint64_t rest[] = { frame->entry, (uintptr_t)frame->declared.file, frame->declared.line,
+			    (uintptr_t)frame->at.file, frame->at.line };
+	struct known_frame *known =
+		MAP_ADD(&maker->frames, struct known_frame,
+			hash_identity(name.data, name.size, hash_identity(rest, sizeof(rest), 0)));
+	must(known);
+	if (!known->function) {
+		known->line = add_line(maker->code, maker->module, frame->at);
+		known->function = add_function(maker->code, maker->module, frame);
+	}
+	return *known;
+}
 
 static uint32_t add_place(struct code_index *code, struct place place)
 {
@@ -178,14 +203,10 @@ static void add_row(void *context, uint64_t address, const struct source_frame *
 	struct table_maker *maker = context;
 	struct code_index *code = maker->code;
 	uint32_t place = 0;
-	// Our agents get a place with nothing in it, which is not the unknown one.
-	if (maker->module->is_ours)
-		place = add_place(code, (struct place){ 0 });
-	for (size_t i = 0; i < count && !maker->module->is_ours; i++)
-		place = add_place(code,
-				  (struct place){ add_line(code, maker->module, frames[i].at),
-						  add_function(code, maker->module, &frames[i]),
-						  place });
+	for (size_t i = 0; i < count; i++) {
+		struct known_frame frame = targets_of(maker, &frames[i]);
+		place = add_place(code, (struct place){ frame.line, frame.function, place });
+	}
 	if (!maker->rows.count || VECTOR_LAST(&maker->rows).place != place)
 		VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)address, place });
 }
@@ -219,13 +240,20 @@ static bool make_chunk(struct code_index *code, uint32_t slot)
 	bool deep = !module->is_ours && (module->in_scope || (code->scope.fixed_line.file &&
 							      !is_system_library(module->path)));
 	unwinding_rules(&module->symbols, start, deep, &rules);
-	lines_walk(&module->symbols, start, deep, add_row, &maker);
+	// Our agents get a place with nothing in it, which is not the unknown one.
+	if (module->is_ours)
+		VECTOR_PUSH(&maker.rows,
+			    (struct place_row){ (uint16_t)start,
+						add_place(code, (struct place){ 0 }) });
+	else
+		lines_walk(&module->symbols, start, deep, add_row, &maker);
 	chunk->rule_count =
 		post_table(code, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
 	chunk->row_count = post_table(code, maker.rows.items, maker.rows.count,
 				      sizeof(struct place_row), &chunk->rows);
 	free(rules.items);
 	free(maker.rows.items);
+	lvr_map_deinit(&maker.frames);
 	STORE(&chunk->ready, 1);
 	lvr_futex_bump(&code->shm->answers);
 	return true;

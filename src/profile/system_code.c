@@ -122,7 +122,8 @@ bool is_system_source(const char *path)
 
 bool is_standard_function(const char *name)
 {
-	return matches_one_of("std::% __gnu_cxx::% __cxxabiv1::% __cxa_% _Unwind_% _gfortran_%",
+	return matches_one_of("std::% __gnu_cxx::% __cxxabiv1::% __cxa_% _Unwind_% _gfortran_% "
+			      "<std::% <core::% <alloc::%", // Rust's methods.
 			      name);
 }
 

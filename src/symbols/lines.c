@@ -249,9 +249,13 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 		}
 		if (changed)
 			visit_pixel(&canvas, start + i, *pixel, bare, visit, context);
-		// With symbols alone, nothing changes within one.
-		if (!canvas.pixels && symbol)
-			i = (uint32_t)LESSER(symbol->end - start, CHUNK_BYTES) - 1;
+		if (canvas.pixels)
+			continue;
+		// With symbols alone, nothing changes within a function.
+		uint64_t next = symbol ? symbol->end :
+					 LESSER(spans_next_start(&module->functions, start + i),
+						unnamed_end);
+		i = (uint32_t)LESSER(next - start, CHUNK_BYTES) - 1;
 	}
 
 	for (size_t i = 0; i < canvas.scopes.count; i++)

@@ -26,6 +26,12 @@ struct span *spans_find(const struct spans *spans, uint64_t address)
 	return count && address < spans->items[count - 1].end ? &spans->items[count - 1] : NULL;
 }
 
+uint64_t spans_next_start(const struct spans *spans, uint64_t address)
+{
+	size_t count = COUNT_LEADING(i, spans->count, spans->items[i].start <= address);
+	return count < spans->count ? spans->items[count].start : UINT64_MAX;
+}
+
 /** libdwfl's own look-up walks the whole symbol table each time. */
 static void load_symbols(struct symbol_module *module, int type, struct spans *ret)
 {
@@ -44,7 +50,9 @@ static void load_symbols(struct symbol_module *module, int type, struct spans *r
 					   .rank = 2 * (GELF_ST_BIND(symbol.st_info) == STB_LOCAL) +
 						   (*name == '_') });
 	}
-	VECTOR_SORT(ret, by_start);
+	// There are thousands even in libc, and a profile's start waits for them.
+	AUTO_FREE struct span *spare = reallocate(NULL, ret->count / 2 + 1, sizeof(*spare));
+	sort_items(ret->items, ret->count, sizeof(*spare), by_start, spare);
 }
 
 const struct span *module_variable_at(struct symbol_module *module, uint64_t address)

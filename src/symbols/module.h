@@ -56,6 +56,8 @@ const struct span *module_variable_at(struct symbol_module *module, uint64_t add
 struct span module_code(const struct symbol_module *module);
 
 struct span *spans_find(const struct spans *spans, uint64_t address);
+/** Of the first that starts after `address`; or UINT64_MAX. */
+uint64_t spans_next_start(const struct spans *spans, uint64_t address);
 
 /** A path from a unit's tables, made absolute if it can be. To be freed. */
 char *unit_path(Dwarf_Die *unit, const char *file);

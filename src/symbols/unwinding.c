@@ -67,6 +67,17 @@ static bool find_rule(Dwarf_CFI *table, Dwarf_Addr bias, uint64_t address, struc
 	return true;
 }
 
+/** Where a rule may next apply, after an address that has none. */
+static uint64_t end_of_gap(struct symbol_module *module, uint64_t address, uint64_t entry)
+{
+	uint64_t end;
+	// With no table of the functions that have rules, any byte may start one.
+	if (!unwinding_function(module, address, &end) && end == UINT64_MAX)
+		return address + 1;
+	end = LESSER(end, spans_next_start(&module->functions, address));
+	return entry > address ? LESSER(end, entry) : end;
+}
+
 void unwinding_rules(struct symbol_module *module, uint64_t start, bool deep, struct rules *ret)
 {
 	if (!module->module)
@@ -81,13 +92,15 @@ void unwinding_rules(struct symbol_module *module, uint64_t start, bool deep, st
 		bool is_entry = header.e_entry && at - header.e_entry < ENTRY_BYTES;
 		struct rule rule = { .kind = is_entry ? RULE_OUTERMOST : RULE_UNKNOWN };
 		next = GREATER(at + 1, code.start);
+		bool is_found = find_rule(usual, bias, at, &rule, &next);
 		// Only code built without unwind tables needs the debug information, which is slow
 		// to load.
-		if (!find_rule(usual, bias, at, &rule, &next) && deep &&
-		    spans_find(&module->functions, at)) {
+		if (!is_found && deep && spans_find(&module->functions, at)) {
 			Dwarf_Addr its_bias;
 			Dwarf_CFI *debug = dwfl_module_dwarf_cfi(module->module, &its_bias);
 			find_rule(debug, its_bias, at, &rule, &next);
+		} else if (!is_found && !is_entry) {
+			next = GREATER(next, end_of_gap(module, at, header.e_entry));
 		}
 		rule.offset = ret->count ? VECTOR_LAST(ret).offset : 0;
 		if (!ret->count || memcmp(&rule, &VECTOR_LAST(ret), sizeof(rule)) != 0) {
