@@ -15,18 +15,35 @@
 #define TOP_OF_OTHERS 5
 #define SUBJECT_WIDTH_MAX 60
 #define REST_WIDTH_MAX 200 // It may have other names in it.
+// A replay takes a microsecond or two and some 300 bytes for each wait and meeting. The answer has
+// one only where that is over at once, or adds little to the run's time; and never where it is very
+// large.
+#define REPLAY_EVENTS_ALWAYS 100000
+#define REPLAY_EVENTS_A_SECOND 20000
+#define REPLAY_EVENTS_MAX 500000
 
 struct task {
 	struct import import;
 	struct summary summary;
 	struct result *result;
+	bool lacks_gains;
 };
+
+static bool is_quick_to_replay(const struct activity_source *activity)
+{
+	int64_t events = (int64_t)activity_count(activity, ACTIVITY_BIT(ACTIVITY_WAIT) |
+								   ACTIVITY_BIT(ACTIVITY_SYNC));
+	return events <= REPLAY_EVENTS_ALWAYS ||
+	       (events <= REPLAY_EVENTS_MAX &&
+		events * (NS_PER_S / REPLAY_EVENTS_A_SECOND) <= activity_wall_ns(activity));
+}
 
 static struct error *take(struct import *import, struct trace *trace)
 {
 	struct task *task = CONTAINER_OF(import, struct task, import);
 	struct error *err = summary_add_trace(&task->summary, trace, NULL);
-	if (!err)
+	task->lacks_gains = !is_quick_to_replay(trace->activity);
+	if (!err && !task->lacks_gains)
 		whatif_add_fixes(trace, import->catalog, TOP_FIXES, task->result);
 	trace_destroy(trace);
 	return err;
@@ -127,6 +144,9 @@ struct error *answer_print(const char *path)
 	if (err)
 		return err;
 	AUTO_FREE char *quoted = shell_quote(path);
+	if (task.lacks_gains)
+		say("the threads met too often for a quick replay; for the gain of each fix, run lever whatif %s",
+		    quoted);
 	say("next: lever %s %s, or lever report %s",
 	    gpu_may_have_work(&catalog) ? "gpu" : "summary", quoted, quoted);
 	return NULL;

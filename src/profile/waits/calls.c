@@ -147,15 +147,6 @@ void call_begin(struct waits *waits, struct traced_thread *thread, const struct 
 		thread_await(waits, thread);
 }
 
-static uint32_t point_name(struct waits *waits, uint64_t number)
-{
-	char name[LABEL_MAX] = "";
-	if (number - 1 < POINTS_MAX)
-		memcpy(name, waits->log->code->shm->experiments.point_names[number - 1].text,
-		       sizeof(name) - 1);
-	return activity_writer_string(&waits->log->writer, name);
-}
-
 /** The track of a thread or a process that has ended, and has now been collected. */
 static uint32_t collect(struct waits *waits, const struct traced_thread *thread)
 {

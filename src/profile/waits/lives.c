@@ -68,6 +68,7 @@ static void thread_end(struct waits *waits, struct traced_thread *thread, int64_
 	};
 	call_abandon(waits, thread);
 	settle_sums(waits, thread);
+	counters_end_thread(waits, thread, time);
 
 	// Without its switches, what the readings say was in no wait is known not to be CPU time.
 	int64_t cpu_ns =

@@ -42,3 +42,12 @@ uint32_t objects_name(struct waits *waits, const struct traced_process *process,
 		name = name_by_use(waits->log->code, noun, "s", stack.own_place);
 	return activity_writer_string(&waits->log->writer, name);
 }
+
+uint32_t point_name(struct waits *waits, uint64_t number)
+{
+	char name[LABEL_MAX] = "";
+	if (number - 1 < POINTS_MAX)
+		memcpy(name, waits->log->code->shm->experiments.point_names[number - 1].text,
+		       sizeof(name) - 1);
+	return activity_writer_string(&waits->log->writer, name);
+}

@@ -63,42 +63,38 @@ void stacks_take(struct waits *waits, struct stream *stream, const struct log_st
 
 void stacks_take_copy(struct stream *stream, const struct log_copy *piece)
 {
-	size_t size = piece->head.size - LESSER(piece->head.size, sizeof(*piece));
-	if (!piece->offset)
-		stream->copy.count = 0;
-	if (!size || piece->offset != stream->copy.count ||
-	    piece->offset + size > LOG_COPY_BYTES_MAX)
+	if (piece->head.size != sizeof(*piece) + LOG_PIECE_BYTES ||
+	    piece->offset > LOG_IMAGE_BYTES - LOG_PIECE_BYTES)
 		return;
-	VECTOR_RESERVE(&stream->copy, stream->copy.count + size);
-	memcpy(stream->copy.items + stream->copy.count, piece->bytes, size);
-	stream->copy.count += size;
+	if (!stream->image) {
+		stream->image = lvr_pages(LOG_IMAGE_BYTES); // Most threads touch little of it.
+		must(stream->image);
+	}
+	memcpy(stream->image + piece->offset, piece->bytes, LOG_PIECE_BYTES);
 }
 
 struct copy_walk {
 	struct unwind unwind;
-	const char *bytes;
-	size_t size;
+	const char *image;
 };
 
 static bool peek_copy(struct unwind *unwind, uintptr_t address, uintptr_t *ret)
 {
 	const struct copy_walk *walk = CONTAINER_OF(unwind, struct copy_walk, unwind);
-	uintptr_t offset = address - unwind->low;
-	if (offset > walk->size || walk->size - offset < sizeof(*ret))
+	if (address % sizeof(*ret) || address - unwind->low >= unwind->top - unwind->low)
 		return false;
-	memcpy(ret, walk->bytes + offset, sizeof(*ret));
+	memcpy(ret, walk->image + address % LOG_IMAGE_BYTES, sizeof(*ret));
 	return true;
 }
 
 void stacks_take_registers(struct waits *waits, struct stream *stream,
 			   const struct log_registers *registers)
 {
-	size_t size = LESSER(registers->size, stream->copy.count);
+	size_t size = stream->image ? LESSER(registers->size, LOG_COPY_BYTES_MAX) : 0;
 	uintptr_t sp = registers->frame.sp;
 	struct copy_walk walk = { { registers->frame, registers->link, sp, sp + size,
 				    registers->exact },
-				  stream->copy.items,
-				  size };
+				  stream->image };
 	uint32_t places[LOG_FRAMES_MAX];
 	struct stack_fold fold = { .places = places, .capacity = LOG_FRAMES_MAX };
 	enum unwind_result result = UNWIND_MOVED;
@@ -115,6 +111,4 @@ void stacks_take_registers(struct waits *waits, struct stream *stream,
 	}
 	define(waits, stream, registers->head.stack, places, fold.depth,
 	       fold.flags | (result == UNWIND_OUTERMOST ? 0 : SAMPLE_CUT));
-	free(stream->copy.items);
-	stream->copy = (__typeof__(stream->copy)){ 0 };
 }

@@ -55,6 +55,12 @@ struct traced_thread {
 	uint32_t guessed_calls; // Since the last reading.
 };
 
+/** One of coz.h's progress points. */
+struct counter {
+	struct traced_thread *thread; // That its visits are given to; NULL while it is not in use.
+	uint64_t read, emitted; // Visits.
+};
+
 struct waits {
 	struct waits_options options;
 	struct activity_log *log;
@@ -63,7 +69,9 @@ struct waits {
 	struct map threads, processes; // By id.
 	uint64_t processes_seen;
 	int64_t now; // The time of the last poll.
-	int64_t reviewed_at;
+	int64_t reached; // The log has been read up to this time.
+	int64_t reviewed_at, counters_read_at;
+	struct counter counters[POINTS_MAX];
 	int64_t agentless_ns, unexplained_ns, all_threads_ns;
 };
 
@@ -135,6 +143,13 @@ struct call_traits {
 
 extern const struct call_traits call_traits[CALL_KINDS];
 
+// counters.c
+
+/** The thread has asked for a progress point's counter. */
+void counters_take(struct waits *waits, struct traced_thread *thread, uint64_t number);
+void counters_poll(struct waits *waits);
+void counters_end_thread(struct waits *waits, const struct traced_thread *thread, int64_t time);
+
 // cpu_clock.c
 
 /** Take a reading of the thread's CPU time that was made outside any call. */
@@ -154,6 +169,8 @@ uint32_t object_name(struct waits *waits, const struct traced_process *process, 
 /** The same for the many objects of one sum, of which that is one. */
 uint32_t objects_name(struct waits *waits, const struct traced_process *process, uint64_t object,
 		      const char *noun, struct known_stack stack);
+/** A string for a progress point, by its number plus 1. */
+uint32_t point_name(struct waits *waits, uint64_t number);
 
 // stacks.c
 

@@ -1,5 +1,7 @@
 #include "profile/waits/streams.h"
 
+#include "util/heap.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -31,7 +33,8 @@ static void stream_destroy(struct stream *stream)
 	free(stream->stacks.items);
 	free(stream->sample_places.items);
 	free(stream->sum_blocks.items);
-	free(stream->copy.items);
+	if (stream->image)
+		munmap(stream->image, LOG_IMAGE_BYTES);
 	free(stream);
 }
 
@@ -153,17 +156,9 @@ static void find_step(struct streams *streams, struct stream *stream)
 	}
 }
 
-static void sift_down(struct streams *streams, size_t at)
+static bool is_earlier(struct stream *const *a, struct stream *const *b)
 {
-	struct stream **heap = streams->heap.items, *moved = heap[at];
-	for (size_t child; (child = 2 * at + 1) < streams->heap.count; at = child) {
-		child += child + 1 < streams->heap.count &&
-			 heap[child + 1]->step_time < heap[child]->step_time;
-		if (moved->step_time <= heap[child]->step_time)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
+	return (*a)->step_time < (*b)->step_time;
 }
 
 static void find_new_streams(struct streams *streams)
@@ -195,7 +190,7 @@ void streams_refresh(struct streams *streams)
 	}
 	streams->all.count = kept;
 	for (size_t i = streams->heap.count / 2; i-- > 0;)
-		sift_down(streams, i);
+		HEAP_SIFT_DOWN(&streams->heap, i, is_earlier);
 }
 
 const struct log_head *streams_record(struct streams *streams, const struct stream *stream)
@@ -224,5 +219,5 @@ void streams_next(struct streams *streams)
 	if (!stream->step)
 		streams->heap.items[0] = streams->heap.items[--streams->heap.count];
 	if (streams->heap.count)
-		sift_down(streams, 0);
+		HEAP_SIFT_DOWN(&streams->heap, 0, is_earlier);
 }

@@ -27,7 +27,7 @@ struct stream {
 	VECTOR(uint32_t) sample_places;
 	uint32_t sample_flags;
 	VECTOR(uint32_t) sum_blocks;
-	VECTOR(char) copy;
+	char *image; // See struct log_copy. NULL until it has a piece.
 	struct log_clock reading; // One for the next call's end, if `at` is not 0.
 };
 

@@ -169,6 +169,9 @@ static void take_record(struct waits *waits, struct stream *stream, const struct
 		stacks_take_copy(stream, record);
 		break;
 	case LOG_REGISTERS:
+		// The threads go on logging copies until they have the tables that they need by
+		// now.
+		code_index_serve(waits->log->code);
 		stacks_take_registers(waits, stream, record);
 		break;
 	case LOG_SUMS:
@@ -176,6 +179,9 @@ static void take_record(struct waits *waits, struct stream *stream, const struct
 		break;
 	case LOG_NAME:
 		take_name(waits, thread, record);
+		break;
+	case LOG_COUNTER:
+		counters_take(waits, thread, ((const struct log_number *)record)->value);
 		break;
 	default:
 		waits->streams.damaged++;
@@ -195,6 +201,7 @@ void waits_advance(struct waits *waits, int64_t time)
 		else if (stream->thread)
 			call_abandon(waits, stream->thread);
 	}
+	waits->reached = time;
 }
 
 /** Where no switches are seen, nothing tells of a process that is killed and not reaped by ours. */
@@ -217,6 +224,7 @@ int64_t waits_poll(struct waits *waits)
 {
 	review_processes(waits);
 	waits->now = lvr_monotonic_ns();
+	counters_poll(waits);
 	objects_sweep(&waits->objects, waits->now);
 	streams_refresh(&waits->streams);
 	return waits->now;

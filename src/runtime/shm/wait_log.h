@@ -15,7 +15,10 @@
 #define LOG_STREAM_END UINT32_MAX // As a block's `next`: its thread will write no more.
 #define LOG_STACKS 4096 // A stream's stacks are numbered from 1, and the latest this many hold.
 #define LOG_FRAMES_MAX 512
-#define LOG_COPY_BYTES_MAX (64u << 10)
+#define LOG_PIECE_BYTES 256u
+#define LOG_IMAGE_PIECES 256
+#define LOG_IMAGE_BYTES (LOG_IMAGE_PIECES * LOG_PIECE_BYTES)
+#define LOG_COPY_BYTES_MAX (LOG_IMAGE_BYTES - LOG_PIECE_BYTES)
 
 /** A call that took less than this did not enter the kernel, so it woke nobody and did not block.
  */
@@ -32,6 +35,8 @@ enum log_type {
 	LOG_CLOCK, // struct log_clock
 	LOG_SAMPLE, // struct log_sample
 	LOG_NOTE, // struct log_note
+	LOG_COUNTER, // struct log_number: a progress point whose counter the program adds to
+		     // itself.
 	// These only define what later records refer to, and their `time` is 0.
 	LOG_MAPPING, // struct log_mapping
 	LOG_STACK, // struct log_stack
@@ -154,11 +159,13 @@ struct log_stack {
 
 /**
  * Where the tool has not made the tables for a stack yet, the thread does not wait for them. It
- * logs a copy of its stack in pieces, and then its registers, and the tool unwinds that.
+ * logs a copy of its stack in pieces, and then its registers, and the tool unwinds that. Both keep
+ * an *image*, which has each byte at its address modulo LOG_IMAGE_BYTES, and only the pieces that
+ * have changed are logged.
  */
 struct log_copy {
 	struct log_head head;
-	uint64_t offset;
+	uint64_t offset; // In the image.
 	char bytes[];
 };
 

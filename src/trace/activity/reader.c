@@ -31,8 +31,10 @@ struct activity_block {
 	bool losses_counted;
 };
 
-static uint64_t get_varint(struct bytes *bytes)
+static ALWAYS_INLINE uint64_t get_varint(struct bytes *bytes)
 {
+	if (LIKELY(bytes->at < bytes->end && (uint8_t)*bytes->at < 0x80))
+		return (uint8_t)*bytes->at++;
 	uint64_t value = 0;
 	for (unsigned shift = 0; bytes->at < bytes->end && shift < 64; shift += 7) {
 		uint8_t byte = (uint8_t)*bytes->at++;
@@ -44,19 +46,40 @@ static uint64_t get_varint(struct bytes *bytes)
 	return 0;
 }
 
-/** False at the end, or if it is damaged. */
-static bool get_record(struct bytes *bytes, struct record *ret)
+/** Pass over a varint for each bit of `present`. */
+static ALWAYS_INLINE void skip_varints(struct bytes *bytes, uint64_t present)
 {
-	if (bytes->at == bytes->end || bytes->damaged)
+	const char *at = bytes->at;
+	for (; present && at < bytes->end; at++)
+		present &= present - ((uint8_t)*at < 0x80);
+	bytes->damaged |= present != 0;
+	bytes->at = at;
+}
+
+/**
+ * False at the end, or if it is damaged. A record whose kind is not among the bits of `kinds` gets
+ * only its first field.
+ */
+static bool get_record(struct bytes *from, uint64_t kinds, struct record *ret)
+{
+	struct bytes bytes = *from; // A copy, which the compiler can keep in registers.
+	if (bytes.at == bytes.end || bytes.damaged)
 		return false;
-	memset(ret, 0, sizeof(*ret));
-	ret->kind = get_varint(bytes);
-	for (uint64_t present = get_varint(bytes); present; present &= present - 1) {
-		uint64_t value = get_varint(bytes);
-		if (__builtin_ctzll(present) < RECORD_FIELDS_MAX)
-			ret->fields[__builtin_ctzll(present)] = value;
+	ret->kind = get_varint(&bytes);
+	uint64_t present = get_varint(&bytes);
+	if (ret->kind < 64 && kinds >> ret->kind & 1) {
+		memset(ret->fields, 0, sizeof(ret->fields));
+		for (; present; present &= present - 1) {
+			uint64_t value = get_varint(&bytes);
+			if (__builtin_ctzll(present) < RECORD_FIELDS_MAX)
+				ret->fields[__builtin_ctzll(present)] = value;
+		}
+	} else {
+		ret->fields[0] = present & 1 ? get_varint(&bytes) : 0;
+		skip_varints(&bytes, present >> 1);
 	}
-	return !bytes->damaged;
+	*from = bytes;
+	return !bytes.damaged;
 }
 
 /** The records in a zstd frame of the file. `*ret_storage` is to be freed. */
@@ -181,7 +204,7 @@ static void read_names(struct names *names, const struct attachment *attachment)
 	struct reader *file = names->reader->file;
 	AUTO_FREE char *storage = NULL;
 	struct bytes bytes = unpack(file, attachment->offset, attachment->size, &storage);
-	for (struct record record; get_record(&bytes, &record);) {
+	for (struct record record; get_record(&bytes, UINT64_MAX, &record);) {
 		if (record.kind == NAME_STRING)
 			take_string(names, record.fields, &bytes);
 		else if (record.kind == NAME_FUNCTION)
@@ -306,7 +329,7 @@ static struct activity *block_next(struct activity_cursor *cursor)
 	struct block_cursor *self = CONTAINER_OF(cursor, struct block_cursor, cursor);
 	struct activity_block *block = self->block;
 	bool lost = false;
-	for (struct record record; get_record(&self->bytes, &record);) {
+	for (struct record record; get_record(&self->bytes, self->kinds, &record);) {
 		self->time += (int64_t)LESSER(record.fields[0],
 					      (uint64_t)(block->source.end - self->time));
 		if (record.kind >= ACTIVITY_KINDS || !(self->kinds & ACTIVITY_BIT(record.kind)))
@@ -349,8 +372,8 @@ static void add_block(struct activity_reader *reader, const struct attachment *a
 	ssize_t got = lvr_read(reader->file->fd, start, LESSER(attachment->size, sizeof(start)),
 			       attachment->offset);
 	struct bytes bytes = { start, start + GREATER(got, 0), false };
-	struct record head;
-	if (!get_record(&bytes, &head)) {
+	struct record head = { 0 };
+	if (!get_record(&bytes, UINT64_MAX, &head)) {
 		reader->file->losses.count[LOSS_MISSING_BLOCKS]++;
 		return;
 	}

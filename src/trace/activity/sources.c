@@ -1,6 +1,7 @@
 #include "trace/activity/sources.h"
 
 #include "trace/activity/fields.h"
+#include "util/heap.h"
 #include "util/nomalloc/sort.h"
 
 static void widen(struct activity_source *source, bool is_first, int64_t start, int64_t first,
@@ -108,18 +109,9 @@ static int by_entry_time(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->part, b->part);
 }
 
-static void sift_first_down(struct mix_cursor *self)
+static bool is_earlier(const struct mix_entry *a, const struct mix_entry *b)
 {
-	struct mix_entry *heap = self->heap.items, entry = heap[0];
-	size_t at = 0;
-	for (size_t child; (child = 2 * at + 1) < self->heap.count; at = child) {
-		child += child + 1 < self->heap.count &&
-			 by_entry_time(&heap[child + 1], &heap[child]) < 0;
-		if (by_entry_time(&entry, &heap[child]) < 0)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = entry;
+	return by_entry_time(a, b) < 0;
 }
 
 static void salt_identities(struct activity *event, uint64_t salt)
@@ -152,7 +144,7 @@ static void advance(struct mix_cursor *self)
 		*entry = self->heap.items[--self->heap.count];
 	}
 	if (self->heap.count)
-		sift_first_down(self);
+		HEAP_SIFT_DOWN(&self->heap, 0, is_earlier);
 }
 
 static struct activity *mix_next(struct activity_cursor *cursor)

@@ -15,6 +15,8 @@ static __attribute__((noinline)) void be_late(void)
 int main(void)
 {
 	int sum = 0, tasks = 0;
+	static omp_lock_t ledger;
+	omp_init_lock(&ledger);
 	for (int round = 0; round < ROUNDS; round++) {
 #pragma omp parallel num_threads(2)
 		{
@@ -25,6 +27,8 @@ int main(void)
 #pragma omp critical
 				sum += i;
 			}
+			omp_set_lock(&ledger);
+			omp_unset_lock(&ledger);
 #pragma omp task
 			__atomic_fetch_add(&tasks, 1, __ATOMIC_SEQ_CST);
 			be_late();

@@ -1,6 +1,7 @@
 /* The recorder's wrappers of GCC's libgomp. */
 #include "profile/agent/recorder/teams.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #define SCHEDULE_DYNAMIC 2 // omp_sched_t
@@ -77,6 +78,40 @@ struct team {
 
 #include "profile/agent/wrappers/gomp.h"
 
+#define TEAM_TRIES(lock, call)                                                   \
+	struct open_call about = CALL_OF(CALL_LOCK, .object = (uint64_t)(lock)); \
+	lvr_lock_prepare(&about);                                                \
+	word result = (call);                                                    \
+	lvr_lock_end(&about, (int)result);                                       \
+	return result
+
+/** Libraries of stubs have these functions too, and nothing else of libgomp's. */
+#define ON_LOCK(name, body)                                                        \
+	WRAPPER word name(word lock);                                              \
+	word name(word lock)                                                       \
+	{                                                                          \
+		const struct gomp_runtime *runtime =                               \
+			lvr_gomp_runtime(__builtin_return_address(0));             \
+		plain_call next = runtime ? GOMP_CALL(plain_call, name, runtime) : \
+					    (plain_call)dlsym(RTLD_NEXT, #name);   \
+		if (!next)                                                         \
+			return 1;                                                  \
+		if (!runtime || !OPENMP_IS_ON || lvr_member.is_reported)           \
+			return next(lock);                                         \
+		body(lock, next(lock));                                            \
+	}
+
+/** Fortran's names end with an underscore. */
+#define LOCK_FUNCTIONS(suffix)                    \
+	ON_LOCK(omp_set_##suffix, TEAM_LOCKS)     \
+	ON_LOCK(omp_unset_##suffix, TEAM_UNLOCKS) \
+	ON_LOCK(omp_test_##suffix, TEAM_TRIES)
+
+LOCK_FUNCTIONS(lock)
+LOCK_FUNCTIONS(lock_)
+LOCK_FUNCTIONS(nest_lock)
+LOCK_FUNCTIONS(nest_lock_)
+
 // Taking a loop's next iterations never waits, so the causal agent has no need of these.
 
 typedef word (*chunk_call)(word, word, word, word, word, word, word);
@@ -88,15 +123,6 @@ static bool is_shared_out(const struct gomp_runtime *runtime)
 	return (schedule & 0xff) == SCHEDULE_DYNAMIC || (schedule & 0xff) == SCHEDULE_GUIDED;
 }
 
-static void take_chunk(struct frame caller, int64_t iterations)
-{
-	struct open_call chunk = call_from(caller, CALL_CHUNK,
-					   (struct call_facts){ .object = lvr_member.team,
-								.other = lvr_member.team,
-								.amount = iterations });
-	lvr_call_mark(&chunk);
-}
-
 /** `iterations` may use `result`. With `by_setting`, the schedule is chosen as the program runs. */
 #define CHUNKS(name, iterations, by_setting)                                             \
 	WRAPPER word name(word a, word b, word c, word d, word e, word f, word g);       \
@@ -106,7 +132,7 @@ static void take_chunk(struct frame caller, int64_t iterations)
 			lvr_gomp_runtime(__builtin_return_address(0));                   \
 		word result = GOMP_CALL(chunk_call, name, runtime)(a, b, c, d, e, f, g); \
 		if (lvr_member.team && (!(by_setting) || is_shared_out(runtime)))        \
-			take_chunk(CALLER, iterations);                                  \
+			lvr_team_take_chunk(CALLER, iterations);                         \
 		return result;                                                           \
 	}
 

@@ -31,23 +31,21 @@ static ALWAYS_INLINE void let_go(struct recorder *self, struct held_lock *held, 
 		held[0] = held[1];
 }
 
-/** NULL unless calls from there are summed. */
-static ALWAYS_INLINE struct call_site *busy_site(const struct frame *caller)
+/** NULL unless calls from there are summed. If not, the thread has entered. */
+static ALWAYS_INLINE struct call_site *busy_site_enter(struct recorder *self, struct frame caller)
 {
-	struct recorder *self = lvr_call_recorder;
 	if (!recorder_enter(self))
 		return NULL;
-	struct call_site *site = site_of(self, caller);
+	struct call_site *site = site_find(self, &caller);
+	if (LIKELY(site && site->is_busy))
+		return site;
 	recorder_leave(self);
-	return site && site->is_busy ? site : NULL;
+	return NULL;
 }
 
-static ALWAYS_INLINE void busy_lock_hold(struct call_site *site, enum call_kind kind,
-					 uint64_t object)
+static ALWAYS_INLINE void busy_lock_hold(struct recorder *self, struct call_site *site,
+					 enum call_kind kind, uint64_t object)
 {
-	struct recorder *self = lvr_call_recorder;
-	if (!recorder_enter(self))
-		return;
 	struct log_call taken = { .head = { .type = LOG_CALL + kind, .stack = site->id },
 				  .end = recorder_now(self),
 				  .object = object };
@@ -55,13 +53,11 @@ static ALWAYS_INLINE void busy_lock_hold(struct call_site *site, enum call_kind 
 	if (sum)
 		sum->count++;
 	hold(self, site, &taken, sum);
-	recorder_leave(self);
 }
 
 /** Before releasing it. False if that has to be logged after all. */
-static ALWAYS_INLINE bool busy_lock_let_go(uint64_t object)
+static ALWAYS_INLINE bool busy_lock_let_go(struct recorder *self, uint64_t object)
 {
-	struct recorder *self = lvr_call_recorder;
 	if (!recorder_enter(self))
 		return false;
 	struct held_lock *held = find_held(self, object);

@@ -90,7 +90,7 @@ void lvr_on_thread_start(const struct parent_thread *parent, const void *routine
 	self->period = 1;
 	log_start(self, parent);
 	if (!routine)
-		lvr_sites_start(self);
+		lvr_copies_start(self);
 	if (!parent && lvr_log->records_calls)
 		lvr_stdio_hook();
 	lvr_recorder = self;
@@ -161,8 +161,10 @@ bool lever_private_log_note(struct frame caller, const uint64_t values[NOTE_VALU
 		return false;
 	// Whoever logs notes limits their cost, so each gets its whole stack.
 	const struct call_site *site = caller.pc ? site_find(self, &caller) : NULL;
-	if (caller.pc && !site)
+	if (caller.pc && !site) {
+		lvr_site_await_tables(self, &caller);
 		site = lvr_site_add(self, &caller, true);
+	}
 	struct log_note *note = stream_reserve(self, sizeof(*note));
 	if (note) {
 		note->head = (struct log_head){ sizeof(*note), LOG_NOTE, 0, site ? site->id : 0,

@@ -7,14 +7,17 @@
 
 #define LOCKS(kind, lock, attempt, busy, call)                            \
 	do {                                                              \
-		if (!calls_are_recorded())                                \
+		struct recorder *self = lvr_call_recorder;                \
+		if (UNLIKELY(!self || self->in_runtime))                  \
 			return (call);                                    \
 		uint64_t object = OBJECT(lock);                           \
-		struct call_site *site = busy_site(&CALLER);              \
+		struct call_site *site = busy_site_enter(self, CALLER);   \
 		int result = site ? (attempt) : (busy);                   \
-		if (IS_TAKEN(result))                                     \
-			busy_lock_hold(site, kind, object);               \
-		if (result != (busy))                                     \
+		if (LIKELY(IS_TAKEN(result)))                             \
+			busy_lock_hold(self, site, kind, object);         \
+		if (LIKELY(site))                                         \
+			recorder_leave(self);                             \
+		if (LIKELY(result != (busy)))                             \
 			return result;                                    \
 		struct open_call about = CALL_OF(kind, .object = object); \
 		lvr_lock_prepare(&about);                                 \
@@ -57,18 +60,18 @@
 		 : false, default                               \
 		 : true)
 
-#define UNLOCKS(lock, call)                                                      \
-	do {                                                                     \
-		if (!calls_are_recorded())                                       \
-			return (call);                                           \
-		uint64_t object = OBJECT(lock);                                  \
-		if (!MAY_BE_AWAITED(lock) && busy_lock_let_go(object))           \
-			return (call);                                           \
-		struct open_call about = CALL_OF(CALL_UNLOCK, .object = object); \
-		lvr_unlock_begin(&about);                                        \
-		int result = (call);                                             \
-		lvr_unlock_end(&about);                                          \
-		return result;                                                   \
+#define UNLOCKS(lock, call)                                                                       \
+	do {                                                                                      \
+		if (!calls_are_recorded())                                                        \
+			return (call);                                                            \
+		uint64_t object = OBJECT(lock);                                                   \
+		if (LIKELY(!MAY_BE_AWAITED(lock) && busy_lock_let_go(lvr_call_recorder, object))) \
+			return (call);                                                            \
+		struct open_call about = CALL_OF(CALL_UNLOCK, .object = object);                  \
+		lvr_unlock_begin(&about);                                                         \
+		int result = (call);                                                              \
+		lvr_unlock_end(&about);                                                           \
+		return result;                                                                    \
 	} while (0)
 
 #include "profile/agent/wrappers/locks.h"

@@ -8,6 +8,7 @@
 
 static __thread struct {
 	bool is_in_team; // Of this runtime's, rather than one that the wrappers of libgomp follow.
+	bool shares_loop; // It is in a loop whose iterations go to whichever thread is free.
 	uint32_t depth;
 	struct level {
 		struct member member;
@@ -60,6 +61,7 @@ static void on_implicit_task(int endpoint, uint64_t *region, uint64_t *task, uns
 		lvr_team_enter((struct member){ .team = *region,
 						.size = threads,
 						.is_first = !index,
+						.is_reported = true,
 						.code = *region_of(*region) });
 }
 
@@ -129,5 +131,27 @@ static void on_released(int kind, uint64_t lock, const void *code)
 	lvr_unlock_begin(&about);
 	lvr_unlock_end(&about);
 }
+
+static void on_work(int kind, int endpoint, uint64_t *region, uint64_t *task, uint64_t count,
+		    const void *code)
+{
+	(void)region, (void)task, (void)count, (void)code;
+	if (self.shares_loop && endpoint != OMPT_SCOPE_BEGIN && kind >= OMPT_WORK_LOOP_STATIC)
+		lvr_team_take_chunk(CALLER, 0);
+	if (kind >= OMPT_WORK_LOOP_STATIC)
+		self.shares_loop =
+			self.is_in_team && endpoint == OMPT_SCOPE_BEGIN &&
+			(kind == OMPT_WORK_LOOP_DYNAMIC || kind == OMPT_WORK_LOOP_GUIDED);
+}
+
+static void on_dispatch(uint64_t *region, uint64_t *task, int kind, const struct ompt_chunk *chunk)
+{
+	(void)region, (void)task;
+	if (self.shares_loop && kind == OMPT_DISPATCH_LOOP_CHUNK)
+		lvr_team_take_chunk(CALLER, (int64_t)chunk->iterations);
+}
+
+#define MORE_CALLBACKS(set) \
+	(set(OMPT_WORK, (callback)on_work), set(OMPT_DISPATCH, (callback)on_dispatch))
 
 #include "profile/agent/wrappers/ompt.h"

@@ -49,6 +49,14 @@ struct held_lock {
 	bool is_logged;
 };
 
+#define PIECE_WORDS (LOG_PIECE_BYTES / sizeof(uintptr_t))
+
+struct image_piece {
+	uintptr_t words[PIECE_WORDS];
+	uint32_t code_words; // A bit for each of them that points to code,
+	int64_t searched_at; // by the list of code from this time.
+};
+
 /** A thread's state. A forked child finds it zeroed. */
 struct recorder {
 	struct recorder *next; // They are used again, and never unmapped.
@@ -79,6 +87,7 @@ struct recorder {
 
 	uint32_t last_stack, site_count, check_count, unloads, mappings_logged;
 	int64_t walks_paid_until;
+	bool pieces_logged[LOG_IMAGE_PIECES]; // Those of `image` that the tool has too.
 	uint32_t held_count;
 	struct held_lock held[HELD_MAX];
 	struct shared_mapping {
@@ -93,6 +102,7 @@ struct recorder {
 	} unset; // What follows needs no clearing.
 	struct call_site sites[SITES_MAX];
 	struct stack walked;
+	struct image_piece image[LOG_IMAGE_PIECES]; // See struct log_copy.
 	char text[2 * PATH_MAX];
 	struct stack_check checks[CHECKS_MAX];
 };
@@ -195,14 +205,32 @@ bool lvr_stream_add(struct recorder *self, const struct log_head *head, size_t s
 
 #define STREAM_ADD(self, record) lvr_stream_add(self, &(record)->head, sizeof(*(record)), NULL, 0)
 
+// copies.c
+
+void lvr_copies_start(struct recorder *self);
+/** How much of the stack is sure to be there. */
+uint32_t lvr_copy_size(uintptr_t sp);
+/**
+ * Log the registers, and as much of the stack as they say. Every word of that which points to code
+ * goes into the proof: the return addresses are among those. False if the log is full.
+ */
+bool lvr_copy_log(struct recorder *self, struct log_registers registers, struct stack_proof *proof);
+
 // sites.c
 
-void lvr_sites_start(struct recorder *self);
+/** Tell the tool of any files that have been mapped since the thread last did. */
+void lvr_sites_log_mappings(struct recorder *self);
 /** Forget every site, if code has been unloaded since they were found. */
 void lvr_sites_review(struct recorder *self);
 
 /** Walk the stack and tell the tool of it. Unless `in_full`, it may settle for the call site. */
 struct call_site *lvr_site_add(struct recorder *self, const struct frame *caller, bool in_full);
+
+/**
+ * Copies are slow to unwind, and a thread can log them until the log is full. If the tool is far
+ * behind, wait a while for the tables that a walk of this stack needs.
+ */
+void lvr_site_await_tables(struct recorder *self, const struct frame *caller);
 
 /** Log the stack that a tick interrupted, as number 0. False if it was lost. */
 bool lvr_site_log_interrupted(struct recorder *self, const ucontext_t *context);

@@ -2,70 +2,20 @@
 #include "profile/agent/mapped.h"
 #include "profile/agent/recorder/recorder.h"
 #include "runtime/shm/stack_fold.h"
-#include "util/nomalloc/proc.h"
-#include "util/nomalloc/sort.h"
+
+#include <string.h>
 
 #define SITE_CHECKS_MAX 4096
 #define WALK_SHARE 20 // Walks may take one part in this many of a thread's time,
 #define WALK_BURST_NS (20 * NS_PER_MS) // and this much at once.
 #define WALK_MAX_NS (2 * NS_PER_MS) // In a longer one, another task had the core.
+#define BEHIND_BLOCKS \
+	1024 // The tool is behind if it has this many of the log's blocks yet to read.
+#define PATIENCE_NS (500 * NS_PER_MS)
+#define RETRY_NS (10 * NS_PER_MS)
 #define COPY_HOLDS_NS (50 * NS_PER_MS) // By then the tool will have made the tables.
-#define CODE_RANGES_MAX 4096
-#define CODE_HOLDS_NS (10 * NS_PER_MS)
-#define COPY_PIECE_BYTES 1024
-#define PAGE_BYTES 4096
 
-// NOLINTBEGIN(performance-no-int-to-ptr): the addresses come from registers.
-
-/** The process's executable mappings, in order. One list is read while the other is written. */
-static struct code_list {
-	int64_t listed_at;
-	uint32_t count;
-	struct code_range {
-		uintptr_t start, end;
-	} ranges[CODE_RANGES_MAX];
-} code_lists[2];
-static uint32_t current_list, listing;
-
-static bool add_code(void *context, const struct mapping *mapping)
-{
-	struct code_list *list = context;
-	if (mapping->executable)
-		list->ranges[list->count++] = (struct code_range){ mapping->start, mapping->end };
-	return list->count < CODE_RANGES_MAX;
-}
-
-static const struct code_list *list_code(struct recorder *self)
-{
-	int64_t now = recorder_now(self);
-	if (now - code_lists[LOAD(&current_list)].listed_at >= CODE_HOLDS_NS &&
-	    SWAP_IF(&listing, 0, 1)) {
-		uint32_t spare = !current_list;
-		code_lists[spare].count = 0;
-		code_lists[spare].listed_at = now;
-		if (lvr_proc_each_mapping(self->text, sizeof(self->text), add_code,
-					  &code_lists[spare]))
-			STORE(&current_list, spare);
-		STORE(&listing, 0);
-	}
-	return &code_lists[LOAD(&current_list)];
-}
-
-void lvr_sites_start(struct recorder *self)
-{
-	listing = 0;
-	// A thread that finds another one listing uses the list before, so there has to be one.
-	if (!code_lists[current_list].count)
-		list_code(self);
-}
-
-static bool is_code(const struct code_list *list, uintptr_t address)
-{
-	size_t before = COUNT_LEADING(i, list->count, list->ranges[i].start <= address);
-	return before && address < list->ranges[before - 1].end;
-}
-
-static void log_mappings(struct recorder *self)
+void lvr_sites_log_mappings(struct recorder *self)
 {
 	uint32_t version = lvr_ranges_version();
 	struct module_range range;
@@ -87,43 +37,9 @@ static bool log_places(struct recorder *self, uint32_t id, struct stack *stack)
 		stack_fold_add(&fold, stack->places[i]);
 	struct log_stack record = { { 0, LOG_STACK, (uint8_t)(stack->flags | fold.flags), id, 0 },
 				    fold.depth };
-	log_mappings(self);
+	lvr_sites_log_mappings(self);
 	return lvr_stream_add(self, &record.head, offsetof(struct log_stack, places), stack->places,
 			      fold.depth * sizeof(uint32_t));
-}
-
-/**
- * Log `size` bytes of the stack for the tool to unwind. Every word of them that points to code goes
- * into the proof: the return addresses are among those.
- */
-static bool log_copy(struct recorder *self, struct log_registers registers,
-		     struct stack_proof *proof)
-{
-	const struct code_list *code = list_code(self);
-	const uintptr_t *words = (const uintptr_t *)registers.frame.sp;
-	lvr_range_discover(registers.frame.pc);
-	for (size_t i = 0; i < registers.size / sizeof(*words); i++) {
-		if (is_code(code, words[i])) {
-			lvr_range_discover(words[i]);
-			stack_proof_add(proof, &words[i], words[i]);
-		}
-	}
-	log_mappings(self);
-	for (uint32_t at = 0; at < registers.size; at += COPY_PIECE_BYTES) {
-		struct log_copy piece = { { .type = LOG_COPY }, at };
-		if (!lvr_stream_add(self, &piece.head, sizeof(piece), (const char *)words + at,
-				    LESSER(COPY_PIECE_BYTES, registers.size - at)))
-			return false;
-	}
-	registers.head.type = LOG_REGISTERS;
-	return STREAM_ADD(self, &registers);
-}
-
-/** How much of the stack is sure to be there. */
-static uint32_t copy_size(uintptr_t sp)
-{
-	uintptr_t size = stack_is_own(sp) ? lvr_stack_top - sp : PAGE_BYTES - sp % PAGE_BYTES;
-	return sp % sizeof(sp) ? 0 : (uint32_t)LESSER(size, LOG_COPY_BYTES_MAX) & ~7u;
 }
 
 static void forget_sites(struct recorder *self)
@@ -153,13 +69,13 @@ static bool describe(struct recorder *self, struct call_site *site, int64_t now)
 		proof.count = 0;
 		proof.needs_fp = false;
 		site->expires = now + COPY_HOLDS_NS;
-		is_logged =
-			log_copy(self,
-				 (struct log_registers){
-					 .head.stack = site->id,
-					 .frame = site->caller,
-					 .size = site->caller.sp ? copy_size(site->caller.sp) : 0 },
-				 &proof);
+		is_logged = lvr_copy_log(
+			self,
+			(struct log_registers){
+				.head.stack = site->id,
+				.frame = site->caller,
+				.size = site->caller.sp ? lvr_copy_size(site->caller.sp) : 0 },
+			&proof);
 	}
 	site->needs_fp = proof.needs_fp;
 	site->checks = proof.count <= proof.capacity ? proof.count : 0;
@@ -207,18 +123,37 @@ struct call_site *lvr_site_add(struct recorder *self, const struct frame *caller
 	return site;
 }
 
+void lvr_site_await_tables(struct recorder *self, const struct frame *caller)
+{
+	static uint32_t given_up_at; // The tool's count of answers by then, plus 1.
+	if (self->block - lvr_log->blocks < BEHIND_BLOCKS || !lvr_calls_begin())
+		return;
+	SLOW_WORK;
+	int64_t deadline = lvr_monotonic_ns() + PATIENCE_NS;
+	for (uint32_t seen = LOAD(&lvr_shm->answers);
+	     seen + 1 != LOAD(&given_up_at) && !shm_is_closed(lvr_shm) &&
+	     !lvr_stack_walk_from(*caller, &self->walked);
+	     seen = LOAD(&lvr_shm->answers)) {
+		int64_t left = deadline - lvr_monotonic_ns();
+		if (left <= 0) {
+			STORE(&given_up_at, seen + 1);
+			break;
+		}
+		lvr_futex_wait(&lvr_shm->answers, seen, LESSER(left, RETRY_NS));
+	}
+	lvr_calls_end();
+}
+
 bool lvr_site_log_interrupted(struct recorder *self, const ucontext_t *context)
 {
 	if (lvr_stack_walk(context, &self->walked))
 		return log_places(self, 0, &self->walked);
 	SLOW_WORK;
 	struct log_registers registers = { .frame = lvr_frame_of(context), .exact = true };
-	registers.size = copy_size(registers.frame.sp);
+	registers.size = lvr_copy_size(registers.frame.sp);
 #ifdef __aarch64__
 	registers.link = context->uc_mcontext.regs[30];
 	lvr_range_discover(registers.link);
 #endif
-	return log_copy(self, registers, &(struct stack_proof){ 0 });
+	return lvr_copy_log(self, registers, &(struct stack_proof){ 0 });
 }
-
-// NOLINTEND(performance-no-int-to-ptr)

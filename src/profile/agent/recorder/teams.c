@@ -86,6 +86,15 @@ void lvr_team_await_tasks(struct frame caller)
 	enter_runtime(call_of(CALL_TEAM_IDLE, 0, caller));
 }
 
+void lvr_team_take_chunk(struct frame caller, int64_t iterations)
+{
+	struct open_call chunk = call_from(caller, CALL_CHUNK,
+					   (struct call_facts){ .object = lvr_member.team,
+								.other = lvr_member.team,
+								.amount = iterations });
+	lvr_call_mark(&chunk);
+}
+
 bool lvr_team_suspend(struct open_call *ret)
 {
 	if (!lvr_call_recorder || !lvr_call_recorder->in_runtime)

@@ -13,6 +13,7 @@ struct member {
 	uint32_t size, barriers;
 	bool is_first; // It started the team.
 	bool has_left;
+	bool is_reported; // Its runtime tells of its waits and locks, through OMPT.
 	const void *code; // An address in the region.
 };
 
@@ -27,6 +28,9 @@ void lvr_team_leave(void);
 
 void lvr_team_meet(struct frame caller);
 void lvr_team_await_tasks(struct frame caller);
+
+/** It takes so many iterations of a loop that any free thread could. 0: none are left. */
+void lvr_team_take_chunk(struct frame caller, int64_t iterations);
 
 /** The thread comes out of the runtime. */
 void lvr_team_go_on(void);

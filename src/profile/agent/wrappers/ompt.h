@@ -1,6 +1,7 @@
 /*
  * LLVM's and Intel's OpenMP runtimes, which report their waits through the OMPT interface. See
- * locks.h. The includer defines OPENMP_IS_ON, and the functions that initialize() names.
+ * locks.h. The includer defines OPENMP_IS_ON, and the functions that initialize() names. It may
+ * define MORE_CALLBACKS(set) too.
  */
 #include "profile/agent/agent.h"
 #include "profile/agent/next.h"
@@ -31,6 +32,9 @@ static int initialize(callback (*lookup)(const char *), int device, uint64_t *da
 	set(OMPT_MUTEX_ACQUIRE, (callback)on_acquire);
 	set(OMPT_MUTEX_ACQUIRED, (callback)on_acquired);
 	set(OMPT_MUTEX_RELEASED, (callback)on_released);
+#ifdef MORE_CALLBACKS
+	MORE_CALLBACKS(set);
+#endif
 	return 1;
 }
 
