@@ -35,6 +35,8 @@ double collisions_correct(struct gain *gain, const struct causal_target *target,
 		gain->value - with_collisions(gain->value, COST_PER_SAMPLED * share * left, left),
 		0);
 	gain->value -= is_latency ? 0 : lost;
-	gain->margin = hypot(gain->margin, lost);
+	// They may not grow at all, so the interval still holds all of the one that the experiments
+	// gave.
+	gain->margin += lost;
 	return lost;
 }

@@ -28,7 +28,7 @@ Collisions that take 20% are taken to cost 0.4 of a visit. At 0.8 of the time th
 
   $ profile 20 0; gain
   lever: warning: threads spent 20% of their CPU time colliding at locks that are taken very often, * (glob)
-  20 10 30
+  20 7 33
 
 If the lock's use shrinks as the time does, or by more, the threads collide no more than before.
 
