@@ -1,5 +1,11 @@
 # The sampling agent.
 
+# Before glibc 2.34, some functions that these agents wrap are in librt and libanl. If a plugin were the
+# first to load those, the wrappers would hide its functions and could not find them.
+include(CheckFunctionExists)
+set(CMAKE_REQUIRED_QUIET ON)
+check_function_exists(getaddrinfo_a LEVER_LIBC_IS_WHOLE)
+
 # An agent that samples is loaded into every process of a command, shells included, so it needs libc
 # alone: it has its own copies of the few shared files that it uses, built without sanitizers.
 function(lever_add_sampling_agent name)
@@ -15,6 +21,9 @@ function(lever_add_sampling_agent name)
   target_link_options(lever-${name} PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:--gc-sections
     LINKER:--wrap=read,--wrap=close)
   target_link_libraries(lever-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  if(NOT LEVER_LIBC_IS_WHOLE)
+    target_link_libraries(lever-${name} PRIVATE -Wl,--no-as-needed rt anl pthread)
+  endif()
 endfunction()
 
 lever_add_sampling_agent(sample src/profile/agent/sample.c)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -78,27 +77,42 @@ void build_words_add(struct strings *words, ...)
 	words->count--;
 }
 
-/** Returns 0 or an errno value. */
+/** In the child. Returns only if the program could not be run. */
+static void become(const struct build_process *process, int output, bool own_group)
+{
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	int errors = process->errors == ERRORS_WITH_OUTPUT ? output :
+		     process->errors == ERRORS_DROPPED	   ? nothing :
+							     STDERR_FILENO;
+	if (nothing < 0 || (own_group && setpgid(0, 0) != 0) ||
+	    (process->directory && chdir(process->directory) != 0))
+		return;
+	dup2(nothing, STDIN_FILENO);
+	dup2(output, STDOUT_FILENO);
+	dup2(errors, STDERR_FILENO);
+	execvpe(process->argv[0], process->argv,
+		process->environment ? process->environment->items : environ);
+}
+
+/** Returns 0 or an errno value. Before glibc 2.29, posix_spawn() cannot change the folder. */
 static int spawn(const struct build_process *process, int output, bool own_group, pid_t *ret)
 {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	must(!posix_spawn_file_actions_init(&actions) && !posix_spawnattr_init(&attributes));
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	if (process->errors == ERRORS_WITH_OUTPUT)
-		posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-	if (process->errors == ERRORS_DROPPED)
-		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	if (process->directory)
-		posix_spawn_file_actions_addchdir_np(&actions, process->directory);
-	posix_spawnattr_setflags(&attributes, own_group ? POSIX_SPAWN_SETPGROUP : 0);
+	int failure[2], error = 0;
 	if (process->environment)
 		build_words_add(process->environment, NULL);
-	int error = posix_spawnp(ret, process->argv[0], &actions, &attributes, process->argv,
-				 process->environment ? process->environment->items : environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
+	if (pipe2(failure, O_CLOEXEC) != 0)
+		return errno;
+	*ret = fork();
+	if (*ret == 0) {
+		become(process, output, own_group);
+		error = errno;
+		_exit(write(failure[1], &error, sizeof(error)) < 0 ? 126 : 127);
+	}
+	error = *ret < 0 ? errno : 0;
+	close(failure[1]);
+	if (TEMP_FAILURE_RETRY(read(failure[0], &error, sizeof(error))) > 0)
+		TEMP_FAILURE_RETRY(waitpid(*ret, NULL, 0));
+	close(failure[0]);
 	return error;
 }
 

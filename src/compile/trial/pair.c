@@ -6,6 +6,7 @@
 #include <math.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // Linux gives a thread this many times the CPU time of one whose nice value is 1 higher.
@@ -21,7 +22,7 @@ struct slowed {
 static void *run_slowed(void *argument)
 {
 	const struct slowed *slowed = argument;
-	id_t thread = (id_t)gettid();
+	id_t thread = (id_t)syscall(SYS_gettid);
 	setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + slowed->steps);
 	slowed->side.run(slowed->side.argument);
 	return NULL;

@@ -37,6 +37,12 @@ static pthread_key_t exit_key;
 static __thread uint32_t tid __attribute__((tls_model("initial-exec")));
 static __thread struct parent_thread for_fork __attribute__((tls_model("initial-exec")));
 
+pid_t lvr_kernel_tid(void)
+{
+	// The argument is set, so that the kernel engine cannot take a stale one for a hint.
+	return (pid_t)NEXT(syscall)(SYS_gettid, 0L);
+}
+
 uint32_t lvr_agent_tid(void)
 {
 	return tid;
@@ -46,7 +52,7 @@ static void begin_thread(const struct parent_thread *parent, const void *routine
 {
 	if (!lvr_calls_begin())
 		return;
-	tid = (uint32_t)gettid();
+	tid = (uint32_t)lvr_kernel_tid();
 	lvr_on_thread_start(parent, routine);
 	if (agent_has_ticks())
 		lvr_ticker_start();
@@ -109,7 +115,7 @@ __attribute__((constructor(101))) void lvr_agent_start(void)
 		pid = (uint32_t)getpid();
 		if (!lvr_shm->experiments.in_kernel)
 			lvr_stack_start();
-		if (gettid() == getpid())
+		if (lvr_kernel_tid() == getpid())
 			lvr_stack_bound((uintptr_t)__libc_stack_end,
 					LESSER(limit.rlim_cur, MAIN_STACK_MAX));
 		pthread_atfork(before_fork, NULL, in_child);

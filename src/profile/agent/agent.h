@@ -18,6 +18,9 @@ static inline bool agent_has_ticks(void)
 /** The calling thread's id, from lvr_on_thread_start() on. */
 uint32_t lvr_agent_tid(void);
 
+/** The same at any time, by a system call. glibc has gettid() only from 2.30 on. */
+pid_t lvr_kernel_tid(void);
+
 /** What a thread or a forked process gets from the thread that made it. */
 struct parent_thread {
 	uint64_t role; // The same for the threads that do one job in each round or run.

@@ -66,7 +66,7 @@ static bool peek_elsewhere(struct walk *walk, uintptr_t address, uintptr_t *ret)
 	cost_ns += SYSTEM_CALL_COST_NS;
 	struct iovec to = { ret, sizeof(*ret) }, from = { (void *)address, sizeof(*ret) };
 	return walk->kernel == KERNEL_READS &&
-	       process_vm_readv(gettid(), &to, 1, &from, 1, 0) == sizeof(*ret);
+	       process_vm_readv(lvr_kernel_tid(), &to, 1, &from, 1, 0) == sizeof(*ret);
 }
 
 static ALWAYS_INLINE bool peek(struct unwind *unwind, uintptr_t address, uintptr_t *ret)

@@ -21,6 +21,9 @@
 #define FRAME_BYTES_USUAL 3584 // A signal's frame, where the kernel does not say.
 #define HANDLER_ENTRY_BYTES 512 // What the handler uses before it changes stacks.
 #define FLAG_AUTODISARM (1u << 31) // SS_AUTODISARM, which glibc's headers lack.
+#ifndef AT_MINSIGSTKSZ
+#define AT_MINSIGSTKSZ 51
+#endif
 
 __thread struct thread_area *lvr_area;
 

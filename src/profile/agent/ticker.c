@@ -70,7 +70,7 @@ static void take_ticks(int64_t *ret_user, int64_t *ret_kernel)
 static void open_perf(void)
 {
 	struct perf_event_attr clock = perf_task_clock(lvr_shm->period_ns);
-	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
+	struct f_owner_ex owner = { F_OWNER_TID, lvr_kernel_tid() };
 	// With no room to queue a signal, the kernel would send SIGIO, which kills.
 	struct rlimit queue = { 0 };
 	ticker.denied = true;
@@ -259,7 +259,7 @@ void lvr_ticker_start(void)
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL };
 	struct itimerspec every = { { 0, TIMER_INTERVAL_NS }, { 0, TIMER_INTERVAL_NS } };
 	int64_t user, kernel;
-	event._sigev_un._tid = gettid();
+	event._sigev_un._tid = lvr_kernel_tid();
 	ticker.rest_ns = ticker.held_ns[0] = ticker.held_ns[1] = 0;
 	ticker.ticks = 0;
 	ticker.switches = 0;

@@ -5,6 +5,9 @@
 #ifndef SYS_futex_waitv // Older headers lack these, which have one number everywhere.
 #define SYS_futex_waitv 449
 #endif
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
 #ifndef SYS_epoll_pwait2
 #define SYS_epoll_pwait2 441
 #endif

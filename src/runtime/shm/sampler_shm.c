@@ -11,6 +11,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef SYS_pidfd_open // Older headers lack these, which have one number everywhere.
+#define SYS_pidfd_open 434
+#endif
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd 438
+#endif
+
 #define PROBES_MAX 256
 
 uint32_t lvr_slot_claim(uint64_t *keys, uint32_t count, uint64_t key, bool *ret_fresh)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,6 +126,7 @@ const char *lvr_strerror(int error)
 	const char *text = strerrordesc_np(error);
 	return text ? text : "Unknown error";
 #else
-	return strerror(error);
+	// The C locale is built in, and has no catalogue.
+	return strerror_l(error, newlocale(LC_ALL_MASK, "C", (locale_t)0));
 #endif
 }

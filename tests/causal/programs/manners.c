@@ -68,8 +68,26 @@ static void signals(void)
 		spin(10000);
 	for (int number = 1; number < NSIG; number++) {
 		if (caught[number])
-			printf("caught SIG%s\n", sigabbrev_np(number));
+			printf("caught %s\n", number == SIGPROF ? "SIGPROF" : strsignal(number));
 	}
+}
+
+/** lever makes such a wait longer, by a second one that has to go by the same clock. */
+static bool times_out(clockid_t clock)
+{
+	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	pthread_condattr_t attributes;
+	pthread_cond_t condition;
+	struct timespec deadline;
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, clock);
+	pthread_cond_init(&condition, &attributes);
+	clock_gettime(clock, &deadline);
+	deadline.tv_nsec += deadline.tv_nsec < 999000000 ? 500000 : 0;
+	pthread_mutex_lock(&mutex);
+	int result = pthread_cond_timedwait(&condition, &mutex, &deadline);
+	pthread_mutex_unlock(&mutex);
+	return result == ETIMEDOUT;
 }
 
 static void interruptions(void)
@@ -85,6 +103,7 @@ static void interruptions(void)
 		failures += ppoll(NULL, 0, &(struct timespec){ 0, 1000 }, NULL) != 0;
 		failures +=
 			epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, ++rounds % 32 == 0) != 0;
+		failures += !times_out(rounds % 2 ? CLOCK_MONOTONIC : CLOCK_REALTIME);
 		changed += errno != EDOM;
 	}
 	printf("%d calls failed, errno changed %d times, next descriptor %d\n", failures, changed,

@@ -5,6 +5,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define CATEGORY "nvtx"
@@ -209,7 +210,7 @@ static void end_in(nvtxDomainHandle_t domain, nvtxRangeId_t id)
 
 static void name_thread(uint32_t tid, const char *name)
 {
-	if (tid == (uint32_t)gettid())
+	if (tid == (uint32_t)syscall(SYS_gettid))
 		lever_thread_name(name);
 }
 

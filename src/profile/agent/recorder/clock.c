@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define EXPLAINED_NS 200000 // Why it was off the CPU is worth a system call from this long on.
 

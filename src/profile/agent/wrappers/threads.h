@@ -25,6 +25,8 @@
 
 // NOLINTBEGIN(performance-no-int-to-ptr): threads and futexes are told apart by address.
 
+#define CONDITION_MONOTONIC 2 // __PTHREAD_COND_CLOCK_MONOTONIC_MASK, in glibc's pthreadP.h.
+
 #define FAILED_WITH(error) (result == -1 && errno == (error))
 
 WRAPPER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *lock)
@@ -32,14 +34,19 @@ WRAPPER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *lock)
 	AWAITS(CALL_CONDITION, condition, lock, NEXT(pthread_cond_wait)(condition, lock));
 }
 
-/** A condition variable's clock cannot be read back, so the extra wait names its own. */
+/** No call reads it back, and before glibc 2.30 no wait can name another. */
+static inline clockid_t clock_of(pthread_cond_t *condition)
+{
+	return LOAD(&condition->__data.__wrefs) & CONDITION_MONOTONIC ? CLOCK_MONOTONIC :
+									CLOCK_REALTIME;
+}
+
 WRAPPER int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *lock,
 				   const struct timespec *deadline)
 {
-	AWAITS_TIMED(CALL_CONDITION, condition, lock, deadline,
-		     NEXT(pthread_cond_timedwait)(condition, lock, deadline), result == ETIMEDOUT,
-		     CLOCK_MONOTONIC,
-		     NEXT(pthread_cond_clockwait)(condition, lock, CLOCK_MONOTONIC, &later));
+	__auto_type next = NEXT(pthread_cond_timedwait);
+	AWAITS_TIMED(CALL_CONDITION, condition, lock, deadline, next(condition, lock, deadline),
+		     result == ETIMEDOUT, clock_of(condition), next(condition, lock, &later));
 }
 
 WRAPPER int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *lock,
