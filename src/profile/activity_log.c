@@ -142,7 +142,8 @@ static uint32_t call_place(struct activity_log *log, uint32_t stack, uint32_t nu
 			(struct stack_frame){ stack, log->functions.items[place.function],
 					      place.line ? log->files.items[place.line] : 0, line,
 					      (is_own ? FRAME_OWN : 0) |
-						      (place.outer ? FRAME_INLINED : 0) });
+						      (place.outer ? FRAME_INLINED : 0) |
+						      (place.spins ? FRAME_SPINNING : 0) });
 	}
 	return stack;
 }

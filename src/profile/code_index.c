@@ -3,6 +3,7 @@
 #include "format/layout.h"
 #include "profile/system_code.h"
 #include "symbols/demangle.h"
+#include "symbols/spin_loops.h"
 #include "symbols/unwinding.h"
 #include "util/nomalloc/identity.h"
 #include "util/number.h"
@@ -205,10 +206,38 @@ static void add_row(void *context, uint64_t address, const struct source_frame *
 	uint32_t place = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct known_frame frame = targets_of(maker, &frames[i]);
-		place = add_place(code, (struct place){ frame.line, frame.function, place });
+		place = add_place(code, (struct place){ .line = frame.line,
+							.function = frame.function,
+							.outer = place });
 	}
 	if (!maker->rows.count || VECTOR_LAST(&maker->rows).place != place)
 		VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)address, place });
+}
+
+/** Split the rows, so that spin loops have places of their own. */
+static void mark_spin_loops(struct table_maker *maker, uint64_t start)
+{
+	AUTO_FREE bool *spins = allocate(CHUNK_BYTES, sizeof(*spins));
+	spin_loops_find(&maker->module->symbols, start, CHUNK_BYTES, spins);
+	if (!memchr(spins, true, CHUNK_BYTES))
+		return;
+	AUTO_FREE struct place_row *rows = maker->rows.items;
+	size_t count = maker->rows.count;
+	memset(&maker->rows, 0, sizeof(maker->rows));
+	for (size_t i = 0; i < count; i++) {
+		struct place spinning = code_index_place(maker->code, rows[i].place);
+		spinning.spins = true;
+		VECTOR_PUSH(&maker->rows, rows[i]);
+		uint32_t end = i + 1 < count ? rows[i + 1].offset : CHUNK_BYTES;
+		for (uint32_t at = rows[i].offset; spinning.function && at < end; at++) {
+			if (spins[at] == (at > rows[i].offset && spins[at - 1]))
+				continue;
+			maker->rows.count -= at == rows[i].offset;
+			uint32_t place =
+				spins[at] ? add_place(maker->code, spinning) : rows[i].place;
+			VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)at, place });
+		}
+	}
 }
 
 /** Returns how many of them it had room for: all or none. */
@@ -247,6 +276,8 @@ static bool make_chunk(struct code_index *code, uint32_t slot)
 						add_place(code, (struct place){ 0 }) });
 	else
 		lines_walk(&module->symbols, start, deep, add_row, &maker);
+	if (code->scope.describes_all && !module->is_ours)
+		mark_spin_loops(&maker, start);
 	chunk->rule_count =
 		post_table(code, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
 	chunk->row_count = post_table(code, maker.rows.items, maker.rows.count,

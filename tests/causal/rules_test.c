@@ -1,9 +1,9 @@
 /* The corners of the engines' rules that no simulated program reaches. */
 #include "../unit.h"
 #include "causal/rules/share.h"
-#include "causal/rules/spinning.h"
 #include "causal/rules/stage.h"
 #include "causal/rules/waiting.h"
+#include "runtime/shm/spinning.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What a thread does at each tick: take a sample, review its call sites, and pause if it owes. */
 #include "causal/agent/entry.h"
 #include "causal/agent/target_waits.h"
-#include "causal/rules/spinning.h"
+#include "runtime/shm/spinning.h"
 
 #include <string.h>
 

@@ -6,9 +6,9 @@
 #include "causal/bpf/scope.h"
 #include "causal/bpf/stacks.h"
 #include "causal/bpf/waits.h"
-#include "causal/rules/spinning.h"
 #include "profile/bpf/interrupts.h"
 #include "runtime/shm/hint.h"
+#include "runtime/shm/spinning.h"
 
 // The kernel lends its tracing helpers only to programs whose licence agrees with its own.
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

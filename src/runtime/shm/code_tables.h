@@ -57,6 +57,7 @@ struct place {
 	uint32_t line; // 0 if it is out of scope.
 	uint32_t function;
 	uint32_t outer; // The place that this one is inlined into, which has a lower number; or 0.
+	uint32_t spins; // It is in a spin loop. Only a profile looks for those.
 };
 
 #endif

@@ -16,6 +16,7 @@ enum frame_flag {
 	FRAME_OWN = 1, // The program's own code, and not the system's or a compiler's.
 	FRAME_INLINED = 2,
 	FRAME_KERNEL = 4,
+	FRAME_SPINNING = 8, // In a loop that only waits for another thread.
 };
 
 /** One frame of a call stack, and so the whole stack that it is innermost in. Stack 0 is empty. */

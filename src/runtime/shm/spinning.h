@@ -1,6 +1,6 @@
 /* Telling a spin loop by the instruction with which it tells the processor that it is waiting. */
-#ifndef LEVER_CAUSAL_RULES_SPINNING_H
-#define LEVER_CAUSAL_RULES_SPINNING_H
+#ifndef LEVER_RUNTIME_SHM_SPINNING_H
+#define LEVER_RUNTIME_SHM_SPINNING_H
 
 #include "runtime/shm/portable.h"
 

@@ -1,0 +1,90 @@
+#include "../unit.h"
+#include "symbols/spin_loops.h"
+
+#include <string.h>
+
+#define SPINS(machine, code) spins(machine, code, sizeof(code) - 1)
+
+/** Whether the loop is taken to spin, which must be so for all of its bytes or for none. */
+static bool spins(unsigned machine, const char *code, size_t size)
+{
+	bool found[32] = { 0 };
+	spin_loops_find_in(machine, (const uint8_t *)code, size, found);
+	assert_null(memchr(found, !found[0], size));
+	return found[0];
+}
+
+TEST(x86_loops_spin_if_only_another_thread_can_end_them)
+{
+	// mov eax, [rip+64]; test eax, eax; je top
+	assert_true(SPINS(EM_X86_64, "\x8b\x05\x40\x00\x00\x00\x85\xc0\x74\xf6"));
+	// pause; cmp qword ptr [rdi+8], rsi; jl top
+	assert_true(SPINS(EM_X86_64, "\xf3\x90\x48\x39\x77\x08\x7c\xf8"));
+	// mov eax, 1; xchg [rdi], eax; test eax, eax; jne top
+	assert_true(SPINS(EM_X86_64, "\xb8\x01\x00\x00\x00\x87\x07\x85\xc0\x75\xf5"));
+	// xor eax, eax; lock cmpxchg [rdi], edx; jne top
+	assert_true(SPINS(EM_X86_64, "\x31\xc0\xf0\x0f\xb1\x17\x75\xf8"));
+	// add rdx, 1; cmp byte ptr [rsp+15], 0; je top
+	assert_true(SPINS(EM_X86_64, "\x48\x83\xc2\x01\x80\x7c\x24\x0f\x00\x74\xf5"));
+	// mov eax, [rdi]; mov [rbp-20], eax; cmp dword ptr [rbp-20], 0; je top
+	assert_true(SPINS(EM_X86_64, "\x8b\x07\x89\x45\xec\x83\x7d\xec\x00\x74\xf5"));
+	// add rax, 1; cmp byte ptr [rdi+rax], 0; jne top
+	assert_false(SPINS(EM_X86_64, "\x48\x83\xc0\x01\x80\x3c\x07\x00\x75\xf6"));
+	// mov rax, [rax]; test rax, rax; jne top
+	assert_false(SPINS(EM_X86_64, "\x48\x8b\x00\x48\x85\xc0\x75\xf8"));
+	// add dword ptr [rbp-4], 1; cmp [rbp-4], edi; jl top
+	assert_false(SPINS(EM_X86_64, "\x83\x45\xfc\x01\x39\x7d\xfc\x7c\xf7"));
+	// lea edx, [rax+3]; lock cmpxchg [rdi], edx; jne top
+	assert_false(SPINS(EM_X86_64, "\x8d\x50\x03\xf0\x0f\xb1\x17\x75\xf7"));
+	// add eax, 1; cmp eax, [rdi]; jl top
+	assert_false(SPINS(EM_X86_64, "\x83\xc0\x01\x3b\x07\x7c\xf9"));
+	// imul rax, rax; cmp byte ptr [rdi], 0; je top
+	assert_false(SPINS(EM_X86_64, "\x48\x0f\xaf\xc0\x80\x3f\x00\x74\xf7"));
+}
+
+TEST(so_do_those_of_arm64)
+{
+	// ldar w0, [x1]; cbz w0, top
+	assert_true(SPINS(EM_AARCH64, "\x20\xfc\xdf\x88\xe0\xff\xff\x34"));
+	// ldr x2, [x0, 8]; cmp x2, x1; b.lt top
+	assert_true(SPINS(EM_AARCH64, "\x02\x04\x40\xf9\x5f\x00\x01\xeb\xcb\xff\xff\x54"));
+	// swpal w1, w2, [x0]; tbnz w2, 0, top
+	assert_true(SPINS(EM_AARCH64, "\x02\x80\xe1\xb8\xe2\xff\x07\x37"));
+	// ldaxr w2, [x0]; stxr w3, w1, [x0]; cbnz w2, top
+	assert_true(SPINS(EM_AARCH64, "\x02\xfc\x5f\x88\x01\x7c\x03\x88\xc2\xff\xff\x35"));
+	// yield; bl top; cbz w0, top
+	assert_true(SPINS(EM_AARCH64, "\x3f\x20\x03\xd5\xff\xff\xff\x97\xc0\xff\xff\x34"));
+	// ldrb w1, [x0], 1; cbnz w1, top
+	assert_false(SPINS(EM_AARCH64, "\x01\x14\x40\x38\xe1\xff\xff\x35"));
+	// ldr x0, [x0]; cbnz x0, top
+	assert_false(SPINS(EM_AARCH64, "\x00\x00\x40\xf9\xe0\xff\xff\xb5"));
+	// ldr w0, [sp, 12]; add w0, w0, 1; str w0, [sp, 12]; cbnz w0, top
+	assert_false(SPINS(EM_AARCH64,
+			   "\xe0\x0f\x40\xb9\x00\x04\x00\x11\xe0\x0f\x00\xb9\xa0\xff\xff\x35"));
+	// ldxr w2, [x0]; add w2, w2, 1; stxr w3, w2, [x0]; cbnz w3, top
+	assert_false(SPINS(EM_AARCH64,
+			   "\x02\x7c\x5f\x88\x42\x04\x00\x11\x02\x7c\x03\x88\xa3\xff\xff\x35"));
+}
+
+TEST(any_bytes_can_be_searched)
+{
+	uint64_t seed = 1;
+	uint8_t code[64];
+	bool found[sizeof(code) + 1] = { 0 };
+	for (int round = 0; round < 20000; round++) {
+		for (size_t i = 0; i < sizeof(code); i++)
+			code[i] = (uint8_t)random_next(&seed);
+		spin_loops_find_in(round % 2 ? EM_X86_64 : EM_AARCH64, code, sizeof(code), found);
+	}
+	assert_false(found[sizeof(code)]);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(x86_loops_spin_if_only_another_thread_can_end_them),
+		cmocka_unit_test(so_do_those_of_arm64),
+		cmocka_unit_test(any_bytes_can_be_searched),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
