@@ -15,7 +15,7 @@ for_test=("${for_build[@]}" "${for_devices[@]}" libcmocka-dev python3-cram jq zs
 	groff-base dpkg-dev file ccache python3-nbclient python3-ipykernel coz-profiler nodejs libjemalloc2
 	libtcmalloc-minimal4 libomp-dev abigail-tools linux-perf)
 for_bench=("${for_test[@]}" uftrace libsimdjson-dev libleveldb-dev libbz2-dev liblzma-dev pigz pbzip2 xz-utils
-	redis-server x264 heaptrack)
+	lbzip2 plzip redis-server x264 heaptrack)
 for_check=("${for_test[@]}" clang-format clang-tidy shellcheck libclang-rt-dev qemu-user libsimdjson-dev
 	python3-pyflakes libleveldb-dev libbz2-dev liblzma-dev)
 [ "$(uname -m)" = aarch64 ] || for_check+=(g++-aarch64-linux-gnu)

@@ -8,13 +8,23 @@ sources=$(realpath "$(dirname "$0")")
 . "$sources/../common.sh"
 # shellcheck source=bench/causal/common.sh
 . "$sources/common.sh"
+# shellcheck source=tests/mpi/env.sh
+. "$sources/../../tests/mpi/env.sh"
 
-shapes='barrier sleep pool queue semaphore mutex counter pipe children event-loop openmp-static openmp-dynamic
-	futures atomic-waits'
-real='pbzip2 pigz xz zstd sort x264 make sqlite'
+shapes='barrier sleep pool queue semaphore mutex counter spinning pipe children event-loop openmp-static
+	openmp-dynamic futures atomic-waits'
+! command -v replay_ranks >/dev/null || shapes+=' mpi'
+real='pbzip2 pigz xz zstd sort x264 make sqlite lbzip2 plzip'
 : "${PROGRAMS:=$shapes $real}" "${KEEP:=$PWD}"
 ENGINES=${ENGINES/coz/}
 export BUILD
+
+# Truths are taken with work that keeps a steady pace, as replay/work.h explains. So is a second recording of each program.
+if [ ! -s "$KEEP/step" ]; then
+	for _ in $(seq 9); do note step "$(replay_workload step)"; done
+	typical step 0 >"$KEEP/step"
+fi
+steady=(env "STEP_PS=$(<"$KEEP/step")")
 
 make_inputs() {
 	awk 'BEGIN { srand(1); for (i = 0; i < 600000; i++) printf "%x%s", rand() * rand() * 9e5, i % 9 ? " " : "\n" }' >text
@@ -26,42 +36,51 @@ make_inputs() {
 		'a%: ; replay_workload compile' 'b%: ; replay_workload compile' 'Makefile: ;' >Makefile
 }
 
+# launch PROGRAM [PREFIX...]
+launch() {
+	if [ "$1" = mpi ]; then set -- "$1" bounded mpirun -n 2 "${@:2}"; fi
+	"${@:2}" "$sources/replay/program" "$1"
+}
+
 # seconds PROGRAM [PREFIX...]: how long it takes.
 seconds() {
 	local start=$EPOCHREALTIME
-	"${@:2}" "$sources/replay/program" "$1"
-	awk "BEGIN { print $EPOCHREALTIME - $start }"
+	launch "$@"
+	if [ "$1" = mpi ]; then cat seconds; else awk "BEGIN { print $EPOCHREALTIME - $start }"; fi
 }
 
-# truths PROGRAM: each changed run is set against the unchanged ones before and after its round.
+# truths PROGRAM: at a steady pace, most that can happen to a run makes it longer. So the faster half of each kind counts.
 truths() {
-	local before after change
-	declare -A changed
-	before=$(seconds "$1")
-	for _ in $(seq "$ROUNDS"); do
-		for change in FIRST={50,90} SECOND={50,90}; do changed[$change]=$(seconds "$1" env "$change"); done
-		after=$(seconds "$1")
-		for change in "${!changed[@]}"; do
-			note "$1.$change" "100 * (1 - 2 * ${changed[$change]} / ($before + $after))"
-		done
-		before=$after
+	local change times=$KEEP/$1.times
+	touch "$times"
+	while (($(wc -l <"$times") < 5 * ROUNDS)); do
+		for change in FIRST={0,50,90} SECOND={50,90}; do
+			echo "$change $(seconds "$1" "${steady[@]}" "$change")"
+		done >>"$times"
 	done
-	for change in FIRST={50,90} SECOND={50,90}; do echo "${change,,} $(typical "$1.$change")"; done | tr '=' ' '
+	sort -k 2g "$times" | awk -v half=$((($(wc -l <"$times") / 5 + 1) / 2)) '++runs[$1] <= half { sum[$1] += $2 }
+		END { for (change in sum) if (change != "FIRST=0") print tolower(change), 100 * (1 - sum[change] / sum["FIRST=0"]) }' |
+		tr '=' ' ' | sort
 }
 
 # recording NAME ENGINE PROGRAM [PREFIX...]: prints its path.
 recording() {
-	[ -e "$KEEP/$1.lever" ] ||
-		"${@:4}" lever profile --engine "$2" -o "$KEEP/$1.lever" -- "$sources/replay/program" "$3" 2>log || cat log >&2
+	local options=(--engine "$2" -o "$KEEP/$1.lever")
+	[ "$3" != mpi ] || options+=(--mpi)
+	[ -e "$KEEP/$1.lever" ] || launch "${@:3}" lever profile "${options[@]}" -- 2>log || cat log >&2
 	echo "$KEEP/$1.lever"
 }
 
-# judge ENGINE PROGRAM: sets `cell`, and notes the errors.
+# judge ENGINE[.steady] PROGRAM: sets `cell`, and notes the errors.
 judge() {
 	local trace target speedup truth gain low high key keys=$1
 	declare -A truth_at_50 gain_at_50
 	[[ " $real " != *" $2 "* ]] || keys+=" $1.real"
-	trace=$(recording "$2.$1" "$1" "$2")
+	if [[ $1 == *.steady ]]; then
+		trace=$(recording "$2.$1" "${1%.steady}" "$2" "${steady[@]}")
+	else
+		trace=$(recording "$2.$1" "$1" "$2")
+	fi
 	cell=
 	while read -r target speedup truth; do
 		read -r gain low high < <(lever whatif "$trace" --function "${target}_target" --speedup "$speedup" \
@@ -85,13 +104,14 @@ judge() {
 }
 
 accuracy() {
-	local program engine key cells
-	# shellcheck disable=SC2086 # A column for each.
-	heading 'Gain in %: one target at 50 / 90%, then another' Truth $ENGINES
+	local program engine key name cells
+	local kinds=()
+	for engine in $ENGINES; do kinds+=("$engine" "$engine.steady"); done
+	heading 'Gain in %: one target at 50 / 90%, then another' Truth "${kinds[@]/./, }"
 	for program in $PROGRAMS; do
-		[ -s "$KEEP/$program.truth" ] || truths "$program" >"$KEEP/$program.truth"
+		truths "$program" >"$KEEP/$program.truth"
 		cells=("$program" "$(awk '{ printf "%s%.0f", (NR > 1 ? " / " : ""), $3 }' "$KEEP/$program.truth")")
-		for engine in $ENGINES; do
+		for engine in "${kinds[@]}"; do
 			judge "$engine" "$program"
 			cells+=("$cell")
 		done
@@ -99,8 +119,9 @@ accuracy() {
 	done
 	heading 'Error, in points' Predictions Mean Worst 'Intervals that hold the truth, %' 'Median interval, ±'
 	for engine in $ENGINES; do
-		for key in "$engine" "$engine.real"; do
-			[ ! -e "values.$key" ] || row "${key/.real/, on real programs}" "$(wc -l <"values.$key")" \
+		for key in "$engine"{,.real,.steady,.steady.real}; do
+			name=${key/.real/, on real programs}
+			[ ! -e "values.$key" ] || row "${name/./, }" "$(wc -l <"values.$key")" \
 				"$(printf %.1f "$(mean "$key")")" "$(printf %.1f "$(largest "$key")")" \
 				"$(printf %.0f "$(mean "$key.covered")")" "$(typical "$key.width")"
 		done
@@ -120,11 +141,11 @@ cores() {
 	heading 'Time on two cores, from a recording on one' 'Truth, ms' 'Predicted, ms' 'Error, %'
 	for program in ${CORES_PROGRAMS:-barrier pool queue mutex pipe children futures pbzip2 pigz sort make}; do
 		if [ ! -s "$KEEP/$program.two" ]; then
-			for _ in $(seq "$ROUNDS"); do note "$program.two" "1000 * $(seconds "$program" taskset -c "$two")"; done
-			typical "$program.two" 0 >"$KEEP/$program.two"
+			for _ in $(seq "$ROUNDS"); do note "$program.two" "1000 * $(seconds "$program" "${steady[@]}" taskset -c "$two")"; done
+			printf %.0f "$(least "$program.two")" >"$KEEP/$program.two"
 		fi
 		truth=$(<"$KEEP/$program.two")
-		trace=$(recording "$program.one" user "$program" taskset -c "$first")
+		trace=$(recording "$program.one" user "$program" "${steady[@]}" taskset -c "$first")
 		predicted=$(lever whatif "$trace" --cores 2 --format json 2>/dev/null | jq '.tables.runs[2].wall_ns // 0 | . / 1e6 | round')
 		note cores "sqrt((100 * ($predicted / $truth - 1)) ^ 2)"
 		row "$program" "$truth" "$predicted" "$(tail -n 1 values.cores | xargs printf %.1f)"

@@ -59,6 +59,14 @@ int BZ2_bzBuffToBuffCompress(char *to, unsigned *to_size, char *from, unsigned s
 	return NEXT(BZ2_bzBuffToBuffCompress)(to, to_size, from, size, level, verbosity, effort);
 }
 
+int LZ_compress_write(void *encoder, const unsigned char *data, int size);
+int LZ_compress_write(void *encoder, const unsigned char *data, int size)
+{
+	int result = NEXT(LZ_compress_write)(encoder, data, size);
+	ADD(result);
+	return result;
+}
+
 ssize_t read(int fd, void *data, size_t size)
 {
 	ssize_t result = NEXT(read)(fd, data, size);

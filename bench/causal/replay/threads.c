@@ -194,6 +194,35 @@ static void by_counter(void)
 	run(counter_worker, counter_worker, NULL);
 }
 
+static void spin_at_barrier(int round)
+{
+	static int arrivals;
+	__atomic_add_fetch(&arrivals, 1, __ATOMIC_ACQ_REL);
+	while (__atomic_load_n(&arrivals, __ATOMIC_ACQUIRE) < 2 * (round + 1))
+		continue;
+}
+
+static void spinning_leader(void)
+{
+	for (int i = 0; i < 100; i++) {
+		first_target(uneven(4400 * US, i));
+		spin_at_barrier(i);
+	}
+}
+
+static void spinning_follower(void)
+{
+	for (int i = 0; i < 100; i++) {
+		second_target(uneven(2600 * US, i * i));
+		spin_at_barrier(i);
+	}
+}
+
+static void by_spinning(void)
+{
+	run(spinning_follower, NULL, spinning_leader);
+}
+
 static void openmp_static(void)
 {
 	for (int round = 0; round < 60; round++) {
@@ -254,6 +283,11 @@ static void link_all(void)
 	second_target(60000 * US);
 }
 
+static void print_step(void)
+{
+	printf("%ld\n", time_step_ps());
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -267,6 +301,7 @@ int main(int argc, char **argv)
 		{ "semaphore", by_semaphore },
 		{ "mutex", by_mutex },
 		{ "counter", by_counter },
+		{ "spinning", by_spinning },
 		{ "pipe", run_pipe },
 		{ "children", run_children },
 		{ "event-loop", run_event_loop },
@@ -277,6 +312,7 @@ int main(int argc, char **argv)
 		{ "sqlite", in_sqlite },
 		{ "compile", compile },
 		{ "link", link_all },
+		{ "step", print_step },
 	};
 	for (size_t i = 0; argc == 2 && i < sizeof(programs) / sizeof(*programs); i++) {
 		if (strcmp(argv[1], programs[i].name) == 0) {

@@ -1,6 +1,9 @@
 /*
  * Work whose length is known. The variables FIRST and SECOND say what percentage of first_target()
  * and second_target() to leave out, and so make a real speedup of either.
+ *
+ * A virtual machine's cores may each slow down by a third for seconds at a time. With STEP_PS,
+ * every step takes that many picoseconds of CPU time whatever they do.
  */
 #ifndef LEVER_BENCH_CAUSAL_REPLAY_WORK_H
 #define LEVER_BENCH_CAUSAL_REPLAY_WORK_H
@@ -13,6 +16,9 @@ extern "C" {
 void first_target(long steps);
 void second_target(long steps);
 void other_work(long steps);
+
+/** What a step takes just now. */
+long time_step_ps(void);
 
 #define US 1000L
 
