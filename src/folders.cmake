@@ -39,11 +39,16 @@ lever_folder(profile/allocations/agent AGENT profile/agent)
 lever_folder(profile/bpf        AGENT    runtime/shm)
 lever_folder(profile            TOOL     record profile/bpf)
 
+lever_folder(gpu/agents         AGENT    runtime)
+lever_folder(gpu                TOOL     record graph)
+lever_folder(gpu/regions        TOOL     export)
+lever_folder(gpu/commands       TOOL     gpu gpu/regions import cli/shared)
+
 lever_folder(causal/rules       AGENT    runtime/shm)
 lever_folder(causal/agent       AGENT    profile/agent causal/rules)
 lever_folder(causal/bpf         AGENT    profile/bpf causal/rules)
 lever_folder(causal             TOOL     profile export)
-lever_folder(causal/replay      TOOL     causal graph)
+lever_folder(causal/replay      TOOL     causal gpu mpi)
 lever_folder(causal/experiments TOOL     causal causal/bpf)
 lever_folder(causal/commands    TOOL     causal/experiments causal/replay import cli/shared)
 
@@ -55,11 +60,6 @@ lever_folder(compile/advice     TOOL     compile/analysis)
 lever_folder(compile/trial      TOOL     compile/advice)
 lever_folder(compile/cccl       TOOL     compile export)
 lever_folder(compile/commands   TOOL     compile/trial compile/cccl cli/shared)
-
-lever_folder(gpu/agents         AGENT    runtime)
-lever_folder(gpu                TOOL     record graph)
-lever_folder(gpu/regions        TOOL     export)
-lever_folder(gpu/commands       TOOL     gpu gpu/regions import cli/shared)
 
 # What knows them all
 lever_folder(report             TOOL     zones causal/replay compile/advice gpu gpu/regions)

@@ -101,7 +101,10 @@ static void add_step(struct builder *builder, const struct step *step)
 	queues_add_orphans(builder, call.end);
 	uint32_t called = begin_step(builder, step, &call);
 	calls_add(builder, &call, label_of_call(builder->work, step->last_call), called);
-	if (call.hashing_ns)
+	if (builder->waits->is_as_recorded)
+		VECTOR_PUSH(&builder->waits->calls,
+			    (struct gpu_host_call){ call.end, call.thread, called, thread->end });
+	else if (call.hashing_ns)
 		take_out_hashing(builder, &call, called, end_of_thread(builder, thread));
 }
 
@@ -145,11 +148,11 @@ static void builder_deinit(struct builder *builder)
 	lvr_intern_deinit(&builder->event_keys);
 }
 
-void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work)
+static void build(struct gpu_waits *waits, struct gpu_work *work)
 {
 	struct steps steps;
 	gpu_list_steps(work, &steps);
-	*waits = (struct gpu_waits){ .runs_threads_at_once = steps.runs_threads_at_once };
+	waits->runs_threads_at_once = steps.runs_threads_at_once;
 	CLEANUP(builder_deinit)
 	struct builder builder = {
 		.work = work,
@@ -168,13 +171,27 @@ void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work)
 	for (size_t i = 0; i < steps.count; i++)
 		add_step(&builder, &steps.items[i]);
 	add_end(&builder);
+	free(steps.items);
+	free(work->waits.items);
+	memset(&work->waits, 0, sizeof(work->waits));
+	if (waits->is_as_recorded)
+		return;
 	for (size_t i = 0; i < builder.after_hashing.count; i++)
 		waits->graph.edges
 			.items[graph_first_edge(&waits->graph, builder.after_hashing.items[i])]
 			.ns = 0;
 	if (builder.hashed || builder.after_hashing.count)
 		retime(builder.graph);
-	free(steps.items);
-	free(work->waits.items);
-	memset(&work->waits, 0, sizeof(work->waits));
+}
+
+void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work)
+{
+	*waits = (struct gpu_waits){ 0 };
+	build(waits, work);
+}
+
+void gpu_waits_init_as_recorded(struct gpu_waits *waits, struct gpu_work *work)
+{
+	*waits = (struct gpu_waits){ .is_as_recorded = true };
+	build(waits, work);
 }

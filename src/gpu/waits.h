@@ -29,11 +29,20 @@ static inline uint32_t label_after_op(const struct gpu_work *work, uint32_t op)
 	return (uint32_t)(work->ops.count + work->calls.count) + op;
 }
 
+/** A call, or a loop of calls that poll, by the moments at which it meets the device. */
+struct gpu_host_call {
+	int64_t end;
+	uint32_t thread;
+	uint32_t called, goes_on; // They are the same if it waited for nothing.
+};
+
 struct gpu_waits {
 	struct graph graph; // Its times are as they would have been without lever's hashing.
 	int64_t recorded_ns; // From its first moment to its last, with the hashing.
 	bool runs_threads_at_once; // The graph lacks their waits for each other.
 	bool has_doubts; // Some edge is PERHAPS.
+	bool is_as_recorded;
+	VECTOR(struct gpu_host_call) calls; // Only if it is as recorded.
 };
 
 /**
@@ -42,5 +51,8 @@ struct gpu_waits {
  * for once only.
  */
 void gpu_waits_init(struct gpu_waits *waits, struct gpu_work *work);
+
+/** For a replay of the host's threads. It keeps lever's hashing, and has `calls`, to be freed. */
+void gpu_waits_init_as_recorded(struct gpu_waits *waits, struct gpu_work *work);
 
 #endif

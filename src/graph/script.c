@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define BRIEF_WAIT_NS 3000 // A thread that waits no longer has not yet left its core.
+// Actors take turns at the steps, so the processor does not see that it should fetch the next.
+#define STEPS_AHEAD 16
 
 struct due {
 	double at;
@@ -46,6 +48,7 @@ struct script_state {
 	struct script_run *run;
 	struct script_options options;
 	double now, service;
+	double per_core; // 1 / `cores`
 	bool finished;
 	heap working, timers;
 	struct actor *actors;
@@ -130,7 +133,8 @@ static void wake_first(struct script_state *state, struct object *object, const 
 	actor->woken = true;
 	actor->may_time_out = false;
 	actor->serial++;
-	if (state->options.wake_ns > 0 && state->now - actor->blocked_at > BRIEF_WAIT_NS)
+	if (state->options.wake_ns > 0 && number < state->script->threads &&
+	    state->now - actor->blocked_at > BRIEF_WAIT_NS)
 		set_timer(state, number, state->now + state->options.wake_ns);
 	else
 		VECTOR_PUSH(&state->ready, number);
@@ -263,7 +267,7 @@ static bool begin_wait(struct script_state *state, uint32_t number, const struct
 /** How many times as long work takes, when so many do it at once. */
 static ALWAYS_INLINE double slowdown(const struct script_state *state, size_t workers)
 {
-	return (double)workers > state->options.cores ? (double)workers / state->options.cores : 1;
+	return GREATER((double)(int64_t)workers * state->per_core, 1.0);
 }
 
 /** False if something else happens before the work is done. */
@@ -295,6 +299,7 @@ static ALWAYS_INLINE void act(struct script_state *state, uint32_t number)
 	}
 	for (;; actor->step++, resume = RESUME_BEGIN) {
 		const struct step *step = &state->script->steps.items[actor->step];
+		__builtin_prefetch(step + STEPS_AHEAD);
 		bool applies = state->options.rules >> step->rule & 1;
 		if (resume != RESUME_OP && step->ns > 0) {
 			double ns = step->ns * state->options.factors[step->label];
@@ -335,11 +340,39 @@ static ALWAYS_INLINE uint32_t pass_time(struct script_state *state)
 	return timer.actor;
 }
 
+/**
+ * All wait for each other. Of those that are first in line for a lock, let in the one that really
+ * came first. Returns it, or GRAPH_NONE.
+ */
+static uint32_t break_lock(struct script_state *state)
+{
+	const struct script *script = state->script;
+	uint32_t found = GRAPH_NONE;
+	for (uint32_t i = 0; i < script->threads && !state->options.in_order; i++) {
+		uint32_t at = state->actors[i].step;
+		const struct step *step = &script->steps.items[at];
+		if ((step->op == STEP_LOCK || step->op == STEP_READ_LOCK) &&
+		    state->objects[step->object].first == i + 1 &&
+		    (found == GRAPH_NONE ||
+		     script->times.items[at] < script->times.items[state->actors[found].step]))
+			found = i;
+	}
+	if (found == GRAPH_NONE)
+		return found;
+	struct actor *actor = &state->actors[found];
+	struct object *lock = &state->objects[script->steps.items[actor->step].object];
+	lock->first = actor->next;
+	lock->holders++;
+	actor->resume = RESUME_NEXT;
+	state->run->broke_locks = true;
+	return found;
+}
+
 static void reset(struct script_state *state)
 {
 	const struct script *script = state->script;
 	state->now = state->service = 0;
-	state->finished = false;
+	state->finished = state->run->broke_locks = false;
 	state->working.count = state->timers.count = state->ready.count = 0;
 	state->run->events.count = 0;
 	memset(state->objects, 0, script->objects * sizeof(*state->objects));
@@ -358,15 +391,17 @@ void script_run(struct script_run *run, const struct script_options *options)
 	struct script_state *state = run->state;
 	state->run = run;
 	state->options = *options;
+	state->per_core = 1 / options->cores;
 	reset(state);
 	while (!state->finished) {
 		uint32_t actor = state->ready.count ? state->ready.items[--state->ready.count] :
 						      pass_time(state);
-		if (actor == GRAPH_NONE)
+		if (actor == GRAPH_NONE && (actor = break_lock(state)) == GRAPH_NONE)
 			break;
 		act(state, actor);
 	}
 	run->ns = state->now;
+	run->slowed_ns = state->now - state->service;
 	run->deadlocked = !state->finished;
 }
 

@@ -59,6 +59,7 @@ struct script {
 	VECTOR(struct script_queue) queues;
 	VECTOR(uint32_t) entries; // Steps, for queues and jumps.
 	uint32_t objects, marks; // How many there are.
+	uint32_t threads; // The first so many actors take `wake_ns` to wake, and the rest no time.
 };
 
 void script_deinit(struct script *script);
@@ -88,7 +89,9 @@ struct script_options {
 struct script_run {
 	// The results of the last run:
 	double ns;
+	double slowed_ns; // That an actor that worked throughout would have lost to sharing cores.
 	bool deadlocked; // It ended there.
+	bool broke_locks; // To get out of a deadlock, an actor was let into a lock that was held.
 	double *marks; // Negative if it was not reached.
 	VECTOR(struct script_event) events; // With `logs_events`.
 

@@ -260,6 +260,11 @@ static struct window window_for(struct sides *sides, int64_t peer, bool from_ent
 	return window_since(calls, last->start);
 }
 
+static void add_meeting(struct sides *sides, const struct meeting *side)
+{
+	shuffle_add(&CONTAINER_OF(sides, struct calls, sides)->ranks->meetings, side);
+}
+
 /** Count the time before the call, but for the polling at its end, which is time in MPI. */
 static void reach_call(struct calls *calls, struct details *details)
 {
@@ -284,12 +289,14 @@ static void end_call(struct calls *calls, const struct event *event)
 				   .call = calls->call.place,
 				   .thread = calls->thread,
 				   .flags = kind == SITE_FINALIZE ? MEETING_FINALIZE : 0 };
-	sides_add(&calls->sides, meeting, &details);
+	size_t sends = sides_add(&calls->sides, meeting, &details);
 	if (details.lock_step == LOCK_RELEASE)
 		meeting.window = window_since(calls, calls->locked);
 	if (details.lock_step)
 		locks_add(calls->ranks, &calls->epochs, meeting, &details);
 	figures->calls++;
+	figures->messages += (int64_t)sends;
+	figures->bytes = add_ns(figures->bytes, sends ? GREATER(details.bytes, 0) : 0);
 
 	int64_t ns = add_ns(exit - calls->entered, details.polled_ns);
 	bool is_stuck = event->unfinished && !event->clipped;
@@ -417,7 +424,7 @@ struct calls *calls_create(struct ranks *ranks, const struct catalog *catalog)
 	calls->sink.take = take;
 	calls->ranks = ranks;
 	calls->catalog = catalog;
-	calls->sides.ranks = ranks;
+	calls->sides.emit = add_meeting;
 	calls->sides.window = window_for;
 	return calls;
 }
@@ -440,6 +447,7 @@ struct sink *ranks_enter(struct ranks *ranks, const struct job_part *part)
 	sightings_load(&ranks->calls->sightings, part);
 	sides_reset(&ranks->calls->sides);
 	lvr_map_clear(&ranks->calls->epochs);
+	ranks->calls->sides.rank = ranks->job->members.items[part->member].rank;
 	ranks->calls->member = (uint32_t)part->member;
 	ranks->calls->track = UINT32_MAX;
 	ranks->calls->thread = 0;

@@ -27,7 +27,7 @@ static void emit(struct sides *sides, struct meeting meeting, uint64_t key, unsi
 {
 	meeting.key = key;
 	meeting.flags = (uint16_t)flags;
-	shuffle_add(&sides->ranks->meetings, &meeting);
+	sides->emit(sides, &meeting);
 }
 
 /** Where ranks have partners, each one's arrival at the collective is a meeting of its own. */
@@ -52,9 +52,7 @@ static void add_collective(struct sides *sides, struct meeting meeting, struct n
 	flags |= MEETING_SEVERAL;
 	emit(sides, meeting, needs.id, needs_all ? flags : flags & ~MEETING_WAITS);
 	if (flags & MEETING_NEEDED)
-		emit(sides, meeting,
-		     arrival_key(needs.id, sides->ranks->job->members.items[meeting.member].rank),
-		     flags & ~MEETING_WAITS);
+		emit(sides, meeting, arrival_key(needs.id, sides->rank), flags & ~MEETING_WAITS);
 	for (uint64_t rank; flags & MEETING_WAITS && details_next(&list, 10, &rank);)
 		emit(sides, meeting, arrival_key(needs.id, rank), flags & ~MEETING_NEEDED);
 }
@@ -110,15 +108,12 @@ static void add_receives(struct sides *sides, struct meeting meeting, const char
 	}
 }
 
-void sides_add(struct sides *sides, struct meeting meeting, const struct details *details)
+size_t sides_add(struct sides *sides, struct meeting meeting, const struct details *details)
 {
-	struct member_figures *figures = &sides->ranks->figures[meeting.member];
 	size_t sends = 0;
 	for (size_t i = 0; i < sides->flows.count; i++)
 		sends += sides->flows.items[i].out;
 	size_t receives = sides->flows.count - sends;
-	figures->messages += (int64_t)sends;
-	figures->bytes = add_ns(figures->bytes, sends ? GREATER(details->bytes, 0) : 0);
 
 	int64_t ns = meeting.exit - meeting.enter;
 	unsigned waits = details->blocking ? MEETING_WAITS : 0;
@@ -126,7 +121,7 @@ void sides_add(struct sides *sides, struct meeting meeting, const struct details
 	unsigned several = lists || receives + (waits && sends) + (details->collective != 0) > 1 ?
 				   MEETING_SEVERAL :
 				   0;
-	if (sends)
+	if (sends && sides->window)
 		meeting.window = sides->window(sides, details->peer, receives, ns);
 	for (size_t i = 0; i < sides->flows.count; i++) {
 		if (sides->flows.items[i].out)
@@ -135,9 +130,11 @@ void sides_add(struct sides *sides, struct meeting meeting, const struct details
 	}
 	if (!receives && !details->collective && !details->message && !lists &&
 	    !details->arrivals && !details->posting)
-		return;
+		return sends;
 
-	meeting.window = sides->window(sides, sends ? details->source : details->peer, false, ns);
+	if (sides->window)
+		meeting.window =
+			sides->window(sides, sends ? details->source : details->peer, false, ns);
 	if (details->posting) {
 		meeting.key = (uint64_t)details->posting;
 		sides->postings[meeting.key % POSTINGS] = meeting;
@@ -157,4 +154,5 @@ void sides_add(struct sides *sides, struct meeting meeting, const struct details
 	// A probe has no flow. It names the message that it waited for.
 	if (details->message)
 		emit(sides, meeting, details->message, MEETING_WAITS);
+	return sends;
 }

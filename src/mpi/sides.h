@@ -13,9 +13,10 @@ struct flow {
 	bool out;
 };
 
-/** Starts zeroed, but for its first two members. */
+/** Starts zeroed, but for its first three members. `window` may be NULL. */
 struct sides {
-	struct ranks *ranks;
+	uint64_t rank; // Of the member whose calls are being added.
+	void (*emit)(struct sides *sides, const struct meeting *side);
 	/** The window of the call that is being added, which lasts `ns`; see calls.c. */
 	struct window (*window)(struct sides *sides, int64_t peer, bool from_enter, int64_t ns);
 	VECTOR(struct flow) flows; // The messages that the call sends or receives.
@@ -29,7 +30,10 @@ void sides_deinit(struct sides *sides);
 /** Forget what the member before had left open. */
 void sides_reset(struct sides *sides);
 
-/** `meeting` has the call's member, thread, place and times, and MEETING_FINALIZE if it is that. */
-void sides_add(struct sides *sides, struct meeting meeting, const struct details *details);
+/**
+ * `meeting` has the call's member, thread, place and times, and MEETING_FINALIZE if it is that.
+ * Returns how many messages it sends.
+ */
+size_t sides_add(struct sides *sides, struct meeting meeting, const struct details *details);
 
 #endif

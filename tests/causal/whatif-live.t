@@ -10,6 +10,15 @@ comes first, on a loaded machine too.
   $ lever whatif t.lever --progress round --format json 2>log | jq -r '.tables.targets[0] | [.function, .metric] | join(" ")'
   target throughput
 
+Halving it gains 40% on cores of equal speed. Those of a virtual machine may differ by a third, so the gain is set against
+what the two threads' times in this very recording allow.
+
+  $ lever sql --format csv t.lever 'select sum(dur_ns) from samples group by track order by 1 desc limit 2' 2>log |
+  >     tail -n 2 | xargs >times && read -r slow fast <times
+  $ lever whatif t.lever --progress round --function target --speedup 50 --format json 2>log |
+  >     jq "(1 - ([0.5, $fast / $slow] | max)) as \$due | .tables.curves[0].gain | if (. - \$due | fabs) < 0.12 then true else [., \$due] end"
+  true
+
 `--check` tries a target live, and gives both answers.
 
   $ lever whatif t.lever --progress round --function target --speedup 50 --format json --check -- \
@@ -27,3 +36,10 @@ With `--replay`, experiments leave out the other thread's code, which cannot lea
   $ lever causal run --engine user --replay t.lever -q -- workload barrier-capped 1.5 >/dev/null 2>log
   $ lever causal report --format json 2>log | jq '[.tables.targets[].target] | length > 0 and all(test("other|rival") | not)'
   true
+
+A loop that spins on a flag is a wait for the thread that sets it, and is no fix itself.
+
+  $ lever profile --engine user -o t.lever -- spinner 2>log
+  $ lever whatif t.lever --format json 2>log |
+  >     jq -c '.tables.targets | [(.[0] | .function // .target, .gain > 0.3), any(.[]; .target == "await_flag" and .gain > 0.1)]'
+  ["work",true,false]

@@ -1,4 +1,4 @@
-Zones and MPI's calls in a replay. The traces are made up, with times in milliseconds.
+Zones, MPI's calls and GPUs in a replay. The traces are made up, with times in milliseconds.
 
   $ . "$SOURCE/tests/env.sh"
   $ need jq
@@ -47,3 +47,40 @@ The same with a message in each round. The receiver needs 31 ms for each of the 
   target: the whole run: 39
   $ gains --function other --speedup 90
   other: the whole run: 0
+
+A rank that starts by an exec is one process, though a job's trace gives each of its programs another pid.
+
+  $ jq 'map(if .name == "thread_starts" then .args.creator = .pid + 10 else . end) + [(1, 2) as $rank | {pid: ($rank + 10), tid: $rank} |
+  >     . + {ph: "M", name: "lever_track", args: {id: .pid}}, . + {ph: "P", name: ("thread_starts", "thread_ends"), ts: -1, args: {track: .pid}}]' \
+  >     t.json >exec.json && mv exec.json t.json
+  $ gains --function target --speedup 90
+  target: the whole run: 39
+
+A rank that polls for its message until it comes is waiting too.
+
+  $ jq -L. -n 'include "made"; [run(510), life(1, 2; 510), (range(0; 510; 51) |
+  >     work(1; 1; .; . + 50), call("MPI_Isend"; 1; . + 50; . + 50.5; {bytes: 4}), flow("s"; 1; . + 50.1; . + 1),
+  >     work(2; 2; .; . + 30), call("MPI_Test"; 2; . + 50; . + 51; {"polled ns": 2e7}), flow("f"; 2; . + 50.9; . + 1))]' >t.json
+  $ gains --function target --speedup 90
+  target: the whole run: 39
+
+In each round, a thread starts a kernel of 60 ms, works for 20 in `target` and waits for the GPU. It then meets a thread that has
+worked for 40. So `target` is hidden behind the kernel, and the other thread would be late next.
+
+  $ jq -L. -n 'include "made"; def on_gpu($category; $args): {pid: 1, cat: $category, args: $args};
+  >     [run(600), life(1, 2; 600), (range(0; 600; 60) |
+  >     zone("cudaLaunchKernel"; 1; .; . + 0.01) + on_gpu("cuda_runtime"; {id: (. + 1)}),
+  >     zone("solve"; 7; . + 0.01; . + 59.99) + on_gpu("device_kernel"; {cause: (. + 1), stream: 1}),
+  >     work(1; 1; .; . + 20), zone("cudaDeviceSynchronize"; 1; . + 20; . + 60) + on_gpu("cuda_runtime"; {id: (. + 2)}),
+  >     work(2; 2; .; . + 40), event("syncs"; 1; . + 60; {op: "barrier", object: 5, limit: 2}),
+  >     event("syncs"; 2; . + 60; {op: "barrier", object: 5, limit: 2, dur_ns: 2e7}))]' >t.json
+  $ gains --speedup 90
+  solve: the whole run: 33
+  other: the whole run: 0
+  target: the whole run: 0
+  $ gains --kernel solve --function other --speedup 90 | head -n 1
+  solve + other: the whole run: 67
+  $ lever whatif t.json --format json | jq -r '.tables.path[0] | [.function, .state] | join(": ")'
+  solve: on the GPU
+  $ gains --copy solve
+  lever: --copy: t.json has no wait for a copy named 'solve'; 'lever gpu' lists those it has

@@ -162,7 +162,7 @@ the calls that block or wake, as the kernel sees them.
 
 Where the recording cannot settle a rule, the interval holds the truth whichever way it is, and the doubt is named.
 
-  $ for program in unknown-queue:1 unknown-queue:50 watched server event-loop spinning:200 blind; do
+  $ for program in unknown-queue:1 unknown-queue:50 watched server event-loop spinning:200 spin-race handover blind; do
   >     compare $program
   > done
   unknown-queue:1: 50 for 49; 50 for 31; how much a queue can hold
@@ -171,6 +171,8 @@ Where the recording cannot settle a rule, the interval holds the truth whichever
   server: 54 for 1; 30 for 0; whether the load from outside would keep up
   event-loop: 55 for 57; 49 for 49; the order in which an event loop serves its connections
   spinning:200: 80 for 80; 50 for 50; threads that spin
+  spin-race: 40 for 40; 40 for 40; threads that spin
+  handover: 8 for 8; 8 for 8; meetings that did not block were not seen
   blind: 0 for 0; 0 for 0; waits with no known waker
   $ for program in own-barrier pool chunks futexes; do compare -k $program; done
   -k own-barrier: 40 for 40; 40 for 40; meetings that did not block were not seen
@@ -178,7 +180,8 @@ Where the recording cannot settle a rule, the interval holds the truth whichever
   -k chunks: 0 for 45; 0 for 24; whether threads share out their work unseen
   -k futexes: 40 for 40; 40 for 40; sure
 
-Two threads take two locks in opposite orders. Halving the target would deadlock them, so the replay keeps their order.
+Two threads take two locks in opposite orders. Halving the target would deadlock them, so the replay tries both keeping
+their order and letting one in.
 
   $ made_up -o t.lever inversion >/dev/null
   $ lever whatif t.lever --function target --speedup 50 --format json | jq -r '.tables.curves[].doubt'
@@ -190,7 +193,7 @@ A wait that has no waker, and ends as its thread is joined, was ended by the joi
   $ gains --function target --speedup 50
   function target 50 50
 
-A thread that spins all the time may be waiting for anything.
+A thread that spins all the time, in a call that was not traced, may be waiting for anything.
 
   $ made_up -o t.lever spinning:990 >/dev/null
   $ gains --function target

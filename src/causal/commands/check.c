@@ -67,8 +67,10 @@ static size_t first_row(const struct table *targets)
 static bool can_be_tried(const struct table *targets, size_t row)
 {
 	const char *kind = text_at(targets, row, "kind");
-	return strcmp(kind, "lock") != 0 && strcmp(kind, "together") != 0 &&
-	       !*text_at(targets, row, "same_as") && real_at(targets, row, "speedup") > 0;
+	bool is_code = !strcmp(kind, "function") || !strcmp(kind, "line") ||
+		       !strcmp(kind, "zone") || !strcmp(kind, "wait");
+	return is_code && !*text_at(targets, row, "same_as") &&
+	       real_at(targets, row, "speedup") > 0;
 }
 
 /** Returns how many rows it chose. */

@@ -19,6 +19,8 @@ static const struct flag flags[] = {
 	{ "zone", 0, "NAME", "Speed up this zone" },
 	{ "wait", 0, "SITE", "Shorten the sleeps and I/O of this function or FILE:LINE" },
 	{ "lock", 0, "NAME", "Split this lock; with --speedup 100, it is gone" },
+	{ "kernel", 0, "NAME", "Speed up this GPU kernel" },
+	{ "copy", 0, "NAME", "Speed up these copies to or from a GPU" },
 	{ "speedup", 0, "PERCENT", "Try only this speedup; give it once, or once for each target" },
 	{ "cores", 0, "N", "Run on this many cores" },
 	{ "progress", 0, "NAME", "Measure this progress point or zone, and not the whole run" },

@@ -55,7 +55,7 @@ static void enlist(struct model *model, const struct thread *thread, uint32_t cr
 	size_t number = (size_t)(thread - model->recording.threads.items);
 	for (uint32_t i = script->starts.items[number]; i < script->starts.items[number + 1]; i++) {
 		if (script->steps.items[i].op < STEP_SLEEP &&
-		    script->steps.items[i].label > LABEL_BLIND)
+		    script->steps.items[i].label >= FIRST_LABEL)
 			model->members[script->steps.items[i].label] = (uint32_t)model->crews.count;
 	}
 	VECTOR_PUSH(&model->crews, crew);

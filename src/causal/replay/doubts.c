@@ -1,6 +1,6 @@
 #include "causal/replay/doubts.h"
 
-#include "causal/replay/libraries.h"
+#include "causal/replay/stacking.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -9,7 +9,8 @@
 // What the replay is off by where nothing in the recording is in doubt; `./dev bench replay`.
 #define METHOD_MARGIN 0.015
 #define METHOD_MARGIN_PER_GAIN 0.04
-#define CROWDED_WEIGHT 0.25 // Lost cores stretch most of a run alike.
+#define CROWDED_WEIGHT 0.1 // A burst of other load changes little but when threads run.
+#define STACKED_WEIGHT 0.5
 
 #define DOUBT_OF_NOTE 0.02
 #define MISS_MAX 0.25
@@ -29,6 +30,22 @@ static double summed_share(const struct recording *recording)
 	return ns > 0 ? ns / (lives_ns + ns) : 0;
 }
 
+/** Of the run, on the thread that spun most. With `least` SPIN_FOR_THREAD, that is all spinning. */
+static double spinning_share(const struct recording *recording, enum spin least)
+{
+	double most = 0;
+	for (size_t i = 0; i < recording->threads.count; i++) {
+		const struct thread *thread = &recording->threads.items[i];
+		double ns = 0;
+		for (size_t j = 0; j < thread->samples.count; j++) {
+			if (thread->samples.items[j].spin >= least)
+				ns += (double)thread->samples.items[j].ns;
+		}
+		most = fmax(most, ns);
+	}
+	return fmin(most / fmax((double)recording->wall_ns, 1), 1);
+}
+
 static char *refusal_for(const struct replayer *replayer, const struct doubts *doubts)
 {
 	const struct model *model = replayer->model;
@@ -45,9 +62,10 @@ static char *refusal_for(const struct replayer *replayer, const struct doubts *d
 		return format("with nothing changed, the replay takes %s and the run took %s",
 			      show_ns(llround(replayed_ns)).text,
 			      show_ns(model->recording.wall_ns).text);
-	if (doubts->spinning > SPINNING_MAX)
+	double spinning = spinning_share(&model->recording, SPIN_FOR_UNKNOWN);
+	if (spinning > SPINNING_MAX)
 		return format("a thread spent %s of the run spinning, and nothing says what for",
-			      show_share(doubts->spinning).text);
+			      show_share(spinning).text);
 	return NULL;
 }
 
@@ -58,11 +76,18 @@ void doubts_find(const struct replayer *replayer, const struct critical_path *pa
 	double wall_ns = fmax((double)model->recording.wall_ns, 1);
 	*ret = (struct doubts){
 		.miss = replayer->unchanged.outcomes[READING_LIKELY].ns / wall_ns - 1,
-		.spinning = fmin(model_spinning_ns(model) / wall_ns, 1),
+		.spinning = spinning_share(&model->recording, SPIN_FOR_THREAD),
 		.blind = path->blind_ns / wall_ns,
 		.summed = summed_share(&model->recording),
 	};
 	ret->crowded = fmax(fmin(-ret->miss, model->in_line_ns / wall_ns), 0);
+	ret->stacked = fmin(stacked_share(&model->recording, replayer->cores), ret->crowded);
+	const struct outcome *likely = &replayer->unchanged.outcomes[READING_LIKELY];
+	ret->saturated = fmin((replayer->cores + 1) * likely->slowed_ns / likely->ns, 1);
+	for (uint32_t i = 0; i < model->context_ns.count; i++) {
+		if (model_context(model, i)->kind == CONTEXT_RUNNING)
+			ret->cpu_ns += model->context_ns.items[i];
+	}
 	ret->refusal = refusal_for(replayer, ret);
 }
 
@@ -112,6 +137,7 @@ static const char *const rule_doubts[RULES] = {
 	[RULE_DELIVERY] = "whether a send waits for its receiver",
 	[RULE_BLIND] = "waits with no known waker",
 	[RULE_PACING] = "a thread may sleep in a loop to wait for another",
+	[RULE_SUSPECTED] = "what work on the GPU waited for",
 	[RULE_DEPTH] = "how much a queue can hold",
 	[RULE_UNTESTED] = "whether threads would wait where they never did",
 	[RULE_POLLING] = "a thread may sleep in a loop to wait for another",
@@ -146,10 +172,17 @@ static void widen(struct widening *widening, double below, double above, const c
 	}
 }
 
+static void take_in(struct widening *widening, double gain, const char *doubt)
+{
+	widen(widening, fmax(widening->estimate.low - gain, 0),
+	      fmax(gain - widening->estimate.high, 0), doubt);
+}
+
 /** Each reading that the recording allows lies within the interval. */
 static void bracket(const struct replayer *replayer, const struct trial *trial, size_t metric,
 		    struct widening *widening)
 {
+	const char *const lock_order = "the order in which locks are taken";
 	const struct estimate *estimate = &widening->estimate;
 	double bound = fmax(trial_bound(replayer, trial), estimate->gain);
 	for (enum reading reading = 0; reading < READINGS; reading++) {
@@ -159,15 +192,34 @@ static void bracket(const struct replayer *replayer, const struct trial *trial, 
 		if (!outcome->is_known || outcome->was_ordered || isnan(outcome->gains[metric]))
 			widen(widening, fmax(estimate->low, 0), fmax(bound - estimate->high, 0),
 			      outcome->was_ordered ?
-				      "the order in which locks are taken" :
+				      lock_order :
 			      outcome->is_known && reading != READING_LIKELY ?
 				      doubt_of(replayer, reading) :
 				      "it was not replayed in full; name it to have that");
 		else if (reading != READING_LIKELY)
-			widen(widening, fmax(estimate->low - outcome->gains[metric], 0),
-			      fmax(outcome->gains[metric] - estimate->high, 0),
-			      doubt_of(replayer, reading));
+			take_in(widening, outcome->gains[metric], doubt_of(replayer, reading));
+		if (outcome->broke_locks)
+			take_in(widening, outcome->ordered_gains[metric], lock_order);
 	}
+}
+
+/**
+ * The replay shares cores evenly and leaves none idle. Linux does neither: with more threads than
+ * cores it favours some, and it may keep two on one core until a fix changes how long they run.
+ */
+static void doubt_scheduler(const struct doubts *doubts, const struct trial *trial, double bound,
+			    struct widening *widening)
+{
+	double gain = widening->estimate.gain, saved_ns = 0;
+	for (size_t i = 0; i < trial->count; i++)
+		saved_ns += trial->changes[i].speedup * trial->changes[i].target->cpu_ns;
+	if (saved_ns > 0 && !trial->cores)
+		take_in(widening,
+			gain + doubts->saturated * (fmin(saved_ns / doubts->cpu_ns, 1) - gain),
+			"which threads get a core when there are too few");
+	widen(widening, STACKED_WEIGHT * doubts->stacked * fabs(gain),
+	      fmin(fmin(doubts->stacked, MISS_MAX) * (1 - gain), bound),
+	      "threads may have shared a core while another was free");
 }
 
 struct estimate estimate_of(const struct replayer *replayer, const struct doubts *doubts,
@@ -189,6 +241,7 @@ struct estimate estimate_of(const struct replayer *replayer, const struct doubts
 			      fmin(doubts->spinning / DOUBT_OF_NOTE / 10, 1) :
 		      0,
 	      fmin(2 * doubts->spinning, room), "threads that spin");
+	doubt_scheduler(doubts, trial, bound, &widening);
 	widen(&widening, 0, fmin(doubts->blind, room), rule_doubts[RULE_BLIND]);
 	widen(&widening, doubts->summed * bound, doubts->summed * bound,
 	      "a lock that was too busy to log");

@@ -8,6 +8,9 @@
 struct doubts {
 	double miss; // How much longer the replay of the run as it was is than the run.
 	double crowded; // The part of a shortfall that is explained by waiting for a core.
+	double stacked; // The part of that for which they may have been behind each other.
+	double saturated; // With more threads ready to run than cores.
+	double cpu_ns; // Of all threads. It is no fraction.
 	double spinning; // On the thread that spun most.
 	double blind; // On the critical path, in waits with no known waker.
 	double summed; // Per thread, in waits for locks that were too busy to log.

@@ -10,7 +10,6 @@
 #define OWN_MIX_MIN 16 // A stretch this long goes by its own samples.
 #define SHARED_MIX_MIN 6 // Stretches that add up to this much need no others.
 #define PURE_SAMPLES_MIN 4 // All in one function, they set a stretch apart.
-#define FIRST_LABEL 2
 
 struct likeness {
 	uint32_t thread, role;

@@ -2,8 +2,6 @@
 
 #include "trace/activity/stack.h"
 
-#include <math.h>
-
 static bool has_any(struct str name, const char *const *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -33,39 +31,53 @@ bool stack_is_locking(const struct catalog *catalog, uint32_t stack)
 	return calls_into(catalog, stack, words, ARRAY_SIZE(words));
 }
 
-static bool is_spinning(const struct catalog *catalog, uint32_t stack)
+static struct str module_of(const struct catalog *catalog, const struct stack_frame *frame)
 {
-	static const char *const functions[] = { "sched_yield", "spin_lock",	   "MPI_",
-						 "Synchronize", "cuMemcpy",	   "cudaMemcpy",
-						 "clFinish",	"clWaitForEvents", "vkWaitFor",
-						 "WaitIdle" };
+	return catalog_string(catalog, catalog_site(catalog, frame->function)->category);
+}
+
+bool stack_is_in_driver(const struct catalog *catalog, uint32_t stack)
+{
+	static const char *const drivers[] = { "/libcuda.",   "/libcupti.", "/libnvidia-",
+					       "/libOpenCL.", "/libpocl",   "/libvulkan",
+					       "/libamdhip",  "/libhsa-",   "/libze_" };
+	FOR_EACH_FRAME(frame, catalog, stack)
+	{
+		if (has_any(module_of(catalog, frame), drivers, ARRAY_SIZE(drivers)))
+			return true;
+		if (frame->flags & FRAME_OWN)
+			break;
+	}
+	return false;
+}
+
+static enum spin spin_of(const struct catalog *catalog, uint32_t stack)
+{
+	static const char *const for_threads[] = { "sched_yield", "spin_lock" };
+	static const char *const for_others[] = { "MPI_",	"Synchronize", "cuMemcpy",
+						  "cudaMemcpy", "clFinish",    "clWaitForEvents",
+						  "vkWaitFor",	"WaitIdle" };
 	// These do little but wait, and are often stripped of their names.
 	static const char *const runtimes[] = { "/libgomp.", "/libomp.",      "/libiomp",
 						"/libtbb.",  "/libopen-pal.", "/libmpi" };
 	// The kernel's own spin locks are none of the program's.
 	while (stack && catalog_frame(catalog, stack)->flags & FRAME_KERNEL)
 		stack = catalog_frame(catalog, stack)->caller;
-	uint32_t module = catalog_site(catalog, catalog_frame(catalog, stack)->function)->category;
-	return has_any(catalog_string(catalog, module), runtimes, ARRAY_SIZE(runtimes)) ||
-	       calls_into(catalog, stack, functions, ARRAY_SIZE(functions));
+	const struct stack_frame *frame = catalog_frame(catalog, stack);
+	if (calls_into(catalog, stack, for_others, ARRAY_SIZE(for_others)))
+		return SPIN_FOR_UNKNOWN;
+	if (frame->flags & FRAME_SPINNING ||
+	    calls_into(catalog, stack, for_threads, ARRAY_SIZE(for_threads)))
+		return stack_is_in_driver(catalog, stack) ? SPIN_FOR_UNKNOWN : SPIN_FOR_THREAD;
+	return has_any(module_of(catalog, frame), runtimes, ARRAY_SIZE(runtimes)) ?
+		       SPIN_FOR_UNKNOWN :
+		       SPIN_NONE;
 }
 
-double model_spinning_ns(const struct model *model)
+uint8_t *stacks_find_spins(const struct catalog *catalog)
 {
-	AUTO_FREE bool *spins = allocate(model->context_ns.count + 1, sizeof(*spins));
-	for (uint32_t i = 0; i < model->context_ns.count; i++)
-		spins[i] = is_spinning(model->recording.catalog, model_context(model, i)->stack);
-	double most = 0;
-	for (size_t i = 0; i < model->recording.threads.count; i++) {
-		const struct thread *thread = &model->recording.threads.items[i];
-		double ns = 0;
-		for (size_t j = 0; j < thread->samples.count; j++) {
-			const struct thread_sample *sample = &thread->samples.items[j];
-			ns += sample->context != NONE && spins[sample->context] ?
-				      (double)sample->ns :
-				      0;
-		}
-		most = fmax(most, ns);
-	}
-	return most;
+	uint8_t *spins = allocate(catalog_stack_count(catalog), sizeof(*spins));
+	for (uint32_t i = 1; i < catalog_stack_count(catalog); i++)
+		spins[i] = spin_of(catalog, i);
+	return spins;
 }

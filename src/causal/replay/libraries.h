@@ -2,12 +2,15 @@
 #ifndef LEVER_CAUSAL_REPLAY_LIBRARIES_H
 #define LEVER_CAUSAL_REPLAY_LIBRARIES_H
 
-#include "causal/replay/model.h"
+#include "causal/replay/plan.h"
 
 /** Whether it is taking a lock, or letting one go. */
 bool stack_is_locking(const struct catalog *catalog, uint32_t stack);
 
-/** The CPU time of the thread that spent the most on waiting for others by spinning. */
-double model_spinning_ns(const struct model *model);
+/** Whether it is within the library of a GPU's driver. */
+bool stack_is_in_driver(const struct catalog *catalog, uint32_t stack);
+
+/** An enum spin for each stack. To be freed. */
+uint8_t *stacks_find_spins(const struct catalog *catalog);
 
 #endif

@@ -26,11 +26,6 @@ static int by_moment(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
 }
 
-static int by_start(const void *left, const void *right)
-{
-	return COMPARE(((const struct span *)left)->start, ((const struct span *)right)->start);
-}
-
 static void find_gaps(struct assembler *assembler)
 {
 	const struct thread *thread = assembler->thread;
@@ -79,9 +74,6 @@ static void place_sample(struct assembler *assembler, struct thread_sample *samp
 				    labeller_context(assembler->labeller,
 						     (struct context){ .stack = sample->stack,
 								       .zones = sample->zones });
-	if (is_idle &&
-	    catalog_frame(assembler->model->recording.catalog, sample->stack)->flags & FRAME_OWN)
-		assembler->model->hidden_work_ns += (double)sample->ns;
 }
 
 /** A step that has the thread's work up to a time, and no op yet. */
@@ -133,7 +125,9 @@ static void add_wait(struct assembler *assembler, const struct action *action)
 	if (action->rule == RULE_BLIND) {
 		step.label = LABEL_BLIND;
 	} else if (pause && step.ns > 0) {
-		struct context context = { pause->stack, pause->zones, true };
+		struct context context = { .stack = pause->stack,
+					   .zones = pause->zones,
+					   .kind = CONTEXT_WAITING };
 		step.label =
 			labeller_add_wait(assembler->labeller,
 					  labeller_context(assembler->labeller, context), step.ns);
@@ -149,7 +143,7 @@ static void assemble(struct model *model, struct plan *plan, struct labeller *la
 	struct thread *thread = number < model->recording.threads.count ?
 					&model->recording.threads.items[number] :
 					&ender;
-	VECTOR_SORT(&own->idle, by_start);
+	VECTOR_SORT(&own->idle, span_by_start);
 	struct assembler assembler = { model,
 				       labeller,
 				       thread,
@@ -185,6 +179,36 @@ static void assemble(struct model *model, struct plan *plan, struct labeller *la
 	lvr_buffer_deinit(&own->actions);
 }
 
+/** Each edge on a GPU is an actor of its own, which needs no core. */
+static void assemble_edge(struct script *script, struct labeller *labeller,
+			  const struct device_edge *edge)
+{
+	VECTOR_PUSH(&script->starts, (uint32_t)script->steps.count);
+	struct action action = { .value = edge->from.counter ? edge->from.level : edge->start,
+				 .object = edge->from.counter,
+				 .entry = NONE,
+				 .op = edge->from.counter ? STEP_AWAIT : STEP_UNTIL,
+				 .rule = edge->rule };
+	add_step(script, (struct step){ 0 }, &action);
+	action.op = STEP_SLEEP;
+	if (edge->delay_ns)
+		add_step(script,
+			 (struct step){ .ns = (float)edge->delay_ns,
+					.label = edge->is_blind ? LABEL_BLIND : LABEL_DRIVER },
+			 &action);
+	if (edge->op_ns > 0) {
+		struct context context = { .kind = edge->op_kind, .op_site = edge->op_site };
+		struct step step = { .ns = (float)edge->op_ns };
+		step.label =
+			labeller_add_wait(labeller, labeller_context(labeller, context), step.ns);
+		add_step(script, step, &action);
+	}
+	action = (struct action){ .value = 1, .object = edge->to, .entry = NONE, .op = STEP_POST };
+	add_step(script, (struct step){ 0 }, &action);
+	action.op = STEP_STOP;
+	add_step(script, (struct step){ 0 }, &action);
+}
+
 /** After the passages come the marks at which threads that were cut short run out of steps. */
 static void plan_marks(struct plan *plan)
 {
@@ -215,12 +239,15 @@ void model_build(struct model *model)
 	plan_loops(&plan);
 	plan_locks(&plan);
 	plan_messages(&plan);
+	plan_devices(&plan);
+	plan_spins(&plan);
 	plan_pauses(&plan);
 	plan_marks(&plan);
 	plan_ends(&plan);
 
 	model->rules = plan.rules;
 	model->cut_off = plan.cut_off;
+	model->hidden_work_ns = plan.hidden_work_ns;
 	for (size_t i = 0; i < plan.lock_waits.count; i++)
 		VECTOR_PUSH(&model->locks, plan.lock_waits.items[i]);
 	for (uint32_t i = 0; i < model->recording.objects.count; i++) {
@@ -231,11 +258,14 @@ void model_build(struct model *model)
 	labeller_begin(&labeller, model);
 	for (uint32_t i = 0; i <= model->recording.threads.count; i++)
 		assemble(model, &plan, &labeller, i);
-	labeller_finish(&labeller);
-	model_find_crews(model, &plan);
 	for (size_t i = 0; i < plan.more_actors.count; i++)
 		VECTOR_PUSH(&model->script.starts,
 			    model->script.entries.items[plan.more_actors.items[i]]);
+	model->script.threads = (uint32_t)model->script.starts.count;
+	for (size_t i = 0; i < plan.device_edges.count; i++)
+		assemble_edge(&model->script, &labeller, &plan.device_edges.items[i]);
+	labeller_finish(&labeller);
+	model_find_crews(model, &plan);
 	for (size_t i = 0; i < model->script.steps.count; i++)
 		model->rule_ns[model->script.steps.items[i].rule] +=
 			model->script.steps.items[i].ns + 1;

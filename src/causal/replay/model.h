@@ -7,12 +7,15 @@
 /** Where time is spent. Targets are sets of these. */
 struct context {
 	uint32_t stack, zones;
-	uint32_t is_wait; // For a timer, a device or a program that was not recorded.
+	uint32_t kind; // enum context_kind
+	uint32_t op_site; // Of a GPU's operation, which has no stack.
 };
 
 // Labels that have no charges.
 #define LABEL_UNKNOWN 0
 #define LABEL_BLIND 1 // A wait for another thread, and nothing says which.
+#define LABEL_DRIVER 2 // The delays between a GPU's operations and the calls to it.
+#define FIRST_LABEL 3
 
 /** Steps with one label are taken to divide their time alike. This is one context's part. */
 struct charge {
@@ -38,7 +41,7 @@ struct model {
 	VECTOR(struct lock_wait) locks;
 
 	double in_line_ns; // That threads spent ready to run, and without a core.
-	double hidden_work_ns; // In the program's own code, while it was taken to be idle.
+	double hidden_work_ns; // In the program's own code, while it was at a barrier.
 };
 
 /** `model->recording` is filled in, and the rest is zero. */

@@ -1,90 +1,111 @@
 #include "causal/replay/mpi_calls.h"
 
 #include "format/rank.h"
-#include "util/json.h"
+#include "mpi/sides.h"
 
-static void add_side(struct recording *recording, uint64_t key, unsigned role)
+struct mpi_reader {
+	struct sides sides;
+	struct recording *recording;
+	uint32_t thread;
+	size_t depth; // 0 outside a call; else 1, plus the zones that are open within it.
+	char *args; // Of the call, if they came with its beginning.
+};
+
+static void add_side(struct sides *sides, const struct meeting *meeting)
 {
+	struct recording *recording = CONTAINER_OF(sides, struct mpi_reader, sides)->recording;
+	unsigned flags = meeting->flags;
+	unsigned waits = flags & (MEETING_SENDS | MEETING_DELIVERS) ? SIDE_DELIVERS : SIDE_WAITS;
+	unsigned role = (flags & (MEETING_SENDS | MEETING_NEEDED) ? SIDE_NEEDED : 0) |
+			(flags & MEETING_WAITS ? waits : 0) |
+			(flags & MEETING_RECEIVES ? SIDE_RECEIVES : 0) |
+			(flags & MEETING_POSTS ? SIDE_POSTS : 0) |
+			(meeting->order ? SIDE_SCANS : 0);
 	VECTOR_PUSH(&recording->mpi_sides,
-		    (struct mpi_side){ key, VECTOR_LAST(&recording->mpi_calls).start,
-				       (uint32_t)recording->mpi_calls.count - 1, role });
+		    (struct mpi_side){ meeting->key,
+				       recording->mpi_calls.items[meeting->call].start,
+				       meeting->call, role });
 }
 
-/** `list` is a JSON string of hex numbers. */
-static void add_sides(struct recording *recording, const char *list, unsigned role)
+struct mpi_reader *mpi_reader_create(struct recording *recording)
 {
-	uint64_t key;
-	for (char *end; list && *list && (key = strtoull(list + 1, &end, 16)); list = end) {
-		add_side(recording, key, role);
-		if (*end != ' ')
-			break;
-	}
+	struct mpi_reader *reader = allocate(1, sizeof(*reader));
+	reader->sides.emit = add_side;
+	reader->recording = recording;
+	reader->thread = NONE;
+	return reader;
 }
 
-static void end_call(const struct mpi_reader *reader, struct recording *recording, const char *args)
+void mpi_reader_destroy(struct mpi_reader *reader)
 {
-	const char *end = args ? args + strlen(args) : NULL, *collective = NULL;
-	int64_t blocking = 0, needed = 0;
-	bool rounded = false;
-	for (struct json_member member; args && json_next_member(&args, end, &member);) {
-		struct str key = { member.key, (size_t)(member.key_end - member.key) };
-#define IS(name) str_equal(key, STR("\"" name "\""))
-		int64_t *number = IS("bytes")	 ? &VECTOR_LAST(&recording->mpi_calls).bytes :
-				  IS("blocking") ? &blocking :
-				  IS("needed")	 ? &needed :
-						   NULL;
-		if (number)
-			json_decimal(member.value, member.value_end, 0, number, &rounded);
-		else if (IS("collective"))
-			collective = member.value;
-		else if (IS("collectives") || IS("message"))
-			add_sides(recording, member.value, SIDE_WAITS);
-		else if (IS("sends"))
-			add_sides(recording, member.value, SIDE_DELIVERS);
-#undef IS
-	}
-	for (size_t i = reader->first_side; blocking && i < recording->mpi_sides.count; i++) {
-		struct mpi_side *side = &recording->mpi_sides.items[i];
-		side->role |= side->role & SIDE_NEEDED ? SIDE_DELIVERS : 0;
-	}
-	add_sides(recording, collective, (blocking ? SIDE_WAITS : 0) | (needed ? SIDE_NEEDED : 0));
+	sides_deinit(&reader->sides);
+	free(reader->args);
+	free(reader);
 }
 
-static void begin_call(struct mpi_reader *reader, struct recording *recording, uint32_t thread,
-		       uint32_t site, int64_t time)
+/** A job's threads are named after their ranks. */
+static void begin_thread(struct mpi_reader *reader, uint32_t number)
 {
-	const struct catalog *catalog = recording->catalog;
-	if (!str_equal(catalog_string(catalog, catalog_site(catalog, site)->category),
+	const struct recording *recording = reader->recording;
+	const struct track *track =
+		catalog_track(recording->catalog, recording->threads.items[number].track);
+	const char *space = strchr(catalog_string(recording->catalog, track->name).data, ' ');
+	uint64_t rank = space ? strtoull(space, NULL, 10) : 0;
+	if (rank != reader->sides.rank)
+		sides_reset(&reader->sides);
+	reader->sides.rank = rank;
+	reader->thread = number;
+	reader->depth = 0;
+}
+
+static void begin_call(struct mpi_reader *reader, const struct event *event, int64_t time)
+{
+	const struct catalog *catalog = reader->recording->catalog;
+	if (!str_equal(catalog_string(catalog, catalog_site(catalog, event->site)->category),
 		       STR(MPI_CATEGORY)))
 		return;
-	const char *name = catalog_site_name(catalog, site).data;
+	const char *name = catalog_site_name(catalog, event->site).data;
 	bool is_opaque = strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0 ||
 			 strcmp(name, "MPI_Finalize") == 0;
-	VECTOR_PUSH(&recording->mpi_calls,
-		    (struct mpi_call){
-			    .start = time, .end = time, .thread = thread, .is_opaque = is_opaque });
-	*reader = (struct mpi_reader){ .depth = 1, .first_side = recording->mpi_sides.count };
+	VECTOR_PUSH(&reader->recording->mpi_calls, (struct mpi_call){ .start = time,
+								      .end = time,
+								      .thread = reader->thread,
+								      .is_opaque = is_opaque });
+	free(reader->args);
+	reader->args = event->args ? format("%s", event->args) : NULL;
+	reader->sides.flows.count = 0;
+	reader->depth = 1;
 }
 
-void mpi_reader_take(struct mpi_reader *reader, struct recording *recording, uint32_t thread,
-		     const struct event *event, int64_t time)
+static void end_call(struct mpi_reader *reader, const struct event *event, int64_t time)
 {
+	const struct recording *recording = reader->recording;
+	struct mpi_call *call = &VECTOR_LAST(&recording->mpi_calls);
+	struct details details = details_read(event->args ? event->args : reader->args);
+	call->end = GREATER(call->start, time);
+	call->bytes = details.bytes;
+	call->polled_ns = details.polled_ns = GREATER(0, LESSER(details.polled_ns, call->start));
+	sides_add(&reader->sides,
+		  (struct meeting){ .member = recording->threads.items[call->thread].process,
+				    .call = (uint32_t)recording->mpi_calls.count - 1 },
+		  &details);
+}
+
+void mpi_reader_take(struct mpi_reader *reader, uint32_t thread, const struct event *event,
+		     int64_t time)
+{
+	if (thread != reader->thread)
+		begin_thread(reader, thread);
+	bool is_flow = event->kind == EVENT_FLOW_OUT || event->kind == EVENT_FLOW_IN;
 	if (!reader->depth) {
 		if (event->kind == EVENT_BEGIN)
-			begin_call(reader, recording, thread, event->site, time);
-		if (reader->depth && event->args)
-			reader->args = format("%s", event->args);
+			begin_call(reader, event, time);
 	} else if (event->kind == EVENT_BEGIN) {
 		reader->depth++;
 	} else if (event->kind == EVENT_END && !--reader->depth) {
-		struct mpi_call *call = &VECTOR_LAST(&recording->mpi_calls);
-		call->end = GREATER(call->start, time);
-		end_call(reader, recording, event->args ? event->args : reader->args);
-		free(reader->args);
-		reader->args = NULL;
-	} else if (reader->depth == 1 && event->kind == EVENT_FLOW_OUT) {
-		add_side(recording, event->flow, SIDE_NEEDED);
-	} else if (reader->depth == 1 && event->kind == EVENT_FLOW_IN) {
-		add_side(recording, event->flow, SIDE_WAITS | SIDE_RECEIVES);
+		end_call(reader, event, time);
+	} else if (reader->depth == 1 && is_flow) {
+		VECTOR_PUSH(&reader->sides.flows,
+			    (struct flow){ event->flow, event->kind == EVENT_FLOW_OUT });
 	}
 }

@@ -5,15 +5,11 @@
 #include "causal/replay/recording.h"
 #include "trace/nomalloc/event.h"
 
-/** For one thread. Starts zeroed. */
-struct mpi_reader {
-	size_t depth; // 0 outside a call; else 1, plus the zones that are open within it.
-	size_t first_side;
-	char *args; // Of the call, if they came with its beginning.
-};
+struct mpi_reader *mpi_reader_create(struct recording *recording);
+void mpi_reader_destroy(struct mpi_reader *reader);
 
-/** Give it every event of the thread. `time` is the event's, on the recording's clock. */
-void mpi_reader_take(struct mpi_reader *reader, struct recording *recording, uint32_t thread,
-		     const struct event *event, int64_t time);
+/** Give it every event, a thread at a time. `time` is the event's, on the recording's clock. */
+void mpi_reader_take(struct mpi_reader *reader, uint32_t thread, const struct event *event,
+		     int64_t time);
 
 #endif

@@ -37,8 +37,10 @@ static void charge_contexts(const struct model *model, const struct trial *trial
 							     left_ns[charge->label];
 	}
 	for (size_t i = 0; i < model->label_ns.count; i++)
-		path->unknown_ns += left_ns[i] > 0 || i == LABEL_BLIND ? 0 : label_ns[i];
+		path->unknown_ns +=
+			left_ns[i] > 0 || i == LABEL_BLIND || i == LABEL_DRIVER ? 0 : label_ns[i];
 	path->blind_ns = label_ns[LABEL_BLIND];
+	path->driver_ns = label_ns[LABEL_DRIVER];
 }
 
 void path_find(const struct replayer *replayer, const struct trial *trial,
@@ -75,7 +77,7 @@ void path_deinit(struct critical_path *path)
 struct part {
 	const char *name;
 	uint32_t site;
-	bool is_wait;
+	enum context_kind kind;
 	double ns, after_ns;
 };
 
@@ -103,7 +105,9 @@ static void put_part(struct table *table, const struct catalog *catalog, const s
 	const char *file = site->file ? catalog_string(catalog, site->file).data : NULL;
 	table_set_source(table, (struct source_place){ .file = file, .line = site->line });
 	table_put_string(table, *part->name ? part->name : FUNCTION_UNKNOWN);
-	table_put_string(table, part->is_wait ? "waiting" : "running");
+	table_put_string(table, part->kind == CONTEXT_RUNNING ? "running" :
+				part->kind == CONTEXT_WAITING ? "waiting" :
+								"on the GPU");
 	table_put_integer(table, llround(part->ns));
 	table_put_real(table, part->ns / path->ns);
 	table_put_known(table, after, llround(part->after_ns));
@@ -121,21 +125,23 @@ void path_tabulate(const struct model *model, const struct critical_path *path,
 	VECTOR(struct part) parts = { 0 };
 	for (uint32_t i = 0; i < model->context_ns.count; i++) {
 		const struct context *context = model_context(model, i);
-		uint32_t key[] = {
-			catalog_frame(catalog, stack_own_part(catalog, context->stack))->function,
-			context->is_wait
-		};
+		uint32_t own = stack_own_part(catalog, context->stack);
+		uint32_t key[] = { context->op_site ? context->op_site :
+						      catalog_frame(catalog, own)->function,
+				   context->kind };
 		struct part *part = KEYED(&parts, &keys, key);
 		*part = (struct part){ catalog_site_name(catalog, key[0]).data, key[0],
-				       context->is_wait, part->ns + path->context_ns[i],
+				       context->kind, part->ns + path->context_ns[i],
 				       part->after_ns + second->context_ns[i] };
 	}
-	VECTOR_PUSH(&parts,
-		    (struct part){ "[waking up]", 0, true, path->waking_ns, second->waking_ns });
-	VECTOR_PUSH(&parts, (struct part){ "[an unknown thread]", 0, true, path->blind_ns,
-					   second->blind_ns });
-	VECTOR_PUSH(&parts, (struct part){ "[not sampled]", 0, false, path->unknown_ns,
+	VECTOR_PUSH(&parts, (struct part){ "[waking up]", 0, CONTEXT_WAITING, path->waking_ns,
+					   second->waking_ns });
+	VECTOR_PUSH(&parts, (struct part){ "[an unknown thread]", 0, CONTEXT_WAITING,
+					   path->blind_ns, second->blind_ns });
+	VECTOR_PUSH(&parts, (struct part){ "[not sampled]", 0, CONTEXT_RUNNING, path->unknown_ns,
 					   second->unknown_ns });
+	VECTOR_PUSH(&parts, (struct part){ "[the GPU's driver]", 0, CONTEXT_WAITING,
+					   path->driver_ns, second->driver_ns });
 	VECTOR_SORT(&parts, by_time);
 
 	struct table *table = RESULT_ADD_TABLE(result, "path", columns);

@@ -13,7 +13,7 @@ struct path_span {
 struct critical_path {
 	double ns;
 	double *context_ns; // By context.
-	double waking_ns, blind_ns, unknown_ns; // The rest.
+	double waking_ns, blind_ns, driver_ns, unknown_ns; // The rest.
 	VECTOR(struct path_span) spans; // The last first.
 };
 

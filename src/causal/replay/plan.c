@@ -23,6 +23,7 @@ void plan_deinit(struct plan *plan)
 	free(plan->objects);
 	free(plan->needs);
 	free(plan->more_actors.items);
+	free(plan->device_edges.items);
 	free(plan->lock_waits.items);
 }
 

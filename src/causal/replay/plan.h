@@ -21,6 +21,7 @@ enum rule {
 	RULE_DELIVERY, // A large MPI message waits for its receiver.
 	RULE_BLIND, // A wait with no known waker keeps its length.
 	RULE_PACING, // Sleeps in a loop keep their number.
+	RULE_SUSPECTED, // Work on a GPU waited for what the trace only suggests.
 	// These probably do not:
 	RULE_DEPTH, // A queue holds no more than it was seen to.
 	RULE_UNTESTED, // As RULE_ORDER, for code that never waited.
@@ -57,6 +58,11 @@ struct span {
 	int64_t start, end;
 };
 
+static inline int span_by_start(const void *left, const void *right)
+{
+	return COMPARE(((const struct span *)left)->start, ((const struct span *)right)->start);
+}
+
 struct thread_plan {
 	struct buffer actions; // struct action
 	VECTOR(struct span) idle; // It only waited, even if that took CPU time.
@@ -84,6 +90,26 @@ struct lock_wait {
 	uint32_t object, counter;
 };
 
+/** What time is spent on. */
+enum context_kind {
+	CONTEXT_RUNNING,
+	CONTEXT_WAITING, // For a timer, a device or a program that was not recorded.
+	CONTEXT_KERNEL, // The rest are a GPU's.
+	CONTEXT_COPY,
+	CONTEXT_DEVICE, // Any other operation.
+};
+
+/** On a GPU, after `from` come a delay and perhaps an operation, and then `to` is posted. */
+struct device_edge {
+	struct need from;
+	int64_t start; // Its time, if `from` has no counter.
+	int64_t delay_ns, op_ns;
+	uint32_t to, op_site;
+	uint8_t op_kind; // enum context_kind
+	uint8_t rule;
+	bool is_blind; // Nothing says what the delay was for.
+};
+
 struct plan {
 	struct recording *recording;
 	struct script *script;
@@ -93,6 +119,8 @@ struct plan {
 	VECTOR(struct lock_wait) lock_waits;
 	VECTOR(uint32_t)
 	more_actors; // The entries at which those begin that are not a whole thread.
+	VECTOR(struct device_edge) device_edges;
+	double hidden_work_ns; // In the program's own code, while it was at a barrier.
 	uint32_t rules; // The RULE_BIT()s that are used.
 	bool cut_off; // The recording ended before the program did.
 };
@@ -165,6 +193,8 @@ void plan_monitors(struct plan *plan);
 void plan_loops(struct plan *plan);
 void plan_locks(struct plan *plan);
 void plan_messages(struct plan *plan);
+void plan_devices(struct plan *plan);
+void plan_spins(struct plan *plan);
 void plan_pauses(struct plan *plan);
 void plan_ends(struct plan *plan);
 

@@ -1,12 +1,9 @@
 #include "causal/replay/recording.h"
 
+#include "gpu/gpu.h"
 #include "trace/activity/stack.h"
 #include "util/nomalloc/sort.h"
 #include "util/number.h"
-
-// Hostile times and amounts are cut down to these, so that no sum overflows.
-#define RUN_NS_MAX (1LL << 52)
-#define AMOUNT_MAX (1LL << 30)
 
 enum progress_kind { PROGRESS_VISIT, PROGRESS_BEGIN, PROGRESS_END }; // A SYNC_PROGRESS's `limit`.
 
@@ -187,10 +184,14 @@ static uint32_t thread_of(const struct recording *recording, uint32_t track)
 	return track < recording->tracks ? recording->thread_of_track[track] : NONE;
 }
 
-static int64_t pid_of(const struct recording *recording, const struct thread *thread)
+/** An exec keeps the pid, but an MPI job's trace numbers its processes anew. */
+static bool is_exec(const struct catalog *catalog, const struct thread *creator,
+		    const struct thread *thread)
 {
-	const struct catalog *catalog = recording->catalog;
-	return catalog_process(catalog, catalog_track(catalog, thread->track)->process)->pid;
+	const struct track *old = catalog_track(catalog, creator->track);
+	const struct track *new = catalog_track(catalog, thread->track);
+	return old->tid == new->tid || catalog_process(catalog, old->process)->pid ==
+					       catalog_process(catalog, new->process)->pid;
 }
 
 /** Threads come in order of their first events, so a creator comes before what it creates. */
@@ -204,10 +205,8 @@ static void find_families(struct recording *recording)
 		uint32_t creator = thread_of(recording, thread->creator);
 		uint32_t *first = &firsts[catalog_track(catalog, thread->track)->process];
 		thread->creator = creator == i ? NONE : creator;
-		// An exec keeps the pid.
 		if (!*first && creator < i &&
-		    pid_of(recording, &recording->threads.items[creator]) ==
-			    pid_of(recording, thread))
+		    is_exec(catalog, &recording->threads.items[creator], thread))
 			*first = recording->threads.items[creator].process + 1;
 		*first = *first ? *first : i + 1;
 		thread->process = *first - 1;
@@ -248,6 +247,8 @@ static void index_calls(struct recording *recording)
 	for (size_t i = 0; i < recording->calls.count; i++) {
 		struct call *call = &recording->calls.items[i];
 		objects[call->object].call_count++;
+		objects[call->object].ops |= 1u << call->op;
+		recording->threads.items[call->thread].ops |= 1u << call->op;
 		if (call->op == SYNC_CONDITION_WAIT) {
 			logged[call->mutex]++;
 			continue;
@@ -304,8 +305,24 @@ void recording_read(struct recording *recording, const struct catalog *catalog,
 	index_calls(recording);
 }
 
+int recording_add_devices(struct recording *recording, struct catalog *catalog,
+			  struct source *source)
+{
+	if (!gpu_may_have_work(catalog))
+		return 0;
+	recording->gpu = allocate(1, sizeof(*recording->gpu));
+	recording->gpu->catalog = catalog;
+	int error = gpu_work_add(recording->gpu, source);
+	if (!error)
+		gpu_work_link(recording->gpu);
+	return error;
+}
+
 void recording_deinit(struct recording *recording)
 {
+	if (recording->gpu)
+		gpu_work_deinit(recording->gpu);
+	free(recording->gpu);
 	for (size_t i = 0; i < recording->threads.count; i++) {
 		free(recording->threads.items[i].pauses.items);
 		free(recording->threads.items[i].samples.items);

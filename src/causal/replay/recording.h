@@ -7,6 +7,10 @@
 
 #define NONE UINT32_MAX
 
+// Hostile times and amounts are cut down to these, so that no sum overflows.
+#define RUN_NS_MAX (1LL << 52)
+#define AMOUNT_MAX (1LL << 30)
+
 // All times count from the start of the run. Threads and objects have numbers of their own here.
 
 /** A struct sync. */
@@ -36,10 +40,13 @@ struct pause {
 	bool explained; // A rule has said what it waited for, so the replay works it out anew.
 };
 
+enum spin { SPIN_NONE, SPIN_FOR_THREAD, SPIN_FOR_UNKNOWN };
+
 struct thread_sample {
 	int64_t time, ns;
 	uint32_t stack, zones;
 	uint32_t context; // The model's number for those two, or NONE if it was idle.
+	uint8_t spin; // enum spin, where the plan can only guess what it waited for.
 };
 
 struct thread {
@@ -50,6 +57,7 @@ struct thread {
 	uint32_t creator, creator_stack; // A thread, or NONE.
 	uint32_t role; // The same for threads that seem to be workers of one pool.
 	uint32_t first_call, last_call;
+	uint32_t ops; // A bit for each enum sync_op that it has a call of.
 	bool finished; // It ended by itself.
 	VECTOR(struct pause) pauses;
 	VECTOR(struct thread_sample) samples;
@@ -63,6 +71,7 @@ struct object {
 	int64_t blocked_ns; // Of a lock, from its pauses.
 	bool is_lock;
 	bool summed; // Not all its calls were logged, so they cannot be counted.
+	uint32_t ops; // A bit for each enum sync_op that it has a call of.
 	uint32_t first_call, call_count; // In `calls_by_object`.
 };
 
@@ -76,6 +85,7 @@ struct passage {
 
 struct mpi_call {
 	int64_t start, end, bytes;
+	int64_t polled_ns; // For so long before it, the thread tested for the same in vain.
 	uint32_t thread;
 	bool is_opaque; // It starts or ends MPI.
 };
@@ -85,6 +95,8 @@ enum side_role {
 	SIDE_WAITS = 2, // For those.
 	SIDE_RECEIVES = 4,
 	SIDE_DELIVERS = 8, // It does not return until its message has gone.
+	SIDE_POSTS = 16, // It posts a receive, which a later call completes.
+	SIDE_SCANS = 32, // It needs only the lower ranks, though the MPI may have it wait for all.
 };
 
 /** One call's part in a message or a collective, all of whose sides have one key. */
@@ -111,6 +123,7 @@ struct recording {
 	VECTOR(struct passage) passages;
 	VECTOR(struct mpi_call) mpi_calls;
 	VECTOR(struct mpi_side) mpi_sides;
+	struct gpu_work *gpu; // Or NULL.
 	bool measures_zone; // The passages are of a zone, which has both a throughput and a
 			    // latency.
 	struct intern zones; // struct open_zones
@@ -129,6 +142,10 @@ struct source;
  * `measured`, which may be NULL. Returns 0 or an errno value.
  */
 int recording_add_zones(struct recording *recording, struct source *source, const char *measured);
+
+/** Read the calls to GPUs and their work, if there are any. Returns 0 or an errno value. */
+int recording_add_devices(struct recording *recording, struct catalog *catalog,
+			  struct source *source);
 
 static inline const struct open_zones *recording_zones(const struct recording *recording,
 						       uint32_t zones)
@@ -160,6 +177,14 @@ static inline const struct call *call_at(const struct recording *recording, uint
 
 /** The number of the thread's first pause that ends after `time`; their count if none does. */
 size_t thread_pause_after(const struct thread *thread, int64_t time);
+
+/** Whether it is of a kind that can end another thread's wait. */
+static inline bool call_can_wake(const struct call *call)
+{
+	const unsigned wakers = 1u << SYNC_SIGNAL | 1u << SYNC_BROADCAST | 1u << SYNC_POST |
+				1u << SYNC_FUTEX_WAKE | 1u << SYNC_WRITE | 1u << SYNC_CLOSE;
+	return wakers >> call->op & 1 && !call->failed;
+}
 
 /** Whether the thread was blocked at some time during the call. */
 bool call_blocked(const struct recording *recording, const struct call *call);

@@ -83,33 +83,49 @@ static float *splits_for(const struct model *model, const struct trial *trial)
 	return splits;
 }
 
+enum replay_flag { LOGS_EVENTS = 1, IN_ORDER = 2 };
+
 static struct outcome replay(const struct replayer *replayer, const struct trial *trial,
-			     enum reading reading, bool logs_events, struct script_run *run)
+			     enum reading reading, unsigned flags, struct script_run *run)
 {
 	AUTO_FREE float *factors = factors_for(replayer->model, trial, replayer->rules[reading]);
 	AUTO_FREE float *splits = splits_for(replayer->model, trial);
-	struct script_options options = { factors,
-					  splits,
-					  trial->cores ? trial->cores : replayer->cores,
-					  replayer->wake_ns,
-					  replayer->rules[reading],
-					  .logs_events = logs_events };
+	struct script_options options = { .factors = factors,
+					  .splits = splits,
+					  .cores = trial->cores ? trial->cores : replayer->cores,
+					  .wake_ns = replayer->wake_ns,
+					  .rules = replayer->rules[reading],
+					  .in_order = flags & IN_ORDER,
+					  .logs_events = flags & LOGS_EVENTS };
 	script_run(run, &options);
-	options.in_order = run->deadlocked;
-	if (options.in_order)
+	if (run->deadlocked && !options.in_order) {
+		options.in_order = true;
 		script_run(run, &options);
+	}
 	return (struct outcome){ .is_known = true,
 				 .was_ordered = options.in_order,
+				 .broke_locks = run->broke_locks,
+				 .slowed_ns = run->slowed_ns,
 				 .ns = run->deadlocked ? NAN : run->ns };
+}
+
+static void find_gains(const struct replayer *replayer, enum reading reading,
+		       const struct script_run *run, double ret[METRICS_MAX])
+{
+	metrics_compare(replayer->model, &replayer->metrics, &replayer->references[reading], run,
+			ret);
+	for (size_t i = 0; run->deadlocked && i < METRICS_MAX; i++)
+		ret[i] = NAN;
 }
 
 static void do_job(const struct replayer *replayer, struct job job, struct script_run *run)
 {
-	struct outcome outcome = replay(replayer, job.trial, job.reading, false, run);
-	metrics_compare(replayer->model, &replayer->metrics, &replayer->references[job.reading],
-			run, outcome.gains);
-	for (size_t i = 0; run->deadlocked && i < METRICS_MAX; i++)
-		outcome.gains[i] = NAN;
+	struct outcome outcome = replay(replayer, job.trial, job.reading, 0, run);
+	find_gains(replayer, job.reading, run, outcome.gains);
+	if (outcome.broke_locks) {
+		replay(replayer, job.trial, job.reading, IN_ORDER, run);
+		find_gains(replayer, job.reading, run, outcome.ordered_gains);
+	}
 	job.trial->outcomes[job.reading] = outcome;
 }
 
@@ -163,13 +179,13 @@ void replayer_trace(const struct replayer *replayer, const struct trial *trial,
 		    struct script_run *ret)
 {
 	script_run_init(ret, &replayer->model->script);
-	replay(replayer, trial, READING_LIKELY, true, ret);
+	replay(replayer, trial, READING_LIKELY, LOGS_EVENTS, ret);
 }
 
 /** By how much the likely reading, with nothing changed, is longer than the run really was. */
 static double excess_ns(const struct replayer *replayer, struct script_run *run)
 {
-	return replay(replayer, &replayer->unchanged, READING_LIKELY, false, run).ns -
+	return replay(replayer, &replayer->unchanged, READING_LIKELY, 0, run).ns -
 	       (double)replayer->model->recording.wall_ns;
 }
 
@@ -230,7 +246,7 @@ void replayer_init(struct replayer *replayer, const struct model *model, struct 
 		if (!replayer_differs(replayer, reading))
 			continue;
 		replayer->unchanged.outcomes[reading] =
-			replay(replayer, &replayer->unchanged, reading, false, &run);
+			replay(replayer, &replayer->unchanged, reading, 0, &run);
 		reference_init(&replayer->references[reading], model, &replayer->metrics, &run);
 	}
 }

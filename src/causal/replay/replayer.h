@@ -13,8 +13,11 @@ enum reading { READING_LIKELY, READING_LOOSE, READING_TIGHT, READINGS };
 struct outcome {
 	bool is_known;
 	bool was_ordered; // It deadlocked, and so was run again with locks in their recorded order.
+	bool broke_locks; // It got out of a deadlock. The truth is between that and the recorded
+			  // order.
 	double ns; // NAN if that deadlocked too.
-	double gains[METRICS_MAX];
+	double slowed_ns; // As a script_run's.
+	double gains[METRICS_MAX], ordered_gains[METRICS_MAX];
 };
 
 /** Some changes that are made together. */

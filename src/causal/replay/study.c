@@ -46,22 +46,27 @@ static struct replay_curve *add_curve(struct replay_study *study,
 
 static struct error *add_choices(struct replay_study *study, const char *path)
 {
+	static const char *const missing[REPLAY_KINDS] = {
+		[REPLAY_FUNCTION] = "time in",
+		[REPLAY_LINE] = "time in",
+		[REPLAY_ZONE] = "time in",
+		[REPLAY_WAIT] = "wait for a timer, a device or another program at",
+		[REPLAY_LOCK] = "lock",
+		[REPLAY_KERNEL] = "wait for a kernel named",
+		[REPLAY_COPY] = "wait for a copy named",
+	};
 	const struct whatif_options *options = study->options;
 	double fixed[WHATIF_CHOICES_MAX];
 	for (size_t i = 0; i < options->choice_count; i++) {
 		const struct whatif_choice *choice = &options->choices[i];
+		const char *lister = choice->kind >= REPLAY_KERNEL ? "gpu" : "summary";
 		fixed[i] = choice->speedup;
 		if (!replay_targets_add(&study->model, choice->kind, choice->name, &study->targets))
 			return error_create(
 				ERROR_NO_MATCH,
-				"--%s: %s has no %s '%s'; 'lever summary' lists those it has",
-				replay_kind_names[choice->kind], path,
-				choice->kind == REPLAY_LOCK ?
-					"lock" :
-				choice->kind == REPLAY_WAIT ?
-					"wait for a timer, a device or another program at" :
-					"time in",
-				choice->name);
+				"--%s: %s has no %s '%s'; 'lever %s' lists those it has",
+				replay_kind_names[choice->kind], path, missing[choice->kind],
+				choice->name, lister);
 	}
 	if (options->choice_count != 1)
 		add_curve(study, study->targets.items, fixed, options->choice_count);
@@ -126,7 +131,7 @@ static void add_all(struct replay_study *study)
 }
 
 struct error *replay_study_run(struct replay_study *study, const struct trace *trace,
-			       const struct catalog *catalog, const struct whatif_options *options)
+			       struct catalog *catalog, const struct whatif_options *options)
 {
 	*study = (struct replay_study){ .options = options };
 	struct recording *recording = &study->model.recording;
@@ -137,6 +142,8 @@ struct error *replay_study_run(struct replay_study *study, const struct trace *t
 	int error = trace->source ?
 			    recording_add_zones(recording, trace->source, options->progress) :
 			    0;
+	if (!error && trace->source)
+		error = recording_add_devices(recording, catalog, trace->source);
 	if (error)
 		return trace_error(trace, error);
 

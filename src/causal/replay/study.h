@@ -38,7 +38,7 @@ struct replay_study {
 
 /** Always call replay_study_deinit(). */
 struct error *replay_study_run(struct replay_study *study, const struct trace *trace,
-			       const struct catalog *catalog, const struct whatif_options *options);
+			       struct catalog *catalog, const struct whatif_options *options);
 void replay_study_deinit(struct replay_study *study);
 
 struct estimate curve_estimate(const struct replay_study *study, const struct replay_curve *curve,

@@ -212,9 +212,10 @@ static bool is_worth_fixing(const struct standing *standing)
 /** A line is known by the last part of its path. */
 static const char *short_name(const struct replay_target *target)
 {
-	const char *slash = target->kind == REPLAY_FUNCTION || target->kind == REPLAY_ZONE ?
-				    NULL :
-				    strrchr(target->name, '/');
+	const char *slash = target->kind == REPLAY_LINE || target->kind == REPLAY_WAIT ||
+					    target->kind == REPLAY_LOCK ?
+				    strrchr(target->name, '/') :
+				    NULL;
 	return slash ? slash + 1 : target->name;
 }
 

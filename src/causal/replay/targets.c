@@ -14,7 +14,8 @@
 
 const char *const replay_kind_names[] = {
 	[REPLAY_FUNCTION] = "function", [REPLAY_LINE] = "line", [REPLAY_ZONE] = "zone",
-	[REPLAY_WAIT] = "wait",		[REPLAY_LOCK] = "lock",
+	[REPLAY_WAIT] = "wait",		[REPLAY_LOCK] = "lock", [REPLAY_KERNEL] = "kernel",
+	[REPLAY_COPY] = "copy",
 };
 
 /** What a target's frames or zones have. A member that is 0 says nothing. */
@@ -22,7 +23,7 @@ struct key {
 	uint32_t kind; // enum replay_kind
 	uint32_t function; // A site.
 	uint32_t file, line;
-	uint32_t zone; // A string.
+	uint32_t name; // A string: a zone's, or a GPU operation's.
 };
 
 struct matcher {
@@ -120,6 +121,8 @@ static void include(const struct model *model, struct replay_target *target, uin
 {
 	target->contexts[context / 64] |= 1ull << context % 64;
 	target->ns += model->context_ns.items[context];
+	if (model_context(model, context)->kind == CONTEXT_RUNNING)
+		target->cpu_ns += model->context_ns.items[context];
 }
 
 static void place_at_site(const struct catalog *catalog, struct replay_target *target,
@@ -144,6 +147,38 @@ static void place_at_frame(const struct catalog *catalog, struct replay_target *
 	target->name = format("%s:%u", catalog_string(catalog, frame->file).data, frame->line);
 }
 
+/** What a target of the context's operation on a GPU would be; or REPLAY_KINDS. */
+static enum replay_kind op_target_kind(const struct context *context)
+{
+	return context->kind == CONTEXT_KERNEL ? REPLAY_KERNEL :
+	       context->kind == CONTEXT_COPY   ? REPLAY_COPY :
+						 REPLAY_KINDS;
+}
+
+/** The site of the context's zone or operation that matches, or 0. */
+static uint32_t find_site(const struct recording *recording, const struct matcher *matcher,
+			  const struct context *context)
+{
+	if (matcher->pattern.kind == REPLAY_ZONE)
+		return find_zone(recording, context->zones, matcher->pattern.name);
+	if (matcher->pattern.kind != op_target_kind(context))
+		return 0;
+	uint32_t name = catalog_site(recording->catalog, context->op_site)->name;
+	bool matches = matcher->function ?
+			       function_is_named(catalog_string(recording->catalog, name).data,
+						 matcher->function) :
+			       name == matcher->pattern.name;
+	return matches ? context->op_site : 0;
+}
+
+/** A wait that the user names may be anywhere within the frame. One that we find is right there. */
+static bool is_wait_at(const struct catalog *catalog, const struct matcher *matcher,
+		       const struct context *context, uint32_t frame)
+{
+	return context->kind == CONTEXT_WAITING &&
+	       (!matcher->pattern.function || frame == stack_own_part(catalog, context->stack));
+}
+
 static bool add_code(const struct model *model, const struct matcher *matcher,
 		     struct replay_targets *targets)
 {
@@ -151,20 +186,20 @@ static bool add_code(const struct model *model, const struct matcher *matcher,
 	struct replay_target target = { matcher->pattern.kind,
 					.contexts =
 						allocate(context_words(model), sizeof(uint64_t)) };
-	bool is_zone = target.kind == REPLAY_ZONE;
-	AUTO_FREE struct stack_match *matches = is_zone ? NULL : match_stacks(catalog, matcher);
-	uint32_t heaviest = 0; // A frame, or a zone's site.
+	bool is_site = target.kind == REPLAY_ZONE || target.kind >= REPLAY_KERNEL;
+	AUTO_FREE struct stack_match *matches = is_site ? NULL : match_stacks(catalog, matcher);
+	uint32_t heaviest = 0; // A frame, or a site.
 	double most_ns = 0;
 	for (uint32_t i = 0; i < model->context_ns.count; i++) {
 		const struct context *context = model_context(model, i);
 		double ns = model->context_ns.items[i];
-		uint32_t found = is_zone ? find_zone(&model->recording, context->zones,
-						     matcher->pattern.zone) :
+		uint32_t found = is_site ? find_site(&model->recording, matcher, context) :
 					   matches[context->stack].frame;
-		if (!found || (target.kind == REPLAY_WAIT && !context->is_wait))
+		if (!found ||
+		    (target.kind == REPLAY_WAIT && !is_wait_at(catalog, matcher, context, found)))
 			continue;
 		include(model, &target, i);
-		target.depth += is_zone ? 0 : ns * matches[found].depth;
+		target.depth += is_site ? 0 : ns * matches[found].depth;
 		heaviest = ns > most_ns ? found : heaviest;
 		most_ns = fmax(most_ns, ns);
 	}
@@ -177,7 +212,7 @@ static bool add_code(const struct model *model, const struct matcher *matcher,
 						   target.kind == REPLAY_WAIT ? 0.75 :
 										0);
 	target.luck = luck_of(model, &target);
-	if (is_zone)
+	if (is_site)
 		place_at_site(catalog, &target, heaviest);
 	else
 		place_at_frame(catalog, &target, heaviest);
@@ -258,10 +293,10 @@ bool replay_targets_add(const struct model *model, enum replay_kind kind, const 
 	AUTO_FREE char *file = NULL;
 	uint64_t line;
 	if (kind == REPLAY_ZONE) {
-		matcher.pattern.zone =
+		matcher.pattern.name =
 			lvr_intern_find(&model->recording.catalog->strings, str_from(name));
-	} else if (kind != REPLAY_FUNCTION && colon && parse_count(colon + 1, UINT32_MAX, &line) &&
-		   line) {
+	} else if ((kind == REPLAY_LINE || kind == REPLAY_WAIT) && colon &&
+		   parse_count(colon + 1, UINT32_MAX, &line) && line) {
 		matcher.file = file = format("%.*s", (int)(colon - name), name);
 		matcher.pattern.line = (uint32_t)line;
 	} else {
@@ -296,6 +331,11 @@ static void count_context(struct census *census, uint32_t number)
 	const struct recording *recording = &census->model->recording;
 	const struct catalog *catalog = recording->catalog;
 	const struct context *context = model_context(census->model, number);
+	if (op_target_kind(context) != REPLAY_KINDS)
+		count(census,
+		      (struct key){ .kind = op_target_kind(context),
+				    .name = catalog_site(catalog, context->op_site)->name },
+		      number);
 	bool is_first = true;
 	FOR_EACH_FRAME(frame, catalog, stack_own_part(catalog, context->stack))
 	{
@@ -312,7 +352,7 @@ static void count_context(struct census *census, uint32_t number)
 					    .file = frame->file,
 					    .line = frame->line },
 			      number);
-		if (is_first && context->is_wait)
+		if (is_first && context->kind == CONTEXT_WAITING)
 			count(census,
 			      (struct key){ .kind = REPLAY_WAIT,
 					    .function = frame->function,
@@ -325,7 +365,7 @@ static void count_context(struct census *census, uint32_t number)
 	     zones = recording_zones(recording, zones)->outer) {
 		uint32_t name =
 			catalog_site(catalog, recording_zones(recording, zones)->site)->name;
-		count(census, (struct key){ REPLAY_ZONE, .zone = name }, number);
+		count(census, (struct key){ .kind = REPLAY_ZONE, .name = name }, number);
 	}
 }
 
@@ -348,12 +388,12 @@ static void find_locks(const struct model *model, double least_ns, struct replay
 		AUTO_FREE char *name = lock_name(recording->catalog, lock);
 		uint32_t number = intern_number(&names, str_from(name));
 		if (number >= locks.count)
-			VECTOR_PUSH(&locks, (struct candidate){ .pattern.zone = number });
+			VECTOR_PUSH(&locks, (struct candidate){ .pattern.name = number });
 		locks.items[number].ns += (double)GREATER(lock->blocked_ns, lock->wait_ns);
 	}
 	VECTOR_SORT(&locks, by_time);
 	for (size_t i = 0; i < LESSER(locks.count, LOCKS_MAX) && locks.items[i].ns >= least_ns; i++)
-		add_lock(model, intern_get(&names, locks.items[i].pattern.zone).data, targets);
+		add_lock(model, intern_get(&names, locks.items[i].pattern.name).data, targets);
 	free(locks.items);
 }
 

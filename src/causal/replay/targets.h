@@ -14,6 +14,7 @@ struct replay_target {
 	uint64_t *contexts; // A bit for each.
 	VECTOR(uint32_t) locks; // Of a lock: the script's objects.
 	double ns; // In its contexts. For a lock, the waits for it too.
+	double cpu_ns; // The part of that for which threads ran.
 	double luck; // The standard error of that time, as a fraction of it.
 	double depth; // How far in from the outermost frame it is, on average.
 };

@@ -6,7 +6,7 @@ bool whatif_applies(const struct trace *trace)
 	return trace->activity && (trace->activity->facts.recorded & needed) == needed;
 }
 
-struct error *whatif_tabulate(const struct trace *trace, const struct catalog *catalog,
+struct error *whatif_tabulate(const struct trace *trace, struct catalog *catalog,
 			      const struct whatif_options *options, struct result *result)
 {
 	if (!whatif_applies(trace))
@@ -23,7 +23,7 @@ struct error *whatif_tabulate(const struct trace *trace, const struct catalog *c
 	return err;
 }
 
-void whatif_add_fixes(const struct trace *trace, const struct catalog *catalog, size_t top,
+void whatif_add_fixes(const struct trace *trace, struct catalog *catalog, size_t top,
 		      struct result *result)
 {
 	if (!whatif_applies(trace))

@@ -12,6 +12,8 @@ enum replay_kind {
 	REPLAY_ZONE,
 	REPLAY_WAIT,
 	REPLAY_LOCK,
+	REPLAY_KERNEL, // These two are on a GPU.
+	REPLAY_COPY,
 	REPLAY_KINDS
 };
 
@@ -40,14 +42,14 @@ struct whatif_options {
 bool whatif_applies(const struct trace *trace);
 
 /** Adds the tables "curves", "targets", "runs", "path", "next" and "path_spans". */
-struct error *whatif_tabulate(const struct trace *trace, const struct catalog *catalog,
+struct error *whatif_tabulate(const struct trace *trace, struct catalog *catalog,
 			      const struct whatif_options *options, struct result *result);
 
 /**
  * Adds the table "fixes": the `top` best distinct fixes, each with a finding. If there are none to
  * give, it adds at most a warning that says why. Any trace will do.
  */
-void whatif_add_fixes(const struct trace *trace, const struct catalog *catalog, size_t top,
+void whatif_add_fixes(const struct trace *trace, struct catalog *catalog, size_t top,
 		      struct result *result);
 
 #endif

@@ -10,7 +10,7 @@ struct overlay {
 	uint32_t zones; // That are open.
 	size_t samples, pauses; // How many of the thread's have theirs.
 	uint32_t measured_depth;
-	struct mpi_reader mpi;
+	struct mpi_reader *mpi;
 };
 
 static void tell_until(struct overlay *overlay, struct thread *thread, int64_t time)
@@ -55,12 +55,13 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 		*overlay = (struct overlay){ .sink = overlay->sink,
 					     .recording = recording,
 					     .measured = overlay->measured,
-					     .track = track };
+					     .track = track,
+					     .mpi = overlay->mpi };
 	struct thread *thread = &recording->threads.items[number];
 	for (const struct event *event = events; event < events + count; event++) {
 		int64_t time = GREATER(thread->start,
 				       LESSER(event->time - recording->origin, thread->end));
-		mpi_reader_take(&overlay->mpi, recording, number, event, time);
+		mpi_reader_take(overlay->mpi, number, event, time);
 		if (event->kind != EVENT_BEGIN && event->kind != EVENT_END)
 			continue;
 		tell_until(overlay, thread, time);
@@ -78,8 +79,10 @@ int recording_add_zones(struct recording *recording, struct source *source, cons
 	struct overlay overlay = { .sink = { .take = take },
 				   .recording = recording,
 				   .measured = measured,
-				   .track = NONE };
+				   .track = NONE,
+				   .mpi = mpi_reader_create(recording) };
 	int error = source->replay(source, &overlay.sink);
+	mpi_reader_destroy(overlay.mpi);
 	// Each rank knows only its own cores, and is taken to have had enough.
 	recording->cores = recording->mpi_calls.count ? 0 : recording->cores;
 	return error;

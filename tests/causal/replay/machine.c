@@ -74,10 +74,12 @@ static uint32_t frame(const char *function, int line)
 	struct site site = { .name = string(function),
 			     .category = string(is_own ? "program" : "library") };
 	return activity_writer_frame(
-		writer, (struct stack_frame){ machine.self->stacks[machine.self->depth],
-					      activity_writer_function(writer, site),
-					      line ? string("program.c") : 0, (uint32_t)line,
-					      is_own ? FRAME_OWN : 0 });
+		writer,
+		(struct stack_frame){ machine.self->stacks[machine.self->depth],
+				      activity_writer_function(writer, site),
+				      line ? string("program.c") : 0, (uint32_t)line,
+				      (is_own ? FRAME_OWN : 0) |
+					      (strcmp(function, "spin") ? 0 : FRAME_SPINNING) });
 }
 
 static uint32_t call_site(void)
@@ -205,6 +207,12 @@ static void wake_and_log(struct thing *thing, int most, struct sync sync)
 	if (count && machine.options->as_kernel)
 		sync = (struct sync){ .op = SYNC_FUTEX_WAKE, .amount = count };
 	log_call(machine.now, thing, sync);
+}
+
+void spin_until(const struct thing *flag, long value)
+{
+	while (flag->value < value)
+		work("spin", 0.01);
 }
 
 void doze(const char *function, double ms)

@@ -33,6 +33,8 @@ void machine_at(int line);
 void work(const char *function, double ms);
 void enter(const char *function);
 void leave(void);
+/** Until the flag's value is at least that. */
+void spin_until(const struct thing *flag, long value);
 void doze(const char *function, double ms);
 /** A wait that nothing in the recording ends. */
 void wait_blindly(enum wait_kind kind, double ms);

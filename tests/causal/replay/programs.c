@@ -382,7 +382,7 @@ static void event_loop(long unused)
 
 static void spinner(long ms)
 {
-	work("__pthread_spin_lock", (double)ms);
+	work("__cudaDeviceSynchronize", (double)ms);
 }
 
 static void spinning(long ms)
@@ -390,6 +390,53 @@ static void spinning(long ms)
 	int thread = AT(spawn(spinner, ms));
 	work("target", 1000);
 	AT(join(thread));
+}
+
+static void spin_racer(long number)
+{
+	static struct thing arrivals;
+	for (int round = 1; round <= 50; round++) {
+		work(number ? "target" : "rival", number ? 20 : 12);
+		arrivals.value++;
+		spin_until(&arrivals, 2L * round);
+	}
+}
+
+static void spin_race(long unused)
+{
+	(void)unused;
+	run_all(spin_racer, 2, NULL);
+}
+
+static struct thing asked, answered;
+
+static void assistant(long unused)
+{
+	(void)unused;
+	for (long round = 0; round < 50; round++) {
+		AT(futex_wait(&asked, round));
+		work("rival", round % 5 ? 8 : 12);
+		answered.value++;
+		AT(futex_wake(&answered));
+	}
+}
+
+/** It needs each answer some time before it asks again, and seldom has to wait for one. */
+static void ask_assistant(void)
+{
+	for (long round = 0; round < 50; round++) {
+		work("other", 10);
+		asked.value++;
+		AT(futex_wake(&asked));
+		work("target", 10);
+		AT(futex_wait(&answered, round));
+	}
+}
+
+static void handover(long unused)
+{
+	(void)unused;
+	run_all(assistant, 1, ask_assistant);
 }
 
 static void busy(long unused)
@@ -489,6 +536,8 @@ const struct program programs[] = {
 	{ "server", server },
 	{ "event-loop", event_loop },
 	{ "spinning", spinning },
+	{ "spin-race", spin_race },
+	{ "handover", handover },
 	{ "blind", blind },
 	{ "dismissed", dismissed },
 	{ "inversion", inversion },

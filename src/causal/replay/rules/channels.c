@@ -36,6 +36,8 @@ static int64_t amount_of(const struct call *call)
 static void gather(const struct recording *recording, uint32_t object, enum sync_op op,
 		   struct side *ret)
 {
+	if (!(recording->objects.items[object].ops & 1u << op))
+		return;
 	FOR_EACH_CALL_ON(call, recording, object)
 	{
 		if (call->op == op && !call->failed)

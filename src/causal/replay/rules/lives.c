@@ -3,6 +3,7 @@
 #include "util/nomalloc/sort.h"
 
 #define SAME_EXIT_NS (2 * NS_PER_MS) // Threads that end this close together may have one cause.
+#define EXIT_SHARE_MAX 0.2 // Of the run.
 #define BUSY_SHARE 0.1 // Of the busiest thread's CPU time.
 
 /** Returns when its creator created it. */
@@ -127,19 +128,20 @@ static struct moment needed_at(const struct plan *plan, const struct call *call,
 
 /**
  * A helper thread is often told to stop by a signal or by a close that is not seen, and is joined
- * at once. If its last wait has no waker and ended just then, the joiner ended it.
+ * at once. If its last long wait has no waker and ended just then, the joiner ended it.
  */
 static void plan_dismissal(struct plan *plan, const struct call *join)
 {
 	struct thread *thread = &plan->recording->threads.items[join->peer];
 	size_t at = thread->pauses.count;
-	while (at && thread->pauses.items[at - 1].kind == WAIT_CORE)
+	while (at && (thread->pauses.items[at - 1].kind == WAIT_CORE ||
+		      thread->pauses.items[at - 1].start > join->start - SAME_EXIT_NS))
 		at--;
 	struct pause *pause = at ? &thread->pauses.items[at - 1] : NULL;
 	const struct call *call = pause ? call_at(plan->recording, pause->call) : NULL;
 	if (!pause || pause->waker != NONE || (call && call->object) || pause->kind == WAIT_SLEEP ||
 	    pause->kind == WAIT_FILE || pause->kind == WAIT_JOIN || pause->kind == WAIT_CHILD ||
-	    llabs(pause->woken - join->start) > SAME_EXIT_NS || pause->start >= join->start)
+	    llabs(pause->woken - join->start) > SAME_EXIT_NS)
 		return;
 	pause->explained = true;
 	struct moment told = moment_of(plan, join, PHASE_START);
@@ -259,7 +261,9 @@ void plan_ends(struct plan *plan)
 	struct moment end = { (uint32_t)recording->threads.count, 0, last };
 	plan_await(plan, end, all, RULE_SURE);
 	end.time = GREATER(last, recording->wall_ns);
-	struct action *rest = plan_add(plan, end, STEP_SLEEP, RULE_SURE);
+	// More than a process takes to go is a wait for something that was not understood.
+	bool is_long = (double)(end.time - last) > EXIT_SHARE_MAX * (double)end.time;
+	struct action *rest = plan_add(plan, end, STEP_SLEEP, is_long ? RULE_BLIND : RULE_SURE);
 	rest->pause = NONE;
 	rest->value = end.time - last;
 	plan_add(plan, end, STEP_FINISH, RULE_SURE);

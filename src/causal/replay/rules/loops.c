@@ -112,6 +112,8 @@ void plan_loops(struct plan *plan)
 	const struct recording *recording = plan->recording;
 	for (size_t i = 0; i < recording->threads.count; i++) {
 		const struct thread *thread = &recording->threads.items[i];
+		if (!(thread->ops & 1u << SYNC_POLL))
+			continue;
 		struct loop loop = { 0 };
 		find_turns(plan, thread, &loop);
 		bool has_turns = loop.connections.count > 1 && loop.turns.count >= TURNS_MIN &&

@@ -56,7 +56,7 @@ static void plan_meeting(struct message_plan *messages, const struct mpi_side *s
 		size_t come = COUNT_LEADING(i, arrivals.count, arrivals.items[i] <= call->end);
 		if (side->role & SIDE_WAITS && come) {
 			plan_await(plan, exit_of(call), (struct need){ counter, (int64_t)come },
-				   RULE_SURE);
+				   side->role & SIDE_SCANS ? RULE_DELIVERY : RULE_SURE);
 			note_wait(messages, side, arrivals.items[come - 1]);
 		}
 	}
@@ -66,13 +66,16 @@ static void plan_meeting(struct message_plan *messages, const struct mpi_side *s
 /** A large message is not sent until its receiver is there. */
 static void plan_delivery(struct message_plan *messages, const struct mpi_side *sides, size_t count)
 {
-	const struct mpi_side *sender = NULL, *receiver = NULL;
+	const struct mpi_side *sender = NULL, *receiver = NULL, *poster = NULL;
 	for (const struct mpi_side *side = sides; side < sides + count; side++) {
 		sender = side->role & SIDE_DELIVERS ? side : sender;
 		receiver = side->role & SIDE_RECEIVES ? side : receiver;
+		poster = side->role & SIDE_POSTS ? side : poster;
 	}
 	if (!sender || !receiver)
 		return;
+	if (poster && receiver->start > call_of(messages->plan, sender)->end)
+		receiver = poster;
 	const struct mpi_call *send = call_of(messages->plan, sender);
 	const struct mpi_call *receive = call_of(messages->plan, receiver);
 	bool waited = receive->start - send->start >= WAITED_NS;
@@ -83,7 +86,8 @@ static void plan_delivery(struct message_plan *messages, const struct mpi_side *
 	note_wait(messages, sender, receive->start);
 }
 
-/** Starting and ending MPI is talk with a launcher that was not recorded, so it keeps its length.
+/** Starting and ending MPI is talk with a launcher that was not recorded, so it keeps its length,
+ * but for its waits for a core.
  */
 static void plan_opaque(struct plan *plan, const struct mpi_call *call, int64_t ready)
 {
@@ -101,6 +105,10 @@ static void plan_opaque(struct plan *plan, const struct mpi_call *call, int64_t 
 	struct action *rest = plan_add(plan, exit_of(call), STEP_SLEEP, RULE_SURE);
 	rest->pause = NONE;
 	rest->value = call->end - GREATER(call->start, ready);
+	const struct thread *caller = &plan->recording->threads.items[call->thread];
+	for (size_t i = thread_pause_after(caller, GREATER(call->start, ready));
+	     i < caller->pauses.count && caller->pauses.items[i].end < call->end; i++)
+		rest->value -= caller->pauses.items[i].end - caller->pauses.items[i].woken;
 }
 
 void plan_messages(struct plan *plan)
@@ -120,7 +128,8 @@ void plan_messages(struct plan *plan)
 		const struct mpi_call *call = &recording->mpi_calls.items[i];
 		if (call->is_opaque)
 			plan_opaque(plan, call, ready[i]);
-		else
-			plan_idle(plan, call->thread, (struct span){ call->start, ready[i] });
+		else if (ready[i])
+			plan_idle(plan, call->thread,
+				  (struct span){ call->start - call->polled_ns, ready[i] });
 	}
 }

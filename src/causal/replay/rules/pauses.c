@@ -2,7 +2,7 @@
  * The waits that no other rule explains. One with a known waker waits for that moment of the
  * waker's again. Any other keeps its length.
  */
-#include "causal/replay/plan.h"
+#include "causal/replay/rules/rendezvous.h"
 
 #include "util/nomalloc/sort.h"
 
@@ -11,17 +11,17 @@
 #define LOOP_WORK_SHARE 0.1 // Of a sleep's length: the most that a loop which only polls works.
 #define PACED_SHARE 0.02 // A thread that waits blindly for less of its life is not paced by that.
 
+struct pauses {
+	struct plan *plan;
+	VECTOR(int64_t) news; // When threads ended, or began to wait for an end; in order.
+	VECTOR(struct rendezvous) rendezvous;
+	bool has_peers;
+};
+
 static bool is_device_or_timer(const struct pause *pause)
 {
 	return pause->kind == WAIT_SLEEP || pause->kind == WAIT_FILE ||
 	       pause->kind == WAIT_PAGE_FAULT;
-}
-
-static bool can_wake(const struct call *call)
-{
-	const unsigned wakers = 1u << SYNC_SIGNAL | 1u << SYNC_BROADCAST | 1u << SYNC_POST |
-				1u << SYNC_FUTEX_WAKE | 1u << SYNC_WRITE | 1u << SYNC_CLOSE;
-	return wakers >> call->op & 1 && !call->failed;
 }
 
 /** The last call on the object that may have ended the wait, or NULL. */
@@ -37,7 +37,7 @@ static const struct call *find_wake(const struct recording *recording, uint32_t 
 	for (size_t i = at - LESSER(at, LOOK_BACK_MAX);
 	     number && i < LESSER(at + LOOK_BACK_MAX, object->call_count); i++) {
 		const struct call *call = &calls[numbers[i]];
-		if (can_wake(call) && call->thread != thread && call->end >= since &&
+		if (call_can_wake(call) && call->thread != thread && call->end >= since &&
 		    call->start <= pause->woken &&
 		    (pause->waker == NONE || pause->waker == call->thread) &&
 		    (!found || call->start > found->start))
@@ -96,10 +96,10 @@ static bool follows_timeout(const struct thread *thread, const struct pause *pau
 	return false;
 }
 
-/** Had the waker come first, there would have been nothing to see. It may then have waited. */
-static void plan_rendezvous(struct plan *plan, uint32_t thread, const struct pause *pause,
+static void note_rendezvous(struct pauses *pauses, uint32_t thread, const struct pause *pause,
 			    struct moment wake)
 {
+	const struct plan *plan = pauses->plan;
 	const struct call *call = call_at(plan->recording, pause->call);
 	struct moment arrival =
 		call ? moment_of(plan, call, PHASE_START) : moment_at(thread, pause->start);
@@ -107,21 +107,23 @@ static void plan_rendezvous(struct plan *plan, uint32_t thread, const struct pau
 	bool may_meet = pause->kind == WAIT_CONDITION || pause->kind == WAIT_SEMAPHORE ||
 			pause->kind == WAIT_FUTEX || pause->kind == WAIT_OTHER;
 	// One call may wake many, and needs them all before it wakes any.
-	wake.order -= wake.order == UINT32_MAX ? 0 : PHASE_START - PHASE_BEFORE;
+	wake.order = wake.order == UINT32_MAX ? 0 : wake.order - (PHASE_START - PHASE_BEFORE);
 	if ((is_barrier || may_meet) && !plan->objects[pause->object].is_seen &&
 	    arrival.time < wake.time &&
 	    !follows_timeout(&plan->recording->threads.items[thread], pause))
-		plan_edge(plan, arrival, wake, is_barrier ? RULE_SURE : RULE_RENDEZVOUS);
+		VECTOR_PUSH(&pauses->rendezvous,
+			    (struct rendezvous){ arrival, wake, pause->stack,
+						 is_barrier ? RULE_SURE : RULE_RENDEZVOUS });
 }
 
 static void plan_woken(struct plan *plan, uint32_t thread, struct pause *pause, struct moment wake)
 {
 	struct moment end = end_of(plan, thread, pause);
 	struct need need = { plan_object(plan), 1 };
-	plan_rendezvous(plan, thread, pause, wake);
 	plan_post(plan, wake, need.counter, 1);
 	plan_await(plan, end, need, RULE_SURE);
 	plan->threads[thread].has_counters = true;
+	pause->waker = wake.thread;
 	pause->counter = need.counter;
 	pause->explained = true;
 	if (pause->kind == WAIT_LOCK && pause->object)
@@ -142,12 +144,6 @@ static bool timed_out(const struct plan *plan, const struct pause *pause)
 	return pause->call != NONE && plan->recording->calls.items[pause->call].failed;
 }
 
-struct pauses {
-	struct plan *plan;
-	VECTOR(int64_t) news; // When threads ended, or began to wait for an end; in order.
-	bool has_peers;
-};
-
 static bool has_news(const struct pauses *pauses, const struct pause *pause)
 {
 	size_t at = COUNT_LEADING(i, pauses->news.count, pauses->news.items[i] < pause->start);
@@ -163,7 +159,7 @@ static bool only_polls(const struct plan *plan, const struct pause *pause, const
 		return false;
 	for (const struct call *call = call_at(recording, pause->call);
 	     call && call->end <= next->start; call = call_at(recording, call->next)) {
-		if (can_wake(call))
+		if (call_can_wake(call))
 			return false;
 	}
 	return true;
@@ -254,8 +250,10 @@ static void plan_thread(struct pauses *pauses, uint32_t number)
 	int64_t blind_ns = 0;
 	for (size_t i = 0; i < thread->pauses.count; i++) {
 		struct moment wake;
-		if (is_blind(plan, &items[i]) && find_waker(plan, number, &items[i], &wake))
+		if (is_blind(plan, &items[i]) && find_waker(plan, number, &items[i], &wake)) {
+			note_rendezvous(pauses, number, &items[i], wake);
 			plan_woken(plan, number, &items[i], wake);
+		}
 		blind_ns += is_blind(plan, &items[i]) ? items[i].woken - items[i].start : 0;
 	}
 	plan_timeouts(plan, number);
@@ -288,5 +286,7 @@ void plan_pauses(struct plan *plan)
 	VECTOR_SORT(&pauses.news, by_int64);
 	for (uint32_t i = 0; i < recording->threads.count; i++)
 		plan_thread(&pauses, i);
+	plan_rendezvous(plan, pauses.rendezvous.items, pauses.rendezvous.count);
+	free(pauses.rendezvous.items);
 	free(pauses.news.items);
 }

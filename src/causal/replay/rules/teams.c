@@ -1,6 +1,12 @@
 /* Barriers, and OpenMP's teams and loops. Their threads often spin as they wait. */
 #include "causal/replay/rules/teams.h"
 
+#include "util/nomalloc/sort.h"
+
+#define TEAM_OPS                                                              \
+	(1u << SYNC_BARRIER | 1u << SYNC_TEAM_START | 1u << SYNC_TEAM_ENTER | \
+	 1u << SYNC_TEAM_LEAVE | 1u << SYNC_TEAM_END | 1u << SYNC_CHUNK)
+
 struct team {
 	const struct call *start;
 	VECTOR(struct arrival) arrivals;
@@ -14,6 +20,20 @@ static int by_arrival(const void *left, const void *right)
 	const struct moment *a = &((const struct arrival *)left)->comes;
 	const struct moment *b = &((const struct arrival *)right)->comes;
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+}
+
+/** It may have run the program's code meanwhile, as OpenMP's threads do its tasks. */
+static void wait_for_others(struct plan *plan, uint32_t number, struct span span)
+{
+	const struct thread *thread = &plan->recording->threads.items[number];
+	const struct thread_sample *samples = thread->samples.items;
+	for (size_t i = COUNT_LEADING(j, thread->samples.count, samples[j].time <= span.start);
+	     i < thread->samples.count && samples[i].time <= span.end; i++) {
+		uint32_t flags = catalog_frame(plan->recording->catalog, samples[i].stack)->flags;
+		if (flags & FRAME_OWN && !(flags & FRAME_SPINNING))
+			plan->hidden_work_ns += (double)samples[i].ns;
+	}
+	plan_idle(plan, number, span);
 }
 
 void plan_barrier(struct plan *plan, struct arrival *arrivals, size_t count)
@@ -39,7 +59,7 @@ void plan_barrier(struct plan *plan, struct arrival *arrivals, size_t count)
 			if (end - first == 1)
 				continue;
 			plan_explain(plan, arrival->call, need);
-			plan_idle(
+			wait_for_others(
 				plan, arrival->comes.thread,
 				(struct span){ arrival->comes.time, arrivals[end - 1].comes.time });
 		}
@@ -58,10 +78,11 @@ static void enter(struct plan *plan, struct team *team, const struct call *call)
 	plan_await(plan, moment_of(plan, call, PHASE_END), team->started, RULE_SURE);
 	plan_explain(plan, call, team->started);
 	if (!before || before->op == SYNC_TEAM_LEAVE)
-		plan_idle(plan, call->thread,
-			  (struct span){ before ? before->end :
-						  recording->threads.items[call->thread].start,
-					 call->end });
+		wait_for_others(plan, call->thread,
+				(struct span){ before ?
+						       before->end :
+						       recording->threads.items[call->thread].start,
+					       call->end });
 }
 
 static void leave(struct plan *plan, struct team *team, const struct call *call)
@@ -71,9 +92,9 @@ static void leave(struct plan *plan, struct team *team, const struct call *call)
 	plan_post(plan, moment_of(plan, call, PHASE_START), team->left.counter, 1);
 	team->last_leave = GREATER(team->last_leave, call->start);
 	if (call->next == NONE && team->start && team->start->thread != call->thread)
-		plan_idle(plan, call->thread,
-			  (struct span){ call->end,
-					 plan->recording->threads.items[call->thread].end });
+		wait_for_others(plan, call->thread,
+				(struct span){ call->end,
+					       plan->recording->threads.items[call->thread].end });
 }
 
 static void end(struct plan *plan, struct team *team, const struct call *call)
@@ -82,7 +103,7 @@ static void end(struct plan *plan, struct team *team, const struct call *call)
 	int64_t since = before && before->op == SYNC_TEAM_LEAVE ? before->end : call->start;
 	plan_await(plan, moment_of(plan, call, PHASE_END), team->left, RULE_SURE);
 	plan_explain(plan, call, team->left);
-	plan_idle(plan, call->thread, (struct span){ since, team->last_leave });
+	wait_for_others(plan, call->thread, (struct span){ since, team->last_leave });
 }
 
 static void add_call(struct plan *plan, struct team *team, const struct call *call)
@@ -120,6 +141,8 @@ void plan_teams(struct plan *plan)
 {
 	const struct recording *recording = plan->recording;
 	for (uint32_t object = 1; object < recording->objects.count; object++) {
+		if (!(recording->objects.items[object].ops & TEAM_OPS))
+			continue;
 		struct team team = { 0 };
 		FOR_EACH_CALL_ON(call, recording, object)
 		{
