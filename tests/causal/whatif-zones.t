@@ -84,3 +84,9 @@ worked for 40. So `target` is hidden behind the kernel, and the other thread wou
   solve: on the GPU
   $ gains --copy solve
   lever: --copy: t.json has no wait for a copy named 'solve'; 'lever gpu' lists those it has
+
+A track with one event is no program that was cut off.
+
+  $ jq -L. -n 'include "made"; [run(100), meta("lever_track"; 2; {id: 2}), event("thread_starts"; 2; 0; {}), life(1; 100), work(1; 1; 0; 100)]' >t.json
+  $ gains --function target --speedup 50
+  target: the whole run: 50

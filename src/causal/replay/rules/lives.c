@@ -201,7 +201,10 @@ void plan_lives(struct plan *plan)
 		int64_t created = plan_start(plan, i);
 		if (threads[i].process == i && threads[i].creator != NONE)
 			VECTOR_PUSH(&parents[threads[i].creator].births, created);
-		if (threads[i].process == i && threads[i].creator == NONE) {
+		// A command may be sighted once just before its exec, as if it were a process of
+		// its own.
+		if (threads[i].process == i && threads[i].creator == NONE &&
+		    threads[enders[i]].end > threads[i].start) {
 			plan->threads[enders[i]].is_awaited = true;
 			plan->cut_off |= !threads[enders[i]].finished;
 		}
