@@ -11,6 +11,8 @@
 
 #define SHALLOW_BYTES 16384
 #define KERNEL_REVIEW_NS (40 * NS_PER_MS)
+#define LAST_KERNEL_NS_MAX (2 * KERNEL_REVIEW_NS) // Any more would have been read.
+#define UNSAMPLED_PERIODS 2 // A thread leaves part of one on each CPU that it has used.
 #define LISTINGS_MAX 4
 #define STAT_FIELD_STIME 15 // See proc(5).
 
@@ -21,6 +23,7 @@ struct outside_sampler {
 	struct unwinder *unwinder;
 	int64_t latest; // The time of the last record.
 	int64_t kernel_reviewed_at;
+	bool has_gaps; // Samples have been lost or thinned out.
 };
 
 int outside_create(struct outside_options options, struct outside_sampler **ret)
@@ -70,10 +73,43 @@ static void take_sample(struct outside_sampler *sampler, const struct perf_recor
 		stack.flags |= SAMPLE_IN_KERNEL;
 	}
 	thread->was_sampled = true;
+	uint32_t weight_ns = (uint32_t)LESSER((uint64_t)raw->period_ns * raw->weight, UINT32_MAX);
+	thread->sampled_ns += weight_ns;
+	sampler->has_gaps |= raw->weight > 1;
 	sampler->options.take(sampler->options.context,
 			      &(struct sample){ record->time, raw->cpu, raw->pid, raw->tid,
-						raw->period_ns, stack.flags, thread->name,
+						weight_ns, stack.flags, thread->name,
 						process->program, stack.places, stack.depth });
+}
+
+/** For time in the kernel, where perf takes no samples. */
+static void add_kernel_time(struct outside_sampler *sampler, struct task_thread *thread, int64_t ns)
+{
+	thread->kernel_ns += ns;
+	thread->sampled_ns += ns;
+	sampler->options.take(
+		sampler->options.context,
+		&(struct sample){ sampler->latest, CPU_UNKNOWN, thread->pid, (uint32_t)thread->tid,
+				  (uint32_t)ns, SAMPLE_IN_KERNEL, thread->name,
+				  tasks_process(&sampler->tasks, thread->pid)->program, NULL, 0 });
+}
+
+/**
+ * An ended thread's count of time in the kernel can no longer be read, and much of it may be from
+ * its last moments, as when it frees its memory. That is what it ran for beyond its samples.
+ */
+static void add_last_kernel_time(struct outside_sampler *sampler, const struct perf_record *exit)
+{
+	const uint32_t *ids = (const void *)exit->body; // Two pids, and then the tid.
+	struct task_thread *thread = MAP_FIND(&sampler->tasks.threads, struct task_thread, ids[2]);
+	int64_t period_ns = sampler->options.period_ns;
+	if (!thread || !thread->running_since || !thread->kernel_ns || sampler->has_gaps ||
+	    outside_sees_kernel(sampler))
+		return;
+	int64_t ns = thread->running_ns + exit->time - thread->running_since - thread->sampled_ns -
+		     UNSAMPLED_PERIODS * period_ns;
+	if (ns > 0)
+		add_kernel_time(sampler, thread, LESSER(ns, LAST_KERNEL_NS_MAX));
 }
 
 static void take_record(void *context, const struct perf_record *record)
@@ -81,15 +117,29 @@ static void take_record(void *context, const struct perf_record *record)
 	struct outside_sampler *sampler = context;
 	sampler->latest = record->time;
 	struct task_event event = { .time = record->time };
+	if (record->header.type == PERF_RECORD_EXIT)
+		add_last_kernel_time(sampler, record);
 	if (record->header.type == PERF_RECORD_SAMPLE)
 		take_sample(sampler, record);
 	else if (tasks_update(&sampler->tasks, record, &event) && sampler->options.take_task)
 		sampler->options.take_task(sampler->options.context, &event);
+	// The command's first thread is running already when its events begin.
+	if (event.change == TASK_EXECED && sampler->options.take_switch) {
+		struct task_thread *thread = tasks_thread(&sampler->tasks, event.pid, event.tid);
+		thread->running_since =
+			thread->running_since ? thread->running_since : record->time;
+	}
 }
 
 static void take_switch(void *context, const struct task_switch *change)
 {
 	const struct outside_sampler *sampler = context;
+	struct task_thread *thread =
+		MAP_FIND(&sampler->tasks.threads, struct task_thread, change->tid);
+	if (thread && thread->running_since)
+		thread->running_ns += change->time - thread->running_since;
+	if (thread)
+		thread->running_since = change->kind == SWITCH_IN ? change->time : 0;
 	sampler->options.take_switch(sampler->options.context, change);
 }
 
@@ -117,15 +167,8 @@ static void review_kernel_time(struct outside_sampler *sampler, int64_t now)
 		ns = LESSER(ns, UINT32_MAX);
 		// One that is busy in the kernel may get no sample, and is worth another look.
 		thread->was_sampled = ns > 0;
-		if (ns <= 0)
-			continue;
-		thread->kernel_ns += ns;
-		sampler->options.take(
-			sampler->options.context,
-			&(struct sample){
-				sampler->latest, CPU_UNKNOWN, thread->pid, (uint32_t)thread->tid,
-				(uint32_t)ns, SAMPLE_IN_KERNEL, thread->name,
-				tasks_process(&sampler->tasks, thread->pid)->program, NULL, 0 });
+		if (ns > 0)
+			add_kernel_time(sampler, thread, ns);
 	}
 }
 
@@ -165,7 +208,7 @@ static int follow_threads(struct outside_sampler *sampler, pid_t pid, bool may_h
 
 struct error *outside_attach(struct outside_sampler *sampler, pid_t pid)
 {
-	// It takes two descriptors for each thread and CPU.
+	// It takes four descriptors for each thread and CPU.
 	struct rlimit limit = { 0 };
 	getrlimit(RLIMIT_NOFILE, &limit);
 	limit.rlim_cur = limit.rlim_max;
@@ -192,6 +235,7 @@ uint64_t outside_poll(struct outside_sampler *sampler, int64_t *until)
 	unwinder_begin_batch(sampler->unwinder);
 	uint64_t lost = perf_events_read(
 		sampler->events, &(struct perf_reader){ take_record, take_switch, sampler }, until);
+	sampler->has_gaps |= lost != 0;
 	review_kernel_time(sampler, lvr_monotonic_ns());
 	return lost;
 }

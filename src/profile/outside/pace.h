@@ -1,7 +1,10 @@
 /*
- * Chooses between two clocks, the usual one and a fast one. Each thread's clock starts from zero,
- * so what a thread uses after its last whole period is never sampled. While most of the time goes
- * to threads that live for only a few periods, the fast clock runs, and its samples count instead.
+ * Chooses the clock whose samples count. Each thread's clock starts from zero, so what a thread
+ * uses after its last whole period is never sampled. While most of the time goes to threads that
+ * live for only a few periods, the *fast* clock runs. And in a crowd of busy threads, the tool's
+ * own may go without a core for longer than a ring lasts. The *crowd's* clock copies less of each
+ * stack, so that a ring lasts longer; its period is a nanosecond more than the usual, which tells
+ * its samples apart.
  */
 #ifndef LEVER_PROFILE_OUTSIDE_PACE_H
 #define LEVER_PROFILE_OUTSIDE_PACE_H
@@ -13,43 +16,52 @@
 #define SHORT_THREAD_PERIODS 6 // Threads are short if they get fewer periods, on average.
 #define EVIDENCE_THREADS 8 // A review waits until this many have ended, or short ones would have.
 
+enum pace_clock { PACE_USUAL, PACE_FAST, PACE_CROWD, PACE_CLOCKS };
+
 /** Starts zeroed, but for the period. */
 struct pace {
 	uint32_t period_ns; // Of the usual clock.
-	int64_t fast_from, fast_until;
+	enum pace_clock clock, earlier_clock;
+	int64_t changed_at;
 	int64_t reviewed_at;
 	int64_t sampled_ns, exits; // Since then.
 };
 
-static inline bool pace_is_fast(const struct pace *pace)
-{
-	return pace->fast_until == INT64_MAX;
-}
-
 /** Whether a sample is from the clock that counts at its time. */
-static inline bool pace_accepts(struct pace *pace, int64_t time, uint32_t period_ns)
+static inline bool pace_accepts(struct pace *pace, int64_t time, uint32_t period_ns,
+				uint32_t weight)
 {
-	bool wants_fast = time >= pace->fast_from && time < pace->fast_until;
-	if ((period_ns < pace->period_ns) != wants_fast)
+	enum pace_clock clock = period_ns < pace->period_ns ? PACE_FAST :
+				period_ns > pace->period_ns ? PACE_CROWD :
+							      PACE_USUAL;
+	if (clock != (time >= pace->changed_at ? pace->clock : pace->earlier_clock))
 		return false;
-	pace->sampled_ns += period_ns;
+	pace->sampled_ns += (int64_t)period_ns * weight;
 	return true;
 }
 
-/** True if the fast clock has to be switched, on or off. */
-static inline bool pace_review(struct pace *pace, int64_t now)
+static inline enum pace_clock pace_choose(struct pace *pace, int64_t now)
 {
 	int64_t short_ns = (int64_t)SHORT_THREAD_PERIODS * pace->period_ns;
 	if (now - pace->reviewed_at < PACE_REVIEW_NS ||
 	    (pace->exits < EVIDENCE_THREADS && pace->sampled_ns < EVIDENCE_THREADS * short_ns))
-		return false;
-	bool wanted = pace->sampled_ns < pace->exits * short_ns;
+		return pace->clock;
+	bool are_short = pace->sampled_ns < pace->exits * short_ns;
 	pace->reviewed_at = now;
 	pace->sampled_ns = pace->exits = 0;
-	if (wanted == pace_is_fast(pace))
+	return are_short ? PACE_FAST : PACE_USUAL;
+}
+
+/** True if it has chosen another clock. */
+static inline bool pace_review(struct pace *pace, int64_t now, bool is_crowded)
+{
+	enum pace_clock wanted = pace_choose(pace, now);
+	wanted = is_crowded ? PACE_CROWD : wanted;
+	if (wanted == pace->clock)
 		return false;
-	pace->fast_from = wanted ? now : pace->fast_from;
-	pace->fast_until = wanted ? INT64_MAX : now;
+	pace->earlier_clock = pace->clock;
+	pace->clock = wanted;
+	pace->changed_at = now;
 	return true;
 }
 

@@ -2,9 +2,11 @@
 
 #include "profile/outside/perf_drain.h"
 #include "util/machine.h"
+#include "util/nomalloc/proc.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@
 #define RELIEF_THREADS 8
 #define RELIEF_REST_MS 40
 #define CROWD_THREADS_PER_CPU 8
+#define LOADAVG_FIELD_READY 4 // See proc(5).
 #define HURRY_NS (200 * NS_PER_MS)
 
 struct perf_events {
@@ -21,7 +24,7 @@ struct perf_events {
 	struct crew mover, relief;
 	int64_t hurry_until, moved_at;
 
-	pthread_mutex_t lock; // Of these two:
+	pthread_mutex_t lock; // Of changes to the rings, and of the drain's queue.
 	struct perf_rings rings;
 	struct perf_drain drain;
 
@@ -31,20 +34,32 @@ struct perf_events {
 /** True if the reader should be woken. */
 static bool move_all(struct perf_events *events)
 {
-	pthread_mutex_lock(&events->lock);
-	int64_t now = lvr_monotonic_ns();
-	STORE(&events->moved_at, now);
-	bool is_urgent = perf_drain_rings(&events->drain, &events->rings, now);
-	pthread_mutex_unlock(&events->lock);
+	bool is_urgent = perf_drain_take(&events->drain, &events->rings);
+	STORE(&events->moved_at, lvr_monotonic_ns());
 	return is_urgent;
 }
 
-/** Call it with the lock held. */
-static void review_pace(struct perf_events *events)
+/** Of the whole machine, those that have a core or are in line for one. */
+static int64_t count_ready_threads(void)
+{
+	char text[128];
+	const char *at = lvr_read_text("/proc/loadavg", text, sizeof(text)) ? text : NULL;
+	for (int field = 1; at && field < LOADAVG_FIELD_READY; field++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoll(at, NULL, 10) : 0;
+}
+
+/** Call it with the lock held. True if the command has enough threads to make a crowd. */
+static bool review_pace(struct perf_events *events, unsigned cores)
 {
 	struct pace *pace = &events->drain.pace;
-	if (events->rings.has_fast_clock && pace_review(pace, lvr_monotonic_ns()))
-		perf_rings_set_fast(&events->rings, pace_is_fast(pace));
+	// Once there is a crowd, it takes far fewer to keep its clock.
+	int64_t most = (int64_t)cores * (pace->clock == PACE_CROWD ? 2 : CROWD_THREADS_PER_CPU);
+	bool has_many = events->drain.threads > most;
+	if (events->rings.has_clocks &&
+	    pace_review(pace, lvr_monotonic_ns(), has_many && count_ready_threads() > most))
+		perf_rings_change_clock(&events->rings, pace->earlier_clock, pace->clock);
+	return has_many;
 }
 
 /** In a crowd, a thread may wait for a core for longer than a ring lasts. Of several, one will not.
@@ -80,8 +95,8 @@ static void *keep_moving(void *argument)
 		if (move_all(events) || hurried)
 			lvr_futex_bump(events->doorbell);
 		pthread_mutex_lock(&events->lock);
-		review_pace(events);
-		bool is_crowded = events->drain.threads > CROWD_THREADS_PER_CPU * (int64_t)cores;
+		perf_drain_admit(&events->drain);
+		bool is_crowded = review_pace(events, cores);
 		pthread_mutex_unlock(&events->lock);
 		if (is_crowded && !events->relief.count)
 			crew_start(&events->relief, RELIEF_THREADS, relieve, events);
@@ -97,8 +112,7 @@ int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbel
 	if (stop_fd < 0)
 		return errno;
 	struct perf_events *events = allocate(1, sizeof(*events));
-	events->drain.pace.period_ns = period_ns;
-	events->drain.own_pid = (uint32_t)getpid();
+	perf_drain_init(&events->drain, period_ns);
 	events->doorbell = doorbell;
 	events->stop_fd = stop_fd;
 	pthread_mutex_init(&events->lock, NULL);
@@ -120,7 +134,7 @@ int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbel
 int perf_events_follow(struct perf_events *events, uint32_t tid)
 {
 	pthread_mutex_lock(&events->lock);
-	int error = perf_rings_follow(&events->rings, tid, pace_is_fast(&events->drain.pace));
+	int error = perf_rings_follow(&events->rings, tid, events->drain.pace.clock);
 	pthread_mutex_unlock(&events->lock);
 	return error;
 }
@@ -130,6 +144,7 @@ bool perf_events_saw_start(struct perf_events *events, uint32_t tid)
 	bool found = false;
 	move_all(events);
 	pthread_mutex_lock(&events->lock);
+	perf_drain_admit(&events->drain);
 	for (size_t i = 0; i < events->drain.queue.records.count; i++) {
 		const struct perf_record *record = events->drain.queue.records.items[i];
 		const uint32_t *ids = (const void *)record->body; // Two pids, and then the new tid.
@@ -157,6 +172,7 @@ void perf_events_stop(struct perf_events *events)
 	eventfd_write(events->stop_fd, 1);
 	crew_join(&events->mover);
 	events->mover.count = 0;
+	move_all(events);
 	pthread_mutex_lock(&events->lock);
 	events->drain.complete_until = INT64_MAX;
 	pthread_mutex_unlock(&events->lock);
@@ -167,10 +183,8 @@ uint64_t perf_events_read(struct perf_events *events, const struct perf_reader *
 {
 	struct perf_drain *drain = &events->drain;
 	pthread_mutex_lock(&events->lock);
-	perf_queue_move(&drain->queue, &events->waiting);
+	uint64_t lost = perf_drain_hand_over(drain, &events->waiting);
 	*until = LESSER(*until, drain->complete_until);
-	uint64_t lost = drain->lost;
-	drain->lost = 0;
 	pthread_mutex_unlock(&events->lock);
 	perf_queue_read(&events->waiting, reader, *until, &drain->queued_bytes);
 	return lost;
@@ -181,7 +195,7 @@ void perf_events_destroy(struct perf_events *events)
 	perf_events_stop(events);
 	perf_rings_close(&events->rings);
 	close(events->stop_fd);
-	perf_queue_deinit(&events->drain.queue);
+	perf_drain_deinit(&events->drain);
 	perf_queue_deinit(&events->waiting);
 	pthread_mutex_destroy(&events->lock);
 	free(events);

@@ -11,7 +11,8 @@
 /** PERF_RECORD_SAMPLE, decoded. */
 struct perf_sample {
 	uint32_t pid, tid, cpu;
-	uint32_t period_ns;
+	uint32_t period_ns; // Of its clock.
+	uint32_t weight; // How many periods it stands for; see thinning.h.
 	struct frame frame; // In user mode. Zero if the thread has none.
 	uintptr_t link;
 	bool is_32_bit;

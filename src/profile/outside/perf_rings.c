@@ -1,6 +1,5 @@
 #include "profile/outside/perf_rings.h"
 
-#include "profile/outside/pace.h"
 #include "util/nomalloc/perf.h"
 
 #include <errno.h>
@@ -16,6 +15,7 @@
 #define ALL_RINGS_BYTES_MAX (256u << 20)
 #define WAKEUP_BYTES_MAX (1u << 20)
 #define STACK_BYTES_MAX 65024u // A record's size has 16 bits.
+#define CROWD_STACK_BYTES 8192u
 #define RING_SAMPLES_MIN 16
 #define SPARE_DESCRIPTORS 256
 
@@ -82,13 +82,19 @@ static int open_best_rings(struct perf_rings *rings)
 	return error;
 }
 
-static struct perf_event_attr fast_attributes(const struct perf_rings *rings)
+static struct perf_event_attr clock_attributes(const struct perf_rings *rings,
+					       enum pace_clock which)
 {
-	struct perf_event_attr fast = rings->attributes;
-	fast.sample_period /= FAST_CLOCK_RATIO;
-	fast.enable_on_exec = fast.mmap = fast.mmap2 = fast.build_id = 0;
-	fast.comm = fast.comm_exec = fast.task = fast.context_switch = 0;
-	return fast;
+	struct perf_event_attr clock = rings->attributes;
+	clock.config = PERF_COUNT_SW_TASK_CLOCK;
+	clock.sample_period = which == PACE_FAST ? rings->period_ns / FAST_CLOCK_RATIO :
+						   rings->period_ns + (which == PACE_CROWD);
+	if (which == PACE_CROWD)
+		clock.sample_stack_user = LESSER(clock.sample_stack_user, CROWD_STACK_BYTES);
+	clock.enable_on_exec = which == PACE_USUAL;
+	clock.mmap = clock.mmap2 = clock.build_id = 0;
+	clock.comm = clock.comm_exec = clock.task = clock.context_switch = 0;
+	return clock;
 }
 
 /** Give a thread an event on each CPU, which writes to that CPU's ring. Returns 0 or an errno
@@ -96,7 +102,7 @@ static struct perf_event_attr fast_attributes(const struct perf_rings *rings)
 static int follow(struct perf_rings *rings, struct perf_event_attr attributes, uint32_t tid,
 		  bool is_on, struct descriptors *ret)
 {
-	attributes.enable_on_exec = 0;
+	attributes.enable_on_exec &= !tid;
 	for (size_t i = 0; i < rings->all.count; i++) {
 		const struct perf_ring *ring = &rings->all.items[i];
 		int fd = open_event(&attributes, tid, ring->cpu);
@@ -110,12 +116,22 @@ static int follow(struct perf_rings *rings, struct perf_event_attr attributes, u
 	return 0;
 }
 
-static bool open_fast_clock(struct perf_rings *rings)
+/** `running` is switched on, unless it is PACE_CLOCKS. Returns 0 or an errno value. */
+static int follow_clocks(struct perf_rings *rings, uint32_t tid, enum pace_clock running)
 {
-	struct rlimit descriptors = { 0 };
-	getrlimit(RLIMIT_NOFILE, &descriptors);
-	return 2 * rings->all.count + SPARE_DESCRIPTORS <= descriptors.rlim_cur &&
-	       follow(rings, fast_attributes(rings), 0, false, &rings->fast) == 0;
+	int error = 0;
+	for (enum pace_clock which = 0; rings->has_clocks && !error && which < PACE_CLOCKS; which++)
+		error = follow(rings, clock_attributes(rings, which), tid, which == running,
+			       &rings->clocks[which]);
+	return error;
+}
+
+static bool has_descriptors_for_clocks(void)
+{
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return (1 + PACE_CLOCKS) * (rlim_t)sysconf(_SC_NPROCESSORS_CONF) + SPARE_DESCRIPTORS <=
+	       limit.rlim_cur;
 }
 
 static struct perf_event_attr attributes_for(uint32_t period_ns)
@@ -136,11 +152,13 @@ static struct perf_event_attr attributes_for(uint32_t period_ns)
 
 int perf_rings_open(struct perf_rings *rings, uint32_t period_ns, bool with_switches)
 {
-	*rings = (struct perf_rings){ .attributes = attributes_for(period_ns) };
+	bool has_clocks = period_ns && has_descriptors_for_clocks();
+	*rings = (struct perf_rings){ .attributes = attributes_for(has_clocks ? 0 : period_ns),
+				      .period_ns = period_ns,
+				      .has_clocks = has_clocks };
 	rings->attributes.context_switch = with_switches;
 	int error = open_best_rings(rings);
-	rings->has_fast_clock = !error && period_ns && open_fast_clock(rings);
-	return error;
+	return error ? error : follow_clocks(rings, 0, PACE_CLOCKS);
 }
 
 static void descriptors_deinit(struct descriptors *descriptors)
@@ -153,17 +171,16 @@ static void descriptors_deinit(struct descriptors *descriptors)
 void perf_rings_close(struct perf_rings *rings)
 {
 	descriptors_deinit(&rings->followed);
-	descriptors_deinit(&rings->fast);
+	for (size_t i = 0; i < PACE_CLOCKS; i++)
+		descriptors_deinit(&rings->clocks[i]);
 	close_rings(rings);
 	free(rings->all.items);
 }
 
-int perf_rings_follow(struct perf_rings *rings, uint32_t tid, bool is_fast)
+int perf_rings_follow(struct perf_rings *rings, uint32_t tid, enum pace_clock clock)
 {
 	int error = follow(rings, rings->attributes, tid, true, &rings->followed);
-	if (!error && rings->has_fast_clock)
-		error = follow(rings, fast_attributes(rings), tid, is_fast, &rings->fast);
-	return error;
+	return error ? error : follow_clocks(rings, tid, clock);
 }
 
 static void switch_all(const struct descriptors *descriptors, bool is_on)
@@ -173,9 +190,11 @@ static void switch_all(const struct descriptors *descriptors, bool is_on)
 		      0);
 }
 
-void perf_rings_set_fast(const struct perf_rings *rings, bool is_fast)
+void perf_rings_change_clock(const struct perf_rings *rings, enum pace_clock from,
+			     enum pace_clock to)
 {
-	switch_all(&rings->fast, is_fast);
+	switch_all(&rings->clocks[to], true);
+	switch_all(&rings->clocks[from], false);
 }
 
 void perf_rings_stop(const struct perf_rings *rings)
@@ -183,4 +202,6 @@ void perf_rings_stop(const struct perf_rings *rings)
 	for (size_t i = 0; i < rings->all.count; i++)
 		ioctl(rings->all.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 	switch_all(&rings->followed, false);
+	for (size_t i = 0; i < PACE_CLOCKS; i++)
+		switch_all(&rings->clocks[i], false);
 }

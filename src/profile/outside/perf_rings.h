@@ -2,6 +2,7 @@
 #ifndef LEVER_PROFILE_OUTSIDE_PERF_RINGS_H
 #define LEVER_PROFILE_OUTSIDE_PERF_RINGS_H
 
+#include "profile/outside/pace.h"
 #include "util/memory.h"
 
 #include <asm/perf_regs.h>
@@ -50,9 +51,12 @@ struct descriptors {
 struct perf_rings {
 	struct perf_event_attr attributes;
 	VECTOR(struct perf_ring) all;
-	struct descriptors followed; // The usual clocks of threads that were running already.
-	struct descriptors fast; // Every fast clock; see pace.h.
-	bool has_fast_clock;
+	uint32_t period_ns;
+	struct descriptors
+		followed; // Events like the rings' own, of threads that were running already.
+	// Without these, the rings' own events are the usual clock too.
+	bool has_clocks;
+	struct descriptors clocks[PACE_CLOCKS];
 };
 
 /** On the calling thread, and switched off. Returns 0 or an errno value. Always close them. */
@@ -60,9 +64,10 @@ int perf_rings_open(struct perf_rings *rings, uint32_t period_ns, bool with_swit
 void perf_rings_close(struct perf_rings *rings);
 
 /** Give the events to a thread that is running already too. Returns 0 or an errno value. */
-int perf_rings_follow(struct perf_rings *rings, uint32_t tid, bool is_fast);
+int perf_rings_follow(struct perf_rings *rings, uint32_t tid, enum pace_clock clock);
 
-void perf_rings_set_fast(const struct perf_rings *rings, bool is_fast);
+void perf_rings_change_clock(const struct perf_rings *rings, enum pace_clock from,
+			     enum pace_clock to);
 void perf_rings_stop(const struct perf_rings *rings);
 
 #endif

@@ -12,6 +12,9 @@ struct task_thread {
 	char name[16];
 	// Where perf may not sample the kernel:
 	bool was_sampled; // Since its time there was last read.
+	int64_t running_ns,
+		running_since; // By its switches. The second is 0 while it is off its core.
+	int64_t sampled_ns;
 	int64_t kernel_ns; // That time.
 };
 

@@ -11,12 +11,15 @@
 #define THINNING_SHIFT_MAX 5
 #define THINNING_HOLD_NS NS_PER_S
 
-/** Starts zeroed. */
 struct thinning {
 	uint32_t shift; // One in 2 to this power is kept.
-	int64_t changed_at;
 	uint64_t seen, group_kept; // Which of the present group is kept.
 };
+
+static inline struct thinning thinning_begin(uint32_t shift, int64_t seed)
+{
+	return (struct thinning){ .shift = shift, .seen = (uint64_t)seed << THINNING_SHIFT_MAX };
+}
 
 /** How many samples the next one stands for; 0 if it is to be left out. */
 static inline uint32_t thinning_weight(struct thinning *thinning)
@@ -27,17 +30,14 @@ static inline uint32_t thinning_weight(struct thinning *thinning)
 	return number == thinning->group_kept ? group : 0;
 }
 
-/** After each visit to the rings. */
-static inline void thinning_review(struct thinning *thinning, bool is_behind, int64_t now)
+/** The shift to use after a visit to the rings. */
+static inline uint32_t thinning_review(uint32_t shift, bool is_behind, int64_t now,
+				       int64_t *changed_at)
 {
-	if (is_behind && thinning->shift < THINNING_SHIFT_MAX)
-		thinning->shift++;
-	else if (!is_behind && thinning->shift && now - thinning->changed_at >= THINNING_HOLD_NS)
-		thinning->shift--;
-	else if (!is_behind)
-		return;
-	thinning->changed_at = now;
-	thinning->seen += -thinning->seen % (1u << THINNING_SHIFT_MAX);
+	if (!is_behind && (!shift || now - *changed_at < THINNING_HOLD_NS))
+		return shift;
+	*changed_at = now;
+	return is_behind ? shift + (shift < THINNING_SHIFT_MAX) : shift - 1;
 }
 
 #endif
