@@ -4,6 +4,7 @@
 #define DIGEST_H
 
 #include "format/checksum.h"
+#include "import/chrome_read.h"
 #include "import/importers.h"
 
 #include <sys/mman.h>
@@ -54,15 +55,15 @@ static inline int file_holding(const void *bytes, size_t size)
 static inline struct error *load_text(struct str text, size_t segment, unsigned threads,
 				      struct catalog *catalog, struct trace **ret)
 {
-	struct chrome_options options = {
+	struct load_options options = {
 		.keep_args = true, .threads = threads, .segment = segment, .memory = 1 << 28
 	};
 	struct input input;
 	int fd = file_holding(text.data, text.size);
 	input_init(&input, fd, "text");
-	struct error *err = chrome_load(&input, &options, ret);
+	struct error *err = store_load(&input, &options, chrome_read, ret);
 	if (!err)
-		chrome_adopt(*ret, catalog);
+		store_adopt(*ret, catalog);
 	input_deinit(&input);
 	close(fd);
 	return err;

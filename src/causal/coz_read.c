@@ -1,6 +1,9 @@
 #include "causal/coz_read.h"
 
 #include "util/input.h"
+#include "util/json.h"
+#include "util/lines.h"
+#include "util/nomalloc/file_kind.h"
 #include "util/number.h"
 #include "util/units.h"
 
@@ -347,17 +350,8 @@ static json_t *parse_line(char *line)
 	return record;
 }
 
-static void read_line(struct reader *reader, char *line, size_t size, bool is_whole)
+static void read_text(struct reader *reader, char *line, bool is_whole)
 {
-	reader->line++;
-	while (size && (line[size - 1] == '\r' || line[size - 1] == ' '))
-		size--;
-	line[size] = '\0';
-	// Files that were joined have a byte order mark at the start of each.
-	line += strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-	line += strspn(line, " \t");
-	if (!*line)
-		return;
 	reader->record = parse_line(line);
 	// lever ends each line, so one of its own without an end may have lost digits.
 	reader->bad =
@@ -405,22 +399,47 @@ static bool looks_like_profile(struct str start)
 
 static struct error *read_lines(struct reader *reader, struct input *input)
 {
-	AUTO_FREE char *buffer = allocate(COZ_LINE_MAX + 1, 1);
-	size_t size = 0;
-	for (size_t got; (got = input_read(input, buffer + size, COZ_LINE_MAX - size));) {
-		char *line = buffer, *end = buffer + size + got;
-		for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
-		     line = newline + 1)
-			read_line(reader, line, (size_t)(newline - line), true);
-		size = (size_t)(end - line);
-		if (size == COZ_LINE_MAX)
-			return error_failed("%s: line %lu is longer than %s, which no record is",
-					    input->name, reader->line + 1,
-					    show_bytes(COZ_LINE_MAX).text);
-		memmove(buffer, line, size);
+	CLEANUP(line_reader_deinit)
+	struct line_reader lines = { .input = input, .line_max = COZ_LINE_MAX };
+	size_t size;
+	for (char *line; (line = line_reader_next(&lines, &size));) {
+		reader->line = lines.number;
+		line += strspn(line, " \t");
+		if (*line)
+			read_text(reader, line, lines.is_whole);
 	}
-	read_line(reader, buffer, size, false);
 	return input_take_error(input);
+}
+
+/** Whether its records are in a JSON array, or are laid out over several lines each. */
+static bool is_laid_out(struct str start)
+{
+	struct str line = STR("");
+	while (!line.size && lines_split(&start, &line))
+		continue;
+	while (line.size && json_is_space(*line.data))
+		line = (struct str){ line.data + 1, line.size - 1 };
+	return line.size && (*line.data == '[' || (*line.data == '{' && !head_has(line, STR("}"))));
+}
+
+static struct error *read_objects(struct reader *reader, struct input *input)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	struct error *err = input_read_all(input, &text, &size);
+	reader->line = 1;
+	for (char *at = text, *end = text + size; !err && at < end; at++) {
+		const char *after = at;
+		reader->line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+		if (*at != '{')
+			continue;
+		json_skip_value(&after, end); // If it is damaged, this is where.
+		AUTO_FREE char *record = format("%.*s", (int)LESSER(after - at, COZ_LINE_MAX), at);
+		read_text(reader, record, true);
+		for (; at + 1 < after; at++)
+			reader->line += *at == '\n';
+	}
+	return err;
 }
 
 struct error *coz_read_input(struct input *input, struct causal_profile *profile,
@@ -441,7 +460,7 @@ struct error *coz_read_input(struct input *input, struct causal_profile *profile
 	uint64_t unnamed = 0;
 	intern_number(&reader.run_keys, STR_OF(unnamed));
 	VECTOR_PUSH(&reader.runs, (struct run){ .build = NO_BUILD });
-	err = read_lines(&reader, input);
+	err = is_laid_out(start) ? read_objects(&reader, input) : read_lines(&reader, input);
 	close_experiment(&reader, true);
 	for (size_t i = 0; i < reader.runs.count; i++)
 		close_run(profile, &reader.runs.items[i]);

@@ -32,7 +32,7 @@ set_target_properties(lever_tool PROPERTIES OUTPUT_NAME lever LINKER_LANGUAGE C
 # event or symbol passes through.
 if(LEVER_SANITIZE)
   target_compile_options(lever_util PUBLIC -O0)
-  file(GLOB hot_sources src/util/*.c src/import/chrome*.c src/symbols/*.c src/profile/code_index.c)
+  file(GLOB hot_sources src/util/*.c src/import/chrome*.c src/import/store*.c src/symbols/*.c src/profile/code_index.c)
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 

@@ -114,28 +114,3 @@ void build_put_json(struct out *out, const json_t *value, enum json_layout layou
 {
 	put_value(&(struct json_writer){ .out = out, .layout = layout, .ascii = true }, value);
 }
-
-static int keep(struct out *out, const char *data, size_t size)
-{
-	must(lvr_buffer_append(&CONTAINER_OF(out, struct build_text, out)->bytes, data, size));
-	return 0;
-}
-
-void build_text_init(struct build_text *text)
-{
-	text->bytes = (struct buffer){ 0 };
-	must(lvr_out_open_fd(&text->out, -1) == 0 && lvr_buffer_reserve(&text->bytes, 1));
-	text->out.filter = keep;
-}
-
-void build_text_deinit(struct build_text *text)
-{
-	lvr_out_close(&text->out);
-	lvr_buffer_deinit(&text->bytes);
-}
-
-struct str build_text_get(struct build_text *text)
-{
-	lvr_out_flush(&text->out);
-	return (struct str){ text->bytes.data, text->bytes.size };
-}

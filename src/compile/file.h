@@ -3,6 +3,7 @@
 #define LEVER_COMPILE_FILE_H
 
 #include "util/document.h"
+#include "util/memory_out.h"
 #include "util/nomalloc/json_writer.h"
 
 /** Also makes its folder. A file of another `kind` is refused; NULL is for lever's own names. */
@@ -18,17 +19,5 @@ void build_put_json(struct out *out, const json_t *value, enum json_layout layou
 
 /** As Python spells a float: 1.0, 1e-05. */
 void build_put_json_real(struct json_writer *json, double value);
-
-/** Output to memory. */
-struct build_text {
-	struct out out;
-	struct buffer bytes;
-};
-
-void build_text_init(struct build_text *text);
-void build_text_deinit(struct build_text *text);
-
-/** All so far. Valid until more is written. */
-struct str build_text_get(struct build_text *text);
 
 #endif

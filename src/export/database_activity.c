@@ -56,12 +56,40 @@ static void add_stacks(struct row_writer *rows)
 	}
 }
 
-static void put_field(struct row_writer *rows, const struct activity *event,
+static void put_known(struct row_writer *rows, bool is_known, int64_t value)
+{
+	if (is_known)
+		row_put_integer(rows, value);
+	else
+		row_put_optional(rows, 0);
+}
+
+/** Whether it is a number that another tool's profile has no value for. */
+static bool is_unknown(const struct catalog *catalog, const struct activity *event, int64_t lacks,
+		       size_t offset)
+{
+	if (event->kind == ACTIVITY_SAMPLE)
+		return offset == (catalog->weight.name ?
+					  offsetof(struct activity, ns) :
+					  offsetof(struct activity, sample.weight)) ||
+		       (offset == offsetof(struct activity, sample.count) &&
+			lacks & LACKS_SAMPLE_COUNTS);
+	return event->kind == ACTIVITY_ALLOCATION &&
+	       ((offset == offsetof(struct activity, allocation.count) &&
+		 lacks & LACKS_ALLOCATION_COUNTS) ||
+		(offset == offsetof(struct activity, allocation.freed_bytes) &&
+		 lacks & (LACKS_FREED | LACKS_IN_USE)) ||
+		(offset == offsetof(struct activity, allocation.leaked_bytes) &&
+		 lacks & LACKS_PEAK));
+}
+
+static void put_field(struct row_writer *rows, const struct activity *event, int64_t lacks,
 		      const struct activity_field *field)
 {
 	uint64_t value = activity_get(event, field);
 	if (field->type == TYPE_NUMBER)
-		row_put_integer(rows, (int64_t)value);
+		put_known(rows, !is_unknown(rows->catalog, event, lacks, field->offset),
+			  (int64_t)value);
 	else if (field->type == TYPE_CHOICE)
 		row_put_text(rows, str_from(field->choices[value]));
 	else if (field->type == TYPE_STRING)
@@ -94,10 +122,12 @@ void rows_add_activity(struct row_writer *rows, struct activity_source *activity
 			rows_add_track(rows, event->track);
 		listed[event->track] = true;
 		row_begin(rows, inserts[event->kind]);
-		row_put_integer(rows, activity_start(event) - rows->origin);
-		row_put_integer(rows, event->time - rows->origin);
+		bool has_time = !(activity->facts.lacks & LACKS_TIMES);
+		put_known(rows, has_time, activity_start(event) - rows->origin);
+		put_known(rows, has_time, event->time - rows->origin);
 		for (size_t i = 0; i < activity_layouts[event->kind].count; i++)
-			put_field(rows, event, &activity_layouts[event->kind].fields[i]);
+			put_field(rows, event, activity->facts.lacks,
+				  &activity_layouts[event->kind].fields[i]);
 		row_end(rows);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "trace/activity/stack.h"
 #include "util/memory.h"
+#include "util/memory_out.h"
 #include "util/nomalloc/json_writer.h"
 
 const char *const drawn_lane_names[DRAWN_LANES] = { "state", "samples" };
@@ -11,6 +12,7 @@ struct drawn_thread {
 	int64_t end; // Once it has ended. Its last samples and waits may come after that is known.
 	int64_t state_time, stack_time; // How far each lane has been drawn.
 	int64_t resumed_at; // When its last wait ended.
+	int64_t last_gap; // Between its last two samples.
 	VECTOR(uint32_t) functions; // That are open, outermost first.
 };
 
@@ -22,8 +24,7 @@ struct drawing {
 	uint32_t running, states[WAIT_KINDS]; // Sites.
 	uint64_t flows;
 	VECTOR(uint32_t) functions; // Of the sample in hand, innermost first.
-	struct out out; // To `args`.
-	struct buffer args;
+	struct memory_out args;
 };
 
 static void put(struct drawing *drawing, uint32_t track, enum drawn_lane lane, struct event event)
@@ -52,15 +53,17 @@ static void draw_sample(struct drawing *drawing, const struct activity *event)
 	FOR_EACH_FRAME(frame, drawing->catalog, event->stack)
 	VECTOR_PUSH(&drawing->functions, frame->function);
 
+	// One that stands for no time is drawn as long as the gaps around it suggest.
+	int64_t gap = GREATER(event->time - thread->resumed_at, 0);
+	int64_t ns = drawing->catalog->weight.name ? LESSER(gap, thread->last_gap) : event->ns;
+	thread->last_gap = gap;
 	size_t depth = drawing->functions.count, same = 0;
-	bool joins =
-		activity_start(event) - thread->resumed_at <= event->ns && thread->functions.count;
+	bool joins = gap - ns <= ns && thread->functions.count;
 	while (joins && same < LESSER(depth, thread->functions.count) &&
 	       thread->functions.items[same] == drawing->functions.items[depth - 1 - same])
 		same++;
 	close_functions(drawing, event->track, same);
-	int64_t start =
-		joins ? thread->resumed_at : GREATER(activity_start(event), thread->resumed_at);
+	int64_t start = joins ? thread->resumed_at : GREATER(event->time - ns, thread->resumed_at);
 	for (; same < depth; same++) {
 		VECTOR_PUSH(&thread->functions, drawing->functions.items[depth - 1 - same]);
 		put(drawing, event->track, LANE_STACKS,
@@ -82,12 +85,6 @@ static void set_running(struct drawing *drawing, uint32_t track, bool running, i
 	thread->running = running;
 }
 
-static int take_args(struct out *out, const char *data, size_t size)
-{
-	must(lvr_buffer_append(&CONTAINER_OF(out, struct drawing, out)->args, data, size));
-	return 0;
-}
-
 static void put_arg(struct json_writer *json, const char *key, struct str text)
 {
 	if (text.size)
@@ -98,8 +95,8 @@ static void put_arg(struct json_writer *json, const char *key, struct str text)
 static const char *describe(struct drawing *drawing, const struct activity *event)
 {
 	const struct catalog *catalog = drawing->catalog;
-	struct json_writer json = { .out = &drawing->out };
-	drawing->args.size = 0;
+	struct json_writer json = { .out = &drawing->args.out };
+	drawing->args.bytes.size = 0;
 	json_open(&json, NULL, '{');
 	put_arg(&json, "in", stack_function_name(catalog, stack_own_part(catalog, event->stack)));
 	put_arg(&json, "for", catalog_string(catalog, event->wait.name));
@@ -108,8 +105,8 @@ static const char *describe(struct drawing *drawing, const struct activity *even
 	put_arg(&json, "holding", catalog_string(catalog, event->wait.held_name));
 	json_close(&json, '}');
 	out_char(json.out, '\0');
-	lvr_out_flush(json.out);
-	return strcmp(drawing->args.data, "{}") == 0 ? NULL : drawing->args.data;
+	const char *args = memory_out_get(&drawing->args).data;
+	return strcmp(args, "{}") == 0 ? NULL : args;
 }
 
 static void draw_state(struct drawing *drawing, uint32_t track, enum wait_kind kind, int64_t start,
@@ -187,7 +184,7 @@ static uint32_t add_state(struct catalog *catalog, const char *name)
 
 void draw_activity(struct canvas *canvas, struct catalog *catalog, struct activity_source *activity)
 {
-	if (!activity)
+	if (!activity || activity->facts.lacks & LACKS_TIMES)
 		return;
 	uint32_t tracks = catalog_track_count(catalog);
 	struct drawing drawing = { .canvas = canvas,
@@ -202,8 +199,8 @@ void draw_activity(struct canvas *canvas, struct catalog *catalog, struct activi
 		drawing.states[kind] =
 			add_state(catalog, kind == WAIT_CORE ? "in line for a core" : name);
 	}
-	must(!catalog->exhausted && lvr_out_open_fd(&drawing.out, -1) == 0);
-	drawing.out.filter = take_args;
+	must(!catalog->exhausted);
+	memory_out_init(&drawing.args);
 
 	unsigned kinds = ACTIVITY_BIT(ACTIVITY_THREAD_START) | ACTIVITY_BIT(ACTIVITY_THREAD_END) |
 			 ACTIVITY_BIT(ACTIVITY_SAMPLE) | ACTIVITY_BIT(ACTIVITY_WAIT);
@@ -216,8 +213,7 @@ void draw_activity(struct canvas *canvas, struct catalog *catalog, struct activi
 			    thread->ended ? thread->end : thread->resumed_at);
 		free(thread->functions.items);
 	}
-	lvr_out_close(&drawing.out);
-	lvr_buffer_deinit(&drawing.args);
+	memory_out_deinit(&drawing.args);
 	free(drawing.functions.items);
 	free(drawing.threads);
 }

@@ -2,6 +2,7 @@
 
 #include "export/drawing.h"
 #include "export/proto.h"
+#include "trace/activity/fields.h"
 #include "trace/args.h"
 #include "trace/nomalloc/lookahead.h"
 #include "util/memory.h"
@@ -26,6 +27,7 @@ enum {
 	TRACK_THREAD = 4,
 	TRACK_PARENT_UUID = 5,
 	TRACK_COUNTER = 8,
+	TRACK_DESCRIPTION = 14,
 };
 enum { PROCESS_PID = 1, PROCESS_NAME = 6, PROCESS_LABELS = 8 };
 enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
@@ -126,11 +128,13 @@ static uint64_t describe(struct perfetto *writer, enum track_kind kind, uint64_t
 		put_string(writer, THREAD_NAME, track->name);
 	} else {
 		proto_integer(packet, TRACK_PARENT_UUID, parent);
-		if (kind == KIND_DRAWN)
+		if (kind == KIND_DRAWN) {
 			proto_string(packet, TRACK_NAME,
 				     str_from(drawn_lane_names[id % DRAWN_LANES]));
-		else
+			proto_string(packet, TRACK_DESCRIPTION, STR(DRAWING_CATEGORY));
+		} else {
 			put_string(writer, TRACK_NAME, kind == KIND_COUNTER ? id : track->name);
+		}
 		detail = kind == KIND_COUNTER ? proto_open(packet, TRACK_COUNTER) : 0;
 	}
 	if (detail)
@@ -198,8 +202,6 @@ static void put_named(struct perfetto *writer, const struct event *event)
 	if (site->file)
 		proto_integer(packet, TRACK_EVENT_SOURCE_IID, iid);
 	args_visit(event->args, put_arg, packet);
-	if (event->unfinished)
-		args_visit("{\"unfinished\":true}", put_arg, packet);
 }
 
 static void add_lane(struct perfetto *writer, enum track_kind kind, uint64_t parent)
@@ -265,6 +267,8 @@ static void put_event(struct perfetto *writer, uint64_t uuid, const struct event
 		put_flow(packet, event);
 	if (named)
 		put_named(writer, event);
+	if (event->kind == EVENT_END && event->unfinished)
+		args_visit(ARGS_OF_UNFINISHED, put_arg, packet);
 	if (event->kind == EVENT_COUNTER)
 		proto_double(packet, TRACK_EVENT_DOUBLE_VALUE, event->value);
 	proto_close(packet, body);

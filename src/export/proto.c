@@ -2,36 +2,26 @@
 
 #include "export/text.h"
 #include "util/memory.h"
+#include "util/varint.h"
 
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2 };
 
-#define VARINT_MAX 10
-
-static size_t encode_varint(char *to, uint64_t value)
-{
-	size_t size = 0;
-	for (; value >= 0x80; value >>= 7)
-		to[size++] = (char)(value | 0x80);
-	to[size++] = (char)value;
-	return size;
-}
-
-static void put_varint(struct buffer *message, uint64_t value)
+void proto_packed(struct buffer *message, uint64_t value)
 {
 	if (message->size + VARINT_MAX > message->capacity)
 		must(lvr_buffer_reserve(message, message->size + VARINT_MAX));
-	message->size += encode_varint(message->data + message->size, value);
+	message->size = (size_t)(varint_put(message->data + message->size, value) - message->data);
 }
 
 void proto_integer(struct buffer *message, unsigned field, uint64_t value)
 {
-	put_varint(message, field << 3 | WIRE_VARINT);
-	put_varint(message, value);
+	proto_packed(message, field << 3 | WIRE_VARINT);
+	proto_packed(message, value);
 }
 
 void proto_double(struct buffer *message, unsigned field, double value)
 {
-	put_varint(message, field << 3 | WIRE_FIXED64);
+	proto_packed(message, field << 3 | WIRE_FIXED64);
 	must(BUFFER_PUSH(message, value));
 }
 
@@ -45,8 +35,8 @@ void proto_string(struct buffer *message, unsigned field, struct str text)
 
 size_t proto_open(struct buffer *message, unsigned field)
 {
-	put_varint(message, field << 3 | WIRE_BYTES);
-	put_varint(message, 0);
+	proto_packed(message, field << 3 | WIRE_BYTES);
+	proto_packed(message, 0);
 	return message->size;
 }
 
@@ -54,7 +44,8 @@ void proto_close(struct buffer *message, size_t opened)
 {
 	// One byte was left for the length, which is nearly always enough.
 	char length[VARINT_MAX];
-	size_t size = message->size - opened, more = encode_varint(length, size) - 1;
+	size_t size = message->size - opened,
+	       more = (size_t)(varint_put(length, size) - length) - 1;
 	if (more) {
 		must(lvr_buffer_resize(message, message->size + more));
 		memmove(message->data + opened + more, message->data + opened, size);

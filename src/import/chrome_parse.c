@@ -26,12 +26,13 @@ enum key {
 	KEY_FLOW_IN,
 	KEY_FLOW_OUT,
 	KEY_EVENTS,
+	KEY_FRAME,
 	KEYS,
 };
 
 static const char *const key_names[KEYS] = {
 	"",   "ph",  "ts",    "dur", "pid",	"tid",	   "name",     "cat",	      "args",
-	"id", "id2", "scope", "bp",  "bind_id", "flow_in", "flow_out", "traceEvents",
+	"id", "id2", "scope", "bp",  "bind_id", "flow_in", "flow_out", "traceEvents", "sf",
 };
 
 /** One object being parsed. */
@@ -40,14 +41,9 @@ struct object {
 	const char *end;
 	struct parsed_event *event;
 	struct str args;
+	uint32_t frame;
 	struct parse_stop stop;
 };
-
-static int take_args(struct out *out, const char *data, size_t size)
-{
-	must(lvr_buffer_append(&CONTAINER_OF(out, struct parser, out)->args, data, size));
-	return 0;
-}
 
 static void forget_strings(struct parser *parser)
 {
@@ -61,15 +57,13 @@ void parser_init(struct parser *parser, bool keep_args)
 {
 	*parser = (struct parser){ .keep_args = keep_args };
 	forget_strings(parser);
-	must(lvr_out_open_fd(&parser->out, -1) == 0);
-	parser->out.filter = take_args;
+	memory_out_init(&parser->args);
 }
 
 void parser_deinit(struct parser *parser)
 {
-	lvr_out_close(&parser->out);
 	free(parser->events.items);
-	lvr_buffer_deinit(&parser->args);
+	memory_out_deinit(&parser->args);
 	lvr_buffer_deinit(&parser->global);
 	lvr_buffer_deinit(&parser->scratch);
 	lvr_intern_deinit(&parser->strings);
@@ -331,6 +325,8 @@ static inline const char *parse_value(struct object *object, enum key key, const
 		return parse_name(object, p, &event->scope);
 	case KEY_BIND_ID:
 		return parse_name(object, p, &event->bind_id);
+	case KEY_FRAME:
+		return parse_name(object, p, &object->frame);
 	case KEY_ID2:
 		return parse_id2(object, p);
 	case KEY_BP:
@@ -401,13 +397,36 @@ static inline const char *parse_key(struct object *object, const char *p, enum k
 	return p;
 }
 
+static void copy_json(struct object *object, struct json_writer *json, const char *p,
+		      const char *end)
+{
+	while ((p = json_copy_punctuation(json, p, end)) < end) {
+		struct str text = STR("");
+		const char *token = p;
+		p = parse_text(object, p, &text);
+		if (*token != '"' && json_is_standard_word(token, p))
+			json_put_raw(json, NULL, (struct str){ token, (size_t)(p - token) });
+		else
+			json_put_str(json, NULL, text);
+	}
+}
+
+void parser_copy_json(struct parser *parser, struct json_writer *json, const char *p,
+		      const char *end)
+{
+	struct object object = { .parser = parser,
+				 .end = end + 1,
+				 .event = &(struct parsed_event){ 0 } };
+	copy_json(&object, json, p, end);
+}
+
 /** Copy the event's args as standard JSON, without spaces. They are known to be well formed. */
 static void keep_args(struct object *object)
 {
 	struct parser *parser = object->parser;
-	struct json_writer json = { .out = &parser->out };
+	struct json_writer json = { .out = &parser->args.out };
 	const char *p = object->args.data, *end = p + object->args.size;
-	size_t start = parser->args.size;
+	size_t start = parser->args.bytes.size;
 
 	// Only an object will do; an array or a bare value is given a key.
 	bool wrapped = *p != '{';
@@ -415,21 +434,13 @@ static void keep_args(struct object *object)
 		json_open(&json, NULL, '{');
 		lvr_json_key(&json, STR("args"));
 	}
-	while ((p = json_copy_punctuation(&json, p, end)) < end) {
-		struct str text = STR("");
-		const char *token = p;
-		p = parse_text(object, p, &text);
-		if (*token != '"' && json_is_standard_word(token, p))
-			json_put_raw(&json, NULL, (struct str){ token, (size_t)(p - token) });
-		else
-			json_put_str(&json, NULL, text);
-	}
+	copy_json(object, &json, p, end);
 	if (wrapped)
 		json_close(&json, '}');
 	out_char(json.out, '\0');
 	lvr_out_flush(json.out);
 	object->event->args = (uint32_t)start;
-	object->event->args_size = (uint32_t)(parser->args.size - start - 1);
+	object->event->args_size = (uint32_t)(parser->args.bytes.size - start - 1);
 }
 
 static inline bool wants_args(const struct object *object)
@@ -438,7 +449,19 @@ static inline bool wants_args(const struct object *object)
 	if (object->args.size <= 2 || str_equal(object->args, STR("null")))
 		return false;
 	return object->parser->keep_args || phase == 'M' || phase == 'C' || phase == 'P' ||
+	       object->event->flags & PARSED_PROFILE ||
 	       ((phase == 'E' || phase == 'e') && object->args.size <= SHORT_ARGS);
+}
+
+static void note_profile(struct object *object)
+{
+	struct parsed_event *event = object->event;
+	if (event->phase == 'P' && object->frame) {
+		event->flags |= PARSED_FRAME;
+		event->frame = object->frame;
+	}
+	if (object->args.size && head_has(object->args, STR("\"cpuProfile\"")))
+		event->flags |= PARSED_PROFILE;
 }
 
 /** `p` is at the opening brace. */
@@ -446,6 +469,7 @@ static inline const char *parse_object(struct object *object, const char *p)
 {
 	*object->event = (struct parsed_event){ 0 };
 	object->args.size = 0;
+	object->frame = 0;
 	for (p = json_skip_space(p + 1); *p != '}';) {
 		enum key key;
 		p = parse_key(object, p, &key);
@@ -465,19 +489,25 @@ static inline const char *parse_object(struct object *object, const char *p)
 			return fail(object, PARSE_STRANGER, p + 1);
 		object->event->phase = 'X';
 	}
+	if (UNLIKELY(object->event->phase == 'P' || object->event->phase == 'I'))
+		note_profile(object);
 	if (wants_args(object))
 		keep_args(object);
 	return p + 1;
 }
 
-struct parse_stop parser_run(struct parser *parser, const char *p, const char *end)
+void parser_clear(struct parser *parser)
 {
 	if (intern_count(&parser->strings) > CACHED_STRINGS ||
 	    parser->strings.bytes.size > CACHED_BYTES)
 		forget_strings(parser);
 	parser->events.count = 0;
-	parser->args.size = 0;
+	parser->args.bytes.size = 0;
+}
 
+struct parse_stop parser_run(struct parser *parser, const char *p, const char *end)
+{
+	parser_clear(parser);
 	for (struct object object = { .parser = parser, .end = end };; parser->events.count++) {
 		while (*p != '{') {
 			// NULs fill a file that was sized ahead of its writer.

@@ -6,6 +6,7 @@
 #include "import/hashed_strings.h"
 #include "util/json.h"
 #include "util/memory.h"
+#include "util/memory_out.h"
 #include "util/nomalloc/json_writer.h"
 
 #define CHROME_NAME_MAX (4u << 20)
@@ -27,13 +28,19 @@ enum parsed_flag {
 	PARSED_SUM = 1 << 10, // One of clang's totals. `args_size` is its count.
 	PARSED_RENAMED = 1 << 11, // It is from a copy that was made for Perfetto.
 	PARSED_ARGS_NAME = 1 << 12, // `args` is args.name, for want of a detail.
+	// These are for any other.
+	PARSED_FRAME = 1 << 13, // It is a sample, with a `frame`.
+	PARSED_PROFILE = 1 << 14, // It is a mark whose args may hold a whole V8 profile.
 };
 
 /** Strings are numbers in the parser's `strings`, where 0 is the empty one. */
 struct parsed_event {
 	int64_t ts, dur;
 	int64_t pid, tid;
-	uint32_t name, category, id, scope, bind_id;
+	uint32_t name, category, id, scope;
+	union {
+		uint32_t bind_id, frame;
+	};
 	uint32_t args, args_size; // In the parser's `args`, as standard JSON with a NUL after it.
 	uint16_t flags;
 	char phase;
@@ -45,7 +52,7 @@ struct parser {
 	// microseconds, `args` is the string args.detail, and an event needs no phase.
 	struct build_strings *for_compiler;
 	VECTOR(struct parsed_event) events;
-	struct buffer args;
+	struct memory_out args;
 	struct intern strings;
 	struct buffer global; // For the taker: what each string is there, plus 1.
 	struct short_string {
@@ -53,7 +60,6 @@ struct parser {
 		uint32_t id;
 	} short_strings[SHORT_STRINGS];
 	struct buffer scratch;
-	struct out out; // To `args`.
 };
 
 enum parse_reason {
@@ -74,6 +80,13 @@ struct parse_stop {
 
 void parser_init(struct parser *parser, bool keep_args);
 void parser_deinit(struct parser *parser);
+
+/** Drop its events and their args. Any of its strings may go too. */
+void parser_clear(struct parser *parser);
+
+/** Write one well-formed value, which padding follows, as standard JSON. */
+void parser_copy_json(struct parser *parser, struct json_writer *json, const char *p,
+		      const char *end);
 
 /** Replace the parser's events by those from `p` on, with or without commas between them. */
 struct parse_stop parser_run(struct parser *parser, const char *p, const char *end);

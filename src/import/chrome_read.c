@@ -46,7 +46,7 @@ static bool claim(struct pipeline *pipeline, uint64_t *ret)
 
 static struct slot *read_segment(struct pipeline *pipeline, uint64_t *ret_number)
 {
-	const struct chrome_options *options = pipeline->reading.options;
+	const struct load_options *options = pipeline->reading.options;
 	struct input *input = pipeline->reading.input;
 	struct slot *slot = NULL;
 
@@ -119,11 +119,11 @@ static void *work(void *argument)
 	return NULL;
 }
 
-struct error *chrome_read(struct input *input, const struct chrome_options *options,
-			  struct store *store)
+static struct error *read_values(struct input *input, const struct load_options *options,
+				 struct store *store, size_t value_max)
 {
 	AUTO_FREE struct pipeline *pipeline = allocate(1, sizeof(*pipeline));
-	reading_init(&pipeline->reading, input, options, store);
+	reading_init(&pipeline->reading, input, options, store, value_max);
 	pipeline->slot_count =
 		options->threads > 1 ? LESSER(options->threads, THREADS_MAX) * SLOTS_PER_THREAD : 1;
 	pthread_mutex_init(&pipeline->stream_lock, NULL);
@@ -136,8 +136,17 @@ struct error *chrome_read(struct input *input, const struct chrome_options *opti
 		free(pipeline->slots[i].segment.text);
 		parser_deinit(&pipeline->slots[i].parser);
 	}
-	struct error *err = reading_finish(&pipeline->reading);
-	if (!err)
-		store_finish(store, options->threads);
-	return err;
+	return reading_finish(&pipeline->reading);
+}
+
+struct error *chrome_read(struct input *input, const struct load_options *options,
+			  struct store *store)
+{
+	return read_values(input, options, store, CHROME_EVENT_MAX);
+}
+
+struct error *chrome_read_profile(struct input *input, const struct load_options *options,
+				  struct store *store)
+{
+	return read_values(input, options, store, LESSER(INPUT_WHOLE_MAX, options->memory / 2));
 }

@@ -15,16 +15,11 @@
 #define CHROME_EVENT_MAX (64u << 20)
 #define CHROME_SEGMENT (256u << 10)
 
-struct chrome_options {
-	bool keep_args;
-	bool reports_progress;
-	unsigned threads;
-	size_t segment; // Bytes: CHROME_SEGMENT, except in tests.
-	uint64_t memory; // That the store may take.
-};
+/** Trace events, and the profiles that may be among them or beside them. */
+store_reader chrome_read;
 
-/** Fill and finish an empty store. The error is an ERROR_NOT_A_TRACE if this is other JSON. */
-struct error *chrome_read(struct input *input, const struct chrome_options *options,
-			  struct store *store);
+/** The same for a file that begins as a V8 profile does, which is all one value, and may be larger.
+ */
+store_reader chrome_read_profile;
 
 #endif

@@ -1,88 +1,21 @@
 #include "import/chrome_store.h"
 
+#include "import/chrome_profiles.h"
+#include "import/json_value.h"
 #include "trace/activity/fields.h"
+#include "trace/args.h"
 #include "trace/nomalloc/event.h"
 #include "util/number.h"
 
 #define UNFINISHED_DUR (-1000) // "dur": -1
-#define ARGS_COMPARED_MAX 4096 // Keys are compared each with each; in longer args, both stay.
-#define ARGS_MAX ((1u << 28) - 1)
 
 /** A parsed event on its way in. */
 struct arrival {
 	struct store *store;
 	struct parser *parser;
 	const struct parsed_event *event;
+	uint32_t track; // Plus 1, if that stands for the thread that its ids name.
 };
-
-void store_init(struct store *store, bool keep_args)
-{
-	*store = (struct store){ .keep_args = keep_args, .start = INT64_MAX, .end = INT64_MIN };
-	must(lvr_catalog_init(&store->catalog));
-}
-
-void store_deinit(struct store *store)
-{
-	for (size_t i = 0; i < store->tracks.count; i++)
-		free(store->tracks.items[i].items);
-	free(store->tracks.items);
-	lvr_catalog_deinit(&store->catalog);
-	lvr_intern_deinit(&store->args);
-	lvr_intern_deinit(&store->process_keys);
-	lvr_intern_deinit(&store->track_keys);
-	lvr_intern_deinit(&store->flow_keys);
-	lvr_buffer_deinit(&store->names);
-	chrome_profile_deinit(&store->profile);
-	strings_deinit(&store->warnings);
-}
-
-static uint64_t intern_bytes(const struct intern *intern)
-{
-	return intern->bytes.size + intern->spans.rows.size + intern->spans.slots.size;
-}
-
-uint64_t store_bytes(const struct store *store)
-{
-	// Names and tracks are copied once more, into the catalog that all inputs share.
-	return store->entries * sizeof(struct entry) + intern_bytes(&store->args) +
-	       store->profile.list.events.size +
-	       2 * (intern_bytes(&store->catalog.strings) + intern_bytes(&store->catalog.sites)) +
-	       3 * intern_bytes(&store->track_keys) + intern_bytes(&store->flow_keys);
-}
-
-/** The value for a key, which has its quotes, in args; or NULL data. */
-static struct str find_arg(struct str args, struct str key)
-{
-	struct json_member member;
-	for (const char *p = args.data; json_next_member(&p, args.data + args.size, &member);) {
-		if (str_equal(key,
-			      (struct str){ member.key, (size_t)(member.key_end - member.key) }))
-			return (struct str){ member.value,
-					     (size_t)(member.value_end - member.value) };
-	}
-	return (struct str){ NULL, 0 };
-}
-
-uint32_t store_add_args(struct store *store, uint32_t first, struct str args)
-{
-	must(intern_count(&store->args) < ARGS_MAX);
-	if (!first)
-		return intern_number(&store->args, args) + 1;
-
-	struct str before = intern_get(&store->args, first - 1);
-	AUTO_FREE char *both = allocate(before.size + args.size, 1);
-	char *end = stpcpy(both, "{");
-	struct json_member member;
-	for (const char *p = before.data;
-	     json_next_member(&p, before.data + before.size, &member);) {
-		struct str key = { member.key, (size_t)(member.key_end - member.key) };
-		if (args.size > ARGS_COMPARED_MAX || !find_arg(args, key).data)
-			end = stpcpy(mempcpy(end, key.data, (size_t)(member.value_end - key.data)),
-				     ",");
-	}
-	stpcpy(end, args.data + 1);
-	return intern_number(&store->args, str_from(both)) + 1;
-}
 
 /** A string of the parser's, in the store. */
 static inline uint32_t string_of(const struct arrival *in, uint32_t local)
@@ -127,17 +60,8 @@ static inline int64_t id_of(const struct arrival *in, int64_t id, enum parsed_fl
 
 static uint32_t process_of(const struct arrival *in)
 {
-	struct store *store = in->store;
-	bool text = in->event->flags & PARSED_PID_TEXT;
-	int64_t key[2] = { id_of(in, in->event->pid, PARSED_PID_TEXT), text };
-	uint32_t id = intern_number(&store->process_keys, STR_OF(key));
-	if (id == catalog_process_count(&store->catalog))
-		lvr_catalog_add_process(
-			&store->catalog,
-			(struct process){ .pid = text ? 0 : key[0],
-					  .pid_text = text ? (uint32_t)key[0] : 0 });
-	must(!store->catalog.exhausted);
-	return id;
+	return store_process(in->store, id_of(in, in->event->pid, PARSED_PID_TEXT),
+			     in->event->flags & PARSED_PID_TEXT);
 }
 
 static uint32_t track_for(const struct arrival *in, const struct track_key *key, bool async)
@@ -156,14 +80,14 @@ static uint32_t track_for(const struct arrival *in, const struct track_key *key,
 		.name = async ? string_of(in, in->event->name) : 0,
 		.async = async,
 	};
-	lvr_catalog_add_track(&store->catalog, track);
-	must(!store->catalog.exhausted);
-	VECTOR_PUSH(&store->tracks, (struct entries){ 0 });
+	store_add_track(store, track);
 	return id;
 }
 
 static ALWAYS_INLINE uint32_t thread_of(const struct arrival *in)
 {
+	if (in->track)
+		return in->track - 1;
 	const struct parsed_event *event = in->event;
 	int64_t pid = id_of(in, event->pid, PARSED_PID_TEXT),
 		tid = id_of(in, event->tid, PARSED_TID_TEXT);
@@ -206,35 +130,18 @@ static struct str args_of(const struct arrival *in)
 {
 	const struct parsed_event *event = in->event;
 	return event->args_size > 2 ?
-		       (struct str){ in->parser->args.data + event->args, event->args_size } :
+		       (struct str){ in->parser->args.bytes.data + event->args, event->args_size } :
 		       STR("");
 }
 
-/** Built in place: copying an entry that was just put together would stall the CPU. */
 static ALWAYS_INLINE struct entry *add(const struct arrival *in, uint32_t track,
 				       enum entry_kind kind, uint32_t site, int64_t span)
 {
 	struct store *store = in->store;
-	struct entries *entries = &store->tracks.items[track];
-	int64_t time = in->event->ts;
 	bool has_args =
 		store->keep_args && (kind <= ENTRY_END || kind == ENTRY_MARK) && args_of(in).size;
-
-	// First, so that both bit-fields are one store. Reading a fresh page would fault it twice.
 	uint32_t args = has_args ? store_add_args(store, 0, args_of(in)) : 0;
-
-	VECTOR_RESERVE(entries, entries->count + 1);
-	struct entry *entry = &entries->items[entries->count++];
-	entry->time = time;
-	entry->span = span;
-	entry->site = site;
-	entry->kind = kind;
-	entry->args = args;
-	entries->needs_pairing |= kind >= ENTRY_UNFINISHED && kind <= ENTRY_END_UNFINISHED;
-	store->entries++;
-	store->start = LESSER(store->start, time);
-	store->end = GREATER(store->end, kind == ENTRY_SLICE ? time + span : time);
-	return entry;
+	return store_add_entry(store, track, kind, in->event->ts, span, site, args);
 }
 
 static void add_flow(const struct arrival *in, enum entry_kind kind, struct track_key key,
@@ -281,35 +188,21 @@ static inline void add_complete(const struct arrival *in)
 
 static void add_end(const struct arrival *in, uint32_t track)
 {
-	bool unfinished = str_equal(args_of(in), STR("{\"unfinished\":true}"));
+	bool unfinished = str_equal(args_of(in), STR(ARGS_OF_UNFINISHED));
 	add(in, track, unfinished ? ENTRY_END_UNFINISHED : ENTRY_END, site_of(in), 0);
 }
 
-/** A string of standard JSON, decoded. To be freed. Any other value is taken as it is written. */
-static char *decode(const char *p, const char *end, size_t *ret_size)
+static uint32_t string_arg(const struct arrival *in, const char *key)
 {
-	char *text = allocate((size_t)(end - p) + 1, 1);
-	bool repaired;
-	*ret_size = *p == '"' ? json_unescape(p + 1, (size_t)(end - p - 2), text, &repaired) :
-				(size_t)((char *)mempcpy(text, p, (size_t)(end - p)) - text);
-	return text;
-}
-
-static uint32_t string_arg(const struct arrival *in, const char *quoted_key)
-{
-	struct str value = find_arg(args_of(in), str_from(quoted_key));
-	if (!value.data)
-		return 0;
-	size_t size;
-	AUTO_FREE char *text = decode(value.data, value.data + value.size, &size);
-	return lvr_catalog_add_string(&in->store->catalog, (struct str){ text, size });
+	return json_value_string(&in->store->catalog, json_value_member(args_of(in), key));
 }
 
 /** "NAME KEY", as Perfetto has it, but just NAME for a key of "value". An id goes in brackets. */
 static uint32_t counter_name(const struct arrival *in, const struct json_member *member)
 {
 	size_t size;
-	AUTO_FREE char *key = decode(member->key, member->key_end, &size);
+	AUTO_FREE char *key = json_value_text(
+		(struct str){ member->key, (size_t)(member->key_end - member->key) }, &size);
 	bool plain = strcmp(key, "value") == 0, has_id = in->event->id;
 	if (plain && !has_id)
 		return string_of(in, in->event->name);
@@ -341,9 +234,9 @@ static void add_counters(const struct arrival *in)
 static void add_source(const struct arrival *in)
 {
 	const struct catalog *catalog = &in->store->catalog;
-	uint32_t file = string_arg(in, "\"file\""), line_text = string_arg(in, "\"line\"");
+	uint32_t file = string_arg(in, "file"), line_text = string_arg(in, "line");
 	uint32_t line = (uint32_t)strtoul(catalog_string(catalog, line_text).data, NULL, 10);
-	struct store_name *name = name_of(in->store, string_arg(in, "\"zone\""));
+	struct store_name *name = name_of(in->store, string_arg(in, "zone"));
 	// Of several, the one that a summary shows.
 	int order = strcmp(catalog_string(catalog, file).data,
 			   catalog_string(catalog, name->file).data);
@@ -353,53 +246,55 @@ static void add_source(const struct arrival *in)
 	}
 }
 
-/** NULL if it has none. */
-static const char *args_text(const struct arrival *in)
-{
-	return args_of(in).size ? args_of(in).data : NULL;
-}
-
-/** The threads before and after an exec have the same ids, and the later needs a track of its own.
- */
-static void add_profiled_track(const struct arrival *in)
-{
-	struct store *store = in->store;
-	uint32_t track = thread_of(in);
-	if (chrome_profile_has_track(&store->profile, track))
-		track = track_for(
-			in,
-			&(struct track_key){ .pid = -1, .scope = (uint32_t)store->tracks.count },
-			false);
-	chrome_profile_add_track(&store->profile, &store->catalog, args_text(in), track);
-}
-
 static void add_metadata(const struct arrival *in)
 {
 	struct catalog *catalog = &in->store->catalog;
 	const char *what = intern_get(&in->parser->strings, in->event->name).data;
 
 	if (strcmp(what, "thread_name") == 0) {
-		uint32_t name = string_arg(in, "\"name\"");
+		uint32_t name = string_arg(in, "name");
 		catalog_track(catalog, thread_of(in))->name = name;
 	} else if (strcmp(what, "process_name") == 0) {
-		uint32_t name = string_arg(in, "\"name\"");
+		uint32_t name = string_arg(in, "name");
 		catalog_process(catalog, process_of(in))->name = name;
 	} else if (strcmp(what, "process_labels") == 0) {
-		uint32_t labels = string_arg(in, "\"labels\"");
+		uint32_t labels = string_arg(in, "labels");
 		catalog_process(catalog, process_of(in))->session = labels;
 	} else if (strcmp(what, "lever_source") == 0) {
 		add_source(in);
 	} else if (strcmp(what, "lever_run") == 0) {
-		chrome_profile_add_run(&in->store->profile, args_text(in));
+		own_profile_add_run(in->store, args_of(in));
 	} else if (strcmp(what, "lever_stack") == 0) {
-		chrome_profile_add_stack(&in->store->profile, catalog, args_text(in));
+		own_profile_add_stack(in->store, args_of(in));
 	} else if (strcmp(what, "lever_track") == 0) {
-		add_profiled_track(in);
+		own_profile_add_track(in->store, args_of(in), thread_of(in));
 	} else if (strcmp(what, "lever_warning") == 0 && in->store->warnings.count < LOSS_KINDS) {
-		uint32_t text = string_arg(in, "\"text\"");
+		uint32_t text = string_arg(in, "text");
 		strings_add(&in->store->warnings, "when it was exported: %s",
 			    catalog_string(catalog, text).data);
 	}
+}
+
+/** False if it is no part of a profile. */
+static bool add_profiled(const struct arrival *in)
+{
+	const struct parsed_event *event = in->event;
+	struct store *store = in->store;
+	struct str name = intern_get(&in->parser->strings, event->name);
+	if (own_profile_add_event(store, name.data, event->ts, args_of(in)))
+		return true;
+	if (event->flags & PARSED_FRAME) {
+		frame_samples_add(store,
+				  (struct frame_sample){ .time = event->ts,
+							 .track = thread_of(in),
+							 .frame = string_of(in, event->frame),
+							 .event = string_of(in, event->name),
+							 .weight = 1 });
+		return true;
+	}
+	struct v8_event part = { name, args_of(in), event->ts, thread_of(in),
+				 string_of(in, event->id) };
+	return v8_add_event(store, &part);
 }
 
 static void add_other(const struct arrival *in)
@@ -432,16 +327,14 @@ static void add_other(const struct arrival *in)
 	case 'i':
 	case 'I':
 	case 'R':
-		add(in, thread_of(in), ENTRY_MARK, site_of(in), SPAN_POINT);
+		if (!(event->flags & PARSED_PROFILE) || !add_profiled(in))
+			add(in, thread_of(in), ENTRY_MARK, site_of(in), SPAN_POINT);
 		break;
 	case 'C':
 		add_counters(in);
 		break;
 	case 'P':
-		in->store->losses.count[LOSS_UNSUPPORTED] += !chrome_profile_add_event(
-			&in->store->profile, &in->store->catalog,
-			intern_get(&in->parser->strings, event->name).data, event->ts,
-			args_text(in));
+		in->store->losses.count[LOSS_UNSUPPORTED] += !add_profiled(in);
 		break;
 	case 's':
 	case 't':
@@ -459,16 +352,16 @@ static void add_other(const struct arrival *in)
 	}
 }
 
-void store_add(struct store *store, struct parser *parser)
+static ALWAYS_INLINE void add_events(struct store *store, struct parser *parser, uint32_t track)
 {
 	must(lvr_buffer_resize(&parser->global, intern_count(&parser->strings) * sizeof(uint32_t)));
 	unsigned flags = 0;
 	for (size_t i = 0; i < parser->events.count; i++) {
-		const struct arrival in = { store, parser, &parser->events.items[i] };
+		const struct arrival in = { store, parser, &parser->events.items[i], track };
 		flags |= in.event->flags;
 		if (UNLIKELY(in.event->flags & PARSED_REPAIRED))
 			store->losses.count[LOSS_BAD_ESCAPE]++;
-		if (UNLIKELY(store->profile.present) &&
+		if (UNLIKELY(store->profiles) &&
 		    str_equal(intern_get(&parser->strings, in.event->category),
 			      STR(DRAWING_CATEGORY)))
 			continue;
@@ -484,4 +377,14 @@ void store_add(struct store *store, struct parser *parser)
 	}
 	store->rounded |= (flags & PARSED_ROUNDED) != 0;
 	must(!store->catalog.exhausted);
+}
+
+void chrome_store_events(struct store *store, struct parser *parser)
+{
+	add_events(store, parser, 0);
+}
+
+void chrome_store_events_on(struct store *store, struct parser *parser, uint32_t track)
+{
+	add_events(store, parser, track + 1);
 }

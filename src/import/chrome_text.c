@@ -1,5 +1,6 @@
 #include "import/chrome_text.h"
 
+#include "import/chrome_profiles.h"
 #include "trace/nomalloc/event.h"
 #include "util/units.h"
 
@@ -44,19 +45,18 @@ static void refuse(struct reading *reading, const char *p, char *what)
 	free(what);
 }
 
+static void check_limits(struct reading *reading)
+{
+	char *excess = store_excess(reading->store, reading->options);
+	if (excess)
+		refuse(reading, reading->carry.data, excess);
+}
+
 static void take_events(struct reading *reading, struct parser *parser)
 {
-	struct store *store = reading->store;
 	reading->recognised |= parser->events.count > 0;
-	store_add(store, parser);
-	if (intern_count(&store->catalog.strings) > CHROME_NAMES_MAX)
-		refuse(reading, reading->carry.data,
-		       format("more than %s distinct names and ids",
-			      show_count(CHROME_NAMES_MAX).text));
-	else if (store_bytes(store) > reading->options->memory)
-		refuse(reading, reading->carry.data,
-		       format("needs more than %s, half of the memory here",
-			      show_bytes(reading->options->memory).text));
+	chrome_store_events(reading->store, parser);
+	check_limits(reading);
 }
 
 static void doubt(struct reading *reading)
@@ -113,6 +113,12 @@ static void look_for_clock_base(struct reading *reading, const char *p, const ch
 	}
 }
 
+static bool is_key_of_samples(const char *p)
+{
+	return strncmp(p, "\"samples\"", strlen("\"samples\"")) == 0 ||
+	       strncmp(p, "\"stackFrames\"", strlen("\"stackFrames\"")) == 0;
+}
+
 /** Skip what follows "traceEvents", which may be huge. Returns early to wait for more text. */
 static const char *skip_tail(struct reading *reading, const char *p, const char *end, bool final)
 {
@@ -136,6 +142,8 @@ static const char *skip_tail(struct reading *reading, const char *p, const char 
 			if (end - p < BASE_TEXT_MAX && !final)
 				return p;
 			look_for_clock_base(reading, p, p + LESSER(end - p, BASE_TEXT_MAX));
+			if (!reading->kept_tail.size && is_key_of_samples(p))
+				return p;
 		}
 		reading->tail_in_string = *p == '"';
 		reading->tail_after_colon =
@@ -146,6 +154,38 @@ static const char *skip_tail(struct reading *reading, const char *p, const char 
 	if (!reading->tail_depth)
 		reading->place = PLACE_TOP;
 	return p;
+}
+
+static void take_kept_tail(struct reading *reading)
+{
+	struct buffer *kept = &reading->kept_tail;
+	size_t size = kept->size;
+	if (!size)
+		return;
+	must(lvr_buffer_resize(kept, size + CHROME_PADDING));
+	frame_samples_add_object(reading->store, (struct str){ kept->data, size });
+	reading->store->held_bytes -= size - strlen("{");
+	kept->size = 0;
+}
+
+/** The same, but from "samples" or "stackFrames" on, keep it to be read once it is whole. */
+static const char *take_tail(struct reading *reading, const char *p, const char *end, bool final)
+{
+	struct buffer *kept = &reading->kept_tail;
+	if (!kept->size) {
+		p = skip_tail(reading, p, end, final);
+		if (reading->place != PLACE_TAIL || reading->tail_in_string ||
+		    !is_key_of_samples(p))
+			return p;
+		must(lvr_buffer_append(kept, "{", 1));
+	}
+	const char *after = skip_tail(reading, p, end, final);
+	must(lvr_buffer_append(kept, p, (size_t)(after - p)));
+	reading->store->held_bytes += (size_t)(after - p);
+	if (reading->place != PLACE_TAIL)
+		take_kept_tail(reading);
+	check_limits(reading);
+	return after;
 }
 
 /** Something other than an object. Returns where to go on, or NULL to wait for more text. */
@@ -178,9 +218,9 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 {
 	bool is_object = stop.reason != PARSE_END && stop.reason != PARSE_OTHER;
 	if (is_object &&
-	    (stop.reason == PARSE_INCOMPLETE ? end : stop.at) - stop.start > CHROME_EVENT_MAX) {
+	    (size_t)((stop.reason == PARSE_INCOMPLETE ? end : stop.at) - stop.start) > reading->value_max) {
 		refuse(reading, stop.start,
-		       format("one value of more than %s", show_bytes(CHROME_EVENT_MAX).text));
+		       format("one value of more than %s", show_bytes(reading->value_max).text));
 		return end;
 	}
 
@@ -204,10 +244,19 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 		return end;
 	case PARSE_WRAPPER:
 		look_for_clock_base(reading, stop.start, stop.at);
+		frame_samples_add_object(
+			reading->store, (struct str){ stop.start, (size_t)(stop.at - stop.start) });
 		reading->recognised = true;
 		reading->place = PLACE_WRAPPED;
 		return stop.at;
 	case PARSE_STRANGER:
+		if (chrome_profiles_add_object(
+			    reading->store,
+			    (struct str){ stop.start, (size_t)(stop.at - stop.start) })) {
+			reading->recognised = true;
+			check_limits(reading);
+			return stop.at;
+		}
 		// Some writers end with {}, so that every real event can be followed by a comma.
 		if (json_skip_space(stop.start + 1) + 1 != stop.at) {
 			reading->store->losses.count[LOSS_NOT_AN_EVENT] += !reading->cut;
@@ -232,7 +281,7 @@ static void digest(struct reading *reading, bool final)
 
 	while (next && p < end && !reading->error) {
 		if (reading->place == PLACE_TAIL) {
-			p = skip_tail(reading, p, end, final);
+			p = take_tail(reading, p, end, final);
 			next = reading->place == PLACE_TAIL ? NULL : p;
 		} else if (reading->lost) {
 			next = find_likely_event(p, end);
@@ -249,7 +298,7 @@ static void digest(struct reading *reading, bool final)
 	carry->size = (size_t)(end - p);
 	memmove(carry->data, end - carry->size, carry->size);
 	reading->retry_size = carry->size > reading->options->segment ?
-				      LESSER(2 * carry->size, CHROME_EVENT_MAX + 1) :
+				      LESSER(2 * carry->size, reading->value_max + 1) :
 				      0;
 }
 
@@ -286,17 +335,23 @@ static struct error *conclude(struct reading *reading)
 	bool unclosed =
 		!reading->lost && (reading->place == PLACE_WRAPPED || reading->place == PLACE_TAIL);
 
-	if (!store->entries && input->damage)
+	bool is_empty = !store->entries && !store->activity.events.size;
+	if (is_empty && input->damage)
 		return error_create(ERROR_NOT_A_TRACE, "%s: %s; it has no whole event", input->name,
 				    input->damage);
 	if (!reading->recognised && reading->doubts)
 		return not_a_trace(reading);
-	if (!store->entries && reading->malformed)
+	if (is_empty && reading->malformed)
 		return error_create(ERROR_NOT_A_TRACE,
 				    "%s: malformed JSON at byte %llu%s, and no whole event",
 				    input->name, (unsigned long long)reading->first_malformed,
 				    offset_note(reading));
 
+	bool dropped = store->losses.count[LOSS_BAD_TIME] || store->losses.count[LOSS_BAD_DURATION];
+	store->why_empty =
+		dropped ?
+			"its events have no usable times; ts and dur are microseconds" :
+			"the trace has no X, B/E or async events and no samples; lever does not read its systemTraceEvents";
 	store->incomplete = input->damage || reading->malformed || reading->cut || unclosed;
 	if (input->damage)
 		strings_add(&store->warnings, "%s", input->damage);
@@ -317,10 +372,12 @@ static struct error *conclude(struct reading *reading)
 	return NULL;
 }
 
-void reading_init(struct reading *reading, struct input *input,
-		  const struct chrome_options *options, struct store *store)
+void reading_init(struct reading *reading, struct input *input, const struct load_options *options,
+		  struct store *store, size_t value_max)
 {
-	*reading = (struct reading){ .input = input, .options = options, .store = store };
+	*reading = (struct reading){
+		.input = input, .options = options, .store = store, .value_max = value_max
+	};
 	parser_init(&reading->parser, options->keep_args);
 }
 
@@ -328,6 +385,9 @@ struct error *reading_finish(struct reading *reading)
 {
 	if (!reading->error)
 		digest(reading, true);
+	take_kept_tail(reading);
+	chrome_profiles_finish(reading->store);
+	lvr_buffer_deinit(&reading->kept_tail);
 	parser_deinit(&reading->parser);
 	lvr_buffer_deinit(&reading->carry);
 	struct error *err = reading->error ? reading->error : input_take_error(reading->input);

@@ -1,7 +1,9 @@
 #include "import/import.h"
 
+#include "import/chrome_read.h"
 #include "import/mpi/read.h"
 #include "import/open.h"
+#include "symbols/module.h"
 #include "util/machine.h"
 #include "util/nomalloc/identity.h"
 #include "util/progress.h"
@@ -32,7 +34,7 @@ struct file {
 
 struct queue {
 	VECTOR(struct file) files;
-	struct chrome_options options;
+	struct load_options options;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	bool ranks_apart;
@@ -134,7 +136,7 @@ static bool open_ahead(struct queue *queue)
 		return false;
 
 	struct file *file = &queue->files.items[queue->ahead];
-	struct chrome_options options = queue->options;
+	struct load_options options = queue->options;
 	options.memory /= 2 * (uint64_t)options.threads;
 	options.threads = 1;
 	options.reports_progress = false;
@@ -218,20 +220,35 @@ static struct error *open_file(struct import *import, struct queue *queue, struc
 				    job_open(file->job, import->catalog, import->keep_args, ret);
 }
 
+static struct error *hand_over(struct import *import, struct trace *trace)
+{
+	struct error *err = trace_agree_on_weight(trace, import->catalog);
+	if (!err && trace->weight.name && cluster_size(import->cluster) > 1)
+		err = error_failed(
+			"%s: a profile without CPU times is not shared out among ranks; run one lever",
+			trace->path);
+	if (err) {
+		trace_destroy(trace);
+		return err;
+	}
+	trace_meter(trace);
+	return import->take(import, trace);
+}
+
 static struct error *take_file(struct import *import, struct queue *queue, struct file *file)
 {
 	struct trace *trace = NULL;
 	struct error *err = open_file(import, queue, file, &trace);
 	// A stray "[]" is as good a trace as any, but no one means it as one.
-	if (trace && file->folder && !trace->events &&
-	    str_ends_with(str_from(file->path), STR(".json"))) {
+	if (trace && file->folder &&
+	    (trace->unlikely ||
+	     (!trace->events && str_ends_with(str_from(file->path), STR(".json"))))) {
 		trace_destroy(trace);
 	} else if (trace) {
 		struct strings *warnings = &import->result->warnings;
 		size_t before = warnings->count;
 		file->taken = true;
-		trace_meter(trace);
-		err = import->take(import, trace);
+		err = hand_over(import, trace);
 		for (size_t i = before; i < warnings->count; i++)
 			VECTOR_PUSH(&file->warnings, warnings->items[i]);
 		warnings->count = before;
@@ -373,24 +390,22 @@ static struct error *read_files(struct import *import, struct queue *queue)
 	return conclude(import, queue);
 }
 
-static struct chrome_options options_for(const struct import *import)
+static struct load_options options_for(const struct import *import)
 {
-	return (struct chrome_options){ .keep_args = import->keep_args,
-					.reports_progress = true,
-					.segment = CHROME_SEGMENT,
-					.threads = machine_threads(),
-					.memory = machine_memory() / 2 };
+	modules_bound_downloads(); // Before any thread reads a profile that has only addresses.
+	return (struct load_options){ .keep_args = import->keep_args,
+				      .reports_progress = true,
+				      .segment = CHROME_SEGMENT,
+				      .threads = machine_threads(),
+				      .memory = machine_memory() / 2 };
 }
 
 struct error *import_input(struct import *import, struct input *input)
 {
-	struct chrome_options options = options_for(import);
+	struct load_options options = options_for(import);
 	struct trace *trace = NULL;
 	struct error *err = file_adopt(file_load(input, &options), import->catalog, &trace);
-	if (err)
-		return err;
-	trace_meter(trace);
-	return import->take(import, trace);
+	return err ? err : hand_over(import, trace);
 }
 
 struct error *import_paths(struct import *import, char *const *paths, size_t count)

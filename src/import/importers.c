@@ -1,6 +1,10 @@
 #include "import/importers.h"
 
 #include "format/layout.h"
+#include "import/chrome_read.h"
+#include "import/perf/readers.h"
+#include "import/perfetto/read.h"
+#include "import/profiles/readers.h"
 #include "util/json.h"
 
 #define PROTOBUF_PACKET 0x0a // Field 1, with a length. It is also a newline.
@@ -70,6 +74,11 @@ static bool is_chrome(struct str head)
 	return is_json(head) && (has(head, "\"ph\"") || has(head, "\"traceEvents\""));
 }
 
+static bool is_v8_profile(struct str head)
+{
+	return is_json(head) && (has(head, "\"functionName\"") || has(head, "\"timeDeltas\""));
+}
+
 static bool is_compile(struct str head)
 {
 	return is_json(head) &&
@@ -82,10 +91,12 @@ static bool is_causal(struct str head)
 {
 	if (!is_json(head))
 		return has(head, "startup\ttime=") || has(head, "experiment\tselected=");
-	const char *end = memchr(head.data, '\n', head.size);
-	struct str line = { head.data, end ? (size_t)(end - head.data) : head.size };
-	return has(line, "\"type\"") && !has(line, "\"ph\"") &&
-	       (has(line, "\"startup\"") || has(line, "\"experiment\""));
+	// The first record, which may be one of an array, and laid out over several lines.
+	const char *end = memchr(head.data, '}', head.size);
+	struct str record = { head.data, end ? (size_t)(end - head.data) : head.size };
+	return has(record, "\"type\"") && !has(record, "\"ph\"") &&
+	       !has(record, "\"traceEvents\"") &&
+	       (has(record, "\"startup\"") || has(record, "\"experiment\""));
 }
 
 static bool is_blank(struct str head)
@@ -103,10 +114,15 @@ static bool is_blank(struct str head)
 static const struct importer importers[] = {
 	{ "a .lever trace", INPUT_TRACE, MAGIC(0, FILE_MAGIC), .load = lever_load,
 	  .adopt = lever_adopt },
-	{ "Perfetto protobuf, which lever writes but does not read; convert it with Perfetto's 'traceconv json'",
-	  INPUT_OTHER, .recognise = is_perfetto },
+	{ "a perf.data file", INPUT_TRACE, MAGIC(0, "PERFILE2"), .read = perf_data_read },
+	{ "a pprof profile", INPUT_TRACE, pprof_recognize, .read = pprof_read },
+	{ "a gperftools profile", INPUT_TRACE, pprof_is_legacy_cpu, .read = pprof_read_legacy_cpu },
+	{ "a pprof text profile", INPUT_TRACE, pprof_is_legacy_text,
+	  .read = pprof_read_legacy_text },
+	{ "a Perfetto trace", INPUT_TRACE, is_perfetto, .read = perfetto_read },
 	UNREADABLE(0, "\177ELF", "a program, not a trace; record it with 'lever record'"),
-	UNREADABLE(0, "PERFILE2", "a perf.data file, which lever does not read"),
+	UNREADABLE(0, "2ELIFREP",
+		   "perf.data from a big-endian machine; pipe 'perf script' into lever instead"),
 	UNREADABLE(0, "SQLite format 3", "an SQLite database, not a trace; open it with sqlite3"),
 	UNREADABLE(0, "PK\003\004", "a zip archive; unpack it first"),
 	UNREADABLE(257, "ustar", "a tar archive; unpack it first"),
@@ -120,15 +136,18 @@ static const struct importer importers[] = {
 	UNREADABLE(0, "version https://git-lfs",
 		   "a Git LFS pointer; fetch the file with git lfs pull"),
 	UNREADABLE(0, "# tracer:", "ftrace text, which lever does not read"),
-	UNREADABLE(0, "<", "HTML or XML, not a trace"),
 	{ "a .lever trace with a damaged start", INPUT_TRACE, is_damaged_lever, .load = lever_load,
 	  .adopt = lever_adopt },
 	{ "a causal profile", INPUT_CAUSAL, .recognise = is_causal },
-	{ "a compiler's trace", INPUT_BUILD, is_compile, .load = chrome_load,
-	  .adopt = chrome_adopt },
-	{ "a Chrome trace", INPUT_TRACE, is_chrome, .load = chrome_load, .adopt = chrome_adopt },
+	{ "a compiler's trace", INPUT_BUILD, is_compile, .read = chrome_read },
+	{ "a Chrome trace", INPUT_TRACE, is_chrome, .read = chrome_read },
+	{ "a V8 profile", INPUT_TRACE, is_v8_profile, .read = chrome_read_profile },
+	// These may begin with any character, such as the bracket of [unknown].
+	{ "perf script's text", INPUT_TRACE, perf_script_recognize, .read = perf_script_read },
+	{ "folded stacks", INPUT_TRACE, folded_is_stacks, .read = folded_read },
+	UNREADABLE(0, "<", "HTML or XML, not a trace"),
 	// Its events may begin later than can be seen; if it has none, the reader says so.
-	{ "other JSON", INPUT_OTHER, is_json, .load = chrome_load, .adopt = chrome_adopt },
+	{ "other JSON", INPUT_OTHER, is_json, .read = chrome_read },
 	{ "the file is empty", INPUT_OTHER, .recognise = is_blank },
 	{ "not a known trace format: it looks like binary data", INPUT_OTHER,
 	  .recognise = has_binary },
@@ -156,7 +175,8 @@ const struct importer *importer_find(struct input *input)
 const struct importer *importer_find_trace(struct input *input)
 {
 	const struct importer *importer = importers;
-	while ((!importer->load && importer->kind != INPUT_OTHER) || !fits(importer, input))
+	while ((!importer->load && !importer->read && importer->kind != INPUT_OTHER) ||
+	       !fits(importer, input))
 		importer++;
 	return importer;
 }

@@ -2,7 +2,7 @@
 #ifndef LEVER_IMPORT_IMPORTERS_H
 #define LEVER_IMPORT_IMPORTERS_H
 
-#include "import/chrome_read.h"
+#include "import/store.h"
 #include "trace/trace.h"
 
 /** Which analyses a file is for. */
@@ -18,10 +18,11 @@ struct importer {
 	struct str magic;
 	size_t offset;
 
-	// A trace is opened in two steps. These are NULL if the format cannot be opened as one.
+	// Its reader, if it fills a store. Any other has the two steps by which a trace is opened.
+	store_reader *read;
 	/** Read all that needs no catalog. Any thread may, as it touches nothing shared. The
 	 * caller destroys any trace that it leaves in `ret`, even beside an error. */
-	struct error *(*load)(struct input *input, const struct chrome_options *options,
+	struct error *(*load)(struct input *input, const struct load_options *options,
 			      struct trace **ret);
 	/** Add the trace's names and tracks to `catalog`, after which it can be replayed. */
 	struct error *(*adopt)(struct trace *trace, struct catalog *catalog);
@@ -35,13 +36,8 @@ const struct importer *importer_find_trace(struct input *input);
 
 // The reader of .lever traces. The trace goes on reading the file, so it takes the input's `fd` if
 // that is seekable.
-struct error *lever_load(struct input *input, const struct chrome_options *options,
+struct error *lever_load(struct input *input, const struct load_options *options,
 			 struct trace **ret);
 struct error *lever_adopt(struct trace *trace, struct catalog *catalog);
-
-// The reader of Chrome's JSON traces. Its second step never fails.
-struct error *chrome_load(struct input *input, const struct chrome_options *options,
-			  struct trace **ret);
-struct error *chrome_adopt(struct trace *trace, struct catalog *catalog);
 
 #endif

@@ -6,7 +6,6 @@
 #include "trace/activity/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,26 +41,7 @@ static struct error *explain(const char *path, const struct reader *reader, int 
 	return error_failed("%s: %s", path, lvr_file_strerror(error));
 }
 
-/** Copy a stream to a file with no name, since a .lever trace is read out of order. */
-static struct error *spool(struct input *input, int *ret)
-{
-	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/tmp";
-	AUTO_FREE char *path = format("%s/lever-XXXXXX", folder);
-	AUTO_FREE char *block = allocate(1, CHROME_SEGMENT);
-	*ret = mkostemp(path, O_CLOEXEC);
-	int error = *ret < 0 ? errno : 0;
-	if (!error)
-		unlink(path);
-	for (size_t size; !error && (size = input_read(input, block, CHROME_SEGMENT));)
-		error = lvr_write(*ret, block, size, -1);
-	if (error)
-		return error_failed("%s: cannot keep a copy in %s: %s; set TMPDIR", input->name,
-				    folder, strerror(error));
-	return input_take_error(input);
-}
-
-struct error *lever_load(struct input *input, const struct chrome_options *options,
+struct error *lever_load(struct input *input, const struct load_options *options,
 			 struct trace **ret)
 {
 	struct lever_trace *self = allocate(1, sizeof(*self));
@@ -69,7 +49,7 @@ struct error *lever_load(struct input *input, const struct chrome_options *optio
 	*ret = &self->trace;
 	(void)options;
 	if (!input->seekable)
-		return spool(input, &self->reader.fd);
+		return input_spool(input, &self->reader.fd);
 	self->reader.fd = input->fd;
 	input->fd = -1;
 	return NULL;

@@ -26,7 +26,7 @@ void file_end(struct input *input)
 	input_deinit(input);
 }
 
-struct opened_file file_load(struct input *input, const struct chrome_options *options)
+struct opened_file file_load(struct input *input, const struct load_options *options)
 {
 	struct stat status;
 	if (options->reports_progress && fstat(input->fd, &status) == 0)
@@ -37,6 +37,8 @@ struct opened_file file_load(struct input *input, const struct chrome_options *o
 	const char *head;
 	if (input->error)
 		file.error = input_take_error(input);
+	else if (file.importer->read)
+		file.error = store_load(input, options, file.importer->read, &file.trace);
 	else if (file.importer->load)
 		file.error = file.importer->load(input, options, &file.trace);
 	else if (input->damage && !input_peek(input, &head))
@@ -48,7 +50,7 @@ struct opened_file file_load(struct input *input, const struct chrome_options *o
 	return file;
 }
 
-struct opened_file file_open(const char *path, const struct chrome_options *options)
+struct opened_file file_open(const char *path, const struct load_options *options)
 {
 	struct input input = { 0 };
 	struct opened_file file = { .error = file_begin(path, &input) };
@@ -61,7 +63,10 @@ struct opened_file file_open(const char *path, const struct chrome_options *opti
 
 struct error *file_adopt(struct opened_file file, struct catalog *catalog, struct trace **ret)
 {
-	struct error *err = file.error ? file.error : file.importer->adopt(file.trace, catalog);
+	struct error *err = file.error;
+	if (!err)
+		err = (file.importer->read ? store_adopt : file.importer->adopt)(file.trace,
+										 catalog);
 	if (err)
 		trace_destroy(file.trace);
 	else

@@ -16,10 +16,10 @@ struct opened_file {
 };
 
 /** Any thread may do this, with an input that has only been peeked at. */
-struct opened_file file_load(struct input *input, const struct chrome_options *options);
+struct opened_file file_load(struct input *input, const struct load_options *options);
 
 /** All of the above. */
-struct opened_file file_open(const char *path, const struct chrome_options *options);
+struct opened_file file_open(const char *path, const struct load_options *options);
 
 /** Finish opening it, or return its error. */
 struct error *file_adopt(struct opened_file file, struct catalog *catalog, struct trace **ret);

@@ -41,7 +41,8 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 						.time = event->time,
 						.ns = GREATER(event->time - self->start, 0),
 						.track = track,
-						.stack = self->innermost });
+						.stack = self->innermost,
+						.sample.count = 1 });
 		}
 	}
 }

@@ -1,6 +1,6 @@
 #include "profile/code_gaps.h"
 
-#include "profile/system_code.h"
+#include "symbols/system_code.h"
 #include "symbols/unreadable.h"
 #include "util/units.h"
 

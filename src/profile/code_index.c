@@ -1,9 +1,9 @@
 #include "profile/code_index.h"
 
 #include "format/layout.h"
-#include "profile/system_code.h"
 #include "symbols/demangle.h"
 #include "symbols/spin_loops.h"
+#include "symbols/system_code.h"
 #include "symbols/unwinding.h"
 #include "util/nomalloc/identity.h"
 #include "util/number.h"

@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "trace/args.h"
 #include "util/histogram.h"
+#include "util/varint.h"
 
 // Before compression. Past it, only the longer slices keep their args.
 #define ARGS_BYTES_MAX (12u << 20)
@@ -30,9 +31,8 @@ struct packer {
 
 static void put_number(struct out *out, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
-		out_char(out, (char)(value | 0x80));
-	out_char(out, (char)value);
+	char bytes[VARINT_MAX];
+	out_bytes(out, bytes, (size_t)(varint_put(bytes, value) - bytes));
 }
 
 static void put_signed(struct out *out, int64_t value)

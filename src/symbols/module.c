@@ -183,6 +183,51 @@ char *unit_path(Dwarf_Die *unit, const char *file)
 							      format("%s", file);
 }
 
+Dwarf_Line *unit_first_line(Dwarf_Die *unit, Dwarf_Addr address)
+{
+	Dwarf_Lines *lines;
+	size_t count, low = 0;
+	if (dwarf_getsrclines(unit, &lines, &count) != 0)
+		return NULL;
+	Dwarf_Addr at = 0;
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &at);
+		if (at < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count; low++) {
+		Dwarf_Line *line = dwarf_onesrcline(lines, low);
+		bool ends = false;
+		dwarf_lineaddr(line, &at);
+		dwarf_lineendsequence(line, &ends);
+		if (at != address)
+			break;
+		if (!ends)
+			return line;
+	}
+	return dwarf_getsrc_die(unit, address);
+}
+
+char *module_line_at(struct symbol_module *module, uint64_t address, bool is_entry,
+		     uint32_t *ret_line)
+{
+	const struct spans *units = module_units(module);
+	address -= module->dwarf_bias;
+	struct span *span = spans_find(units, address);
+	Dwarf_Line *line = !span    ? NULL :
+			   is_entry ? unit_first_line(&span->unit, address) :
+				      dwarf_getsrc_die(&span->unit, address);
+	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+	int number;
+	if (!file || dwarf_lineno(line, &number) != 0 || number <= 0)
+		return NULL;
+	*ret_line = (uint32_t)number;
+	return unit_path(&span->unit, file);
+}
+
 struct segments {
 	GElf_Phdr *items;
 	size_t count, capacity;
@@ -202,19 +247,34 @@ static struct segments read_segments(const char *path)
 	return segments;
 }
 
+static bool translate_by(const GElf_Phdr *segment, uint64_t from, bool to_address, uint64_t *ret)
+{
+	uint64_t start = to_address ? segment->p_offset : segment->p_vaddr;
+	*ret = from - start + (to_address ? segment->p_vaddr : segment->p_offset);
+	return segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+	       from >= start - lvr_page_lead(start) && from < start + segment->p_filesz;
+}
+
 static bool translate(const char *path, uint64_t from, bool to_address, uint64_t *ret)
 {
 	struct segments segments = read_segments(path);
 	bool found = false;
-	for (size_t i = 0; i < segments.count && !found; i++) {
-		const GElf_Phdr *segment = &segments.items[i];
-		uint64_t start = to_address ? segment->p_offset : segment->p_vaddr;
-		found = segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-			from >= start - lvr_page_lead(start) && from < start + segment->p_filesz;
-		*ret = from - start + (to_address ? segment->p_vaddr : segment->p_offset);
-	}
+	for (size_t i = 0; i < segments.count && !found; i++)
+		found = translate_by(&segments.items[i], from, to_address, ret);
 	free(segments.items);
 	return found;
+}
+
+bool module_address_of(const struct symbol_module *module, uint64_t offset, uint64_t *ret)
+{
+	GElf_Addr bias;
+	GElf_Phdr segment;
+	Elf *elf = module->module ? dwfl_module_getelf(module->module, &bias) : NULL;
+	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+		if (translate_by(&segment, offset, true, ret))
+			return true;
+	}
+	return false;
 }
 
 bool elf_address_of(const char *path, uint64_t offset, uint64_t *ret)

@@ -62,8 +62,17 @@ uint64_t spans_next_start(const struct spans *spans, uint64_t address);
 /** A path from a unit's tables, made absolute if it can be. To be freed. */
 char *unit_path(Dwarf_Die *unit, const char *file);
 
+/** The first row for an address is the function's own; later ones may be of code inlined there. */
+Dwarf_Line *unit_first_line(Dwarf_Die *unit, Dwarf_Addr address);
+
+/** The file of an address, or of the function whose entry it is. To be freed; NULL if it is
+ * unknown. */
+char *module_line_at(struct symbol_module *module, uint64_t address, bool is_entry,
+		     uint32_t *ret_line);
+
 /** Between a place in a file's code and its address as linked. An offset may start the page. */
 bool elf_address_of(const char *path, uint64_t offset, uint64_t *ret);
+bool module_address_of(const struct symbol_module *module, uint64_t offset, uint64_t *ret);
 bool elf_offset_of(const char *path, uint64_t address, uint64_t *ret);
 
 /** Whether the file is a program that has no loader, and so ignores LD_PRELOAD. */

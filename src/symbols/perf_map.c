@@ -155,9 +155,14 @@ const char *perf_maps_find(struct perf_maps *maps, uint32_t pid, uint64_t addres
 {
 	struct perf_map *map = MAP_ADD(&maps->processes, struct perf_map, pid);
 	must(map);
-	if (!map->inner_path)
+	if (!map->inner_path && maps->is_past) {
+		map->owner = geteuid();
+		map->inner_path = format("/tmp/perf-%u.map", pid);
+		read_more(map);
+	} else if (!map->inner_path) {
 		meet_process(map);
-	if (lvr_monotonic_ns() - map->read_at >= REREAD_NS) {
+	}
+	if (!maps->is_past && lvr_monotonic_ns() - map->read_at >= REREAD_NS) {
 		read_more(map);
 		map->read_at = lvr_monotonic_ns();
 	}

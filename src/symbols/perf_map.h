@@ -10,6 +10,8 @@
 /** Starts zeroed. */
 struct perf_maps {
 	struct map processes;
+	bool is_past; // The processes are those of an earlier recording, and their pids may be
+		      // others' now.
 };
 
 void perf_maps_deinit(struct perf_maps *maps);

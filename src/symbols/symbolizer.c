@@ -30,35 +30,6 @@ const char *symbolizer_name(struct symbolizer *symbolizer, const struct site_blo
 	return symbolizer->name;
 }
 
-/** The first row for an address is the function's own; later ones may be of code inlined there. */
-static Dwarf_Line *first_line_at(Dwarf_Die *unit, Dwarf_Addr address)
-{
-	Dwarf_Lines *lines;
-	size_t count, low = 0;
-	if (dwarf_getsrclines(unit, &lines, &count) != 0)
-		return NULL;
-	Dwarf_Addr at = 0;
-	for (size_t high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &at);
-		if (at < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < count; low++) {
-		Dwarf_Line *line = dwarf_onesrcline(lines, low);
-		bool ends = false;
-		dwarf_lineaddr(line, &at);
-		dwarf_lineendsequence(line, &ends);
-		if (at != address)
-			break;
-		if (!ends)
-			return line;
-	}
-	return dwarf_getsrc_die(unit, address);
-}
-
 static bool is_in_nvtx(const char *file)
 {
 	return file && strstr(file, "/nvtx3/");
@@ -116,7 +87,7 @@ static bool resolve(struct resolver *resolver, const struct site_block *function
 	const struct spans *units = module_units(module);
 	Dwarf_Addr address = function->position - module->dwarf_bias;
 	struct span *span = spans_find(units, address);
-	Dwarf_Line *line = span ? first_line_at(&span->unit, address) : NULL;
+	Dwarf_Line *line = span ? unit_first_line(&span->unit, address) : NULL;
 	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
 	int number;
 	if (!file || dwarf_lineno(line, &number) != 0)

@@ -78,30 +78,58 @@ static uint64_t end_of_gap(struct symbol_module *module, uint64_t address, uint6
 	return entry > address ? LESSER(end, entry) : end;
 }
 
+/** What is the same for all of a module's addresses. */
+struct rule_source {
+	struct symbol_module *module;
+	bool deep;
+	Dwarf_CFI *usual;
+	Dwarf_Addr bias;
+	GElf_Addr entry;
+};
+
+static struct rule_source rule_source_of(struct symbol_module *module, bool deep)
+{
+	struct rule_source source = { .module = module, .deep = deep };
+	GElf_Addr unused;
+	GElf_Ehdr header = { 0 };
+	source.usual = dwfl_module_eh_cfi(module->module, &source.bias);
+	gelf_getehdr(dwfl_module_getelf(module->module, &unused), &header);
+	source.entry = header.e_entry;
+	return source;
+}
+
+/** `*ret_end` is raised to where the rule ends, if that is known. */
+static struct rule rule_at(const struct rule_source *source, uint64_t at, uint64_t *ret_end)
+{
+	bool is_entry = source->entry && at - source->entry < ENTRY_BYTES;
+	struct rule rule = { .kind = is_entry ? RULE_OUTERMOST : RULE_UNKNOWN };
+	bool is_found = find_rule(source->usual, source->bias, at, &rule, ret_end);
+	// Only code built without unwind tables needs the debug information, which is slow to load.
+	if (!is_found && source->deep && spans_find(&source->module->functions, at)) {
+		Dwarf_Addr bias;
+		Dwarf_CFI *debug = dwfl_module_dwarf_cfi(source->module->module, &bias);
+		find_rule(debug, bias, at, &rule, ret_end);
+	} else if (!is_found && !is_entry) {
+		*ret_end = GREATER(*ret_end, end_of_gap(source->module, at, source->entry));
+	}
+	return rule;
+}
+
+struct rule unwinding_rule(struct symbol_module *module, uint64_t address, bool deep)
+{
+	struct rule_source source = rule_source_of(module, deep);
+	return rule_at(&source, address, &(uint64_t){ 0 });
+}
+
 void unwinding_rules(struct symbol_module *module, uint64_t start, bool deep, struct rules *ret)
 {
 	if (!module->module)
 		return;
-	Dwarf_Addr bias;
-	Dwarf_CFI *usual = dwfl_module_eh_cfi(module->module, &bias);
+	struct rule_source source = rule_source_of(module, deep);
 	struct span code = module_code(module);
-	GElf_Addr unused;
-	GElf_Ehdr header = { 0 };
-	gelf_getehdr(dwfl_module_getelf(module->module, &unused), &header);
 	for (uint64_t at = start, next; at < start + CHUNK_BYTES && at < code.end; at = next) {
-		bool is_entry = header.e_entry && at - header.e_entry < ENTRY_BYTES;
-		struct rule rule = { .kind = is_entry ? RULE_OUTERMOST : RULE_UNKNOWN };
 		next = GREATER(at + 1, code.start);
-		bool is_found = find_rule(usual, bias, at, &rule, &next);
-		// Only code built without unwind tables needs the debug information, which is slow
-		// to load.
-		if (!is_found && deep && spans_find(&module->functions, at)) {
-			Dwarf_Addr its_bias;
-			Dwarf_CFI *debug = dwfl_module_dwarf_cfi(module->module, &its_bias);
-			find_rule(debug, its_bias, at, &rule, &next);
-		} else if (!is_found && !is_entry) {
-			next = GREATER(next, end_of_gap(module, at, header.e_entry));
-		}
+		struct rule rule = rule_at(&source, at, &next);
 		rule.offset = ret->count ? VECTOR_LAST(ret).offset : 0;
 		if (!ret->count || memcmp(&rule, &VECTOR_LAST(ret), sizeof(rule)) != 0) {
 			rule.offset = (uint16_t)(at - start);

@@ -105,6 +105,43 @@ void table_hide_column(struct table *table, const char *heading)
 	}
 }
 
+/** The count of its columns if it has none of that name. */
+static size_t column_named(const struct table *table, const char *name)
+{
+	size_t i = 0;
+	while (i < table->columns.count &&
+	       !(table->columns.items[i].name && strcmp(table->columns.items[i].name, name) == 0))
+		i++;
+	return i;
+}
+
+void table_blank_column(struct table *table, const char *name)
+{
+	size_t column = column_named(table, name);
+	if (column == table->columns.count)
+		return;
+	table->columns.items[column].heading = NULL;
+	for (size_t i = column; i < table->cells.count; i += table->columns.count)
+		table->cells.items[i] = (struct cell){ .kind = CELL_NULL };
+}
+
+void table_move_column(struct table *table, const char *name, struct column to)
+{
+	size_t from = column_named(table, name), width = table->columns.count,
+	       rows = table_rows(table);
+	if (from == width)
+		return;
+	VECTOR_PUSH(&table->columns, to);
+	VECTOR_RESERVE(&table->cells, rows * (width + 1));
+	table->cells.count = rows * (width + 1);
+	for (size_t row = rows; row-- > 0;) {
+		struct cell *cells = table->cells.items + row * (width + 1);
+		memmove(cells, table->cells.items + row * width, width * sizeof(*cells));
+		cells[width] = cells[from];
+	}
+	table_blank_column(table, name);
+}
+
 void table_put_null(struct table *table)
 {
 	VECTOR_PUSH(&table->cells, (struct cell){ .kind = CELL_NULL });
@@ -181,10 +218,9 @@ struct source_place table_source(const struct table *table, size_t row)
 
 const struct cell *table_cell_named(const struct table *table, size_t row, const char *name)
 {
-	for (size_t i = 0; i < table->columns.count; i++) {
-		if (table->columns.items[i].name && strcmp(table->columns.items[i].name, name) == 0)
-			return table_cell(table, row, i);
-	}
+	size_t column = column_named(table, name);
+	if (column < table->columns.count)
+		return table_cell(table, row, column);
 	fprintf(stderr, "lever: internal error: the table '%s' has no column '%s'\n", table->name,
 		name);
 	abort();

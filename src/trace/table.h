@@ -100,6 +100,12 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 /** People are not shown the column with this heading. */
 void table_hide_column(struct table *table, const char *heading);
 
+// These two are for a table that is full. They do nothing if it has no column of that `name`.
+/** Make its cells null, and hide it from people. */
+void table_blank_column(struct table *table, const char *name);
+/** The same, once its cells have gone to a new last column. */
+void table_move_column(struct table *table, const char *name, struct column to);
+
 // Each of these fills the next cell.
 void table_put_null(struct table *table);
 void table_put_integer(struct table *table, int64_t value);

@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "format/file.h"
+#include "trace/view.h"
 #include "util/path.h"
 #include "util/progress.h"
 
@@ -23,6 +24,39 @@ void trace_set_activity(struct trace *trace, struct activity_source *activity)
 	source->start = trace->events ? LESSER(source->start, activity->start) : activity->start;
 	source->end = trace->events ? GREATER(source->end, activity->end) : activity->end;
 	trace->events += count;
+}
+
+const char *weight_name(const struct catalog *catalog, struct sample_weight weight)
+{
+	return weight.name ? catalog_string(catalog, weight.name).data : "CPU time";
+}
+
+struct error *trace_agree_on_weight(const struct trace *trace, struct catalog *catalog)
+{
+	if (!activity_count(trace->activity, ACTIVITY_BIT(ACTIVITY_SAMPLE)))
+		return NULL;
+	if (catalog->has_samples && !sample_weights_match(catalog->weight, trace->weight))
+		return error_failed(
+			"%s: it measures %s, and an earlier input %s; those cannot be added up or compared, so give them one at a time",
+			trace->path, weight_name(catalog, trace->weight),
+			weight_name(catalog, catalog->weight));
+	catalog->weight = trace->weight;
+	catalog->has_samples = true;
+	return NULL;
+}
+
+struct error *trace_check_view(const struct trace *trace, const struct view_options *options)
+{
+	int64_t lacks = trace->activity && options ? trace->activity->facts.lacks : 0;
+	if (lacks & LACKS_TIMES && (options->from || options->to != VIEW_UNBOUNDED))
+		return error_failed(
+			"%s: this profile does not say when anything happened, so --from and --until cannot apply",
+			trace->path);
+	if (lacks & LACKS_THREADS && options->threads.list.count)
+		return error_failed(
+			"%s: this profile does not tell its threads apart, so --thread cannot apply",
+			trace->path);
+	return NULL;
 }
 
 struct meter {

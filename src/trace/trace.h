@@ -18,7 +18,10 @@ struct trace {
 		*activity; // Samples, waits and the like; NULL if none were looked for.
 	uint64_t events; // About how many the two give.
 	int64_t clock_base; // What its times count from, where it says so.
+	struct sample_weight weight; // Of its samples.
 	bool incomplete; // Events are known to be missing.
+	bool unlikely; // It fits a format by so little that it is a trace only if it is named as
+		       // one.
 	struct losses *losses; // Complete after a replay.
 	struct strings warnings; // Beyond the losses.
 	const char *why_empty; // What to try if it has no zones.
@@ -32,6 +35,16 @@ void trace_destroy(struct trace *trace);
 
 /** Give a trace its activity, which may be NULL, and widen its source's times to hold that. */
 void trace_set_activity(struct trace *trace, struct activity_source *activity);
+
+/** "CPU time", "cycles" or the like. */
+const char *weight_name(const struct catalog *catalog, struct sample_weight weight);
+
+/** Make its samples' weight the catalog's. It fails if those of another input have another. */
+struct error *trace_agree_on_weight(const struct trace *trace, struct catalog *catalog);
+
+/** It fails if the options choose by time or by thread, and the trace has no such thing. */
+struct view_options;
+struct error *trace_check_view(const struct trace *trace, const struct view_options *options);
 
 /** From now on, replays report their progress. */
 void trace_meter(struct trace *trace);

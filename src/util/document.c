@@ -5,49 +5,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define STEP (64u << 10)
 
 struct error *document_read(const char *path, char **ret, size_t *ret_size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return error_failed("%s: %s", path, strerror(errno));
-	struct stat status;
-	bool too_large = fstat(fd, &status) == 0 && status.st_size > DOCUMENT_MAX;
-
 	struct input input;
-	VECTOR(char) text = { 0 };
+	size_t size = 0;
 	input_init(&input, fd, path);
-	size_t got;
-	do {
-		VECTOR_RESERVE(&text, text.count + STEP + 1);
-		got = input_read(&input, text.items + text.count, STEP);
-		text.count += got;
-		too_large |= text.count > DOCUMENT_MAX;
-	} while (got == STEP && !too_large);
-
-	struct error *err = input_take_error(&input);
-	if (!err && too_large)
-		err = error_failed("%s: larger than 1 GiB, which is the limit for such a file",
-				   path);
-	if (!err && input.damage)
-		err = error_failed("%s: %s", path, input.damage);
+	struct error *err = input_read_all(&input, ret, &size);
 	input_deinit(&input);
 	close(fd);
-	if (err) {
-		free(text.items);
-		return err;
-	}
-	text.items[text.count] = '\0';
-	while (strncmp(text.items, "\xef\xbb\xbf", 3) == 0)
-		memmove(text.items, text.items + 3, (text.count -= 3) + 1);
-	*ret = text.items;
+	while (!err && strncmp(*ret, "\xef\xbb\xbf", 3) == 0)
+		memmove(*ret, *ret + 3, (size -= 3) + 1);
 	if (ret_size)
-		*ret_size = text.count;
-	return NULL;
+		*ret_size = size;
+	return err;
 }
 
 struct error *document_read_json(const char *path, enum error_kind kind, json_t **ret)

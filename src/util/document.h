@@ -7,7 +7,6 @@
 
 #include <jansson.h>
 
-#define DOCUMENT_MAX (1u << 30)
 #define AUTO_JSON CLEANUP(document_release)
 
 /** `*ret` has a NUL after it, and is to be freed. `ret_size` may be NULL. */

@@ -1,9 +1,11 @@
 #include "util/input.h"
 
 #include "util/memory.h"
+#include "util/nomalloc/sys.h"
 #include "util/unicode.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
 #include <zstd.h>
 
 #define LAYERS_MAX 4
+#define BLOCK (64u << 10)
 
 struct layer {
 	struct layer *below;
@@ -26,16 +29,21 @@ struct layer {
 	ZSTD_DStream *zstd;
 };
 
+void input_check_inflation(struct input *input, uint64_t produced)
+{
+	if (produced > INFLATION_FREE_BYTES && produced / INFLATION_MAX > input->consumed &&
+	    !input->error)
+		input->error = error_failed("%s: inflates more than %d times, which no real trace "
+					    "does; if this is one, decompress it first",
+					    input->name, INFLATION_MAX);
+}
+
 static size_t produce(struct input *input, struct layer *layer, char *to, size_t size)
 {
 	size_t got = layer->ended || input->error ? 0 : layer->produce(input, layer, to, size);
 	layer->ended |= got == 0;
 	layer->produced += got;
-	if (layer->produced > INFLATION_FREE_BYTES &&
-	    layer->produced / INFLATION_MAX > input->consumed && !input->error)
-		input->error = error_failed("%s: inflates more than %d times, which no real trace "
-					    "does; if this is one, decompress it first",
-					    input->name, INFLATION_MAX);
+	input_check_inflation(input, layer->produced);
 	return got;
 }
 
@@ -259,6 +267,53 @@ size_t input_read_at(struct input *input, char *to, size_t size, uint64_t offset
 				__ATOMIC_SEQ_CST));
 	}
 	return done;
+}
+
+struct error *input_spool(struct input *input, int *ret)
+{
+	const char *folder = getenv("TMPDIR");
+	folder = folder && *folder ? folder : "/tmp";
+	AUTO_FREE char *path = format("%s/lever-XXXXXX", folder);
+	AUTO_FREE char *block = allocate(1, BLOCK);
+	*ret = mkostemp(path, O_CLOEXEC);
+	int error = *ret < 0 ? errno : 0;
+	if (!error)
+		unlink(path);
+	for (size_t size; !error && (size = input_read(input, block, BLOCK));)
+		error = lvr_write(*ret, block, size, -1);
+	if (error)
+		return error_failed("%s: cannot keep a copy in %s: %s; set TMPDIR", input->name,
+				    folder, strerror(error));
+	return input_take_error(input);
+}
+
+struct error *input_read_all(struct input *input, char **ret, size_t *ret_size)
+{
+	struct stat status;
+	bool too_large = fstat(input->fd, &status) == 0 && status.st_size > INPUT_WHOLE_MAX;
+	VECTOR(char) bytes = { 0 };
+	size_t got;
+	do {
+		VECTOR_RESERVE(&bytes, bytes.count + BLOCK + 1);
+		got = input_read(input, bytes.items + bytes.count, BLOCK);
+		bytes.count += got;
+		too_large |= bytes.count > INPUT_WHOLE_MAX;
+	} while (got == BLOCK && !too_large);
+
+	struct error *err = input_take_error(input);
+	if (!err && too_large)
+		err = error_failed("%s: larger than 1 GiB, which is the limit for such a file",
+				   input->name);
+	if (!err && input->damage)
+		err = error_failed("%s: %s", input->name, input->damage);
+	if (err) {
+		free(bytes.items);
+		return err;
+	}
+	bytes.items[bytes.count] = '\0';
+	*ret = bytes.items;
+	*ret_size = bytes.count;
+	return NULL;
 }
 
 struct error *input_take_error(struct input *input)

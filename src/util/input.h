@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define INPUT_PEEK_MAX (64u << 10)
+#define INPUT_WHOLE_MAX (1u << 30) // Of a file that is read whole.
 
 // Real traces inflate 5 to 50 times. Past both of these, an input is refused.
 #define INFLATION_MAX 200
@@ -40,6 +41,16 @@ size_t input_read(struct input *input, char *to, size_t size);
 
 /** Instead of input_read(), and from any number of threads at once. */
 size_t input_read_at(struct input *input, char *to, size_t size, uint64_t offset);
+
+/** All that is left, with a NUL after it. To be freed. Damaged compression is an error here. */
+struct error *input_read_all(struct input *input, char **ret, size_t *ret_size);
+
+/** Copy all that is left to a file with no name, to read it out of order. Close `*ret` if it is not
+ * -1. */
+struct error *input_spool(struct input *input, int *ret);
+
+/** For a format with compression of its own: set the error if it has given too many bytes. */
+void input_check_inflation(struct input *input, uint64_t produced);
 
 /** The caller then owns the error, if there is one. */
 struct error *input_take_error(struct input *input);

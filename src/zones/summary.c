@@ -106,6 +106,9 @@ static int add_profile(struct summary *summary, struct trace *trace,
 struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 				const struct view_options *view)
 {
+	struct error *err = trace_check_view(trace, view);
+	if (err)
+		return err;
 	free(summary->why_empty);
 	summary->why_empty = format("%s", trace->why_empty ? trace->why_empty : "");
 	struct job_trace *job = job_trace_of(trace);
@@ -115,7 +118,6 @@ struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 		return trace_error(trace, error ? error : add_view(summary, trace->source, view));
 
 	struct ranks *ranks = ranks_of(summary, job->job);
-	struct error *err = NULL;
 	for (size_t i = 0; i < job->parts.count && !err; i++) {
 		struct job_part *part = &job->parts.items[i];
 		summary->calls = ranks_enter(ranks, part);
@@ -185,6 +187,17 @@ void summary_gather(struct summary *summary)
 	cluster_reduce(summary->cluster, pack, merge, summary);
 }
 
+static void tabulate_stacks(const struct summary *summary, const struct zone_totals *stacks,
+			    const struct zones_options *options, struct table *table)
+{
+	zones_tabulate(stacks, options, table);
+	if (options->measure == MEASURE_CPU)
+		profile_reweigh(&summary->profile, table);
+	if (options->measure == MEASURE_ALLOCATED &&
+	    summary->profile.run.lacks & LACKS_ALLOCATION_COUNTS)
+		table_blank_column(table, "count");
+}
+
 void summary_tabulate_groups(const struct summary *summary, const struct zones_options *options,
 			     struct result *result)
 {
@@ -208,7 +221,8 @@ void summary_tabulate_groups(const struct summary *summary, const struct zones_o
 		struct zone_totals *stacks =
 			stack_tree_create(&summary->profile, measure, summary->grouped->grouping);
 		of_stacks.measure = measure;
-		zones_tabulate(stacks, &of_stacks, result_add_table(result, names[measure]));
+		tabulate_stacks(summary, stacks, &of_stacks,
+				result_add_table(result, names[measure]));
 		VECTOR_LAST(&result->tables)->for_programs = measure != MEASURE_CPU;
 	}
 }
@@ -233,7 +247,8 @@ bool summary_tabulate_callers(struct summary *summary, const char *function,
 		if (!tree->nodes.count)
 			continue;
 		of_stacks.measure = measure;
-		zones_tabulate(tree, &of_stacks, result_add_table(result, names[measure]));
+		tabulate_stacks(summary, tree, &of_stacks,
+				result_add_table(result, names[measure]));
 		// A caller's self time would be what has no caller of its own, which says nothing.
 		table_hide_column(VECTOR_LAST(&result->tables), "self");
 	}

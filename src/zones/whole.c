@@ -4,8 +4,9 @@
 
 static struct error *take(struct import *import, struct trace *trace)
 {
-	merge_add(&CONTAINER_OF(import, struct whole, import)->merge, trace);
-	return NULL;
+	struct whole *whole = CONTAINER_OF(import, struct whole, import);
+	merge_add(&whole->merge, trace);
+	return trace_check_view(trace, &whole->options);
 }
 
 void whole_init(struct whole *whole, bool align)

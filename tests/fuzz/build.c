@@ -90,9 +90,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!traces[1]->incomplete && traces[0]->events.count != traces[1]->events.count)
 		abort();
 
-	CLEANUP(build_text_deinit) struct build_text copy;
+	CLEANUP(memory_out_deinit) struct memory_out copy;
 	CLEANUP(build_namer_deinit) struct build_namer namer = { .place = places[0] };
-	build_text_init(&copy);
+	memory_out_init(&copy);
 	build_copy_trace((struct str){ text, size }, &(struct build_copy_options){ &namer, 5 },
 			 &copy.out);
 

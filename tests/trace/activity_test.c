@@ -78,7 +78,7 @@ static void record(struct recording *recording, uint64_t keep_last)
 static void open_recording(struct recording *recording)
 {
 	assert_true(lvr_catalog_init(&recording->catalog));
-	assert_null(file_adopt(file_open(recording->path, &(struct chrome_options){ 0 }),
+	assert_null(file_adopt(file_open(recording->path, &(struct load_options){ 0 }),
 			       &recording->catalog, &recording->trace));
 }
 

@@ -1,17 +1,17 @@
 #include "../unit.h"
-#include "compile/file.h"
 #include "util/json.h"
+#include "util/memory_out.h"
 
-static void expect(struct build_text *text, const char *expected)
+static void expect(struct memory_out *text, const char *expected)
 {
 	out_char(&text->out, '\0');
-	assert_string_equal(build_text_get(text).data, expected);
+	assert_string_equal(memory_out_get(text).data, expected);
 }
 
 static void expect_layout(enum json_layout layout, const char *expected)
 {
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
+	CLEANUP(memory_out_deinit) struct memory_out text;
+	memory_out_init(&text);
 	struct json_writer json = { .out = &text.out, .layout = layout };
 	json_open(&json, NULL, '{');
 	json_open(&json, "a", '[');
@@ -45,8 +45,8 @@ TEST(each_layout_has_its_commas_and_spaces)
 
 static void expect_escapes(bool ascii, const char *expected)
 {
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
+	CLEANUP(memory_out_deinit) struct memory_out text;
+	memory_out_init(&text);
 	json_put_str(&(struct json_writer){ .out = &text.out, .ascii = ascii }, NULL,
 		     STR("\"\\\n\t\r\0\x7f \xc2\x9b \xc3\xa9 \xf0\x9f\x98\x80 \xff \xe2\x82"));
 	expect(&text, expected);
@@ -65,8 +65,8 @@ TEST(integers_of_every_length_are_as_printf_has_them)
 	for (uint64_t round = 0; round < 640; round++) {
 		uint64_t seed = round;
 		int64_t value = (int64_t)random_next(&seed) >> round % 64;
-		CLEANUP(build_text_deinit) struct build_text text;
-		build_text_init(&text);
+		CLEANUP(memory_out_deinit) struct memory_out text;
+		memory_out_init(&text);
 		json_put_int(&(struct json_writer){ .out = &text.out }, NULL, value);
 		AUTO_FREE char *expected = format("%lld", (long long)value);
 		expect(&text, expected);
@@ -76,8 +76,8 @@ TEST(integers_of_every_length_are_as_printf_has_them)
 TEST(a_member_may_begin_anywhere_near_the_end_of_the_buffer)
 {
 	for (size_t room = 0; room < 24; room++) {
-		CLEANUP(build_text_deinit) struct build_text text;
-		build_text_init(&text);
+		CLEANUP(memory_out_deinit) struct memory_out text;
+		memory_out_init(&text);
 		text.out.size = OUT_CAPACITY - room;
 		struct json_writer json = { .out = &text.out };
 		json_open(&json, NULL, '{');
@@ -85,15 +85,15 @@ TEST(a_member_may_begin_anywhere_near_the_end_of_the_buffer)
 		json_put_int(&json, "two", 2);
 		json_close(&json, '}');
 		out_char(&text.out, '\0');
-		assert_string_equal(build_text_get(&text).data + OUT_CAPACITY - room,
+		assert_string_equal(memory_out_get(&text).data + OUT_CAPACITY - room,
 				    "{\"one\":1,\"two\":2}");
 	}
 }
 
 TEST(copied_text_loses_its_spaces_and_trailing_commas)
 {
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
+	CLEANUP(memory_out_deinit) struct memory_out text;
+	memory_out_init(&text);
 	struct json_writer json = { .out = &text.out };
 	const char *p = " { \"a\" : [ 1 , [ ] , ] , \"b\":{ } , } ", *end = p + strlen(p);
 	while ((p = json_copy_punctuation(&json, p, end)) < end) {

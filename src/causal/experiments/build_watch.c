@@ -1,6 +1,6 @@
 #include "causal/experiments/build_watch.h"
 
-#include "profile/system_code.h"
+#include "symbols/system_code.h"
 #include "util/nomalloc/identity.h"
 #include "util/number.h"
 #include "util/path.h"

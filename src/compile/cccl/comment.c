@@ -221,12 +221,12 @@ void build_comment_write(const struct build_comment *comment, struct out *out)
 {
 	struct draft limits = { .width = WIDTH_GOOD, .rows = 1024, .slices = 1024 };
 	for (;;) {
-		CLEANUP(build_text_deinit) struct build_text text;
-		build_text_init(&text);
+		CLEANUP(memory_out_deinit) struct memory_out text;
+		memory_out_init(&text);
 		struct draft draft = limits;
 		draft.out = &text.out;
 		put_comment(&draft, comment);
-		struct str written = build_text_get(&text);
+		struct str written = memory_out_get(&text);
 		if (written.size <= COMMENT_MAX || !limits.slices) {
 			out_bytes(out, written.data, written.size);
 			return;

@@ -30,10 +30,10 @@ static json_t *tidy_slices(const json_t *slices)
 
 static json_t *as_text(const json_t *value)
 {
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
+	CLEANUP(memory_out_deinit) struct memory_out text;
+	memory_out_init(&text);
 	build_put_json(&text.out, value, JSON_TIGHT);
-	struct str written = build_text_get(&text);
+	struct str written = memory_out_get(&text);
 	return json_stringn_nocheck(written.data, written.size);
 }
 

@@ -69,10 +69,10 @@ void build_fields_refuse(struct build_fields *fields, const char *key, const cha
 	if (fields->error)
 		return;
 	const json_t *value = json_object_get(fields->object, key);
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
+	CLEANUP(memory_out_deinit) struct memory_out text;
+	memory_out_init(&text);
 	build_put_json(&text.out, value, JSON_SPACED);
-	struct str shown = build_text_get(&text);
+	struct str shown = memory_out_get(&text);
 	if (!json_is_object(fields->object))
 		fields->error =
 			error_usage("%s: must be an object with named fields", fields->where);

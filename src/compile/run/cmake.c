@@ -179,8 +179,8 @@ static struct error *write_hook_script(const struct build_recipe *recipe,
 {
 	AUTO_FREE char *launcher = path_join(side->build_dir, BUILD_HOOK_FOLDER "/launch");
 	AUTO_JSON json_t *headers = json_object();
-	CLEANUP(build_text_deinit) struct build_text text;
-	build_text_init(&text);
+	CLEANUP(memory_out_deinit) struct memory_out text;
+	memory_out_init(&text);
 	out_text(&text.out, "# Written by 'lever build run'.\nif(NOT lever_path)\n");
 	put_item(&text.out, "lever_path", launcher);
 	put_item(&text.out, "lever_source", side->source);
@@ -202,7 +202,7 @@ static struct error *write_hook_script(const struct build_recipe *recipe,
 	out_text(&text.out, "endif()\n");
 	out_text(&text.out, hook_script);
 	struct error *err = build_file_write(launcher, str_from(launcher_script));
-	return err ? err : build_file_write(path, build_text_get(&text));
+	return err ? err : build_file_write(path, memory_out_get(&text));
 }
 
 static bool names_generator(const struct build_recipe *recipe)

@@ -65,8 +65,8 @@ struct error *build_seed_write(const struct build_recipe *recipe, const struct b
 			       const char *path, char **ret_generator)
 {
 	static const char generator[] = "CMAKE_GENERATOR:INTERNAL=";
-	CLEANUP(build_text_deinit) struct build_text script;
-	build_text_init(&script);
+	CLEANUP(memory_out_deinit) struct memory_out script;
+	memory_out_init(&script);
 	AUTO_FREE char *cache = format("%s", recipe->cache);
 	for (char *rest = cache, *line; (line = document_next_line(&rest));) {
 		if (!*ret_generator && strncmp(line, generator, sizeof(generator) - 1) == 0)
@@ -90,5 +90,5 @@ struct error *build_seed_write(const struct build_recipe *recipe, const struct b
 			       strcmp(type, "UNINITIALIZED") == 0 ? "STRING" : type);
 		out_text(&script.out, command);
 	}
-	return build_file_write(path, build_text_get(&script));
+	return build_file_write(path, memory_out_get(&script));
 }

@@ -1,6 +1,7 @@
 #include "compile/run/shrink.h"
 
 #include "util/document.h"
+#include "util/input.h"
 #include "util/path.h"
 
 #include <string.h>
@@ -38,7 +39,7 @@ struct error *build_shrink_traces(const char *folder)
 		AUTO_FREE char *path = path_join(folder, names.items[i]);
 		struct stat status;
 		if (stat(path, &status) == 0 && status.st_size > LARGE_BYTES &&
-		    status.st_size < DOCUMENT_MAX)
+		    status.st_size < INPUT_WHOLE_MAX)
 			err = shrink(path);
 	}
 	return err;

@@ -6,6 +6,7 @@
 #include "import/open.h"
 #include "util/progress.h"
 #include "util/units.h"
+#include "import/chrome_read.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -198,9 +199,9 @@ static struct error *add_member(struct job_trace *whole, size_t number, struct c
 	uint32_t first_process = catalog_process_count(catalog);
 	uint32_t first_track = catalog_track_count(catalog);
 	struct trace *file = NULL;
-	struct chrome_options options = { .segment = CHROME_SEGMENT,
-					  .threads = 1,
-					  .memory = 1 << 30 };
+	struct load_options options = { .segment = CHROME_SEGMENT,
+					.threads = 1,
+					.memory = 1 << 30 };
 	struct error *err = file_adopt(file_open(path, &options), catalog, &file);
 	if (err || !file->reader) {
 		AUTO_FREE char *cause =

@@ -50,9 +50,29 @@ static struct heap_sum add_all(const struct profile_totals *totals)
 	return all;
 }
 
+/** For a heap profile of one moment, where what is never freed is only in use. */
+static char *tell_snapshot(const struct heap_sum *all, int64_t lacks)
+{
+	const char *estimate = all->samples < all->count || lacks & LACKS_ALLOCATION_COUNTS ?
+				       ", by estimate," :
+				       "";
+	char *text = format("%s%s %s", lacks & LACKS_FREED ? "In use" : "Allocated", estimate,
+			    show_bytes((uint64_t)all->bytes).text);
+	if (!(lacks & LACKS_ALLOCATION_COUNTS))
+		format_append(&text, " in %s allocation%s", show_count(all->count).text,
+			      plural((uint64_t)all->count));
+	if (!(lacks & (LACKS_FREED | LACKS_IN_USE)))
+		format_append(&text, "; %s of it in use",
+			      show_bytes((uint64_t)all->leaked_bytes).text);
+	format_append(&text, ". The profile is of one moment, so it has no peak and no leaks.");
+	return text;
+}
+
 char *profile_heap_headline(const struct profile_totals *totals)
 {
 	struct heap_sum all = add_all(totals);
+	if (totals->run.lacks & LACKS_PEAK)
+		return tell_snapshot(&all, totals->run.lacks);
 	return format("%s %s in %s allocation%s; %s at the peak, and %s never freed.",
 		      all.samples < all.count ? "Allocated, by estimate," : "Allocated",
 		      show_bytes((uint64_t)all.bytes).text, show_count(all.count).text,
@@ -115,7 +135,7 @@ static struct rows make_rows(const struct profile_totals *totals, const struct n
 		const struct heap_sum *sum = &MAP_ROWS(&totals->heap, struct heap_sum)[i];
 		uint32_t own = stack_own_part(totals->catalog, (uint32_t)sum->stack);
 		struct str name = stack_function_name(totals->catalog, own);
-		if (!sum->count || !name_filter_keeps(names, name.data, name.size))
+		if ((!sum->count && !sum->bytes) || !name_filter_keeps(names, name.data, name.size))
 			continue;
 		struct line_key key = line_of(totals->catalog, own);
 		struct row *row = KEYED(&rows, &keys, key);
@@ -136,6 +156,44 @@ static struct rows make_rows(const struct profile_totals *totals, const struct n
 	return rows;
 }
 
+static void add_snapshot_finding(struct table *table, const struct heap_sum *sum,
+				 const struct heap_sum *all, struct finding finding,
+				 bool lacks_in_use)
+{
+	int64_t bytes = lacks_in_use ? sum->bytes : sum->leaked_bytes;
+	finding.weight = share_of(bytes, lacks_in_use ? all->bytes : all->leaked_bytes);
+	if (bytes < FINDING_BYTES_MIN || finding.weight < PEAK_SHARE_MIN)
+		return;
+	finding.kind = "much_memory";
+	finding.figure = show_share(finding.weight);
+	finding.measure = lacks_in_use ? "of what was allocated" : "of the memory in use";
+	finding.rest = table_format(table, " %s %s.", lacks_in_use ? "allocates" : "holds",
+				    show_bytes((uint64_t)bytes).text);
+	table_add_finding(table, finding);
+}
+
+/** Give none of the figures that a heap profile from another tool cannot. */
+static void drop_unknown(struct table *table, int64_t lacks)
+{
+	if (lacks & LACKS_PEAK && !(lacks & LACKS_IN_USE))
+		table_move_column(table, "leaked_bytes",
+				  (struct column){ "in_use_bytes", "in use", UNIT_BYTES, 0, 1 });
+	if (lacks & LACKS_PEAK) {
+		table_blank_column(table, "peak_bytes");
+		table_blank_column(table, "leaked_bytes");
+		table_blank_column(table, "samples");
+	}
+	if (lacks & LACKS_FREED) {
+		table_blank_column(table, "bytes");
+		table_move_column(table, "count",
+				  (struct column){ "in_use_count", "count", UNIT_COUNT, 0, 0 });
+	}
+	if (lacks & LACKS_ALLOCATION_COUNTS) {
+		table_blank_column(table, "count");
+		table_blank_column(table, "in_use_count");
+	}
+}
+
 /** For the row that was just added. */
 static void add_findings(struct table *table, const struct profile_totals *totals,
 			 const struct row *row, const struct heap_sum *all)
@@ -152,7 +210,9 @@ static void add_findings(struct table *table, const struct profile_totals *total
 		.subject = stack_function_name(totals->catalog, (uint32_t)sum->stack).data
 	};
 	struct finding finding = base;
-	if (sum->leaked_bytes >= FINDING_BYTES_MIN && leak_share >= LEAK_SHARE_MIN) {
+	if (totals->run.lacks & LACKS_PEAK) {
+		add_snapshot_finding(table, sum, all, base, totals->run.lacks & LACKS_IN_USE);
+	} else if (sum->leaked_bytes >= FINDING_BYTES_MIN && leak_share >= LEAK_SHARE_MIN) {
 		finding.kind = "leak";
 		finding.weight = leak_share;
 		finding.gain.bytes = sum->leaked_bytes;
@@ -171,7 +231,8 @@ static void add_findings(struct table *table, const struct profile_totals *total
 					    about, show_bytes((uint64_t)sum->peak_bytes).text);
 		table_add_finding(table, finding);
 	}
-	if (sum->count < CHURN_COUNT_MIN || cpu_share < CHURN_SHARE_MIN)
+	if (totals->catalog->weight.name || sum->count < CHURN_COUNT_MIN ||
+	    cpu_share < CHURN_SHARE_MIN)
 		return;
 	finding = base;
 	finding.kind = "many_allocations";
@@ -206,5 +267,6 @@ void profile_tabulate_allocations(const struct profile_totals *totals,
 				       catalog_frame(totals->catalog, (uint32_t)sum->stack));
 		add_findings(table, totals, &rows.items[i], &all);
 	}
+	drop_unknown(table, totals->run.lacks);
 	free(rows.items);
 }

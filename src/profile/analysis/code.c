@@ -166,18 +166,20 @@ static void add_finding(struct table *table, const struct profile_totals *totals
 		where = (struct source_place){ catalog_string(catalog, frame->file).data,
 					       frame->line, NULL };
 	}
+	AUTO_FREE char *amount = profile_tell_weight(catalog, ns);
 	table_add_finding(
-		table, (struct finding){ .tone = TONE_COST,
-					 .kind = "hot_function",
-					 .subject = catalog_string(catalog, site->name).data,
-					 .where = where,
-					 .row = row_number,
-					 .gain.work_ns = ns,
-					 .weight = share_of(ns, profile_effort_ns(totals)),
-					 .figure = show_share(share_of(ns, totals->run.sampled_ns)),
-					 .measure = "of CPU time",
-					 .rest = table_format(table, " takes %s%s.",
-							      show_ns(ns).text, how) });
+		table,
+		(struct finding){ .tone = TONE_COST,
+				  .kind = "hot_function",
+				  .subject = catalog_string(catalog, site->name).data,
+				  .where = where,
+				  .row = row_number,
+				  .gain.work_ns = catalog->weight.name ? 0 : ns,
+				  .weight = share_of(ns, profile_effort_ns(totals)),
+				  .figure = show_share(share_of(ns, totals->run.sampled_ns)),
+				  .measure = table_format(table, "of %s",
+							  weight_name(catalog, catalog->weight)),
+				  .rest = table_format(table, " takes %s%s.", amount, how) });
 }
 
 /** Findings are about the program's own functions, unless most of the time has none for a caller.
@@ -276,6 +278,7 @@ static void tabulate_libraries(const struct profile_totals *totals, size_t top,
 		table_put_integer(table, row->self_samples);
 		table_put_real(table, share_of(row->self_ns, totals->run.sampled_ns));
 	}
+	profile_reweigh(totals, table);
 }
 
 void profile_tabulate_code(const struct profile_totals *totals,
@@ -295,10 +298,12 @@ void profile_tabulate_code(const struct profile_totals *totals,
 	for (size_t i = 0; i < count; i++)
 		put_function(table, totals, &functions.items[i]);
 	add_findings(table, totals, &functions, &lines);
+	profile_reweigh(totals, table);
 
 	table = RESULT_ADD_TABLE(result, "lines", line_columns);
 	count = table_limit(table, lines.count, options->top_of_others);
 	for (size_t i = 0; i < count; i++)
 		put_line(table, totals, &lines.items[i]);
+	profile_reweigh(totals, table);
 	tabulate_libraries(totals, options->top_of_others, result);
 }

@@ -175,9 +175,11 @@ void profile_tabulate_source(const struct profile_totals *totals,
 					   table_cell_named(listing.table, before, "file")->text)
 					.data :
 				"no lines are known; build it with -g";
+		AUTO_FREE char *total = profile_tell_weight(catalog, row->total_ns);
+		AUTO_FREE char *self = profile_tell_weight(catalog, row->self_ns);
 		format_append(&result->headline, "%s%s takes %s, %s of it by itself (%s)",
 			      result->headline ? "\n" : "",
-			      catalog_site_name(catalog, function).data,
-			      show_ns(row->total_ns).text, show_ns(row->self_ns).text, file);
+			      catalog_site_name(catalog, function).data, total, self, file);
 	}
+	profile_reweigh(totals, listing.table);
 }

@@ -62,6 +62,8 @@ int64_t profile_effort_ns(const struct profile_totals *totals)
 {
 	static const enum wait_kind costly[] = { WAIT_LOCK, WAIT_FILE, WAIT_SLEEP,
 						 WAIT_PAGE_FAULT };
+	if (totals->catalog->weight.name)
+		return totals->run.sampled_ns;
 	int64_t ns = GREATER(totals->run.cpu_ns, totals->run.sampled_ns);
 	for (size_t i = 0; i < ARRAY_SIZE(costly); i++)
 		ns = add_ns(ns, totals->run.blocked_ns[costly[i]]);
@@ -89,20 +91,52 @@ static void append_kinds(char **text, const struct run_sum *run, int64_t life_ns
 	format_append(text, "%s", named ? ")" : "");
 }
 
+// Another tool's profile may say neither.
+static bool knows_wall_time(const struct run_sum *run)
+{
+	return run->wall_ns || !(run->lacks & LACKS_TIMES);
+}
+
+static bool knows_cpu_time(const struct profile_totals *totals)
+{
+	return totals->run.cpu_ns ||
+	       !(totals->catalog->weight.name || totals->run.lacks & LACKS_PEAK);
+}
+
+/** Such as "2 s of wall time and 3 s of CPU time, on 4 threads; 3,000 samples"; or NULL. */
+static char *tell_totals(const struct profile_totals *totals)
+{
+	const struct run_sum *run = &totals->run;
+	const struct catalog *catalog = totals->catalog;
+	bool is_counted = strcmp(weight_name(catalog, catalog->weight), WEIGHT_SAMPLES) == 0;
+	AUTO_FREE char *weight = profile_tell_weight(catalog, run->sampled_ns);
+	char *text =
+		knows_wall_time(run) ? format("%s of wall time", show_ns(run->wall_ns).text) : NULL;
+	if (knows_cpu_time(totals))
+		format_append(&text, "%s%s of CPU time", text ? " and " : "",
+			      show_ns(run->cpu_ns).text);
+	if (catalog->weight.name)
+		format_append(&text, "%s%s", text ? " and " : "", weight);
+	if ((totals->threads.count || !totals->heap.count) && !(run->lacks & LACKS_THREADS))
+		format_append(&text, ", on %s thread%s", show_count(totals->threads.count).text,
+			      plural(totals->threads.count));
+	if (profile_has(totals, ACTIVITY_SAMPLE) && !is_counted &&
+	    !(run->lacks & LACKS_SAMPLE_COUNTS))
+		format_append(&text, "; %s sample%s", show_count(run->samples).text,
+			      plural((uint64_t)run->samples));
+	if (catalog->weight.name)
+		format_append(&text, ". The profile has no CPU times, so the tables show %s.",
+			      weight_name(catalog, catalog->weight));
+	return text;
+}
+
 char *profile_headline(const struct profile_totals *totals)
 {
 	const struct run_sum *run = &totals->run;
-	char *text = format("%s of wall time and %s of CPU time", show_ns(run->wall_ns).text,
-			    show_ns(run->cpu_ns).text);
-	if (totals->threads.count || !totals->heap.count)
-		format_append(&text, ", on %s thread%s", show_count(totals->threads.count).text,
-			      plural(totals->threads.count));
-	if (profile_has(totals, ACTIVITY_SAMPLE))
-		format_append(&text, "; %s sample%s", show_count(run->samples).text,
-			      plural((uint64_t)run->samples));
+	char *text = tell_totals(totals);
 	if (profile_has(totals, ACTIVITY_ALLOCATION)) {
 		AUTO_FREE char *heap = profile_heap_headline(totals);
-		format_append(&text, "\n%s", heap);
+		format_append(&text, "%s%s", text ? "\n" : "", heap);
 	}
 	struct states all = states_of_all(totals);
 	if (!profile_has(totals, ACTIVITY_WAIT) || !all.life_ns)
@@ -162,19 +196,20 @@ void profile_tabulate_states(const struct profile_totals *totals,
 	struct states all = states_of_all(totals);
 	struct table *table = RESULT_ADD_TABLE(result, "program", program_columns);
 	table->for_programs = true;
-	table_put_integer(table, run->wall_ns);
-	table_put_integer(table, run->cpu_ns);
+	table_put_known(table, knows_wall_time(run), run->wall_ns);
+	table_put_known(table, knows_cpu_time(totals), run->cpu_ns);
 	table_put_integer(table, run->sampled_ns);
 	table_put_integer(table, run->samples);
-	table_put_integer(table, totals->threads.count);
+	table_put_known(table, !(run->lacks & LACKS_THREADS), totals->threads.count);
 	table_put_known(table, run->cores, run->cores);
 	put_states(table, has_waits, all);
 	if (has_waits)
 		add_crowding(table, totals, all);
+	profile_reweigh(totals, table);
 
 	table = RESULT_ADD_TABLE(result, "states", state_columns);
 	table->for_programs = !has_waits;
-	size_t count = totals->threads.count;
+	size_t count = run->lacks & LACKS_THREADS ? 0 : totals->threads.count;
 	AUTO_FREE struct thread_sum *threads = allocate(count, sizeof(*threads));
 	for (size_t i = 0; i < count; i++)
 		threads[i] = MAP_ROWS(&totals->threads, struct thread_sum)[i];
@@ -186,4 +221,5 @@ void profile_tabulate_states(const struct profile_totals *totals,
 		put_states(table, has_waits, states_of(&threads[i]));
 		table_put_integer(table, threads[i].sampled_ns);
 	}
+	profile_reweigh(totals, table);
 }

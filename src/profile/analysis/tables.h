@@ -43,6 +43,16 @@ void profile_tabulate_allocations(const struct profile_totals *totals,
 /** A sentence about all allocations. To be freed. */
 char *profile_heap_headline(const struct profile_totals *totals);
 
+/** "1.20 s" or "3,400 cycles": an amount of what the catalog's samples are weighed by. To be freed.
+ */
+char *profile_tell_weight(const struct catalog *catalog, int64_t weight);
+
+/**
+ * For each table of samples, once it is full. Where they are not weighed by CPU time, the figures
+ * go from each column X_ns to a new one, X_weight. Counts of samples that are unknown become null.
+ */
+void profile_reweigh(const struct profile_totals *totals, struct table *table);
+
 /** Whether a user who asks for `wanted` means this function. */
 bool function_is_meant(const struct catalog *catalog, uint32_t function, const char *wanted);
 

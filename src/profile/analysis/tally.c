@@ -19,14 +19,14 @@ static struct node *make_tree(const struct profile_totals *totals)
 	{
 		struct node *node = &nodes[sum->stack];
 		node->total_ns = node->self_ns = add_ns(node->self_ns, sum->value);
-		node->total_samples = node->self_samples += sum->count;
+		node->total_samples = node->self_samples = add_ns(node->self_samples, sum->count);
 	}
 	for (uint32_t stack = catalog_stack_count(totals->catalog); stack-- > 1;) {
 		if (!nodes[stack].total_samples)
 			continue;
 		struct node *caller = &nodes[catalog_frame(totals->catalog, stack)->caller];
 		caller->total_ns = add_ns(caller->total_ns, nodes[stack].total_ns);
-		caller->total_samples += nodes[stack].total_samples;
+		caller->total_samples = add_ns(caller->total_samples, nodes[stack].total_samples);
 		nodes[stack].sibling = caller->child;
 		caller->child = stack;
 	}
@@ -59,10 +59,10 @@ static void enter(struct walk *walk, uint32_t stack)
 	node->own = frame->flags & FRAME_OWN ? stack : walk->nodes[frame->caller].own;
 	row->stack = stack;
 	row->self_ns = add_ns(row->self_ns, node->self_ns);
-	row->self_samples += node->self_samples;
+	row->self_samples = add_ns(row->self_samples, node->self_samples);
 	if (!row->open++) {
 		row->total_ns = add_ns(row->total_ns, node->total_ns);
-		row->total_samples += node->total_samples;
+		row->total_samples = add_ns(row->total_samples, node->total_samples);
 	}
 	if (node->own) {
 		row = &walk->tally.items[walk->nodes[node->own].row];

@@ -177,11 +177,12 @@ static void add_event(struct adder *adder, const struct activity *event)
 	thread->seen = true;
 
 	if (event->kind == ACTIVITY_SAMPLE) {
-		add_to(&thread->sampled_ns, event->ns);
-		add_to(&totals->run.sampled_ns, event->ns);
-		totals->run.samples++;
+		int64_t weight = activity_weight(event), count = GREATER(event->sample.count, 1);
+		add_to(&thread->sampled_ns, weight);
+		add_to(&totals->run.sampled_ns, weight);
+		add_to(&totals->run.samples, count);
 		add_stack(totals, MEASURE_CPU,
-			  (struct stack_sum){ event->stack, event->track, event->ns, 1 });
+			  (struct stack_sum){ event->stack, event->track, weight, count });
 	} else if (event->kind == ACTIVITY_WAIT) {
 		add_wait(adder, event, thread);
 	} else if (event->kind == ACTIVITY_LOCK_SUM) {
@@ -209,9 +210,11 @@ void profile_totals_add(struct profile_totals *totals, struct activity_source *a
 
 	const struct run_facts *facts = &activity->facts;
 	run->recorded |= facts->recorded;
+	run->lacks |= facts->lacks;
 	run->wall_ns = GREATER(run->wall_ns, activity_wall_ns(activity));
 	run->cores = GREATER(run->cores, facts->cores);
-	add_to(&run->cpu_ns, facts->cpu_ns ? facts->cpu_ns : run->sampled_ns - sampled_before);
+	int64_t sampled_ns = totals->catalog->weight.name ? 0 : run->sampled_ns - sampled_before;
+	add_to(&run->cpu_ns, facts->cpu_ns ? facts->cpu_ns : sampled_ns);
 }
 
 void profile_totals_deinit(struct profile_totals *totals)
@@ -249,6 +252,7 @@ static void merge_run(struct run_sum *run, struct parcel *parcel)
 	struct run_sum other;
 	PARCEL_GET(parcel, other);
 	run->recorded |= other.recorded;
+	run->lacks |= other.lacks;
 	run->wall_ns = GREATER(run->wall_ns, other.wall_ns);
 	run->cores = GREATER(run->cores, other.cores);
 	add_to(&run->cpu_ns, other.cpu_ns);

@@ -49,10 +49,11 @@ struct lock_totals {
 
 /** The figures for all of the runs that were added. */
 struct run_sum {
-	int64_t recorded; // As in struct run_facts.
+	int64_t recorded, lacks; // As in struct run_facts.
 	int64_t wall_ns; // Of the longest.
 	int64_t cpu_ns; // By the kernel's count where there is one, and else by the samples.
-	int64_t sampled_ns, samples;
+	int64_t sampled_ns,
+		samples; // Here and in threads and tallies, "ns" is the catalog's weight.
 	int64_t cores;
 	int64_t blocked_ns[WAIT_KINDS];
 };

@@ -40,12 +40,6 @@ struct code_file {
 	char path[];
 };
 
-struct code_range {
-	uintptr_t start, end;
-	uintptr_t origin; // Where the file's `offset` is, or was before a part was mapped over.
-	struct code_file *file;
-};
-
 void tasks_deinit(struct tasks *tasks)
 {
 	for (uint32_t i = 0; i < tasks->processes.count; i++)
@@ -94,60 +88,22 @@ static struct code_file *file_of(struct tasks *tasks, const struct mapping_recor
 	return tasks->files.items[number];
 }
 
-/** The number of the first range that ends after `address`. */
-static size_t first_range_after(const struct task_process *process, uintptr_t address)
-{
-	size_t low = 0, high = process->ranges.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (process->ranges.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/** Put a range in place of whatever it overlaps. One with no file only leaves a hole. */
-static void map_range(struct task_process *process, struct code_range range)
-{
-	__auto_type ranges = &process->ranges;
-	size_t first = first_range_after(process, range.start), end = first, count = 0;
-	while (end < ranges->count && ranges->items[end].start < range.end)
-		end++;
-	struct code_range pieces[3];
-	if (first < end && ranges->items[first].start < range.start) {
-		pieces[count] = ranges->items[first];
-		pieces[count++].end = range.start;
-	}
-	if (range.file)
-		pieces[count++] = range;
-	if (first < end && ranges->items[end - 1].end > range.end) {
-		pieces[count] = ranges->items[end - 1];
-		pieces[count++].start = range.end;
-	}
-	VECTOR_RESERVE(ranges, ranges->count + ARRAY_SIZE(pieces));
-	memmove(ranges->items + first + count, ranges->items + end,
-		(ranges->count - end) * sizeof(range));
-	memcpy(ranges->items + first, pieces, count * sizeof(range));
-	ranges->count = ranges->count + count - (end - first);
-}
-
 /** True if it is that of a new program. */
 static bool note_mapping(struct tasks *tasks, const struct mapping_record *mapping,
 			 bool has_build_id)
 {
 	struct task_process *process = tasks_process(tasks, mapping->pid);
-	struct code_range range = { mapping->start, mapping->start + mapping->size, mapping->start,
-				    NULL };
+	struct code_file *file = NULL;
 	// The kernel calls memory that is of no file "//anon".
 	bool is_file = mapping->path[0] == '/' && mapping->path[1] != '/';
 	bool is_program = is_file && !process->program; // An exec maps it first.
 	if (is_file || strcmp(mapping->path, VDSO_PATH) == 0)
-		range.file = file_of(tasks, mapping, has_build_id, is_program);
+		file = file_of(tasks, mapping, has_build_id, is_program);
 	if (is_program)
-		process->program = range.file->path;
-	map_range(process, range);
+		process->program = file->path;
+	address_space_map(&process->ranges,
+			  (struct code_range){ mapping->start, mapping->start + mapping->size,
+					       mapping->start, file });
 	return is_program;
 }
 
@@ -164,9 +120,7 @@ static void note_fork(struct tasks *tasks, const struct task_record *task)
 	if (!parent || parent == child)
 		return;
 	child->program = parent->program;
-	child->ranges.count = 0;
-	for (size_t i = 0; i < parent->ranges.count; i++)
-		VECTOR_PUSH(&child->ranges, parent->ranges.items[i]);
+	address_space_copy(&child->ranges, &parent->ranges);
 }
 
 static void note_exit(struct tasks *tasks, const struct task_record *task)
@@ -254,28 +208,35 @@ static void open_file(struct code_index *code, struct code_file *file, uint64_t 
 		file->address = file->offset;
 }
 
+/** A range's `origin` is where its file's `offset` is. */
+static const struct code_file *opened_file(struct tasks *tasks, const struct task_process *process,
+					   const struct code_range *range)
+{
+	struct code_file *file = range->file;
+	if (!file->is_opened)
+		open_file(tasks->code, file, process->pid);
+	return file;
+}
+
 struct code_facts tasks_look_up(struct tasks *tasks, const struct task_process *process,
 				uintptr_t address)
 {
-	size_t number = first_range_after(process, address);
-	if (number == process->ranges.count || address < process->ranges.items[number].start)
+	const struct code_range *range = address_space_find(&process->ranges, address);
+	if (!range)
 		return (struct code_facts){ .place = code_index_look_up_jit(
 						    tasks->code, (uint32_t)process->pid, address) };
-	const struct code_range *range = &process->ranges.items[number];
-	if (!range->file->is_opened)
-		open_file(tasks->code, range->file, process->pid);
-	return code_index_look_up(tasks->code, range->file->module,
-				  address - range->origin + range->file->address);
+	const struct code_file *file = opened_file(tasks, process, range);
+	return code_index_look_up(tasks->code, file->module,
+				  address - range->origin + file->address);
 }
 
 struct mapped_code tasks_mapped_code(struct tasks *tasks, const struct task_process *process,
 				     size_t number)
 {
 	const struct code_range *range = &process->ranges.items[number];
-	if (!range->file->is_opened)
-		open_file(tasks->code, range->file, process->pid);
-	return (struct mapped_code){ range->start, range->end, range->origin - range->file->address,
-				     range->file->module };
+	const struct code_file *file = opened_file(tasks, process, range);
+	return (struct mapped_code){ range->start, range->end, range->origin - file->address,
+				     file->module };
 }
 
 void tasks_add_code(struct tasks *tasks, uint32_t pid, const struct running_code *code)
@@ -289,5 +250,6 @@ void tasks_add_code(struct tasks *tasks, uint32_t pid, const struct running_code
 	struct code_file *file = file_of(tasks, mapping, false, code->is_program);
 	struct task_process *process = tasks_process(tasks, pid);
 	process->program = code->is_program ? file->path : process->program;
-	map_range(process, (struct code_range){ code->start, code->end, code->start, file });
+	address_space_map(&process->ranges,
+			  (struct code_range){ code->start, code->end, code->start, file });
 }

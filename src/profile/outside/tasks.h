@@ -4,6 +4,7 @@
 
 #include "profile/code_index.h"
 #include "profile/outside/perf_events.h"
+#include "symbols/address_space.h"
 #include "util/nomalloc/map.h"
 
 struct task_thread {
@@ -22,7 +23,7 @@ struct task_process {
 	uint64_t pid;
 	uint32_t threads;
 	const char *program; // Its path, or NULL.
-	VECTOR(struct code_range) ranges; // In order of address, and none overlaps another.
+	struct address_space ranges;
 };
 
 /** Starts zeroed, but for `code`. */

@@ -16,7 +16,7 @@
 enum activity_kind {
 	ACTIVITY_THREAD_START, // `stack` is its creator's.
 	ACTIVITY_THREAD_END,
-	ACTIVITY_SAMPLE, // `ns` is the CPU time that it stands for.
+	ACTIVITY_SAMPLE, // `ns` is the CPU time that it stands for, if that is known.
 	ACTIVITY_WAIT,
 	ACTIVITY_SYNC,
 	ACTIVITY_LOCK_SUM,
@@ -95,6 +95,8 @@ struct thread_end {
 
 struct cpu_sample {
 	uint32_t cpu; // Its number plus 1, or 0 if it is unknown.
+	int64_t count; // It stands for so many with one stack. A writer may leave it 0 for one.
+	int64_t weight; // In place of `ns`, if the catalog's `weight` has a name.
 };
 
 /**
@@ -169,12 +171,32 @@ static inline int64_t activity_start(const struct activity *event)
 	return event->time - event->ns;
 }
 
+/** What a sample adds to its stack: CPU time, or whatever else the catalog says. */
+static inline int64_t activity_weight(const struct activity *sample)
+{
+	return sample->ns + sample->sample.weight;
+}
+
+/** What another tool's profile may not say. No figure that needs one of these is given. */
+enum run_lack {
+	LACKS_TIMES = 1 << 0, // When anything happened: every `time` is 0.
+	LACKS_THREADS = 1 << 1, // One track stands for them all.
+	LACKS_SAMPLE_COUNTS = 1 << 2, // It has only the sums of their weights.
+	LACKS_CAUSES = 1 << 3, // Where threads waited, and for what.
+	// A heap profile of one moment has no peak, and cannot tell what is in use from a leak.
+	LACKS_PEAK = 1 << 4,
+	LACKS_FREED = 1 << 5, // It has only the memory that is in use,
+	LACKS_IN_USE = 1 << 6, // or only what was allocated.
+	LACKS_ALLOCATION_COUNTS = 1 << 7,
+};
+
 /** What is known of a run as a whole. Files store the members in order, so only append to them. */
 struct run_facts {
 	int64_t recorded; // The ACTIVITY_BIT()s of what was looked for, whether or not any came.
 	int64_t start, end; // Of the command, or of the time attached; both 0 if they are unknown.
 	int64_t cpu_ns; // Of all its processes, by the kernel's count; or 0.
 	int64_t cores; // That it was allowed to use, or 0.
+	int64_t lacks; // A set of enum run_lack.
 };
 
 struct activity_cursor {

@@ -2,9 +2,6 @@
 
 #include "trace/nomalloc/event.h"
 
-// A number from a file stays below this: in nanoseconds, 13 days.
-#define NUMBER_MAX (1LL << 50)
-
 const char *const wait_kind_names[WAIT_KINDS + 1] = {
 	"other",  "core", "lock",   "condition", "semaphore", "barrier", "join",  "futex",
 	"openmp", "pipe", "socket", "poll",	 "file",      "sleep",	 "child", "page_fault",
@@ -46,6 +43,8 @@ static const struct activity_field end_fields[] = {
 static const struct activity_field sample_fields[] = {
 	COMMON_FIELDS,
 	FIELD("cpu", TYPE_CPU, sample.cpu),
+	FIELD("count", TYPE_NUMBER, sample.count),
+	FIELD("weight", TYPE_NUMBER, sample.weight),
 };
 
 static const struct activity_field wait_fields[] = {
@@ -135,12 +134,14 @@ void activity_make_sane(struct activity *event)
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct activity_field *field = &layout->fields[i];
 		uint64_t value = activity_get(event, field);
-		if (field->type == TYPE_NUMBER && value > NUMBER_MAX)
-			activity_set(event, field, NUMBER_MAX);
+		if (field->type == TYPE_NUMBER && value > ACTIVITY_NUMBER_MAX)
+			activity_set(event, field, ACTIVITY_NUMBER_MAX);
 		else if (field->type == TYPE_CHOICE && !is_choice(field->choices, value))
 			activity_set(event, field, 0);
 	}
-	event->time = GREATER(-TIME_MAX + NUMBER_MAX, LESSER(event->time, TIME_MAX));
+	event->time = GREATER(-TIME_MAX + ACTIVITY_NUMBER_MAX, LESSER(event->time, TIME_MAX));
+	if (event->kind == ACTIVITY_SAMPLE)
+		event->sample.count = GREATER(event->sample.count, 1);
 	if (event->kind == ACTIVITY_WAIT)
 		event->wait.in_line_ns = LESSER(event->wait.in_line_ns, event->ns);
 }

@@ -4,8 +4,11 @@
 
 #include "trace/activity/activity.h"
 
-/** In a Chrome trace, the events that only draw a profile for viewers have this category. */
+/** What marks the events or the tracks of an export that only draw a profile for viewers. */
 #define DRAWING_CATEGORY "lever.drawing"
+
+/** A number from a file stays below this: in nanoseconds, 13 days. */
+#define ACTIVITY_NUMBER_MAX (1LL << 50)
 
 enum activity_type {
 	TYPE_NUMBER, // Never negative.

@@ -3,6 +3,7 @@
 #include "trace/activity/fields.h"
 #include "trace/activity/stored.h"
 #include "util/nomalloc/sort.h"
+#include "util/renumber.h"
 
 #include <zstd.h>
 
@@ -18,12 +19,6 @@ struct record {
 	uint64_t fields[RECORD_FIELDS_MAX];
 };
 
-/** A row of the reader's maps. */
-struct renumbered {
-	uint64_t in_file;
-	uint32_t in_catalog;
-};
-
 struct activity_block {
 	struct activity_source source;
 	struct activity_reader *reader;
@@ -35,15 +30,9 @@ static ALWAYS_INLINE uint64_t get_varint(struct bytes *bytes)
 {
 	if (LIKELY(bytes->at < bytes->end && (uint8_t)*bytes->at < 0x80))
 		return (uint8_t)*bytes->at++;
-	uint64_t value = 0;
-	for (unsigned shift = 0; bytes->at < bytes->end && shift < 64; shift += 7) {
-		uint8_t byte = (uint8_t)*bytes->at++;
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	bytes->damaged = true;
-	return 0;
+	uint64_t value;
+	bytes->damaged |= !varint_get(&bytes->at, bytes->end, &value);
+	return value;
 }
 
 /** Pass over a varint for each bit of `present`. */
@@ -105,20 +94,6 @@ static int64_t sane_time(uint64_t time)
 	return GREATER(-TIME_MAX, LESSER((int64_t)time, TIME_MAX));
 }
 
-static void renumber(struct map *map, uint64_t in_file, uint32_t in_catalog)
-{
-	struct renumbered *row = MAP_ADD(map, struct renumbered, in_file);
-	must(row);
-	row->in_catalog = in_catalog;
-}
-
-/** 0 for a number that the file does not define. */
-static uint32_t look_up(const struct map *map, uint64_t in_file)
-{
-	const struct renumbered *row = in_file ? MAP_FIND(map, struct renumbered, in_file) : NULL;
-	return row ? row->in_catalog : 0;
-}
-
 // Names
 
 struct stored_process {
@@ -154,17 +129,17 @@ static void take_string(struct names *names, const uint64_t *fields, struct byte
 static void take_function(struct names *names, const uint64_t *fields)
 {
 	const struct map *strings = &names->reader->strings;
-	struct site site = { look_up(strings, fields[1]), look_up(strings, fields[2]),
-			     (uint32_t)fields[3], look_up(strings, fields[4]) };
+	struct site site = { renumbered(strings, fields[1]), renumbered(strings, fields[2]),
+			     (uint32_t)fields[3], renumbered(strings, fields[4]) };
 	renumber(&names->reader->functions, fields[0], lvr_catalog_add_site(names->catalog, site));
 }
 
 static void take_frame(struct names *names, const uint64_t *fields)
 {
 	struct activity_reader *reader = names->reader;
-	struct stack_frame frame = { look_up(&reader->stacks, fields[1]),
-				     look_up(&reader->functions, fields[2]),
-				     look_up(&reader->strings, fields[3]), (uint32_t)fields[4],
+	struct stack_frame frame = { renumbered(&reader->stacks, fields[1]),
+				     renumbered(&reader->functions, fields[2]),
+				     renumbered(&reader->strings, fields[3]), (uint32_t)fields[4],
 				     (uint32_t)fields[5] };
 	renumber(&reader->stacks, fields[0], lvr_catalog_add_frame(names->catalog, frame));
 }
@@ -175,7 +150,7 @@ static void take_process(struct names *names, const uint64_t *fields)
 		MAP_ADD(&names->processes, struct stored_process, fields[0]);
 	must(process);
 	process->pid = (uint32_t)fields[1];
-	process->name = look_up(&names->reader->strings, fields[2]);
+	process->name = renumbered(&names->reader->strings, fields[2]);
 	process->start = sane_time(fields[3]);
 }
 
@@ -187,7 +162,7 @@ static void take_thread(struct names *names, const uint64_t *fields)
 		thread->process = fields[1];
 		thread->tid = (uint32_t)fields[2];
 	}
-	thread->name = look_up(&names->reader->strings, fields[3]);
+	thread->name = renumbered(&names->reader->strings, fields[3]);
 }
 
 static void take_facts(struct run_facts *facts, const uint64_t *fields)
@@ -284,8 +259,8 @@ static void add_tracks(struct names *names)
 				       .process = process->in_catalog - 1,
 				       .name = thread->name };
 		uint64_t key = thread_key(track.process, track.tid);
-		uint32_t known = look_up(&with_zones, key);
-		MAP_REMOVE(&with_zones, struct renumbered,
+		uint32_t known = renumbered(&with_zones, key);
+		MAP_REMOVE(&with_zones, struct renumbering,
 			   key); // A later thread may have the same tid.
 		renumber(&reader->tracks, thread->number,
 			 known ? known : lvr_catalog_add_track(catalog, track) + 1);
@@ -316,9 +291,10 @@ static void decode(const struct activity_reader *reader, const struct record *re
 		uint64_t value = record->fields[i + 1];
 		enum activity_type type = layout->fields[i].type;
 		activity_set(ret, &layout->fields[i],
-			     type == TYPE_STRING ? look_up(&reader->strings, value) :
-			     type == TYPE_STACK	 ? look_up(&reader->stacks, value) :
-			     type == TYPE_TRACK	 ? look_up(&reader->tracks, value) :
+			     !value		 ? 0 :
+			     type == TYPE_STRING ? renumbered(&reader->strings, value) :
+			     type == TYPE_STACK	 ? renumbered(&reader->stacks, value) :
+			     type == TYPE_TRACK	 ? renumbered(&reader->tracks, value) :
 						   value);
 	}
 	activity_make_sane(ret);
@@ -418,8 +394,10 @@ struct activity_source *activity_reader_open(struct activity_reader *reader, str
 	if (file->header.keep_last)
 		source->facts.end = GREATER(source->facts.end, source->end);
 	if (file->losses.count[LOSS_OVERWRITTEN] && reader->blocks.count)
-		source->facts = (struct run_facts){ names.facts.recorded, source->first,
-						    source->facts.end, 0, names.facts.cores };
+		source->facts = (struct run_facts){ .recorded = names.facts.recorded,
+						    .start = source->first,
+						    .end = source->facts.end,
+						    .cores = names.facts.cores };
 	return source;
 }
 

@@ -193,6 +193,7 @@ static void add_facts(struct run_facts *sum, const struct activity_part *part)
 		sum->end = is_first ? end : GREATER(sum->end, end);
 	}
 	sum->recorded |= facts->recorded;
+	sum->lacks |= facts->lacks;
 	sum->cpu_ns = add_ns(sum->cpu_ns, facts->cpu_ns);
 	sum->cores = GREATER(sum->cores, facts->cores);
 }

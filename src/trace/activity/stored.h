@@ -6,10 +6,10 @@
 #define LEVER_TRACE_ACTIVITY_STORED_H
 
 #include "util/nomalloc/buffer.h"
+#include "util/varint.h"
 
 #define RECORDS_MAX (768u << 10) // Bytes in one attachment, once unpacked.
 #define TEXT_MAX (64u << 10)
-#define VARINT_MAX 10
 
 /*
  * A record is a varint for its kind, a varint with a bit for each field that is not 0, and a varint

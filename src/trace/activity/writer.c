@@ -16,23 +16,15 @@
 #define PACKING_GROWTH 256
 #define HEAD_ROOM 256
 
-static char *put_varint(char *at, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		*at++ = (char)(value | 0x80);
-	*at++ = (char)value;
-	return at;
-}
-
 static void put_record(struct buffer *records, unsigned kind, const uint64_t *fields, size_t count)
 {
 	uint64_t present = 0;
 	for (size_t i = 0; i < count; i++)
 		present |= (uint64_t)(fields[i] != 0) << i;
 	must(lvr_buffer_reserve(records, records->size + RECORD_BYTES_MAX));
-	char *at = put_varint(put_varint(records->data + records->size, kind), present);
+	char *at = varint_put(varint_put(records->data + records->size, kind), present);
 	for (size_t i = 0; i < count; i++)
-		at = fields[i] ? put_varint(at, fields[i]) : at;
+		at = fields[i] ? varint_put(at, fields[i]) : at;
 	records->size = (size_t)(at - records->data);
 }
 

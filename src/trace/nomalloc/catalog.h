@@ -44,12 +44,29 @@ struct track {
 	bool lane; // No thread, but such as a device's queue. Its tid is made up.
 };
 
+enum weight_unit { WEIGHT_COUNT, WEIGHT_NS, WEIGHT_BYTES };
+
+#define WEIGHT_SAMPLES "samples" // The name of a weight that is only their count.
+
+/** What samples are weighed by, such as cycles. */
+struct sample_weight {
+	uint32_t name; // A string. With 0 it is CPU time, as in all of lever's own profiles.
+	uint32_t unit; // enum weight_unit
+};
+
+static inline bool sample_weights_match(struct sample_weight a, struct sample_weight b)
+{
+	return a.name == b.name && (!a.name || a.unit == b.unit);
+}
+
 struct catalog {
 	struct intern strings;
 	struct intern sites;
 	struct intern frames;
 	struct buffer processes;
 	struct buffer tracks;
+	struct sample_weight weight; // Of every input's samples, so that they can be added up.
+	bool has_samples; // Some input has, so that is settled.
 	bool exhausted; // Memory ran out, and something was given the number 0 instead of its own.
 };
 

@@ -43,7 +43,7 @@ static const struct {
 	[LOSS_STRAY_END] = { "ignored ", "end event", " with no open zone of that name" },
 	[LOSS_EMPTY_COUNTER] = { "ignored ", "counter event", " with no numeric argument" },
 	[LOSS_UNSUPPORTED] = { "ignored ", "event",
-			       " of kinds that lever does not read, such as samples, objects and memory dumps" },
+			       " of kinds that lever does not read, such as objects and memory dumps" },
 	[LOSS_BAD_ESCAPE] = { "kept backslashes as they are in ", "event",
 			      " with an invalid escape" },
 	[LOSS_OVERLAP] = { "found ", "overlap",
@@ -53,6 +53,9 @@ static const struct {
 	[LOSS_NOT_FINITE] = { "left out ", "counter value",
 			      " that JSON cannot hold (NaN, infinity)" },
 	[LOSS_BAD_SPAN] = { "left out ", "device operation", " with impossible times" },
+	[LOSS_UNKNOWN_STACK] = { "left out ", "sample", " whose stack is not in the file" },
+	[LOSS_OTHER_WEIGHT] = { "left out ", "sample",
+				" of another event than the first, which cannot be added to it" },
 };
 
 bool lvr_loss_describe(const struct losses *losses, enum loss kind, char ret[LOSS_TEXT_MAX])

@@ -8,17 +8,26 @@
 #include "export/gzip.h"
 #include "export/nomalloc/chrome.h"
 #include "export/perfetto.h"
+#include "import/profiles/readers.h"
+#include "zones/as_pprof.h"
 #include "zones/commands/whole_flags.h"
 #include "zones/stack_tree.h"
 #include "zones/zones.h"
 
 #include <unistd.h>
 
-enum target { TARGET_JSON, TARGET_JSON_GZ, TARGET_PERFETTO, TARGET_SQLITE, TARGET_FOLDED };
+enum target {
+	TARGET_JSON,
+	TARGET_JSON_GZ,
+	TARGET_PERFETTO,
+	TARGET_SQLITE,
+	TARGET_FOLDED,
+	TARGET_PPROF
+};
 
 static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "Where to write; - is stdout" },
-	{ "to", 0, "json|json.gz|pftrace|sqlite|folded",
+	{ "to", 0, "json|json.gz|pftrace|sqlite|folded|pprof",
 	  "The format (default: by the end of the file's name)" },
 	{ 0 },
 };
@@ -31,7 +40,8 @@ static const struct {
 	{ ".pftrace", TARGET_PERFETTO }, { ".perfetto-trace", TARGET_PERFETTO },
 	{ ".sqlite", TARGET_SQLITE },	 { ".sqlite3", TARGET_SQLITE },
 	{ ".db", TARGET_SQLITE },	 { ".folded", TARGET_FOLDED },
-	{ ".collapsed", TARGET_FOLDED },
+	{ ".collapsed", TARGET_FOLDED }, { ".pprof", TARGET_PPROF },
+	{ ".pb.gz", TARGET_PPROF },	 { ".pprof.gz", TARGET_PPROF },
 };
 
 static struct error *choose_target(const struct arguments *arguments, const char *path,
@@ -44,7 +54,7 @@ static struct error *choose_target(const struct arguments *arguments, const char
 	}
 	if (target < 0)
 		return error_usage("cannot tell a format from the name '%s'; end it in .json, "
-				   ".json.gz, .pftrace, .sqlite or .folded, or use --to",
+				   ".json.gz, .pftrace, .sqlite, .folded or .pprof, or use --to",
 				   path);
 	*ret = (enum target)target;
 	return NULL;
@@ -89,6 +99,9 @@ static struct error *write_json_gz(struct whole *whole)
 
 static struct error *write_perfetto(struct whole *whole)
 {
+	if (whole->activity && whole->activity->facts.lacks & LACKS_TIMES)
+		return error_failed(
+			"a profile that does not say when anything happened has no timeline; export it to .pprof, .folded, .json or .sqlite");
 	merge_renumber(&whole->merge);
 	return whole_conclude(whole, perfetto_write(&output, &whole->catalog, &whole->view.source,
 						    whole->activity, &whole->losses));
@@ -114,11 +127,12 @@ static struct error *write_folded(struct whole *whole)
 {
 	struct profile_totals profile = { .catalog = &whole->catalog };
 	profile_totals_add(&profile, whole->activity);
-	bool has_samples = profile.run.samples;
+	enum stack_measure measure = profile.run.samples ? MEASURE_CPU : MEASURE_ALLOCATED;
+	bool has_samples = profile.run.samples || profile.run.lacks & LACKS_PEAK;
 	CLEANUP(zone_totals_cleanup)
-	struct zone_totals *totals =
-		has_samples ? stack_tree_create(&profile, MEASURE_CPU, ZONES_BY_PATH) :
-			      zone_totals_create(&whole->catalog, ZONES_BY_PATH);
+	struct zone_totals *totals = has_samples ?
+					     stack_tree_create(&profile, measure, ZONES_BY_PATH) :
+					     zone_totals_create(&whole->catalog, ZONES_BY_PATH);
 	profile_totals_deinit(&profile);
 	struct source *source = &whole->view.source;
 	struct error *err =
@@ -130,14 +144,39 @@ static struct error *write_folded(struct whole *whole)
 	return folded_write(&output, tree);
 }
 
+static bool recognize_pprof(struct str head)
+{
+	return gzip_recognize(head, pprof_recognize);
+}
+
+static struct error *write_pprof(struct whole *whole)
+{
+	CLEANUP(profile_totals_deinit)
+	struct profile_totals totals = { .catalog = &whole->catalog, .by_thread = true };
+	profile_totals_add(&totals, whole->activity);
+	struct pprof_profile profile = profile_as_pprof(&totals);
+	int error = 0;
+	if (!profile.type_count) {
+		CLEANUP(zone_totals_cleanup)
+		struct zone_totals *tree = zone_totals_create(&whole->catalog, ZONES_BY_PATH);
+		error = whole->view.source.replay(&whole->view.source, &tree->sink);
+		profile = zones_as_pprof(tree, &whole->catalog);
+	}
+	gzip_begin(&output, GZIP_FAST);
+	struct error *err = pprof_write(&output, &whole->catalog, &profile);
+	gzip_end(&output);
+	free(profile.samples.items);
+	return err ? err : whole_conclude(whole, error);
+}
+
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	static struct error *(*const writers[])(struct whole *) = {
-		write_json, write_json_gz, write_perfetto, write_sqlite, write_folded,
+		write_json, write_json_gz, write_perfetto, write_sqlite, write_folded, write_pprof,
 	};
 	static file_kind *const kinds[] = {
 		lvr_chrome_recognize, recognize_json_gz, perfetto_recognize,
-		database_recognize,   folded_recognize,
+		database_recognize,   folded_recognize,	 recognize_pprof,
 	};
 	const char *path = arguments_get(arguments, "output");
 	if (!path)
@@ -161,7 +200,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	if (output.temporary[0] || !isatty(output.fd))
 		meter_start();
 	err = whole_load(&whole, arguments->operands, arguments->operand_count,
-			 target != TARGET_FOLDED);
+			 target != TARGET_FOLDED && target != TARGET_PPROF);
 	if (!err)
 		err = check_not_input(&whole.merge, path);
 	if (!err)

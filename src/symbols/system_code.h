@@ -1,6 +1,6 @@
 /* Telling the code that came with the system or with a compiler from the user's own. */
-#ifndef LEVER_PROFILE_SYSTEM_CODE_H
-#define LEVER_PROFILE_SYSTEM_CODE_H
+#ifndef LEVER_SYMBOLS_SYSTEM_CODE_H
+#define LEVER_SYMBOLS_SYSTEM_CODE_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "profile/system_code.h"
+#include "symbols/system_code.h"
 
 #include "util/nomalloc/sys.h"
 #include "util/path.h"

@@ -1,5 +1,5 @@
 /* Puts a store's tracks in order: by time, and at one time the longer slice first. */
-#include "import/chrome_store.h"
+#include "import/store.h"
 #include "util/machine.h"
 #include "util/nomalloc/sort.h"
 

@@ -1,6 +1,6 @@
 /* What is out of scope by default, by its path or its name. */
 #include "../unit.h"
-#include "profile/system_code.h"
+#include "symbols/system_code.h"
 
 static void expect(bool (*is_system)(const char *), bool wanted, const char *const *texts)
 {
