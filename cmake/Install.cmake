@@ -5,18 +5,24 @@ include(CMakePackageConfigHelpers)
 foreach(target lever lever_static)
   target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
-install(TARGETS lever lever_static EXPORT lever)
+foreach(folder compat compat/tracy)
+  target_include_directories(lever_tracy INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/lever/${folder}>)
+endforeach()
+install(TARGETS lever lever_static lever_tracy EXPORT lever)
 install(DIRECTORY include/lever TYPE INCLUDE)
 
-install(EXPORT lever NAMESPACE lever:: FILE lever-config.cmake
+install(EXPORT lever NAMESPACE lever:: FILE lever-targets.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/lever)
 write_basic_package_version_file(lever-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/lever-config-version.cmake
+install(FILES cmake/lever-config.cmake cmake/Fortran.cmake ${PROJECT_BINARY_DIR}/lever-config-version.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/lever)
+install(FILES cmake/TracyConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/lever/tracy)
 
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/lever.pc.in lever.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/lever.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name lever lever-tracy)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 if(LEVER_TOOL)

@@ -25,3 +25,13 @@ add_library(lever::static ALIAS lever_static)
 if(NOT LEVER_TOP_LEVEL AND NOT LEVER_INSTALL)
   set_target_properties(lever_static PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
+
+# Tracy's headers, for a program that is marked up for it.
+add_library(lever_tracy INTERFACE)
+target_include_directories(lever_tracy INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/lever/compat>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/lever/compat/tracy>)
+target_compile_definitions(lever_tracy INTERFACE TRACY_ENABLE)
+target_link_libraries(lever_tracy INTERFACE lever)
+set_target_properties(lever_tracy PROPERTIES EXPORT_NAME tracy)
+add_library(lever::tracy ALIAS lever_tracy)

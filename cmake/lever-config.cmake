@@ -1,0 +1,10 @@
+# What find_package(lever) reads. It gives lever::lever, lever::static, lever::tracy and lever::fortran.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.16)
+include(${CMAKE_CURRENT_LIST_DIR}/lever-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Fortran.cmake)
+get_target_property(lever_include lever::lever INTERFACE_INCLUDE_DIRECTORIES)
+list(GET lever_include 0 lever_include)
+lever_add_fortran("${lever_include}/lever/lever.f90")
+unset(lever_include)
+cmake_policy(POP)
