@@ -66,7 +66,9 @@ struct pprof_profile profile_as_pprof(const struct profile_totals *totals)
 	};
 	const struct catalog *catalog = totals->catalog;
 	struct sample_weight weight = catalog->weight;
-	struct pprof_profile profile = { .duration_ns = totals->run.wall_ns };
+	struct pprof_profile profile = { .duration_ns = totals->run.lacks & LACKS_WALL_TIME ?
+								0 :
+								totals->run.wall_ns };
 	// The last of these that is there is the one to show, and the last type, as older readers
 	// expect.
 	if (totals->stacks[MEASURE_WAITING].count && !(totals->run.lacks & LACKS_CAUSES))

@@ -1,4 +1,4 @@
-foreach(name chrome lever build coz ticks)
+foreach(name chrome profiles lever build coz ticks)
   add_executable(fuzz_${name} ${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE lever_report_commands lever_compile_cccl)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -35,16 +35,16 @@ What is no trace is refused, with what it looks like.
   $ mkdir junk && cd junk
   $ echo '{"name":"app","version":1}' > package.json; echo '[{"file":"a.c"},{"file":"b.c"}]' > commands.json
   $ echo '[section]' > setup.ini; echo '<html>' > page; printf 'PK\3\4' > zip; printf '\1\2\3\4' > blob
-  $ echo hello | gzip > text.gz; cp "$BUILD/bin/lever" program; lever export ../lines.json -o trace.pftrace
+  $ echo hello | gzip > text.gz; cp "$BUILD/bin/lever" program; printf 2ELIFREP > perf.data
   $ for file in *; do lever summary $file; [ $? = 1 ] || echo wrong status; done 2>&1 | sed "s/; see 'lever help formats'//"
   lever: blob: not a known trace format: it looks like binary data
   lever: commands.json: JSON, but no trace: it has no "traceEvents" array, and no events with a "ph"
   lever: package.json: JSON, but no trace: it has no "traceEvents" array, and no events with a "ph"
   lever: page: HTML or XML, not a trace
+  lever: perf.data: perf.data from a big-endian machine; pipe 'perf script' into lever instead
   lever: program: a program, not a trace; record it with 'lever record'
   lever: setup.ini: no trace events, and malformed or other JSON at byte 1
   lever: text.gz: not a known trace format: it looks like plain text
-  lever: trace.pftrace: Perfetto protobuf, which lever writes but does not read; convert it with Perfetto's 'traceconv json'
   lever: zip: a zip archive; unpack it first
   $ cd ..
 

@@ -31,7 +31,7 @@ Each oddity: name, count, total, self and unfinished, and a "!" if there is a wa
   a~b,1,5000,5000,0 <- raw_newline
   a,1,5000,5000,0 b,1,5000,5000,0 ! <- unclosed_object
 
-Every trace gives the same summary after an export. Two have no events of the kinds that lever reads.
+Every trace gives the same summary after an export. One has no events of the kinds that lever reads.
 
   $ tables() { lever summary --format json "$1" 2>/dev/null | jq -c .tables; }
   $ for file in chrome-oddities/* chrome-traces/*.{json,gz}; do
@@ -40,4 +40,3 @@ Every trace gives the same summary after an export. Two have no events of the ki
   >   [[ $before == *'"name":'* ]] || echo "empty: $file"
   > done
   empty: chrome-traces/catapult-chromeos_system_trace.json
-  empty: chrome-traces/speedscope-simple-with-samples.json

@@ -13,3 +13,9 @@ FetchContent builds just the runtime, looks for no package, and keeps the projec
   $ for program in with_lever with_static; do record --functions -- fetched/$program; tree trace.lever | xargs; done
   main x1 | outside x1
   main x1 | outside x1
+
+The program still runs once it is installed and moved, and its build folder is gone.
+
+  $ cmake --install fetched --prefix "$PWD/first" >/dev/null; mv first moved; rm -r fetched
+  $ record -- moved/bin/with_lever; counts trace.lever
+  outside,1,0

@@ -1,6 +1,8 @@
 #include "../unit.h"
 #include "util/json.h"
+#include "util/memory.h"
 #include "util/memory_out.h"
+#include "util/nomalloc/json_writer.h"
 
 static void expect(struct memory_out *text, const char *expected)
 {

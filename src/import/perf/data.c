@@ -3,6 +3,7 @@
 
 #include "import/perf/events.h"
 #include "import/perf/stacks.h"
+#include "util/nomalloc/sort.h"
 #include "util/renumber.h"
 #include "util/units.h"
 
@@ -144,6 +145,24 @@ static void take_fork(struct data_reader *reader, struct perf_record_view record
 	reader->store->held_bytes += parent.count * sizeof(struct code_range);
 }
 
+/** If perf started the command, the recording begins with its exec, and ends with the last exit. */
+static void note_wall_time(const struct data_reader *reader)
+{
+	const struct perf_timed_record *records = reader->file.records.items;
+	size_t count = reader->file.records.count,
+	       first = COUNT_LEADING(i, count, !records[i].time);
+	while (count > first &&
+	       perf_record_at(records[count - 1].start).header.type != PERF_RECORD_EXIT)
+		count--;
+	if (count <= first || records[count - 1].time > TIME_MAX)
+		return;
+	struct perf_event_header header = perf_record_at(records[first].start).header;
+	if (header.type == PERF_RECORD_COMM && header.misc & PERF_RECORD_MISC_COMM_EXEC &&
+	    !reader->file.is_cut && !reader->file.is_unfinished)
+		samples_span(reader->store, (int64_t)records[first].time,
+			     (int64_t)LESSER(VECTOR_LAST(&reader->file.records).time, TIME_MAX));
+}
+
 static void warn(const struct data_reader *reader)
 {
 	const struct perf_file *file = &reader->file;
@@ -188,10 +207,11 @@ struct error *perf_data_read(struct input *input, const struct load_options *opt
 			take_comm(&reader, record);
 		else if (record.header.type == PERF_RECORD_FORK)
 			take_fork(&reader, record);
-		else
+		else if (record.header.type != PERF_RECORD_EXIT)
 			take_mapping(&reader, record);
 		err = store_check(store, input, options);
 	}
+	note_wall_time(&reader);
 	warn(&reader);
 	perf_stacks_deinit(&reader.stacks);
 	perf_file_close(&reader.file);

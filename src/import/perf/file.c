@@ -283,7 +283,7 @@ static void take_records(struct opening *opening, struct perf_bytes bytes, bool 
 		} else if (file->events.count &&
 			   (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_MMAP ||
 			    type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
-			    type == PERF_RECORD_FORK)) {
+			    type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)) {
 			list_record(file, record);
 		}
 	}

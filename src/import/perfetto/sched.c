@@ -2,6 +2,7 @@
  */
 #include "import/perfetto/ftrace.h"
 
+#include "import/profiles/samples.h"
 #include "trace/activity/fields.h"
 #include "util/renumber.h"
 
@@ -136,6 +137,7 @@ void sched_add_states(struct perfetto *reader)
 	facts->recorded |= ACTIVITY_BIT(ACTIVITY_THREAD_START) | ACTIVITY_BIT(ACTIVITY_THREAD_END) |
 			   ACTIVITY_BIT(ACTIVITY_WAIT);
 	facts->lacks |= LACKS_CAUSES;
+	samples_span(reader->store, events->time, end[-1].time);
 	facts->cores = scheduler.running.count;
 	lvr_map_deinit(&scheduler.threads);
 	lvr_map_deinit(&scheduler.running);

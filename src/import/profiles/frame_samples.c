@@ -87,6 +87,7 @@ void frame_samples_finish(struct store *store)
 		}
 		bool has_next = !*event && i + 1 < count && sample[1].track == sample->track;
 		int64_t end = has_next ? sample[1].time : sample->time;
+		samples_span(store, sample->time, end);
 		samples_add(store, (struct weighed_sample){ .time = end,
 							    .weight = *event ? sample->weight :
 									       end - sample->time,

@@ -67,8 +67,11 @@ static bool take_samples(struct legacy_profile *profile, struct words *words)
 		uint64_t count = take_word(words), depth = take_word(words);
 		if (depth > words_left(words))
 			return false;
-		if (!count && depth == 1)
-			return !take_word(words);
+		struct words next = *words;
+		if (!count && depth == 1 && !take_word(&next)) {
+			*words = next;
+			return true;
+		}
 		for (; depth; depth--)
 			legacy_add_address(profile, take_word(words));
 		legacy_add_sample(profile,

@@ -190,7 +190,7 @@ static struct error *add_samples(struct pprof_reader *reader, const struct input
 				input->name);
 		err = store_check(store, input, options);
 	}
-	store->activity.source.facts.end = GREATER(0, LESSER(profile->duration_ns, TIME_MAX / 2));
+	samples_span(store, 0, LESSER(profile->duration_ns, TIME_MAX / 2));
 	return err;
 }
 

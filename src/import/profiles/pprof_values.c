@@ -75,7 +75,8 @@ static void choose_heap(struct pprof_values *values, const struct pprof_types *t
 	bool has_counts =
 		has(values, has(values, ROLE_ALLOCATED) ? ROLE_ALLOCATIONS : ROLE_BLOCKS_IN_USE);
 	facts->recorded |= ACTIVITY_BIT(ACTIVITY_ALLOCATION);
-	facts->lacks |= LACKS_PEAK | (has(values, ROLE_ALLOCATED) ? 0 : LACKS_FREED) |
+	facts->lacks |= LACKS_PEAK | LACKS_WALL_TIME |
+			(has(values, ROLE_ALLOCATED) ? 0 : LACKS_FREED) |
 			(has(values, ROLE_IN_USE) ? 0 : LACKS_IN_USE) |
 			(has_counts ? 0 : LACKS_ALLOCATION_COUNTS);
 	values->heap_is_sampled = is_bytes(types->period_type) && types->period > 1;

@@ -26,7 +26,7 @@ static bool is_own(const struct catalog *catalog, struct named_code code)
 	const char *file = catalog_string(catalog, code.file).data;
 	// A module may be named without its folder, and then only its name can tell.
 	AUTO_FREE char *path = format("%s%s", *module == '/' || *module == '[' ? "" : "/", module);
-	return code.function && (*module || *file) && !(code.flags & FRAME_KERNEL) &&
+	return (*module || *file) && !(code.flags & FRAME_KERNEL) &&
 	       !(*module && is_system_library(path)) && !is_system_source(file) &&
 	       !is_standard_function(function) && !is_runtime_code(function, file);
 }
@@ -84,6 +84,24 @@ uint32_t samples_only_track(struct store *store)
 	return track;
 }
 
+static void note_recorded(struct store *store, enum activity_kind kind)
+{
+	struct run_facts *facts = &store->activity.source.facts;
+	facts->recorded |= ACTIVITY_BIT(kind);
+	facts->lacks |= facts->end > facts->start ? 0 : LACKS_WALL_TIME;
+}
+
+void samples_span(struct store *store, int64_t start, int64_t end)
+{
+	struct run_facts *facts = &store->activity.source.facts;
+	bool is_first = facts->end <= facts->start;
+	if (end <= start)
+		return;
+	facts->start = is_first ? start : LESSER(facts->start, start);
+	facts->end = is_first ? end : GREATER(facts->end, end);
+	facts->lacks &= ~LACKS_WALL_TIME;
+}
+
 bool samples_weigh_by(struct store *store, struct str name, enum weight_unit unit)
 {
 	struct sample_weight weight = { store_string(store, name),
@@ -91,7 +109,7 @@ bool samples_weigh_by(struct store *store, struct str name, enum weight_unit uni
 	if (store->activity.source.counts[ACTIVITY_SAMPLE])
 		return sample_weights_match(store->catalog.weight, weight);
 	store->catalog.weight = weight;
-	store->activity.source.facts.recorded |= ACTIVITY_BIT(ACTIVITY_SAMPLE);
+	note_recorded(store, ACTIVITY_SAMPLE);
 	return true;
 }
 
@@ -118,7 +136,7 @@ void samples_add(struct store *store, struct weighed_sample sample)
 void samples_add_heap(struct store *store, struct heap_sample sample)
 {
 	int64_t bytes = sane(GREATER(sample.bytes, sample.in_use_bytes));
-	store->activity.source.facts.recorded |= ACTIVITY_BIT(ACTIVITY_ALLOCATION);
+	note_recorded(store, ACTIVITY_ALLOCATION);
 	store->activity.source.facts.lacks |= LACKS_PEAK | LACKS_TIMES;
 	if (!bytes && sample.count <= 0)
 		return;

@@ -46,6 +46,10 @@ uint32_t samples_only_track(struct store *store);
  */
 bool samples_weigh_by(struct store *store, struct str name, enum weight_unit unit);
 
+/** Say that the run lasted at least from `start` to `end`. Without this, its wall time is unknown.
+ */
+void samples_span(struct store *store, int64_t start, int64_t end);
+
 struct weighed_sample {
 	int64_t time, weight, count;
 	uint32_t track, stack;

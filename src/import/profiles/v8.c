@@ -286,8 +286,10 @@ static void order_samples(struct v8_profile *profile)
 	AUTO_FREE struct v8_sample *spare = allocate(count / 2, sizeof(*spare));
 	sort_items(samples, count, sizeof(*samples), by_chunk, spare);
 	for (size_t i = 0; i < count; i++)
-		samples[i].time =
-			clamped(samples[i].time + (i ? samples[i - 1].time : profile->start));
+		samples[i].time = profile->lacks_times ?
+					  0 :
+					  clamped(samples[i].time +
+						  (i ? samples[i - 1].time : profile->start));
 	sort_items(samples, count, sizeof(*samples), by_time, spare);
 }
 
@@ -303,6 +305,7 @@ static bool weigh(struct store *store, bool lacks_times)
 static void finish_samples(struct store *store, struct v8_profile *profile)
 {
 	order_samples(profile);
+	samples_span(store, profile->samples.items[0].time, VECTOR_LAST(&profile->samples).time);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct v8_sample *sample = &profile->samples.items[i];
 		int64_t end = sample[i + 1 < profile->samples.count].time;

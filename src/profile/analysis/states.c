@@ -94,7 +94,7 @@ static void append_kinds(char **text, const struct run_sum *run, int64_t life_ns
 // Another tool's profile may say neither.
 static bool knows_wall_time(const struct run_sum *run)
 {
-	return run->wall_ns || !(run->lacks & LACKS_TIMES);
+	return !(run->lacks & LACKS_WALL_TIME);
 }
 
 static bool knows_cpu_time(const struct profile_totals *totals)
@@ -108,7 +108,7 @@ static char *tell_totals(const struct profile_totals *totals)
 {
 	const struct run_sum *run = &totals->run;
 	const struct catalog *catalog = totals->catalog;
-	bool is_counted = strcmp(weight_name(catalog, catalog->weight), WEIGHT_SAMPLES) == 0;
+	bool is_counted = catalog->weight.name && run->samples == run->sampled_ns;
 	AUTO_FREE char *weight = profile_tell_weight(catalog, run->sampled_ns);
 	char *text =
 		knows_wall_time(run) ? format("%s of wall time", show_ns(run->wall_ns).text) : NULL;
@@ -126,7 +126,7 @@ static char *tell_totals(const struct profile_totals *totals)
 			      plural((uint64_t)run->samples));
 	if (catalog->weight.name)
 		format_append(&text, ". The profile has no CPU times, so the tables show %s.",
-			      weight_name(catalog, catalog->weight));
+			      is_counted ? "counts" : weight_name(catalog, catalog->weight));
 	return text;
 }
 

@@ -19,9 +19,12 @@ char *profile_tell_weight(const struct catalog *catalog, int64_t weight)
 {
 	if (!catalog->weight.name)
 		return format("%s", show_ns(weight).text);
-	return format("%s %s%s", show_weight(catalog, weight).text,
-		      catalog->weight.unit == WEIGHT_COUNT ? "" : "of ",
-		      weight_name(catalog, catalog->weight));
+	const char *name = weight_name(catalog, catalog->weight);
+	if (catalog->weight.unit != WEIGHT_COUNT)
+		return format("%s of %s", show_weight(catalog, weight).text, name);
+	if (weight != 1 && str_ends_with(str_from(name), STR("s")))
+		return format("%s %s", show_count(weight).text, name);
+	return format("%s count%s of %s", show_count(weight).text, plural((uint64_t)weight), name);
 }
 
 void profile_reweigh(const struct profile_totals *totals, struct table *table)

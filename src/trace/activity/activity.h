@@ -188,6 +188,7 @@ enum run_lack {
 	LACKS_FREED = 1 << 5, // It has only the memory that is in use,
 	LACKS_IN_USE = 1 << 6, // or only what was allocated.
 	LACKS_ALLOCATION_COUNTS = 1 << 7,
+	LACKS_WALL_TIME = 1 << 8, // The run may have begun long before its first sample.
 };
 
 /** What is known of a run as a whole. Files store the members in order, so only append to them. */

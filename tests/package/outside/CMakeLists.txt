@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.16)
 project(outside C)
+if(WITH_FORTRAN)
+  enable_language(Fortran)
+endif()
 
 if(LEVER_URL)
   include(FetchContent)
@@ -13,3 +16,9 @@ foreach(library lever static)
   add_executable(with_${library} main.c)
   target_link_libraries(with_${library} PRIVATE lever::${library})
 endforeach()
+install(TARGETS with_lever DESTINATION bin)
+
+if(WITH_FORTRAN)
+  add_executable(in_fortran main.f90)
+  target_link_libraries(in_fortran PRIVATE lever::fortran)
+endif()

@@ -13,7 +13,8 @@ import { functionSource, placeOf, sourceExcerpt } from '../parts/source.js';
  * @property {string} title
  * @property {string} tree
  * @property {string} [inverted]
- * @property {'ns' | 'bytes'} unit
+ * @property {Unit} unit
+ * @property {string} [ending] Of the names of its columns, if that is not the unit.
  * @property {string} about
  * @property {boolean} [async] Of a tree of zones: it has the asynchronous spans, or else the others.
  */
@@ -49,7 +50,21 @@ const belongsTo = (measure) => (row) =>
 function measuresOf(section) {
   const [cpu, waiting, memory] = MEASURES;
   const all = rowsIn(section, 'zones').length ? MEASURES : [{ ...cpu, tree: 'tree' }, waiting, memory];
-  return all.filter((measure) => rowsIn(section, measure.tree).some(belongsTo(measure)));
+  return all
+    .filter((measure) => rowsIn(section, measure.tree).some(belongsTo(measure)))
+    .map((measure) => reweighed(section, measure));
+}
+
+/**
+ * Another tool's samples may count cycles, or anything else, in place of CPU time.
+ * @param {Section} section
+ * @param {Measure} measure
+ * @returns {Measure}
+ */
+function reweighed(section, measure) {
+  const unit = tableOf(section, measure.tree)?.columns.find(({ name }) => name === 'total_weight')?.unit;
+  if (!unit) return measure;
+  return { ...measure, title: 'Samples', unit, ending: 'weight', about: 'what the profile counts' };
 }
 
 /**
@@ -58,20 +73,21 @@ function measuresOf(section) {
  * @param {Measure} measure
  * @param {boolean} inverted
  */
-function describe(section, row, { title, unit, async }, inverted) {
+function describe(section, row, { inverted: callers, unit, ending = unit, async }, inverted) {
+  const ofSamples = callers === 'callers';
   const ofZones = async !== undefined;
   return [
     h('h3', '', row.name),
     facts([
-      ['total', showCell(row[`total_${unit}`], unit)],
+      ['total', showCell(row[`total_${ending}`], unit)],
       ['share', showCell(row.share, 'share')],
-      ['self', !inverted && showCell(row[`self_${unit}`], unit)],
-      [title === 'CPU' ? 'samples' : 'count', showCount(row.count)],
+      ['self', !inverted && showCell(row[`self_${ending}`], unit)],
+      [ofSamples ? 'samples' : 'count', showCell(row.count, 'count')],
       ['unfinished', row.unfinished > 0 && showCount(row.unfinished)],
       ['p50', ofZones && showNs(row.p50_ns)],
       ['max', ofZones && showNs(row.max_ns)],
     ]),
-    (title === 'CPU' && functionSource(section, row.name, row.file)) || sourceExcerpt(section, placeOf(row)),
+    (ofSamples && functionSource(section, row.name, row.file)) || sourceExcerpt(section, placeOf(row)),
   ];
 }
 
@@ -99,7 +115,7 @@ function lacks(section, measure, table, wanted, found) {
       return [`${some} ${counted(calls, 'call')} are left out, as ${cut}. `, link('zones', 'Zones')];
   }
   if (found.length) return null;
-  if (measure.title === 'CPU' && named('functions').length)
+  if (measure.inverted === 'callers' && named('functions').length)
     return [`It has samples, but is left out, as ${cut}. `, link('functions', 'Functions')];
   const other = measuresOf(section).find((each) => named(each.tree).some(belongsTo(each)));
   if (other && other.title !== measure.title) return `It is not here, but under “${other.title}”.`;
@@ -122,19 +138,19 @@ export function flameCard(page, onTree) {
   function plant() {
     invert.disabled = !measure.inverted;
     invert.checked &&= !invert.disabled;
-    const { unit } = measure;
+    const { unit, ending = unit } = measure;
     const table = (invert.checked && measure.inverted) || measure.tree;
     graph.plant({
       rows: rowsIn(section, table).filter(belongsTo(measure)),
       root: measure.async ? 'all asynchronous spans' : 'all threads',
       unit,
-      widthOf: (row) => row[`total_${unit}`],
+      widthOf: (row) => row[`total_${ending}`],
       classOf: (row) => `fill-${fillOf(row.name)}`,
       tell: (row) => [
-        [`${showCell(row[`total_${unit}`], unit)} total`, showCell(row.share, 'share')]
+        [`${showCell(row[`total_${ending}`], unit)} total`, showCell(row.share, 'share')]
           .filter(Boolean)
           .join(', '),
-        invert.checked ? '' : `${showCell(row[`self_${unit}`], unit)} self`,
+        invert.checked ? '' : `${showCell(row[`self_${ending}`], unit)} self`,
         row.unfinished ? `${showCount(row.unfinished)} unfinished` : '',
       ],
       describe: (row) => describe(section, row, measure, invert.checked),

@@ -18,12 +18,14 @@ const waitsName = (section) => (rowsIn(section, 'ranks').length ? 'thread_waits'
 function functions(page) {
   const { section } = page;
   const fillOf = zoneFills(section);
+  const isCounted = rowsIn(section, 'functions').some((row) => 'self_weight' in row);
+  const measured = isCounted ? 'What the profile counts, as it has no CPU times' : 'CPU time, by samples';
   /** @param {Row} row */
   const details = (row) =>
     h('div', 'links', h('a', { href: `#flame?find=${encodeURIComponent(row.name)}` }, 'In the flame graph'));
   return [
     tableCard(page, 'functions', {
-      about: 'CPU time, by samples. Self leaves out the functions called. Open a row for its source.',
+      about: `${measured}. Self leaves out the functions called. Open a row for its source.`,
       badge: (row) => h('i', `swatch fill-${fillOf(row.name)}`),
       excerpt: (row) => functionSource(section, row.name, row.file),
       details,
