@@ -202,6 +202,8 @@ static void put_named(struct perfetto *writer, const struct event *event)
 	if (site->file)
 		proto_integer(packet, TRACK_EVENT_SOURCE_IID, iid);
 	args_visit(event->args, put_arg, packet);
+	if (event->unfinished)
+		args_visit(ARGS_OF_UNFINISHED, put_arg, packet);
 }
 
 static void add_lane(struct perfetto *writer, enum track_kind kind, uint64_t parent)
@@ -267,8 +269,6 @@ static void put_event(struct perfetto *writer, uint64_t uuid, const struct event
 		put_flow(packet, event);
 	if (named)
 		put_named(writer, event);
-	if (event->kind == EVENT_END && event->unfinished)
-		args_visit(ARGS_OF_UNFINISHED, put_arg, packet);
 	if (event->kind == EVENT_COUNTER)
 		proto_double(packet, TRACK_EVENT_DOUBLE_VALUE, event->value);
 	proto_close(packet, body);

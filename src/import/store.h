@@ -28,6 +28,7 @@ enum entry_kind {
 };
 
 #define SPAN_POINT (-1)
+#define SPAN_UNFINISHED 1 // Of an ENTRY_BEGIN whose end is not the real one. Any other has 0.
 
 struct entry {
 	int64_t time;

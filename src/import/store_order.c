@@ -102,7 +102,7 @@ static void close_at(struct pairing *pairing, size_t place, int64_t time, bool u
 {
 	struct opened *opened = &pairing->open.items[place];
 	struct entry *begin = &pairing->items[opened->entry];
-	begin->kind = unfinished ? ENTRY_UNFINISHED : ENTRY_SLICE;
+	begin->kind = unfinished || begin->span == SPAN_UNFINISHED ? ENTRY_UNFINISHED : ENTRY_SLICE;
 	begin->span = time - begin->time;
 	pairing->innermost[name_of(pairing, begin)] = opened->outer;
 	opened->entry = NO_ENTRY;

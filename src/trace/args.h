@@ -4,7 +4,7 @@
 
 #include "util/nomalloc/intern.h"
 
-/** In an export, the args of the end of a zone whose real end is unknown. */
+/** In an export, the args that mark a zone whose real end is unknown. */
 #define ARGS_OF_UNFINISHED "{\"unfinished\":true}"
 
 /** Valid during the visit. An empty object or array is the text {} or []. */

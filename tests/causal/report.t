@@ -121,7 +121,7 @@ Names stay text, and damage loses only what it touches.
   lever: empty: the file is empty, so it is no causal profile; 'lever causal run' makes one
   lever: notes: not a causal profile; 'lever causal run' makes one
   lever: baselines: only baselines in it; run again with a speedup above 0
-  lever: long: line 4 is longer than 1.00 MiB, which no record is
+  lever: long: line 4 is longer than 1.00 MiB; see 'lever help limits'
   lever: missing: No such file or directory
   $ lever causal report --progress q odd.coz
   lever: --progress: odd.coz has no point named 'q'

@@ -8,6 +8,7 @@ one without times still has none.
   >   tables $file > before
   >   for export in out.pprof out.json; do lever export $file -o $export && tables $export | cmp - before && grep -c parse before; done
   > done | xargs
+  1 1 2 2 1 1 2 2 2 2 1 1
 
 lever's own waits are a sample type of their own. Zones are stacks, with their calls and self times.
 
@@ -20,6 +21,7 @@ lever's own waits are a sample type of their own. Zones are stacks, with their c
 It replaces no file of another kind.
 
   $ gzip < perf.txt > notes.pb.gz; lever export cpu.pb -o notes.pb.gz
+  lever: cannot write notes.pb.gz: it is another kind of file, which lever will not replace
   [1]
 
 Folded stacks keep their counts.

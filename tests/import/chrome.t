@@ -103,7 +103,7 @@ What is dropped or repaired is counted.
   lever: warning: stdin: ignored 1 object with no "ph"
   lever: warning: stdin: dropped 1 event whose "ts" is missing, no number, or beyond 146 years of microseconds
   lever: warning: stdin: dropped 2 X events whose "dur" is missing, negative or too large
-  lever: warning: stdin: ignored 1 event of kinds that lever does not read, such as samples, objects and memory dumps
+  lever: warning: stdin: ignored 1 event of kinds that lever does not read, such as objects and memory dumps
   lever: warning: stdin: kept backslashes as they are in 1 event with an invalid escape
   C:\dir\new,1,0
 

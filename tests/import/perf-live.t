@@ -24,12 +24,14 @@ stack, lever finds the callers; -z compresses them.
   $ rows callers 'name line' --callers heavy --top 2 perf.data
   heavy,3 main,4
 
-After a rebuild, names come from perf's copy of the old build, and never from the new one.
+After a rebuild, names come from perf's copy of the old build, and never from the new one. With -z there are
+no build ids, and so no copies.
 
+  $ perf record -q -e cpu-clock -o ids.data -- ./app
   $ sed -i s/heavy/other/g app.c && cc -O2 -g app.c -o app
-  $ rows functions name --top 1 perf.data
+  $ rows functions name --top 1 ids.data
   heavy
-  $ PERF_BUILDID_DIR=none rows functions name --top 1 perf.data 2>log; grep -c 'lacks the build that was profiled' log
+  $ rows functions name --top 1 perf.data 2>log; grep -c 'lacks the build that was profiled' log
   [app]
   1
 

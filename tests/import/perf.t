@@ -27,6 +27,9 @@ In perf.data, records are put in order of time. A child has its parent's code un
 of its own. Shares are of the periods, and cycles are chosen over instructions.
 
   $ rows functions 'name self_ns self_samples self_weight share' --sort name cycles.data
+  lever: warning: cycles.data: found no names for the code in 2 files (/gone/shell, /gone/app): this machine lacks the build that was profiled; read it where it was recorded, or convert it there with 'lever export'
+  lever: warning: cycles.data: shows the event cycles, and leaves out events of type 0, number 1; 'perf script --per-event-dump' writes a file for each
+  [app],-,1,500,0.5 [shell],-,2,500,0.5
   $ head -c -4 cycles.data | lever summary - 2>&1 | grep 'cut off'
   lever: warning: stdin: cut off or damaged; showing the samples that are whole
   $ head -c 20 cycles.data | lever summary -

@@ -14,11 +14,20 @@ The counter is incremental, with a multiplier. Both threads' times are on one cl
   $ rows counters 'name min last' events.pftrace
   bytes,20,50
   $ lever export events.pftrace --to json -o - | jq -c '.traceEvents[] | select(.name == "frame" or .name == "receive" or .ph == "s" or .ph == "f") | [.ph, .tid, .ts, .args]'
+  ["X",7,0,{"size":{"rows":[3]}}]
+  ["s",7,10,null]
+  ["X",8,40,null]
+  ["f",8,40,null]
 
 What cannot be placed is counted.
 
   $ rows zones 'name count' --filter frame lossy.pftrace
+  lever: warning: lossy.pftrace: its writers lost packets in 1 place; record with larger buffers
+  lever: warning: lossy.pftrace: left out 1 event whose names, times or tracks were in packets that are missing
+  lever: warning: lossy.pftrace: dropped 1 event with no time, or on a clock that no snapshot relates to the trace's
+  frame,1
   $ head -c -3 events.pftrace | lever summary - 2>&1 | grep warning
+  lever: warning: stdin: cut off within the packet at byte 377; showing the packets before that
   $ { cat events.pftrace; printf '\n\377\377\377\177'; cat /dev/zero; } | lever summary -
   lever: stdin: one packet of more than 64.0 MiB; see 'lever help limits'
   [1]

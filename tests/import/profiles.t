@@ -33,6 +33,10 @@ Samples are no zones. They keep their lines, modules and threads, where the file
 Folded stacks have counts, and no time is made up for them.
 
   $ lever summary stacks.folded | head -n 4
+  9 samples. The profile has no CPU times, so the tables show counts.
+  
+  function  share             self  total
+  solve     44.4% #####          4      6
   $ rows functions 'name self_ns total_ns self_samples total_samples total_weight' --sort name stacks.folded
   main,-,-,0,9,9 parse,-,-,3,3,3 solve,-,-,4,6,6 step,-,-,2,2,2
   $ rows program 'wall_ns cpu_ns samples threads' stacks.folded; rows tree 'name total_ns total_weight' --tree stacks.folded
@@ -42,12 +46,19 @@ Folded stacks have counts, and no time is made up for them.
   times,samples
   0,9
   $ for command in whatif 'summary --until 1s' 'summary --thread 1' 'export -o x.pftrace' 'summary cpu.pb'; do lever $command stacks.folded; done
+  lever: stacks.folded: a replay needs to know how long things took, and this profile only counts samples; record with 'lever profile'
+  lever: stacks.folded: this profile does not say when anything happened, so --from and --until cannot apply
+  lever: stacks.folded: this profile does not tell its threads apart, so --thread cannot apply
+  lever: a profile that does not say when anything happened has no timeline; export it to .pprof, .folded, .json or .sqlite
+  lever: stacks.folded: it measures samples, and an earlier input CPU time; those cannot be added up or compared, so give them one at a time
   [1]
 
 They may have fractions, remarks, annotations and places, and begin with any character.
 
   $ printf '<module> (a.py:3);read_[k] 1.5\n# note\n[unknown];_Z1fv 0.5\nnonsense\n' > odd.folded
   $ rows functions 'name file self_samples share' --sort name odd.folded
+  lever: warning: odd.folded: skipped 1 line that could not be understood, from line 4 on
+  <module>,a.py,-,0 [unknown],-,-,0 f(),-,-,0.25 read,-,-,0.75
   $ printf 'a;b 1 2\na;c 3 4\n' | lever summary -
   lever: stdin: each stack has two counts, as in a differential flame graph; give the two profiles to 'lever diff'
   [1]
@@ -62,6 +73,10 @@ Any list of numbers looks like stacks of one frame, so in a folder it is passed 
 pprof's other sample types are shown as what they are.
 
   $ for file in goroutines.pb mutex.pb java.contention heap.pb; do lever summary $file | head -n 1; done
+  9 counts of goroutine. The profile has no CPU times, so the tables show goroutine.
+  5.00 ms of delay; 2 samples. The profile has no CPU times, so the tables show delay.
+  700 us of delay; 200 samples. The profile has no CPU times, so the tables show delay.
+  Allocated 4.98 KiB in 12 allocations; 4.10 KiB of it in use. The profile is of one moment, so it has no peak and no leaks.
   $ rows functions 'name self_ns self_samples self_weight' --top 1 mutex.pb
   parse,-,2,5000000
   $ rows allocations 'function count bytes peak_bytes leaked_bytes in_use_bytes' heap.pb
@@ -73,12 +88,18 @@ pprof's other sample types are shown as what they are.
 gperftools writes only addresses. Without the program, they go by its file.
 
   $ cpu_times gperftools.cpu
+  lever: warning: gperftools.cpu: found no names for the code in 2 files (/gone/app, /gone/lib.so): this machine lacks the build that was profiled; read it where it was recorded, or convert it there with 'lever export'
+  [app],30000000,90000000 [lib.so],60000000,60000000
   $ rows allocations 'function count bytes in_use_bytes' gperftools.heap 2>/dev/null
+  [app],10,1000,100 [lib.so],2,4096,0
 
 What is cut off says so. Of a pprof profile nothing is left, as its names come last.
 
   $ head -c -5 cpu.pb > cut.pb; head -c 400 app.cpuprofile > cut.cpuprofile; head -c 70 gperftools.cpu > cut.cpu
   $ for file in cut.pb cut.cpuprofile cut.cpu; do lever summary $file 2>&1 | head -n 1; done
+  lever: cut.pb: a pprof profile that is cut off or damaged, so nothing can be read; get a whole copy
+  lever: cut.cpuprofile: JSON that is cut off before any whole trace event; see 'lever help formats'
+  30.0 ms of CPU time; 3 samples
 
 A sample whose stack is missing is counted, and callers that lead in a circle end.
 

@@ -38,7 +38,7 @@ struct copy_walk {
 };
 
 void perf_stacks_init(struct perf_stacks *stacks, struct store *store, const struct perf_file *file,
-		      time_t recorded_at)
+		      int64_t recorded_at)
 {
 	struct utsname here;
 	uname(&here);

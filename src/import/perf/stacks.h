@@ -27,7 +27,7 @@ struct perf_stacks {
 };
 
 void perf_stacks_init(struct perf_stacks *stacks, struct store *store, const struct perf_file *file,
-		      time_t recorded_at);
+		      int64_t recorded_at);
 void perf_stacks_deinit(struct perf_stacks *stacks);
 
 /** It adds one if the pid is new. The result holds until the next is added. */

@@ -131,14 +131,14 @@ static void put_members(struct annotator *annotator, const ProtobufCBinaryData *
 }
 
 struct str annotations_as_args(struct perfetto *reader, const struct sequence *sequence,
-			       const Pf__TrackEvent *event)
+			       const ProtobufCBinaryData *annotations, size_t count)
 {
 	struct memory_out *args = &reader->parser.args;
 	struct annotator annotator = { reader, sequence, { .out = &args->out } };
 	args->bytes.size = 0;
-	if (!event->n_annotations)
+	if (!count)
 		return STR("");
-	put_members(&annotator, event->annotations, event->n_annotations);
+	put_members(&annotator, annotations, count);
 	out_char(&args->out, '\0');
 	struct str text = memory_out_get(args);
 	return text.size > sizeof("{}") ? (struct str){ text.data, text.size - 1 } : STR("");

@@ -2,7 +2,6 @@
 #include "import/perfetto/state.h"
 
 #include "import/chrome_store.h"
-#include "trace/args.h"
 #include "util/nomalloc/sort.h"
 #include "util/number.h"
 
@@ -138,21 +137,29 @@ static void add_flow_steps(const struct arrival *in, const uint64_t *ids, size_t
 		count * (sizeof(struct flow_step) + 2 * sizeof(struct entry));
 }
 
+/** lever's export ends the annotations of an unfinished zone with one that says so. */
+static bool is_unfinished(const Pf__TrackEvent *event)
+{
+	const struct str mark = STR("\x52\x0a"
+				    "unfinished"
+				    "\x10\x01");
+	return event->n_annotations &&
+	       str_equal(str_of_bytes(event->annotations[event->n_annotations - 1]), mark);
+}
+
 static void add_edge(const struct arrival *in, enum entry_kind kind)
 {
 	struct store *store = in->reader->store;
-	struct str args = store->keep_args || kind == ENTRY_END ?
-				  annotations_as_args(in->reader, in->sequence, in->event) :
-				  STR("");
-	if (kind == ENTRY_END && str_equal(args, STR(ARGS_OF_UNFINISHED)))
-		kind = ENTRY_END_UNFINISHED;
-	bool has_args = store->keep_args && args.size && kind != ENTRY_END_UNFINISHED;
+	const Pf__TrackEvent *event = in->event;
+	bool unfinished = kind == ENTRY_BEGIN && is_unfinished(event);
+	struct str args =
+		annotations_as_args(in->reader, in->sequence, event->annotations,
+				    store->keep_args ? event->n_annotations - unfinished : 0);
 	// An end closes the innermost slice, whatever it is called.
-	uint32_t site = kind == ENTRY_BEGIN || kind == ENTRY_MARK ?
-				lvr_catalog_add_site(&store->catalog, site_of(in)) :
-				0;
-	store_add_entry(store, in->track, kind, in->time, kind == ENTRY_MARK ? SPAN_POINT : 0, site,
-			has_args ? store_add_args(store, 0, args) : 0);
+	uint32_t site = kind == ENTRY_END ? 0 : lvr_catalog_add_site(&store->catalog, site_of(in));
+	int64_t span = kind == ENTRY_MARK ? SPAN_POINT : unfinished ? SPAN_UNFINISHED : 0;
+	store_add_entry(store, in->track, kind, in->time, span, site,
+			args.size ? store_add_args(store, 0, args) : 0);
 }
 
 static uint32_t parser_string(const struct arrival *in, uint32_t string)
@@ -190,7 +197,10 @@ static void add_legacy(const struct arrival *in)
 		event.id =
 			parser_id(in, legacy->unscoped_id | legacy->local_id | legacy->global_id);
 	event.bind_id = legacy->has_bind_id ? parser_id(in, legacy->bind_id) : 0;
-	event.args_size = (uint32_t)annotations_as_args(in->reader, in->sequence, in->event).size;
+	event.args_size =
+		(uint32_t)annotations_as_args(in->reader, in->sequence, in->event->annotations,
+					      in->event->n_annotations)
+			.size;
 	event.flags =
 		PARSED_TS |
 		(legacy->has_duration_us && from_us(legacy->duration_us, &event.dur) ? PARSED_DUR :

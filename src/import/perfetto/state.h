@@ -104,7 +104,7 @@ uint32_t interned_find(const struct perfetto *reader, const struct sequence *seq
 // annotations.c
 /** An event's annotations as a JSON object, in place of the parser's `args`; or empty. */
 struct str annotations_as_args(struct perfetto *reader, const struct sequence *sequence,
-			       const Pf__TrackEvent *event);
+			       const ProtobufCBinaryData *annotations, size_t count);
 
 // events.c
 void events_take(struct perfetto *reader, struct sequence *sequence, const Pf__Packet *packet);

@@ -8,7 +8,6 @@
 
 #include <ctype.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define FILES_NAMED_MAX 3 // In the warning.
 #define PAGE_BYTES 4096
@@ -50,11 +49,16 @@ char *build_id_cache_path(const struct build_id *id, const char *name)
 	return path;
 }
 
-time_t input_written_at(const struct input *input)
+static int64_t written_at(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec;
+}
+
+int64_t input_written_at(const struct input *input)
 {
 	struct stat status;
-	return fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_mtime :
-									   time(NULL);
+	return fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode) ? written_at(&status) :
+									   INT64_MAX;
 }
 
 struct profiled_file *code_files_add(struct code_files *files, struct str path, struct build_id id)
@@ -93,7 +97,7 @@ static void open_file(const struct code_files *files, struct profiled_file *file
 		if (!file->module.module)
 			file->module = module_load(copy, id, 0);
 	} else if (!files->is_other_host && stat(path, &status) == 0 &&
-		   status.st_mtime <= files->recorded_at) {
+		   written_at(&status) <= files->recorded_at) {
 		file->module = module_load_any(path);
 		if (!ends_alike(file))
 			module_deinit(&file->module);

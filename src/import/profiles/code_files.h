@@ -29,7 +29,7 @@ struct profiled_file {
 struct code_files {
 	struct store *store;
 	// With no build id, a file is taken to be the same if it is no newer, and this is the host.
-	time_t recorded_at;
+	int64_t recorded_at;
 	bool is_other_host;
 
 	struct intern keys;
@@ -39,8 +39,8 @@ struct code_files {
 /** It warns of the files that were needed and could not be used. */
 void code_files_deinit(struct code_files *files);
 
-/** When an input was written; or now, if it is a pipe. */
-time_t input_written_at(const struct input *input);
+/** When an input was written, in nanoseconds. For a pipe that is unknown, and any file will do. */
+int64_t input_written_at(const struct input *input);
 
 /** Nothing is read until it is needed. The result lasts as long as `files`. */
 struct profiled_file *code_files_add(struct code_files *files, struct str path, struct build_id id);
