@@ -58,6 +58,7 @@ void diff_deinit(struct diff *diff)
 	zone_totals_destroy(diff->run);
 	profile_totals_deinit(&diff->profile);
 	free(diff->zones.items);
+	shares_deinit(&diff->shares);
 	lvr_intern_deinit(&diff->names);
 }
 
@@ -99,14 +100,17 @@ static bool end_run(struct diff *diff)
 	CLEANUP(zone_totals_cleanup) struct zone_totals *zones = diff->run;
 	CLEANUP(zone_totals_cleanup)
 	struct zone_totals *functions = stack_tree_create(&diff->profile, MEASURE_CPU, 0);
+	bool has_no_times =
+		!zones->nodes.count && shares_add(&diff->shares, diff->side, &diff->profile);
 	profile_totals_deinit(&diff->profile);
 	diff->profile = (struct profile_totals){ 0 };
 	diff->run = NULL;
-	if (!zones->nodes.count && !functions->nodes.count)
-		return false;
+	if (has_no_times || (!zones->nodes.count && !functions->nodes.count))
+		return has_no_times;
 	diff->runs[diff->side]++;
 	observe_all(diff, zones, COMPARED_ZONE);
-	observe_all(diff, functions, COMPARED_FUNCTION);
+	if (!diff->catalog->weight.name)
+		observe_all(diff, functions, COMPARED_FUNCTION);
 	return true;
 }
 
@@ -137,6 +141,9 @@ static int add_view(struct diff *diff, struct source *source)
 
 struct error *diff_add_trace(struct diff *diff, struct trace *trace, struct result *result)
 {
+	struct error *err = trace_check_view(trace, diff->view);
+	if (err)
+		return err;
 	// Each thing directly within the side's folder is a run.
 	const char *name = trace->path + LESSER(strlen(diff->side_path), strlen(trace->path));
 	name += strspn(name, "/");
@@ -317,6 +324,11 @@ static char *describe(const struct diff *diff, struct notable notable)
 
 char *diff_tabulate(struct diff *diff, const struct diff_options *options, struct result *result)
 {
+	if (shares_apply(&diff->shares)) {
+		error_destroy(shares_tabulate(&diff->shares, diff->catalog, &options->names,
+					      options->top, false, result));
+		return NULL;
+	}
 	// NOLINTBEGIN(bugprone-sizeof-expression): these are pointers to be sorted.
 	AUTO_FREE struct compared **zones = allocate(diff->zones.count, sizeof(*zones));
 	size_t count = 0, tally[VERDICT_NOISE + 1] = { 0 };

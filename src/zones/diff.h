@@ -6,6 +6,7 @@
 #include "trace/trace.h"
 #include "trace/view.h"
 #include "util/pattern.h"
+#include "zones/shares.h"
 
 enum side { SIDE_BASELINE, SIDE_CURRENT };
 
@@ -19,6 +20,7 @@ struct diff {
 	struct intern
 		names; // Their kinds and their numbers in the catalog, in the order of `zones`.
 	VECTOR(struct compared) zones;
+	struct shares shares; // Of the runs that have no times.
 
 	// The run that is being added.
 	enum side side;

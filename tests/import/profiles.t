@@ -53,6 +53,17 @@ Folded stacks have counts, and no time is made up for them.
   lever: stacks.folded: it measures samples, and an earlier input CPU time; those cannot be added up or compared, so give them one at a time
   [1]
 
+Two such profiles are compared by their counts and shares, with no verdict. So are heap profiles.
+
+  $ sed 's/parse 3/parse 6/' stacks.folded > after.folded
+  $ lever diff --format csv --top 1 stacks.folded after.folded
+  name,baseline_weight,current_weight,change,baseline_share,current_share
+  parse,3,6,1,0.3333333333333333,0.5
+  $ lever diff --fail-over 5 stacks.folded after.folded >out 2>&1
+  [1]
+  $ lever diff heap.pb heap.pb | head -n 1
+  From 4.10 KiB in use to 4.10 KiB in use, per run. These profiles have no CPU times, so there is no verdict.
+
 They may have fractions, remarks, annotations and places, and begin with any character.
 
   $ printf '<module> (a.py:3);read_[k] 1.5\n# note\n[unknown];_Z1fv 0.5\nnonsense\n' > odd.folded

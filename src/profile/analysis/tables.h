@@ -43,6 +43,8 @@ void profile_tabulate_allocations(const struct profile_totals *totals,
 /** A sentence about all allocations. To be freed. */
 char *profile_heap_headline(const struct profile_totals *totals);
 
+enum unit profile_weight_unit(const struct catalog *catalog);
+
 /** "1.20 s" or "3,400 cycles": an amount of what the catalog's samples are weighed by. To be freed.
  */
 char *profile_tell_weight(const struct catalog *catalog, int64_t weight);

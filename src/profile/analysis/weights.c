@@ -4,9 +4,13 @@
 
 #include "trace/trace.h"
 
-static const enum unit units[] = {
-	[WEIGHT_COUNT] = UNIT_COUNT, [WEIGHT_NS] = UNIT_NS, [WEIGHT_BYTES] = UNIT_BYTES
-};
+enum unit profile_weight_unit(const struct catalog *catalog)
+{
+	static const enum unit units[] = {
+		[WEIGHT_COUNT] = UNIT_COUNT, [WEIGHT_NS] = UNIT_NS, [WEIGHT_BYTES] = UNIT_BYTES
+	};
+	return catalog->weight.name ? units[catalog->weight.unit] : UNIT_NS;
+}
 
 static struct shown show_weight(const struct catalog *catalog, int64_t weight)
 {
@@ -42,7 +46,7 @@ void profile_reweigh(const struct profile_totals *totals, struct table *table)
 			if (strcmp(column.name, times[i][0]) == 0)
 				table_move_column(table, column.name,
 						  (struct column){ times[i][1], column.heading,
-								   units[catalog->weight.unit],
+								   profile_weight_unit(catalog),
 								   column.flags, column.place });
 		}
 	}
