@@ -6,7 +6,7 @@ set -euo pipefail
 
 # lever itself is the program with debug information. sqlite3 is stripped, and its library is not.
 bench_nested_json 40 >trace.json
-own='for i in 1 2 3 4 5 6; do lever export trace.json --to json.gz -o /dev/null; done'
+own='for i in 1 2 3; do lever export trace.json --to json.gz -o /dev/null; done'
 query='with recursive n(i) as (select 1 union all select i + 1 from n limit 1500000)
 	select count(distinct hex(i * 7919 % 1000003)) from n'
 perf record -q -e cpu-clock -o flat.data -- sh -c "$own"
@@ -25,7 +25,7 @@ disagreement() {
 }
 
 seconds() {
-	bench_measure "$@" 2>/dev/null | tail -n 1 | cut -d' ' -f1
+	bench_measure "$@" 2>/dev/null </dev/null | tail -n 1 | cut -d' ' -f1
 }
 
 declare -A names=([flat]='No call graphs' [frames]='-g' [dwarf]='--call-graph dwarf' [sqlite]='-g, of sqlite3')
