@@ -77,14 +77,11 @@ halved() {
 			# Noise only adds time, so against the mean of the two the median gain would be too high.
 			note "$1 $kernel real" "100 * (1 - $fast / $before)"
 			note "$1 $kernel real" "100 * (1 - $fast / $after)"
-			note "$1 $kernel halved" "$fast"
-			note "$1 $kernel whole" "$after"
 		done
 	done
 	for kernel in first second; do
 		key="$1 $kernel"
-		row "$1: $kernel" "$(spread "$key predicted" 1)" "$(spread "$key real" 1)" \
-			"$(awk "BEGIN { printf \"%.1f\", 100 * (1 - $(least "$key halved") / $(least "$key whole")) }")"
+		row "$1: $kernel" "$(spread "$key predicted" 1)" "$(spread "$key real" 1)"
 		target "$1, $kernel halved: points off" \
 			"$(awk "BEGIN { print sqrt(($(median "$key predicted") - $(median "$key real")) ^ 2) }")" '<=' 3
 	done
@@ -136,13 +133,13 @@ for part in ${PARTS:-calls jacobi opencl openmp million}; do
 		whole ./fixed 512 1000
 		;;
 	opencl)
-		heading 'Halved on PoCL' '% of the run saved, predicted' Measured 'Between the fastest runs'
+		heading 'Halved on PoCL' '% of the run saved, predicted' Measured
 		halved 'PoCL, pipeline' --opencl bench_queues pipeline
 		halved 'PoCL, fork and join' --opencl bench_queues fork
 		;;
 	openmp)
 		build_offload
-		heading 'Halved on the OpenMP device' '% of the run saved, predicted' Measured 'Between the fastest runs'
+		heading 'Halved on the OpenMP device' '% of the run saved, predicted' Measured
 		halved 'OpenMP, blocking' --openmp ./offload blocking
 		halved 'OpenMP, nowait' --openmp ./offload nowait
 		;;

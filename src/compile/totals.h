@@ -40,6 +40,15 @@ static inline void totals_prefetch(const struct totals *totals, uint64_t hash)
 	map_prefetch(&totals->map, totals->row_size, hash);
 }
 
+/** Worth calling as many keys before that, since it has to read the key's slot to find the row. */
+static inline void totals_prefetch_slot(const struct totals *totals, uint64_t hash)
+{
+	size_t slots = BUFFER_COUNT(&totals->map.slots, uint64_t);
+	if (slots)
+		__builtin_prefetch(
+			&BUFFER_ITEMS(&totals->map.slots, uint64_t)[map_hash(hash) & (slots - 1)]);
+}
+
 static inline void *totals_row(const struct totals *totals, uint32_t row)
 {
 	return totals->map.rows.data + row * totals->row_size;

@@ -123,9 +123,7 @@ static void post_digest(const struct posting *posting, struct state *state)
 			     &evidence->phases[phase]);
 	}
 	for (uint32_t i = 0; i < digest->items.count; i++) {
-		if (i + TOTALS_AHEAD < digest->items.count)
-			totals_prefetch(&diff->totals,
-					build_digest_key(digest, i + TOTALS_AHEAD).hash);
+		build_digest_prefetch(digest, &diff->totals, i);
 		if (build_digest_kind(digest, i) != KIND_DETAIL)
 			post(posting, build_digest_kind(digest, i), build_digest_key(digest, i),
 			     &digest->items.items[i],

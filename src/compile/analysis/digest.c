@@ -101,9 +101,9 @@ static void count_event(struct digest_item *item, const struct build_event *even
 	item->count++;
 }
 
-static uint32_t item_of(struct build_digest *digest, const struct build_event *event)
+static uint32_t item_of(struct build_digest *digest, const struct build_event *event,
+			enum build_kind kind)
 {
-	enum build_kind kind = kind_of(event);
 	if (kind == KINDS)
 		return BUILD_NONE;
 	uint32_t item = add_item(digest, kind, key_of(digest, event, kind));
@@ -123,9 +123,7 @@ static uint32_t item_of(struct build_digest *digest, const struct build_event *e
 
 static bool is_of(const struct build_digest *digest, size_t event, uint32_t kinds)
 {
-	uint32_t item = digest->events.items[event].item;
-	return kinds == EVERY_EVENT ||
-	       (item != BUILD_NONE && kinds >> build_digest_kind(digest, item) & 1);
+	return kinds >> digest->events.items[event].kind & 1;
 }
 
 /**
@@ -325,6 +323,19 @@ static void mark_own_functions(struct build_digest *digest)
 	}
 }
 
+static void hash_items(struct build_digest *digest)
+{
+	for (uint32_t i = 0; i < digest->items.count; i++) {
+		const struct build_identity *identity = &digest->index.list.items[i];
+		struct digest_item *item = &digest->items.items[i];
+		item->hash = build_hash_pair(identity->group,
+					     build_string_hash(digest->trace, identity->key));
+		if (item->of_program)
+			item->hash = build_hash_pair(
+				item->hash, build_string_hash(digest->trace, digest->program));
+	}
+}
+
 /** Compilers write the inner of two events first, so of two with one span the later is outer. */
 static void order_outer_first(struct build_trace *trace)
 {
@@ -357,13 +368,19 @@ void build_digest_take(struct build_digest *digest, struct build_trace *trace)
 	memset(digest->phases, 0, sizeof(digest->phases));
 	build_index_clear(&digest->index);
 	VECTOR_FILL(&digest->keys, trace->strings->list.count, 0xff);
-	VECTOR_FILL(&digest->events, count, 0);
+	VECTOR_RESERVE(&digest->events, count);
+	digest->events.count = count;
 	VECTOR_FILL(&digest->parents, count, 0);
 	VECTOR_FILL(&digest->selves, count, 0);
 
 	order_outer_first(trace);
-	for (size_t i = 0; i < count; i++)
-		digest->events.items[i].item = item_of(digest, &trace->events.items[i]);
+	for (size_t i = 0; i < count; i++) {
+		enum build_kind kind = kind_of(&trace->events.items[i]);
+		digest->events.items[i] =
+			(struct digest_event){ .item = item_of(digest, &trace->events.items[i],
+							       kind),
+					       .kind = (uint8_t)kind };
+	}
 	add_phases(digest);
 	add_selves(digest, KIND(HEADER), KIND(HEADER));
 	add_selves(digest, KIND(TEMPLATE), KIND(TEMPLATE));
@@ -377,6 +394,7 @@ void build_digest_take(struct build_digest *digest, struct build_trace *trace)
 		renest_headers(digest);
 	digest->name = name_unit(digest);
 	mark_own_functions(digest);
+	hash_items(digest);
 }
 
 static struct build_label *label_at(struct build_label *first, size_t index, size_t stride)

@@ -33,6 +33,7 @@ struct digest_item {
 	uint32_t thread;
 	bool of_program; // A function that another program could have its own of, by the same name.
 	int64_t counted_until;
+	uint64_t hash; // Of its key in the totals.
 };
 
 struct digest_event {
@@ -40,6 +41,7 @@ struct digest_event {
 	uint32_t item; // Or BUILD_NONE.
 	uint32_t parent; // The nearest event around it that has an item, or BUILD_NONE.
 	uint8_t phase;
+	uint8_t kind; // Of its item, or KINDS.
 };
 
 /** Starts zeroed but for the namer's place and the options, and serves for trace after trace. */
@@ -81,21 +83,23 @@ static inline struct str build_digest_name(const struct build_digest *digest, ui
 
 struct totals_key build_kind_key(enum build_kind kind, struct str name);
 
-/** The same for an item, whose name has been hashed already. A function may have its program too.
- */
+/** The same for an item. A function may have its program too. */
 static inline struct totals_key build_digest_key(const struct build_digest *digest, uint32_t item)
 {
-	const struct build_identity *identity = &digest->index.list.items[item];
-	struct totals_key key = {
-		STR(""), build_string(digest->trace, identity->key),
-		build_hash_pair(identity->group, build_string_hash(digest->trace, identity->key))
-	};
-	if (digest->items.items[item].of_program) {
-		key.name = build_string(digest->trace, digest->program);
-		key.hash = build_hash_pair(key.hash,
-					   build_string_hash(digest->trace, digest->program));
-	}
-	return key;
+	const struct digest_item *it = &digest->items.items[item];
+	return (struct totals_key){ it->of_program ? build_string(digest->trace, digest->program) :
+						     STR(""),
+				    build_digest_name(digest, item), it->hash };
+}
+
+/** Begin to load what the totals will need for the items that come after this one. */
+static inline void build_digest_prefetch(const struct build_digest *digest,
+					 const struct totals *totals, uint32_t item)
+{
+	if (item + 2 * TOTALS_AHEAD >= digest->items.count)
+		return;
+	totals_prefetch_slot(totals, digest->items.items[item + 2 * TOTALS_AHEAD].hash);
+	totals_prefetch(totals, digest->items.items[item + TOTALS_AHEAD].hash);
 }
 
 /** A translation unit's name, which its trace's is added to if another has the same. */

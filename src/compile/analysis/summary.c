@@ -93,9 +93,7 @@ void build_summary_add(struct build_summary *summary, const struct build_digest 
 	pthread_mutex_lock(&summary->lock);
 	for (uint32_t i = 0; i < digest->items.count; i++) {
 		const struct digest_item *item = &digest->items.items[i];
-		if (i + TOTALS_AHEAD < digest->items.count)
-			totals_prefetch(&summary->totals,
-					build_digest_key(digest, i + TOTALS_AHEAD).hash);
+		build_digest_prefetch(digest, &summary->totals, i);
 		shares[i] = (struct share){ .row = BUILD_NONE, .includer = BUILD_NONE };
 		if (build_digest_kind(digest, i) == KIND_DETAIL)
 			continue;

@@ -48,6 +48,9 @@ struct judged {
 	bool by_repeats;
 	double means[2]; // Microseconds a run.
 	struct interval interval;
+	// From `row`, which sorting would otherwise fetch from memory again and again.
+	int64_t excess;
+	uint64_t hash;
 };
 
 struct trial {
@@ -171,6 +174,8 @@ static void gather(struct trial *trial)
 	for (uint32_t number = 0; number < diff->totals.map.count; number++) {
 		struct judged judged = { totals_row(&diff->totals, number), number,
 					 .interval = { NAN, NAN } };
+		judged.excess = llabs(net_excess(judged.row));
+		judged.hash = judged.row->head.hash;
 		for (size_t i = 0; i < diff->runs[0] + diff->runs[1]; i++) {
 			int side = i >= diff->runs[0];
 			judged.means[side] += (double)GREATER(judged.row->totals[i] - 1, 0) /
@@ -211,8 +216,8 @@ static int by_impact(const void *left, const void *right, void *context)
 	if (!order)
 		order = COMPARE(fabs(impact(b)), fabs(impact(a)));
 	if (!order)
-		order = COMPARE(llabs(net_excess(b->row)), llabs(net_excess(a->row)));
-	return order ? order : COMPARE(a->row->head.hash, b->row->head.hash);
+		order = COMPARE(b->excess, a->excess);
+	return order ? order : COMPARE(a->hash, b->hash);
 }
 
 static char *describe_evidence(const struct judged *judged, int64_t events)
