@@ -34,6 +34,7 @@ target_link_options(plugin_static PRIVATE LINKER:--exclude-libs,ALL)
 if(NOT CMAKE_CROSSCOMPILING)
   lever_test_program(interleave program lever_format runtime/programs/interleave.c)
 endif()
+lever_test_program(two_versions program lever::lever zones/programs/two_versions.c)
 lever_test_program(like_nfs plugin "" runtime/programs/like_nfs.c)
 
 if(LEVER_TOOL)

@@ -3,6 +3,7 @@
 #include "cli/shared/flags.h"
 #include "cli/shared/print.h"
 #include "cluster/launcher.h"
+#include "format/command.h"
 #include "gpu/commands/record.h"
 #include "mpi/commands/record.h"
 #include "profile/recording.h"
@@ -276,6 +277,11 @@ struct error *record_command(const struct arguments *arguments, struct profile_o
 	*status = child.status;
 
 	profile_recording_stop(&profile);
+	struct command_outcome outcome = { child.wall_ns, child.cpu_ns, child.preemptions,
+					   child.status };
+	if (command)
+		recording_attach(&recorder.file, ATTACHMENT_COMMAND, COMMAND_OUTCOME,
+				 STR_OF(outcome));
 	struct account account = { 0 };
 	err = recorder_finish(&recorder, child.pid, &account);
 	count_profile(&account, &profile.log.writer);

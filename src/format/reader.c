@@ -248,6 +248,19 @@ static void drop_repeated_chunks(struct reader *reader)
 	reader->chunks.size = kept * sizeof(*chunks);
 }
 
+bool lvr_reader_attachment(const struct reader *reader, enum attachment_kind kind, uint64_t key,
+			   bool last, void *ret, size_t size)
+{
+	const struct attachment *all = BUFFER_ITEMS(&reader->extras.attachments, struct attachment);
+	size_t count = BUFFER_COUNT(&reader->extras.attachments, struct attachment);
+	for (size_t i = 0; i < count; i++) {
+		const struct attachment *one = &all[last ? count - 1 - i : i];
+		if (one->kind == kind && one->key == key && one->size >= size)
+			return lvr_read(reader->fd, ret, size, one->offset) == (ssize_t)size;
+	}
+	return false;
+}
+
 const struct chunk_block *lvr_reader_load(const struct reader *reader,
 					  const struct reader_chunk *chunk, struct buffer *storage)
 {

@@ -83,6 +83,10 @@ int lvr_reader_open_since(struct reader *reader, int fd, struct catalog *catalog
 			  const struct file_header *earlier);
 void lvr_reader_deinit(struct reader *reader);
 
+/** Read the start of the first attachment of this kind and key, or with `last` of the last. */
+bool lvr_reader_attachment(const struct reader *reader, enum attachment_kind kind, uint64_t key,
+			   bool last, void *ret, size_t size);
+
 // The rest is for the reader's own files.
 
 /** The process with this number in the file, or NULL. */

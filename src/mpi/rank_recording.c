@@ -2,6 +2,7 @@
 
 #include "cluster/launcher.h"
 #include "import/mpi/folder.h"
+#include "record/recorder.h"
 #include "util/nomalloc/identity.h"
 #include "util/nomalloc/intern.h"
 #include "util/nomalloc/replace.h"
@@ -126,14 +127,7 @@ int rank_make_folder(struct rank_recording *rank)
 
 static void attach(struct live_file *file, enum rank_key key, const void *data, size_t size)
 {
-	size_t total = ALIGN8(sizeof(struct site_block) + size);
-	AUTO_FREE struct site_block *block = allocate(1, total);
-	*block = (struct site_block){ .id = ATTACHMENT_MPI,
-				      .position = key,
-				      .name_size = (uint32_t)size };
-	memcpy(block + 1, data, size);
-	lvr_block_seal(&block->block, BLOCK_ATTACHMENT, total);
-	if (lvr_file_append(file, block, total, 1, NULL) != 0)
+	if (recording_attach(file, ATTACHMENT_MPI, key, (struct str){ data, size }) != 0)
 		file_tally(file, TALLY_DROPPED, 1);
 }
 

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -204,8 +205,11 @@ struct error *child_start(struct child *child, char *const *argv, struct strings
 	// With SIGCHLD ignored, there would be no exit status to wait for.
 	struct sigaction inherited;
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited);
+	child->started_at = lvr_monotonic_ns();
 	child->pid = fork();
 	if (child->pid == 0) {
+		for (int fd = STDIN_FILENO; child->streams && fd <= STDERR_FILENO; fd++)
+			dup2(child->streams[fd], fd);
 		sigaction(SIGCHLD, &inherited, NULL);
 		sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
 		execvpe(argv[0], argv, environment->items);
@@ -236,8 +240,9 @@ static bool is_only_ours(const struct child *child, const siginfo_t *info)
 bool child_wait_for(struct child *child, int64_t ns)
 {
 	int status = 0;
+	struct rusage usage = { 0 };
 	int64_t start = lvr_monotonic_ns();
-	while (waitpid(child->pid, &status, WNOHANG) == 0) {
+	while (wait4(child->pid, &status, WNOHANG, &usage) == 0) {
 		siginfo_t info;
 		int64_t left = LESSER(ns - (lvr_monotonic_ns() - start), 3600 * NS_PER_S);
 		if (left <= 0)
@@ -248,6 +253,10 @@ bool child_wait_for(struct child *child, int64_t ns)
 		if (number > 0 && number != SIGCHLD && is_only_ours(child, &info))
 			kill(child->pid, info.si_signo);
 	}
+	child->wall_ns = lvr_monotonic_ns() - child->started_at;
+	child->cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+			(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+	child->preemptions = usage.ru_nivcsw;
 	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	child->status = child->signal ? 128 + child->signal : WEXITSTATUS(status);
 	return true;

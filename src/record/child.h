@@ -31,6 +31,12 @@ struct child {
 	int status; // As a shell would give it.
 	int signal; // That ended it, or 0.
 	bool interrupted; // The user has asked lever to stop.
+	const int *streams; // Descriptors for its stdin, stdout and stderr; NULL leaves it ours.
+	int64_t started_at;
+
+	// Once it has ended. The last two include the descendants that it waited for.
+	int64_t wall_ns, cpu_ns;
+	int64_t preemptions; // How often another thread took the core from one of its own.
 };
 
 /**

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "format/command.h"
 #include "format/finish.h"
 #include "format/pool.h"
 #include "format/reader.h"
@@ -78,6 +79,7 @@ static void *serve(void *argument)
 		int64_t now = lvr_monotonic_ns();
 		if (now - watched >= WATCH_NS)
 			lvr_pool_reclaim(&recorder->file, watched = now);
+		speed_probe_poll(&recorder->probe);
 		lvr_futex_wait(&header->doorbell, seen, WATCH_NS);
 	}
 }
@@ -99,6 +101,19 @@ static void stop_serving(struct recorder *recorder)
 		pthread_join(recorder->thread, NULL);
 	STORE(&header->recorder, 0);
 	lvr_futex_bump(&header->progress);
+}
+
+int recording_attach(struct live_file *file, enum attachment_kind kind, uint64_t key,
+		     struct str bytes)
+{
+	size_t total = ALIGN8(sizeof(struct site_block) + bytes.size);
+	AUTO_FREE struct site_block *block = allocate(1, total);
+	*block = (struct site_block){ .id = kind,
+				      .position = key,
+				      .name_size = (uint32_t)bytes.size };
+	memcpy(block + 1, bytes.data, bytes.size);
+	lvr_block_seal(&block->block, BLOCK_ATTACHMENT, total);
+	return lvr_file_append(file, block, total, 1, NULL);
 }
 
 struct naming {
@@ -183,6 +198,9 @@ struct error *recorder_finish(struct recorder *recorder, pid_t pid, struct accou
 	struct live_file *file = &recorder->file;
 	lvr_file_append_exit(file, 0, (uint32_t)pid, lvr_ticks_sync(file->header->clock));
 	stop_serving(recorder);
+	speed_probe_poll(&recorder->probe);
+	int64_t probe_ns = speed_probe_ns(&recorder->probe);
+	recording_attach(file, ATTACHMENT_COMMAND, COMMAND_PROBE, STR_OF(probe_ns));
 	lvr_pool_reclaim(file, 0);
 	uint64_t functions =
 		file->header->flags & (FILE_FUNCTIONS | FILE_AGENTS) ? name_functions(recorder) : 0;

@@ -3,6 +3,7 @@
 #define LEVER_RECORD_RECORDER_H
 
 #include "format/file.h"
+#include "record/speed_probe.h"
 #include "symbols/symbolizer.h"
 #include "util/pattern.h"
 
@@ -12,6 +13,7 @@ struct recorder {
 	struct live_file file;
 	const struct name_filter *functions;
 	struct symbolizer symbolizer;
+	struct speed_probe probe;
 	pthread_t thread;
 	bool running, stopping;
 };
@@ -35,6 +37,10 @@ char *recorder_address(const struct recorder *recorder);
 
 /** Begin to serve. Without this, or if it fails, programs write the file themselves. */
 void recorder_start(struct recorder *recorder);
+
+/** Add an attachment to a trace that is being recorded. Returns 0 or an errno value. */
+int recording_attach(struct live_file *file, enum attachment_kind kind, uint64_t key,
+		     struct str bytes);
 
 /** The command, `pid`, has ended: name its functions, tidy the file and deinit the recorder. */
 struct error *recorder_finish(struct recorder *recorder, pid_t pid, struct account *ret);

@@ -6,7 +6,7 @@
 #include "report/draft.h"
 #include "report/pack.h"
 #include "report/timeline.h"
-#include "zones/diff.h"
+#include "zones/diff/diff.h"
 #include "zones/summary.h"
 
 #include <math.h>
@@ -229,7 +229,7 @@ static struct error *add_changes(struct report_draft *draft, struct gpu_work *wo
 	struct report_inputs *inputs = &draft->inputs;
 	const struct report_input *current = inputs->of[INPUT_TRACE].items;
 	struct catalog *catalog = &inputs->traces.catalog;
-	const struct command_line line = { "diff --all",
+	const struct command_line line = { "diff --all --tree",
 					   TOP_ZONES,
 					   { "top", "threshold", VIEW_OPTIONS },
 					   report_input_name(&inputs->baseline) };
@@ -240,13 +240,16 @@ static struct error *add_changes(struct report_draft *draft, struct gpu_work *wo
 			    .result = &section->result,
 			    .keep_args = gpu != NULL,
 			    .take = take_baseline },
-		.diff = { .catalog = catalog, .view = &inputs->traces.options },
+		.diff = { .catalog = catalog, .view = &inputs->traces.options, .with_tree = true },
 		.work.catalog = catalog,
 		.gpu = gpu,
 	};
 
 	diff_begin_side(&baseline.diff, SIDE_BASELINE, inputs->baseline.path);
-	struct error *err = report_inputs_import_baseline(inputs, &baseline.import);
+	struct error *err = diff_find_timings(&baseline.diff,
+					      (char *[]){ inputs->baseline.path, current->path });
+	if (!err)
+		err = report_inputs_import_baseline(inputs, &baseline.import);
 	diff_end_side(&baseline.diff, &section->result);
 	diff_begin_side(&baseline.diff, SIDE_CURRENT, current->path);
 	for (size_t i = current->first_trace; i < current->end_trace && !err; i++)
@@ -259,7 +262,7 @@ static struct error *add_changes(struct report_draft *draft, struct gpu_work *wo
 					.with_noise = true,
 					.top = draft_top(draft, line.top) };
 	if (!err) {
-		free(diff_tabulate(&baseline.diff, &options, &section->result));
+		error_destroy(diff_tabulate(&baseline.diff, &options, &section->result));
 		report_end_analysis(section, spell(draft, &line));
 	}
 	if (!err && gpu)

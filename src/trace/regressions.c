@@ -26,7 +26,7 @@ static bool is_covered(const struct table *table, size_t first, const struct cha
 	for (size_t i = first; i < table->findings.count; i++) {
 		const struct finding *other = &table->findings.items[i];
 		if (other->row == row ||
-		    (rows[row].lead && strcmp(other->lead, rows[row].lead) == 0))
+		    (rows[row].lead && str_equal(str_from(other->lead), str_from(rows[row].lead))))
 			return true;
 	}
 	return false;
@@ -35,13 +35,14 @@ static bool is_covered(const struct table *table, size_t first, const struct cha
 static const char *describe(struct table *table, const struct changed *row)
 {
 	struct shown before = show_ns(row->ns[0]), after = show_ns(row->ns[1]);
+	const char *per = row->is_per_run ? " per run" : "";
 	if (row->verdict == VERDICT_ADDED)
-		return table_format(table, " is new, and takes %s.", after.text);
+		return table_format(table, " is new, and takes %s%s.", after.text, per);
 	if (row->verdict == VERDICT_REMOVED)
-		return table_format(table, " is gone; it took %s.", before.text);
-	return table_format(table, " got %s, from %s to %s.%s",
+		return table_format(table, " is gone; it took %s%s.", before.text, per);
+	return table_format(table, " got %s, from %s to %s%s.%s",
 			    row->verdict == VERDICT_WORSE ? "slower" : "faster", before.text,
-			    after.text,
+			    after.text, per,
 			    row->counts[0] == row->counts[1] ?
 				    "" :
 				    table_format(table, " Its count went from %s to %s.",

@@ -14,6 +14,7 @@ struct changed {
 	int64_t ns[2], counts[2], change_ns;
 	double change; // As a fraction; not finite if the baseline has no time.
 	int64_t own_change_ns; // The part that is not the change of something within it.
+	bool is_per_run; // The figures are means over several runs.
 };
 
 /** `rows` has one item for each row of the table. `headline` stands in if nothing has changed. */

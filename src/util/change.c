@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#define SAMPLES_TO_TELL 12 // With fewer, the other side may have had none by chance.
-#define NO_INTERVAL ((struct interval){ NAN, NAN })
-
 const char *const verdict_names[] = { "worse", "better", "added", "removed", "noise" };
 
 static struct interval relative_difference(struct sample a, struct sample b, double alpha)
@@ -17,17 +14,40 @@ static struct interval relative_difference(struct sample a, struct sample b, dou
 				  found.high ? found.high / a.mean : 0 };
 }
 
+static struct sample sample_of_runs(const struct observed *observed, size_t runs, bool typical)
+{
+	AUTO_FREE double *values = allocate(runs, sizeof(*values));
+	for (size_t i = 0; i < observed->runs.count; i++)
+		values[i] = typical ? observed->runs.items[i].typical_ns :
+				      observed->runs.items[i].total_ns;
+	return sample_of(values, runs);
+}
+
+double change_spread(const struct observed sides[2], const size_t runs[2])
+{
+	double spread = INFINITY;
+	for (int side = 0; side < 2; side++) {
+		struct sample sample = sample_of_runs(&sides[side], runs[side], false);
+		if (runs[side] > 1 && sample.mean > 0)
+			spread = fmin(spread, sqrt(sample.variance) / sample.mean);
+	}
+	return spread;
+}
+
 static struct interval between_runs(const struct observed sides[2], const size_t runs[2],
 				    double alpha, bool typical)
 {
+	double sample_ns =
+		(sides[0].total_ns + sides[1].total_ns) / fmax(sides[0].count + sides[1].count, 1);
 	struct sample samples[2];
-	for (int side = 0; side < 2; side++) {
-		AUTO_FREE double *values = allocate(runs[side], sizeof(*values));
-		for (size_t i = 0; i < sides[side].runs.count; i++) {
-			const struct measure *measure = &sides[side].runs.items[i];
-			values[i] = typical ? measure->typical_ns : measure->total_ns;
-		}
-		samples[side] = sample_of(values, runs[side]);
+	for (int side = 0; side < 2; side++)
+		samples[side] = sample_of_runs(&sides[side], runs[side], typical);
+	// Runs may agree on a count of samples by luck, but it varies at least as Poisson's does.
+	for (int side = 0; side < 2 && sides[0].sampled; side++) {
+		double mean = runs[!side] > 1 ? samples[side].mean :
+						fmax(samples[0].mean, samples[1].mean);
+		samples[side].variance =
+			fmax(samples[side].variance, sample_ns * fmax(mean, sample_ns));
 	}
 	return relative_difference(samples[0], samples[1], alpha);
 }
@@ -73,57 +93,80 @@ static struct interval typical_within_run(const struct observed sides[2], double
 				  calls * bounds[1].high / bounds[0].low - 1 };
 }
 
-static enum verdict verdict_of(struct interval interval, double threshold)
+enum verdict change_verdict(struct interval interval, double threshold)
 {
 	return interval.low > threshold	  ? VERDICT_WORSE :
 	       interval.high < -threshold ? VERDICT_BETTER :
 					    VERDICT_NOISE;
 }
 
-/** A zone that only some runs have may just not have come up on the other side. */
+/** The machine's speed is one more independent error; its load is a bias of known direction. */
+struct interval change_widen(struct interval interval, double change, struct drift drift)
+{
+	double centre = log1p(change);
+	if (!isfinite(centre) || (drift.speed == 0 && drift.load == 0))
+		return interval;
+	double below = hypot(centre - log1p(interval.low), drift.speed) + fmax(drift.load, 0);
+	double above = hypot(log1p(interval.high) - centre, drift.speed) + fmax(-drift.load, 0);
+	return (struct interval){ expm1(centre - below), expm1(centre + above) };
+}
+
+static struct interval widen_from_middle(struct interval interval, struct drift drift)
+{
+	return change_widen(interval, (interval.low + interval.high) / 2, drift);
+}
+
+/** What only one side has may just not have come up on the other. */
 static struct change judge_one_sided(const struct observed sides[2], const size_t runs[2],
-				     double alpha)
+				     struct change_test test)
 {
 	int side = sides[0].runs.count ? 0 : 1;
 	struct change change = { .verdict = side ? VERDICT_ADDED : VERDICT_REMOVED,
 				 .interval = NO_INTERVAL };
-	if (sides[side].sampled && sides[side].count < SAMPLES_TO_TELL) {
+	// With no change, this is the chance for each sample to fall on that side.
+	double exposure = (double)runs[side] * exp(test.drift.speed);
+	double chance = exposure / (exposure + (double)runs[!side]);
+	if (sides[side].sampled && 2 * pow(chance, sides[side].count) > test.alpha) {
 		change.verdict = VERDICT_NOISE;
 	} else if (sides[side].runs.count < runs[side]) {
 		change.noise = NOISE_BETWEEN_RUNS;
-		if (verdict_of(between_runs(sides, runs, alpha, false), 0) == VERDICT_NOISE)
+		if (change_verdict(between_runs(sides, runs, test.alpha, false), 0) ==
+		    VERDICT_NOISE)
 			change.verdict = VERDICT_NOISE;
 	}
 	return change;
 }
 
-struct change change_judge(const struct observed sides[2], const size_t runs[2], double alpha,
-			   double threshold)
+struct change change_judge(const struct observed sides[2], const size_t runs[2],
+			   struct change_test test)
 {
 	if (!sides[0].runs.count || !sides[1].runs.count)
-		return judge_one_sided(sides, runs, alpha);
+		return judge_one_sided(sides, runs, test);
 
-	// Two tests share the chance of a false alarm.
+	// Where calls have durations there are two tests, which share the chance of a false alarm.
 	bool repeated = runs[0] > 1 || runs[1] > 1;
-	struct change change = {
-		.noise = repeated ? NOISE_BETWEEN_RUNS : NOISE_WITHIN_RUN,
-		.interval = repeated ? between_runs(sides, runs, alpha / 2, false) :
-				       total_within_run(sides, alpha / 2),
-	};
-	change.verdict = verdict_of(change.interval, threshold);
+	bool has_calls = sides[0].durations.count || sides[1].durations.count;
+	double alpha = has_calls ? test.alpha / 2 : test.alpha;
+	double estimate =
+		sides[1].total_ns / (double)runs[1] / (sides[0].total_ns / (double)runs[0]) - 1;
+	struct interval total =
+		repeated ? between_runs(sides, runs, alpha, false) : total_within_run(sides, alpha);
+	struct change change = { .noise = repeated ? NOISE_BETWEEN_RUNS : NOISE_WITHIN_RUN,
+				 .interval = change_widen(total, estimate, test.drift) };
+	change.verdict = change_verdict(change.interval, test.threshold);
 	if (isnan(change.interval.high))
 		change.noise = NOISE_UNKNOWN;
-	if (change.verdict != VERDICT_NOISE || change.noise == NOISE_UNKNOWN || sides[0].sampled)
+	if (change.verdict != VERDICT_NOISE || change.noise == NOISE_UNKNOWN || !has_calls)
 		return change;
 
 	// A few stalls can hide a change from the total. It must still have gone the same way.
-	struct interval typical = repeated ? between_runs(sides, runs, alpha / 2, true) :
-					     typical_within_run(sides, alpha / 2);
-	double estimate =
-		sides[1].total_ns / (double)runs[1] / (sides[0].total_ns / (double)runs[0]) - 1;
-	enum verdict verdict = verdict_of(typical, threshold);
+	struct interval typical =
+		widen_from_middle(repeated ? between_runs(sides, runs, alpha, true) :
+					     typical_within_run(sides, alpha),
+				  test.typical_drift);
+	enum verdict verdict = change_verdict(typical, test.threshold);
 	if (verdict != VERDICT_NOISE &&
-	    verdict == verdict_of((struct interval){ estimate, estimate }, threshold))
+	    verdict == change_verdict((struct interval){ estimate, estimate }, test.threshold))
 		change = (struct change){ verdict, change.noise, true, typical };
 	return change;
 }

@@ -1,4 +1,5 @@
-/* Has one zone's time changed, or is the difference noise? docs/comparing.md gives the method. */
+/* Has the time of one zone, function or wait changed, or is the difference noise? docs/comparing.md
+ * gives the method. */
 #ifndef LEVER_UTIL_CHANGE_H
 #define LEVER_UTIL_CHANGE_H
 
@@ -20,6 +21,8 @@ struct observed {
 	bool sampled; // Its calls are samples.
 };
 
+#define NO_INTERVAL ((struct interval){ NAN, NAN })
+
 enum verdict { VERDICT_WORSE, VERDICT_BETTER, VERDICT_ADDED, VERDICT_REMOVED, VERDICT_NOISE };
 extern const char *const verdict_names[];
 
@@ -32,12 +35,30 @@ struct change {
 	struct interval interval; // As a fraction of the baseline; not finite if there is none.
 };
 
-/**
- * `sides` and `runs` are the baseline's, then the current one's. It is a change if its whole
- * interval is beyond the fraction `threshold`. Noise passes for one with a chance of at most
- * `alpha`.
- */
-struct change change_judge(const struct observed sides[2], const size_t runs[2], double alpha,
-			   double threshold);
+/** How the machine may have differed between the sides, unseen within them. As log ratios. */
+struct drift {
+	double speed; // It may have been this much faster or slower.
+	double load; // Other programs may have added this to the current side; if negative, the
+		     // baseline.
+};
+
+/** Widen an interval of changes around `change`, so that it allows for drift too. */
+struct interval change_widen(struct interval interval, double change, struct drift drift);
+
+/** Worse or better if the whole interval is beyond the fraction `threshold`. */
+enum verdict change_verdict(struct interval interval, double threshold);
+
+/** The standard deviation of a run's total as a fraction of its mean, on the steadier side. */
+double change_spread(const struct observed sides[2], const size_t runs[2]);
+
+struct change_test {
+	double alpha; // Noise passes for a change with at most this chance.
+	double threshold;
+	struct drift drift, typical_drift; // Of the total time, and of the typical time.
+};
+
+/** `sides` and `runs` are the baseline's, then the current one's. */
+struct change change_judge(const struct observed sides[2], const size_t runs[2],
+			   struct change_test test);
 
 #endif

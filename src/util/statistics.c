@@ -4,6 +4,8 @@
 
 // Beyond this, Student's distribution is the normal one for all that we care.
 #define FREEDOM_MAX 1e5
+// Any value is valid. A larger one shows large effects sooner, and small ones later.
+#define EFFECT_VARIANCE 2
 
 /** The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method. */
 static double beta_fraction(double a, double b, double x)
@@ -42,6 +44,17 @@ double student_critical(double alpha, double degrees_of_freedom)
 			break;
 	}
 	return t;
+}
+
+/*
+ * The one-sample Bayes factor for an effect size drawn from N(0, EFFECT_VARIANCE) is a martingale
+ * when there is no effect, so by Ville's inequality it ever reaches 1 / alpha with a chance of at
+ * most alpha. This solves for the t at which it does.
+ */
+double sequential_critical(double alpha, double count)
+{
+	double spread = 1 + count * EFFECT_VARIANCE, odds = pow(sqrt(spread) / alpha, 2 / count);
+	return odds < spread ? sqrt((count - 1) * (odds - 1) / (1 - odds / spread)) : INFINITY;
 }
 
 struct sample sample_of(const double *values, size_t count)

@@ -18,6 +18,12 @@ struct interval {
 /** The t that Student's distribution exceeds, either way, with probability `alpha`. */
 double student_critical(double alpha, double degrees_of_freedom);
 
+/**
+ * The same for a mean that is looked at after every new measurement: the chance that t is ever
+ * beyond it, at any `count`, is at most `alpha`. Infinite while the count is too small.
+ */
+double sequential_critical(double alpha, double count);
+
 struct sample sample_of(const double *values, size_t count);
 
 /**

@@ -10,7 +10,9 @@ export GIT_CONFIG_GLOBAL=/dev/null CMAKE_GENERATOR=Ninja
 # These differ from what a reader would get, to keep the test short and within its folder.
 
 # A --duration is cut to a second, and is as the page has it only if that fails on a busy machine.
+# A comparison is cut to two rounds.
 lever() {
+	[ "$1" != compare ] || set -- "$@" --runs 2 --warmup 0 --profiles 1
 	local words=("$@") i
 	for i in "${!words[@]}"; do
 		[ "${words[i]}" != --duration ] || words[i + 1]=1s

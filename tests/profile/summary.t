@@ -159,6 +159,8 @@ Read back, it is still known to be luck: one sample in three is no gain.
   name,verdict
   parse,noise
   worker,noise
+  lookup,noise
+  refill,noise
 
 With zones, the trace tells what their slowest calls did.
 

@@ -46,10 +46,11 @@ await inReport(browser, 'run.html', {
       changes.filter((row) => verdicts.includes(row.verdict)).map((row) => row.name);
     assert.deepEqual(await namesIn('.card.worse'), judged('worse', 'added'));
     assert.deepEqual(await namesIn('.card.better'), judged('better', 'removed'));
-    assert(await page.locator('.aside table').isHidden());
-    await page.getByText('within noise').first().click();
+    const noise = tableIn(page.locator('.aside'), 'changes');
+    assert(await noise.isHidden());
+    await page.locator('summary', { hasText: 'within noise' }).click();
     assert.deepEqual(
-      (await shownRows(page.locator('.aside table'))).map((row) => row.zone),
+      (await shownRows(noise)).map((row) => row.zone),
       judged('noise'),
     );
     const csv = lever('diff', 'before', 'after', '--format', 'csv').split(/^/m);

@@ -26,26 +26,33 @@ threshold, or if the zone only sometimes comes up.
   worse
 
 For one name, each of the two tests gets 2.5%. Here the standard error is 5 us, t(8) for that is
-2.7515, and so the interval is (300 +- 13.76) / 1010.
+2.7515, and so the interval is (300 +- 13.76) / 1010. These traces do not say in what order they ran, so
+drift widens it, though by no more than ten times the runs' own spread of 0.6%. They have no CPU time.
 
   $ lever diff --filter slow base now
+  No verdict on the program: noise could hide up to 110% in wall time.
   1 worse among 1 zone name.
   Noise is measured between runs (5 baseline, 5 current); times are per run.
-  Intervals are 95%, for all names at once. A change has all of its interval beyond 5%.
+  Intervals are 95%, and allow for the machine's drift. A change has all of its interval beyond 5%.
+  To see smaller changes, add more runs, or let 'lever compare' run both until it is clear.
+  
+  verdict  time   change     by  interval         baseline  current
+  noise    wall  +411 us  +9.4%  -43.0% to +110%   4.36 ms  4.78 ms
+  unknown  cpu
   
   verdict  zone   change      by  interval          baseline  current  in self  calls
-  worse    slow  +300 us  +29.7%  +28.3% to +31.1%   1.01 ms  1.31 ms  +300 us  1
+  worse    slow  +300 us  +29.7%  +22.0% to +37.9%   1.01 ms  1.31 ms  +300 us  1
   $ lever diff --filter 'slow|new' --format md base now | tail -n 4
   | verdict | zone | change | by | interval | baseline | current | in self | calls |
   | --- | --- | ---: | ---: | --- | ---: | ---: | ---: | --- |
-  | worse | slow | +300 us | +29.7% | +28.2% to +31.2% | 1.01 ms | 1.31 ms | +300 us | 1 |
+  | worse | slow | +300 us | +29.7% | +22.0% to +37.9% | 1.01 ms | 1.31 ms | +300 us | 1 |
   | added | new | +20.0 us |  |  | 0 ns | 20.0 us | +20.0 us | 0 to 2 |
 
 "No change" says how much the noise could be hiding.
 
-  $ lever diff --filter noisy base now | sed -n '1p;$p'
+  $ lever diff --filter noisy base now | sed -n '2p;/largest/p'
   No change beyond noise among 1 zone name.
-  The largest difference, noisy (+100%), may be anything from -10.1% to +210%.
+  The largest difference, noisy (+100%), may be anything from -11.1% to +217%.
 
 The gate trips on a real slowdown that is large enough, and on a run with nothing in it.
 
@@ -69,21 +76,20 @@ A subfolder is one run, however many traces it has, and a stray empty file is no
   work,1104000,2204000,2,2,worse
 
 One run can be compared with several. With one a side, the spread of the calls has to do, and a zone
-that ran once has none.
+that ran once has none. Nor can it be told how runs differ, so only what more than doubles is a change.
 
   $ lever diff --filter slow --format csv base now/0.json | cut -d, -f6,12 | tail -n 1
   worse,runs
-  $ run a.json steady:100,101,99,100 wild:10,400,20,300 more:50,50 once:100
-  $ run b.json steady:130,131,129,130 wild:20,500,10,400 more:50,50,50,50 once:200
-  $ lever diff a.json b.json 2>/dev/null | grep -c 'within the run'
-  1
+  $ run a.json steady:100,101,99,100 wild:10,400,20,300 more:50,50 once:100 same:900,900
+  $ run b.json steady:130,131,129,130 wild:20,500,10,400 more:50,50,50,50,50,50,50,50 once:200 same:900,900
   $ lever diff --format csv a.json b.json 2>log | cut -d, -f1,6,12; cat log
   name,verdict,noise_from
-  steady,worse,calls
   more,worse,calls
   wild,noise,calls
+  steady,noise,calls
   once,noise,
-  lever: warning: once (+100%) ran once a side, so the noise is unknown and there is no verdict; compare folders of several runs
+  same,noise,calls
+  lever: warning: once (+100%) ran once a side, so the noise is unknown and there is no verdict; record five runs a side in turn, or use 'lever compare'
 
 A stall in one run does not hide a slowdown of the typical call.
 

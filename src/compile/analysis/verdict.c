@@ -139,9 +139,9 @@ static enum verdict judge_repeats(struct trial *trial, struct judged *judged, do
 		sides[side].runs.items = trial->measures.items + (side ? runs[0] : 0);
 		sides[side].runs.count = runs[side];
 	}
-	// change_judge() gives half of alpha to the total and half to the typical time. Here
-	// the two are the same figure, and so one test.
-	struct change change = change_judge(sides, runs, 2 * alpha, trial->options->threshold);
+	struct change change = change_judge(
+		sides, runs,
+		(struct change_test){ .alpha = alpha, .threshold = trial->options->threshold });
 	judged->interval = change.interval;
 	return change.verdict;
 }

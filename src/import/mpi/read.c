@@ -111,20 +111,6 @@ struct mpi_job *job_find(const char *folder)
 	return NULL;
 }
 
-/** The first of its kind, or with `last` the last. */
-static bool read_attachment(const struct reader *reader, enum rank_key key, bool last, void *ret,
-			    size_t size)
-{
-	const struct attachment *all = BUFFER_ITEMS(&reader->extras.attachments, struct attachment);
-	size_t count = BUFFER_COUNT(&reader->extras.attachments, struct attachment);
-	for (size_t i = 0; i < count; i++) {
-		const struct attachment *one = &all[last ? count - 1 - i : i];
-		if (one->kind == ATTACHMENT_MPI && one->key == key && one->size >= size)
-			return lvr_read(reader->fd, ret, size, one->offset) == (ssize_t)size;
-	}
-	return false;
-}
-
 static void learn(const struct mpi_job *job, struct member *member, const struct trace *file)
 {
 	const struct reader *reader = file->reader;
@@ -132,11 +118,15 @@ static void learn(const struct mpi_job *job, struct member *member, const struct
 	struct rank_identity identity = { .host = "?" };
 	struct rank_reading start = { 0 }, end = { 0 };
 	memset(facts, 0, sizeof(*facts));
-	read_attachment(reader, RANK_IDENTITY, false, &identity, sizeof(identity));
+	lvr_reader_attachment(reader, ATTACHMENT_MPI, RANK_IDENTITY, false, &identity,
+			      sizeof(identity));
 	memcpy(facts->host, identity.host, sizeof(facts->host) - 1);
-	facts->initialised = read_attachment(reader, RANK_START, false, &start, sizeof(start));
-	facts->finalised = read_attachment(reader, RANK_END, true, &end, sizeof(end));
-	facts->exited = read_attachment(reader, RANK_EXIT, true, &facts->exit, sizeof(facts->exit));
+	facts->initialised = lvr_reader_attachment(reader, ATTACHMENT_MPI, RANK_START, false,
+						   &start, sizeof(start));
+	facts->finalised =
+		lvr_reader_attachment(reader, ATTACHMENT_MPI, RANK_END, true, &end, sizeof(end));
+	facts->exited = lvr_reader_attachment(reader, ATTACHMENT_MPI, RANK_EXIT, true, &facts->exit,
+					      sizeof(facts->exit));
 	facts->partial = file->incomplete;
 	facts->has_events = file->events;
 	facts->run = start.run;

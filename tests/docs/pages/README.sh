@@ -2,6 +2,7 @@
 project
 cp "$SOURCE/tests/docs/given/app.c" .
 compile app
+cp app old
 mkdir before after
 traces before/1.lever after/1.lever
 export CXX=clang++

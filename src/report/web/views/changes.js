@@ -1,9 +1,10 @@
-// A comparison: regressions and improvements apart, and noise set aside.
+// A comparison: the whole program, then regressions and improvements apart, and noise set aside.
 import { largest, rowsIn, tableOf } from '../lib/data.js';
 import { h, svg } from '../lib/dom.js';
 import { clamp, counted, showChange, showCount, showPercent, ticks } from '../lib/units.js';
 import { tableCard } from '../parts/table.js';
 import { tip } from '../parts/tooltip.js';
+import { changeFlameCard } from './change_flame.js';
 
 const WIDTH = 150;
 const HEIGHT = 18;
@@ -54,6 +55,17 @@ function intervals(rows) {
   };
 }
 
+/** @param {Page} page A build has no such table. */
+function programCard(page) {
+  const rows = rowsIn(page.section, 'program');
+  const tone = ['worse', 'better'].find((verdict) => rows.some((row) => row.verdict === verdict));
+  return tableCard(page, 'program', {
+    title: 'The whole program',
+    classes: `program ${tone ?? 'neutral'}`,
+    chart: intervals(rows),
+  });
+}
+
 /** @param {Page} page */
 function render(page) {
   const rows = rowsIn(page.section, 'changes');
@@ -97,7 +109,9 @@ function render(page) {
     chart: intervals(noise),
   };
   return [
+    programCard(page),
     group('Regressions', ['worse', 'added']),
+    changeFlameCard(page),
     group('Improvements', ['better', 'removed']),
     noise.length > 0 &&
       h(
@@ -106,8 +120,22 @@ function render(page) {
         h('summary', '', `${isCut ? 'Over ' : ''}${counted(noise.length, 'difference')} within noise`),
         tableCard(page, 'changes', aside),
       ),
+    rowsIn(page.section, 'change_tree').length > 0 &&
+      h(
+        'details',
+        'aside paths',
+        h('summary', '', 'The flame graph as a table'),
+        tableCard(page, 'change_tree', { title: 'Call paths' }),
+      ),
   ];
 }
 
-/** @returns {ViewPlan[]} */
-export const changesViews = () => [{ id: 'changes', title: 'Changes', tables: ['changes'], render }];
+/**
+ * Profiles that have no times have only the table "shares", which needs no view of its own.
+ * @param {Section} section
+ * @returns {ViewPlan[]}
+ */
+export const changesViews = (section) =>
+  tableOf(section, 'changes')
+    ? [{ id: 'changes', title: 'Changes', tables: ['program', 'changes', 'change_tree'], render }]
+    : [];
