@@ -14,11 +14,12 @@ perf record -q -e cpu-clock -g -o frames.data -- sh -c "$own"
 perf record -q -e cpu-clock -F 1000 --call-graph dwarf -o dwarf.data -- sh -c "$own"
 perf record -q -e cpu-clock -g -o sqlite.data -- sqlite3 :memory: "$query" >/dev/null
 
-# The largest difference in any function's share, in points. perf has only addresses for code with no name.
+# The largest difference in any function's share, in points. Left out are perf's rows for bare addresses,
+# and those that lever names otherwise: NAME@plt, and NAME@VERSION for an obsolete alias.
 disagreement() {
 	perf report -i "$1" --stdio --no-children -g none -F overhead,sym 2>/dev/null >theirs
 	lever summary --format json "$1" | jq -r '.tables.functions[] | "\(.name) \(.share * 100)"' |
-		awk 'NR == FNR { if ($1 ~ /%$/ && $3 !~ /^0x|@plt$/) { theirs[$3] += $1; named += $1 }; next }
+		awk 'NR == FNR { if ($1 ~ /%$/ && $3 !~ /^0x|^[^@]*@[^@]*$/) { sub(/@@.*/, "", $3); theirs[$3] += $1; named += $1 }; next }
 			{ ours[$1] += $NF }
 			END { for (name in theirs) { gap = theirs[name] - ours[name]; gap = gap < 0 ? -gap : gap; most = gap > most ? gap : most }
 				print named ? most + 0 : 100 }' theirs -

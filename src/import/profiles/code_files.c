@@ -24,6 +24,8 @@ struct place_in_file {
 struct function_in_file {
 	uint64_t entry;
 	struct stack_frame frame;
+	const char *alias; // The best of its names, if it has several;
+	int alias_rank; // and how good that is.
 };
 
 struct build_id build_id_parse(struct str text)
@@ -104,11 +106,53 @@ static void open_file(const struct code_files *files, struct profiled_file *file
 	}
 }
 
+/** As perf has it, so that both name a function alike; but no name of an obsolete version is best.
+ */
+static int rank_alias(const char *name, const GElf_Sym *symbol)
+{
+	const int length_ranks = 1 << 16, underscore_ranks = 16;
+	int binding = GELF_ST_BIND(symbol->st_info);
+	bool is_obsolete = strchr(name, '@') && !strstr(name, "@@");
+	int kind = is_obsolete || !symbol->st_size ? 0 :
+		   binding == STB_WEAK		   ? 1 :
+		   binding == STB_LOCAL		   ? 2 :
+						     3;
+	int underscores = (int)LESSER(strspn(name, "_"), (size_t)underscore_ranks - 1);
+	return ((kind + 1) * underscore_ranks - underscores) * length_ranks +
+	       (int)strnlen(name, (size_t)length_ranks - 1);
+}
+
+static void choose_aliases(struct profiled_file *file)
+{
+	const struct spans *functions = &file->module.functions;
+	int count = file->module.module ? dwfl_module_getsymtab(file->module.module) : 0;
+	for (int i = 1; i < count; i++) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		const char *name = dwfl_module_getsym_info(file->module.module, i, &symbol,
+							   &address, NULL, NULL, NULL);
+		const struct span *last = name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ?
+						  spans_find(functions, address) :
+						  NULL;
+		if (!last || last == functions->items || last[-1].start != address)
+			continue;
+		struct function_in_file *function =
+			MAP_ADD(&file->functions, struct function_in_file, address);
+		must(function);
+		if (rank_alias(name, &symbol) > function->alias_rank) {
+			function->alias = name;
+			function->alias_rank = rank_alias(name, &symbol);
+		}
+	}
+}
+
 static struct place_in_file *place_of(struct code_files *files, struct profiled_file *file,
 				      uint64_t offset)
 {
-	if (!file->is_opened)
+	if (!file->is_opened) {
 		open_file(files, file);
+		choose_aliases(file);
+	}
 	// All the code of a file that cannot be read is alike.
 	struct place_in_file *place =
 		MAP_ADD(&file->places, struct place_in_file, file->module.module ? offset : 0);
@@ -140,6 +184,7 @@ static struct stack_frame function_at(struct code_files *files, struct profiled_
 	if (function->frame.function)
 		return function->frame;
 	struct named_code code = { .module = file->path };
+	symbol = function->alias ? function->alias : symbol;
 	if (symbol)
 		code.function = samples_symbol(store, (struct str){ symbol, strcspn(symbol, "@") });
 	else if (entry)
