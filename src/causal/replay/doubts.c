@@ -9,6 +9,9 @@
 // What the replay is off by where nothing in the recording is in doubt; `./dev bench replay`.
 #define METHOD_MARGIN 0.015
 #define METHOD_MARGIN_PER_GAIN 0.04
+#define SATURATED_MARGIN_PER_GAIN \
+	0.15 // Three threads on two cores each get a half, or all, of one.
+#define THREADS_MARGIN 0.003 // Cores differ in speed, which shifts who waits for whom.
 #define CROWDED_WEIGHT 0.1 // A burst of other load changes little but when threads run.
 #define STACKED_WEIGHT 0.5
 
@@ -222,6 +225,19 @@ static void doubt_scheduler(const struct doubts *doubts, const struct trial *tri
 	      "threads may have shared a core while another was free");
 }
 
+/** For the luck of sampling, and the method's own error. */
+static double margin_of(const struct replayer *replayer, const struct doubts *doubts,
+			const struct trial *trial, double gain, double bound)
+{
+	double luck = 0;
+	for (size_t i = 0; i < trial->count; i++)
+		luck = fmax(luck, trial->changes[i].target->luck);
+	double fixed =
+		METHOD_MARGIN + (replayer->model->recording.threads.count > 1 ? THREADS_MARGIN : 0);
+	double per_gain = METHOD_MARGIN_PER_GAIN + SATURATED_MARGIN_PER_GAIN * doubts->saturated;
+	return hypot(Z_95 * luck * gain, fmin(fixed, bound) + per_gain * fabs(gain));
+}
+
 struct estimate estimate_of(const struct replayer *replayer, const struct doubts *doubts,
 			    const struct trial *trial, size_t metric)
 {
@@ -250,11 +266,7 @@ struct estimate estimate_of(const struct replayer *replayer, const struct doubts
 	      doubts->crowded > miss ? "other load on the machine" :
 				       "the replay misses the recorded time");
 
-	double luck = 0;
-	for (size_t i = 0; i < trial->count; i++)
-		luck = fmax(luck, trial->changes[i].target->luck);
-	double margin = hypot(Z_95 * luck * gain,
-			      fmin(METHOD_MARGIN, bound) + METHOD_MARGIN_PER_GAIN * fabs(gain));
+	double margin = margin_of(replayer, doubts, trial, gain, bound);
 	widening.estimate.low -= margin;
 	widening.estimate.high = fmin(widening.estimate.high + margin, 1);
 	return widening.estimate;
