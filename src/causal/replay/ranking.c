@@ -25,6 +25,13 @@ static double shared_ns(const struct model *model, const struct standing *a,
 					  0;
 }
 
+/** Recursion and cut stacks can make a caller seem deeper than a function that calls no other. */
+static bool may_be_within(const struct replay_target *part, const struct replay_target *target)
+{
+	return part->depth > target->depth &&
+	       (part->kind != REPLAY_FUNCTION || target->leaf_ns < CONTAINED * target->ns);
+}
+
 /** Whether a more specific target has most of its gain. */
 static bool has_better_place(const struct model *model, const struct standing *standings,
 			     size_t count, const struct standing *outer)
@@ -32,7 +39,7 @@ static bool has_better_place(const struct model *model, const struct standing *s
 	const struct replay_target *target = outer->curve->target;
 	for (const struct standing *inner = standings; inner < standings + count; inner++) {
 		const struct replay_target *part = inner->curve->target;
-		if (!is_code(inner) || part->depth <= target->depth)
+		if (!is_code(inner) || !may_be_within(part, target))
 			continue;
 		bool keeps_most =
 			outer->estimate.gain >= GAIN_OF_NOTE ?
@@ -52,7 +59,7 @@ static bool only_calls_others(const struct model *model, const struct standing *
 	for (const struct standing *inner = standings; inner < standings + count; inner++) {
 		const struct replay_target *part = inner->curve->target;
 		if (!is_code(inner) || part->kind != REPLAY_FUNCTION ||
-		    part->depth <= target->depth)
+		    !may_be_within(part, target))
 			continue;
 		for (size_t i = 0; i < context_words(model); i++)
 			called[i] |= part->contexts[i];

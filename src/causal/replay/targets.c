@@ -199,6 +199,8 @@ static bool add_code(const struct model *model, const struct matcher *matcher,
 		    (target.kind == REPLAY_WAIT && !is_wait_at(catalog, matcher, context, found)))
 			continue;
 		include(model, &target, i);
+		target.leaf_ns +=
+			!is_site && found == stack_own_part(catalog, context->stack) ? ns : 0;
 		target.depth += is_site ? 0 : ns * matches[found].depth;
 		heaviest = ns > most_ns ? found : heaviest;
 		most_ns = fmax(most_ns, ns);

@@ -15,6 +15,7 @@ struct replay_target {
 	VECTOR(uint32_t) locks; // Of a lock: the script's objects.
 	double ns; // In its contexts. For a lock, the waits for it too.
 	double cpu_ns; // The part of that for which threads ran.
+	double leaf_ns; // The part in which it called no other function of the program's.
 	double luck; // The standard error of that time, as a fraction of it.
 	double depth; // How far in from the outermost frame it is, on average.
 };
