@@ -187,7 +187,7 @@ on the page too.
   $ BROWSER=./browser report a.json -o 'my report.html' --open; await opened; sed "s|$(pwd -P)||" opened
   /my report.html
   $ BROWSER=no-such-browser report a.json --open
-  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /tmp/cramtests-uujs8gh8/command.t/report.html yourself
+  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /*/report.html yourself (glob)
   [1]
   $ report a.json -o - | cmp - report.html
 
