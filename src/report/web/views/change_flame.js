@@ -1,6 +1,6 @@
 // The differential flame graph: both sides' call paths, coloured by how each has changed.
 import { FlameGraph } from '../charts/flame.js';
-import { largest, rowsIn, tableOf } from '../lib/data.js';
+import { largest, rowsIn, smallest, tableOf } from '../lib/data.js';
 import { fill, h } from '../lib/dom.js';
 import { showCell, showChange, showNs } from '../lib/units.js';
 import { card, chooser, facts, legend } from '../parts/card.js';
@@ -65,8 +65,8 @@ export function changeFlameCard(page) {
   const measures = MEASURES.filter(({ kind }) => paths.some((row) => row.kind === kind));
   if (!measures.length) return null;
   const changed = rowsIn(section, 'program').filter((row) => row.verdict in FILLS);
-  const programNs = largest(changed.map((row) => Math.abs(row.change_ns)));
-  const suspectNs = programNs ? SUSPECT_SHARE * programNs : Infinity;
+  const changesNs = changed.map((row) => Math.abs(row.change_ns));
+  const suspectNs = SUSPECT_SHARE * smallest(changesNs, Infinity);
   const isCut = Boolean(tableOf(section, 'change_tree')?.omitted);
   const about = h('span');
   const graph = new FlameGraph();
@@ -111,7 +111,7 @@ export function changeFlameCard(page) {
   const key = legend([
     ['slower', 'slower or new'],
     ['faster', 'faster or gone'],
-    ...(programNs ? suspects : []),
+    ...(changed.length ? suspects : []),
     ['fill-8', 'within noise'],
   ]);
   return card(
