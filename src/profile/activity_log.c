@@ -31,6 +31,7 @@ void activity_log_init(struct activity_log *log, struct live_file *file, struct 
 	log->unknown = add_placeholder(&log->writer, FUNCTION_UNKNOWN);
 	log->kernel = add_placeholder(&log->writer, FUNCTION_KERNEL);
 	log->cut = add_placeholder(&log->writer, FUNCTION_CUT);
+	log->agent = add_placeholder(&log->writer, FUNCTION_AGENT);
 }
 
 void activity_log_deinit(struct activity_log *log)
@@ -156,8 +157,11 @@ uint32_t activity_log_stack(struct activity_log *log, const uint32_t *places, si
 		uint32_t place = code_index_resolve(log->code, places[i]);
 		if (!place || place == PLACE_GAP)
 			stack = call_placeholder(log, stack, place ? log->cut : log->unknown);
-		else
+		else if (code_index_place(log->code, place).function)
 			stack = call_place(log, stack, place);
+		else if (!i) // Our agents' frames are left out, but their time is not their
+			     // caller's.
+			stack = call_placeholder(log, stack, log->agent);
 	}
 	return flags & SAMPLE_IN_KERNEL ? call_placeholder(log, stack, log->kernel) : stack;
 }

@@ -16,7 +16,7 @@ struct activity_log {
 	VECTOR(uint32_t) functions,
 		files; // The writer's numbers, by target; 0 until one is needed.
 	VECTOR(uint32_t) inlined; // Scratch: the places within one frame.
-	uint32_t unknown, kernel, cut; // Functions.
+	uint32_t unknown, kernel, cut, agent; // Functions.
 };
 
 void activity_log_init(struct activity_log *log, struct live_file *file, struct code_index *code);

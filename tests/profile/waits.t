@@ -93,6 +93,21 @@ A busy lock is summed, with none of its uses lost. So are many locks that are ta
   $ query "select count(*) < 400000 from syncs"
   1
 
+The time that the agent's wrappers take is its own, and is not put down to the function that locks.
+
+  $ cat >locking.c <<'END'
+  > #include <pthread.h>
+  > int main(void)
+  > {
+  > 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  > 	for (int i = 0; i < 10000000; i++)
+  > 		pthread_mutex_lock(&lock), pthread_mutex_unlock(&lock);
+  > }
+  > END
+  $ cc -O2 -g locking.c -o locking && lever record --sample --waits -- ./locking 2>record.log
+  $ lever summary --format json trace.lever 2>log | jq '.tables.functions | map({(.name): .self_ns}) | add | .["[lever]"] > .main'
+  true
+
 Each thread uses 50 ms of CPU time by its own clock, with more threads than this has cores. That is what its life less
 its waits comes to, and no two waits overlap.
 

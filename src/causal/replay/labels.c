@@ -1,7 +1,7 @@
 #include "causal/replay/labels.h"
 
 #include "trace/activity/stack.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 #include "util/number.h"
 
 #include <math.h>
@@ -39,7 +39,7 @@ static uint64_t key_of(struct likeness likeness, enum closeness closeness)
 		likeness.from_site = likeness.to_site = 0;
 	if (closeness == ANY)
 		likeness.role = 0;
-	return lvr_hash(&likeness, sizeof(likeness), 0);
+	return hash_identity(&likeness, sizeof(likeness), 0);
 }
 
 void labeller_begin(struct labeller *labeller, struct model *model)

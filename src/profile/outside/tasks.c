@@ -1,7 +1,7 @@
 #include "profile/outside/tasks.h"
 
 #include "profile/outside/running.h"
-#include "util/nomalloc/hash.h"
+#include "util/nomalloc/identity.h"
 #include "util/number.h"
 
 #include <stdio.h>
@@ -199,8 +199,8 @@ static void open_file(struct code_index *code, struct code_file *file, uint64_t 
 				   file->path;
 	struct str build_id = { file->identity.build_id, LESSER(file->identity.build_id_size,
 								sizeof(file->identity.build_id)) };
-	uint64_t key = lvr_hash(file->path, strlen(file->path),
-				lvr_hash(&file->identity, sizeof(file->identity), 0));
+	uint64_t key = hash_identity(file->path, strlen(file->path),
+				     hash_identity(&file->identity, sizeof(file->identity), 0));
 	file->is_opened = true;
 	file->module = code_index_announce(code, key, path, file->has_build_id ? &build_id : NULL,
 					   file->is_program);

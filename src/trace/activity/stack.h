@@ -7,6 +7,7 @@
 // Frames that are no code.
 #define FUNCTION_UNKNOWN "[unknown]"
 #define FUNCTION_KERNEL "[kernel]" // Time in the kernel, whose own frames were not seen.
+#define FUNCTION_AGENT "[lever]" // Time in a library that lever preloaded.
 #define FUNCTION_CUT "[cut]" // Frames were left out here.
 
 /** Go through the frames of a stack, innermost first. */
