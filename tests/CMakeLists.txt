@@ -38,7 +38,7 @@ lever_test_program(two_versions program lever::lever zones/programs/two_versions
 lever_test_program(like_nfs plugin "" runtime/programs/like_nfs.c)
 
 if(LEVER_TOOL)
-  foreach(part profile causal gpu gpu/regions mpi docs)
+  foreach(part profile causal gpu gpu/regions mpi report docs)
     add_subdirectory(${part})
   endforeach()
 endif()

@@ -6,6 +6,7 @@
  * is an hour ahead of the one before, and 10 ppm faster.
  *
  *   slow=RANK     that rank's "solve" takes 400 us more
+ *   slow_ranks=N  so many ranks from that one on do (default: 1)
  *   every=N       an MPI_Allreduce follows every Nth step
  *   jitter=NS     each zone takes up to that much more
  *   per_host=N    ranks on a host (default: 4)
@@ -33,8 +34,8 @@ static const char *const names[SITES] = {
 
 static struct {
 	const char *folder;
-	int64_t ranks, steps, slow, every, jitter, per_host, lie;
-} plan = { .slow = -1, .per_host = 4 };
+	int64_t ranks, steps, slow, every, jitter, per_host, lie, slow_ranks;
+} plan = { .slow = -1, .per_host = 4, .slow_ranks = 1 };
 
 struct rank {
 	uint32_t number;
@@ -279,8 +280,10 @@ static void end_rank(struct rank *rank)
 
 static bool read_plan(int argc, char **argv)
 {
-	static const char *const keys[] = { "slow=", "every=", "jitter=", "per_host=", "lie=" };
-	int64_t *values[] = { &plan.slow, &plan.every, &plan.jitter, &plan.per_host, &plan.lie };
+	static const char *const keys[] = { "slow=",	 "every=", "jitter=",
+					    "per_host=", "lie=",   "slow_ranks=" };
+	int64_t *values[] = { &plan.slow,     &plan.every, &plan.jitter,
+			      &plan.per_host, &plan.lie,   &plan.slow_ranks };
 	for (int i = 4; i < argc; i++) {
 		size_t key = 0;
 		while (key < ARRAY_SIZE(keys) &&
@@ -317,7 +320,11 @@ int main(int argc, char **argv)
 				end_chunk(rank);
 				write_out(rank, false);
 			}
-			work(rank, SOLVE, step, rank->number == plan.slow ? 500000 : 100000);
+			work(rank, SOLVE, step,
+			     plan.slow >= 0 && rank->number >= plan.slow &&
+					     rank->number < plan.slow + plan.slow_ranks ?
+				     500000 :
+				     100000);
 			work(rank, TIDY, step, 200000);
 			post(rank, step);
 		}

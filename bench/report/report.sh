@@ -23,6 +23,7 @@ heading Trace 'File, MB' 'Usable after, s' 'Median frame, ms' '95% of frames, ms
 for name in ${CASES:-regular random long}; do
 	LEVER_OUTPUT=$name.lever record "$name"
 	read -r seconds mib < <(bench_measure lever report "$name.lever" -o "$name.html" 2>/dev/null | tail -n 1)
+	note worst.writing "$seconds"
 	note "size.$name" "$(stat -c %s "$name.html") / 1e6"
 	for ((round = 0; round < ROUNDS; round++)); do
 		read -r usable middle slow < <(node "$here/report.js" "$name.html" "${search[$name]}")
@@ -37,4 +38,5 @@ done
 target 'MB in the largest file' "$(largest worst.size)" '<=' 20
 target 'seconds until the slowest timeline is usable' "$(largest worst.usable)" '<=' 2
 target 'ms a frame on the slowest, at the 95th percentile' "$(largest worst.slow)" '<=' 33
+target 'seconds to write the slowest' "$(largest worst.writing)" '<=' 8
 finish

@@ -2,10 +2,12 @@
 #include "format/checksum.h"
 #include "format/reader.h"
 #include "format/stored.h"
+#include "util/nomalloc/hash.h"
 
 #include <errno.h>
 
 #define CACHED_SITES 4096
+#define CACHED_NAMES 16384
 
 /** The line on which a chunk's first event lies; its own reading is taken a little later. */
 static const struct timebase_line *first_line(const struct reader *reader,
@@ -44,6 +46,9 @@ struct replay {
 		uint64_t key;
 		uint32_t site;
 	} cache[CACHED_SITES];
+	struct named_site {
+		uint32_t unnamed, name, site;
+	} named[CACHED_NAMES]; // By the hash of a name that was given at run time.
 	struct args_batch out;
 	char args[OUT_CAPACITY];
 };
@@ -65,9 +70,15 @@ static uint32_t named_site(struct replay *replay, const struct stored *stored)
 	uint32_t id = site_of(replay, stored->id);
 	if (!stored->name.data)
 		return id;
+	struct named_site *known =
+		&replay->named[lvr_hash(stored->name.data, stored->name.size, id) % CACHED_NAMES];
+	if (known->site && known->unnamed == id &&
+	    str_equal(catalog_string(catalog, known->name), stored->name))
+		return known->site;
 	struct site site = *catalog_site(catalog, id);
 	site.name = lvr_catalog_add_string(catalog, stored->name);
-	return lvr_catalog_add_site(catalog, site);
+	*known = (struct named_site){ id, site.name, lvr_catalog_add_site(catalog, site) };
+	return known->site;
 }
 
 static inline void begin_zone(struct replay *replay, uint32_t site)

@@ -1,4 +1,4 @@
-#include "mpi/ranks.h"
+#include "mpi/culprits.h"
 #include "trace/finding.h"
 #include "trace/trace.h"
 #include "util/nomalloc/out.h"
@@ -15,6 +15,11 @@
 // A cause or an imbalance is a finding if it costs this share of the time.
 #define FINDING_SHARE 0.05
 #define CAUSE_FINDINGS_MAX 2
+#define CAUSE_ROWS_TRIED 64
+// Of all ranks: so many that are late together still stand out, if they cause nearly all the
+// waiting.
+#define CULPRITS_SHARE_MAX 0.8
+#define NEARLY_ALL 0.9
 
 static const struct column cause_columns[] = {
 	{ "rank", "rank", UNIT_PLAIN, 0, 0 },
@@ -162,25 +167,51 @@ static void end_row(struct table *table, const struct sheet *sheet, uint32_t pla
 	table_put_text(table, str_from(sheet->ranks->job->path));
 }
 
-/** For the row that was just added, if it is among the first and large enough. */
+/** Whether an earlier finding has named this cause's rank along with another. */
+static bool is_named(const struct table *table, const char *place, int64_t ns)
+{
+	for (size_t i = 0; i < table->findings.count; i++) {
+		const struct finding *other = &table->findings.items[i];
+		int64_t leader_ns = table_cell_named(table, other->row, "caused_ns")->integer;
+		if (strcmp(other->subject, place) == 0 &&
+		    (double)ns >= CULPRIT_LIKE * (double)leader_ns)
+			return true;
+	}
+	return false;
+}
+
+/** For the row that was just added, with the ranks that are as late from the same place. */
 static void add_cause_finding(struct table *table, const struct sheet *sheet,
 			      const struct cause *cause)
 {
 	size_t row = table_rows(table) - 1;
-	if (row >= CAUSE_FINDINGS_MAX || (double)cause->ns < FINDING_SHARE * sheet->all_ranks_ns)
+	const char *place = place_name(sheet, cause->place).data;
+	if (table->findings.count >= CAUSE_FINDINGS_MAX || row >= CAUSE_ROWS_TRIED ||
+	    is_named(table, place, cause->ns))
 		return;
-	double share = (double)cause->ns / sheet->waited;
+	AUTO_FREE int64_t *caused_here =
+		allocate(sheet->ranks->job->members.count, sizeof(*caused_here));
+	for (size_t i = 0; i < sheet->cause_count; i++) {
+		if (sheet->causes[i].place == cause->place)
+			caused_here[sheet->causes[i].member] = sheet->causes[i].ns;
+	}
+	struct culprits culprits = culprits_like(sheet->ranks, caused_here, cause->member);
+	AUTO_FREE char *names = culprits.names;
+	AUTO_FREE char *hidden = culprits_name_hidden(sheet->ranks, sheet->caused, cause->member);
+	if ((double)culprits.ns < FINDING_SHARE * sheet->all_ranks_ns)
+		return;
+	double share = (double)culprits.ns / sheet->waited;
 	struct finding finding = {
 		.tone = TONE_CAUSE,
-		.subject = place_name(sheet, cause->place).data,
+		.subject = place,
 		.row = row,
 		.weight = 1 + share, // Ahead of the imbalance, which only hints at a cause.
 		.figure = show_share(share),
 		.measure = "of all waiting",
-		.lead = table_format(table, "Rank %u is late from ",
-				     sheet->ranks->job->members.items[cause->member].rank),
-		.rest = table_format(table, ", which keeps the others waiting for %s in all.",
-				     show_ns(cause->ns).text),
+		.lead = table_format(table, "%s %s late from ", names,
+				     culprits.count > 1 ? "are" : "is"),
+		.rest = table_format(table, ", which keeps the others waiting for %s in all.%s",
+				     show_ns(culprits.ns).text, hidden),
 	};
 	table_add_finding(table, finding);
 }
@@ -374,6 +405,14 @@ static char *add_clocks(const struct sheet *sheet)
 		      format("Times are on rank 0's clock, to within %s.", show_ns(worst).text);
 }
 
+static int64_t caused_at(const struct sheet *sheet, uint32_t place)
+{
+	int64_t ns = 0;
+	for (size_t i = 0; i < sheet->cause_count; i++)
+		ns = add_ns(ns, sheet->causes[i].place == place ? sheet->causes[i].ns : 0);
+	return ns;
+}
+
 static char *name_culprit(const struct sheet *sheet, double total)
 {
 	const struct mpi_job *job = sheet->ranks->job;
@@ -388,16 +427,28 @@ static char *name_culprit(const struct sheet *sheet, double total)
 	}
 	if (!worst || worst->place == PLACE_IN_MPI || sheet->waited < WAITING_NOTABLE * total)
 		return format("%s", "");
+	struct culprits culprits = culprits_like(sheet->ranks, sheet->caused, (uint32_t)first);
+	AUTO_FREE char *names = culprits.names;
+	double share = (double)sheet->caused[first] / sheet->waited,
+	       size = (double)job->members.count;
+	bool are_several = culprits.count > 1 &&
+			   (double)culprits.count <= CULPRITS_SHARE_MAX * size &&
+			   (double)culprits.ns >= NEARLY_ALL * sheet->waited;
 	// Someone is always last, so it takes more than an even share to stand out.
-	double share = (double)sheet->caused[first] / sheet->waited;
-	if (share < fmax(1.5 / (double)job->members.count, 0.1))
+	if (!are_several && share < fmax(1.5 / size, 0.1))
 		return format("No one rank stands out as the cause. ");
 	struct str name = place_name(sheet, worst->place);
 	name.size = strcspn(name.data, "\n");
-	name.size = worst->place == PLACE_OTHER ? 0 : lvr_utf8_shorten(name, HEADLINE_NAME_MAX);
-	return format("Rank %u on %s caused %.0f%% of that%s%.*s.\n",
-		      job->members.items[first].rank, job->members.items[first].facts.host,
-		      share * 100, name.size ? ", most of all in " : "", (int)name.size, name.data);
+	bool is_theirs = !are_several || caused_at(sheet, worst->place) > culprits.ns / 2;
+	name.size = worst->place == PLACE_OTHER || !is_theirs ?
+			    0 :
+			    lvr_utf8_shorten(name, HEADLINE_NAME_MAX);
+	AUTO_FREE char *one = format("Rank %u on %s", job->members.items[first].rank,
+				     job->members.items[first].facts.host);
+	AUTO_FREE char *hidden = culprits_name_hidden(sheet->ranks, sheet->caused, (uint32_t)first);
+	return format("%s caused %.0f%% of that%s%.*s.%s\n", are_several ? names : one,
+		      100 * (are_several ? (double)culprits.ns / sheet->waited : share),
+		      name.size ? ", most of all in " : "", (int)name.size, name.data, hidden);
 }
 
 static char *describe(const struct sheet *sheet, const char *clocks)

@@ -7,6 +7,11 @@
 // A trace may end within any call by chance. One that had lasted this long was waiting.
 #define STUCK_MIN_NS (10 * NS_PER_MS)
 
+// A member that comes within this share of a wait before the last is as late, and shares the blame.
+#define AS_LATE 0.1
+// In a collective, a waiter shares its wait among this many at least, if so many are as late.
+#define SHARERS_MIN 8
+
 /** One wait, before it is charged. It has no padding, since ties are settled by memcmp(). */
 struct delay {
 	uint64_t key; // The same for all the delays of one call.
@@ -20,6 +25,13 @@ struct delay {
 	uint32_t padding;
 };
 
+/** The sides of a collective that came about as late as the last, in order of member. */
+struct ties {
+	VECTOR(const struct meeting *) sides;
+	int64_t from; // None of them entered before this.
+	size_t for_each; // How many of them each waiter blames. All of them would take too long.
+};
+
 struct finder {
 	struct shuffle_reader meetings, calls;
 	struct ranks *ranks;
@@ -27,6 +39,9 @@ struct finder {
 	// A call that waits for several meetings has a delay for each, of which one is charged.
 	// They are collected here, by call.
 	struct shuffle candidates;
+	// Room for those of one call in one collective.
+	VECTOR(struct delay) shared;
+	VECTOR(const struct delay *) sharers;
 };
 
 /** How much longer the late side spent at each place than the one that waited. */
@@ -78,21 +93,17 @@ static void count_wait(struct ranks *ranks, uint32_t waiter, uint32_t call,
 				    .max_ns = ns });
 }
 
-/** Count a wait for the waiter and its call, and share it out over the late member's places. */
-static void charge(struct ranks *ranks, const struct delay *delay)
+/** Share `part` of a wait out over the late member's places. */
+static void blame(struct ranks *ranks, const struct delay *delay, int64_t part)
 {
-	struct member_figures *figures = &ranks->figures[delay->waiter];
-	figures->mpi_ns = add_ns(figures->mpi_ns, delay->finalize ? delay->ns : 0);
-	count_wait(ranks, delay->waiter, delay->call, delay->kind, delay->ns);
-
 	// No place is charged more than its excess. If the excesses add up to more than the wait,
 	// they are scaled down; if to less, the rest goes to PLACE_OTHER.
 	double explained = delay->excess.mpi_ns;
 	for (size_t i = 0; i < WINDOW_PLACES; i++)
 		explained += delay->excess.stays[i].ns;
-	double scale = explained > (double)delay->ns ? (double)delay->ns / explained : 1;
-	int64_t late_mpi_ns = LESSER((int64_t)(delay->excess.mpi_ns * scale), delay->ns);
-	int64_t left = delay->ns - late_mpi_ns;
+	double scale = (double)part / GREATER(explained, (double)delay->ns);
+	int64_t late_mpi_ns = LESSER((int64_t)(delay->excess.mpi_ns * scale), part);
+	int64_t left = part - late_mpi_ns;
 	for (size_t i = 0; i < WINDOW_PLACES; i++) {
 		int64_t ns = LESSER((int64_t)(delay->excess.stays[i].ns * scale), left);
 		add_cause(ranks, delay->late_member, delay->excess.stays[i].place, ns);
@@ -101,21 +112,57 @@ static void charge(struct ranks *ranks, const struct delay *delay)
 	add_cause(ranks, delay->late_member, PLACE_OTHER, left);
 
 	if (delay->pooled)
-		add_edge(ranks, delay->waiter, POOL, 0, delay->ns);
+		add_edge(ranks, delay->waiter, POOL, 0, part);
 	add_edge(ranks, delay->pooled ? POOL : delay->waiter, delay->late_member,
-		 delay->ns - late_mpi_ns, late_mpi_ns);
+		 part - late_mpi_ns, late_mpi_ns);
+}
+
+/**
+ * How strongly a delay explains its call's time. A wait for a late receiver counts half: the send
+ * may have completed long before the call returned, and the trace does not show when.
+ */
+static int64_t claim(const struct delay *delay)
+{
+	return delay->kind == WAIT_LATE_RECEIVER ? delay->ns / 2 : delay->ns;
+}
+
+static bool is_as_late(const struct delay *delay, const struct delay *longest)
+{
+	return delay->ns > 0 && (double)claim(delay) >= (1 - AS_LATE) * (double)claim(longest);
+}
+
+/**
+ * Count a call's longest wait for the waiter. Those of the call's `delays` that are about as long
+ * share the blame, as fixing one member alone would gain nothing. With none, the longest has it
+ * all.
+ */
+static void charge(struct ranks *ranks, const struct delay *longest,
+		   const struct delay *const *delays, size_t count)
+{
+	struct member_figures *figures = &ranks->figures[longest->waiter];
+	figures->mpi_ns = add_ns(figures->mpi_ns, longest->finalize ? longest->ns : 0);
+	count_wait(ranks, longest->waiter, longest->call, longest->kind, longest->ns);
+	int64_t sharers = 0;
+	for (size_t i = 0; i < count; i++)
+		sharers += is_as_late(delays[i], longest);
+	for (size_t i = 0; i < count && sharers > 1; i++) {
+		if (is_as_late(delays[i], longest))
+			blame(ranks, delays[i], longest->ns / sharers);
+	}
+	blame(ranks, longest, sharers > 1 ? longest->ns % sharers : longest->ns);
 }
 
 /** `early` waited from its own start until `late` began, or until it returned if that was sooner.
  */
-static void add_wait(struct finder *finder, const struct meeting *early, const struct meeting *late,
-		     enum rank_wait_kind kind, bool pooled)
+static struct delay delay_of(const struct meeting *early, const struct meeting *late,
+			     enum rank_wait_kind kind, bool pooled)
 {
 	int64_t ns = LESSER(late->enter, early->exit) - early->enter;
 	if (ns <= 0 || early->member == late->member)
-		return;
+		return (struct delay){ 0 };
 	uint64_t call[] = { early->member, early->thread, (uint64_t)early->enter };
-	struct delay delay = {
+	return (struct delay){
+		.key = early->flags & MEETING_SEVERAL ? hash_identity(call, sizeof(call), 0) : 0,
 		.ns = ns,
 		.waiter = early->member,
 		.late_member = late->member,
@@ -125,12 +172,40 @@ static void add_wait(struct finder *finder, const struct meeting *early, const s
 		.finalize = early->flags & MEETING_FINALIZE,
 		.excess = excess(&late->window, &early->window),
 	};
-	if (early->flags & MEETING_SEVERAL) {
-		delay.key = hash_identity(call, sizeof(call), 0);
-		shuffle_add(&finder->candidates, &delay);
-	} else {
-		charge(finder->ranks, &delay);
+}
+
+/** `ties` are the sides of a collective that came about as late as `late`, or NULL. */
+static void add_wait_among(struct finder *finder, const struct meeting *early,
+			   const struct meeting *late, enum rank_wait_kind kind, bool pooled,
+			   const struct ties *ties)
+{
+	struct delay longest = delay_of(early, late, kind, pooled);
+	if (!longest.ns)
+		return;
+	// One that is itself among the last waited for too short a time to share it out.
+	size_t count = ties && early->enter < ties->from ? ties->for_each : 0;
+	finder->shared.count = finder->sharers.count = 0;
+	VECTOR_RESERVE(&finder->shared, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct meeting *tied =
+			ties->sides.items[(early->member * count + i) % ties->sides.count];
+		VECTOR_PUSH(&finder->shared, delay_of(early, tied, kind, pooled));
+		const struct delay *delay = &VECTOR_LAST(&finder->shared);
+		if (!(early->flags & MEETING_SEVERAL))
+			VECTOR_PUSH(&finder->sharers, delay);
+		else if (tied != late && delay->ns)
+			shuffle_add(&finder->candidates, delay);
 	}
+	if (early->flags & MEETING_SEVERAL)
+		shuffle_add(&finder->candidates, &longest);
+	else
+		charge(finder->ranks, &longest, finder->sharers.items, finder->sharers.count);
+}
+
+static void add_wait(struct finder *finder, const struct meeting *early, const struct meeting *late,
+		     enum rank_wait_kind kind)
+{
+	add_wait_among(finder, early, late, kind, false, NULL);
 }
 
 /** Settles ties in the same way whatever order the records came in. They have no padding. */
@@ -148,7 +223,7 @@ static const struct meeting *later(const struct meeting *a, const struct meeting
 }
 
 static void wait_for_last(struct finder *finder, const struct meeting *side,
-			  const struct meeting *last, size_t count)
+			  const struct meeting *last, size_t count, const struct ties *ties)
 {
 	if (!last || !(side->flags & MEETING_WAITS))
 		return;
@@ -158,7 +233,7 @@ static void wait_for_last(struct finder *finder, const struct meeting *side,
 	int64_t doubt = members[last->member].facts.clock.error_ns +
 			members[side->member].facts.clock.error_ns;
 	if (last->enter - side->exit <= doubt)
-		add_wait(finder, side, last, WAIT_COLLECTIVE, count > POOL_FROM);
+		add_wait_among(finder, side, last, WAIT_COLLECTIVE, count > POOL_FROM, ties);
 }
 
 static int by_order(const void *left, const void *right)
@@ -186,9 +261,34 @@ static void meet_in_order(struct finder *finder, const struct meeting *const *si
 	const struct meeting *last = NULL;
 	for (size_t i = 0; i < count; i++) {
 		bool outlasts_all = last_of_all->enter <= sorted[i]->exit;
-		wait_for_last(finder, sorted[i], outlasts_all ? last_of_all : last, count);
+		wait_for_last(finder, sorted[i], outlasts_all ? last_of_all : last, count, NULL);
 		last = later(last, sorted[i]->flags & MEETING_NEEDED ? sorted[i] : NULL);
 	}
+}
+
+static int by_member(const void *left, const void *right)
+{
+	return COMPARE((*(const struct meeting *const *)left)->member,
+		       (*(const struct meeting *const *)right)->member);
+}
+
+static struct ties find_ties(const struct meeting *const *sides, size_t count,
+			     const struct meeting *last)
+{
+	int64_t longest = 0;
+	for (size_t i = 0; i < count; i++)
+		longest = GREATER(longest, last->enter - sides[i]->enter);
+	struct ties ties = { .from = last->enter - (int64_t)(AS_LATE * (double)longest) };
+	for (size_t i = 0; i < count; i++) {
+		if (sides[i]->flags & MEETING_NEEDED && sides[i]->enter >= ties.from)
+			VECTOR_PUSH(&ties.sides, sides[i]);
+	}
+	VECTOR_SORT(&ties.sides, by_member);
+	// Enough that, between them, the waiters blame every one.
+	size_t tied = ties.sides.count, waiters = GREATER(count - tied, 1);
+	ties.for_each =
+		tied > 1 && tied < count ? LESSER(tied, SHARERS_MIN + 2 * tied / waiters) : 0;
+	return ties;
 }
 
 static void meet_collective(struct finder *finder, const struct meeting *const *sides, size_t count)
@@ -198,8 +298,12 @@ static void meet_collective(struct finder *finder, const struct meeting *const *
 		last = later(last, sides[i]->flags & MEETING_NEEDED ? sides[i] : NULL);
 	if (last && last->order)
 		meet_in_order(finder, sides, count, last);
-	for (size_t i = 0; i < count && last && !last->order; i++)
-		wait_for_last(finder, sides[i], last, count);
+	if (!last || last->order)
+		return;
+	struct ties ties = find_ties(sides, count, last);
+	for (size_t i = 0; i < count; i++)
+		wait_for_last(finder, sides[i], last, count, &ties);
+	free(ties.sides.items);
 }
 
 static int by_enter(const void *left, const void *right)
@@ -218,7 +322,7 @@ static void meet_at_locks(struct finder *finder, const struct meeting *const *si
 				locks_find_release(sorted[i], sorted, count) :
 				NULL;
 		if (release)
-			add_wait(finder, sorted[i], release, WAIT_WINDOW_LOCK, false);
+			add_wait(finder, sorted[i], release, WAIT_WINDOW_LOCK);
 	}
 }
 
@@ -251,11 +355,11 @@ static void meet(struct shuffle_reader *reader, void *const *records, size_t cou
 		if (!(sides[i]->flags & MEETING_WAITS))
 			continue;
 		if (!(sides[i]->flags & (MEETING_SENDS | MEETING_DELIVERS)))
-			add_wait(finder, sides[i], send, WAIT_LATE_SENDER, false);
+			add_wait(finder, sides[i], send, WAIT_LATE_SENDER);
 		else if (receive && receive->enter < sides[i]->exit)
-			add_wait(finder, sides[i], receive, WAIT_LATE_RECEIVER, false);
+			add_wait(finder, sides[i], receive, WAIT_LATE_RECEIVER);
 		else if (post && post->enter < sides[i]->exit)
-			add_wait(finder, sides[i], post, WAIT_LATE_RECEIVER, false);
+			add_wait(finder, sides[i], post, WAIT_LATE_RECEIVER);
 	}
 	if (send && receive && receive->exit < send->enter) {
 		totals->early++;
@@ -272,16 +376,7 @@ static void renumber(struct shuffle_reader *reader, void *record)
 		meeting->window.stays[i].place = places[meeting->window.stays[i].place];
 }
 
-/**
- * How strongly a delay explains its call's time. A wait for a late receiver counts half: the send
- * may have completed long before the call returned, and the trace does not show when.
- */
-static int64_t claim(const struct delay *delay)
-{
-	return delay->kind == WAIT_LATE_RECEIVER ? delay->ns / 2 : delay->ns;
-}
-
-/** A call that waits for several meetings is held up by the last of them: charge that one. */
+/** A call that waits for several meetings is held up by the last of them. */
 static void choose_longest(struct shuffle_reader *reader, void *const *records, size_t count)
 {
 	const struct delay *longest = records[0];
@@ -291,7 +386,8 @@ static void choose_longest(struct shuffle_reader *reader, void *const *records, 
 						     comes_first(delay, longest, sizeof(*delay)))
 			longest = delay;
 	}
-	charge(CONTAINER_OF(reader, struct finder, calls)->ranks, longest);
+	charge(CONTAINER_OF(reader, struct finder, calls)->ranks, longest,
+	       (const struct delay *const *)records, count);
 }
 
 void waits_find(struct ranks *ranks, const uint32_t *places)
@@ -307,6 +403,8 @@ void waits_find(struct ranks *ranks, const uint32_t *places)
 	shuffle_deinit(&ranks->meetings);
 	shuffle_read(&finder.candidates, &finder.calls);
 	shuffle_deinit(&finder.candidates);
+	free(finder.shared.items);
+	free(finder.sharers.items);
 }
 
 /** The SUM_LAST of the one member that neither finished nor ends within a call; or a key of 0. */

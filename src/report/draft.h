@@ -6,6 +6,7 @@
 #include "compile/advice/study.h"
 #include "report/inputs.h"
 #include "report/report.h"
+#include "report/sideline.h"
 
 /** An option as the user typed it, to repeat in the command lines that the page shows. */
 struct typed_option {
@@ -37,12 +38,19 @@ struct error *draft_add_sections(struct report_draft *draft);
 struct error *draft_add_traces(struct report_draft *draft);
 struct error *draft_add_builds(struct report_draft *draft);
 
-/**
- * Returns the trace that was replayed, and adds the table of its critical path's spans to
- * `ret_spans`; or returns NULL, and may say why in `warnings`.
- */
-const struct trace *draft_add_gains(struct report_draft *draft, struct result *warnings,
-				    struct result *ret_spans);
+/** What a replay leaves for the timeline. Starts zeroed. */
+struct replayed {
+	const struct trace *trace; // NULL if none was replayed.
+	struct result spans; // Has the table "path_spans".
+};
+
+/** If a profile cannot be replayed, `warnings` gets why. */
+void draft_add_gains(struct report_draft *draft, struct result *warnings, struct replayed *ret);
+
+struct error *draft_start_timeline(struct report_draft *draft, const struct replayed *replayed,
+				   struct sideline *ret);
+/** Wait for it, and give it to the section, with its warnings. */
+struct error *draft_finish_timeline(struct sideline *sideline, struct report_section *section);
 
 /** A section about these inputs. `baseline` names what they are compared with, or is NULL. */
 struct report_section *draft_begin(struct report_draft *draft, enum section_kind kind,

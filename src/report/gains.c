@@ -31,21 +31,20 @@ static struct trace *find_profiled(const struct merge *merge, size_t *ret_count)
 	return first;
 }
 
-const struct trace *draft_add_gains(struct report_draft *draft, struct result *warnings,
-				    struct result *ret_spans)
+void draft_add_gains(struct report_draft *draft, struct result *warnings, struct replayed *ret)
 {
 	static const struct command_line line = { "whatif", TOP_TARGETS, .shared = { "top" } };
 	struct whole *traces = &draft->inputs.traces;
 	size_t count = 0;
 	const struct trace *trace = find_profiled(&traces->merge, &count);
 	if (!trace)
-		return NULL;
+		return;
 	if (activity_count(trace->activity, ACTIVITY_BIT(ACTIVITY_WAIT) |
 						    ACTIVITY_BIT(ACTIVITY_SYNC)) > REPLAYED_MAX) {
 		result_warn(warnings,
 			    "%s: too long to replay for a report; 'lever whatif' gives its gains",
 			    trace->path);
-		return NULL;
+		return;
 	}
 
 	CLEANUP(result_deinit) struct result result = { 0 };
@@ -54,9 +53,9 @@ const struct trace *draft_add_gains(struct report_draft *draft, struct result *w
 	if (err) {
 		result_warn(warnings, "no gains: %s", err->message);
 		error_destroy(err);
-		return NULL;
+		return;
 	}
-	move_table(&result, "path_spans", ret_spans);
+	move_table(&result, "path_spans", &ret->spans);
 
 	const struct report_input input = { .path = trace->path };
 	struct report_section *section = draft_begin(draft, SECTION_GAINS, &input, 1, NULL);
@@ -72,5 +71,5 @@ const struct trace *draft_add_gains(struct report_draft *draft, struct result *w
 		result_warn(&section->result,
 			    "--from, --until and --thread do not apply to the gains, which are of "
 			    "the whole trace");
-	return trace;
+	ret->trace = trace;
 }

@@ -25,22 +25,31 @@ struct place {
 	uint32_t track, depth;
 };
 
+/** The end of a flow, before it is known which other it goes with. */
+struct flow_end {
+	struct event event;
+	struct timeline_point point;
+};
+
 struct gather {
 	struct sink sink;
 	struct timeline *timeline;
 	int64_t origin;
 	size_t budget, sample_budget;
-	uint32_t id, depth;
+	uint32_t id;
+	VECTOR(struct event) open; // The beginnings of the zones that are open.
 	bool async;
 	struct intern counters;
 	VECTOR(struct operation) operations;
 	VECTOR(struct piece) pieces;
+	VECTOR(struct flow_end) flow_ends;
+	struct source flows; // Gives those to the lookahead, which pairs them,
+	struct sink paired; // and then gives them to this.
 };
 
 static void begin_track(struct gather *gather, uint32_t id)
 {
 	gather->id = id;
-	gather->depth = 0;
 	gather->async = catalog_track(gather->timeline->catalog, id)->async;
 	if (gather->async)
 		VECTOR_PUSH(&gather->operations,
@@ -57,34 +66,37 @@ static int64_t time_of(const struct gather *gather, int64_t time)
 	return GREATER(time - gather->origin, 0);
 }
 
-static void add_slice(struct gather *gather, const struct event *event)
+/** For a mark, the two events are the same. */
+static void add_slice(struct gather *gather, const struct event *event, const struct event *end)
 {
+	uint32_t depth = (uint32_t)gather->open.count;
+	const char *args = end->args ? end->args : event->args;
 	struct timeline *timeline = gather->timeline;
 	bool mark = event->kind == EVENT_MARK;
 	struct timeline_slice slice = { .start = time_of(gather, event->time),
 					.count = 1,
 					.site = event->site,
-					.unfinished = !mark && event->unfinished };
-	slice.end = mark ? slice.start : GREATER(time_of(gather, event->end), slice.start);
+					.unfinished = !mark && end->unfinished };
+	slice.end = mark ? slice.start : GREATER(time_of(gather, end->time), slice.start);
 	slice.longest = slice.end - slice.start;
 	timeline->all_slices++;
 
-	if (gather->depth >= TIMELINE_DEPTH_MAX && (!mark || gather->async)) {
+	if (depth >= TIMELINE_DEPTH_MAX && (!mark || gather->async)) {
 		timeline->too_deep++;
 		return;
 	}
-	if (event->args)
-		must((slice.args = strdup(event->args)));
+	if (args)
+		must((slice.args = strdup(args)));
 	if (gather->async) {
 		struct operation *operation = &VECTOR_LAST(&gather->operations);
 		operation->start = LESSER(operation->start, slice.start);
 		operation->end = GREATER(operation->end, slice.end);
-		operation->depths = GREATER(operation->depths, gather->depth + 1);
+		operation->depths = GREATER(operation->depths, depth + 1);
 		operation->count++;
-		VECTOR_PUSH(&gather->pieces, (struct piece){ slice, gather->depth });
+		VECTOR_PUSH(&gather->pieces, (struct piece){ slice, depth });
 	} else {
 		timeline_add_slice(timeline, (uint32_t)timeline->tracks.count - 1,
-				   mark ? TIMELINE_MARKS : gather->depth, &slice);
+				   mark ? TIMELINE_MARKS : depth, &slice);
 	}
 }
 
@@ -115,10 +127,44 @@ static void add_flow_end(struct gather *gather, const struct event *event)
 		.time = time_of(gather, event->time),
 		.track = gather->async ? IN_OPERATION | (uint32_t)(gather->operations.count - 1) :
 					 (uint32_t)timeline->tracks.count - 1,
-		.depth = gather->depth - 1,
-		.known = gather->depth && gather->depth <= TIMELINE_DEPTH_MAX,
+		.depth = (uint32_t)gather->open.count - 1,
+		.known = gather->open.count && gather->open.count <= TIMELINE_DEPTH_MAX,
 	};
-	timeline_add_flow_end(timeline, event->flow - 1, event->kind == EVENT_FLOW_IN, point);
+	struct event end = { .time = event->time,
+			     .flow = event->flow,
+			     .kind = event->kind,
+			     .site = (uint32_t)gather->flow_ends.count };
+	VECTOR_PUSH(&gather->flow_ends, (struct flow_end){ end, point });
+}
+
+/** Only the flows' ends, each with its number as its site, and within a zone if it was. */
+static int replay_flows(struct source *source, struct sink *sink)
+{
+	struct gather *gather = CONTAINER_OF(source, struct gather, flows);
+	struct batch batch = { .sink = sink };
+	for (size_t i = 0; i < gather->flow_ends.count; i++) {
+		const struct flow_end *end = &gather->flow_ends.items[i];
+		bool in_zone = end->point.depth != UINT32_MAX;
+		if (in_zone)
+			batch_add_edge(&batch, EVENT_BEGIN, end->event.time, 0, false);
+		batch_add(&batch, end->event);
+		if (in_zone)
+			batch_add_edge(&batch, EVENT_END, end->event.time, 0, false);
+	}
+	batch_flush(&batch);
+	return 0;
+}
+
+static void take_paired(struct sink *sink, uint32_t track, struct event *events, size_t count)
+{
+	struct gather *gather = CONTAINER_OF(sink, struct gather, paired);
+	(void)track;
+	for (const struct event *event = events; event < events + count; event++) {
+		if (event->kind == EVENT_FLOW_OUT || event->kind == EVENT_FLOW_IN)
+			timeline_add_flow_end(gather->timeline, event->flow - 1,
+					      event->kind == EVENT_FLOW_IN,
+					      gather->flow_ends.items[event->site].point);
+	}
 }
 
 static void take(struct sink *sink, uint32_t track, struct event *events, size_t count)
@@ -127,14 +173,16 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	if (track != gather->id)
 		begin_track(gather, track);
 	for (const struct event *event = events; event < events + count; event++) {
-		if (event->kind == EVENT_BEGIN || event->kind == EVENT_MARK)
-			add_slice(gather, event);
+		if (event->kind == EVENT_BEGIN)
+			VECTOR_PUSH(&gather->open, *event);
+		else if (event->kind == EVENT_END)
+			add_slice(gather, &gather->open.items[--gather->open.count], event);
+		else if (event->kind == EVENT_MARK)
+			add_slice(gather, event, event);
 		else if (event->kind == EVENT_COUNTER)
 			add_sample(gather, event);
-		else if (event->kind != EVENT_END)
+		else
 			add_flow_end(gather, event);
-		gather->depth += event->kind == EVENT_BEGIN;
-		gather->depth -= event->kind == EVENT_END;
 	}
 	timeline_reduce(gather->timeline, gather->budget);
 }
@@ -212,13 +260,17 @@ int timeline_gather(struct timeline *timeline, struct source *source, size_t bud
 		    struct losses *losses)
 {
 	struct gather gather = { .sink.take = take,
+				 .flows.replay = replay_flows,
+				 .paired.take = take_paired,
 				 .timeline = timeline,
 				 .origin = source->start,
 				 .budget = budget,
 				 .sample_budget = TIMELINE_SAMPLES_MAX,
 				 .id = UINT32_MAX };
 	timeline->span_ns = source->end - source->start;
-	int error = lvr_lookahead_replay(source, &gather.sink, losses);
+	int error = source->replay(source, &gather.sink);
+	if (!error)
+		error = lvr_lookahead_replay(&gather.flows, &gather.paired, losses);
 	if (gather.operations.count)
 		place_operations(&gather);
 	timeline_sort(timeline);
@@ -227,5 +279,7 @@ int timeline_gather(struct timeline *timeline, struct source *source, size_t bud
 	lvr_intern_deinit(&gather.counters);
 	free(gather.operations.items);
 	free(gather.pieces.items);
+	free(gather.open.items);
+	free(gather.flow_ends.items);
 	return error;
 }

@@ -276,15 +276,23 @@ static void put_index(struct json_writer *json, const struct packer *packer)
 	json_close(json, '}');
 }
 
-static void pack(struct packer *packer, struct packed_timeline *ret)
+/** Returns the size. Once the rows alone are past `limit` it stops, and returns what it would have
+ * come to. */
+static size_t pack(struct packer *packer, size_t limit, struct packed_timeline *ret)
 {
 	const struct timeline *timeline = packer->timeline;
+	size_t done = 0, all = 0;
 	packer->rows = blob_open(&ret->rows);
 	packer->args = blob_open(&ret->args);
 	for (size_t i = 0; i < timeline->tracks.count; i++) {
 		const struct timeline_track *track = &timeline->tracks.items[i];
-		for (size_t depth = 0; depth <= track->rows.count; depth++)
+		for (size_t depth = 0; depth <= track->rows.count; depth++) {
+			all += row_of(track, depth)->count;
+			if (ret->rows.count > limit)
+				continue;
 			put_row(packer, row_of(track, depth));
+			done = all;
+		}
 	}
 	for (size_t i = 0; i < timeline->counters.count; i++)
 		put_samples(packer, &timeline->counters.items[i]);
@@ -296,6 +304,8 @@ static void pack(struct packer *packer, struct packed_timeline *ret)
 				   .redactor = packer->redactor };
 	put_index(&index.json, packer);
 	blob_close(index.json.out);
+	size_t size = ret->index.count + ret->rows.count + ret->args.count;
+	return done < all ? size + ret->rows.count * (all - done) / done : size;
 }
 
 static void packer_deinit(struct packer *packer)
@@ -331,16 +341,16 @@ void timeline_pack(struct timeline *timeline, size_t max_bytes, const struct red
 			may_shrink = shrink(timeline, (double)sites / SITES_MAX);
 			continue;
 		}
-		pack(&packer, ret);
-		timeline_remove_copies(timeline);
-		size_t size = ret->index.count + ret->rows.count + ret->args.count;
 		// Once some detail has to go, a page that opens sooner is worth a level more.
 		size_t limit = timeline->level == TIMELINE_EXACT ? max_bytes : max_bytes / 2;
-		if (size <= limit)
+		size_t size = pack(&packer, may_shrink ? limit : SIZE_MAX, ret);
+		timeline_remove_copies(timeline);
+		bool args_are_large = ret->args.count > limit / 4;
+		if (size <= limit || (!may_shrink && !args_are_large))
 			return;
-		if (ret->args.count > limit / 4)
+		if (args_are_large)
 			args_bytes /= 2;
-		else if (!shrink(timeline, (double)size / (double)limit))
-			return;
+		else
+			may_shrink = shrink(timeline, (double)size / (double)limit);
 	}
 }

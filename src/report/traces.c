@@ -4,8 +4,6 @@
 #include "import/mpi/trace.h"
 #include "profile/analysis/tables.h"
 #include "report/draft.h"
-#include "report/pack.h"
-#include "report/timeline.h"
 #include "zones/diff/diff.h"
 #include "zones/summary.h"
 
@@ -85,50 +83,24 @@ static struct error *add_summary(struct report_draft *draft, struct report_secti
 	return NULL;
 }
 
-static void add_path(struct report_draft *draft, struct timeline *timeline,
-		     const struct trace *replayed, const struct table *spans)
+/** Its tables and its timeline, and the gains if there is a profile to replay. */
+static struct error *fill_section(struct report_draft *draft, struct report_section *section)
 {
-	struct whole *traces = &draft->inputs.traces;
-	int64_t origin = traces->view.source.start;
-	int64_t start = traces->merge.align ? 0 : replayed->source->start + replayed->clock_base;
-	struct timeline_path path = { .trace = replayed,
-				      .spans = spans,
-				      .shift = start - origin,
-				      .from = traces->options.from,
-				      .to = LESSER(traces->options.to, timeline->span_ns) };
-	timeline_gather_path(timeline, &traces->catalog, &path, draft->max_slices);
-}
-
-/** `replayed` is the trace whose critical path has these `spans`, or NULL. */
-static struct error *add_timeline(struct report_draft *draft, struct report_section *section,
-				  const struct trace *replayed, const struct table *spans)
-{
-	static const struct command_line line = { "export -o full.pftrace",
-						  .shared = { "align", VIEW_OPTIONS } };
-	struct whole *traces = &draft->inputs.traces;
-	CLEANUP(timeline_deinit) struct timeline timeline;
-	timeline_init(&timeline, &traces->catalog);
-	view_init(&traces->view, &traces->merge.source, &traces->catalog, &traces->options);
-	int error = timeline_gather(&timeline, &traces->view.source, draft->max_slices,
-				    &traces->losses);
-	struct activity_view within;
-	timeline_gather_profile(&timeline, &traces->catalog,
-				activity_view_init(&within,
-						   activity_mix_source(&traces->merge.activity),
-						   &traces->view),
-				traces->view.source.start, draft->max_slices);
-	if (replayed && spans)
-		add_path(draft, &timeline, replayed, spans);
-	struct error *err = whole_conclude(traces, error);
-	result_copy_warnings(&section->result, &traces->result);
+	static const struct command_line export = { "export -o full.pftrace",
+						    .shared = { "align", VIEW_OPTIONS } };
+	section->export_command = spell(draft, &export);
+	struct replayed replayed = { 0 };
+	draft_add_gains(draft, &section->result, &replayed);
+	struct sideline timeline;
+	struct error *err = draft_start_timeline(draft, &replayed, &timeline);
+	result_deinit(&replayed.spans);
 	if (err)
 		return err;
-
-	section->export_command = spell(draft, &line);
-	if (timeline.all_slices || timeline.all_samples)
-		timeline_pack(&timeline, draft->max_bytes, draft->report.redactor,
-			      &section->timeline);
-	return NULL;
+	err = add_summary(draft, section);
+	struct error *of_timeline = draft_finish_timeline(&timeline, section);
+	if (err)
+		error_destroy(of_timeline);
+	return err ? err : of_timeline;
 }
 
 /** A section of GPU work or ticks, which takes over what `result` holds. */
@@ -280,15 +252,11 @@ struct error *draft_add_traces(struct report_draft *draft)
 		return NULL;
 	struct report_section *section =
 		draft_begin(draft, SECTION_TRACE, inputs->items, inputs->count, NULL);
-	CLEANUP(result_deinit) struct result no_ticks = { 0 }, spans = { 0 };
+	CLEANUP(result_deinit) struct result no_ticks = { 0 };
 	struct error *err = add_kernels(draft, &no_ticks);
-	if (!err)
-		err = add_summary(draft, section);
-	const struct trace *replayed =
-		err ? NULL : draft_add_gains(draft, &section->result, &spans);
 	// Before a baseline is read, whose processes would be in the timeline too.
 	if (!err)
-		err = add_timeline(draft, section, replayed, result_table(&spans, "path_spans"));
+		err = fill_section(draft, section);
 	result_copy_warnings(&section->result, &no_ticks);
 
 	bool may_have_gpu = gpu_may_have_work(catalog);

@@ -6,6 +6,8 @@
 #ifndef LEVER_UTIL_HISTOGRAM_H
 #define LEVER_UTIL_HISTOGRAM_H
 
+#include "util/nomalloc/sys.h"
+
 #include <stdint.h>
 
 #define HISTOGRAM_EXACT 128
@@ -41,12 +43,17 @@ static inline uint32_t histogram_bucket(int64_t value)
 	return (uint32_t)(shift * 64) + (uint32_t)(value >> shift);
 }
 
-/** Start fetching what adding this value will need. With many histograms, that misses the cache. */
-static inline void histogram_prefetch(const struct histogram *histogram, int64_t value)
+/**
+ * Start fetching what adding this value will need. With many histograms, that misses the cache.
+ * Unless it is inlined first, GCC finds that it has no effect, and drops the call.
+ */
+static ALWAYS_INLINE void histogram_prefetch(const struct histogram *histogram, int64_t value)
 {
 	uint32_t cell = histogram_bucket(value) - histogram->first;
 	if (cell < histogram->buckets)
 		__builtin_prefetch(&histogram->cells[cell], 1);
+	else if (!histogram->buckets && histogram->count)
+		__builtin_prefetch(&histogram->values[histogram->count - 1], 1);
 }
 
 static inline void histogram_add(struct histogram *histogram, int64_t value)

@@ -2,6 +2,10 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGES_FROM (4 << 20)
 
 _Noreturn void out_of_memory(void)
 {
@@ -47,6 +51,13 @@ void format_append(char **text, const char *pattern, ...)
 	AUTO_FREE char *more = format_list(pattern, args);
 	va_end(args);
 	*text = format("%s%s", before ? before : "", more);
+}
+
+void prefer_huge_pages(void *data, size_t size)
+{
+	size_t before = (uintptr_t)data % (size_t)getpagesize();
+	if (size >= HUGE_PAGES_FROM)
+		madvise((char *)data - before, before + size, MADV_HUGEPAGE);
 }
 
 int by_int64(const void *left, const void *right)

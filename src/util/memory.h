@@ -58,6 +58,9 @@ static inline void free_indirect(void *pointer)
 	 (vector)->items[(vector)->count] = (__VA_ARGS__), (void)(vector)->count++)
 #define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
 
+/** For a large array that is read at random: huge pages spare it most of the misses of the TLB. */
+void prefer_huge_pages(void *data, size_t size);
+
 /** For qsort(): int64_t, the least first. */
 int by_int64(const void *left, const void *right);
 

@@ -7,6 +7,22 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct progress current;
 
+static void take_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+/** Or a child could find the lock held by a thread that it does not have. */
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+	pthread_atfork(take_lock, release_lock, release_lock);
+}
+
 void progress_step(const char *verb, const char *subject, uint64_t total)
 {
 	const char *slash = strrchr(subject, '/');

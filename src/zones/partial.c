@@ -40,7 +40,11 @@ static void add_node(struct zone_totals *totals, struct zone_node *into, struct 
 	into->self_ns = add_ns(into->self_ns, from.self_ns);
 	into->longest_partial_ns = GREATER(into->longest_partial_ns, from.longest_partial_ns);
 	into->shortest_partial_ns = LESSER(into->shortest_partial_ns, from.shortest_partial_ns);
-	totals->self_ns = add_ns(totals->self_ns, from.self_ns);
+	into->async += from.async;
+	into->async_self_ns = add_ns(into->async_self_ns, from.async_self_ns);
+	into->unfinished_self_ns = add_ns(into->unfinished_self_ns, from.unfinished_self_ns);
+	totals->has_async |= from.async > 0;
+	totals->self_ns = add_ns(totals->self_ns, from.self_ns - from.async_self_ns);
 }
 
 void zone_totals_merge(struct zone_totals *totals, const struct catalog_map *map,

@@ -112,6 +112,7 @@ struct error *summary_add_trace(struct summary *summary, struct trace *trace,
 	free(summary->why_empty);
 	summary->why_empty = format("%s", trace->why_empty ? trace->why_empty : "");
 	struct job_trace *job = job_trace_of(trace);
+	summary->traces += !job;
 	summary->loose_ranks += !job && trace->reader && trace->reader->header.flags & FILE_RANK;
 	int error = add_profile(summary, trace, view);
 	if (error || !job)
@@ -141,6 +142,7 @@ static void pack(void *partial, struct parcel *parcel)
 	profile_totals_pack(&summary->profile, parcel);
 	parcel_put_number(parcel, summary->narrowed);
 	parcel_put_number(parcel, summary->some_threads);
+	parcel_put_number(parcel, summary->traces);
 	parcel_put_number(parcel, summary->loose_ranks);
 	parcel_put_number(parcel, summary->why_empty != NULL);
 	if (summary->why_empty)
@@ -162,6 +164,7 @@ static void merge(void *partial, struct parcel *parcel)
 	profile_totals_merge(&summary->profile, &map, parcel);
 	summary->narrowed |= parcel_get_number(parcel) != 0;
 	summary->some_threads |= parcel_get_number(parcel) != 0;
+	summary->traces += parcel_get_number(parcel);
 	summary->loose_ranks += parcel_get_number(parcel);
 	if (parcel_get_number(parcel)) {
 		free(summary->why_empty);
@@ -279,6 +282,25 @@ static void tabulate_profile(const struct summary *summary, const struct zones_o
 		profile_tabulate_states(profile, &tables, result);
 }
 
+/** A comparison of the same runs gives their figures per run, so say that these are not. */
+static void say_added_up(const struct summary *summary, struct result *result)
+{
+	uint64_t traces = summary->traces + summary->jobs.count;
+	if (traces < 2)
+		return;
+	struct shown count = show_count((int64_t)traces);
+	format_append(&result->headline, "\nFigures are the sums of %s traces.", count.text);
+	for (size_t i = 0; i < result->tables.count; i++) {
+		struct table *table = result->tables.items[i];
+		for (size_t at = 0; at < table->findings.count; at++) {
+			struct finding *finding = &table->findings.items[at];
+			finding->rest =
+				table_format(table, "%s That is for all %s traces together.",
+					     finding->rest ? finding->rest : "", count.text);
+		}
+	}
+}
+
 void summary_tabulate(struct summary *summary, const struct zones_options *options,
 		      size_t brief_top, struct result *result)
 {
@@ -317,4 +339,5 @@ void summary_tabulate(struct summary *summary, const struct zones_options *optio
 			      result->headline ? "\n" : "", show_count((int64_t)count).text,
 			      plural(count), show_count(summary->tracks).text,
 			      plural(summary->tracks), show_ns(summary->span_ns).text, jobs);
+	say_added_up(summary, result);
 }

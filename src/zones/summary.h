@@ -23,6 +23,7 @@ struct summary {
 	char *why_empty; // What the last trace advises, or NULL.
 	bool narrowed; // A view left something out.
 	bool some_threads; // It chose among threads, without all of which waits mean nothing.
+	uint64_t traces; // Apart from jobs.
 	uint64_t loose_ranks; // Files of a job that were given one by one.
 	VECTOR(struct ranks *) jobs;
 	struct sink *calls; // Of the job whose rank is being read, or NULL.

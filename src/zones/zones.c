@@ -3,6 +3,8 @@
 #include "trace/finding.h"
 #include "trace/trace.h"
 
+#include <math.h>
+
 #define BINS_MAX 32
 #define FINDINGS_MAX 3
 #define SHARE_OF_NOTE 0.05 // After the heaviest zone, one with less is no finding.
@@ -50,6 +52,8 @@ static const struct column tree_columns[] = {
 	{ "parent", NULL, UNIT_PLAIN, 0, 0 },
 };
 
+static const struct column async_column = { "async", "async", UNIT_COUNT, COLUMN_QUIET, 2 };
+
 struct ranking {
 	const struct zone_totals *totals;
 	enum zone_order order;
@@ -60,11 +64,29 @@ static int64_t longest(const struct zone_node *node)
 	return GREATER(node->durations.max, node->longest_partial_ns);
 }
 
+/** Such a span is open while something is waited for, beside whatever the threads do. */
+static bool is_async(const struct zone_node *node)
+{
+	return node->async && node->async == node->count;
+}
+
+static int64_t work_ns(const struct zone_node *node)
+{
+	return node->self_ns - node->async_self_ns;
+}
+
+static double share_of(const struct zone_totals *totals, const struct zone_node *node)
+{
+	int64_t part = totals->grouping & ZONES_BY_PATH ? node->total_ns : work_ns(node);
+	return is_async(node) ? NAN : totals->self_ns ? (double)part / (double)totals->self_ns : 0;
+}
+
 static int64_t weight(const struct zone_node *node, enum zone_order order)
 {
 	switch (order) {
 	case ORDER_SELF:
-		return node->self_ns;
+		// Asynchronous spans come after all work, the longest of them first.
+		return is_async(node) ? node->self_ns + INT64_MIN : work_ns(node);
 	case ORDER_TOTAL:
 		return node->total_ns;
 	case ORDER_COUNT:
@@ -196,32 +218,43 @@ static void put_zone(struct table *table, const struct zone_totals *totals,
 	table_put_integer(table, node->self_ns);
 	if (!of_stacks)
 		put_durations(table, node);
-	int64_t part = totals->grouping & ZONES_BY_PATH ? node->total_ns : node->self_ns;
-	table_put_real(table, totals->self_ns ? (double)part / (double)totals->self_ns : 0);
+	table_put_real(table, share_of(totals, node));
 	table_put_source(table, totals->catalog, node->site, node->sources);
 }
 
 static void add_finding(struct table *table, const struct zone_totals *totals,
 			const struct zone_node *node)
 {
-	size_t row = table_rows(table) - 1;
-	double share = totals->self_ns ? (double)node->self_ns / (double)totals->self_ns : 0;
+	size_t costs = 0;
+	for (size_t i = 0; i < table->findings.count; i++)
+		costs += table->findings.items[i].tone == TONE_COST;
+	double share = share_of(totals, node);
 	const char *name = catalog_string(totals->catalog, node->name).data;
 	bool is_profiler = strncmp(name, PROFILER_SPAN, strlen(PROFILER_SPAN)) == 0;
-	if (is_profiler || row >= FINDINGS_MAX || (table->findings.count && share < SHARE_OF_NOTE))
+	// Such a zone is taken to last until the trace ends, though its end may just be missing.
+	bool never_ended = node->unfinished_self_ns > work_ns(node) / 2;
+	bool is_first = never_ended ? costs == table->findings.count : !costs;
+	if (is_profiler || is_async(node) || costs >= FINDINGS_MAX || (never_ended && !is_first) ||
+	    (share < SHARE_OF_NOTE && (never_ended || !is_first)))
 		return;
-	const char *calls = node->count == 1 ? ", in one call" :
-					       table_format(table, ", over %s calls",
-							    show_count((int64_t)node->count).text);
+	uint64_t count = node->count - node->async;
+	const char *calls =
+		count == 1 ? "in one call" :
+			     table_format(table, "over %s calls", show_count((int64_t)count).text);
 	struct finding finding = {
-		.tone = TONE_COST,
+		.tone = never_ended ? TONE_NEUTRAL : TONE_COST,
 		.subject = name,
-		.row = row,
+		.row = table_rows(table) - 1,
 		.weight = share,
 		.figure = show_share(share),
 		.measure = "of zone time",
-		.rest = table_format(table, " takes %s by itself%s.", show_ns(node->self_ns).text,
-				     calls),
+		.rest = never_ended ?
+				table_format(
+					table,
+					" was still open when the trace ended, so %s of its time may be no work.",
+					show_ns(node->unfinished_self_ns).text) :
+				table_format(table, " takes %s by itself, %s.",
+					     show_ns(work_ns(node)).text, calls),
 	};
 	table_add_finding(table, finding);
 }
@@ -237,6 +270,7 @@ void zones_tabulate(const struct zone_totals *totals, const struct zones_options
 	table_add_source_columns(table);
 	table_add_columns(table, thread_columns, threads ? ARRAY_SIZE(thread_columns) : 0);
 	table_add_columns(table, tree_columns, tree ? ARRAY_SIZE(tree_columns) : 0);
+	table_add_columns(table, &async_column, totals->has_async);
 
 	// By total, a parent ranks before its children, so the top of a tree is still a tree.
 	AUTO_FREE uint32_t *rows = allocate(totals->nodes.count, sizeof(*rows));
@@ -256,17 +290,17 @@ void zones_tabulate(const struct zone_totals *totals, const struct zones_options
 		const struct zone_node *node = &totals->nodes.items[rows[i]];
 		row_of[rows[i]] = (uint32_t)i;
 		put_zone(table, totals, node, options->of_stacks);
-		if (!totals->grouping && options->order == ORDER_SELF)
-			add_finding(table, totals, node);
 		if (threads)
 			table_put_thread(table, totals->catalog, node->track);
-		if (!tree)
-			continue;
-		table_put_integer(table, node->depth);
-		if (node->parent == PROFILE_NONE)
-			table_put_null(table);
-		else
-			table_put_integer(table, row_of[node->parent]);
+		if (tree) {
+			bool is_root = node->parent == PROFILE_NONE;
+			table_put_integer(table, node->depth);
+			table_put_known(table, !is_root, is_root ? 0 : row_of[node->parent]);
+		}
+		if (totals->has_async)
+			table_put_integer(table, (int64_t)node->async);
+		if (!totals->grouping && options->order == ORDER_SELF)
+			add_finding(table, totals, node);
 	}
 }
 

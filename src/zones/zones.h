@@ -21,6 +21,7 @@ struct zones_options {
  * Fill an empty table. Totals that are grouped by path come out as a tree, depth first: there a
  * name that is asked for brings its callers and callees, and one that is excluded takes its
  * callees. If they are not grouped, and in order of self time, the heaviest are findings.
+ * Asynchronous spans are no thread's work, and have no share.
  */
 void zones_tabulate(const struct zone_totals *totals, const struct zones_options *options,
 		    struct table *table);

@@ -34,7 +34,7 @@ itself, and that is passed on.
 
   $ simulate_job ring.lever 40 100 slow=17
   $ table causes '.rank, .name, (.share * 100 | round), (.direct_ns * 100 / .caused_ns | round)' ring.lever --top 1
-  17 solve 100 5
+  17 solve 100 7
 
 So it is through collectives of many ranks, and among noise. Noise alone names no one.
 
@@ -43,6 +43,15 @@ So it is through collectives of many ranks, and among noise. Noise alone names n
   71 solve true
   $ simulate_job even.lever 16 200 every=5 jitter=50000; lever summary even.lever | sed -n 3p
   No one rank stands out as the cause. Times are on rank 0's clock, to within 2.00 us.
+
+Ranks that are equally late share the blame, since fixing one alone would gain nothing. Here rank 0 waits
+for its two neighbours. In the larger job, only the two at the ends of the late ones have more than an even share.
+
+  $ simulate_job crowd.lever 4 10 slow=1 slow_ranks=3 every=1; lever summary crowd.lever | sed -n 3p
+  Ranks 1, 3 caused 100% of that, most of all in solve. Rank 2 works as long, and may be late next.
+  $ simulate_job crowds.lever 200 10 slow=50 slow_ranks=100 every=1
+  $ table causes '.name, (.share > 0.005 and .share < 0.02)' crowds.lever | grep -c 'solve true'
+  98
 
 A thousand ranks need neither a descriptor each, nor much memory.
 

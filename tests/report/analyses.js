@@ -165,6 +165,10 @@ await inReport(browser, 'build.html', {
     const rows = tables('build', 'diff', `${BUILD}/compile_time/baseline_raw_traces`, BUILD).changes;
     const shown = await assertTable(tableIn(page.locator('.card.worse'), 'changes'), rows, CHANGES);
     assert(shown.some((row) => row.name === 'tables.h' && row.verdict === 'added'));
+    assert.equal(await page.locator('.card.worse th').first().textContent(), 'name');
+    await page.getByText('within noise').first().click();
+    const noise = (await shownRows(page.locator('.aside table'))).map((row) => rows[row.$].verdict);
+    assert(noise.length > 5 && noise.every((verdict) => verdict === 'noise'));
   },
 });
 

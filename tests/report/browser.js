@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { chromium, firefox } from 'playwright-core';
 
-/** Playwright drives the system's Firefox by WebDriver BiDi, through which it cannot tap. */
+/** Playwright drives the system's Firefox by WebDriver BiDi, through which it cannot tap or be dark. */
 export const IN_FIREFOX = process.env.ENGINE === 'firefox';
 
 export const LAPTOP = { viewport: { width: 1366, height: 768 } };
@@ -16,19 +16,38 @@ export const PHONE = {
 
 const located = (program) => execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim();
 
+async function launchFirefox() {
+  const browser = await firefox.launch({ channel: 'moz-firefox', executablePath: located('firefox-esr') });
+  // Playwright always sets the colour scheme, by a command that Firefox ESR does not have.
+  const session = browser._connection.toImpl(browser)._browserSession;
+  const send = session.send.bind(session);
+  session.send = async (method, parameters) =>
+    method === 'emulation.setMediaFeaturesOverride' ? {} : send(method, parameters);
+  return browser;
+}
+
+let shared;
+
 /** @param flags For Chromium. */
 export function launch(...flags) {
-  if (IN_FIREFOX) return firefox.launch({ channel: 'moz-firefox', executablePath: located('firefox-esr') });
+  if (shared) return { newContext: (options) => shared.newContext(options), close() {} };
+  if (IN_FIREFOX) return launchFirefox();
   return chromium.launch({
     executablePath: located('chromium'),
     args: ['--disable-gpu', '--disable-background-networking', ...flags],
   });
 }
 
+/** Start the browser that every later launch() is to use. */
+export const share = async () => (shared = await launch());
+
 export const tap = (target, options) => (IN_FIREFOX ? target.click(options) : target.tap(options));
 
 export const lever = (...words) =>
   execFileSync('lever', words, { encoding: 'utf8', maxBuffer: 1 << 28, stdio: ['ignore', 'pipe', 'ignore'] });
+
+export const shell = (line) =>
+  execFileSync('sh', ['-c', line], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] });
 
 export const tables = (...words) => JSON.parse(lever(...words, '--format', 'json')).tables;
 
@@ -54,9 +73,10 @@ export async function inReport(browser, file, tests, device = LAPTOP) {
   const address = pathToFileURL(file).href;
   const faults = [];
   page.setDefaultTimeout(30_000);
-  page.on('console', (message) => faults.push(message.text()));
+  // Firefox itself remarks on a part that was damaged, which the page reports too.
+  page.on('console', (message) => /^Failed to read data/.test(message.text()) || faults.push(message.text()));
   page.on('pageerror', (error) => faults.push(error.stack));
-  context.on('request', (request) => request.url() !== address && faults.push(request.url()));
+  context.on('request', (request) => request.url().split('#')[0] !== address && faults.push(request.url()));
   await page.goto(address);
   await page.locator('.view > *, .failure').first().waitFor();
   for (const [name, test] of Object.entries(tests)) {
@@ -105,8 +125,17 @@ export async function assertTable(table, rows, columns) {
   return shown;
 }
 
+/** Playwright hears of no download from Firefox, so take the file on its way there. */
+const catchDownload = (button) =>
+  new Promise((resolve) => {
+    URL.createObjectURL = (blob) => resolve(blob.text());
+    HTMLAnchorElement.prototype.click = () => {};
+    button.click();
+  });
+
 export async function downloadCsv(page, name) {
   const link = view(page).getByRole('button', { name: `Download ${name} as CSV` });
+  if (IN_FIREFOX) return link.first().evaluate(catchDownload);
   const [download] = await Promise.all([page.waitForEvent('download'), link.first().click()]);
   assert.equal(download.suggestedFilename(), `${name}.csv`);
   return readFileSync(await download.path(), 'utf8');

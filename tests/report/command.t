@@ -197,3 +197,16 @@ The span that PyTorch's profiler puts around a whole trace is no finding.
   >   {"ph":"X","pid":1,"tid":2,"name":"step","ts":0,"dur":100}]' > torch.json
   $ report torch.json -o torch.html; answers torch.html
   cost | 10% of zone time | step takes 100 us by itself, in one call.
+
+An asynchronous span is open while something is waited for, and is no work. Here one lasts nine times as long
+as all the work. Nor is a zone whose end is missing.
+
+  $ echo '[{"ph":"b","name":"fetch","cat":"io","id":1,"pid":1,"tid":1,"ts":0}, {"ph":"e","name":"fetch","cat":"io","id":1,"pid":1,"tid":1,"ts":900},
+  >   {"ph":"X","name":"draw","pid":1,"tid":1,"ts":0,"dur":25}, {"ph":"B","name":"lost","pid":1,"tid":1,"ts":825}]' > async.json
+  $ report async.json 2>/dev/null; answers
+  cost | 25% of zone time | draw takes 25.0 us by itself, in one call.
+  neutral | 75% of zone time | lost was still open when the trace ended, so 75.0 us of its time may be no work.
+  $ lever summary async.json --format json 2>/dev/null | jq -c '.tables.zones[] | [.name, .self_ns, .share, .async]'
+  ["lost",75000,0.75,0]
+  ["draw",25000,0.25,0]
+  ["fetch",900000,null,1]

@@ -109,16 +109,25 @@ await inReport(browser, 'devices.html', {
     const fills = await page
       .locator('.cells rect')
       .evaluateAll((all) => all.map((cell) => getComputedStyle(cell).fill));
-    const idle = fills[cells.findIndex((cell) => !cell.ticks)];
+    const idle = fills[cells.findIndex((cell) => !cell.slowest_ticks)];
     assert.deepEqual(
       fills.map((fill) => fill !== idle),
-      cells.map((cell) => cell.ticks > 0),
+      cells.map((cell) => cell.slowest_ticks > 0),
     );
     await page.locator('.cells').focus();
     for (const key of ['Right', 'Up', 'Up', 'Up', 'Up']) await page.keyboard.press(`Arrow${key}`);
     const [ticks, place] = (await page.locator('.cells').getAttribute('aria-label')).split('; ');
     assert.equal(place, 'workgroup 1, lane 4');
-    assertShows(ticks, cells.find((cell) => cell.first_workgroup === 1 && cell.lane === 4).ticks);
+    assertShows(ticks, cells.find((cell) => cell.first_workgroup === 1 && cell.lane === 4).slowest_ticks);
+  },
+
+  async 'its strongest cell is of the workgroup that the table calls the slowest'(page) {
+    const labels = await page.locator('.cells rect').evaluateAll((all) => all.map((cell) => cell.ariaLabel));
+    const [{ slowest, max_ticks: most }] = about('imbalance', 'branch', 'rare');
+    const ticksIn = (label) => parseInt(label.replaceAll(',', ''));
+    assert.equal(Math.max(...labels.map(ticksIn)), most);
+    assert(labels.some((label) => ticksIn(label) === most && label.includes(`workgroup ${slowest},`)));
+    assert.equal((await downloadCsv(page, 'heat')).trim().split('\n').length, labels.length + 1);
   },
 
   async 'the latency plot has a point for each working set'(page) {
@@ -154,6 +163,15 @@ await inReport(browser, 'job.html', {
       caused: 'caused_ns',
     });
     await assertTable(tableIn(page, 'imbalance'), job.imbalance, { max: 'max_ns', 'on rank': 'max_rank' });
+  },
+});
+
+await inReport(browser, 'crowd.html', {
+  async 'three ranks that are equally late are all named'(page) {
+    const sentences = await page.locator('.answer .sentence').allTextContents();
+    const lists = [...sentences.join().matchAll(/Ranks? ([\d, -]+) (is|are|work)/g)].map((match) => match[1]);
+    const named = lists.join().replace('1-3', '1,2,3').match(/\d/g);
+    assert.deepEqual([...new Set(named)].sort(), ['1', '2', '3'], sentences.join());
   },
 });
 

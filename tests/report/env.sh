@@ -43,6 +43,16 @@ need_browser() {
 	[ -d "$SOURCE/node_modules/playwright-core" ] || skip "there is no playwright-core; './dev test' installs it"
 }
 
+# in_browsers FILE...: run those tests in Chromium, which prints their names; and in Firefox, which is to
+# print the same.
+in_browsers() {
+	ENGINE=firefox node "$TESTDIR/run.js" "$@" >firefox.log 2>&1 &
+	ENGINE=chromium node "$TESTDIR/run.js" "$@" 2>&1 | tee chromium.log
+	wait $!
+	diff chromium.log firefox.log | sed -n 's/^>/In Firefox:/p'
+	cmp -s chromium.log firefox.log
+}
+
 # A real build of a small C project with Ninja and clang, and of its last commit. Since then, one of
 # its headers has come to include much more.
 build_project() {

@@ -1,6 +1,7 @@
 // The views of a trace. trace-page.t has made the files.
 import assert from 'node:assert/strict';
 import {
+  IN_FIREFOX,
   PHONE,
   assertAllViewsSound,
   assertNear,
@@ -15,6 +16,7 @@ import {
   shownRows,
   tableIn,
   tables,
+  tap,
   view,
   visit,
 } from './browser.js';
@@ -254,10 +256,11 @@ await inReport(
       await assertTable(tableIn(page, 'zones'), zones, COLUMNS);
     },
     async 'on a phone, in the dark, every view fits, and a tap selects'(page) {
+      if (IN_FIREFOX) await page.getByRole('button', { name: 'light and dark' }).click();
       assert.equal(await page.locator('html').getAttribute('data-theme'), 'dark');
       await assertAllViewsSound(page);
       await visit(page, 'Timeline');
-      await page.locator('canvas').tap({ position: { x: 150, y: 78 } });
+      await tap(page.locator('canvas'), { position: { x: 150, y: 78 } });
       assert.match(await view(page).locator('.details h3').textContent(), /frame/);
     },
   },
@@ -278,6 +281,16 @@ await inReport(browser, 'markup.html', {
     const shown = await factsIn(view(page));
     assert.deepEqual([shown[name], shown.address], [name, '9007199254740993']);
     assert.equal(await page.locator('img, b').count(), 0);
+  },
+});
+
+await inReport(browser, 'async.html', {
+  async 'asynchronous spans are not ranked as work, and have a flame graph of their own'(page) {
+    assert.equal(await page.locator('.answer code').first().textContent(), zones[0].name);
+    await visit(page, 'Flame graph');
+    assert.equal(await page.locator('.frame:text-is("download")').count(), 0);
+    await page.getByRole('button', { name: 'Async' }).click();
+    assert.deepEqual(await page.locator('.frame').allTextContents(), ['all asynchronous spans', 'download']);
   },
 });
 

@@ -122,16 +122,30 @@ static const struct column heat_columns[] = {
 	{ "first_workgroup", "from workgroup", UNIT_PLAIN, 0, 0 },
 	{ "last_workgroup", "to", UNIT_PLAIN, 0, 0 },
 	{ "lane", "lane", UNIT_PLAIN, 0, 0 },
-	{ "ticks", "ticks at work", UNIT_COUNT, 0, 0 },
+	{ "ticks", "mean ticks at work", UNIT_COUNT, 0, 0 },
+	{ "slowest", "slowest", UNIT_PLAIN, 0, 0 },
+	{ "slowest_ticks", "its ticks", UNIT_COUNT, 0, 0 },
 };
 
-/** Where the records do not tell lanes apart, a row has one cell: the lanes' mean. */
+/**
+ * Where the records do not tell lanes apart, a row has one cell: the lanes' mean. A mean hides one
+ * slow workgroup, and follows one interrupted launch. So a band also has its slowest workgroup,
+ * with the ticks that the table "workgroups" gives it: all for the busiest lane, and for the others
+ * in proportion.
+ */
 static void put_heat(struct table *table, const struct rows *rows, const struct row *row,
 		     bool by_lane)
 {
 	const struct spread *spread = row->spread;
 	uint32_t width = by_lane ? 1 : spread->lanes;
+	const struct load *slowest[HEAT_ROWS] = { 0 };
+	for (size_t i = spread->typical.count; i-- > 0;)
+		slowest[spread_row_of(spread, spread->typical.items[i].workgroup)] =
+			&spread->typical.items[i];
 	for (uint32_t band = 0; band < spread->rows; band++) {
+		double busiest = 0;
+		for (uint32_t lane = 0; lane < spread->lanes; lane++)
+			busiest = fmax(busiest, spread->heat[band * spread->lanes + lane]);
 		uint64_t first = spread_row_start(spread, band);
 		uint64_t end = spread_row_start(spread, band + 1);
 		for (uint32_t lane = 0; lane < spread->lanes; lane += width) {
@@ -144,6 +158,10 @@ static void put_heat(struct table *table, const struct rows *rows, const struct 
 			table_put_ticks(table, by_lane ? (double)lane : NAN);
 			table_put_ticks(table, ticks / width / (double)(end - first) /
 						       (double)spread->launches);
+			double part = by_lane && busiest > 0 ? ticks / busiest : 1;
+			table_put_ticks(table,
+					slowest[band] ? (double)slowest[band]->workgroup : NAN);
+			table_put_ticks(table, slowest[band] ? slowest[band]->ticks * part : 0);
 		}
 	}
 }

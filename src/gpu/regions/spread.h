@@ -41,10 +41,14 @@ void spread_add(struct spread *spread, uint32_t workgroup, uint32_t unit, double
 void spread_end_launch(struct spread *spread);
 void spread_finish(struct spread *spread);
 
+static inline uint32_t spread_row_of(const struct spread *spread, uint32_t workgroup)
+{
+	return (uint32_t)((uint64_t)workgroup * spread->rows / spread->workgroups);
+}
+
 static inline double *spread_heat_row(const struct spread *spread, uint32_t workgroup)
 {
-	return &spread->heat[(uint64_t)workgroup * spread->rows / spread->workgroups *
-			     spread->lanes];
+	return &spread->heat[(size_t)spread_row_of(spread, workgroup) * spread->lanes];
 }
 
 /** The first workgroup of a row of the heat map. */

@@ -28,7 +28,7 @@ export default [
     languageOptions: {
       globals: readable(
         'console process document getComputedStyle innerHeight innerWidth performance ' +
-          'requestAnimationFrame KeyboardEvent',
+          'requestAnimationFrame KeyboardEvent location history addEventListener URL HTMLAnchorElement',
       ),
     },
   },

@@ -174,6 +174,7 @@ const struct command command_summary = {
 		"Zones of one name make one row. Self time leaves out the zones within; total\n"
 		"counts a recursive zone's time once. Share is of the time that all threads\n"
 		"spent in any zone: self time, or in a tree, total. Percentiles are within 1%.\n"
+		"Asynchronous spans are no thread's time: they come last, and have no share.\n"
 		"An unfinished zone, or one that a time range cuts, counts as far as it got,\n"
 		"but stays out of min, p50 and p99 unless no whole one has its name.\n"
 		"The folder of an MPI job also gets the tables causes, waits, imbalance, ranks\n"

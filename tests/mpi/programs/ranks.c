@@ -111,7 +111,12 @@ static void run_steps(const char *scenario)
 			     strcmp(scenario, "truth") == 0  ? step_truth :
 							       step_reduce;
 	for (int i = 0; i < steps; i++) {
-		work();
+		if (strcmp(scenario, "crowd") == 0) {
+			LEVER_ZONE("solve"); // Here all but that rank are slow.
+			usleep(rank == chosen ? 0 : 100000);
+		} else {
+			work();
+		}
 		if (strcmp(scenario, "die") == 0 && rank == chosen && i == 3) {
 			LEVER_ZONE("last words");
 			raise(SIGKILL);

@@ -67,7 +67,11 @@ export function curve(points, range) {
       bandAndLine(points, range, x, y),
       points.map((row) => {
         const title = `${showChange(row.gain)} at a speedup of ${showPercent(row.speedup)}`;
-        const told = tip(title, showInterval(row), counted(row.experiments, 'experiment'));
+        const told = tip(
+          title,
+          showInterval(row),
+          row.experiments ? counted(row.experiments, 'experiment') : '',
+        );
         return svg('circle', {
           class: 'dot',
           cx: x(row.speedup),

@@ -5,12 +5,10 @@ import { clamp, counted, showCount } from '../lib/units.js';
 import { hideTip, showTip, tip } from '../parts/tooltip.js';
 import { plot } from './plot.js';
 
-// The scale ends here, so that one interrupted workgroup does not wash all the rest out.
-const OVER_MEDIAN = 3;
-
 /** @param {Row} cell */
-function describe({ first_workgroup: first, last_workgroup: last, lane, ticks }) {
-  const groups = first === last ? `workgroup ${first}` : `workgroups ${first} to ${last}`;
+function describe({ first_workgroup: first, last_workgroup: last, lane, slowest, slowest_ticks: ticks }) {
+  const band = `workgroup ${slowest ?? first}, the slowest of ${first} to ${last}`;
+  const groups = first === last ? `workgroup ${first}` : band;
   return [counted(ticks, 'tick'), lane === null ? groups : `${groups}, lane ${lane}`];
 }
 
@@ -47,13 +45,9 @@ function walk(group, cells) {
 
 /** @param {Row[]} cells */
 export function heatMap(cells) {
-  const known = cells.filter((cell) => cell.ticks !== null);
+  const known = cells.filter((cell) => cell.slowest_ticks !== null);
   if (!known.length) return null;
-  const busy = known
-    .map((cell) => cell.ticks)
-    .filter(Boolean)
-    .sort((a, b) => a - b);
-  const most = Math.min(largest(busy), (busy[busy.length >> 1] ?? 0) * OVER_MEDIAN) || 1;
+  const most = largest(known.map((cell) => cell.slowest_ticks)) || 1;
   const first = smallest(
     known.map((cell) => cell.first_workgroup),
     Infinity,
@@ -76,7 +70,7 @@ export function heatMap(cells) {
       const box = (/** @type {Row} */ cell) => {
         const [left, right] = [cell.first_workgroup - 0.5, cell.last_workgroup + 0.5].map(x);
         const [bottom, top] = [(cell.lane ?? 0) - 0.5, (cell.lane ?? 0) + 0.5].map(y);
-        const percent = Math.min(cell.ticks / most, 1) * 100;
+        const percent = (cell.slowest_ticks / most) * 100;
         const fill = `color-mix(in oklab, var(--heat-high) ${percent}%, var(--heat-low))`;
         return svg('rect', {
           x: left,
@@ -93,8 +87,5 @@ export function heatMap(cells) {
       return group;
     });
   });
-  return [
-    chart,
-    h('div', 'heat-key', '0', h('i'), counted(most, 'tick'), most < largest(busy) && ' or more'),
-  ];
+  return [chart, h('div', 'heat-key', '0', h('i'), counted(most, 'tick'))];
 }

@@ -8,13 +8,15 @@ import { facts } from './card.js';
 import { placeOf, sourceExcerpt } from './source.js';
 
 const PAGE = 50;
-const REDRAWN_MAX = 200; // Rows. A new filter or order shows no more, however many there were.
+const SHOWN_MAX = 1000; // Rows at once. A browser takes seconds to lay out many more.
+const REDRAWN_MAX = 200; // After a new filter or order.
 const INDENT = 14;
 const INDENT_MAX = 24; // Levels.
 const INDENT_PERCENT = 35; // Of the cell, so that a narrow one still has room for the name.
 const NAME_WHOLE = 20;
 const NAME_SHORT = 28;
 const FEW_COLUMNS = 7;
+const PATH = /^[^\s(<]*\/[^\s(<]+$/;
 
 /**
  * @typedef {object} Options
@@ -54,9 +56,9 @@ function columnsFor(table, rows, { hide = [], bar }) {
       heading && !hide.includes(heading) && !(quiet && rows.every((row) => !table.rows[row.$][at])),
   );
   // A terminal has long names last, to keep the figures aligned. Here they lead.
-  const name = shown.find(
-    (column) => column.name === 'name' || (column.elastic && column.heading !== 'source'),
-  );
+  const name =
+    shown.find((column) => column.name === 'name' || column.heading === 'name') ??
+    shown.find((column) => column.elastic && column.heading !== 'source');
   const lowest = Math.min(...shown.map((column) => column.place));
   if (name && name.place > lowest) name.place = lowest - 2;
   const barred = shown.find((column) => column.name === bar);
@@ -92,6 +94,7 @@ export class Grid {
       INDENT_MAX,
     );
     this.barMost = largest(rows.map((row) => Math.abs(row[options.bar ?? ''] ?? 0))) || 1;
+    this.start = 0;
     this.limit = options.first ?? PAGE;
     /** @type {{column: Shown, direction: number} | null} */
     this.order = null;
@@ -169,6 +172,7 @@ export class Grid {
     const rows = this.filter.value ? this.passing(this.filter.value.toLowerCase()) : this.rows;
     const cellOf = (/** @type {Row} */ row) => this.table.rows[row.$][order?.column.at ?? 0];
     this.listed = order ? sortedBy(rows, cellOf, order.direction, order.column.elastic) : rows;
+    this.start = 0;
     this.limit = Math.min(this.limit, REDRAWN_MAX);
     this.draw();
   }
@@ -183,7 +187,15 @@ export class Grid {
     if (column.isText) {
       const leads = column === (this.name ?? this.columns[0]);
       const indent = column.indented ? this.indent(row) : {};
-      const inner = h('div', { title: text, ...indent }, leads && this.options.badge?.(row), text);
+      // What tells paths apart is at their ends, so it is their starts that are cut.
+      const isPath = this.depthAt < 0 && !this.options.badge && PATH.test(text);
+      const shown = isPath ? h('bdi', '', text) : text;
+      const inner = h(
+        'div',
+        { title: text, class: isPath && 'path', ...indent },
+        leads && this.options.badge?.(row),
+        shown,
+      );
       return h('td', `text${column.elastic ? ' code' : ''}${leads ? ' name' : ''}`, inner);
     }
     const whole = column.unit === 'share' ? 1 : column.name === this.options.bar && this.barMost;
@@ -250,7 +262,7 @@ export class Grid {
     const rows = this.listed;
     fill(
       this.body,
-      rows.slice(0, this.limit).map((row) => this.line(row)),
+      rows.slice(this.start, this.start + this.limit).map((row) => this.line(row)),
     );
     // One stop for Tab; the arrow keys go from there.
     this.body.firstElementChild?.setAttribute('tabindex', '0');
@@ -258,19 +270,35 @@ export class Grid {
       const sorted = this.order?.column === column && this.order.direction;
       this.headings[i].setAttribute('aria-sort', !sorted ? 'none' : sorted > 0 ? 'ascending' : 'descending');
     });
-    const more = () => {
-      const before = this.limit;
-      this.limit = Math.max(this.limit * 3, PAGE);
+    this.drawStatus();
+  }
+
+  drawStatus() {
+    const { start, limit, listed, callers } = this;
+    const end = Math.min(start + limit, listed.length);
+    const turnTo = (/** @type {number} */ first) => {
+      this.start = first;
       this.draw();
-      this.lines()[before]?.focus({ preventScroll: true });
+      this.lines()[0].focus();
     };
-    const some = rows.length > this.limit;
+    const more = () => {
+      this.limit = clamp(limit * 3, PAGE, SHOWN_MAX);
+      this.draw();
+      this.lines()[limit]?.focus({ preventScroll: true });
+    };
+    const range = start ? `${showCount(start + 1)} to ${showCount(end)}` : showCount(end);
     const notes = [
-      some && `${showCount(this.limit)} of ${counted(rows.length, 'row')}`,
-      this.callers.size > 0 && `${counted(rows.length - this.callers.size, 'match')}, with callers`,
-      !rows.length && (this.table.omitted ? 'None of the rows that were kept matches' : 'No row matches'),
+      end - start < listed.length && `${range} of ${counted(listed.length, 'row')}`,
+      callers.size > 0 && `${counted(listed.length - callers.size, 'match')}, with callers`,
+      !listed.length && (this.table.omitted ? 'None of the rows that were kept matches' : 'No row matches'),
     ];
-    fill(this.status, some && button('Show more', more), notes.filter(Boolean).join('; '));
+    fill(
+      this.status,
+      start > 0 && button('Earlier', () => turnTo(Math.max(start - limit, 0))),
+      end < listed.length &&
+        (limit < SHOWN_MAX ? button('Show more', more) : button('Later', () => turnTo(end))),
+      notes.filter(Boolean).join('; '),
+    );
   }
 
   /** @param {number[]} numbers Open these rows and no others, and point out the last that is new. */
@@ -278,7 +306,9 @@ export class Grid {
     const places = new Map(this.listed.map((row, at) => [row.$, at]));
     const fresh = numbers.filter((number) => places.has(number) && !this.opened.has(number)).pop();
     this.opened = new Set(numbers);
-    this.limit = Math.max(this.limit, (places.get(fresh ?? -1) ?? 0) + 1);
+    const at = places.get(fresh ?? -1) ?? this.start;
+    if (at < this.start || at >= this.start + SHOWN_MAX) this.start = Math.max(at - PAGE, 0);
+    this.limit = Math.max(this.limit, at - this.start + 1);
     this.draw();
     const line = this.lines().find((each) => each.dataset.row === `${fresh}`);
     if (!line) return;

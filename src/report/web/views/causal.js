@@ -45,6 +45,9 @@ export function outcomeOf({ shape, gain_low }) {
   return ['linear', 'capped', 'gains'].includes(shape) ? 'gains' : 'unsure';
 }
 
+/** What a target's share is of. @param {Section} section */
+const wholeOf = (section) => (section.kind === 'gains' ? 'work and waits' : 'samples');
+
 /** @param {Row} row */
 const nameOf = (row) => (row.kind === 'line' || row.kind === 'wait' ? baseName(row.target) : row.target);
 
@@ -90,7 +93,7 @@ function labels(markers, left, right) {
 function moralOf(targets) {
   const hot = targets.filter((row) => row.share >= HOT_SHARE).sort((a, b) => b.share - a.share);
   const named = (/** @type {Row} */ row) =>
-    `${shorten(nameOf(row), 60)} has ${showShare(row.share)} of samples`;
+    `${shorten(nameOf(row), 60)} has a share of ${showShare(row.share)}`;
   const idle = hot.find((row) => ['flat', 'negative'].includes(outcomeOf(row)));
   if (idle) return `That misleads here: ${named(idle)}, but speeding it up gains nothing.`;
   const promise = (/** @type {Row} */ row) => KEEPS_PROMISE * row.share * row.speedup;
@@ -106,9 +109,10 @@ function moralOf(targets) {
 
 /**
  * @param {Row[]} targets
+ * @param {string} whole What their shares are of.
  * @param {(target: Row) => void} show
  */
-function scatter(targets, show) {
+function scatter(targets, whole, show) {
   const known = targets.filter((row) => row.share !== null && row.gain !== null);
   if (!known.length) return null;
   const range = gainRange(known);
@@ -134,8 +138,8 @@ function scatter(targets, show) {
     const frame = {
       width,
       height: 300,
-      label: 'Share of samples against gain',
-      x: { low: 0, high: widest, title: 'share of samples', show: showPercent },
+      label: `Share of ${whole} against gain`,
+      x: { low: 0, high: widest, title: `share of ${whole}`, show: showPercent },
       y: { ...range, title: `program gain at a speedup of ${at}`, show: showPercent },
     };
     return plot(frame, (x, y) => {
@@ -143,7 +147,7 @@ function scatter(targets, show) {
       const marks = known.map((row) => {
         const gain = `${showChange(row.gain)} at ${showPercent(row.speedup)} (${showInterval(row)})`;
         const ends = { y1: within(row.gain_low ?? -Infinity), y2: within(row.gain_high ?? Infinity) };
-        const told = tip(`${row.kind} ${nameOf(row)}`, `${showShare(row.share)} of samples`, gain);
+        const told = tip(`${row.kind} ${nameOf(row)}`, `${showShare(row.share)} of ${whole}`, gain);
         const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === 'Enter' && show(row);
         return svg(
           'g',
@@ -170,7 +174,7 @@ function scatter(targets, show) {
   return card(
     {
       title: 'How hot, against how much to gain',
-      about: `A sampling profiler ranks from right to left. ${moralOf(known)}`,
+      about: `A profiler ranks from right to left. ${moralOf(known)}`,
       tools: legend(present.map(([outcome, text]) => [`outcome ${outcome}`, text])),
     },
     chart,
@@ -208,7 +212,7 @@ function targetCard({ report, section }, target, range) {
     target.kind,
     target.process,
     target.function && `in ${target.function}`,
-    target.share !== null && `${showShare(target.share)} of samples`,
+    target.share !== null && `${showShare(target.share)} of ${wholeOf(section)}`,
   ].filter(Boolean);
   const gain = target.gain !== null && [
     h('strong', '', showChange(target.gain)),
@@ -273,7 +277,10 @@ export function targetCards(page) {
         about,
         tools: csvButton(section, 'curves', () => curves),
       };
-      const cards = [scatter(targets, (target) => show(target)), card(head, grid, h('footer', '', more))];
+      const cards = [
+        scatter(targets, wholeOf(section), (target) => show(target)),
+        card(head, grid, h('footer', '', more)),
+      ];
       fill(body, section.kind === 'gains' ? cards.reverse() : cards);
     },
   );

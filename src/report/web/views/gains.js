@@ -19,7 +19,7 @@ function render(page) {
     title: 'After the first fix',
     about: 'What each other fix would gain once that one is made.',
   });
-  const runs = tableCard(page, 'runs', { about: 'A replay with no change should take the recorded time.' });
+  const runs = tableCard(page, 'runs', { about: 'The replay is of an idle machine.' });
   const { charts, table } = targetCards(page);
   return [
     section.notes.map((note) => h('p', 'note', note)),

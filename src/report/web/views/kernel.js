@@ -74,13 +74,16 @@ function heatCard(section, kernel) {
     const told = rowsAbout(section, 'findings', own[0]).map((row) =>
       h('p', 'remark', h('b', '', row.kind), `: ${row.text}.`),
     );
-    fill(body, told, heatMap(own));
+    const [spread] = rowsAbout(section, 'imbalance', own[0]);
+    const slowest =
+      spread && `The slowest is workgroup ${spread.slowest}, with ${counted(spread.max_ticks, 'tick')}.`;
+    fill(body, told, h('p', 'slowest', slowest), heatMap(own));
   };
   const uneven = rowsIn(section, 'findings').find((row) => row.kernel === kernel && byRegion.has(row.region));
   const regions = chooser('Region', [...byRegion.keys()], show, uneven?.region);
   regions.set('');
   const about =
-    'Mean ticks at work. A strong column is a slow workgroup; faint rows are lanes that sit idle.';
+    'A column is its band’s slowest workgroup, by median ticks. Faint rows are lanes that sit idle.';
   const tools = [regions.element, csvButton(section, 'heat', () => own)];
   const element = card({ title: 'Workgroups and lanes', about, tools }, body);
   element.tabIndex = -1;

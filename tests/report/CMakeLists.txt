@@ -1,0 +1,1 @@
+lever_test_program(sprawl program lever::lever programs/sprawl.c)
