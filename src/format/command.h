@@ -4,8 +4,6 @@
 
 #include "format/layout.h"
 
-#define ATTACHMENT_COMMAND ((enum attachment_kind)5)
-
 enum command_key {
 	COMMAND_OUTCOME,
 	COMMAND_PROBE, // An int64_t: what speed_probe_ns() gave.

@@ -110,6 +110,7 @@ enum attachment_kind {
 	ATTACHMENT_JSON_STATE = 2, // How far FILE.json.lever has been converted.
 	ATTACHMENT_ACTIVITY_NAMES = 3, // See trace/activity/stored.h for these two.
 	ATTACHMENT_ACTIVITY = 4,
+	ATTACHMENT_COMMAND = 5, // See command.h.
 	ATTACHMENT_MPI = 16,
 };
 
