@@ -64,6 +64,8 @@ to_install() {
 			echo "$package"
 		elif [[ $known == *" $other "* || " ${optional[*]} " != *" $package "* ]]; then
 			echo "$other"
+		else
+			echo "dev: this release has no $package; going on without it" >&2
 		fi
 	done
 }
@@ -80,7 +82,7 @@ need() {
 		is_installed "$package" "${or_else[$package]:-$package}" || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
-	mapfile -t names < <(to_install "${missing[@]}")
+	mapfile -t names < <(to_install "${missing[@]}" 2>/dev/null)
 	((${#names[@]})) || return 0
 
 	if ((EUID != 0)); then

@@ -35,7 +35,7 @@ const struct topic topics[] = {
 	  "search, or - for stdin. 'lever export' writes:\n"
 	  "\n"
 	  "  .json, .json.gz  for chrome://tracing and ui.perfetto.dev\n"
-	  "  .pftrace         Perfetto's protobuf: smaller and faster; only zones are read back\n"
+	  "  .pftrace         Perfetto's protobuf: smaller, but only zones are read back\n"
 	  "  .sqlite          the tables of 'lever sql'\n"
 	  "  .folded          stacks for flamegraph.pl and speedscope, in nanoseconds\n"
 	  "  .pprof, .pb.gz   for pprof: samples, waits and allocations, or else zones\n" },

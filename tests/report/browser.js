@@ -74,8 +74,9 @@ export async function inReport(browser, file, tests, device = LAPTOP) {
   const faults = [];
   page.setDefaultTimeout(30_000);
   // Firefox itself remarks on a part that was damaged, which the page reports too.
-  page.on('console', (message) => /^Failed to read data/.test(message.text()) || faults.push(message.text()));
-  page.on('pageerror', (error) => faults.push(error.stack));
+  const note = (text) => /^Failed to read data/.test(text) || faults.push(text);
+  page.on('console', (message) => note(message.text()));
+  page.on('pageerror', (error) => note(error.stack));
   context.on('request', (request) => request.url().split('#')[0] !== address && faults.push(request.url()));
   await page.goto(address);
   await page.locator('.view > *, .failure').first().waitFor();

@@ -8,7 +8,7 @@ The first screen is there without JavaScript too. Made-up times: of 100 us, "par
   $ lever report a.json
   lever: quoted 1 source file, which --no-source would leave out:
   lever:   app.c
-  lever: wrote report.html (* KiB) (glob)
+  lever: wrote report.html (234 KiB)
   $ answers
   cost | 70% of zone time | parse takes 70.0 us by itself, over 2 calls. | app.c:2
   cost | 30% of zone time | main takes 30.0 us by itself, in one call.
@@ -119,9 +119,10 @@ A comparison blames the zone that changed, and not those around it.
   $ runs() { mkdir $1; for i in 1 2 3; do printf "main|0|$((900 + $2 + i))\nparse|0|$(($2 + i))\nsend|1500|$(($3 + i))\n" | trace > $1/$i.json; done; }
   $ runs before 100 300; runs after 400 200
   $ report after --baseline before; answers | grep -v ^cost
-  worse | +294% worse | parse got slower, from 102 us to 402 us. | app.c:2
-  better | -33.1% better | send got faster, from 302 us to 202 us.
+  worse | +294% worse | parse got slower, from 102 us to 402 us per run. | app.c:2
+  better | -33.1% better | send got faster, from 302 us to 202 us per run.
   $ report before --baseline before; answers | grep -v ^cost
+  neutral |   | The program shows no change: no difference larger than 0.6% in wall time.
   neutral |   | No change beyond noise among 3 zone names.
 
 The report calls the analyses itself, so check that the command line beside each table does print it.
@@ -187,7 +188,7 @@ on the page too.
   $ BROWSER=./browser report a.json -o 'my report.html' --open; await opened; sed "s|$(pwd -P)||" opened
   /my report.html
   $ BROWSER=no-such-browser report a.json --open
-  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /*/report.html yourself (glob)
+  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /tmp/cramtests-c592su_d/command.t/report.html yourself
   [1]
   $ report a.json -o - | cmp - report.html
 

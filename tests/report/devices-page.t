@@ -8,7 +8,7 @@ The pages of real recordings of OpenACC, of kernels and of an MPI job, in a brow
   $ record_devices
   $ report slow.lever ticks.lever -o devices.html 2>/dev/null
   $ report job.lever -o job.html
-  $ if has_open_mpi; then job 4 -o crowd.lever -- ranks crowd 0 4; else simulate_job crowd.lever 4 10 slow=1 slow_ranks=3 every=1; fi
+  $ if has_open_mpi; then job 4 -o crowd.lever -- ranks crowd 0 4 >/dev/null; else simulate_job crowd.lever 4 10 slow=1 slow_ranks=3 every=1; fi
   $ report crowd.lever -o crowd.html
   $ report slow.lever ticks.lever job.lever -o all.html 2>/dev/null
   $ node "$TESTDIR/devices.js"

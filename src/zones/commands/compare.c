@@ -209,10 +209,10 @@ const struct command command_compare = {
 	.summary = "Run two commands in turn until it is clear which is faster, and why",
 	.details =
 		"Each is a line for the shell. They are timed in rounds, in random order and with\n"
-		"no profiler, until their wall and CPU times have surely changed, or surely differ\n"
-		"by under 5%. Then a few profiled runs show the functions, waits and zones that\n"
-		"changed. The commands get no input, their output is dropped, and one that fails\n"
-		"is an error. Ctrl-C prints what is known so far.\n",
+		"no profiler, until their wall and CPU times have surely changed, or surely\n"
+		"differ by under 5%. Then a few profiled runs show the functions, waits and zones\n"
+		"that changed. The commands get no input, their output is dropped, and one that\n"
+		"fails is an error. Ctrl-C prints what is known so far.\n",
 	.flags = { flags, diff_listing_flags, print_flags },
 	.max_operands = SIZE_MAX,
 	.run = run,

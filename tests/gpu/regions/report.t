@@ -58,14 +58,14 @@ There are 4 workgroups of 2 invocations. `inner` takes 1,000 ticks, but 5,000 in
   nested,loop,2,1,0.6666666666666666,projected,steps
   nested,loop,0,800,0.3333333333333333
   nested,loop,1,2400,1
-  0,0,0,1000
-  0,0,1,1000
-  1,1,0,1000
-  1,1,1,1000
-  2,2,0,5000
-  2,2,1,5000
-  3,3,0,1000
-  3,3,1,1000
+  0,0,0,1000,0,2000
+  0,0,1,1000,0,2000
+  1,1,0,1000,1,2000
+  1,1,1,1000,1,2000
+  2,2,0,5000,2,10000
+  2,2,1,5000,2,10000
+  3,3,0,1000,3,2000
+  3,3,1,1000,3,2000
 
 Each launch is on the timeline, with the number of its ticks, which stay out of an export.
 

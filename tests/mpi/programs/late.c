@@ -14,6 +14,8 @@
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
 #define LATE_US 50000
+// Long, so that there are few tests: on a busy machine each gives the core away, which is waiting.
+#define SLICE_NS 20000000
 
 static int rank, out[8], in[8], done;
 static MPI_Request request;
@@ -56,7 +58,7 @@ static void overlap(void)
 		do
 			clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 		while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec <
-		       2000000);
+		       SLICE_NS);
 	}
 }
 

@@ -37,17 +37,19 @@ static bool was_idle(int64_t gap, int64_t now)
 int64_t poll_begin(void)
 {
 	int64_t now = lvr_monotonic_ns();
-	if (polled_ns && was_idle(now - last.failed_at, now))
-		polled_ns += now - last.failed_at;
+	bool worked = polled_ns && !was_idle(now - last.failed_at, now);
+	polled_ns += polled_ns && !worked ? now - last.failed_at : 0;
 	last.failed_at = now;
-	return now;
+	// Reading its CPU time often gets a thread preempted. After work, that is no waiting.
+	return worked ? lvr_monotonic_ns() : now;
 }
 
 void poll_failed(int64_t began)
 {
+	int64_t entered = last.failed_at;
 	last.failed_at = lvr_monotonic_ns();
 	// Time that it spent off the CPU before now is of no gap.
-	if (!polled_ns || last.failed_at - began >= LOOP_NS * 4)
+	if (!polled_ns || last.failed_at - entered >= LOOP_NS * 4)
 		take_time_off_cpu(last.failed_at);
 	polled_ns += GREATER(last.failed_at - began, 1);
 }
