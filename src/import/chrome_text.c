@@ -217,8 +217,8 @@ static const char *take_stop(struct reading *reading, struct parse_stop stop, co
 			     bool final)
 {
 	bool is_object = stop.reason != PARSE_END && stop.reason != PARSE_OTHER;
-	if (is_object &&
-	    (size_t)((stop.reason == PARSE_INCOMPLETE ? end : stop.at) - stop.start) > reading->value_max) {
+	if (is_object && (size_t)((stop.reason == PARSE_INCOMPLETE ? end : stop.at) - stop.start) >
+				 reading->value_max) {
 		refuse(reading, stop.start,
 		       format("one value of more than %s", show_bytes(reading->value_max).text));
 		return end;

@@ -8,7 +8,7 @@ The first screen is there without JavaScript too. Made-up times: of 100 us, "par
   $ lever report a.json
   lever: quoted 1 source file, which --no-source would leave out:
   lever:   app.c
-  lever: wrote report.html (234 KiB)
+  lever: wrote report.html (* KiB) (glob)
   $ answers
   cost | 70% of zone time | parse takes 70.0 us by itself, over 2 calls. | app.c:2
   cost | 30% of zone time | main takes 30.0 us by itself, in one call.
@@ -188,7 +188,7 @@ on the page too.
   $ BROWSER=./browser report a.json -o 'my report.html' --open; await opened; sed "s|$(pwd -P)||" opened
   /my report.html
   $ BROWSER=no-such-browser report a.json --open
-  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open /tmp/cramtests-c592su_d/command.t/report.html yourself
+  lever: --open: cannot run no-such-browser: No such file or directory; set BROWSER, or open */report.html yourself (glob)
   [1]
   $ report a.json -o - | cmp - report.html
 

@@ -2,11 +2,11 @@
 
 #include "cluster/launcher.h"
 #include "format/reader.h"
+#include "import/chrome_read.h"
 #include "import/mpi/folder.h"
 #include "import/open.h"
 #include "util/progress.h"
 #include "util/units.h"
-#include "import/chrome_read.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>

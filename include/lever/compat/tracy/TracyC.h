@@ -14,7 +14,7 @@ typedef struct {
 typedef const void *TracyCLockCtx;
 
 #ifdef LEVER_TRACY_
-#define TracyCZoneN(context, name, active)                         \
+#define TracyCZoneN(context, name, active)                          \
 	LEVER_TRACY_SITE_(TracyConcat(lever_site_, context), name); \
 	TracyCZoneCtx context = { lever_tracy_begin_(&TracyConcat(lever_site_, context), active) };
 #define TracyCIsConnected lever_is_recording()

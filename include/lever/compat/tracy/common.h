@@ -36,7 +36,8 @@
 #define LEVER_TRACY_SITE_(variable, name) \
 	static struct lever_site variable = { name, TracyFunction, TracyFile, TracyLine, 0 }
 
-static __inline__ __attribute__((no_instrument_function, unused)) void lever_tracy_drop_(int none, ...)
+static __inline__ __attribute__((no_instrument_function, unused)) void lever_tracy_drop_(int none,
+											 ...)
 {
 	LEVER_IGNORE_(none);
 }
