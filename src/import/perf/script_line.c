@@ -116,9 +116,10 @@ static bool take_ids(struct str word, struct script_header *ret)
 static void take_task(const struct words *words, size_t count, struct script_header *ret)
 {
 	struct str last = count ? words->items[count - 1] : STR("");
-	if (last.size > 2 && *last.data == '[' && end_of(last)[-1] == ']')
+	if (last.size > 2 && *last.data == '[' && end_of(last)[-1] == ']') {
 		ret->cpu = number_of(between(last.data + 1, end_of(last) - 1));
-	count -= ret->cpu >= 0;
+		count -= ret->cpu >= 0;
+	}
 	count -= count && take_ids(words->items[count - 1], ret);
 	if (count)
 		ret->comm = between(words->items[0].data, end_of(words->items[count - 1]));

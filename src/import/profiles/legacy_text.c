@@ -106,7 +106,7 @@ static void take_setting(struct legacy_reader *reader, const char *line)
 	const char *value = strchr(line, '=') + 1;
 	double number = (double)strtoull(value, NULL, 10);
 	if (strstr(line, "cycles/second") && number)
-		reader->ns_per_tick = NS_PER_S / number;
+		reader->ns_per_tick = (double)NS_PER_S / number;
 	else if (strstr(line, "sampling period") && number)
 		reader->period = number;
 	else if (strstr(line, "resolution"))
