@@ -491,7 +491,7 @@ static inline const char *parse_object(struct object *object, const char *p)
 	}
 	if (UNLIKELY(object->event->phase == 'P' || object->event->phase == 'I'))
 		note_profile(object);
-	if (wants_args(object))
+	if (object->args.data && wants_args(object))
 		keep_args(object);
 	return p + 1;
 }

@@ -96,9 +96,9 @@ struct pprof_profile zones_as_pprof(const struct zone_totals *tree, struct catal
 		struct site site =
 			node->sources ? *catalog_site(catalog, node->site) : (struct site){ 0 };
 		struct stack_frame frame = {
-			.caller = node->parent == PROFILE_NONE ?
-					  0 :
-					  profile.samples.items[node->parent].stack,
+			.caller = node->parent < profile.samples.count ?
+					  profile.samples.items[node->parent].stack :
+					  0,
 			.function = lvr_catalog_add_site(
 				catalog, (struct site){ node->name, site.file, site.line, 0 }),
 			.file = site.file,

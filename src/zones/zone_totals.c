@@ -164,7 +164,7 @@ static void take(struct sink *sink, uint32_t track, struct event *events, size_t
 	bool by_path = totals->grouping & ZONES_BY_PATH;
 	if (!(totals->grouping & ZONES_BY_THREAD))
 		track = PROFILE_NONE;
-	uint32_t nodes[EVENT_BATCH], *next = nodes;
+	uint32_t nodes[EVENT_BATCH] = { 0 }, *next = nodes;
 	if (by_path)
 		find_paths(totals, track, events, count, nodes);
 	struct duration durations[EVENT_BATCH];
