@@ -143,7 +143,7 @@ static void fold_warnings(struct strings *warnings)
 				words[size++] = *c;
 		}
 		uint32_t id = intern_number(&keys, (struct str){ words, size });
-		if (id == sorts.count)
+		if (id >= sorts.count)
 			VECTOR_PUSH(&sorts, (struct sort){ format("%s", warnings->items[i]), 0 });
 		sorts.items[id].count++;
 	}

@@ -14,8 +14,6 @@
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
 #define LATE_US 50000
-// Long, so that there are few tests: on a busy machine each gives the core away, which is waiting.
-#define SLICE_NS 20000000
 
 static int rank, out[8], in[8], done;
 static MPI_Request request;
@@ -58,7 +56,7 @@ static void overlap(void)
 		do
 			clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 		while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec <
-		       SLICE_NS);
+		       2000000);
 	}
 }
 
@@ -80,6 +78,9 @@ static void polls(void)
 	if (!done)
 		MPI_Irecv(in, 1, MPI_INT, 1, 0, WORLD, &request);
 	overlap();
+	// Or it would wait for rank 1 at the next barrier.
+	if (rank == 2)
+		nap("later", 3 * LATE_US);
 }
 
 /** The send ends while rank 1 is in another call, long before its wait. */
