@@ -111,7 +111,7 @@ static void take_setting(struct legacy_reader *reader, const char *line)
 		reader->period = number;
 	else if (strstr(line, "resolution"))
 		reader->ns_per_tick = strstr(value, "micro") ? 1000 :
-				      strstr(value, "milli") ? NS_PER_MS :
+				      strstr(value, "milli") ? (double)NS_PER_MS :
 							       1;
 	else if (strstr(line, "format"))
 		reader->profile.is_java = strstr(value, "java");
