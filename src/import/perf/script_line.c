@@ -130,7 +130,7 @@ static void take_task(const struct words *words, size_t count, struct script_hea
 static bool ends_in_period(const struct words *words, size_t count)
 {
 	const ptrdiff_t period_width = 10;
-	if (!count || number_of(words->items[count - 1]) < 0)
+	if (number_of(words->items[count - 1]) < 0)
 		return false;
 	const char *before = count > 1 ? end_of(words->items[count - 2]) : words->line.data;
 	return end_of(words->items[count - 1]) - before >= period_width;
@@ -173,9 +173,10 @@ bool script_parse_header(struct str line, struct script_header *ret)
 	}
 	for (at = 0; at < words.count && !is_event(words.items[at]) && !is_address(&words, at);)
 		at++;
-	if (ends_in_period(&words, at))
-		ret->period = number_of(words.items[at - 1]);
-	take_task(&words, at - (ret->period >= 0), ret);
+	size_t task_words = at;
+	if (at && ends_in_period(&words, at))
+		ret->period = number_of(words.items[--task_words]);
+	take_task(&words, task_words, ret);
 	take_rest(&words, at, ret);
 	return at < words.count;
 }
