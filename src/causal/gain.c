@@ -168,47 +168,44 @@ static double resist_outliers(const struct pairs *pairs, double *ratio)
 	return clip;
 }
 
+/**
+ * A host's other work, or where the scheduler has put the threads, can change the gain for seconds
+ * at a time. Then the pairs are not independent, and the noise has to come from how long spells of
+ * them differ. It is scaled to suit the degrees of freedom of the `count` pairs.
+ */
+static double widen_for_spells(double noise, const double residuals[SPELLS], double size,
+			       size_t count)
+{
+	double squares = 0;
+	for (size_t i = 0; i < SPELLS; i++)
+		squares += residuals[i] * residuals[i];
+	double variance = squares * SPELLS / (SPELLS - 1) / (size * size);
+	if (count < (size_t)SPELLS * SPELL_PAIRS_MIN || !(variance > SPELLS_DIFFER * noise * noise))
+		return noise;
+	return sqrt(variance) * student_critical(0.05, SPELLS - 1) /
+	       student_critical(0.05, (double)count - 1);
+}
+
 static double ratio_noise(const struct pairs *pairs, double ratio, double clip)
 {
 	double squares = 0, shared = 0, size = 0, last = 0, count = (double)pairs->count;
-	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+	double by_spell[SPELLS] = { 0 };
+	for (size_t i = 0; i < pairs->count; i++) {
+		const struct pair *pair = &pairs->items[i];
 		double residual = pair->saved - ratio * pair->size;
 		size += fabs(residual) <= clip ? pair->size : 0;
 		residual = fmax(-clip, fmin(residual, clip));
 		squares += residual * residual;
+		by_spell[i * SPELLS / pairs->count] += residual;
 		// Neighbours share a baseline, and so its luck.
-		if (pair > pairs->items && pair[-1].run == pair->run &&
-		    pair[-1].number + 2 == pair->number)
+		if (i && pair[-1].run == pair->run && pair[-1].number + 2 == pair->number)
 			shared += 2 * residual * last;
 		last = residual;
 	}
-	return count > 1 && size > 0 ?
-		       sqrt((squares + fmax(shared, 0)) * count / (count - 1)) / size :
-		       NAN;
-}
-
-/**
- * A host's other work, or where the scheduler has put the threads, can change the gain for seconds
- * at a time. Then the pairs are not independent, and the noise has to come from how long spells of
- * them differ. It is scaled to suit the degrees of freedom of the pairs.
- */
-static double noise_with_spells(const struct pairs *pairs, double ratio, double clip)
-{
-	double noise = ratio_noise(pairs, ratio, clip), sums[SPELLS] = { 0 }, size = 0, squares = 0;
-	if (pairs->count < (size_t)SPELLS * SPELL_PAIRS_MIN)
-		return noise;
-	for (size_t i = 0; i < pairs->count; i++) {
-		double residual = pairs->items[i].saved - ratio * pairs->items[i].size;
-		size += fabs(residual) <= clip ? pairs->items[i].size : 0;
-		sums[i * SPELLS / pairs->count] += fmax(-clip, fmin(residual, clip));
-	}
-	for (size_t i = 0; i < SPELLS; i++)
-		squares += sums[i] * sums[i];
-	double variance = squares * SPELLS / (SPELLS - 1) / (size * size);
-	if (!(variance > SPELLS_DIFFER * noise * noise))
-		return noise;
-	return sqrt(variance) * student_critical(0.05, SPELLS - 1) /
-	       student_critical(0.05, (double)pairs->count - 1);
+	if (!(count > 1 && size > 0))
+		return NAN;
+	double noise = sqrt((squares + fmax(shared, 0)) * count / (count - 1)) / size;
+	return widen_for_spells(noise, by_spell, size, pairs->count);
 }
 
 /** Whether the target runs much more at some times than at others, beyond the luck of sampling. */
@@ -266,7 +263,7 @@ static void estimate_paired(const struct causal_profile *profile, uint32_t targe
 		clip = resist_outliers(pairs, &ratio);
 	double scale = !phased ? 1 : overall > 0 ? overall : size / before;
 	gain->value = ratio * scale;
-	gain->noise = noise_with_spells(pairs, ratio, clip) * scale;
+	gain->noise = ratio_noise(pairs, ratio, clip) * scale;
 	// A few pairs that happen to agree say little when each saw a visit or two.
 	if (pattern.rare)
 		gain->noise = fmax(gain->noise, 1 / sqrt(fmax(before, 1e-9) * (double)kept) * 2);
