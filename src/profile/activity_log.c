@@ -1,6 +1,7 @@
 #include "profile/activity_log.h"
 
 #include "profile/code_gaps.h"
+#include "runtime/shm/spinning.h"
 #include "runtime/shm/stack_fold.h"
 #include "trace/activity/stack.h"
 #include "util/path.h"
@@ -118,17 +119,18 @@ static const struct code_target *describe(struct activity_log *log, uint32_t num
 	return target;
 }
 
-static uint32_t call_placeholder(struct activity_log *log, uint32_t caller, uint32_t function)
+static uint32_t call_placeholder(struct activity_log *log, uint32_t caller, uint32_t function,
+				 uint32_t flags)
 {
 	return activity_writer_frame(
 		&log->writer,
-		(struct stack_frame){ .caller = caller,
-				      .function = function,
-				      .flags = function == log->kernel ? FRAME_KERNEL : 0 });
+		(struct stack_frame){ .caller = caller, .function = function, .flags = flags });
 }
 
-/** Add the frame at a place, and one for each function that is inlined there. */
-static uint32_t call_place(struct activity_log *log, uint32_t stack, uint32_t number)
+/** Add the frame at a place, and one for each function that is inlined there. The innermost gets
+ * `flags`. */
+static uint32_t call_place(struct activity_log *log, uint32_t stack, uint32_t number,
+			   uint32_t flags)
 {
 	log->inlined.count = 0;
 	for (; code_index_place(log->code, number).function;
@@ -144,7 +146,7 @@ static uint32_t call_place(struct activity_log *log, uint32_t stack, uint32_t nu
 					      place.line ? log->files.items[place.line] : 0, line,
 					      (is_own ? FRAME_OWN : 0) |
 						      (place.outer ? FRAME_INLINED : 0) |
-						      (place.spins ? FRAME_SPINNING : 0) });
+						      (i ? 0 : flags) });
 	}
 	return stack;
 }
@@ -152,18 +154,20 @@ static uint32_t call_place(struct activity_log *log, uint32_t stack, uint32_t nu
 uint32_t activity_log_stack(struct activity_log *log, const uint32_t *places, size_t depth,
 			    uint32_t flags)
 {
-	uint32_t stack = flags & SAMPLE_CUT ? call_placeholder(log, 0, log->cut) : 0;
+	uint32_t spinning = stack_spins(log->code->shm, places, depth) ? FRAME_SPINNING : 0;
+	uint32_t stack = flags & SAMPLE_CUT ? call_placeholder(log, 0, log->cut, 0) : 0;
 	for (size_t i = depth; i-- > 0;) {
 		uint32_t place = code_index_resolve(log->code, places[i]);
 		if (!place || place == PLACE_GAP)
-			stack = call_placeholder(log, stack, place ? log->cut : log->unknown);
+			stack = call_placeholder(log, stack, place ? log->cut : log->unknown, 0);
 		else if (code_index_place(log->code, place).function)
-			stack = call_place(log, stack, place);
+			stack = call_place(log, stack, place, i ? 0 : spinning);
 		else if (!i) // Our agents' frames are left out, but their time is not their
 			     // caller's.
-			stack = call_placeholder(log, stack, log->agent);
+			stack = call_placeholder(log, stack, log->agent, spinning);
 	}
-	return flags & SAMPLE_IN_KERNEL ? call_placeholder(log, stack, log->kernel) : stack;
+	return flags & SAMPLE_IN_KERNEL ? call_placeholder(log, stack, log->kernel, FRAME_KERNEL) :
+					  stack;
 }
 
 void activity_log_sample(struct activity_log *log, const struct sample *sample)

@@ -163,6 +163,8 @@ struct table_maker {
 	struct code_module *module;
 	VECTOR(struct place_row) rows;
 	struct map frames; // struct known_frame
+	VECTOR(uint16_t) entries; // The offsets at which functions begin.
+	uint32_t function; // The one that the last row's code is inlined into.
 };
 
 /** With inlining, a chunk's rows have the same few frames again and again. */
@@ -206,6 +208,9 @@ static void add_row(void *context, uint64_t address, const struct source_frame *
 	uint32_t place = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct known_frame frame = targets_of(maker, &frames[i]);
+		if (!i && frame.function != maker->function)
+			VECTOR_PUSH(&maker->entries, (uint16_t)address);
+		maker->function = i ? maker->function : frame.function;
 		place = add_place(code, (struct place){ .line = frame.line,
 							.function = frame.function,
 							.outer = place });
@@ -214,27 +219,37 @@ static void add_row(void *context, uint64_t address, const struct source_frame *
 		VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)address, place });
 }
 
+/** libc's ways to take a look, such as sem_trywait(), or to pass the time between two. */
+static bool only_looks(const struct table_maker *maker, uint32_t function)
+{
+	const char *name = maker->code->targets.items[function].name;
+	return !maker->module->in_scope && (strstr(name, "_try") || strstr(name, "sched_yield"));
+}
+
 /** Split the rows, so that spin loops have places of their own. */
 static void mark_spin_loops(struct table_maker *maker, uint64_t start)
 {
-	AUTO_FREE bool *spins = allocate(CHUNK_BYTES, sizeof(*spins));
-	spin_loops_find(&maker->module->symbols, start, CHUNK_BYTES, spins);
-	if (!memchr(spins, true, CHUNK_BYTES))
-		return;
+	AUTO_FREE uint8_t *marks = allocate(CHUNK_BYTES, sizeof(*marks));
+	struct spin_search search =
+		spin_search_module(&maker->module->symbols, start, CHUNK_BYTES, marks);
+	spin_loops_mark(&search);
+	for (size_t i = 0; maker->module->in_scope && i < maker->entries.count; i++)
+		spin_looks_mark(&search, maker->entries.items[i]);
 	AUTO_FREE struct place_row *rows = maker->rows.items;
 	size_t count = maker->rows.count;
 	memset(&maker->rows, 0, sizeof(maker->rows));
 	for (size_t i = 0; i < count; i++) {
-		struct place spinning = code_index_place(maker->code, rows[i].place);
-		spinning.spins = true;
+		struct place marked = code_index_place(maker->code, rows[i].place);
 		VECTOR_PUSH(&maker->rows, rows[i]);
 		uint32_t end = i + 1 < count ? rows[i + 1].offset : CHUNK_BYTES;
-		for (uint32_t at = rows[i].offset; spinning.function && at < end; at++) {
-			if (spins[at] == (at > rows[i].offset && spins[at - 1]))
+		if (marked.function && only_looks(maker, marked.function))
+			memset(marks + rows[i].offset, SPIN_LOOKS, end - rows[i].offset);
+		for (uint32_t at = rows[i].offset; marked.function && at < end; at++) {
+			if (marks[at] == marked.spin)
 				continue;
+			marked.spin = marks[at];
 			maker->rows.count -= at == rows[i].offset;
-			uint32_t place =
-				spins[at] ? add_place(maker->code, spinning) : rows[i].place;
+			uint32_t place = add_place(maker->code, marked);
 			VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)at, place });
 		}
 	}
@@ -269,14 +284,15 @@ static bool make_chunk(struct code_index *code, uint32_t slot)
 	bool deep = !module->is_ours && (module->in_scope || (code->scope.fixed_line.file &&
 							      !is_system_library(module->path)));
 	unwinding_rules(&module->symbols, start, deep, &rules);
-	// Our agents get a place with nothing in it, which is not the unknown one.
+	// Our agents get a place with no function, which is not the unknown one.
 	if (module->is_ours)
 		VECTOR_PUSH(&maker.rows,
-			    (struct place_row){ (uint16_t)start,
-						add_place(code, (struct place){ 0 }) });
+			    (struct place_row){
+				    (uint16_t)start,
+				    add_place(code, (struct place){ .spin = SPIN_LOOKS }) });
 	else
 		lines_walk(&module->symbols, start, deep, add_row, &maker);
-	if (code->scope.describes_all && !module->is_ours)
+	if (!module->is_ours)
 		mark_spin_loops(&maker, start);
 	chunk->rule_count =
 		post_table(code, rules.items, rules.count, sizeof(struct rule), &chunk->rules);
@@ -284,6 +300,7 @@ static bool make_chunk(struct code_index *code, uint32_t slot)
 				      sizeof(struct place_row), &chunk->rows);
 	free(rules.items);
 	free(maker.rows.items);
+	free(maker.entries.items);
 	lvr_map_deinit(&maker.frames);
 	STORE(&chunk->ready, 1);
 	lvr_futex_bump(&code->shm->answers);

@@ -13,18 +13,41 @@ typedef uint64_t storage;
 #define FLAGS (1ull << 31)
 #define STACK_SLOT(offset) (1ull << (32 + ((uint64_t)(offset) >> 2 & 31)))
 
+// What a function may leave changed for its caller.
+#define X86_SCRATCH (0xfc7 | FLAGS)
+#define ARM64_SCRATCH (0x7ffff | FLAGS)
+
 #define INSTRUCTION_BYTES_MAX 16
+
+enum flow { FLOW_ON, FLOW_JUMPS, FLOW_CALLS, FLOW_RETURNS };
+
+/** How the value that is written, or that a jump tests, follows from the one that is read. */
+enum operation {
+	OPERATION_OTHER,
+	OPERATION_SET, // To the constant.
+	OPERATION_ADD, // The constant. With 0 it is a copy.
+	OPERATION_AND,
+	OPERATION_XOR,
+	OPERATION_WORK, // Arithmetic that a count of turns does not need.
+};
+
+enum sign { IF_NEGATIVE = 1, IF_ZERO = 2, IF_POSITIVE = 4, IF_NOT_ZERO = 5, IF_ANY = 7 };
 
 struct instruction {
 	size_t size; // 0 if no spin loop would have it.
 	storage reads, writes;
 	storage address; // The registers that say where in memory it reads.
 	bool loads; // From memory, which another thread could change.
-	bool jumps; // Always, or by what it `reads`.
-	int64_t distance; // Of a jump, from its own first byte.
+	bool leaves_file; // It stands for the whole call of a function of another file.
+	enum operation operation;
+	int32_t constant;
+	enum flow flow;
+	unsigned jumps_if; // enum sign, of the operation's result. One that `reads` nothing always
+			   // does.
+	int64_t distance; // Of a jump or a call, from its own first byte.
 };
 
-// These may look at INSTRUCTION_BYTES_MAX bytes.
+// These may look at INSTRUCTION_BYTES_MAX bytes. What only makes or leaves a frame does nothing.
 struct instruction decode_x86(const uint8_t *code);
 struct instruction decode_arm64(const uint8_t *code);
 

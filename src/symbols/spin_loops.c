@@ -5,82 +5,278 @@
 
 #include <string.h>
 
-#define LOOP_BYTES_MAX 64
-#define MARGIN ((size_t)LOOP_BYTES_MAX + INSTRUCTION_BYTES_MAX)
+#define LOOP_BYTES_MAX 192
+#define PATH_STEPS_MAX 128
+#define TRIED_STEPS_MAX 512 // Over all the paths from one start.
 
-typedef struct instruction decoder(const uint8_t *code);
+struct step {
+	struct instruction instruction;
+	int64_t at;
+	unsigned depth; // Of calls.
+	bool jumped;
+};
+
+/** Tries the paths without a store: from a loop's head back to it, or through a function. */
+struct explorer {
+	const struct spin_search *search;
+	bool seeks_loop;
+	int64_t start;
+	unsigned steps_left;
+	size_t count;
+	struct step path[PATH_STEPS_MAX];
+};
+
+/** What is known of the registers and the frame, part of the way round a loop. */
+struct values {
+	storage varying; // It differs from one turn to the next.
+	storage loaded; // It follows from memory.
+	storage known;
+	int32_t value[64];
+};
+
+static storage replace(storage set, storage part, bool is_in)
+{
+	return is_in ? set | part : set & ~part;
+}
+
+/** False if it does not follow from constants. */
+static bool result_of(const struct values *values, const struct instruction *instruction,
+		      int32_t *ret)
+{
+	*ret = instruction->constant;
+	if (instruction->operation == OPERATION_SET)
+		return true;
+	if (__builtin_popcountll(instruction->reads) != 1 || !(instruction->reads & values->known))
+		return false;
+	int32_t value = values->value[__builtin_ctzll(instruction->reads)];
+	switch (instruction->operation) {
+	case OPERATION_ADD:
+		return !__builtin_add_overflow(value, *ret, ret);
+	case OPERATION_AND:
+		*ret &= value;
+		return true;
+	case OPERATION_XOR:
+		*ret ^= value;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/** False if the step cannot go the way that the path does. */
+static bool take_step(struct values *values, const struct step *step)
+{
+	const struct instruction *instruction = &step->instruction;
+	storage writes = instruction->writes;
+	int32_t result;
+	bool is_known = result_of(values, instruction, &result);
+	if (is_known && instruction->flow == FLOW_JUMPS) {
+		unsigned sign = result < 0 ? IF_NEGATIVE : result ? IF_POSITIVE : IF_ZERO;
+		return step->jumped == !!(instruction->jumps_if & sign);
+	}
+	bool is_loaded = !is_known && (instruction->loads || instruction->reads & values->loaded);
+	values->varying = replace(values->varying, writes, instruction->reads & values->varying);
+	values->loaded = replace(values->loaded, writes, is_loaded);
+	values->known = replace(values->known, writes, is_known);
+	for (; writes; writes &= writes - 1)
+		values->value[__builtin_ctzll(writes)] = result;
+	return true;
+}
+
+/** The caller has its own frame and registers back. */
+static void return_to(struct values *caller, const struct values *callee, storage scratch)
+{
+	caller->varying = (caller->varying & ~scratch) | (callee->varying & scratch);
+	caller->loaded = (caller->loaded & ~scratch) | (callee->loaded & scratch);
+	caller->known = (caller->known & ~scratch) | (callee->known & scratch);
+	for (; scratch; scratch &= scratch - 1)
+		caller->value[__builtin_ctzll(scratch)] = callee->value[__builtin_ctzll(scratch)];
+}
 
 /**
  * Whether the loop can be left by something that it loads, while no turn changes where that is or
- * what it is compared with. Only another thread can then end it. It may count its turns meanwhile.
+ * what it is compared with. Only another thread can then end it. It may count its turns meanwhile,
+ * and a straight loop may also give up at some count.
  */
-static bool only_waits(const struct instruction *loop, size_t count)
+static bool only_waits(const struct explorer *explorer)
 {
-	storage varying = 0, loaded = 0;
-	for (size_t i = 0; i < count; i++)
-		varying |= loop[i].writes;
-	bool waits = false;
-	for (const struct instruction *at = loop; at < loop + count; at++) {
-		if (at->address & varying)
+	const struct step *path = explorer->path, *last = path + explorer->count - 1;
+	storage scratch = explorer->search->machine == EM_AARCH64 ? ARM64_SCRATCH : X86_SCRATCH;
+	struct values frames[SPIN_CALLS_MAX + 1];
+	frames[0] = (struct values){ 0 };
+	bool is_straight = true, waits = false;
+	for (const struct step *step = path; step <= last; step++) {
+		frames[0].varying |= step->instruction.writes & (step->depth ? scratch : ~0ull);
+		is_straight &= (!step->jumped || step == last) && !step->instruction.leaves_file;
+	}
+	for (const struct step *step = path; step <= last; step++) {
+		const struct instruction *instruction = &step->instruction;
+		struct values *values = &frames[step->depth];
+		bool varies = instruction->reads & values->varying;
+		bool branches = instruction->flow == FLOW_JUMPS;
+		if (instruction->address & values->varying ||
+		    (varies && instruction->operation == OPERATION_WORK) ||
+		    (varies && branches && !is_straight))
 			return false;
-		bool varies = at->reads & varying, is_loaded = at->loads || at->reads & loaded;
-		waits |= at->jumps && is_loaded && !varies;
-		varying = varies ? varying | at->writes : varying & ~at->writes;
-		loaded = is_loaded ? loaded | at->writes : loaded & ~at->writes;
+		waits |= branches && !varies && instruction->reads & values->loaded;
+		if (!take_step(values, step))
+			return false;
+		if (instruction->flow == FLOW_CALLS)
+			values[1] = *values;
+		else if (instruction->flow == FLOW_RETURNS)
+			return_to(values - 1, values, scratch);
 	}
 	return waits;
 }
 
-/** Where x86's instructions begin is not known, so the loop must come out even at `jump`. */
-static bool is_spin_loop(decoder *decode, const uint8_t *start, const uint8_t *jump)
+static void mark(const struct spin_search *search, int64_t at, size_t size, enum spin_mark kind)
 {
-	struct instruction loop[LOOP_BYTES_MAX + 1];
-	size_t count = 0;
-	for (const uint8_t *at = start; at <= jump; at += loop[count++].size) {
-		loop[count] = decode(at);
-		if (at == jump)
-			return only_waits(loop, count + 1);
-		if (!loop[count].size || (loop[count].jumps && !loop[count].reads))
-			break;
+	int64_t end = LESSER(at + (int64_t)size - search->first, (int64_t)search->count);
+	for (int64_t i = GREATER(at - search->first, 0); i < end; i++)
+		search->marks[i] = GREATER(search->marks[i], kind);
+}
+
+static void mark_path(const struct explorer *explorer, enum spin_mark kind)
+{
+	for (const struct step *step = explorer->path; step < explorer->path + explorer->count;
+	     step++) {
+		if (!step->depth)
+			mark(explorer->search, step->at, step->instruction.size, kind);
+	}
+}
+
+/** Copy the bytes from `at` on, with zeros for any that lie outside the code. */
+static void read_code(const struct spin_search *search, int64_t at, uint8_t *ret, size_t size)
+{
+	int64_t from = GREATER(at, 0), to = LESSER(at + (int64_t)size, (int64_t)search->size);
+	memset(ret, 0, size);
+	if (from < to)
+		memcpy(ret + (from - at), search->code + from, (size_t)(to - from));
+}
+
+static struct instruction decode(const struct spin_search *search, int64_t at)
+{
+	uint8_t code[INSTRUCTION_BYTES_MAX];
+	read_code(search, at, code, sizeof(code));
+	return search->machine == EM_AARCH64 ? decode_arm64(code) : decode_x86(code);
+}
+
+/** Where the innermost call returns to. */
+static int64_t return_address(const struct explorer *explorer, unsigned depth)
+{
+	const struct step *call = explorer->path + explorer->count - 1;
+	while (call->depth >= depth)
+		call--;
+	return call->at + (int64_t)call->instruction.size;
+}
+
+/** What another file's function does is only known from where a sample finds it. */
+static enum spin_mark mark_of_loop(const struct explorer *explorer)
+{
+	for (size_t i = 0; i < explorer->count; i++) {
+		if (explorer->path[i].instruction.leaves_file)
+			return SPIN_CALLS;
+	}
+	return SPIN_LOOP;
+}
+
+static bool has_come_round(const struct explorer *explorer, int64_t at, unsigned depth)
+{
+	for (size_t i = explorer->count; i-- > 0 && explorer->path[i].depth >= depth;) {
+		if (explorer->path[i].at == at)
+			return true;
 	}
 	return false;
 }
 
-static ALWAYS_INLINE bool has_hint(unsigned machine, const uint8_t *next)
+static void explore(struct explorer *explorer, int64_t at, unsigned depth)
+{
+	if (explorer->count && explorer->path[explorer->count - 1].jumped &&
+	    has_come_round(explorer, at, depth)) {
+		if (explorer->seeks_loop && at == explorer->start && !depth && only_waits(explorer))
+			mark_path(explorer, mark_of_loop(explorer));
+		return;
+	}
+	bool has_left = explorer->seeks_loop && !depth &&
+			(at < explorer->start || at > explorer->start + LOOP_BYTES_MAX);
+	if (has_left || !explorer->steps_left || explorer->count == PATH_STEPS_MAX)
+		return;
+	explorer->steps_left--;
+	struct instruction instruction = decode(explorer->search, at);
+	if (!instruction.size)
+		return;
+	struct step *step = &explorer->path[explorer->count++];
+	*step = (struct step){ instruction, at, depth, instruction.flow != FLOW_ON };
+	if (instruction.flow == FLOW_JUMPS)
+		explore(explorer, at + instruction.distance, depth);
+	else if (instruction.flow == FLOW_CALLS && depth < SPIN_CALLS_MAX)
+		explore(explorer, at + instruction.distance, depth + 1);
+	else if (instruction.flow == FLOW_RETURNS && depth)
+		explore(explorer, return_address(explorer, depth), depth - 1);
+	else if (instruction.flow == FLOW_RETURNS && !explorer->seeks_loop)
+		mark_path(explorer, SPIN_LOOKS);
+	step->jumped = false;
+	if (instruction.flow == FLOW_ON || (instruction.flow == FLOW_JUMPS && instruction.reads))
+		explore(explorer, at + (int64_t)instruction.size, depth);
+	explorer->count--;
+}
+
+static void explore_from(const struct spin_search *search, int64_t start, bool seeks_loop)
+{
+	struct explorer explorer; // Its path is large, and need not be cleared.
+	explorer.search = search;
+	explorer.seeks_loop = seeks_loop;
+	explorer.start = start;
+	explorer.steps_left = TRIED_STEPS_MAX;
+	explorer.count = 0;
+	explore(&explorer, start, 0);
+}
+
+static bool has_hint(const struct spin_search *search, int64_t next)
 {
 	const uint8_t last_of_pause = 0x90;
-	if (machine != EM_AARCH64 && next[-1] != last_of_pause)
+	if (search->machine != EM_AARCH64 && (!next || search->code[next - 1] != last_of_pause))
 		return false;
 	union code_around around;
-	memcpy(&around, next - CODE_AROUND_BYTES, sizeof(around));
-	return machine == EM_AARCH64 ? spins_on_arm64(&around) : spins_on_x86(&around);
+	read_code(search, next - CODE_AROUND_BYTES, around.bytes, sizeof(around));
+	return search->machine == EM_AARCH64 ? spins_on_arm64(&around) : spins_on_x86(&around);
 }
 
-static bool may_jump_back(unsigned machine, const uint8_t *code)
+/** Where x86's instructions begin is not known, so any bytes that look like a jump are tried. */
+static bool may_jump_back(const struct spin_search *search, int64_t at)
 {
-	return machine == EM_AARCH64 || ((code[0] >> 4 == 7 || code[0] == 0xeb) && code[1] >> 7);
+	const uint8_t *code = search->code + at;
+	if (search->machine == EM_AARCH64)
+		return true;
+	return ((code[0] >> 4 == 7 || code[0] == 0xeb) && code[1] >> 7) ||
+	       (code[0] == 0x0f && code[1] >> 4 == 8) || code[0] == 0xe9;
 }
 
-void spin_loops_find_in(unsigned machine, const uint8_t *code, size_t size, bool *ret)
+void spin_loops_mark(const struct spin_search *search)
 {
-	decoder *decode = machine == EM_AARCH64 ? decode_arm64 : decode_x86;
-	size_t step = machine == EM_AARCH64 ? 4 : 1;
-	AUTO_FREE uint8_t *padded = allocate(size + 2 * MARGIN, 1);
-	code = memcpy(padded + MARGIN, code, size);
-	for (size_t at = 0; at + step <= size; at += step) {
-		if (has_hint(machine, code + at))
-			memset(ret + at, true, step);
-		if (!may_jump_back(machine, code + at))
+	int64_t step = search->machine == EM_AARCH64 ? 4 : 1;
+	// A loop may lie across either end of the marks.
+	int64_t end = LESSER(search->first + (int64_t)search->count + LOOP_BYTES_MAX,
+			     (int64_t)search->size - 1);
+	for (int64_t at = GREATER(search->first - LOOP_BYTES_MAX, 0); at < end; at += step) {
+		if (has_hint(search, at))
+			mark(search, at, (size_t)step, SPIN_LOOP);
+		if (!may_jump_back(search, at))
 			continue;
-		struct instruction jump = decode(code + at);
-		size_t back = (size_t)-jump.distance;
-		if (jump.jumps && back <= LESSER(at, LOOP_BYTES_MAX) && at + jump.size <= size &&
-		    is_spin_loop(decode, code + at - back, code + at))
-			memset(ret + at - back, true, back + jump.size);
+		struct instruction jump = decode(search, at);
+		if (jump.flow == FLOW_JUMPS && jump.distance < 0 &&
+		    -jump.distance <= LESSER(at, LOOP_BYTES_MAX))
+			explore_from(search, at + jump.distance, true);
 	}
 }
 
-void spin_loops_find(const struct symbol_module *module, uint64_t start, size_t size, bool *ret)
+void spin_looks_mark(const struct spin_search *search, size_t entry)
+{
+	explore_from(search, search->first + (int64_t)entry, false);
+}
+
+struct spin_search spin_search_module(const struct symbol_module *module, uint64_t start,
+				      size_t count, uint8_t *marks)
 {
 	GElf_Addr bias;
 	GElf_Ehdr header;
@@ -89,20 +285,16 @@ void spin_loops_find(const struct symbol_module *module, uint64_t start, size_t 
 	Elf *elf = module->module ? dwfl_module_getelf(module->module, &bias) : NULL;
 	const uint8_t *file = elf ? (const uint8_t *)elf_rawfile(elf, &file_size) : NULL;
 	for (int i = 0; file && gelf_getehdr(elf, &header) && gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-		    segment.p_offset > file_size || segment.p_filesz > file_size - segment.p_offset)
-			continue;
-		// A loop may lie across either end.
-		uint64_t from = GREATER(segment.p_vaddr, start - LESSER(start, MARGIN));
-		uint64_t to = LESSER(segment.p_vaddr + segment.p_filesz, start + size + MARGIN);
-		if (from >= to)
-			continue;
-		AUTO_FREE bool *spins = allocate(to - from, sizeof(*spins));
-		spin_loops_find_in(header.e_machine,
-				   file + segment.p_offset + (from - segment.p_vaddr), to - from,
-				   spins);
-		uint64_t first = GREATER(from, start), end = LESSER(to, start + size);
-		if (first < end)
-			memcpy(ret + (first - start), spins + (first - from), end - first);
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    segment.p_offset <= file_size &&
+		    segment.p_filesz <= file_size - segment.p_offset &&
+		    segment.p_vaddr < start + count && start < segment.p_vaddr + segment.p_filesz)
+			return (struct spin_search){ header.e_machine,
+						     file + segment.p_offset,
+						     segment.p_filesz,
+						     (int64_t)(start - segment.p_vaddr),
+						     count,
+						     marks };
 	}
+	return (struct spin_search){ 0 };
 }

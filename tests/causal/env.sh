@@ -71,6 +71,14 @@ pauses() {
 	within 100 330 "$kept" 'thousandths of its CPU time that the paused thread kept'
 }
 
+# refuses_spins: says so if threads that spin, in any of these ways, get a gain. They meet more often than samples come.
+refuses_spins() {
+	for way in spin look try yield; do
+		causal --fixed-function target --fixed-speedup 75 --experiment-time 20ms -- meetings "$way" 0.5 2>/dev/null
+		targets .verdict | grep 'threads waited where lever cannot see' >/dev/null || echo "$way: $(targets .verdict)"
+	done
+}
+
 # sees_collisions: says so unless samples are in collisions where two threads share a busy lock, and only there.
 sees_collisions() {
 	local options=(--fixed-function target --fixed-speedup 50 --experiment-time 10ms)

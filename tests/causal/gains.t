@@ -63,8 +63,9 @@ With no hints, the line that matters comes first.
   $ causal -- workload barrier-capped 5 >/dev/null; targets .text | head -n 1
   SPIN(sped_up(us * STEPS_PER_US)); // target: spin
 
-Waits that the engine cannot see give no curve, and it says why.
+Waits that the engine cannot see give no curve, and it says why. Spin loops are such, however they look.
 
+  $ refuses_spins
   $ causal --fixed-function target --fixed-speedup 75 -- workload raw-futex 1 >/dev/null
   lever: warning: threads waited * (glob)
   $ lever causal report --format csv

@@ -53,3 +53,7 @@ With no hints, the kernel's functions are targets.
 The agent tells it of collisions at a busy lock.
 
   $ sees_collisions
+
+Spin loops give no curve.
+
+  $ refuses_spins

@@ -1,17 +1,22 @@
 #include "../unit.h"
+#include "runtime/shm/code_tables.h"
 #include "symbols/spin_loops.h"
 
 #include <string.h>
 
-#define SPINS(machine, code) spins(machine, code, sizeof(code) - 1)
+#define SPINS(machine, code) spins(machine, code, sizeof(code) - 1, sizeof(code) - 1)
+// The loop comes first, and then what it calls.
+#define SPINS_BY_CALL(machine, loop, callee) \
+	spins(machine, loop callee, sizeof(loop callee) - 1, sizeof(loop) - 1)
 
 /** Whether the loop is taken to spin, which must be so for all of its bytes or for none. */
-static bool spins(unsigned machine, const char *code, size_t size)
+static bool spins(unsigned machine, const char *code, size_t size, size_t loop_size)
 {
-	bool found[32] = { 0 };
-	spin_loops_find_in(machine, (const uint8_t *)code, size, found);
-	assert_null(memchr(found, !found[0], size));
-	return found[0];
+	uint8_t marks[32] = { 0 };
+	spin_loops_mark(
+		&(struct spin_search){ machine, (const uint8_t *)code, size, 0, loop_size, marks });
+	assert_null(memchr(marks, marks[0] ? 0 : SPIN_LOOP, loop_size));
+	return marks[0];
 }
 
 TEST(x86_loops_spin_if_only_another_thread_can_end_them)
@@ -40,6 +45,45 @@ TEST(x86_loops_spin_if_only_another_thread_can_end_them)
 	assert_false(SPINS(EM_X86_64, "\x83\xc0\x01\x3b\x07\x7c\xf9"));
 	// imul rax, rax; cmp byte ptr [rdi], 0; je top
 	assert_false(SPINS(EM_X86_64, "\x48\x0f\xaf\xc0\x80\x3f\x00\x74\xf7"));
+	// lea rax, [rax+rax*2+1]; cmp byte ptr [rdi], 0; je top
+	assert_false(SPINS(EM_X86_64, "\x48\x8d\x44\x40\x01\x80\x3f\x00\x74\xf6"));
+	// add dword ptr [rbp+8], 1; cmp byte ptr [rdi], 0; je top
+	assert_false(SPINS(EM_X86_64, "\x83\x45\x08\x01\x80\x3f\x00\x74\xf7"));
+}
+
+// cmp dword ptr [rdi], 0; jne full; xor eax, eax; ret; full: mov [rdi], esi; mov al, 1; ret
+#define X86_TAKES "\x83\x3f\x00\x75\x03\x31\xc0\xc3\x89\x37\xb0\x01\xc3"
+// ldr w1, [x0]; cbnz w1, full; mov w0, 0; ret; full: str wzr, [x0]; mov w0, 1; ret
+#define ARM64_TAKES                                                        \
+	"\x01\x00\x40\xb9\x61\x00\x00\x35\x00\x00\x80\x52\xc0\x03\x5f\xd6" \
+	"\x1f\x00\x00\xb9\x20\x00\x80\x52\xc0\x03\x5f\xd6"
+
+TEST(a_loop_that_calls_spins_only_if_it_goes_on_after_finding_nothing)
+{
+	// mov rdi, rbx; call takes; test al, al; je top, and then jne top
+	assert_true(SPINS_BY_CALL(EM_X86_64, "\x48\x89\xdf\xe8\x04\x00\x00\x00\x84\xc0\x74\xf4",
+				  X86_TAKES));
+	assert_false(SPINS_BY_CALL(EM_X86_64, "\x48\x89\xdf\xe8\x04\x00\x00\x00\x84\xc0\x75\xf4",
+				   X86_TAKES));
+	// inc rbx; mov rdi, rbx; call takes; test al, al; je top
+	assert_false(SPINS_BY_CALL(EM_X86_64,
+				   "\x48\xff\xc3\x48\x89\xdf\xe8\x04\x00\x00\x00\x84\xc0\x74\xf1",
+				   X86_TAKES));
+	// mov x0, x19; bl takes; cbz w0, top, and then cbnz
+	assert_true(SPINS_BY_CALL(EM_AARCH64, "\xe0\x03\x13\xaa\x02\x00\x00\x94\xc0\xff\xff\x34",
+				  ARM64_TAKES));
+	assert_false(SPINS_BY_CALL(EM_AARCH64, "\xe0\x03\x13\xaa\x02\x00\x00\x94\xc0\xff\xff\x35",
+				   ARM64_TAKES));
+}
+
+TEST(of_what_it_calls_only_the_way_without_a_store_looks)
+{
+	uint8_t marks[sizeof(X86_TAKES) - 1] = { 0 };
+	spin_looks_mark(&(struct spin_search){ EM_X86_64, (const uint8_t *)X86_TAKES, sizeof(marks),
+					       0, sizeof(marks), marks },
+			0);
+	for (size_t i = 0; i < sizeof(marks); i++)
+		assert_int_equal(marks[i], i < 8 ? SPIN_LOOKS : 0);
 }
 
 TEST(so_do_those_of_arm64)
@@ -70,19 +114,28 @@ TEST(any_bytes_can_be_searched)
 {
 	uint64_t seed = 1;
 	uint8_t code[64];
-	bool found[sizeof(code) + 1] = { 0 };
+	uint8_t marks[sizeof(code) + 1] = { 0 };
 	for (int round = 0; round < 20000; round++) {
 		for (size_t i = 0; i < sizeof(code); i++)
 			code[i] = (uint8_t)random_next(&seed);
-		spin_loops_find_in(round % 2 ? EM_X86_64 : EM_AARCH64, code, sizeof(code), found);
+		struct spin_search search = { round % 2 ? EM_X86_64 : EM_AARCH64,
+					      code,
+					      sizeof(code),
+					      round % 3 * 8 - 8,
+					      sizeof(code),
+					      marks };
+		spin_loops_mark(&search);
+		spin_looks_mark(&search, 0);
 	}
-	assert_false(found[sizeof(code)]);
+	assert_false(marks[sizeof(code)]);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(x86_loops_spin_if_only_another_thread_can_end_them),
+		cmocka_unit_test(a_loop_that_calls_spins_only_if_it_goes_on_after_finding_nothing),
+		cmocka_unit_test(of_what_it_calls_only_the_way_without_a_store_looks),
 		cmocka_unit_test(so_do_those_of_arm64),
 		cmocka_unit_test(any_bytes_can_be_searched),
 	};

@@ -51,7 +51,7 @@ struct causal_self {
 	uint64_t children; // Threads made since the last join. It gives each its role.
 	int64_t age_ns; // How long it has run in this context.
 	int64_t unseen_ns; // Delay that was placed by guess, and is not yet reported.
-	int64_t ticked_at;
+	int64_t ticked_at, most_at_tick; // And the most delay that any thread had then.
 	uint32_t period_ns; // Of its last tick.
 
 	// The thread's CPU time and voluntary context switches at `cpu_at`, if `measured` is set.

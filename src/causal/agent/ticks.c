@@ -12,8 +12,7 @@
 // Unseen waits count only as far as the thread also works, or any idle helper would spoil a run.
 #define UNSEEN_PER_WORK 20
 
-/** Whether the thread is in a spin loop of the program's own. */
-static bool is_spinning(uintptr_t pc)
+static bool has_spin_hint(uintptr_t pc)
 {
 	// Only the page that holds the instruction is sure to be there.
 	union code_around code = { 0 };
@@ -27,13 +26,14 @@ static bool is_spinning(uintptr_t pc)
 	return spins(&code);
 }
 
-static void take_sample(const struct entry *entry, const struct tick *tick)
+/** Returns whether the thread is in a spin loop of the program's own. */
+static bool take_sample(const struct entry *entry, const struct tick *tick)
 {
 	struct stack stack;
 	stack.flags = 0;
 	if (!lvr_stack_walk(tick->context, &stack)) {
 		FETCH_ADD(&EXPERIMENTS->dropped_ns, tick->weight_ns);
-		return;
+		return false;
 	}
 	struct context context = current_context();
 	bool hit = lvr_is_in(&stack, context.target);
@@ -47,6 +47,8 @@ static void take_sample(const struct entry *entry, const struct tick *tick)
 	stack.flags |= lock_use_flags(me.locks);
 	lvr_sample_give(tick, &stack, stage_number(EXPERIMENTS), me.zones,
 			LESSER(me.zone_depth, ZONE_DEPTH_MAX), NULL);
+	return stack_spins(lvr_shm, stack.places, stack.depth) ||
+	       has_spin_hint(lvr_frame_of(tick->context).pc);
 }
 
 static void review_sites(const struct tick *tick)
@@ -74,7 +76,7 @@ static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 		me.pause_deferred = true;
 		return;
 	}
-	int64_t before = me.account.delay, until = me.account.at;
+	int64_t until = me.account.at;
 	lvr_account_set_rate(&me.account, 0);
 	do {
 		until = GREATER(until + tick->period_ns, me.account.at);
@@ -87,8 +89,6 @@ static void pay_at_tick(const struct entry *entry, const struct tick *tick)
 	lvr_ticker_skip();
 	lvr_entry_spin();
 	me.deferrals = 0;
-	if (is_spinning(lvr_frame_of(tick->context).pc))
-		me.unseen_ns += me.account.delay - before;
 }
 
 void lvr_on_tick(const struct tick *tick)
@@ -102,10 +102,16 @@ void lvr_on_tick(const struct tick *tick)
 	me.ticks_waiting += me.waiting && !tick->in_kernel;
 	if (!me.waiting || me.ticks_waiting > WAIT_TICKS_MAX)
 		lvr_entry_account(&entry);
+	bool is_spinning = false;
 	if (!me.waiting || me.waiting & WAIT_WORKS || tick->in_kernel)
-		take_sample(&entry, tick);
+		is_spinning = take_sample(&entry, tick);
 	if (!tick->in_kernel)
 		review_sites(tick);
+	// Nothing says what a spin waited for, so any delay that was earned meanwhile is a guess.
+	int64_t most = LOAD(&EXPERIMENTS->delays.most);
+	if (is_spinning && !entry.idle)
+		me.unseen_ns += LESSER(most - me.most_at_tick, 2 * (int64_t)tick->period_ns);
+	me.most_at_tick = most;
 	if (me.unseen_ns) {
 		int64_t ns = LESSER(me.unseen_ns, (int64_t)tick->weight_ns * UNSEEN_PER_WORK);
 		FETCH_ADD(&EXPERIMENTS->unseen_ns, ns);

@@ -185,14 +185,17 @@ int BPF_PROG(on_return)
 	return leave(&hook);
 }
 
-/** Whether the current task is in a spin loop of the program's own. */
-__attribute__((noinline)) int is_spinning(void)
+/** After walk_user(): whether the current task is in a spin loop of the program's own. */
+__attribute__((noinline)) int is_spinning(struct task_state *me)
 {
+	struct sampler_shm *shm = get_shm();
+	if (me && shm && stack_spins(shm, me->walk.frames, me->walk.depth))
+		return true;
 	struct pt_regs *registers = (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
 	union code_around code = { 0 };
 	bpf_probe_read_user(&code, sizeof(code),
 			    (void *)(REGISTER_PC(registers) - CODE_AROUND_BYTES));
-	return spins(&code);
+	return me && !me->in_call && spins(&code);
 }
 
 SEC("perf_event")
@@ -225,13 +228,16 @@ int on_tick(void *event)
 		FETCH_ADD(&hook.shm->experiments.dropped_ns, weight);
 	}
 	advance_if_due(&hook);
+	int64_t most = LOAD(&delays_of(&hook)->most), earned = most - me->most_at_tick;
+	me->most_at_tick = most;
 	if (!is_active)
 		return leave(&hook);
 
 	// A spin loop that no agent announced is taken to wait for a peer. Any other task pays, but
 	// not for what its own samples took back: that would tie the next sample to this one.
-	if (!me->in_call && is_spinning()) {
-		FETCH_ADD(&hook.shm->experiments.unseen_ns, waive(&hook, period));
+	if (is_spinning(me)) {
+		waive(&hook, period);
+		FETCH_ADD(&hook.shm->experiments.unseen_ns, LESSER(earned, 2 * (int64_t)period));
 	} else if (most_delay(hook.now) - LESSER(GREATER(me->peak, me->account.delay),
 						 me->account.delay + DEFICIT_PERIODS * period) >=
 		   NEGLIGIBLE_NS) {

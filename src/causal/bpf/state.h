@@ -38,6 +38,7 @@ struct task_state {
 	int64_t own_cost_ns; // What the hooks have cost it that its account does not have yet.
 	int64_t paid_at; // When a pause last left it owing nothing.
 	int64_t slept_at; // When it last came back from blocking.
+	int64_t most_at_tick; // The most delay that any task had at this one's last tick.
 	int64_t spin_since, spin_delay; // When it began a wait that spins, and its delay then.
 	int64_t context_at, age_ns; // When this context began, and how long it has run in it.
 	int64_t most_when_preempted; // The most delay that any task had then.

@@ -52,12 +52,20 @@ struct memo {
 	uint16_t slots[HASHED_FRAMES]; // In words above the stack pointer, plus 1; 0 ends them.
 };
 
+enum spin_mark {
+	SPIN_LOOKS =
+		1, // On a way through its function that stores nothing. A spin loop may call it.
+	SPIN_CALLS, // In a loop that only waits, if the function of another file that it calls only
+		    // looks.
+	SPIN_LOOP, // In a loop that only waits for another thread.
+};
+
 /** A line within a function, each by its number as a target. Place 0 is unknown code. */
 struct place {
 	uint32_t line; // 0 if it is out of scope.
 	uint32_t function;
 	uint32_t outer; // The place that this one is inlined into, which has a lower number; or 0.
-	uint32_t spins; // It is in a spin loop. Only a profile looks for those.
+	uint32_t spin; // enum spin_mark, or 0
 };
 
 #endif

@@ -1,10 +1,26 @@
-/* Telling a spin loop by the instruction with which it tells the processor that it is waiting. */
+/*
+ * Telling that a thread spins: by the tool's marks on its stack's places, or, since JIT code has
+ * none, by the instruction with which it tells the processor that it is waiting.
+ */
 #ifndef LEVER_RUNTIME_SHM_SPINNING_H
 #define LEVER_RUNTIME_SHM_SPINNING_H
 
-#include "runtime/shm/portable.h"
+#include "runtime/shm/sampler_shm.h"
 
+#define SPIN_CALLS_MAX 4 // How deep a loop may call to take its look.
 #define CODE_AROUND_BYTES 16
+
+/** Whether the stack, innermost first, is in a spin loop or in what one calls to look. */
+static ALWAYS_INLINE bool stack_spins(const struct sampler_shm *shm, const uint32_t *places,
+				      size_t depth)
+{
+	for (size_t i = 0; i <= SPIN_CALLS_MAX && i < depth; i++) {
+		uint32_t mark = shm->places[WITHIN(places[i], PLACES_MAX)].spin;
+		if (mark != SPIN_LOOKS)
+			return mark == SPIN_LOOP || (mark == SPIN_CALLS && i);
+	}
+	return false;
+}
 
 /** The code on either side of the next instruction to run. */
 union code_around {

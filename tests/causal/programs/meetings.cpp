@@ -1,4 +1,5 @@
 // Ping-pong in ways that the benchmark lacks. In each, 60% of a round is the target.
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
@@ -6,6 +7,7 @@
 #include <functional>
 #include <lever/lever.h>
 #include <mutex>
+#include <semaphore.h>
 #include <string>
 #include <thread>
 #include <threads.h>
@@ -92,6 +94,45 @@ void by_stdio()
 			abort();
 	};
 }
+
+std::atomic<int> flag;
+
+__attribute__((noinline)) bool is_turn_of(int side)
+{
+	return flag == side;
+}
+
+void by_spinning(const std::string &way)
+{
+	give = [](int side) { flag = side; };
+	if (way == "spin")
+		take = [](int side) {
+			while (flag != side)
+				continue;
+		};
+	else if (way == "look")
+		take = [](int side) {
+			while (!is_turn_of(side))
+				continue;
+		};
+	else
+		take = [](int side) {
+			while (flag != side)
+				std::this_thread::yield();
+		};
+}
+
+void by_trying()
+{
+	static sem_t turns[2];
+	for (sem_t &semaphore : turns)
+		sem_init(&semaphore, 0, 0);
+	give = [](int side) { sem_post(&turns[side]); };
+	take = [](int side) {
+		while (sem_trywait(&turns[side]))
+			continue;
+	};
+}
 } // namespace
 
 int main(int argc, char **argv)
@@ -99,7 +140,13 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return 2;
 	std::string way = argv[1];
-	(way == "c++" ? by_cxx : way == "c11" ? by_c11 : by_stdio)();
+	if (way == "spin" || way == "look" || way == "yield")
+		by_spinning(way);
+	else
+		(way == "c++" ? by_cxx :
+		 way == "c11" ? by_c11 :
+		 way == "try" ? by_trying :
+				by_stdio)();
 	thrd_t thread;
 	if (way == "c11")
 		thrd_create(&thread, pong, nullptr);
