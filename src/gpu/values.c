@@ -96,10 +96,12 @@ static void take_arg(void *context, const struct arg *arg)
 		return;
 	// Addresses are text, and so are sizes from ROCm.
 	char digits[24] = { 0 }, *end = digits;
-	uint64_t value = (uint64_t)arg->integer;
+	int64_t whole;
+	bool is_whole = arg_whole_number(arg, &whole);
+	uint64_t value = (uint64_t)whole;
 	if (arg->kind == ARG_TEXT && arg->text.size < sizeof(digits))
 		value = strtoull(memcpy(digits, arg->text.data, arg->text.size), &end, 0);
-	if (arg->kind == ARG_INTEGER || (end > digits && !*end))
+	if (is_whole || (end > digits && !*end))
 		put_value(values, key, value);
 }
 

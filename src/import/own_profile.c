@@ -24,8 +24,7 @@ static void take_arg(void *context, const struct arg *arg)
 	for (size_t i = 0; i < ARGS_MAX && wanted->keys[i]; i++) {
 		if (!str_equal(arg->key, str_from(wanted->keys[i])))
 			continue;
-		wanted->has_number[i] = arg->kind == ARG_INTEGER;
-		wanted->numbers[i] = arg->kind == ARG_INTEGER ? arg->integer : 0;
+		wanted->has_number[i] = arg_whole_number(arg, &wanted->numbers[i]);
 		if (arg->kind == ARG_TEXT && wanted->catalog)
 			wanted->strings[i] = lvr_catalog_add_string(wanted->catalog, arg->text);
 	}

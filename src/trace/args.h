@@ -16,6 +16,14 @@ struct arg {
 	struct str text;
 };
 
+/** False unless it is a whole number. JSON's writers may spell one as 1E+6 or as 7.0. */
+static inline bool arg_whole_number(const struct arg *arg, int64_t *ret)
+{
+	bool fits = arg->kind == ARG_REAL && arg->real > -0x1p63 && arg->real < 0x1p63;
+	*ret = fits ? (int64_t)arg->real : arg->kind == ARG_INTEGER ? arg->integer : 0;
+	return arg->kind == ARG_INTEGER || (fits && (double)*ret == arg->real);
+}
+
 void args_visit(const char *args, void (*visit)(void *context, const struct arg *arg),
 		void *context);
 
