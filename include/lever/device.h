@@ -316,8 +316,15 @@ LEVER_DEVICE_ void lever_sum_save_(struct lever_kernel *state, struct lever_sum_
 	*sum = lever_sum_start_(sum->pass.id - 1);
 }
 
-#if defined(LEVER_NVIDIA_) || defined(LEVER_AMD_) || \
-	(!defined(__x86_64__) && !defined(__aarch64__) && defined(LEVER_OPENCL_))
+#if defined(LEVER_OPENCL_CPU_)
+
+#define LEVER_KEEP_(variable)                                                 \
+	do {                                                                  \
+		volatile __typeof__((variable) + 0) lever_kept_ = (variable); \
+		(variable) = lever_kept_;                                     \
+	} while (0)
+
+#elif defined(LEVER_NVIDIA_) || defined(LEVER_AMD_) || defined(LEVER_OPENCL_)
 
 /*
  * An empty asm is gone by the time that a GPU's own assembler runs. So the value also decides on a

@@ -38,8 +38,17 @@ typedef uint64_t lever_tick;
 #endif
 #define LEVER_U32_(x) LEVER_AS_(lever_u32, x)
 
+/* This is PoCL, whose version 6 aborts at any inline assembly. */
+#if defined(LEVER_OPENCL_) && (defined(__x86_64__) || defined(__aarch64__))
+#define LEVER_OPENCL_CPU_
+#endif
+
 /* No memory access, and no other read, crosses this. */
+#ifdef LEVER_OPENCL_CPU_
+#define LEVER_FENCE_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#else
 #define LEVER_FENCE_() __asm__ __volatile__("" : : : "memory")
+#endif
 
 /*
  * Each branch gives the counter, its width, and the steady counter. A narrow counter also has
@@ -105,7 +114,13 @@ LEVER_DEVICE_ lever_tick lever_globaltimer_(void)
 /* The barrier makes the read wait for the work before it. */
 LEVER_DEVICE_ lever_tick lever_counter_(void)
 {
-#ifdef __x86_64__
+#if defined(LEVER_OPENCL_CPU_) && defined(__x86_64__)
+	__builtin_ia32_lfence();
+	return __builtin_ia32_rdtsc();
+#elif defined(LEVER_OPENCL_CPU_)
+	__builtin_arm_isb(15);
+	return __builtin_arm_rsr64("cntvct_el0");
+#elif defined(__x86_64__)
 	lever_tick low, high;
 	__asm__ __volatile__("lfence\n\trdtsc" : "=a"(low), "=d"(high) : : "memory");
 	return high << 32 | low;
