@@ -11,6 +11,7 @@
 #define LAUNCHES_TO_TRUST 3
 #define SLOWEST_NAMED 3
 #define READS_OF_NOTHING 2.5 // An empty region has one read's ticks, give or take.
+#define READS_OF_NOTHING_SLOWED 10 // And in one pass of ten, on a busy device, this many.
 #define OUTLIER_SHARE 0.1
 #define OUTLIER_RATIO 50 // Over the 99th percentile.
 #define TICKS_PER_NS_MAX 4
@@ -149,7 +150,8 @@ static void doubt_region(const struct rows *rows, const struct row *row, struct 
 			    "or is recursive; what follows it may seem to be within it",
 			    name);
 	if (!region->count || (region->looped && !region->per_step.count && automatic) ||
-	    (double)histogram_percentile(&region->histogram, 90) > READS_OF_NOTHING * read)
+	    (double)histogram_percentile(&region->histogram, 50) > READS_OF_NOTHING * read ||
+	    (double)histogram_percentile(&region->histogram, 90) > READS_OF_NOTHING_SLOWED * read)
 		return;
 	if (read < 1)
 		result_warn(result,
