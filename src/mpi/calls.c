@@ -157,8 +157,12 @@ static void add_tallied_stay(struct calls *calls, uint32_t place, struct functio
 			add_stay(calls, role_of(calls, tally->functions[i].function)->place, ns);
 		left -= ns;
 	}
-	if (left)
-		add_stay(calls, place, left);
+	int64_t in_line_ns = LESSER((int64_t)tally->in_line_ns, left);
+	if (in_line_ns > 0)
+		add_stay(calls, add_place(calls, STR("(in line for a core)"), STR(""), 0),
+			 in_line_ns);
+	if (left > in_line_ns)
+		add_stay(calls, place, left - in_line_ns);
 }
 
 /** Count the thread's time from its last event until `time`, which is outside any call. */

@@ -7,9 +7,8 @@
 #define LONG_NS (4.0 * NS_PER_MS)
 // Shorter ones are judged by about this much of the time in those before them.
 #define USUAL_NS (100.0 * NS_PER_MS)
-// If less of a stretch was seen, besides what is known to be time in line for a core, the thread
-// was asleep in the rest.
-#define SEEN_SHARE_MIN 0.125
+// Luck may leave a stretch this short of samples. Any more of it was spent off the core.
+#define SEEN_SHARE_MIN 0.75
 
 struct sighting {
 	int64_t start, end;
@@ -109,6 +108,8 @@ void function_tally_settle(struct function_tally *tally, struct function_tally *
 		scale(tally, ns / usual->ns);
 		tally->ns = ns;
 	}
-	if (tally->seen_ns > 0 && tally->seen_ns >= SEEN_SHARE_MIN * (ns - tally->in_line_ns))
-		scale(tally, ns / tally->seen_ns);
+	double in_line_ns = tally->in_line_ns;
+	if (tally->seen_ns > 0)
+		scale(tally, LESSER((ns - in_line_ns) / tally->seen_ns, 1 / SEEN_SHARE_MIN));
+	tally->in_line_ns = in_line_ns;
 }

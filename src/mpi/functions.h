@@ -10,7 +10,7 @@
 /** What was seen of some time: the functions that had most of it, in no order. */
 struct function_tally {
 	double ns, seen_ns; // All the time; and what samples and waits there were in it.
-	double in_line_ns; // For a core, which slows all that the thread does alike.
+	double in_line_ns; // For a core. It is no function's fault.
 	struct function_time {
 		uint32_t function; // A site of the trace's catalog, or 0.
 		float ns;
@@ -30,9 +30,9 @@ void sightings_tally(const struct sightings *sightings, uint32_t track, int64_t 
 		     struct function_tally *tally);
 
 /**
- * Scale a tally, so that its functions' times add up to all of it; or to what was seen, if that is
- * little. A stretch too short for samples of its own is split as `usual` is, which remembers the
- * earlier ones of its kind.
+ * Scale a tally, so that its functions' times add up to all of it that was not in line, as far as
+ * the luck of sampling explains what is missing. A stretch too short for samples of its own is
+ * split as `usual` is, which remembers the earlier ones of its kind.
  */
 void function_tally_settle(struct function_tally *tally, struct function_tally *usual);
 
