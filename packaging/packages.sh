@@ -13,7 +13,7 @@ if [ -z "${MINIMAL-}" ]; then
 fi
 for_test=("${for_build[@]}" "${for_devices[@]}" libcmocka-dev python3-cram jq zstd sqlite3 gfortran git make
 	groff-base dpkg-dev file ccache python3-nbclient python3-ipykernel coz-profiler nodejs libjemalloc2
-	libtcmalloc-minimal4 libomp-dev abigail-tools linux-perf)
+	libtcmalloc-minimal4 libomp-dev abigail-tools linux-perf binutils-gold)
 for_bench=("${for_test[@]}" uftrace libsimdjson-dev libleveldb-dev libbz2-dev liblzma-dev pigz pbzip2 xz-utils
 	lbzip2 plzip redis-server x264 heaptrack)
 for_check=("${for_test[@]}" clang-format clang-tidy shellcheck libclang-rt-dev qemu-user libsimdjson-dev
@@ -24,6 +24,7 @@ for_check=("${for_test[@]}" clang-format clang-tidy shellcheck libclang-rt-dev q
 declare -A or_else=(
 	[libtcmalloc-minimal4]=libtcmalloc-minimal4t64 # Debian 13 and Ubuntu 24.04
 	[linux-perf]=linux-tools-$(uname -r) # Ubuntu has a perf for each kernel.
+	[binutils-gold]=binutils # Only Debian 13 has dwp in a package of its own.
 	[busybox]=busybox-static # Ubuntu comes with it, and the two conflict.
 )
 

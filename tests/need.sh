@@ -88,6 +88,7 @@ need_pocl() {
 need_lavapipe() {
 	export VK_ICD_FILENAMES LP_NATIVE_VECTOR_WIDTH=256
 	VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json
+	[ -e "$VK_ICD_FILENAMES" ] || VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.json # Debian 13
 	need_file "$VK_ICD_FILENAMES"
 }
 

@@ -86,10 +86,10 @@ Another file is never added to.
 
 Samples make an ordinary trace.
 
-  $ lever record --sample -- sh -c './busy 0.6; true' 2>&1 | grep -v -e 'is in no sample' -e 'with no caller'
+  $ lever record --sample -- sh -c './busy 0.6; true' 2>&1 | grep -v -e 'is in no sample' -e 'with no caller' -e 'libc.so.6, which is stripped'
   lever: recorded * samples and * zones on * in trace.lever (*) (glob)
   lever: next: lever summary trace.lever
-  $ lever summary --format json trace.lever | jq -r '.tables.functions | map({(.name): .}) | add | (.outer.total_samples + .clear.total_samples) as $both |
+  $ lever summary --format json trace.lever 2>log | jq -r '.tables.functions | map({(.name): .}) | add | (.outer.total_samples + .clear.total_samples) as $both |
   >   .main.total_samples >= $both, $both > 5, (.main.file | endswith("busy.c")), has("step")'
   true
   true

@@ -55,7 +55,7 @@ Files have CCCL's names, and a second run does not take the first one's output, 
         2 now/event_reports/top-15-file-processing-exclusive-same-filter-by-total-my-run.csv
   $ sed -n 2p now/event_reports/*.csv | cut -d, -f3,16- | cat -v
   a.h,3,3,2^M
-  $ head -n 5 now/event_reports/summary.json; jq -c '.slices[0] | [.id, .title, .threshold_s]' now/event_reports/summary.json
+  $ head -n 5 now/event_reports/summary.json; jq -c '.slices[0] | [.id, .title, .threshold_s + 0]' now/event_reports/summary.json
   {
     "baseline_dir": null,
     "baseline_repo_root": "/now",

@@ -7,7 +7,7 @@
   >  {"ph":"X","pid":"gpu","tid":-1,"name":"tiny","ts":600,"dur":1},
   >  {"ph":"C","pid":"gpu","tid":-1,"name":"load","ts":600.5,"args":{"value":0.25}}]
   > EOF
-  $ events() { jq -c '.traceEvents[] | select(.ph != "M") | [.ph, .name, .ts, .dur, .args] - [null]' "$@"; }
+  $ events() { jq -c '.traceEvents[] | select(.ph != "M") | [.ph, .name, (.ts, .dur | numbers + 0), .args] - [null]' "$@"; }
 
 JSON keeps args, as standard JSON, with parents first and time from the start. Ids that viewers would
 confuse become names.
@@ -41,7 +41,7 @@ Merged traces keep their own processes, and their clocks unless they are aligned
 
   $ echo '[{"ph":"X","pid":7,"tid":7,"name":"one","ts":1000,"dur":5}]' > 1.json; sed 's/one/two/; s/1000/3000/' 1.json > 2.json
   $ for option in '' --align; do
-  >   lever export $option 1.json 2.json --to json -o - | jq -c '[.traceEvents[] | select(.ph == "X") | [.pid, .ts]]'
+  >   lever export $option 1.json 2.json --to json -o - | jq -c '[.traceEvents[] | select(.ph == "X") | [.pid, .ts + 0]]'
   > done
   [[7,0],[8388608,2000]]
   [[7,0],[8388608,0]]

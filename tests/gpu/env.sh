@@ -29,10 +29,16 @@ named() {
 	{ for (i = 1; i <= NF; i++) if ($i in lines) $i = lines[$i]; print }' "$1" -
 }
 
-# timeline SOURCE: of trace.lever, without times.
+# timeline SOURCE: of trace.lever, without times. From GCC 13 on, libgomp uploads a block with each kernel's arguments.
+# That is left out, and allocations, of which it may be a part, are in KiB.
 timeline() {
 	rows timeline '\(if .depth > 0 then "| \(.kind)" else "\(.name) \(.at)" end)\(if .depth > 0 and .bytes then " \(.bytes)" else "" end)' \
-		--timeline trace.lever | named "$1"
+		--timeline trace.lever | named "$1" | awk '
+		/^acc compute/ { computes = 1 } /^acc / && !/^acc compute/ || /^acc_/ { computes = 0 }
+		computes && $2 == "alloc" && $3 < 100 { has_block = 1; next }
+		computes && $2 == "h2d" && $3 < 100 { next }
+		has_block && $2 == "free" { has_block = 0; next }
+		$2 == "alloc" { $3 = int($3 / 1024) " KiB" } 1'
 }
 
 totals() {

@@ -12,7 +12,7 @@ The scenarios of openacc.t, from gfortran.
 
   $ trace add && timeline "$f"
   acc data <add: data>
-  | alloc 196615
+  | alloc 192 KiB
   | h2d 65536
   | h2d 65536
   acc compute <add: first>
@@ -28,10 +28,10 @@ The scenarios of openacc.t, from gfortran.
   | free
   $ trace nested && timeline "$f"
   acc enter data <nested: enter>
-  | alloc 65543
+  | alloc 64 KiB
   | h2d 65536
   acc data <nested: outer>
-  | alloc 65543
+  | alloc 64 KiB
   | h2d 65536
   acc data <nested: inner>
   acc compute <nested: serial>
@@ -44,13 +44,13 @@ The scenarios of openacc.t, from gfortran.
   | free
   $ trace queues && timeline "$f"
   acc enter data <queues: x>
-  | alloc 65543
+  | alloc 64 KiB
   | h2d 65536
   acc enter data <queues: y>
-  | alloc 65543
+  | alloc 64 KiB
   | h2d 65536
   acc compute <queues: loop>
-  | alloc 65543
+  | alloc 64 KiB
   | kernel
   | d2h 65536
   | free
@@ -59,10 +59,10 @@ The scenarios of openacc.t, from gfortran.
   | free
   | free
 
-Each thread uploads its row, and the 8 bytes of the pointer to it.
+Each thread uploads its row, and the 8 bytes of the pointer to it. GCC 13 and later add the kernel's arguments.
 
   $ trace threads && totals | grep -e h2d -e kernel -e d2h
-  h2d,6,196632
+  h2d,(6,196632|9,196680) (re)
   kernel,3,0
   d2h,3,196608
 
@@ -72,10 +72,10 @@ A routine goes through a shim in libgomp, yet appears once, on the program's lin
   unchanged_download <routines: copyout> x1 65536
   unused_upload <routines: update> x1 65536
   acc_copyin <routines: copyin>
-  | alloc 65543
+  | alloc 64 KiB
   | h2d 65536
   acc_create <routines: create>
-  | alloc 65543
+  | alloc 64 KiB
   acc_update_device_async <routines: update>
   | h2d 65536
   acc_wait <routines: wait>

@@ -26,7 +26,7 @@ The example has one finding. After its fix it is gone, and the bytes saved are a
   No findings.
   $ rows changes '\(.kind) \(.baseline_count) \(.current_count)' --baseline slow.lever fixed.lever
   alloc 20 21
-  h2d 70 22
+  h2d [78]0 22 (re)
   kernel 20 20
   d2h 30 11
   d2d 0 0

@@ -3,7 +3,7 @@ Not for sanitized builds: it compiles its program without a sanitizer.
   $ . "$TESTDIR/env.sh"
   $ need perf
   $ export HOME=$PWD
-  $ perf record -q -e cpu-clock -o probe.data -- true >/dev/null 2>&1 || skip 'perf may not sample here'
+  $ perf record -q -e cpu-clock -o probe.data --call-graph dwarf -- true >/dev/null 2>&1 || skip 'perf may not copy stacks here'
   $ cat > app.c <<'EOF'
   > volatile long sum;
   > __attribute__((noinline)) void light(void) { for (long i = 0; i < 10000000; i++) sum += i; }

@@ -13,7 +13,7 @@ The counter is incremental, with a multiplier. Both threads' times are on one cl
 
   $ rows counters 'name min last' events.pftrace
   bytes,20,50
-  $ lever export events.pftrace --to json -o - | jq -c '.traceEvents[] | select(.name == "frame" or .name == "receive" or .ph == "s" or .ph == "f") | [.ph, .tid, .ts, .args]'
+  $ lever export events.pftrace --to json -o - | jq -c '.traceEvents[] | select(.name == "frame" or .name == "receive" or .ph == "s" or .ph == "f") | [.ph, .tid, .ts + 0, .args]'
   ["X",7,0,{"size":{"rows":[3]}}]
   ["s",7,10,null]
   ["X",8,40,null]

@@ -2,6 +2,7 @@
 # Sourced by the tests of MPI jobs, and by bench/mpi/mpi.sh.
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none # Open MPI 5
 # Looking for fast networks takes most of a small job's time.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
 export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_odls_base_sigkill_timeout=0
@@ -19,6 +20,11 @@ need_open_mpi() {
 # bounded COMMAND...: a launcher that hangs is ended, and cannot take the test's script for input.
 bounded() {
 	timeout 120 "$@" </dev/null
+}
+
+# two_commands RANKS COMMAND RANKS COMMAND: one job. mpirun's own way to say this crashes in Open MPI 5.0.7.
+two_commands() {
+	bounded mpirun -n $(($1 + $3)) sh -c "if [ \$OMPI_COMM_WORLD_RANK -lt $1 ]; then $2; else $4; fi"
 }
 
 # job RANKS ARGUMENT...: `lever record --mpi` of that many, with only lever's warnings on stderr.

@@ -16,6 +16,7 @@ does not know its launcher.
 
 An analysis under its launcher would have every rank do all, so it is refused.
 
-  $ bounded mpirun.mpich -n 2 lever summary --mpi job.lever
-  lever: 2 ranks were started, but they cannot see each other: the launcher is not that of the MPI that lever was built with; use that MPI's mpirun, or build lever with this one
+  $ bounded mpirun.mpich -n 2 lever summary --mpi job.lever 2>log
   [1]
+  $ grep ^lever: log
+  lever: 2 ranks were started, but they cannot see each other: the launcher is not that of the MPI that lever was built with; use that MPI's mpirun, or build lever with this one

@@ -100,7 +100,7 @@ A rank that dies loses nothing, and is named. Nor do those that mpirun then ends
 
 If some rank is not under lever, the others give up on it, and leave its collectives alone.
 
-  $ LEVER_MPI_SYNC=1 bounded mpirun -n 1 lever record --mpi -o part.lever -- ranks calls : -n 2 ranks calls 2>/dev/null
+  $ LEVER_MPI_SYNC=1 two_commands 1 'lever record --mpi -o part.lever -- ranks calls' 2 'ranks calls' 2>/dev/null
   3 ranks done
   $ counts part.lever --filter Allreduce 2>&1 | grep -v message
   lever: warning: part.lever: no trace of ranks 1-2, of 3: never started under lever, or wrote to a folder that the hosts do not share

@@ -5,9 +5,9 @@
 
 A rank that is not under lever gets no message from those that are, even if it receives with any tag.
 
-  $ LEVER_MPI_SYNC=1 bounded mpirun -n 1 ranks any : -n 2 $under ranks any 2>/dev/null
+  $ LEVER_MPI_SYNC=1 two_commands 1 'ranks any' 2 "$under ranks any" 2>/dev/null
   3 ranks done
-  $ rm -r job.lever; LEVER_MPI_SYNC=1 bounded mpirun -n 2 $under ranks any : -n 1 ranks any 2>/dev/null
+  $ rm -r job.lever; LEVER_MPI_SYNC=1 two_commands 2 "$under ranks any" 1 'ranks any' 2>/dev/null
   3 ranks done
   $ unmeasured job.lever; ls -A job.lever
   1
@@ -25,8 +25,8 @@ The notices that a killed job left do not mislead the next, which removes them.
 
 Ranks that do not share the folder find each other too.
 
-  $ LEVER_MPI_SYNC=100 bounded mpirun -n 2 lever record --mpi -o here.lever -- ranks any : \
-  >   -n 1 lever record --mpi -o there.lever -- ranks any 2>&1 | grep -v '^lever: '
+  $ LEVER_MPI_SYNC=100 two_commands 2 'lever record --mpi -o here.lever -- ranks any' \
+  >   1 'lever record --mpi -o there.lever -- ranks any' 2>&1 | grep -v '^lever: '
   3 ranks done
   $ mv there.lever/* here.lever; unmeasured here.lever; table ranks .rank here.lever | xargs
   0

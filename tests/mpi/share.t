@@ -1,12 +1,13 @@
   $ . "$TESTDIR/../env.sh"; . "$TESTDIR/../compile/builds.sh"; . "$TESTDIR/env.sh"
   $ need_open_mpi
 
-same RANKS ARGUMENT...: the output, the warnings and the files written must be those of one lever.
+same RANKS ARGUMENT...: the output, the warnings and the files written must be those of one lever. They do not go
+through mpirun, which in Open MPI 5.0.7 may move part of a line to the other stream.
 
   $ same() {
   >   rm -rf out serial; mkdir out; command lever "${@:2}" >out/stdout 2>out/stderr || echo "alone: status $?"
   >   mv out serial; mkdir out
-  >   bounded mpirun -n "$1" lever "${@:2}" --mpi >out/stdout 2>out/stderr || echo "shared: status $?"
+  >   bounded mpirun -n "$1" sh -c 'exec "$@" >>out/stdout 2>>out/stderr' - lever "${@:2}" --mpi || echo "shared: status $?"
   >   diff -r serial out && test -s out/stdout && echo "the same, with $(wc -l <out/stderr) warnings"
   > }
 
@@ -48,17 +49,18 @@ Builds: names that some traces share, a root TU in two targets, and a damaged tr
 A rank that cannot read its file fails the job with one message, and the others do not hang.
 
   $ echo hello > job.lever/rank-60.lever
-  $ bounded mpirun --quiet -n 3 lever summary --mpi job.lever
+  $ failing() { "$@" 2>log; echo "status $?"; grep -a '^lever: ' log; }
+  $ failing bounded mpirun -n 3 lever summary --mpi job.lever
+  status 1
   lever: analysis rank 2 on *: job.lever/rank-60.lever: not a known trace format: it looks like plain text; see 'lever help formats'; without this file, the other ranks can be read (glob)
-  [1]
 
 So does one that does not see the folder, or sees other files in it.
 
   $ mkdir -p elsewhere/new; cp -r new/t1 elsewhere/new
-  $ apart() { bounded mpirun --quiet -n 1 lever "$@" --mpi : -n 1 --wdir "$PWD/elsewhere" lever "$@" --mpi; }
+  $ apart() { failing two_commands 1 "lever $* --mpi" 1 "cd elsewhere; lever $* --mpi"; }
   $ apart build events old
+  status 1
   lever: analysis rank 1 on *: old: No such file or directory (glob)
-  [1]
   $ apart build summary new
+  status 1
   lever: analysis rank 1 does not see the same files as rank 0; put them where every host can read them
-  [1]

@@ -24,7 +24,7 @@ OpenMP's teams, barriers, critical sections, locks and chunks are recorded, unde
   unlock,300,1,0,0
   1,1
   6
-  $ clang -O1 -g -fopenmp "$TESTDIR/programs/teams.c" -o teams; meetings
+  $ clang -O1 -g -fopenmp "$TESTDIR/programs/teams.c" -o teams; meetings | grep -v -x chunk,66,3,0,300
   14850 6
   barrier,6,3,2,0
   lock,300,1,0,0

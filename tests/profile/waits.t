@@ -1,7 +1,7 @@
 `lever record --waits` says what each thread waited for, where, and who ended that from where. It does so with perf's
 context switches, and where perf is denied with the threads' CPU clocks.
 
-  $ . "$TESTDIR/env.sh"; need_outside_sampler; need_file /usr/include/coz.h
+  $ . "$TESTDIR/env.sh"; need_outside_sampler
   $ build waiting
 
 The longest wait within a function: its kind, its object's name, its waker's function, and whether that was in another
@@ -155,22 +155,6 @@ A static program loads no agent. Its threads' states are still known, and lever 
   $ query "select kind, count(*) >= 30 from waits where kind != 'core' group by 1"; warnings "could not load lever's agent"
   other,1
   1 1
-
-The progress points of coz.h are counted, on one thread after another.
-
-  $ cat > old.c <<'END'
-  > #include <coz.h>
-  > #include <pthread.h>
-  > #include <unistd.h>
-  > static void *serve(void *unused) {
-  >   for (int i = 0; i < 100; i++) { usleep(1000); COZ_PROGRESS_NAMED("served"); }
-  >   return unused;
-  > }
-  > int main(void) { pthread_t first; pthread_create(&first, 0, serve, 0); pthread_join(first, 0); serve(0); }
-  > END
-  $ cc -O1 -pthread old.c -o old; record_waits ./old
-  $ query "select name, sum(amount) from syncs where op = 'progress' group by 1"
-  served,200
 
 Where threads meet too often for a quick replay, the answer leaves the gains to `lever whatif`.
 

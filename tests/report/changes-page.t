@@ -11,7 +11,7 @@ sleeps. It keeps five traces a side, in place of any from before, and its advice
   $ ls comparison/current | xargs; grep next log
   1.lever 2.lever 3.lever 4.lever 5.lever
   lever: next: lever report comparison/current --baseline comparison/baseline
-  $ jq -r '.tables.changes[] | select(.name == "parse" or .name == "fill_cache" or .wait == "sleep") |
+  $ jq -r '.tables.changes[] | select(.kind == "function" and (.name == "parse" or .name == "fill_cache") or .wait == "sleep") |
   >   "\(.kind) \(.name) \(.verdict)"' compared.json | sed s/removed/better/ | sort
   function fill_cache better
   function parse worse
