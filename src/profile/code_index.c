@@ -232,7 +232,11 @@ static void mark_spin_loops(struct table_maker *maker, uint64_t start)
 	AUTO_FREE uint8_t *marks = allocate(CHUNK_BYTES, sizeof(*marks));
 	struct spin_search search =
 		spin_search_module(&maker->module->symbols, start, CHUNK_BYTES, marks);
-	spin_loops_mark(&search);
+	spin_hints_mark(&search);
+	// Every program has glibc, whose spin loops all have hints.
+	if (!scope_matches("%/libc.so%", maker->module->path) &&
+	    !scope_matches("%/ld-linux%", maker->module->path))
+		spin_loops_mark(&search);
 	for (size_t i = 0; maker->module->in_scope && i < maker->entries.count; i++)
 		spin_looks_mark(&search, maker->entries.items[i]);
 	AUTO_FREE struct place_row *rows = maker->rows.items;

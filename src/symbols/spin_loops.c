@@ -19,8 +19,8 @@ struct step {
 /** Tries the paths without a store: from a loop's head back to it, or through a function. */
 struct explorer {
 	const struct spin_search *search;
-	bool seeks_loop;
 	int64_t start;
+	int64_t jump; // The loop's last instruction; or 0 in a function.
 	unsigned steps_left;
 	size_t count;
 	struct step path[PATH_STEPS_MAX];
@@ -156,8 +156,11 @@ static void read_code(const struct spin_search *search, int64_t at, uint8_t *ret
 
 static struct instruction decode(const struct spin_search *search, int64_t at)
 {
-	uint8_t code[INSTRUCTION_BYTES_MAX];
-	read_code(search, at, code, sizeof(code));
+	uint8_t padded[INSTRUCTION_BYTES_MAX];
+	bool is_within = at >= 0 && (size_t)at + sizeof(padded) <= search->size;
+	if (!is_within)
+		read_code(search, at, padded, sizeof(padded));
+	const uint8_t *code = is_within ? search->code + at : padded;
 	return search->machine == EM_AARCH64 ? decode_arm64(code) : decode_x86(code);
 }
 
@@ -193,12 +196,11 @@ static void explore(struct explorer *explorer, int64_t at, unsigned depth)
 {
 	if (explorer->count && explorer->path[explorer->count - 1].jumped &&
 	    has_come_round(explorer, at, depth)) {
-		if (explorer->seeks_loop && at == explorer->start && !depth && only_waits(explorer))
+		if (explorer->jump && at == explorer->start && !depth && only_waits(explorer))
 			mark_path(explorer, mark_of_loop(explorer));
 		return;
 	}
-	bool has_left = explorer->seeks_loop && !depth &&
-			(at < explorer->start || at > explorer->start + LOOP_BYTES_MAX);
+	bool has_left = explorer->jump && !depth && (at < explorer->start || at > explorer->jump);
 	if (has_left || !explorer->steps_left || explorer->count == PATH_STEPS_MAX)
 		return;
 	explorer->steps_left--;
@@ -213,7 +215,7 @@ static void explore(struct explorer *explorer, int64_t at, unsigned depth)
 		explore(explorer, at + instruction.distance, depth + 1);
 	else if (instruction.flow == FLOW_RETURNS && depth)
 		explore(explorer, return_address(explorer, depth), depth - 1);
-	else if (instruction.flow == FLOW_RETURNS && !explorer->seeks_loop)
+	else if (instruction.flow == FLOW_RETURNS && !explorer->jump)
 		mark_path(explorer, SPIN_LOOKS);
 	step->jumped = false;
 	if (instruction.flow == FLOW_ON || (instruction.flow == FLOW_JUMPS && instruction.reads))
@@ -221,25 +223,35 @@ static void explore(struct explorer *explorer, int64_t at, unsigned depth)
 	explorer->count--;
 }
 
-static void explore_from(const struct spin_search *search, int64_t start, bool seeks_loop)
+static void explore_from(const struct spin_search *search, int64_t start, int64_t jump)
 {
 	struct explorer explorer; // Its path is large, and need not be cleared.
 	explorer.search = search;
-	explorer.seeks_loop = seeks_loop;
+	explorer.jump = jump;
 	explorer.start = start;
 	explorer.steps_left = TRIED_STEPS_MAX;
 	explorer.count = 0;
 	explore(&explorer, start, 0);
 }
 
-static bool has_hint(const struct spin_search *search, int64_t next)
+void spin_hints_mark(const struct spin_search *search)
 {
 	const uint8_t last_of_pause = 0x90;
-	if (search->machine != EM_AARCH64 && (!next || search->code[next - 1] != last_of_pause))
-		return false;
-	union code_around around;
-	read_code(search, next - CODE_AROUND_BYTES, around.bytes, sizeof(around));
-	return search->machine == EM_AARCH64 ? spins_on_arm64(&around) : spins_on_x86(&around);
+	bool is_arm = search->machine == EM_AARCH64;
+	int64_t end = LESSER(search->first + (int64_t)search->count, (int64_t)search->size);
+	for (int64_t at = GREATER(search->first, !is_arm); at < end; at += is_arm ? 4 : 1) {
+		if (!is_arm) {
+			const uint8_t *last =
+				memchr(search->code + at - 1, last_of_pause, (size_t)(end - at));
+			if (!last)
+				return;
+			at = last + 1 - search->code;
+		}
+		union code_around around;
+		read_code(search, at - CODE_AROUND_BYTES, around.bytes, sizeof(around));
+		if (is_arm ? spins_on_arm64(&around) : spins_on_x86(&around))
+			mark(search, at, is_arm ? 4 : 1, SPIN_LOOP);
+	}
 }
 
 /** Where x86's instructions begin is not known, so any bytes that look like a jump are tried. */
@@ -258,21 +270,19 @@ void spin_loops_mark(const struct spin_search *search)
 	// A loop may lie across either end of the marks.
 	int64_t end = LESSER(search->first + (int64_t)search->count + LOOP_BYTES_MAX,
 			     (int64_t)search->size - 1);
-	for (int64_t at = GREATER(search->first - LOOP_BYTES_MAX, 0); at < end; at += step) {
-		if (has_hint(search, at))
-			mark(search, at, (size_t)step, SPIN_LOOP);
+	for (int64_t at = GREATER(search->first - INSTRUCTION_BYTES_MAX, 0); at < end; at += step) {
 		if (!may_jump_back(search, at))
 			continue;
 		struct instruction jump = decode(search, at);
 		if (jump.flow == FLOW_JUMPS && jump.distance < 0 &&
 		    -jump.distance <= LESSER(at, LOOP_BYTES_MAX))
-			explore_from(search, at + jump.distance, true);
+			explore_from(search, at + jump.distance, at);
 	}
 }
 
 void spin_looks_mark(const struct spin_search *search, size_t entry)
 {
-	explore_from(search, search->first + (int64_t)entry, false);
+	explore_from(search, search->first + (int64_t)entry, 0);
 }
 
 struct spin_search spin_search_module(const struct symbol_module *module, uint64_t start,

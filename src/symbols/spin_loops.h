@@ -22,6 +22,9 @@ struct spin_search {
 struct spin_search spin_search_module(const struct symbol_module *module, uint64_t start,
 				      size_t count, uint8_t *marks);
 
+/** Mark where it tells the processor that it waits; and the loops that do not, which takes longer.
+ */
+void spin_hints_mark(const struct spin_search *search);
 void spin_loops_mark(const struct spin_search *search);
 
 /** Mark what only looks, of the function that begins at mark number `entry`. */

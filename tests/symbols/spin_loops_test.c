@@ -13,8 +13,9 @@
 static bool spins(unsigned machine, const char *code, size_t size, size_t loop_size)
 {
 	uint8_t marks[32] = { 0 };
-	spin_loops_mark(
-		&(struct spin_search){ machine, (const uint8_t *)code, size, 0, loop_size, marks });
+	struct spin_search search = { machine, (const uint8_t *)code, size, 0, loop_size, marks };
+	spin_hints_mark(&search);
+	spin_loops_mark(&search);
 	assert_null(memchr(marks, marks[0] ? 0 : SPIN_LOOP, loop_size));
 	return marks[0];
 }
@@ -124,6 +125,7 @@ TEST(any_bytes_can_be_searched)
 					      round % 3 * 8 - 8,
 					      sizeof(code),
 					      marks };
+		spin_hints_mark(&search);
 		spin_loops_mark(&search);
 		spin_looks_mark(&search, 0);
 	}
