@@ -49,6 +49,11 @@ has() {
 	grep -qxE "$1" <<<"$2"
 }
 
+# shellcheck disable=SC2317 # So it does this.
+fails_gate() {
+	! lever diff "$@" --fail-over 10 &>/dev/null
+}
+
 # record_runs FOLDER COUNT ARGUMENT...
 record_runs() {
 	mkdir "$1"
@@ -101,8 +106,9 @@ bench_diff() {
 			[ -z "$found" ] || echo "false alarm, $count a side, ${words[0]}: ${found//$'\n'/, }" >&2
 		done
 		diff_of 5 base slower >/dev/null
-		lever diff first second --fail-over 10 >/dev/null 2>log || true
-		note_whether tripped grep -q '^lever: worse by' log
+		note_whether tripped fails_gate first second
+		diff_of 5 base same >/dev/null
+		note_whether tripped_wrongly fails_gate first second
 		rm -r base same slower
 	done
 	heading "\`lever diff\`: sampled runs a side, in $TRIALS trials" 'Unchanged: no change reported' '90% more input: the gate fails'
@@ -110,6 +116,7 @@ bench_diff() {
 		row "$count" "$(total "same.$count")" "$( ((count != 5)) || total tripped)"
 		target "diff, $count a side, unchanged: trials with no change reported" "$(total "same.$count")" '>=' $wanted
 	done
+	target 'diff, 5 a side, unchanged: trials in which the gate failed' "$(total tripped_wrongly)" '<=' $((TRIALS - wanted))
 	target 'diff, 5 a side, 90% slower: trials in which the gate failed' "$(total tripped)" '>=' $wanted
 }
 

@@ -67,6 +67,19 @@ With a filter, only the names that it keeps count.
   lever: warning: wall time (+87.1%) is over --fail-over, but only the names that the filters keep count
   lever: warning: CPU time (+90.0%) is over --fail-over, but only the names that the filters keep count
 
+One stray run does not hide sides that do not overlap. Where they do, the gate still does not pass runs that are far over it.
+
+  $ for i in 0 1 2 3 4; do
+  >   profile stray/$i.json $((10 + i)) $((i ? 368 + i : 2200)) 200 10
+  >   profile mixed/$i.json $((10 + i)) $((i % 2 ? 90 : 700)) 200 10
+  > done
+  $ program base stray | cut -d, -f1,4
+  name,verdict
+  wall,worse
+  cpu,worse
+  $ lever diff base mixed --fail-over 10 2>&1 >/dev/null | tail -n 1
+  lever: --fail-over cannot vouch for noisy runs that are so far over it
+
 Everything is a fifth slower in these runs, which all came after the baseline's. That may be the machine, and the
 advice fits the runs that were given. The same runs, taken in turn, do show a change.
 

@@ -226,6 +226,16 @@ static struct notable gate_program(const struct comparison *comparison, struct r
 	return tripped;
 }
 
+/** Too noisy for a verdict, but further over the gate than several runs' mean is seen to drift. */
+static bool is_far_over_gate(const struct comparison *comparison)
+{
+	const struct runs *runs = &comparison->diff->runs;
+	double fraction = program_fraction(&comparison->program[PROGRAM_CPU]);
+	return LESSER(runs->counts[SIDE_BASELINE], runs->counts[SIDE_CURRENT]) >= IN_TURN_RUNS &&
+	       !name_filter_is_set(&comparison->options->names) &&
+	       log1p(fraction) > log1p(comparison->options->gate) + DRIFT_OF_PROGRAM;
+}
+
 static struct error *judge_gate(const struct comparison *comparison,
 				const struct changes_outcome *changes, bool ended_alike,
 				struct result *result)
@@ -248,6 +258,9 @@ static struct error *judge_gate(const struct comparison *comparison,
 		return isfinite(comparison->program[PROGRAM_WALL].interval.high) ?
 			       NULL :
 			       error_failed("--fail-over cannot vouch for so few runs");
+	if (is_far_over_gate(comparison))
+		return error_failed(
+			"--fail-over cannot vouch for noisy runs that are so far over it");
 	if (diff->doubtful)
 		return error_failed(
 			"--fail-over cannot vouch for a run that is empty or has lost events");

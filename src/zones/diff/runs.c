@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-// On a shared host, an unchanged program's mean moves by this much from one spell to another.
-#define DRIFT_OF_PROGRAM log(1.3)
-// By this much, beyond what the probe of the machine's speed shows.
+// The drift beyond what the probe of the machine's speed shows.
 #define DRIFT_OF_PROBED log(1.15)
 // A program feels a slow spell up to this many times as much as the probe does, or not at all.
 #define PROBE_SENSITIVITY 1.2
@@ -116,6 +114,7 @@ static bool all_have(const struct runs *runs, enum program_time time, bool by_ke
 /** One side's runs. The samples are of logarithms. */
 struct side_times {
 	double mean_ns;
+	struct interval range; // Of the logarithms.
 	struct sample time;
 	struct sample slowness; // The probe's time, as far as the run worked and did not wait.
 	struct sample corrected; // The time, less that.
@@ -130,6 +129,7 @@ static struct side_times measure_side(const struct runs *runs, enum side side,
 	AUTO_FREE double *slowness = allocate(runs->list.count, sizeof(*slowness));
 	AUTO_FREE double *corrected = allocate(runs->list.count, sizeof(*corrected));
 	double sum_ns = 0;
+	struct interval range = { INFINITY, -INFINITY };
 	for (size_t i = 0; i < runs->list.count; i++) {
 		const struct run *run = &runs->list.items[i];
 		if (run->side != side)
@@ -139,12 +139,14 @@ static struct side_times measure_side(const struct runs *runs, enum side side,
 			run->cpu_ns ? fmin(((double)run->cpu_ns + crowded_ns(run)) / ns, 1) : 1;
 		sum_ns += ns;
 		times[count] = log(ns);
+		range = (struct interval){ fmin(range.low, times[count]),
+					   fmax(range.high, times[count]) };
 		if (!isnan(typical_probe))
 			slowness[count] = working * (log((double)run->probe_ns) - typical_probe);
 		corrected[count] = times[count] - slowness[count];
 		count++;
 	}
-	return (struct side_times){ sum_ns / (double)count, sample_of(times, count),
+	return (struct side_times){ sum_ns / (double)count, range, sample_of(times, count),
 				    sample_of(slowness, count), sample_of(corrected, count) };
 }
 
@@ -160,7 +162,17 @@ static double find_typical_probe(const struct runs *runs)
 	return runs->schedule == SCHEDULE_IN_TURN ? NAN : sum / (double)runs->list.count;
 }
 
-/** Welch's interval on logarithms, leaving out the noise that the probe explains. */
+/** With no change, the chance that all the runs of one side are slower than all of the other. */
+static double chance_of_no_overlap(double some, double others)
+{
+	return 2 * exp(lgamma(some + 1) + lgamma(others + 1) - lgamma(some + others + 1));
+}
+
+/**
+ * Welch's interval on logarithms, leaving out the noise that the probe explains. One stray run
+ * makes that very wide. With enough runs, the change also lies between those of the two extreme
+ * pairs.
+ */
 static struct interval between_sides(const struct side_times sides[SIDES])
 {
 	bool probe_explains = sides[0].corrected.variance + sides[1].corrected.variance <
@@ -174,6 +186,13 @@ static struct interval between_sides(const struct side_times sides[SIDES])
 	struct interval found = { centre, centre };
 	sample_difference(logs[SIDE_BASELINE], logs[SIDE_CURRENT], PROGRAM_ALPHA / PROGRAM_TIMES,
 			  &found);
+	if (chance_of_no_overlap(logs[0].count, logs[1].count) <=
+	    PROGRAM_ALPHA / PROGRAM_TIMES / 2) {
+		found.low = fmax(found.low,
+				 sides[SIDE_CURRENT].range.low - sides[SIDE_BASELINE].range.high);
+		found.high = fmin(found.high,
+				  sides[SIDE_CURRENT].range.high - sides[SIDE_BASELINE].range.low);
+	}
 	return (struct interval){ expm1(found.low), expm1(found.high) };
 }
 
@@ -197,12 +216,15 @@ struct program_change runs_judge(const struct runs *runs, enum program_time time
 		runs_drift(runs, speed + log1p(stray_ns / fmin(change.ns[0], change.ns[1])),
 			   sqrt(fmax(sides[0].time.variance, sides[1].time.variance)));
 	drift.load = time == PROGRAM_WALL ? drift.load : 0;
-	// A slow spell that the probe saw is, like load, a bias of known direction.
-	struct drift spell = { .load = PROBE_SENSITIVITY *
-				       (sides[1].slowness.mean - sides[0].slowness.mean) };
+	// A slow spell that the probe saw is one more error, but of known direction.
+	struct drift slower = drift, faster = drift;
+	double spell = PROBE_SENSITIVITY * (sides[1].slowness.mean - sides[0].slowness.mean);
+	slower.speed = hypot(drift.speed, fmax(spell, 0));
+	faster.speed = hypot(drift.speed, fmin(spell, 0));
+	struct interval interval = between_sides(sides);
 	double fraction = program_fraction(&change);
-	change.interval =
-		change_widen(change_widen(between_sides(sides), fraction, drift), fraction, spell);
+	change.interval = (struct interval){ change_widen(interval, fraction, slower).low,
+					     change_widen(interval, fraction, faster).high };
 	change.verdict = change_verdict(change.interval, threshold);
 	return change;
 }

@@ -5,6 +5,8 @@
 #include "zones/diff/timings.h"
 
 #define IN_TURN_RUNS 4 // With fewer a side, all of one's may well fall in slow spells.
+// On a shared host, an unchanged program's mean moves by this much from one spell to another.
+#define DRIFT_OF_PROGRAM log(1.3)
 
 /** Times are 0 where they are unknown. */
 struct run {
