@@ -17,7 +17,7 @@ typedef uint64_t storage;
 #define X86_SCRATCH (0xfc7 | FLAGS)
 #define ARM64_SCRATCH (0x7ffff | FLAGS)
 
-#define INSTRUCTION_BYTES_MAX 16
+#define INSTRUCTION_BYTES_MAX 20
 
 enum flow { FLOW_ON, FLOW_JUMPS, FLOW_CALLS, FLOW_RETURNS };
 

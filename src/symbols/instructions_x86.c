@@ -35,9 +35,9 @@ struct operands {
 
 static int32_t read_constant(const uint8_t *code, size_t size)
 {
-	int32_t value = 0;
-	memcpy(&value, code, size);
-	return size == 1 ? (int8_t)value : size == 2 ? (int16_t)value : value;
+	int32_t value;
+	memcpy(&value, code, sizeof(value));
+	return !size ? 0 : size == 1 ? (int8_t)value : size == 2 ? (int16_t)value : value;
 }
 
 static struct operands read_modrm(const uint8_t *code, unsigned rex)

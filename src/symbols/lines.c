@@ -20,6 +20,7 @@ struct canvas {
 	struct symbol_module *module;
 	uint64_t start; // Without the bias.
 	VECTOR(struct scope) scopes;
+	struct die_families families;
 	struct strings paths;
 	struct intern seen; // libdw's pointers to those paths.
 	struct pixel {
@@ -80,8 +81,9 @@ static uint32_t paint_scope(struct canvas *canvas, Dwarf_Die *unit, Dwarf_Die *d
 		if (!number) {
 			const struct span *symbol = spans_find(&canvas->module->functions,
 							       from + canvas->module->dwarf_bias);
-			struct scope scope = { source_name(die, symbol ? symbol->name : NULL),
-					       outer, source_declaration(die),
+			struct scope scope = { source_name(&canvas->families, die,
+							   symbol ? symbol->name : NULL),
+					       outer, source_declaration(&canvas->families, die),
 					       die_line(die, DW_AT_call_file, DW_AT_call_line) };
 			scope.declared.file = keep_path(canvas, unit, scope.declared.file);
 			scope.called.file = keep_path(canvas, unit, scope.called.file);
@@ -261,6 +263,7 @@ void lines_walk(struct symbol_module *module, uint64_t start, bool deep, lines_v
 	for (size_t i = 0; i < canvas.scopes.count; i++)
 		free(canvas.scopes.items[i].name);
 	free(canvas.scopes.items);
+	die_families_deinit(&canvas.families);
 	strings_deinit(&canvas.paths);
 	lvr_intern_deinit(&canvas.seen);
 	free(canvas.pixels);

@@ -1,6 +1,7 @@
 #include "symbols/source_names.h"
 
 #include "symbols/demangle.h"
+#include "util/nomalloc/sort.h"
 #include "util/path.h"
 
 #include <dwarf.h>
@@ -42,22 +43,48 @@ static Dwarf_Die declaration_of(Dwarf_Die *die)
 	return found;
 }
 
+struct family {
+	uint64_t parent; // Its address.
+	VECTOR(Dwarf_Die) children;
+};
+
+void die_families_deinit(struct die_families *families)
+{
+	for (uint32_t i = 0; i < families->map.count; i++)
+		free(MAP_ROWS(&families->map, struct family)[i].children.items);
+	lvr_map_deinit(&families->map);
+}
+
+/** Valid until the next call. */
+static const struct family *family_of(struct die_families *families, Dwarf_Die *parent)
+{
+	uint32_t known = families->map.count;
+	struct family *family = MAP_ADD(&families->map, struct family, (uintptr_t)parent->addr);
+	must(family);
+	Dwarf_Die child;
+	for (int end = families->map.count == known || dwarf_child(parent, &child); !end;
+	     end = dwarf_siblingof(&child, &child))
+		VECTOR_PUSH(&family->children, child);
+	return family;
+}
+
 /** The innermost DIE around `die` that is no mere block. False at the top of a unit. */
-static bool find_parent(Dwarf_Die *die, Dwarf_Die *ret)
+static bool find_parent(struct die_families *families, Dwarf_Die *die, Dwarf_Die *ret)
 {
 	// DIEs do not point to their parents, but each lies between its parent and that one's
 	// sibling.
-	Dwarf_Die level, child, next;
-	bool found = false;
-	if (!dwarf_diecu(die, &level, NULL, NULL))
-		return false;
-	for (; dwarf_child(&level, &child) == 0; level = child) {
-		while (dwarf_siblingof(&child, &next) == 0 && next.addr <= die->addr)
-			child = next;
-		if (child.addr >= die->addr)
-			return found && child.addr == die->addr;
-		if (dwarf_tag(&child) != DW_TAG_lexical_block) {
-			*ret = child;
+	Dwarf_Die level;
+	for (bool found = false, goes_on = dwarf_diecu(die, &level, NULL, NULL); goes_on;) {
+		const struct family *family = family_of(families, &level);
+		size_t before = COUNT_LEADING(i, family->children.count,
+					      family->children.items[i].addr <= die->addr);
+		if (!before)
+			break;
+		level = family->children.items[before - 1];
+		if (level.addr == die->addr)
+			return found;
+		if (dwarf_tag(&level) != DW_TAG_lexical_block) {
+			*ret = level;
 			found = true;
 		}
 	}
@@ -124,24 +151,24 @@ static char *own_name(Dwarf_Die *die)
 						      "{unnamed type}");
 }
 
-static char *qualified_name(Dwarf_Die *die, int nesting)
+static char *qualified_name(struct die_families *families, Dwarf_Die *die, int nesting)
 {
 	Dwarf_Die declaration = declaration_of(die), parent;
-	if (nesting == NESTING_MAX || !find_parent(&declaration, &parent))
+	if (nesting == NESTING_MAX || !find_parent(families, &declaration, &parent))
 		return own_name(&declaration);
-	AUTO_FREE char *outer = qualified_name(&parent, nesting + 1);
+	AUTO_FREE char *outer = qualified_name(families, &parent, nesting + 1);
 	AUTO_FREE char *own = own_name(&declaration);
 	// gcc moves the body of a parallel region into a function that is named after a symbol.
 	const char *region = strstr(own, "._omp_fn.");
 	return region ? format("%s%s", outer, region) : format("%s::%s", outer, own);
 }
 
-struct source_line source_declaration(Dwarf_Die *function)
+struct source_line source_declaration(struct die_families *families, Dwarf_Die *function)
 {
 	struct source_line at = die_line(function, DW_AT_decl_file, DW_AT_decl_line);
 	Dwarf_Die declaration = declaration_of(function), parent;
 	if (!at.file && is_call_operator(dwarf_diename(function)) &&
-	    find_parent(&declaration, &parent))
+	    find_parent(families, &declaration, &parent))
 		return die_line(&parent, DW_AT_decl_file, DW_AT_decl_line);
 	return at;
 }
@@ -157,20 +184,22 @@ static const char *linkage_name(Dwarf_Die *die)
 }
 
 /** clang's symbols call a lambda "$_0", which is no help in finding it. */
-static bool is_clang_lambda(Dwarf_Die *declaration, const char *linkage)
+static bool is_clang_lambda(struct die_families *families, Dwarf_Die *declaration,
+			    const char *linkage)
 {
 	Dwarf_Die parent;
 	return strstr(linkage, "$_") && is_call_operator(dwarf_diename(declaration)) &&
-	       find_parent(declaration, &parent) && is_lambda_type(&parent);
+	       find_parent(families, declaration, &parent) && is_lambda_type(&parent);
 }
 
-char *source_name(Dwarf_Die *function, const char *symbol)
+char *source_name(struct die_families *families, Dwarf_Die *function, const char *symbol)
 {
 	Dwarf_Die declaration = declaration_of(function);
 	const char *linkage = linkage_name(function), *name = dwarf_diename(function);
 	int language = language_of(&declaration);
-	if (name && (is_fortran(language) || (linkage && is_clang_lambda(&declaration, linkage))))
-		return qualified_name(function, 0);
+	if (name &&
+	    (is_fortran(language) || (linkage && is_clang_lambda(families, &declaration, linkage))))
+		return qualified_name(families, function, 0);
 
 	// libc's functions are known by their aliases. gcc gives the same name to a template's
 	// instances for different lambdas, and only their symbols tell them apart.
@@ -181,5 +210,5 @@ char *source_name(Dwarf_Die *function, const char *symbol)
 	if (linkage || (name && (is_c(language) || strncmp(name, "_Z", 2) == 0)))
 		return demangle(given);
 	// gcc gives no linkage name to a function that is private to its file.
-	return name ? qualified_name(function, 0) : NULL;
+	return name ? qualified_name(families, function, 0) : NULL;
 }

@@ -8,6 +8,8 @@
 #define LOOP_BYTES_MAX 192
 #define PATH_STEPS_MAX 128
 #define TRIED_STEPS_MAX 512 // Over all the paths from one start.
+#define STEPS_OF_LEAVING \
+	128 // Ordinary code has many calls to libraries, and a spin loop one or two.
 
 struct step {
 	struct instruction instruction;
@@ -21,7 +23,7 @@ struct explorer {
 	const struct spin_search *search;
 	int64_t start;
 	int64_t jump; // The loop's last instruction; or 0 in a function.
-	unsigned steps_left;
+	int steps_left;
 	size_t count;
 	struct step path[PATH_STEPS_MAX];
 };
@@ -201,10 +203,10 @@ static void explore(struct explorer *explorer, int64_t at, unsigned depth)
 		return;
 	}
 	bool has_left = explorer->jump && !depth && (at < explorer->start || at > explorer->jump);
-	if (has_left || !explorer->steps_left || explorer->count == PATH_STEPS_MAX)
+	if (has_left || explorer->steps_left <= 0 || explorer->count == PATH_STEPS_MAX)
 		return;
-	explorer->steps_left--;
 	struct instruction instruction = decode(explorer->search, at);
+	explorer->steps_left -= instruction.leaves_file ? STEPS_OF_LEAVING : 1;
 	if (!instruction.size)
 		return;
 	struct step *step = &explorer->path[explorer->count++];
@@ -258,10 +260,11 @@ void spin_hints_mark(const struct spin_search *search)
 static bool may_jump_back(const struct spin_search *search, int64_t at)
 {
 	const uint8_t *code = search->code + at;
-	if (search->machine == EM_AARCH64)
+	if (search->machine == EM_AARCH64 || (size_t)at + 4 > search->size)
 		return true;
 	return ((code[0] >> 4 == 7 || code[0] == 0xeb) && code[1] >> 7) ||
-	       (code[0] == 0x0f && code[1] >> 4 == 8) || code[0] == 0xe9;
+	       (code[0] == 0x0f && code[1] >> 4 == 8 && code[3] == 0xff) ||
+	       (code[0] == 0xe9 && code[2] == 0xff);
 }
 
 void spin_loops_mark(const struct spin_search *search)
