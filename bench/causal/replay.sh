@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# One recording's gains against speedups that were really made. It takes about ten minutes; these narrow it:
+# One recording's gains against speedups that were really made. It takes about twenty minutes; these narrow it:
 #   PARTS="accuracy cores speed"  ENGINES="user kernel"  PROGRAMS="pool pigz"  ROUNDS=5
 # With KEEP=FOLDER, truths and recordings stay there and are used again, so that a change to the replay is quick to try.
 sources=$(realpath "$(dirname "$0")")
@@ -14,12 +14,13 @@ sources=$(realpath "$(dirname "$0")")
 shapes='barrier sleep pool queue semaphore mutex counter spinning pipe children event-loop openmp-static
 	openmp-dynamic futures atomic-waits'
 ! command -v replay_ranks >/dev/null || shapes+=' mpi'
-real='pbzip2 pigz xz zstd sort x264 make sqlite lbzip2 plzip'
+unsteady='pbzip2 pigz xz zstd sort x264 lbzip2 plzip'
+real="$unsteady make sqlite"
 : "${PROGRAMS:=$shapes $real}" "${KEEP:=$PWD}"
 ENGINES=${ENGINES/coz/}
 export BUILD
 
-# Truths are taken with work that keeps a steady pace, as replay/work.h explains. So is a second recording of each program.
+# Where they can be, truths are taken with work that keeps a steady pace, as replay/work.h explains.
 if [ ! -s "$KEEP/step" ]; then
 	for _ in $(seq 9); do note step "$(replay_workload step)"; done
 	typical step 0 >"$KEEP/step"
@@ -49,8 +50,8 @@ seconds() {
 	if [ "$1" = mpi ]; then cat seconds; else awk "BEGIN { print $EPOCHREALTIME - $start }"; fi
 }
 
-# truths PROGRAM: at a steady pace, most that can happen to a run makes it longer. So the faster half of each kind counts.
-truths() {
+# steady_truths PROGRAM: at a steady pace, most that can happen to a run makes it longer. So the faster half of each kind counts.
+steady_truths() {
 	local change times=$KEEP/$1.times
 	touch "$times"
 	while (($(wc -l <"$times") < 5 * ROUNDS)); do
@@ -63,6 +64,22 @@ truths() {
 		tr '=' ' ' | sort
 }
 
+# paired_truths PROGRAM: a program's own work cannot keep a steady pace. So each changed run is put between two
+# unchanged ones, and the median counts.
+paired_truths() {
+	local change before after changed gains=$KEEP/$1.gains
+	touch "$gains"
+	while (($(wc -l <"$gains") < 4 * (ROUNDS + 4))); do
+		after=${after:-$(seconds "$1" env)}
+		for change in {FIRST,SECOND}={50,90}; do
+			before=$after changed=$(seconds "$1" env "$change") after=$(seconds "$1" env)
+			awk "BEGIN { print tolower(\"$change\"), 100 * (1 - 2 * $changed / ($before + $after)) }"
+		done >>"$gains"
+	done
+	sort -k 1,1 -k 2g "$gains" | awk -v count=$(($(wc -l <"$gains") / 4)) '++runs[$1] == int((count + 1) / 2) { low = $2 }
+		runs[$1] == int(count / 2) + 1 { print $1, (low + $2) / 2 }' | tr '=' ' '
+}
+
 # recording NAME ENGINE PROGRAM [PREFIX...]: prints its path.
 recording() {
 	local options=(--engine "$2" -o "$KEEP/$1.lever")
@@ -71,16 +88,12 @@ recording() {
 	echo "$KEEP/$1.lever"
 }
 
-# judge ENGINE[.steady] PROGRAM: sets `cell`, and notes the errors.
+# judge ENGINE PROGRAM: sets `cell`, and notes the errors.
 judge() {
 	local trace target speedup truth gain low high key keys=$1
 	declare -A truth_at_50 gain_at_50
 	[[ " $real " != *" $2 "* ]] || keys+=" $1.real"
-	if [[ $1 == *.steady ]]; then
-		trace=$(recording "$2.$1" "${1%.steady}" "$2" "${steady[@]}")
-	else
-		trace=$(recording "$2.$1" "$1" "$2")
-	fi
+	trace=$(recording "$2.$1" "$1" "$2")
 	cell=
 	while read -r target speedup truth; do
 		read -r gain low high < <(lever whatif "$trace" --function "${target}_target" --speedup "$speedup" \
@@ -105,13 +118,16 @@ judge() {
 
 accuracy() {
 	local program engine key name cells
-	local kinds=()
-	for engine in $ENGINES; do kinds+=("$engine" "$engine.steady"); done
-	heading 'Gain in %: one target at 50 / 90%, then another' Truth "${kinds[@]/./, }"
+	# shellcheck disable=SC2086 # A list of words.
+	heading 'Gain in %: one target at 50 / 90%, then another' Truth $ENGINES
 	for program in $PROGRAMS; do
-		truths "$program" >"$KEEP/$program.truth"
+		if [[ " $unsteady " == *" $program "* ]]; then
+			paired_truths "$program"
+		else
+			steady_truths "$program"
+		fi >"$KEEP/$program.truth"
 		cells=("$program" "$(awk '{ printf "%s%.0f", (NR > 1 ? " / " : ""), $3 }' "$KEEP/$program.truth")")
-		for engine in "${kinds[@]}"; do
+		for engine in $ENGINES; do
 			judge "$engine" "$program"
 			cells+=("$cell")
 		done
@@ -119,9 +135,9 @@ accuracy() {
 	done
 	heading 'Error, in points' Predictions Mean Worst 'Intervals that hold the truth, %' 'Median interval, ±'
 	for engine in $ENGINES; do
-		for key in "$engine"{,.real,.steady,.steady.real}; do
+		for key in "$engine"{,.real}; do
 			name=${key/.real/, on real programs}
-			[ ! -e "values.$key" ] || row "${name/./, }" "$(wc -l <"values.$key")" \
+			[ ! -e "values.$key" ] || row "$name" "$(wc -l <"values.$key")" \
 				"$(printf %.1f "$(mean "$key")")" "$(printf %.1f "$(largest "$key")")" \
 				"$(printf %.0f "$(mean "$key.covered")")" "$(typical "$key.width")"
 		done

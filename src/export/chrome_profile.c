@@ -60,6 +60,8 @@ static void put_run(struct writer *writer, const struct run_facts *facts)
 	put_number(writer, "cpu_ns", facts->cpu_ns);
 	put_number(writer, "cores", facts->cores);
 	put_number(writer, "lacks", facts->lacks);
+	put_number(writer, "tool_ns", facts->tool_ns);
+	put_number(writer, "unevenness", facts->unevenness);
 	put_string(writer, "weight", writer->catalog->weight.name);
 	put_number(writer, "weight_unit", writer->catalog->weight.unit);
 	close_with_args(writer);

@@ -42,10 +42,11 @@ static int64_t within(int64_t number, int64_t least)
 
 void own_profile_add_run(struct store *store, struct str args)
 {
-	enum { RECORDED, START, WALL, CPU, CORES, LACKS, WEIGHT, WEIGHT_UNIT };
+	enum { RECORDED, START, WALL, CPU, CORES, LACKS, TOOL, UNEVENNESS, WEIGHT, WEIGHT_UNIT };
 	struct wanted_args wanted = { .catalog = &store->catalog,
 				      .keys = { "recorded", "start_ns", "wall_ns", "cpu_ns",
-						"cores", "lacks", "weight", "weight_unit" } };
+						"cores", "lacks", "tool_ns", "unevenness", "weight",
+						"weight_unit" } };
 	find_args(args, &wanted);
 	const int64_t *numbers = wanted.numbers;
 	int64_t start = within(numbers[START], -TIME_MAX / 2);
@@ -56,7 +57,9 @@ void own_profile_add_run(struct store *store, struct str args)
 				    .end = start + within(numbers[WALL], 0),
 				    .cpu_ns = within(numbers[CPU], 0),
 				    .cores = within(numbers[CORES], 0),
-				    .lacks = within(numbers[LACKS], 0) };
+				    .lacks = within(numbers[LACKS], 0),
+				    .tool_ns = within(numbers[TOOL], 0),
+				    .unevenness = within(numbers[UNEVENNESS], 0) };
 	store->catalog.weight =
 		(struct sample_weight){ wanted.strings[WEIGHT],
 					(uint32_t)LESSER(within(numbers[WEIGHT_UNIT], 0),

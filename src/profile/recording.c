@@ -86,6 +86,22 @@ static void take_from_agent(struct sampler *sampler, const struct shm_sample *gi
 			       given->frames, given->depth });
 }
 
+/** Of lever's own threads. */
+static int64_t own_cpu_ns(void)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static void update_facts(struct profile_recording *self, int64_t end)
+{
+	struct run_facts *facts = &self->log.writer.facts;
+	facts->end = end;
+	facts->tool_ns = own_cpu_ns() - self->earlier_own_ns;
+	facts->unevenness = (int64_t)(1000 * speed_probe_unevenness(&self->probe));
+}
+
 static int64_t review(struct sampler *sampler, uint32_t step)
 {
 	struct profile_recording *self = CONTAINER_OF(sampler, struct profile_recording, sampler);
@@ -101,9 +117,10 @@ static int64_t review(struct sampler *sampler, uint32_t step)
 		kernel_recorder_poll(self->options.kernel, &until);
 	if (self->waits)
 		waits_advance(self->waits, until);
+	speed_probe_poll(&self->probe);
 	if (now - self->flushed_at >= FLUSH_NS) {
 		self->flushed_at = now;
-		self->log.writer.facts.end = now;
+		update_facts(self, now);
 		allocation_log_flush(&self->allocations);
 		activity_writer_flush(&self->log.writer);
 	}
@@ -231,6 +248,7 @@ struct error *profile_recording_start(struct profile_recording *self,
 						     .start = lvr_monotonic_ns(),
 						     .cores = machine_cores() };
 	self->earlier_cpu_ns = children_cpu_ns();
+	self->earlier_own_ns = own_cpu_ns();
 	sampler->take = take_from_agent;
 	sampler->review = review;
 	err = sampler_start(sampler);
@@ -315,7 +333,7 @@ void profile_recording_stop(struct profile_recording *self)
 	sampler_stop(&self->sampler);
 	self->running = false;
 	struct activity_writer *writer = &self->log.writer;
-	writer->facts.end = end;
+	update_facts(self, end);
 	writer->facts.cpu_ns = children_cpu_ns() - self->earlier_cpu_ns;
 	CLEANUP(result_deinit) struct result result = { 0 };
 	if (self->options.kernel)

@@ -11,6 +11,7 @@
 #include "profile/outside/outside.h"
 #include "profile/sampler.h"
 #include "profile/waits/waits.h"
+#include "record/speed_probe.h"
 
 struct profile_options {
 	bool samples, waits, allocations;
@@ -35,6 +36,8 @@ struct profile_recording {
 	struct allocation_log allocations;
 	int64_t sampled_ns, callerless_ns; // The latter is in the kernel, with no stack.
 	int64_t earlier_cpu_ns; // Of the children that had ended before the command began.
+	int64_t earlier_own_ns; // lever's own, before the command began.
+	struct speed_probe probe;
 	int64_t flushed_at;
 	bool is_ready; // The sampler's thread may use `outside` and `waits`.
 	bool running;

@@ -1,7 +1,10 @@
 #include "record/speed_probe.h"
 
 #include "util/nomalloc/sys.h"
+#include "util/number.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 // Traces are compared by this loop's time, so a change to it needs a new enum command_key.
@@ -9,6 +12,7 @@
 #define WARM_UP_STEPS 2000
 #define CELLS 256
 
+#define PROBES_MIN 6 // To tell how they vary.
 #define PAUSE_MIN_NS (10 * NS_PER_MS)
 #define PAUSES_SO_FAR 32 // A pause is at least the time so far, divided by this.
 
@@ -44,11 +48,25 @@ void speed_probe_poll(struct speed_probe *probe)
 	work(WARM_UP_STEPS);
 	int64_t start = thread_cpu_ns();
 	work(STEPS);
-	probe->weighted_ns += (double)pause * (double)(thread_cpu_ns() - start);
+	int64_t ns = thread_cpu_ns() - start;
+	probe->recent_ns[probe->count++ % SPEED_PROBES_KEPT] = ns;
+	probe->weighted_ns += (double)pause * (double)ns;
 	probe->weights += (double)pause;
 }
 
 int64_t speed_probe_ns(const struct speed_probe *probe)
 {
 	return probe->weights > 0 ? (int64_t)(probe->weighted_ns / probe->weights) : 0;
+}
+
+double speed_probe_unevenness(const struct speed_probe *probe)
+{
+	int64_t sorted[SPEED_PROBES_KEPT];
+	size_t count = (size_t)LESSER(probe->count, SPEED_PROBES_KEPT);
+	if (count < PROBES_MIN)
+		return 0;
+	qsort(memcpy(sorted, probe->recent_ns, sizeof(sorted)), count, sizeof(*sorted), by_int64);
+	// A standard deviation, but from the middle two thirds: an interrupt spoils a probe.
+	double low = (double)sorted[count / 6], high = (double)sorted[count - 1 - count / 6];
+	return high > 0 ? (high - low) / (high + low) : 0;
 }

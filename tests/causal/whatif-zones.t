@@ -90,3 +90,19 @@ A track with one event is no program that was cut off.
   $ jq -L. -n 'include "made"; [run(100), meta("lever_track"; 2; {id: 2}), event("thread_starts"; 2; 0; {}), life(1; 100), work(1; 1; 0; 100)]' >t.json
   $ gains --function target --speedup 50
   target: the whole run: 50
+
+A fifth of this run is in lever's own wrappers, called from `target`. The program alone has only the rest.
+
+  $ jq -L. -n 'include "made"; [run(1000), life(1; 1000), meta("lever_stack"; 1; {id: 3, caller: 1, function: "[lever]"}),
+  >     work(1; 1; 0; 400), work(1; 3; 400; 600), work(1; 2; 600; 1000)]' >t.json
+  $ gains --function target --speedup 50
+  target: the whole run: 25
+
+Where the machine's speed strayed, a cap is in doubt. A gain that does not hinge on another thread is not.
+
+  $ doubt() { lever whatif t.json --format json "$@" | jq -r '.tables.curves[] | "\(.gain * 100 | round): \(.doubt)"'; }
+  $ jq -L. -n 'include "made"; [run(500), life(1; 500), life(2; 300), work(1; 1; 0; 500), work(2; 2; 0; 300)] |
+  >     .[0].args.unevenness = 300' >t.json
+  $ doubt --function target --speedup 90; doubt --function target --speedup 25
+  40: the machine's speed changed during the run
+  25: null

@@ -16,18 +16,18 @@ the library's `__memcmp` is that of its caller, so there are four fixes.
   1  function compare
      50.0% of samples; linear
      Speedup    Gain  95% interval
-        25%   +12.5%  +10.5 to +14.5
-        50%   +25.0%  +22.5 to +27.5
-        75%   +37.5%  +34.5 to +40.5
-        90%   +45.0%  +41.7 to +48.3
+        25%   +12.5%  +10.8 to +14.3
+        50%   +25.0%  +23.0 to +27.0
+        75%   +37.5%  +35.3 to +39.8
+        90%   +45.0%  +42.6 to +47.4
   
   2  function render
      30.0% of samples; linear
      Speedup    Gain  95% interval
-        25%    +7.5%  +5.7 to +9.3
-        50%   +15.0%  +12.9 to +17.1
-        75%   +22.5%  +20.1 to +24.9
-        90%   +27.0%  +24.4 to +29.6
+        25%    +7.5%  +5.8 to +9.2
+        50%   +15.0%  +13.2 to +16.8
+        75%   +22.5%  +20.5 to +24.5
+        90%   +27.0%  +25.0 to +29.0
   
   2 more; --top 0 shows all
   $ lever whatif t.lever --format json | jq -r '.tables.targets[] | [.rank // "-", .kind, .target, .same_as // "-"] | join(" ")'
@@ -175,9 +175,9 @@ Where the recording cannot settle a rule, the interval holds the truth whichever
   handover: 8 for 8; 8 for 8; meetings that did not block were not seen
   blind: 0 for 0; 0 for 0; waits with no known waker
   $ for program in own-barrier pool chunks futexes; do compare -k $program; done
-  -k own-barrier: 40 for 40; 40 for 40; meetings that did not block were not seen
+  -k own-barrier: 40 for 40; 40 for 40; whether threads share out their work unseen
   -k pool: 0 for 45; 0 for 24; whether threads share out their work unseen
-  -k chunks: 0 for 45; 0 for 24; whether threads share out their work unseen
+  -k chunks: 45 for 45; 25 for 24; whether threads share out their work unseen
   -k futexes: 40 for 40; 40 for 40; sure
 
 Two threads take two locks in opposite orders. Halving the target would deadlock them, so the replay tries both keeping

@@ -8,6 +8,7 @@
 
 #define SAME_WORK 0.85 // Of one member's CPU time: the least that the next has.
 #define WORK_OF_NOTE 0.1 // Of the run's time.
+#define SAME_END 0.02 // Likewise.
 
 struct worker {
 	const struct thread *thread;
@@ -49,6 +50,16 @@ static bool are_mates(const struct catalog *catalog, const struct worker *a, con
 		share_code(catalog, other, one));
 }
 
+/** Nothing that was seen can have made them end together. */
+static bool surely_share(const struct recording *recording, const struct thread *a,
+			 const struct thread *b)
+{
+	const uint32_t locking = 1u << SYNC_LOCK | 1u << SYNC_UNLOCK;
+	return a->role == b->role && !((a->ops | b->ops) & ~locking) && a->finished &&
+	       b->finished &&
+	       (double)llabs(a->end - b->end) <= SAME_END * (double)recording->wall_ns;
+}
+
 static void enlist(struct model *model, const struct thread *thread, uint32_t crew)
 {
 	const struct script *script = &model->script;
@@ -77,7 +88,7 @@ void model_find_crews(struct model *model, const struct plan *plan)
 	VECTOR_SORT(&workers, by_work);
 	model->members = allocate(model->label_ns.count, sizeof(*model->members));
 	VECTOR_PUSH(&model->crews, 0);
-	bool goes_on = false;
+	bool goes_on = false, is_sure = true;
 	for (size_t i = 1; i < workers.count; i++) {
 		bool joins =
 			are_mates(recording->catalog, &workers.items[i - 1], &workers.items[i]);
@@ -85,7 +96,11 @@ void model_find_crews(struct model *model, const struct plan *plan)
 			enlist(model, workers.items[i - 1].thread, (uint32_t)model->crews.count);
 		if (joins)
 			enlist(model, workers.items[i].thread, VECTOR_LAST(&model->crews));
+		is_sure &= !joins || surely_share(recording, workers.items[i - 1].thread,
+						  workers.items[i].thread);
 		goes_on = joins;
 	}
+	model->likely_rules =
+		model->rules & (RULES_LIKELY | (is_sure ? RULE_BIT(RULE_SHARING) : 0));
 	free(workers.items);
 }

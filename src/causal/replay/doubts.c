@@ -8,12 +8,16 @@
 #define Z_95 1.96
 // What the replay is off by where nothing in the recording is in doubt; `./dev bench replay`.
 #define METHOD_MARGIN 0.015
-#define METHOD_MARGIN_PER_GAIN 0.04
-#define SATURATED_MARGIN_PER_GAIN \
-	0.15 // Three threads on two cores each get a half, or all, of one.
+#define METHOD_MARGIN_PER_GAIN 0.02
+// Three threads on two cores each get a half, or all, of one.
+#define SATURATED_MARGIN_PER_GAIN 0.08
 #define THREADS_MARGIN 0.003 // Cores differ in speed, which shifts who waits for whom.
 #define CROWDED_WEIGHT 0.1 // A burst of other load changes little but when threads run.
 #define STACKED_WEIGHT 0.5
+#define NEWBORN_WEIGHT \
+	0.4 // Of new threads: so many may begin behind their creator, in another run.
+#define UNEVENNESS_WEIGHT 0.4 // Each thread meets both fast and slow spells.
+#define HINGE_OF_NOTE 0.1 // A gain this far from linear hinges wholly on other threads.
 
 #define DOUBT_OF_NOTE 0.02
 #define MISS_MAX 0.25
@@ -52,7 +56,7 @@ static double spinning_share(const struct recording *recording, enum spin least)
 static char *refusal_for(const struct replayer *replayer, const struct doubts *doubts)
 {
 	const struct model *model = replayer->model;
-	double replayed_ns = replayer->unchanged.outcomes[READING_LIKELY].ns;
+	double replayed_ns = replayer->recorded_ns;
 	if (!(replayed_ns > 0) || model->recording.wall_ns <= 0)
 		return format(
 			"its threads' events contradict each other, so it cannot be replayed");
@@ -78,13 +82,17 @@ void doubts_find(const struct replayer *replayer, const struct critical_path *pa
 	const struct model *model = replayer->model;
 	double wall_ns = fmax((double)model->recording.wall_ns, 1);
 	*ret = (struct doubts){
-		.miss = replayer->unchanged.outcomes[READING_LIKELY].ns / wall_ns - 1,
+		.path = path,
+		.miss = replayer->recorded_ns / wall_ns - 1,
 		.spinning = spinning_share(&model->recording, SPIN_FOR_THREAD),
 		.blind = path->blind_ns / wall_ns,
 		.summed = summed_share(&model->recording),
 	};
 	ret->crowded = fmax(fmin(-ret->miss, model->in_line_ns / wall_ns), 0);
-	ret->stacked = fmin(stacked_share(&model->recording, replayer->cores), ret->crowded);
+	ret->by_others = fmax(ret->crowded - model->recording.tool_ns / wall_ns, 0);
+	ret->stacked = fmin(stacked_share(&model->recording, replayer->cores), ret->by_others);
+	double newborn = NEWBORN_WEIGHT * newborn_share(&model->recording, replayer->cores);
+	ret->stacked = fmax(ret->stacked, newborn > DOUBT_OF_NOTE ? newborn : 0);
 	const struct outcome *likely = &replayer->unchanged.outcomes[READING_LIKELY];
 	ret->saturated = fmin((replayer->cores + 1) * likely->slowed_ns / likely->ns, 1);
 	for (uint32_t i = 0; i < model->context_ns.count; i++) {
@@ -108,12 +116,12 @@ void doubts_warn(const struct replayer *replayer, const struct doubts *doubts,
 			    doubts->refusal);
 		return;
 	}
-	if (doubts->crowded > 2 * DOUBT_OF_NOTE)
+	if (doubts->by_others > 2 * DOUBT_OF_NOTE)
 		result_warn(
 			result,
 			"threads waited for cores that the program was not using, which cost %s of "
 			"the run; the gains are for an idle machine, and their intervals are wider",
-			show_share(doubts->crowded).text);
+			show_share(doubts->by_others).text);
 	if (fabs(doubts->miss) - doubts->crowded > 2 * DOUBT_OF_NOTE)
 		result_warn(
 			result,
@@ -225,6 +233,22 @@ static void doubt_scheduler(const struct doubts *doubts, const struct trial *tri
 	      "threads may have shared a core while another was free");
 }
 
+/**
+ * Where cores change their speed, as a shared host's do, one thread may have run slower than
+ * another. That moves the point at which the other takes over from the target.
+ */
+static double unevenness_margin(const struct replayer *replayer, const struct doubts *doubts,
+				const struct trial *trial, double gain)
+{
+	double linear = 0; // The gain if the critical path stayed as it is.
+	for (uint32_t i = 0; trial->count && i < replayer->model->context_ns.count; i++)
+		linear += doubts->path->context_ns[i] / doubts->path->ns *
+			  (1 - trial_factor(trial, i));
+	double hinges = fmin(fabs(linear - gain) / HINGE_OF_NOTE, 1);
+	return UNEVENNESS_WEIGHT * replayer->model->recording.unevenness * hinges *
+	       fmax(1 - gain, 0);
+}
+
 /** For the luck of sampling, and the method's own error. */
 static double margin_of(const struct replayer *replayer, const struct doubts *doubts,
 			const struct trial *trial, double gain, double bound)
@@ -267,6 +291,8 @@ struct estimate estimate_of(const struct replayer *replayer, const struct doubts
 				       "the replay misses the recorded time");
 
 	double margin = margin_of(replayer, doubts, trial, gain, bound);
+	double uneven = hypot(margin, unevenness_margin(replayer, doubts, trial, gain)) - margin;
+	widen(&widening, uneven, uneven, "the machine's speed changed during the run");
 	widening.estimate.low -= margin;
 	widening.estimate.high = fmin(widening.estimate.high + margin, 1);
 	return widening.estimate;

@@ -6,9 +6,11 @@
 
 /** What is wrong with a recording as a whole. Each figure is a fraction of the run's time. */
 struct doubts {
+	const struct critical_path *path; // Of the unchanged run.
 	double miss; // How much longer the replay of the run as it was is than the run.
 	double crowded; // The part of a shortfall that is explained by waiting for a core.
-	double stacked; // The part of that for which they may have been behind each other.
+	double by_others; // The part of that which lever's own threads cannot have caused.
+	double stacked; // That threads may spend behind each other, while a core is free.
 	double saturated; // With more threads ready to run than cores.
 	double cpu_ns; // Of all threads. It is no fraction.
 	double spinning; // On the thread that spun most.

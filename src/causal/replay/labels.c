@@ -53,6 +53,7 @@ void labeller_begin(struct labeller *labeller, struct model *model)
 	}
 	*labeller =
 		(struct labeller){ .model = model, .period_ns = count ? ns / count : NS_PER_MS };
+	labeller_context(labeller, (struct context){ .kind = CONTEXT_LEVER });
 }
 
 uint32_t labeller_context(struct labeller *labeller, struct context context)

@@ -1,4 +1,5 @@
 #include "causal/replay/labels.h"
+#include "trace/activity/stack.h"
 #include "util/nomalloc/sort.h"
 
 // A thread that ran until this much of the run was over would have had more to do.
@@ -70,10 +71,14 @@ static void place_sample(struct assembler *assembler, struct thread_sample *samp
 		assembler->idle++;
 	bool is_idle =
 		assembler->idle < assembler->idle_end && assembler->idle->start < sample->time;
+	const struct catalog *catalog = assembler->model->recording.catalog;
+	struct str function =
+		catalog_site_name(catalog, catalog_frame(catalog, sample->stack)->function);
+	struct context context = { .stack = sample->stack, .zones = sample->zones };
 	sample->context = is_idle ? NONE :
-				    labeller_context(assembler->labeller,
-						     (struct context){ .stack = sample->stack,
-								       .zones = sample->zones });
+			  str_equal(function, STR(FUNCTION_AGENT)) ?
+				    CONTEXT_OF_LEVER :
+				    labeller_context(assembler->labeller, context);
 }
 
 /** A step that has the thread's work up to a time, and no op yet. */

@@ -11,6 +11,9 @@ struct context {
 	uint32_t op_site; // Of a GPU's operation, which has no stack.
 };
 
+// The context of all time in lever's wrappers. The program does not have that when it runs alone.
+#define CONTEXT_OF_LEVER 0
+
 // Labels that have no charges.
 #define LABEL_UNKNOWN 0
 #define LABEL_BLIND 1 // A wait for another thread, and nothing says which.
@@ -28,6 +31,7 @@ struct model {
 	struct script script; // Actors begin with the threads, and one that ends the run. Marks
 			      // begin with the passages.
 	uint32_t rules; // The RULE_BIT()s that the script uses.
+	uint32_t likely_rules; // Those of them that probably hold.
 	double rule_ns[RULES]; // In the steps that each rule has, as a measure of its reach.
 	bool cut_off; // The recording ended before the program did.
 

@@ -94,6 +94,7 @@ struct lock_wait {
 enum context_kind {
 	CONTEXT_RUNNING,
 	CONTEXT_WAITING, // For a timer, a device or a program that was not recorded.
+	CONTEXT_LEVER, // In its wrappers.
 	CONTEXT_KERNEL, // The rest are a GPU's.
 	CONTEXT_COPY,
 	CONTEXT_DEVICE, // Any other operation.

@@ -278,6 +278,8 @@ void recording_read(struct recording *recording, const struct catalog *catalog,
 		.catalog = catalog,
 		.origin = has_span ? LESSER(facts->start, source->first) : source->start,
 		.cores = clamp(facts->cores, 0, AMOUNT_MAX),
+		.tool_ns = (double)facts->tool_ns,
+		.unevenness = (double)LESSER(facts->unevenness, 500) / 1000,
 	};
 	size_t tracks = recording->tracks = catalog_track_count(catalog);
 	recording->thread_of_track = allocate(tracks + 1, sizeof(uint32_t));

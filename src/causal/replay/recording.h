@@ -117,6 +117,7 @@ struct recording {
 	int64_t trace_start; // What the times in other tables count from.
 	int64_t wall_ns;
 	int64_t cores; // Or 0.
+	double tool_ns, unevenness; // As in struct run_facts, but the second is a fraction.
 	VECTOR(struct thread) threads;
 	VECTOR(struct call) calls; // In order of `end`.
 	VECTOR(struct object) objects;

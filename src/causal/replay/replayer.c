@@ -18,7 +18,7 @@ struct job {
 
 double trial_factor(const struct trial *trial, uint32_t context)
 {
-	double factor = 1;
+	double factor = context != CONTEXT_OF_LEVER || trial->keeps_lever;
 	for (size_t i = 0; i < trial->count; i++)
 		factor *= target_has(trial->changes[i].target, context) ?
 				  1 - trial->changes[i].speedup :
@@ -55,7 +55,7 @@ static void spread_over_crews(const struct model *model, float *factors)
 static float *factors_for(const struct model *model, const struct trial *trial, uint32_t rules)
 {
 	AUTO_FREE double *saved_ns = allocate(model->label_ns.count, sizeof(*saved_ns));
-	for (size_t i = 0; trial->count && i < model->charges.count; i++) {
+	for (size_t i = 0; i < model->charges.count; i++) {
 		const struct charge *charge = &model->charges.items[i];
 		saved_ns[charge->label] += charge->ns * (1 - trial_factor(trial, charge->context));
 	}
@@ -185,7 +185,7 @@ void replayer_trace(const struct replayer *replayer, const struct trial *trial,
 /** By how much the likely reading, with nothing changed, is longer than the run really was. */
 static double excess_ns(const struct replayer *replayer, struct script_run *run)
 {
-	return replay(replayer, &replayer->unchanged, READING_LIKELY, 0, run).ns -
+	return replay(replayer, &(struct trial){ .keeps_lever = true }, READING_LIKELY, 0, run).ns -
 	       (double)replayer->model->recording.wall_ns;
 }
 
@@ -230,18 +230,20 @@ void replayer_init(struct replayer *replayer, const struct model *model, struct 
 		.metrics = metrics,
 		.cores = (double)(recording->cores ? recording->cores :
 						     (int64_t)recording->threads.count + 1),
-		.rules = { [READING_LIKELY] = model->rules & RULES_LIKELY,
+		.rules = { [READING_LIKELY] = model->likely_rules,
 			   [READING_LOOSE] = RULE_BIT(RULE_SURE),
 			   [READING_TIGHT] = model->rules },
 	};
 	CLEANUP(script_run_deinit) struct script_run run;
 	script_run_init(&run, &model->script);
 	// Without its sleeps the run is too short, so they were no way of waiting.
-	if (fit_wake_ups(replayer, &run) < -MISS_OF_NOTE * (double)recording->wall_ns &&
+	double excess = fit_wake_ups(replayer, &run);
+	if (excess < -MISS_OF_NOTE * (double)recording->wall_ns &&
 	    model->rules & RULE_BIT(RULE_POLLING)) {
 		replayer->rules[READING_LIKELY] |= RULE_BIT(RULE_POLLING);
-		fit_wake_ups(replayer, &run);
+		excess = fit_wake_ups(replayer, &run);
 	}
+	replayer->recorded_ns = (double)recording->wall_ns + excess;
 	for (enum reading reading = 0; reading < READINGS; reading++) {
 		if (!replayer_differs(replayer, reading))
 			continue;

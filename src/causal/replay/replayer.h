@@ -27,6 +27,7 @@ struct trial {
 		double speedup;
 	} changes[CHANGES_MAX];
 	size_t count;
+	bool keeps_lever; // The time in lever's wrappers stays, as in the recording.
 	double cores; // Or 0, for as many as were recorded.
 	struct outcome outcomes[READINGS];
 };
@@ -35,6 +36,7 @@ struct replayer {
 	const struct model *model;
 	struct metrics metrics;
 	double cores, wake_ns;
+	double recorded_ns; // Of the replay of the run just as it was recorded.
 	uint32_t rules[READINGS];
 	struct trial unchanged;
 	struct reference references[READINGS];

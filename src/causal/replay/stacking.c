@@ -9,6 +9,7 @@
 #define SHARE_OF_NOTE 0.1 // Recording a program may itself take a little less.
 // A moment when threads are in line and none is running can only come of other load.
 #define OTHER_LOAD_WEIGHT 5
+#define BALANCE_NS (4 * NS_PER_MS) // By then, Linux has moved a new thread to a free core.
 
 struct probe {
 	int64_t running, in_line;
@@ -49,4 +50,29 @@ double stacked_share(const struct recording *recording, double cores)
 	}
 	qsort(shares, PARTS, sizeof(*shares), by_share);
 	return shares[PARTS / 2] > SHARE_OF_NOTE ? shares[PARTS / 2] : 0;
+}
+
+/** For how long the thread goes on without blocking, up to BALANCE_NS. */
+static int64_t runs_on_ns(const struct thread *thread, int64_t time)
+{
+	int64_t end = LESSER(thread->end, time + BALANCE_NS);
+	for (size_t i = thread_pause_after(thread, time);
+	     i < thread->pauses.count && thread->pauses.items[i].start < end; i++) {
+		if (thread->pauses.items[i].kind != WAIT_CORE)
+			end = thread->pauses.items[i].start;
+	}
+	return GREATER(end - time, 0);
+}
+
+double newborn_share(const struct recording *recording, double cores)
+{
+	double ns = 0;
+	for (size_t i = 0; cores > 1 && i < recording->threads.count; i++) {
+		const struct thread *thread = &recording->threads.items[i];
+		if (thread->creator != NONE)
+			ns += (double)LESSER(runs_on_ns(thread, thread->start),
+					     runs_on_ns(&recording->threads.items[thread->creator],
+							thread->created));
+	}
+	return LESSER(ns / (double)(recording->wall_ns + 1) / GREATER(cores - 1, 1), 1);
 }

@@ -11,4 +11,7 @@
  */
 double stacked_share(const struct recording *recording, double cores);
 
+/** The share of the run that would be lost if each new thread began behind its creator. */
+double newborn_share(const struct recording *recording, double cores);
+
 #endif

@@ -334,7 +334,7 @@ static void add_runs(const struct replay_study *study, const struct replay_curve
 	struct table *table = RESULT_ADD_TABLE(result, "runs", columns);
 	double cores = (double)study->model.recording.cores;
 	add_run(table, "recorded", cores, (double)study->model.recording.wall_ns);
-	add_run(table, "replayed", cores, study->replayer.unchanged.outcomes[READING_LIKELY].ns);
+	add_run(table, "replayed", cores, study->replayer.recorded_ns);
 	if (!fixed)
 		return;
 	const struct trial *trial = &fixed->trials[fixed->count - 1];

@@ -198,6 +198,8 @@ struct run_facts {
 	int64_t cpu_ns; // Of all its processes, by the kernel's count; or 0.
 	int64_t cores; // That it was allowed to use, or 0.
 	int64_t lacks; // A set of enum run_lack.
+	int64_t tool_ns; // The CPU time that lever itself took meanwhile.
+	int64_t unevenness; // By how many thousandths the cores' speed typically strayed.
 };
 
 struct activity_cursor {

@@ -195,6 +195,8 @@ static void add_facts(struct run_facts *sum, const struct activity_part *part)
 	sum->recorded |= facts->recorded;
 	sum->lacks |= facts->lacks;
 	sum->cpu_ns = add_ns(sum->cpu_ns, facts->cpu_ns);
+	sum->tool_ns = add_ns(sum->tool_ns, facts->tool_ns);
+	sum->unevenness = GREATER(sum->unevenness, facts->unevenness);
 	sum->cores = GREATER(sum->cores, facts->cores);
 }
 
