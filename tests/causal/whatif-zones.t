@@ -98,6 +98,14 @@ A fifth of this run is in lever's own wrappers, called from `target`. The progra
   $ gains --function target --speedup 50
   target: the whole run: 25
 
+A function that calls no other is the fix, though recursion makes its caller seem deeper on average.
+
+  $ jq -L. -n 'include "made"; [run(1000), life(1; 1000), meta("lever_stack"; 1; {id: 3, caller: 1, function: "leaf", flags: 1}),
+  >     (range(4; 30) | meta("lever_stack"; 1; {id: ., caller: (if . == 4 then 1 else . - 1 end), function: "target", flags: 1})),
+  >     work(1; 3; 0; 750), work(1; 29; 750; 820), work(1; 2; 820; 1000)]' >t.json
+  $ lever whatif t.json --format json | jq -r '.tables.targets[0].target'
+  leaf
+
 Where the machine's speed strayed, a cap is in doubt. A gain that does not hinge on another thread is not.
 
   $ doubt() { lever whatif t.json --format json "$@" | jq -r '.tables.curves[] | "\(.gain * 100 | round): \(.doubt)"'; }

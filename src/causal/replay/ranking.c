@@ -28,8 +28,11 @@ static double shared_ns(const struct model *model, const struct standing *a,
 /** Recursion and cut stacks can make a caller seem deeper than a function that calls no other. */
 static bool may_be_within(const struct replay_target *part, const struct replay_target *target)
 {
-	return part->depth > target->depth &&
-	       (part->kind != REPLAY_FUNCTION || target->leaf_ns < CONTAINED * target->ns);
+	bool is_leaf = target->leaf_ns >= CONTAINED * target->ns;
+	if (part->kind != REPLAY_FUNCTION)
+		return part->depth > target->depth;
+	return !is_leaf && (part->depth > target->depth || (target->kind == REPLAY_FUNCTION &&
+							    part->leaf_ns >= CONTAINED * part->ns));
 }
 
 /** Whether a more specific target has most of its gain. */
