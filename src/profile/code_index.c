@@ -87,12 +87,16 @@ struct code_module *code_index_module(struct code_index *code, uint32_t number)
 	return module;
 }
 
+static uint64_t identity_of(const char *text)
+{
+	return text && *text ? hash_identity(text, strlen(text), 0) : 0;
+}
+
 uint32_t code_index_add(struct code_index *code, struct code_target target, bool is_fixed)
 {
-	AUTO_FREE char *key = format("%d %u %s\n%s\n%s", target.kind, target.line,
-				     target.module ? target.module : "",
-				     target.file ? target.file : "", target.name);
-	uint32_t id = is_fixed ? TARGET_FIXED : intern_number(&code->target_keys, str_from(key));
+	uint64_t key[] = { target.kind, target.line, identity_of(target.module),
+			   identity_of(target.file), identity_of(target.name) };
+	uint32_t id = is_fixed ? TARGET_FIXED : intern_number(&code->target_keys, STR_OF(key));
 	if (id == code->targets.count)
 		VECTOR_PUSH(&code->targets, (struct code_target){ 0 });
 	const struct code_target *known = &code->targets.items[id];
@@ -219,11 +223,13 @@ static void add_row(void *context, uint64_t address, const struct source_frame *
 		VECTOR_PUSH(&maker->rows, (struct place_row){ (uint16_t)address, place });
 }
 
-/** libc's ways to take a look, such as sem_trywait(), or to pass the time between two. */
-static bool only_looks(const struct table_maker *maker, uint32_t function)
+/** For libc's ways to take a look, such as sem_trywait(), and to pass the time; or 0. */
+static enum spin_mark mark_by_name(const struct table_maker *maker, uint32_t function)
 {
 	const char *name = maker->code->targets.items[function].name;
-	return !maker->module->in_scope && (strstr(name, "_try") || strstr(name, "sched_yield"));
+	if (!function || maker->module->in_scope)
+		return 0;
+	return strstr(name, "sched_yield") ? SPIN_LOOP : strstr(name, "_try") ? SPIN_LOOKS : 0;
 }
 
 /** Split the rows, so that spin loops have places of their own. */
@@ -233,9 +239,8 @@ static void mark_spin_loops(struct table_maker *maker, uint64_t start)
 	struct spin_search search =
 		spin_search_module(&maker->module->symbols, start, CHUNK_BYTES, marks);
 	spin_hints_mark(&search);
-	// Every program has glibc, whose spin loops all have hints.
-	if (!scope_matches("%/libc.so%", maker->module->path) &&
-	    !scope_matches("%/ld-linux%", maker->module->path))
+	// The system's libraries are large, and give hints where they spin.
+	if (maker->module->in_scope || !is_system_library(maker->module->path))
 		spin_loops_mark(&search);
 	for (size_t i = 0; maker->module->in_scope && i < maker->entries.count; i++)
 		spin_looks_mark(&search, maker->entries.items[i]);
@@ -246,8 +251,9 @@ static void mark_spin_loops(struct table_maker *maker, uint64_t start)
 		struct place marked = code_index_place(maker->code, rows[i].place);
 		VECTOR_PUSH(&maker->rows, rows[i]);
 		uint32_t end = i + 1 < count ? rows[i + 1].offset : CHUNK_BYTES;
-		if (marked.function && only_looks(maker, marked.function))
-			memset(marks + rows[i].offset, SPIN_LOOKS, end - rows[i].offset);
+		enum spin_mark whole = mark_by_name(maker, marked.function);
+		if (whole)
+			memset(marks + rows[i].offset, (int)whole, end - rows[i].offset);
 		for (uint32_t at = rows[i].offset; marked.function && at < end; at++) {
 			if (marks[at] == marked.spin)
 				continue;
