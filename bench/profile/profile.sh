@@ -19,7 +19,7 @@ timed() {
 
 # steps_for NANOSECONDS KIND THREADS: the steps of work that make each round of the whole program last so long.
 steps_for() {
-	local rounds=$((50000000 / $1)) steps=$(($1 / 4)) seconds
+	local rounds=$((300000000 / $1)) steps=$(($1 / 4)) seconds
 	for _ in 1 2 3 4 5; do
 		read -r seconds _ < <(timed ./loads "$2" "$3" "$rounds" "$steps")
 		steps=$(awk "BEGIN { printf \"%d\", $steps * $1 * $rounds / ($seconds * 1e9) + 1 }")

@@ -10,8 +10,9 @@ lever_test_program(held program lever::lever programs/held.c)
 lever_test_program(server program lever::lever programs/server.c)
 lever_test_program(sharing program lever::lever programs/sharing.c)
 
-# Both engines and the tool on a simulated machine. ThreadSanitizer cannot follow its coroutines.
-if(NOT LEVER_SANITIZE MATCHES thread)
+# Both engines and the tool on a simulated machine. ThreadSanitizer cannot follow its coroutines,
+# and under AddressSanitizer it takes minutes.
+if(NOT LEVER_SANITIZE)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
   file(GLOB simulator CONFIGURE_DEPENDS simulator/*.c)
   set(agent account.c busy_locks.c hints.c points.c target_waits.c)
