@@ -172,16 +172,21 @@ cores() {
 speed() {
 	local millions wall mib
 	heading 'A pool of workers, 100 targets at four speedups' 'Time, s' 'Memory, MiB'
-	for millions in 1 10; do
+	# The machine drifts, so the short one is timed on either side of the long one.
+	for millions in 1 1 1 10 1 1 1; do
 		[ -e "$KEEP/crowd$millions.lever" ] || replay_made_up -o "$KEEP/crowd$millions.lever" "crowd:${millions}000000" >/dev/null
 		bench_measure lever whatif "$KEEP/crowd$millions.lever" --format json >output
 		read -r wall mib < <(tail -n 1 output)
 		sed '$d' output >answer
 		note "speed$millions" "$wall"
-		row "$millions million calls" "$(typical "speed$millions")" "$(printf %.0f "$mib")"
-		[ "$millions" = 10 ] || target 'a million calls: MiB' "$mib" '<=' 500
-		target "$millions million calls: targets given" "$(jq '.tables.targets | length' answer)" '>=' 100
+		note "mib$millions" "$mib"
+		note targets "$(jq '.tables.targets | length' answer)"
 	done
+	for millions in 1 10; do
+		row "$millions million calls" "$(spread "speed$millions" 1)" "$(typical "mib$millions" 0)"
+	done
+	target 'targets given' "$(least targets)" '>=' 100
+	target 'a million calls: MiB' "$(largest mib1)" '<=' 500
 	target 'a million calls: seconds' "$(median speed1)" '<=' 3
 	target 'ten million calls: times as long' "$(awk "BEGIN { print $(median speed10) / $(median speed1) }")" '<=' 11
 }
