@@ -132,14 +132,9 @@ static void find_pairs(const struct causal_profile *profile, uint32_t target, ui
 	}
 }
 
-static int by_value(const void *left, const void *right)
-{
-	return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 static double median(double *values, size_t count)
 {
-	qsort(values, count, sizeof(*values), by_value);
+	qsort(values, count, sizeof(*values), by_double);
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 

@@ -12,16 +12,11 @@
 #define CHANGE_MAX 0.2 // Of the logarithm of the cost.
 #define TRIMMED 0.2 // This share of the pairs at each end is left out, as stalls may be in them.
 
-static int by_value(const void *left, const void *right)
-{
-	return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 /** Tukey and McLaughlin's test of a trimmed mean, on logarithms of ratios. `timed` is the engine's
  * cost, in proportion to the program's time. */
 static struct self_check judge(double *values, size_t count, double timed)
 {
-	qsort(values, count, sizeof(*values), by_value);
+	qsort(values, count, sizeof(*values), by_double);
 	size_t cut = (size_t)(TRIMMED * (double)count), kept = count - 2 * cut;
 	double mean = 0, sum = 0, squares = 0;
 	for (size_t i = 0; i < count; i++) {

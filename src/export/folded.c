@@ -2,14 +2,6 @@
 
 #include "export/text.h"
 
-static size_t column_named(const struct table *table, const char *name)
-{
-	size_t i = 0;
-	while (!table->columns.items[i].name || strcmp(table->columns.items[i].name, name) != 0)
-		i++;
-	return i;
-}
-
 static char *frame_name(const struct table *tree, size_t row, size_t column)
 {
 	char *text = text_escape(intern_get(&tree->texts, table_cell(tree, row, column)->text),
@@ -23,8 +15,8 @@ static char *frame_name(const struct table *tree, size_t row, size_t column)
 /** Returns the size of the stacks, and writes them unless `out` is NULL. */
 static uint64_t fold(struct out *out, const struct table *tree)
 {
-	size_t name = column_named(tree, "name"), self = column_named(tree, "self_ns");
-	size_t depth = column_named(tree, "depth");
+	size_t name = table_column_named(tree, "name"), self = table_column_named(tree, "self_ns");
+	size_t depth = table_column_named(tree, "depth");
 	CLEANUP(lvr_buffer_deinit) struct buffer path = { 0 };
 	AUTO_FREE size_t *starts = allocate(table_rows(tree) + 1, sizeof(*starts)); // By depth.
 	uint64_t bytes = 0;

@@ -106,7 +106,7 @@ void table_hide_column(struct table *table, const char *heading)
 }
 
 /** The count of its columns if it has none of that name. */
-static size_t column_named(const struct table *table, const char *name)
+size_t table_column_named(const struct table *table, const char *name)
 {
 	size_t i = 0;
 	while (i < table->columns.count &&
@@ -117,7 +117,7 @@ static size_t column_named(const struct table *table, const char *name)
 
 void table_blank_column(struct table *table, const char *name)
 {
-	size_t column = column_named(table, name);
+	size_t column = table_column_named(table, name);
 	if (column == table->columns.count)
 		return;
 	table->columns.items[column].heading = NULL;
@@ -127,7 +127,7 @@ void table_blank_column(struct table *table, const char *name)
 
 void table_move_column(struct table *table, const char *name, struct column to)
 {
-	size_t from = column_named(table, name), width = table->columns.count,
+	size_t from = table_column_named(table, name), width = table->columns.count,
 	       rows = table_rows(table);
 	if (from == width)
 		return;
@@ -218,7 +218,7 @@ struct source_place table_source(const struct table *table, size_t row)
 
 const struct cell *table_cell_named(const struct table *table, size_t row, const char *name)
 {
-	size_t column = column_named(table, name);
+	size_t column = table_column_named(table, name);
 	if (column < table->columns.count)
 		return table_cell(table, row, column);
 	fprintf(stderr, "lever: internal error: the table '%s' has no column '%s'\n", table->name,

@@ -97,6 +97,9 @@ const char *table_format(struct table *table, const char *pattern, ...)
 
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 
+/** Its number; or the count of columns, if there is none. */
+size_t table_column_named(const struct table *table, const char *name);
+
 /** People are not shown the column with this heading. */
 void table_hide_column(struct table *table, const char *heading);
 

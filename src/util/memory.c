@@ -60,6 +60,12 @@ void prefer_huge_pages(void *data, size_t size)
 		madvise((char *)data - before, before + size, MADV_HUGEPAGE);
 }
 
+int by_double(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+	return (a > b) - (a < b);
+}
+
 int by_int64(const void *left, const void *right)
 {
 	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;

@@ -61,8 +61,9 @@ static inline void free_indirect(void *pointer)
 /** For a large array that is read at random: huge pages spare it most of the misses of the TLB. */
 void prefer_huge_pages(void *data, size_t size);
 
-/** For qsort(): int64_t, the least first. */
+/** For qsort(): the least first. */
 int by_int64(const void *left, const void *right);
+int by_double(const void *left, const void *right);
 
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 	__attribute__((returns_nonnull));

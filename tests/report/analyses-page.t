@@ -21,7 +21,7 @@ microseconds plus the number of the run.
   $ report after profile.coz --baseline before -o run.html 2>/dev/null
   $ report project/build/lever -o build.html
   $ report project/build/lever profile.coz -o all.html 2>/dev/null
-  $ node "$TESTDIR/analyses.js"
+  $ in_browsers analyses.js
   a regression comes first, and leads to its row
   regressions, improvements and noise are apart, as lever diff judges them
   each curve has its target's points, shape and line, on shared axes

@@ -19,7 +19,7 @@ sleeps. It keeps five traces a side, in place of any from before, and its advice
   $ lever diff comparison/baseline comparison/current --format json 2>/dev/null | jq -c .tables | cmp - <(jq -c .tables compared.json)
   $ report comparison/current --baseline comparison/baseline -o changes.html 2>/dev/null
   $ report comparison/current --baseline comparison/current -o same.html 2>/dev/null
-  $ node "$TESTDIR/changes.js"
+  $ in_browsers changes.js
   the whole program is the first answer, and the first card
   each frame has its path's width, and the colour of its verdict
   a click gives both sides' times, and the address keeps the zoom

@@ -11,7 +11,7 @@ The pages of real recordings of OpenACC, of kernels and of an MPI job, in a brow
   $ if has_open_mpi; then job 4 -o crowd.lever -- ranks crowd 0 4 >/dev/null; else simulate_job crowd.lever 4 10 slow=1 slow_ranks=3 every=1; fi
   $ report crowd.lever -o crowd.html
   $ report slow.lever ticks.lever job.lever -o all.html 2>/dev/null
-  $ node "$TESTDIR/devices.js"
+  $ in_browsers devices.js
   a wasted transfer is on the first screen, with its directive, and leads to its finding
   transfers stand against compute as lever gpu counts them
   a device's work is on the timeline, with an arrow from its call

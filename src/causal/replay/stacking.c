@@ -29,11 +29,6 @@ static void count_thread(const struct thread *thread, int64_t step_ns, struct pr
 	}
 }
 
-static int by_share(const void *left, const void *right)
-{
-	return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 double stacked_share(const struct recording *recording, double cores)
 {
 	AUTO_FREE struct probe *probes = allocate(PROBES, sizeof(*probes));
@@ -48,7 +43,7 @@ double stacked_share(const struct recording *recording, double cores)
 					    -OTHER_LOAD_WEIGHT;
 		shares[i / PROBES_PER_PART] += lost / PROBES_PER_PART;
 	}
-	qsort(shares, PARTS, sizeof(*shares), by_share);
+	qsort(shares, PARTS, sizeof(*shares), by_double);
 	return shares[PARTS / 2] > SHARE_OF_NOTE ? shares[PARTS / 2] : 0;
 }
 

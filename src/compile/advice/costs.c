@@ -21,11 +21,6 @@ static double lines_of(const struct whatif_unit *unit)
 	return lines;
 }
 
-static int by_value(const void *left, const void *right)
-{
-	return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 /** Nanoseconds for a line of a header: as in a light unit. */
 static double usual_rate(const struct build_whatif *whatif)
 {
@@ -37,7 +32,7 @@ static double usual_rate(const struct build_whatif *whatif)
 			continue;
 		rates[count++] = unit->cpu / lines_of(unit);
 	}
-	qsort(rates, count, sizeof(*rates), by_value);
+	qsort(rates, count, sizeof(*rates), by_double);
 	return count ? HEADERS_SHARE_MAX * rates[(size_t)(LIGHT_QUANTILE * (double)count)] : 0;
 }
 
