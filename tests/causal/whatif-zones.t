@@ -106,6 +106,15 @@ A function that calls no other is the fix, though recursion makes its caller see
   $ lever whatif t.json --format json | jq -r '.tables.targets[0].target'
   leaf
 
+Operators that are inlined at several places are part of their function.
+
+  $ jq -L. -n 'include "made"; [run(900), life(1; 900), (range(6) |
+  >     meta("lever_stack"; 1; {id: (10 + .), caller: 0, function: "solve", file: "a.c", line: (. + 1), flags: 1}),
+  >     meta("lever_stack"; 1; {id: (20 + .), caller: (10 + .), function: ["add", "mul", "sub"][. % 3], flags: 3}),
+  >     work(1; 20 + .; 150 * .; 150 * . + 150))]' >t.json
+  $ lever whatif t.json --format json | jq -r '.tables.targets[] | select(.rank).target'
+  solve
+
 Where the machine's speed strayed, a cap is in doubt. A gain that does not hinge on another thread is not.
 
   $ doubt() { lever whatif t.json --format json "$@" | jq -r '.tables.curves[] | "\(.gain * 100 | round): \(.doubt)"'; }

@@ -61,7 +61,7 @@ static bool only_calls_others(const struct model *model, const struct standing *
 	AUTO_FREE uint64_t *called = allocate(context_words(model), sizeof(*called));
 	for (const struct standing *inner = standings; inner < standings + count; inner++) {
 		const struct replay_target *part = inner->curve->target;
-		if (!is_code(inner) || part->kind != REPLAY_FUNCTION ||
+		if (!is_code(inner) || part->kind != REPLAY_FUNCTION || part->is_helper ||
 		    !may_be_within(part, target))
 			continue;
 		for (size_t i = 0; i < context_words(model); i++)

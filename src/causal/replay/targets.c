@@ -179,6 +179,14 @@ static bool is_wait_at(const struct catalog *catalog, const struct matcher *matc
 	       (!matcher->pattern.function || frame == stack_own_part(catalog, context->stack));
 }
 
+static bool are_inlined_apart(const struct catalog *catalog, uint32_t some, uint32_t other)
+{
+	const struct stack_frame *a = catalog_frame(catalog, some),
+				 *b = catalog_frame(catalog, other);
+	return a->flags & b->flags & FRAME_INLINED &&
+	       catalog_frame(catalog, a->caller)->line != catalog_frame(catalog, b->caller)->line;
+}
+
 static bool add_code(const struct model *model, const struct matcher *matcher,
 		     struct replay_targets *targets)
 {
@@ -202,6 +210,8 @@ static bool add_code(const struct model *model, const struct matcher *matcher,
 		target.leaf_ns +=
 			!is_site && found == stack_own_part(catalog, context->stack) ? ns : 0;
 		target.depth += is_site ? 0 : ns * matches[found].depth;
+		target.is_helper |=
+			!is_site && heaviest && are_inlined_apart(catalog, found, heaviest);
 		heaviest = ns > most_ns ? found : heaviest;
 		most_ns = fmax(most_ns, ns);
 	}

@@ -16,6 +16,7 @@ struct replay_target {
 	double ns; // In its contexts. For a lock, the waits for it too.
 	double cpu_ns; // The part of that for which threads ran.
 	double leaf_ns; // The part in which it called no other function of the program's.
+	bool is_helper; // A function that is inlined at several places, as an operator is.
 	double luck; // The standard error of that time, as a fraction of it.
 	double depth; // How far in from the outermost frame it is, on average.
 };
