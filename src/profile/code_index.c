@@ -239,10 +239,11 @@ static void mark_spin_loops(struct table_maker *maker, uint64_t start)
 	struct spin_search search =
 		spin_search_module(&maker->module->symbols, start, CHUNK_BYTES, marks);
 	spin_hints_mark(&search);
-	// The system's libraries are large, and give hints where they spin.
-	if (maker->module->in_scope || !is_system_library(maker->module->path))
+	// The system's own code is large, and gives hints where it spins.
+	bool is_searched = !is_system_program(maker->module->path);
+	if (is_searched)
 		spin_loops_mark(&search);
-	for (size_t i = 0; maker->module->in_scope && i < maker->entries.count; i++)
+	for (size_t i = 0; is_searched && i < maker->entries.count; i++)
 		spin_looks_mark(&search, maker->entries.items[i]);
 	AUTO_FREE struct place_row *rows = maker->rows.items;
 	size_t count = maker->rows.count;

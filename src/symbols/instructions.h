@@ -36,8 +36,11 @@ enum sign { IF_NEGATIVE = 1, IF_ZERO = 2, IF_POSITIVE = 4, IF_NOT_ZERO = 5, IF_A
 struct instruction {
 	size_t size; // 0 if no spin loop would have it.
 	storage reads, writes;
-	storage address; // The registers that say where in memory it reads.
+	storage address; // The registers that say where in memory it reads or writes.
 	bool loads; // From memory, which another thread could change.
+	bool stores; // To memory other than the stack frame.
+	bool is_relative; // Its `offset` counts from the next instruction.
+	int32_t offset; // From the registers of `address`.
 	bool leaves_file; // It stands for the whole call of a function of another file.
 	enum operation operation;
 	int32_t constant;
@@ -48,7 +51,7 @@ struct instruction {
 };
 
 // These may look at INSTRUCTION_BYTES_MAX bytes. What only makes or leaves a frame does nothing.
-struct instruction decode_x86(const uint8_t *code);
-struct instruction decode_arm64(const uint8_t *code);
+void decode_x86(const uint8_t *code, struct instruction *ret);
+void decode_arm64(const uint8_t *code, struct instruction *ret);
 
 #endif

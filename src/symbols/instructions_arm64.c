@@ -63,10 +63,15 @@ static struct instruction decode_access(uint32_t word)
 		storage slot =
 			base == STACK_POINTER || base == FRAME_POINTER ? STACK_SLOT(offset) : 0;
 		if (!is_load && !slot)
-			return (struct instruction){ 0 };
+			return (struct instruction){ .size = 4,
+						     .reads = value,
+						     .address = found.address,
+						     .stores = true,
+						     .offset = offset };
 		if (!is_load)
 			return computes(value, slot, value ? OPERATION_ADD : OPERATION_SET, 0);
 		found.reads = slot;
+		found.offset = offset;
 		found.operation = OPERATION_ADD;
 	} else if ((word & 0x3f200c00) == 0x38200800 && is_load) { // ldr, with an index
 		found.address |= other;
@@ -98,10 +103,8 @@ static struct instruction decode_mask(uint32_t word, storage reads, storage writ
 			   computes(reads, writes, OPERATION_OTHER, 0);
 }
 
-struct instruction decode_arm64(const uint8_t *code)
+static struct instruction decode_word(uint32_t word)
 {
-	uint32_t word;
-	memcpy(&word, code, sizeof(word));
 	storage result = register_at(word, 0), first = register_at(word, 5);
 	storage both = first | register_at(word, 16);
 	storage sum = result | (bits(word, 29, 1) ? FLAGS : 0);
@@ -140,9 +143,22 @@ struct instruction decode_arm64(const uint8_t *code)
 				(int32_t)bits(word, 5, 16) ^ (bits(word, 30, 1) ? 0 : -1));
 	if ((word & 0x7f800000) == 0x52800000 || (word & 0x1f000000) == 0x10000000) // movz, adrp
 		return computes(0, result, OPERATION_OTHER, 0);
-	if ((word & 0x7fff0fe0) == 0x1a9f07e0) // cset
-		return computes(FLAGS, result, OPERATION_OTHER, 0);
+	if ((word & 0x3fe00800) == 0x1a800000) // csel, cset
+		return computes(both | FLAGS, result, OPERATION_OTHER, 0);
+	if ((word & 0x7f000000) == 0x1b000000) // Multiplications.
+		return computes(both | register_at(word, 10), result, OPERATION_WORK, 0);
+	if ((word & 0x7fe0f800) == 0x1ac00800) // Divisions.
+		return computes(both, result, OPERATION_WORK, 0);
+	if ((word & 0xffffffe0) == 0xd53bd040) // mrs, of the thread's pointer
+		return computes(0, result, OPERATION_OTHER, 0);
 	if ((word & 0x3f800000) == 0x13000000) // Shifts and extensions.
 		return computes(first, result, OPERATION_WORK, 0);
 	return decode_access(word);
+}
+
+void decode_arm64(const uint8_t *code, struct instruction *ret)
+{
+	uint32_t word;
+	memcpy(&word, code, sizeof(word));
+	*ret = decode_word(word);
 }

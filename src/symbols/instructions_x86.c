@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { RAX = 0, RSP = 4, RBP = 5 };
+enum { RAX = 0, RDX = 2, RSP = 4, RBP = 5 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_WIDE = 8 };
 
 /** The eight operations that share an encoding. */
@@ -30,7 +30,8 @@ struct operands {
 	storage reg;
 	storage rm; // 0 for memory other than the stack frame.
 	storage address;
-	bool is_memory, has_index;
+	int32_t offset;
+	bool is_memory, has_index, is_relative;
 };
 
 static int32_t read_constant(const uint8_t *code, size_t size)
@@ -58,7 +59,9 @@ static struct operands read_modrm(const uint8_t *code, unsigned rex)
 	size_t offset_size = mod == 1 ? 1 : mod == 2 || !has_base ? 4 : 0;
 	int32_t offset = read_constant(code + operands.size, offset_size);
 	operands.size += offset_size;
+	operands.offset = offset;
 	operands.has_index = index != RSP;
+	operands.is_relative = (code[0] & 0xc7) == RBP;
 	operands.address = (has_base ? REGISTER(base) : 0) | (index == RSP ? 0 : REGISTER(index));
 	// Locals lie below a frame pointer. Above, rbp is more likely to point at a structure.
 	if (operands.address == REGISTER(RSP) || (operands.address == REGISTER(RBP) && offset < 0))
@@ -97,8 +100,10 @@ static unsigned use_of(unsigned opcode, unsigned extension)
 	case 0xc1: // Shifts.
 	case 0xd1:
 		return ADJUSTS | IS_WORK | (opcode == 0xc1 ? TAKES_BYTE : 0);
-	case 0xf6 ... 0xf7: // test
-		return extension ? 0 : COMPARES | constant;
+	case 0xf6 ... 0xf7: // test; div and idiv
+		return !extension ? COMPARES | constant : extension >= 6 ? COMPARES | IS_WORK : 0;
+	case 0x0f40 ... 0x0f4f: // cmov
+		return READS_RM | READS_REG | WRITES_REG;
 	case 0xff: // inc, dec
 		return extension <= 1 ? ADJUSTS : 0;
 	case 0xc6 ... 0xc7: // mov
@@ -126,130 +131,149 @@ static void apply_constant(struct instruction *found, unsigned which, int32_t co
 						       OPERATION_OTHER;
 }
 
-static struct instruction decode_with_modrm(unsigned opcode, const uint8_t *code, unsigned rex,
-					    size_t word_size)
+static void set_operation(unsigned opcode, unsigned extension, unsigned use, int32_t constant,
+			  struct instruction *found)
+{
+	if (use & IS_WORK) {
+		storage dividend = opcode >> 1 == 0xf6 >> 1 ? REGISTER(RAX) | REGISTER(RDX) : 0;
+		found->reads |= dividend;
+		found->writes |= dividend;
+		found->operation = OPERATION_WORK;
+	} else if (use & IS_COPY) {
+		found->operation = OPERATION_ADD;
+	} else if (opcode >> 2 == 0x80 >> 2 || opcode >> 1 == 0xf6 >> 1) {
+		apply_constant(found, opcode >= 0xf6 ? AND : extension, constant);
+	} else if (opcode >> 1 == 0xc6 >> 1) {
+		found->operation = OPERATION_SET;
+		found->constant = constant;
+	} else if (opcode >> 4 == 0x0f9 || opcode >> 4 == 0x0f4) {
+		found->reads |= FLAGS;
+	} else if (opcode >> 1 == 0x0fb0 >> 1) {
+		found->reads |= REGISTER(RAX);
+		found->writes |= REGISTER(RAX);
+	}
+}
+
+// These fill in `found`, which starts zeroed, and return the operands' size; or 0, if no spin loop
+// would have the instruction. `code` is what follows the opcode.
+
+static size_t decode_with_modrm(unsigned opcode, const uint8_t *code, unsigned rex,
+				size_t word_size, struct instruction *found)
 {
 	struct operands operands = read_modrm(code, rex);
-	struct instruction found = { .size = operands.size };
 	if (opcode == 0x0f1f || opcode == 0x0f1e) // nop, endbr64
-		return found;
+		return operands.size;
 	bool is_same = operands.reg == operands.rm, clears = opcode == 0x31 && is_same; // xor
 	if (clears || opcode == 0x8d) { // lea
-		found.reads = operands.address;
-		found.writes = operands.reg | (clears ? FLAGS : 0);
-		found.operation = clears	     ? OPERATION_SET :
-				  operands.has_index ? OPERATION_WORK :
-						       OPERATION_OTHER;
-		return found;
+		found->reads = operands.address;
+		found->writes = operands.reg | (clears ? FLAGS : 0);
+		found->operation = clears	      ? OPERATION_SET :
+				   operands.has_index ? OPERATION_WORK :
+							OPERATION_OTHER;
+		return operands.size;
 	}
 	unsigned extension = code[0] >> 3 & 7, use = use_of(opcode, extension);
-	if (!use || (use & WRITES_RM && !operands.rm) || (use & IS_ATOMIC && !operands.is_memory))
-		return (struct instruction){ 0 };
+	use |= opcode >> 1 == 0x84 >> 1 && is_same ? IS_COPY : 0; // test, which copies to the flags
+	bool stores = use & WRITES_RM && !operands.rm;
+	if (!use || (stores && use & READS_RM) || (use & IS_ATOMIC && !operands.is_memory))
+		return 0;
 	size_t constant_size = use & TAKES_BYTE ? 1 : use & TAKES_WORD ? word_size : 0;
-	int32_t constant = read_constant(code + found.size, constant_size);
-	found.size += constant_size;
-	found.reads = (use & READS_REG ? operands.reg : 0) | (use & READS_RM ? operands.rm : 0);
-	found.writes = (use & WRITES_REG ? operands.reg : 0) | (use & WRITES_RM ? operands.rm : 0) |
-		       (use & SETS_FLAGS ? FLAGS : 0);
-	found.address = operands.address;
-	found.loads = operands.is_memory && use & READS_RM;
-	if (use & IS_WORK) {
-		found.operation = OPERATION_WORK;
-	} else if (use & IS_COPY || (opcode >> 1 == 0x84 >> 1 && is_same)) {
-		found.operation = OPERATION_ADD;
-	} else if (opcode >> 2 == 0x80 >> 2 || opcode >> 1 == 0xf6 >> 1) {
-		apply_constant(&found, opcode >= 0xf6 ? AND : extension, constant);
-	} else if (opcode >> 1 == 0xc6 >> 1) {
-		found.operation = OPERATION_SET;
-		found.constant = constant;
-	} else if (opcode >> 4 == 0x0f9) {
-		found.reads |= FLAGS;
-	} else if (opcode >> 1 == 0x0fb0 >> 1) {
-		found.reads |= REGISTER(RAX);
-		found.writes |= REGISTER(RAX);
+	storage writes =
+		(use & WRITES_REG ? operands.reg : 0) | (use & WRITES_RM ? operands.rm : 0);
+	if (writes != REGISTER(RSP)) {
+		found->reads =
+			(use & READS_REG ? operands.reg : 0) | (use & READS_RM ? operands.rm : 0);
+		found->writes = writes | (use & SETS_FLAGS ? FLAGS : 0);
+		found->address = operands.address;
+		found->offset = operands.offset;
+		found->is_relative = operands.is_relative;
+		found->loads = operands.is_memory && use & READS_RM;
+		found->stores = stores;
+		set_operation(opcode, extension, use,
+			      read_constant(code + operands.size, constant_size), found);
 	}
-	return found.writes & REGISTER(RSP) ? (struct instruction){ .size = found.size } : found;
+	return operands.size + constant_size;
 }
 
-static struct instruction decode_jump(enum flow flow, const uint8_t *code, size_t size)
+static size_t decode_jump(enum flow flow, const uint8_t *code, size_t size,
+			  struct instruction *found)
 {
-	return (struct instruction){ .size = size,
-				     .flow = flow,
-				     .distance = (int64_t)size + read_constant(code, size) };
+	found->flow = flow;
+	found->distance = read_constant(code, size);
+	return size;
 }
 
-static struct instruction decode_branch(unsigned opcode, const uint8_t *code, size_t size)
+static size_t decode_branch(unsigned opcode, const uint8_t *code, size_t size,
+			    struct instruction *found)
 {
 	// By the condition's number, whose lowest bit negates it. Overflow and parity have none.
 	static const unsigned signs[] = { 0,	       IF_NEGATIVE,
 					  IF_ZERO,     IF_NEGATIVE | IF_ZERO,
 					  IF_NEGATIVE, 0,
 					  IF_NEGATIVE, IF_NEGATIVE | IF_ZERO };
-	struct instruction found = decode_jump(FLOW_JUMPS, code, size);
-	found.reads = FLAGS;
-	found.jumps_if = signs[opcode >> 1 & 7] ^ (opcode & 1 ? IF_ANY : 0);
-	found.operation = signs[opcode >> 1 & 7] ? OPERATION_ADD : OPERATION_OTHER;
-	return found;
+	found->reads = FLAGS;
+	found->jumps_if = signs[opcode >> 1 & 7] ^ (opcode & 1 ? IF_ANY : 0);
+	found->operation = signs[opcode >> 1 & 7] ? OPERATION_ADD : OPERATION_OTHER;
+	return decode_jump(FLOW_JUMPS, code, size, found);
 }
 
-/** `code` is what follows the opcode, and the size and distance count from there. */
-static struct instruction decode_operands(unsigned opcode, const uint8_t *code, unsigned rex,
-					  size_t word_size)
+static size_t decode_operands(unsigned opcode, const uint8_t *code, unsigned rex, size_t word_size,
+			      struct instruction *found)
 {
 	bool tests = opcode >> 1 == 0xa8 >> 1;
 	if (tests || (opcode < 0x40 && (opcode & 6) == 4)) { // rax with a constant
-		struct instruction found = { .size = opcode & 1 ? word_size : 1,
-					     .reads = REGISTER(RAX),
-					     .writes = FLAGS };
-		found.writes |= tests || opcode >> 3 == COMPARE ? 0 : REGISTER(RAX);
-		apply_constant(&found, tests ? AND : opcode >> 3, read_constant(code, found.size));
-		return found;
+		size_t size = opcode & 1 ? word_size : 1;
+		found->reads = REGISTER(RAX);
+		found->writes = FLAGS | (tests || opcode >> 3 == COMPARE ? 0 : REGISTER(RAX));
+		apply_constant(found, tests ? AND : opcode >> 3, read_constant(code, size));
+		return size;
 	}
-	if (opcode == 0xff && (*code == 0x15 || *code == 0x25)) // call or jmp, through the GOT
-		return (struct instruction){ .size = 5,
-					     .writes = X86_SCRATCH,
-					     .loads = true,
-					     .leaves_file = true,
-					     .flow = *code == 0x25 ? FLOW_RETURNS : FLOW_ON };
+	if (opcode == 0xff && (*code == 0x15 || *code == 0x25)) { // call or jmp, through the GOT
+		found->writes = X86_SCRATCH;
+		found->loads = found->leaves_file = true;
+		found->flow = *code == 0x25 ? FLOW_RETURNS : FLOW_ON;
+		return 5;
+	}
 	switch (opcode) {
 	case 0x70 ... 0x7f:
-		return decode_branch(opcode, code, 1);
+		return decode_branch(opcode, code, 1, found);
 	case 0x0f80 ... 0x0f8f:
-		return decode_branch(opcode, code, 4);
+		return decode_branch(opcode, code, 4, found);
 	case 0xeb:
-		return decode_jump(FLOW_JUMPS, code, 1);
+		return decode_jump(FLOW_JUMPS, code, 1, found);
 	case 0xe8 ... 0xe9:
-		return decode_jump(opcode & 1 ? FLOW_JUMPS : FLOW_CALLS, code, 4);
+		return decode_jump(opcode & 1 ? FLOW_JUMPS : FLOW_CALLS, code, 4, found);
 	case 0xb0 ... 0xbf: { // mov
 		size_t size = opcode < 0xb8 ? 1 : word_size;
-		return (struct instruction){
-			.size = opcode >= 0xb8 && rex & REX_WIDE ? 8 : size,
-			.writes = REGISTER((opcode & 7) | (rex & REX_B ? 8 : 0)),
-			.operation = OPERATION_SET,
-			.constant = read_constant(code, size),
-		};
+		found->writes = REGISTER((opcode & 7) | (rex & REX_B ? 8 : 0));
+		found->operation = OPERATION_SET;
+		found->constant = read_constant(code, size);
+		return opcode >= 0xb8 && rex & REX_WIDE ? 8 : size;
 	}
 	default:
-		return decode_with_modrm(opcode, code, rex, word_size);
+		return decode_with_modrm(opcode, code, rex, word_size, found);
 	}
 }
 
-struct instruction decode_x86(const uint8_t *code)
+void decode_x86(const uint8_t *code, struct instruction *ret)
 {
-	const uint8_t lock = 0xf0, bounded = 0xf2, narrow = 0x66, repeat = 0xf3, escape = 0x0f,
-		      ret = 0xc3;
-	const uint8_t *at = code + (*code == lock || (*code == bounded && code[1] == 0xff));
+	const uint8_t lock = 0xf0, own_thread = 0x64, bounded = 0xf2, narrow = 0x66, repeat = 0xf3;
+	const uint8_t escape = 0x0f, returns = 0xc3;
+	const uint8_t *at = code + (*code == lock || *code == own_thread ||
+				    (*code == bounded && code[1] == 0xff));
 	size_t word_size = *at == narrow ? 2 : 4;
 	at += *at == narrow || *at == repeat; // That makes `pause` and `endbr64`.
 	unsigned rex = *at >> 4 == 4 ? *at++ : 0, opcode = *at++;
+	*ret = (struct instruction){ .flow = opcode == returns ? FLOW_RETURNS : FLOW_ON };
 	// nop; cdqe; push, pop and leave
-	if (opcode == 0x90 || opcode == 0x98 || opcode >> 4 == 5 || opcode == 0xc9 || opcode == ret)
-		return (struct instruction){ .size = (size_t)(at - code),
-					     .flow = opcode == ret ? FLOW_RETURNS : FLOW_ON };
+	if (opcode == 0x90 || opcode == 0x98 || opcode >> 4 == 5 || opcode == 0xc9 ||
+	    opcode == returns) {
+		ret->size = (size_t)(at - code);
+		return;
+	}
 	if (opcode == escape)
 		opcode = opcode << 8 | *at++;
-	struct instruction found = decode_operands(opcode, at, rex, word_size);
-	found.size += found.size ? (size_t)(at - code) : 0;
-	found.distance += at - code;
-	return found;
+	size_t size = decode_operands(opcode, at, rex, word_size, ret);
+	ret->size = size ? (size_t)(at - code) + size : 0;
+	ret->distance += (int64_t)ret->size;
 }

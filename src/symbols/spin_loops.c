@@ -7,24 +7,31 @@
 
 #define LOOP_BYTES_MAX 192
 #define PATH_STEPS_MAX 128
-#define TRIED_STEPS_MAX 512 // Over all the paths from one start.
+// Of the search from one start:
+#define TRIED_STEPS_MAX 256
 #define STEPS_OF_LEAVING \
-	128 // Ordinary code has many calls to libraries, and a spin loop one or two.
+	64 // Ordinary code has many calls to libraries, and a spin loop one or two.
+#define STEPS_OF_FAILING 48 // A loop that works on one way round mostly does on all.
+#define JUNCTIONS 64
 
 struct step {
 	struct instruction instruction;
 	int64_t at;
 	unsigned depth; // Of calls.
-	bool jumped;
+	bool jumped, follows_store;
 };
 
-/** Tries the paths without a store: from a loop's head back to it, or through a function. */
+/** Tries the paths that change nothing: from a loop's head back to it, or through a function. */
 struct explorer {
 	const struct spin_search *search;
 	int64_t start;
 	int64_t jump; // The loop's last instruction; or 0 in a function.
 	int steps_left;
 	size_t count;
+	struct junction {
+		uint32_t key;
+		bool leads_on; // To the loop's head, or to the function's end.
+	} junctions[JUNCTIONS]; // Some of the places to which it has jumped before.
 	struct step path[PATH_STEPS_MAX];
 };
 
@@ -117,7 +124,7 @@ static bool only_waits(const struct explorer *explorer)
 		bool varies = instruction->reads & values->varying;
 		bool branches = instruction->flow == FLOW_JUMPS;
 		if (instruction->address & values->varying ||
-		    (varies && instruction->operation == OPERATION_WORK) ||
+		    (varies && (instruction->stores || instruction->operation == OPERATION_WORK)) ||
 		    (varies && branches && !is_straight))
 			return false;
 		waits |= branches && !varies && instruction->reads & values->loaded;
@@ -156,14 +163,14 @@ static void read_code(const struct spin_search *search, int64_t at, uint8_t *ret
 		memcpy(ret + (from - at), search->code + from, (size_t)(to - from));
 }
 
-static struct instruction decode(const struct spin_search *search, int64_t at)
+static void decode(const struct spin_search *search, int64_t at, struct instruction *ret)
 {
 	uint8_t padded[INSTRUCTION_BYTES_MAX];
 	bool is_within = at >= 0 && (size_t)at + sizeof(padded) <= search->size;
 	if (!is_within)
 		read_code(search, at, padded, sizeof(padded));
 	const uint8_t *code = is_within ? search->code + at : padded;
-	return search->machine == EM_AARCH64 ? decode_arm64(code) : decode_x86(code);
+	(search->machine == EM_AARCH64 ? decode_arm64 : decode_x86)(code, ret);
 }
 
 /** Where the innermost call returns to. */
@@ -194,35 +201,93 @@ static bool has_come_round(const struct explorer *explorer, int64_t at, unsigned
 	return false;
 }
 
-static void explore(struct explorer *explorer, int64_t at, unsigned depth)
+static int64_t place_of(const struct step *step)
 {
-	if (explorer->count && explorer->path[explorer->count - 1].jumped &&
-	    has_come_round(explorer, at, depth)) {
-		if (explorer->jump && at == explorer->start && !depth && only_waits(explorer))
-			mark_path(explorer, mark_of_loop(explorer));
-		return;
+	const struct instruction *access = &step->instruction;
+	return access->offset + (access->is_relative ? step->at + (int64_t)access->size : 0);
+}
+
+/**
+ * A path may have one store, of what it never reads: that is the same on every turn. Places with
+ * one offset are taken to be one place.
+ */
+static bool changes_nothing(const struct explorer *explorer, const struct step *next)
+{
+	const struct instruction *own = &next->instruction;
+	for (const struct step *step = explorer->path;
+	     (own->stores || (own->loads && next->follows_store)) && step < next; step++) {
+		const struct instruction *other = &step->instruction;
+		if ((own->stores && other->stores) ||
+		    ((own->stores ? other->loads : other->stores) &&
+		     place_of(step) == place_of(next)))
+			return false;
 	}
+	return true;
+}
+
+static bool explore(struct explorer *explorer, int64_t at, unsigned depth);
+
+/** explore(), for a place that other paths may reach too. */
+static bool jump_to(struct explorer *explorer, int64_t at, unsigned depth)
+{
+	if (explorer->jump && at == explorer->start && !depth) {
+		if (only_waits(explorer))
+			mark_path(explorer, mark_of_loop(explorer));
+		else
+			explorer->steps_left -= STEPS_OF_FAILING;
+		return true;
+	}
+	if (has_come_round(explorer, at, depth))
+		return false;
+	uint32_t key = (uint32_t)at * (SPIN_CALLS_MAX + 1) + depth + 1;
+	struct junction *junction = &explorer->junctions[key % JUNCTIONS];
+	if (junction->key == key && !junction->leads_on)
+		return false;
+	// A loop is judged whole, but the rest of a function has been marked already.
+	if (junction->key == key && !explorer->jump && !depth) {
+		mark_path(explorer, SPIN_LOOKS);
+		return true;
+	}
+	bool leads_on = explore(explorer, at, depth);
+	*junction = (struct junction){ key, leads_on };
+	return leads_on;
+}
+
+/** Go on with the path. False if every way from here ends at something that a spin has not. */
+static bool explore(struct explorer *explorer, int64_t at, unsigned depth)
+{
 	bool has_left = explorer->jump && !depth && (at < explorer->start || at > explorer->jump);
 	if (has_left || explorer->steps_left <= 0 || explorer->count == PATH_STEPS_MAX)
-		return;
-	struct instruction instruction = decode(explorer->search, at);
-	explorer->steps_left -= instruction.leaves_file ? STEPS_OF_LEAVING : 1;
-	if (!instruction.size)
-		return;
-	struct step *step = &explorer->path[explorer->count++];
-	*step = (struct step){ instruction, at, depth, instruction.flow != FLOW_ON };
-	if (instruction.flow == FLOW_JUMPS)
-		explore(explorer, at + instruction.distance, depth);
-	else if (instruction.flow == FLOW_CALLS && depth < SPIN_CALLS_MAX)
-		explore(explorer, at + instruction.distance, depth + 1);
-	else if (instruction.flow == FLOW_RETURNS && depth)
-		explore(explorer, return_address(explorer, depth), depth - 1);
-	else if (instruction.flow == FLOW_RETURNS && !explorer->jump)
+		return false;
+	struct step *step = &explorer->path[explorer->count];
+	const struct instruction *instruction = &step->instruction;
+	decode(explorer->search, at, &step->instruction);
+	step->at = at;
+	step->depth = depth;
+	step->follows_store =
+		explorer->count && (step[-1].follows_store || step[-1].instruction.stores);
+	step->jumped = instruction->flow != FLOW_ON;
+	explorer->steps_left -= instruction->leaves_file ? STEPS_OF_LEAVING : 1;
+	if (!instruction->size || !changes_nothing(explorer, step))
+		return false;
+
+	explorer->count++;
+	bool leads_on = false;
+	if (instruction->flow == FLOW_JUMPS) {
+		leads_on = jump_to(explorer, at + instruction->distance, depth);
+	} else if (instruction->flow == FLOW_CALLS && depth < SPIN_CALLS_MAX) {
+		leads_on = explore(explorer, at + instruction->distance, depth + 1);
+	} else if (instruction->flow == FLOW_RETURNS && depth) {
+		leads_on = explore(explorer, return_address(explorer, depth), depth - 1);
+	} else if (instruction->flow == FLOW_RETURNS && !explorer->jump) {
 		mark_path(explorer, SPIN_LOOKS);
+		leads_on = true;
+	}
 	step->jumped = false;
-	if (instruction.flow == FLOW_ON || (instruction.flow == FLOW_JUMPS && instruction.reads))
-		explore(explorer, at + (int64_t)instruction.size, depth);
+	if (instruction->flow == FLOW_ON || (instruction->flow == FLOW_JUMPS && instruction->reads))
+		leads_on |= explore(explorer, at + (int64_t)instruction->size, depth);
 	explorer->count--;
+	return leads_on;
 }
 
 static void explore_from(const struct spin_search *search, int64_t start, int64_t jump)
@@ -233,6 +298,7 @@ static void explore_from(const struct spin_search *search, int64_t start, int64_
 	explorer.start = start;
 	explorer.steps_left = TRIED_STEPS_MAX;
 	explorer.count = 0;
+	memset(explorer.junctions, 0, sizeof(explorer.junctions));
 	explore(&explorer, start, 0);
 }
 
@@ -276,7 +342,8 @@ void spin_loops_mark(const struct spin_search *search)
 	for (int64_t at = GREATER(search->first - INSTRUCTION_BYTES_MAX, 0); at < end; at += step) {
 		if (!may_jump_back(search, at))
 			continue;
-		struct instruction jump = decode(search, at);
+		struct instruction jump;
+		decode(search, at, &jump);
 		if (jump.flow == FLOW_JUMPS && jump.distance < 0 &&
 		    -jump.distance <= LESSER(at, LOOP_BYTES_MAX))
 			explore_from(search, at + jump.distance, at);

@@ -34,6 +34,11 @@ TEST(x86_loops_spin_if_only_another_thread_can_end_them)
 	assert_true(SPINS(EM_X86_64, "\x48\x83\xc2\x01\x80\x7c\x24\x0f\x00\x74\xf5"));
 	// mov eax, [rdi]; mov [rbp-20], eax; cmp dword ptr [rbp-20], 0; je top
 	assert_true(SPINS(EM_X86_64, "\x8b\x07\x89\x45\xec\x83\x7d\xec\x00\x74\xf5"));
+	// mov eax, [rdi]; mov [rdi+8], eax; test eax, eax; je top
+	assert_true(SPINS(EM_X86_64, "\x8b\x07\x89\x47\x08\x85\xc0\x74\xf7"));
+	// mov rax, [rdi+8]; mov rax, [rax]; mov [rdi+8], rax; test rax, rax; jne top
+	assert_false(SPINS(EM_X86_64,
+			   "\x48\x8b\x47\x08\x48\x8b\x00\x48\x89\x47\x08\x48\x85\xc0\x75\xf0"));
 	// add rax, 1; cmp byte ptr [rdi+rax], 0; jne top
 	assert_false(SPINS(EM_X86_64, "\x48\x83\xc0\x01\x80\x3c\x07\x00\x75\xf6"));
 	// mov rax, [rax]; test rax, rax; jne top

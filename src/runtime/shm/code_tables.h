@@ -54,7 +54,7 @@ struct memo {
 
 enum spin_mark {
 	SPIN_LOOKS =
-		1, // On a way through its function that stores nothing. A spin loop may call it.
+		1, // On a way through its function that changes nothing. A spin loop may call it.
 	SPIN_CALLS, // In a loop that only waits, if the function of another file that it calls only
 		    // looks.
 	SPIN_LOOP, // In a loop that only waits for another thread.
