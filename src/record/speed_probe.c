@@ -67,6 +67,7 @@ double speed_probe_unevenness(const struct speed_probe *probe)
 		return 0;
 	qsort(memcpy(sorted, probe->recent_ns, sizeof(sorted)), count, sizeof(*sorted), by_int64);
 	// A standard deviation, but from the middle two thirds: an interrupt spoils a probe.
-	double low = (double)sorted[count / 6], high = (double)sorted[count - 1 - count / 6];
+	size_t sixth = count / 6;
+	double low = (double)sorted[sixth], high = (double)sorted[count - 1 - sixth];
 	return high > 0 ? (high - low) / (high + low) : 0;
 }
