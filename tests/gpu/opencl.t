@@ -15,10 +15,10 @@ The program sees no difference: not in its results, nor in its errors, nor that 
   $ record --opencl -- gpu_opencl plain | diff plain -
   $ timeline "$c" | sed -n '/create x/,$p'
   clCreateBuffer <create x>
-  | alloc 65536
+  | alloc 64 KiB
   | h2d 65536
   clCreateBuffer <create y>
-  | alloc 131072
+  | alloc 128 KiB
   clEnqueueFillBuffer <fill>
   | memset 131072
   clSetKernelArg <argument>

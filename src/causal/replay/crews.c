@@ -50,13 +50,22 @@ static bool are_mates(const struct catalog *catalog, const struct worker *a, con
 		share_code(catalog, other, one));
 }
 
+/** It meets others at nothing but locks, hardly ever blocks, and ends by itself. */
+static bool only_works(const struct recording *recording, const struct thread *thread)
+{
+	const uint32_t locking = 1u << SYNC_LOCK | 1u << SYNC_UNLOCK;
+	int64_t blocked_ns = 0;
+	for (size_t i = 0; i < thread->pauses.count; i++)
+		blocked_ns += thread->pauses.items[i].woken - thread->pauses.items[i].start;
+	return thread->finished && !(thread->ops & ~locking) &&
+	       (double)blocked_ns < WORK_OF_NOTE * (double)recording->wall_ns;
+}
+
 /** Nothing that was seen can have made them end together. */
 static bool surely_share(const struct recording *recording, const struct thread *a,
 			 const struct thread *b)
 {
-	const uint32_t locking = 1u << SYNC_LOCK | 1u << SYNC_UNLOCK;
-	return a->role == b->role && !((a->ops | b->ops) & ~locking) && a->finished &&
-	       b->finished &&
+	return a->role == b->role && only_works(recording, a) && only_works(recording, b) &&
 	       (double)llabs(a->end - b->end) <= SAME_END * (double)recording->wall_ns;
 }
 
