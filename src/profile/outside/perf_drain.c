@@ -49,6 +49,8 @@ static bool counts(struct perf_drain *drain, const struct perf_record *record)
 	uint32_t type = record->header.type;
 	const struct perf_sample *sample = (const void *)record->body;
 	drain->pace.exits += type == PERF_RECORD_EXIT;
+	drain->pace.has_deep_stacks |=
+		type == PERF_RECORD_SAMPLE && sample->stack_size >= LIGHT_STACK_BYTES;
 	drain->threads += (type == PERF_RECORD_FORK) - (type == PERF_RECORD_EXIT);
 	return type != PERF_RECORD_SAMPLE ||
 	       (sample->pid != drain->own_pid &&

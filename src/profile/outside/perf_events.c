@@ -5,6 +5,7 @@
 #include "util/nomalloc/proc.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -16,6 +17,7 @@
 #define RELIEF_REST_MS 40
 #define CROWD_THREADS_PER_CPU 8
 #define LOADAVG_FIELD_READY 4 // See proc(5).
+#define HEAP_PAD_BYTES (32 << 20)
 #define HURRY_NS (200 * NS_PER_MS)
 
 struct perf_events {
@@ -54,7 +56,7 @@ static bool review_pace(struct perf_events *events, unsigned cores)
 {
 	struct pace *pace = &events->drain.pace;
 	// Once there is a crowd, it takes far fewer to keep its clock.
-	int64_t most = (int64_t)cores * (pace->clock == PACE_CROWD ? 2 : CROWD_THREADS_PER_CPU);
+	int64_t most = (int64_t)cores * (pace->is_crowded ? 2 : CROWD_THREADS_PER_CPU);
 	bool has_many = events->drain.threads > most;
 	if (events->rings.has_clocks &&
 	    pace_review(pace, lvr_monotonic_ns(), has_many && count_ready_threads() > most))
@@ -117,12 +119,18 @@ int perf_events_create(uint32_t period_ns, bool with_switches, uint32_t *doorbel
 	events->stop_fd = stop_fd;
 	pthread_mutex_init(&events->lock, NULL);
 
+	// Growing a heap takes the address space's lock, which a thread with no core may be
+	// holding.
+	mallopt(M_TOP_PAD, HEAP_PAD_BYTES);
+
 	// The thread comes first, so that it does not inherit the events.
 	pthread_mutex_lock(&events->lock);
 	crew_start(&events->mover, 1, keep_moving, events);
 	int error = events->mover.count ?
 			    perf_rings_open(&events->rings, period_ns, with_switches) :
 			    EAGAIN;
+	if (!events->rings.has_clocks)
+		events->drain.pace.clock = PACE_DEEP;
 	pthread_mutex_unlock(&events->lock);
 	if (error)
 		perf_events_destroy(events);

@@ -15,7 +15,6 @@
 #define ALL_RINGS_BYTES_MAX (256u << 20)
 #define WAKEUP_BYTES_MAX (1u << 20)
 #define STACK_BYTES_MAX 65024u // A record's size has 16 bits.
-#define CROWD_STACK_BYTES 8192u
 #define RING_SAMPLES_MIN 16
 #define SPARE_DESCRIPTORS 256
 
@@ -88,10 +87,10 @@ static struct perf_event_attr clock_attributes(const struct perf_rings *rings,
 	struct perf_event_attr clock = rings->attributes;
 	clock.config = PERF_COUNT_SW_TASK_CLOCK;
 	clock.sample_period = which == PACE_FAST ? rings->period_ns / FAST_CLOCK_RATIO :
-						   rings->period_ns + (which == PACE_CROWD);
-	if (which == PACE_CROWD)
-		clock.sample_stack_user = LESSER(clock.sample_stack_user, CROWD_STACK_BYTES);
-	clock.enable_on_exec = which == PACE_USUAL;
+						   rings->period_ns + (which == PACE_LIGHT);
+	if (which == PACE_LIGHT)
+		clock.sample_stack_user = LESSER(clock.sample_stack_user, LIGHT_STACK_BYTES);
+	clock.enable_on_exec = which == PACE_LIGHT;
 	clock.mmap = clock.mmap2 = clock.build_id = 0;
 	clock.comm = clock.comm_exec = clock.task = clock.context_switch = 0;
 	return clock;
