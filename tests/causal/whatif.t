@@ -175,7 +175,7 @@ Where the recording cannot settle a rule, the interval holds the truth whichever
   handover: 8 for 8; 8 for 8; meetings that did not block were not seen
   blind: 0 for 0; 0 for 0; waits with no known waker
   $ for program in own-barrier pool chunks futexes; do compare -k $program; done
-  -k own-barrier: 40 for 40; 40 for 40; whether threads share out their work unseen
+  -k own-barrier: 40 for 40; 40 for 40; meetings that did not block were not seen
   -k pool: 0 for 45; 0 for 24; whether threads share out their work unseen
   -k chunks: 45 for 45; 25 for 24; whether threads share out their work unseen
   -k futexes: 40 for 40; 40 for 40; sure
