@@ -55,6 +55,13 @@ The child forked, and then exec'd. Each of those is a thread, made by the one be
   $ query "select process from syncs join tracks on id = peer where op = 'reap'"
   true
 
+A call is the waker even if a sample was taken in it after the wait had ended.
+
+  $ LEVER_SAMPLER=timer record_waits ./waiting flood
+  $ query "select distinct $(own_function waker_stack) from waits
+  >   where kind = 'pipe' and dur_ns - in_line_ns > 2e6 and $(own_function stack) = 'first_drop'"
+  flood
+
 A sleep has the lock that it holds. All who queue behind that lock lose their time to it, and not to those just ahead.
 
   $ record_waits ./waiting convoy

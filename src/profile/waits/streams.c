@@ -90,7 +90,7 @@ static bool is_call(const struct log_head *head)
 	return head->type >= LOG_CALL && head->type < LOG_CALL + CALL_KINDS;
 }
 
-/** False if what is there is no record. */
+/** False if what is there is no record. One that says nothing new is passed, and sets no step. */
 static bool find_record(struct stream *stream, const char *at, uint32_t room)
 {
 	struct log_call *next = &stream->next;
@@ -107,35 +107,41 @@ static bool find_record(struct stream *stream, const char *at, uint32_t room)
 	}
 	if (next->head.size != sizeof(*next) || !next->head.time || next->end < 0)
 		return false;
-	next->end = GREATER(next->end, next->head.time);
-	if (stream->begun == next->head.time)
+	if (next->end)
+		next->end = GREATER(next->end, next->head.time);
+	if (stream->begun != next->head.time)
+		set_step(stream, STEP_BEGIN, next->head.time);
+	else if (next->end)
 		set_step(stream, STEP_END, next->end);
 	else
-		set_step(stream, STEP_BEGIN, next->head.time);
+		stream->offset += sizeof(*next);
 	return true;
 }
 
-/** With nothing left to read, the thread may be in a call. */
-static void find_open_call(struct stream *stream, const struct log_block *block, int64_t time)
+/** With nothing left to read, the thread may be in a call. False if it has just moved on. */
+static bool find_open_call(struct stream *stream, const struct log_block *block, int64_t time)
 {
 	if (stream->begun && stream->begun != time) {
 		set_step(stream, STEP_ABANDON, 0);
-		return;
+		return true;
 	}
 	if (time <= 0 || time == stream->begun)
-		return;
+		return true;
 	stream->next = block->open;
 	stream->next.head.time = time;
 	stream->next.end = stream->next.due = 0;
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	if (LOAD(&block->open.head.time) == time && is_call(&stream->next.head))
+	if (LOAD(&block->open.head.time) != time)
+		return false;
+	if (is_call(&stream->next.head))
 		set_step(stream, STEP_BEGIN, time);
+	return true;
 }
 
 static void find_step(struct streams *streams, struct stream *stream)
 {
 	stream->step = STEP_NONE;
-	while (stream->block) {
+	while (stream->block && !stream->step) {
 		const struct log_block *block = &streams->log->blocks[stream->block];
 		// In this order, as the thread logs a call before it withdraws it or moves on.
 		int64_t open = LOAD(&block->open.head.time);
@@ -144,15 +150,15 @@ static void find_step(struct streams *streams, struct stream *stream)
 		if (stream->offset < used) {
 			if (find_record(stream, block->data + stream->offset,
 					used - stream->offset))
-				return;
+				continue;
 			streams->damaged++;
 			stream->offset = LOG_BLOCK_ROOM;
 		}
-		if (!next) {
-			find_open_call(stream, block, open);
+		if (next)
+			leave_block(streams, stream, next);
+		else if (find_open_call(stream, block, open) ||
+			 LOAD(&block->used) <= stream->offset)
 			return;
-		}
-		leave_block(streams, stream, next);
 	}
 }
 

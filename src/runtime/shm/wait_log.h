@@ -99,7 +99,7 @@ struct log_head {
 
 struct log_call {
 	struct log_head head;
-	int64_t end;
+	int64_t end; // 0 if it has only begun. It is then logged again when it ends.
 	uint64_t object, other;
 	uint64_t held; // The innermost lock that the thread held, or 0.
 	int64_t amount, limit;

@@ -313,6 +313,36 @@ static NOINLINE void queue_up(void)
 	use_lock(&the_mutex);
 }
 
+#define FLOODS 30
+#define FLOOD_BYTES (8 << 20)
+
+static NOINLINE ssize_t first_drop(char *to)
+{
+	ssize_t got = read(ends[0], to, 1);
+	check(got == 1);
+	return got;
+}
+
+static NOINLINE void drain(void)
+{
+	static char water[FLOOD_BYTES];
+	for (int i = 0; i < FLOODS; i++) {
+		for (ssize_t got = first_drop(water); got < FLOOD_BYTES;)
+			got += read(ends[0], water, (size_t)(FLOOD_BYTES - got));
+	}
+}
+
+/** Each write goes on long after it has woken the reader, so a timer interrupts it. */
+static NOINLINE void flood(void)
+{
+	static char water[FLOOD_BYTES];
+	pthread_t thread;
+	check(pthread_create(&thread, NULL, run, (void *)drain) == 0);
+	for (int i = 0; i < FLOODS; i++)
+		check(usleep(5000) == 0 && write(ends[1], water, FLOOD_BYTES) == FLOOD_BYTES);
+	pthread_join(thread, NULL);
+}
+
 static void on_alarm(int number)
 {
 	(void)number;
@@ -368,6 +398,8 @@ static int play_alone(void)
 		pthread_create(&holder, NULL, run, (void *)slow_holder);
 		in_threads(queue_up, 4);
 		pthread_join(holder, NULL);
+	} else if (IS("flood")) {
+		flood();
 	} else if (IS("awkward")) {
 		be_awkward();
 	} else {

@@ -67,7 +67,12 @@ void lvr_on_tick(const struct tick *tick)
 	if (self->inside || !recorder_enter_at(self, 0))
 		return;
 	// Within a call, a reading could not tell the call's waiting from what came before it.
-	if (!self->block->open.head.time && clock_is_due(self, recorder_now(self)))
+	// The call's start goes first, as a stream is in order of time.
+	struct log_call begun = self->block->open;
+	begun.end = begun.due = 0;
+	if (begun.head.time)
+		STREAM_ADD(self, &begun);
+	else if (clock_is_due(self, recorder_now(self)))
 		lvr_clock_log(self, false);
 	struct log_sample sample = {
 		.head = { .type = LOG_SAMPLE, .flags = tick->in_kernel ? SAMPLE_IN_KERNEL : 0 },
