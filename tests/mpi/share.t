@@ -37,7 +37,7 @@ Builds: names that some traces share, a root TU in two targets, and a damaged tr
 
   $ for side in old new; do for i in 1 2 3 4 5 6 7; do
   >   printf 'H|10|%s|/r/inner%s.h\nH|0|900|/r/outer.h\nC|1000|%s|cub::r [cub::r<%s>]\n' \
-  >     $((i * 50)) $((i % 3)) $((RANDOM % 500 + 1)) $((i % 4)) | nvcc_trace $side/t$i/a.json /r/s$((i % 5)).cu
+  >     $((i * 50)) $((i % 3)) $((i * 37 % 200 + $(printf %d "'$side"))) $((i % 4)) | nvcc_trace $side/t$i/a.json /r/s$((i % 5)).cu
   > done; done; truncate -s -40 new/t6/a.json
   $ same 3 build summary new --repo-root /r --format json
   the same, with 1 warnings
