@@ -37,6 +37,7 @@ export class AddressWriter {
     this.values = new URLSearchParams();
     this.step = { names: '', time: 0 };
     this.timer = 0;
+    this.hash = ''; // The address that the view was last made to agree with.
     const soon = (/** @type {Event} */ event) => {
       // A click may follow a link, and then it is too late to write to this entry.
       if (event.type === 'click') this.write();
@@ -48,6 +49,7 @@ export class AddressWriter {
   /** @param {Addressed | null} view It now agrees with the address. Null while one is being made to. */
   watch(view) {
     this.view = view;
+    this.hash = location.hash;
     this.step = { names: '', time: 0 };
     if (view) this.remember(view, valuesOf(view));
   }
@@ -65,7 +67,8 @@ export class AddressWriter {
     const { view } = this;
     clearTimeout(this.timer);
     this.timer = 0;
-    if (!view) return;
+    // A new address is told of a moment after it is set, and must not be written over meanwhile.
+    if (!view || location.hash !== this.hash) return;
     const values = valuesOf(view);
     const changed = [...view.kept].filter(([name]) => values.get(name) !== this.values.get(name));
     if (!changed.length) return;
@@ -73,6 +76,7 @@ export class AddressWriter {
     const names = changed.flatMap(([name, each]) => (each.minor ? [] : name)).join();
     const goesOn = names === this.step.names && performance.now() - this.step.time < SAME_STEP_MS;
     history[!names || goesOn ? 'replaceState' : 'pushState'](null, '', view.tab.href);
+    this.hash = location.hash;
     if (names) this.step = { names, time: performance.now() };
   }
 }
