@@ -9,3 +9,8 @@ The agent was there.
   $ build hazards; experiment ./hazards sandbox; grep -c 'sampling stopped in 1 process' record.log
   done
   1
+
+A tick that is still on its way to another thread arrives before the filter forbids the return from it.
+
+  $ experiment ./hazards late-tick
+  done

@@ -46,6 +46,7 @@ bool lvr_halted;
 
 static bool filtered;
 static uint32_t threads_at_work;
+static int64_t halts_until; // At the latest. It is 0 before halt(), and -1 after.
 
 bool lvr_calls_begin(void)
 {
@@ -64,6 +65,7 @@ void lvr_calls_end(void)
 void lvr_seccomp_forked(void)
 {
 	threads_at_work = 0;
+	halts_until = 0;
 }
 
 static bool is_harmless(uint32_t action, uint32_t call)
@@ -132,16 +134,24 @@ static bool permits(const struct sock_fprog *filter, uint32_t call)
 
 static void halt(void)
 {
-	if (__atomic_exchange_n(&lvr_halted, true, __ATOMIC_SEQ_CST))
+	int64_t deadline = lvr_monotonic_ns() + HALT_PATIENCE_NS;
+	if (!SWAP_IF(&halts_until, 0, deadline))
 		return;
+	__atomic_store_n(&lvr_halted, true, __ATOMIC_SEQ_CST);
 	FETCH_ADD(&lvr_shm->tallies[SHM_HALTED_PROCESSES], 1);
 	lvr_ticker_stop_all();
-	int64_t deadline = lvr_monotonic_ns() + HALT_PATIENCE_NS;
-	// The sleep also lets ticks that are on their way arrive.
-	do
+	while (LOAD(&threads_at_work) && lvr_monotonic_ns() < deadline)
 		NEXT(syscall)(SYS_nanosleep, &(struct timespec){ 0, NS_PER_MS }, NULL);
-	while (LOAD(&threads_at_work) && lvr_monotonic_ns() < deadline);
 	lvr_ticker_stop_all();
+	lvr_ticker_await_all(deadline);
+	STORE(&halts_until, -1);
+}
+
+/** Another thread may be halting the agent. Its filter can come at any moment, so this spins. */
+static void await_halt(void)
+{
+	while (LOAD(&halts_until) > 0 && lvr_monotonic_ns() < LOAD(&halts_until))
+		continue;
 }
 
 /** The kernel reads a signal mask before it finds fault with what to do with it. */
@@ -160,19 +170,13 @@ static bool is_readable(const void *start, size_t size)
 /** Libraries make invalid calls, to learn what the kernel supports. */
 static bool is_valid(const struct sock_fprog *filter)
 {
-	int saved = errno;
-	bool valid = is_readable(filter, sizeof(*filter)) && filter->len &&
-		     filter->len <= BPF_MAXINSNS &&
-		     is_readable(filter->filter, filter->len * sizeof(*filter->filter));
-	errno = saved;
-	return valid;
+	return is_readable(filter, sizeof(*filter)) && filter->len && filter->len <= BPF_MAXINSNS &&
+	       is_readable(filter->filter, filter->len * sizeof(*filter->filter));
 }
 
-void lvr_seccomp_review(long number, const long arguments[6])
+/** Whether the call installs a filter that the agent cannot live with. */
+static bool review(bool by_prctl, const long arguments[6])
 {
-	bool by_prctl = number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP;
-	if (!lvr_shm || LOAD(&lvr_halted) || (!by_prctl && number != SYS_seccomp))
-		return;
 	bool is_strict = by_prctl ?
 				 arguments[1] == SECCOMP_MODE_STRICT :
 				 (int)arguments[0] == SECCOMP_SET_MODE_STRICT && !(int)arguments[1];
@@ -181,21 +185,33 @@ void lvr_seccomp_review(long number, const long arguments[6])
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	const struct sock_fprog *filter = has_filter ? (const void *)arguments[2] : NULL;
 	if (!is_strict && !is_valid(filter))
-		return;
+		return false;
 
-	int saved = errno;
 	size_t count =
 		lvr_shm->experiments.in_kernel ? KERNEL_ENGINE_CALLS : ARRAY_SIZE(needed_calls);
 	bool safe = !is_strict;
 	for (size_t i = 0; safe && i < count; i++)
 		safe = permits(filter, needed_calls[i]);
 	STORE(&filtered, true);
-	if (safe) {
-		FETCH_ADD(&lvr_shm->tallies[SHM_HARMLESS_FILTERS], 1);
-	} else {
-		lvr_on_thread_end();
-		halt();
+	FETCH_ADD(&lvr_shm->tallies[SHM_HARMLESS_FILTERS], safe);
+	return !safe;
+}
+
+void lvr_seccomp_review(long number, const long arguments[6])
+{
+	bool by_prctl = number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP;
+	if (!lvr_shm || (!by_prctl && number != SYS_seccomp))
+		return;
+	int saved = errno;
+	if (lvr_calls_begin()) {
+		bool is_harmful = review(by_prctl, arguments);
+		lvr_calls_end();
+		if (is_harmful) {
+			lvr_on_thread_end();
+			halt();
+		}
 	}
+	await_halt();
 	errno = saved;
 }
 

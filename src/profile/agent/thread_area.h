@@ -22,6 +22,8 @@ struct thread_area {
 	stack_t hidden; // What the program has set, while the kernel has the area's stack instead.
 	stack_t in_force; // What the kernel has.
 	// The ticker's. They are here so that another thread can stop them.
+	pid_t tid; // Of the last thread that had ticks here.
+	int64_t used_ns; // Its CPU time when they were stopped for good.
 	int timer; // Its id plus 1, or 0.
 	void *perf; // A mapping keeps the event alive, so that the program has no new descriptor.
 	struct stack walked; // For a walk outside a tick, which runs on the program's stack.

@@ -4,9 +4,11 @@
 #include "profile/agent/next.h"
 #include "profile/agent/thread_area.h"
 #include "util/nomalloc/perf.h"
+#include "util/nomalloc/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -23,6 +25,11 @@
 // The calling thread's clocks that advance a whole kernel tick at a time; see posix-timers_types.h.
 #define CLOCK_ALL_TICKS (-4)
 #define CLOCK_USER_TICKS (-3)
+#define CLOCK_OF_THREAD(tid) (-8 * (tid)-2) // Any thread's exact CPU time.
+
+#define EMPTY_TICK_MAX_NS \
+	NS_PER_MS // Far more CPU time than a tick takes once the agent has halted.
+#define BLIND_PATIENCE_NS (100 * NS_PER_MS) // For threads whose state /proc does not give.
 
 struct kernel_action {
 	void (*handler)(int, siginfo_t *, void *);
@@ -269,6 +276,7 @@ void lvr_ticker_start(void)
 	ticker.running = lvr_area_take() && NEXT(syscall)(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID,
 							  &event, &timer) == 0;
 	if (ticker.running) {
+		lvr_area->tid = event._sigev_un._tid;
 		STORE(&lvr_area->timer, timer + 1);
 		NEXT(syscall)(SYS_timer_settime, timer, 0, &every, NULL);
 	}
@@ -293,4 +301,32 @@ void lvr_ticker_stop_all(void)
 {
 	for (struct thread_area *area = lvr_areas(); area; area = area->next)
 		stop_clocks(area);
+}
+
+/** Whether the thread is past any tick that was sent before it had used `used_ns` of CPU time. */
+static bool is_past_ticks(pid_t tid, int64_t used_ns, int64_t waited_ns)
+{
+	int64_t now = read_clock(CLOCK_OF_THREAD(tid));
+	if (!now || now - used_ns > EMPTY_TICK_MAX_NS)
+		return true;
+	// A tick would have woken it from a sleep.
+	char state = lvr_proc_status(tid).state;
+	return state ? state == 'S' || state == 'Z' : waited_ns > BLIND_PATIENCE_NS;
+}
+
+void lvr_ticker_await_all(int64_t deadline)
+{
+	int cancel;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	for (struct thread_area *area = lvr_areas(); area; area = area->next)
+		area->used_ns = area->tid ? read_clock(CLOCK_OF_THREAD(area->tid)) : 0;
+	int64_t start = lvr_monotonic_ns(), now = start;
+	for (struct thread_area *area = lvr_areas(); area; area = area->next) {
+		while (area != lvr_area && area->used_ns && now < deadline &&
+		       !is_past_ticks(area->tid, area->used_ns, now - start)) {
+			NEXT(syscall)(SYS_nanosleep, &(struct timespec){ 0, NS_PER_MS }, NULL);
+			now = lvr_monotonic_ns();
+		}
+	}
+	pthread_setcancelstate(cancel, NULL);
 }

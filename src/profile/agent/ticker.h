@@ -41,6 +41,12 @@ void lvr_ticker_stop(void);
 void lvr_ticker_stop_all(void);
 
 /**
+ * After that, wait until the other threads have returned from the ticks that were sent already. One
+ * that has lost its core may take long to.
+ */
+void lvr_ticker_await_all(int64_t deadline);
+
+/**
  * The rt_sigaction system call for the signal, as the program would see it without the agent. False
  * if the agent has not caught the signal.
  */

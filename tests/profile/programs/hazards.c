@@ -25,6 +25,7 @@
 
 #define CANARY 0xa7
 #define CANARY_BYTES 32768
+#define TICK_SIGNAL 33 // The agent's.
 
 /** About 0.1 s, with no system call and next to no stack. */
 __attribute__((noinline)) static void spin(void)
@@ -267,11 +268,31 @@ static void *spin_for_ever(void *unused)
 	return unused;
 }
 
+/**
+ * Stands for a thread that lost its core just as a tick was sent. A vfork() holds it up for longer,
+ * and the child sends the signal.
+ */
+static void *spin_after_late_tick(void *unused)
+{
+	long process = getpid(), thread = syscall(SYS_gettid);
+	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	if (vfork() == 0) {
+		syscall(SYS_rt_tgsigqueueinfo, process, thread, TICK_SIGNAL,
+			&(siginfo_t){ .si_signo = TICK_SIGNAL, .si_code = SI_QUEUE });
+		__atomic_store_n(&has_started, 1, __ATOMIC_RELEASE);
+		spin();
+		spin();
+		_exit(0);
+	}
+	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	return spin_for_ever(unused);
+}
+
 /** Nothing is left to it but to write and to exit, while a second thread is busy. */
-static void sandbox(void)
+static void sandbox(void *(*second)(void *))
 {
 	pthread_t thread;
-	pthread_create(&thread, NULL, spin_for_ever, NULL);
+	pthread_create(&thread, NULL, second, NULL);
 	while (!__atomic_load_n(&has_started, __ATOMIC_ACQUIRE))
 		spin();
 	install_filter((int[]){ SYS_write, SYS_exit_group }, 2, SECCOMP_RET_ALLOW,
@@ -309,7 +330,11 @@ int main(int count, char **arguments)
 		deny(SYS_timer_create, SYS_sigaltstack);
 		execl(arguments[0], arguments[0], "threads", NULL);
 	} else if (strcmp(hazard, "sandbox") == 0) {
-		sandbox();
+		sandbox(spin_for_ever);
+	} else if (strcmp(hazard, "late-tick") == 0) {
+		sandbox(spin_after_late_tick);
+		spin();
+		spin();
 	} else if (strcmp(hazard, "bad-filters") == 0) {
 		bad_filters();
 	} else if (strcmp(hazard, "strict") == 0) {
