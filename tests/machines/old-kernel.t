@@ -38,7 +38,7 @@ Each wait has its stack, its kind, its object and the stack of whoever ended it.
   reap,child,,feed,0
   shared_futex,futex,futex at kernel_waits.c:,wake_futex,0
   take_lock,lock,lock,hold,0
-  touch_page,page_fault,,,0
+  touch_page,page_fault,,supply_page,0
 
 Both ends of each channel have one object, and a remembered stack is never given to another caller.
 

@@ -29,7 +29,7 @@ ended it. Only the wait that the end of the process cut short is unfinished.
   reap,child,,feed,1,0
   shared_futex,futex,futex at kernel_waits.c:,wake_futex,1,0
   take_lock,lock,lock,hold,1,0
-  touch_page,page_fault,,,1,0
+  touch_page,page_fault,,supply_page,1,0
 
 Calls are events whether or not they blocked. Both ends of a channel have one object, across processes, and a poll has the
 one that was ready.
@@ -82,7 +82,7 @@ Nothing is recorded twice.
   await_sleep,sleep,,,lock
   read_pipe,pipe,pipe at kernel_waits.c:*,feed, (glob)
   take_lock,lock,lock,hold,
-  touch_page,page_fault,,,
+  touch_page,page_fault,,supply_page,
   $ ask "select $(own syncs.stack) as f, op, count(*) from syncs where f in ('take_lock', 'announce', 'join_thread', 'shared_futex', 'read_pipe', 'nap') and op != 'other' group by 1, 2"
   announce,lock,1
   announce,signal,1

@@ -119,9 +119,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	int64_t now = get_time();
 	if (waker && waker->on && is_over(current))
 		end_thread(ctx, waker, current, false, now);
+	// Any call may wake a thread, and not only those whose stacks are taken as they begin.
+	bool in_call = waker && waker->in_call;
 	woken->wake = (struct wake){
 		.time = now,
-		.stack = waker && waker->in_call ? waker->call_stack : 0,
+		.stack = in_call ? take_stack(ctx, waker, LEVEL_INTERRUPTS_OFF, now) : 0,
 		.tid = waker ? waker->record.head.tid : 0,
 		.has_ended = waker && !waker->on,
 	};
